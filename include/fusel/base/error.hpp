@@ -1,0 +1,96 @@
+#pragma once
+
+#include <fusel/base/text.hpp>
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace fusel {
+
+/// The base of every exception that fusel throws.
+class error : public std::runtime_error {
+public:
+    explicit error(const std::string& cause) : std::runtime_error(detail::concat({"fusel: ", cause})) {}
+};
+
+/// Operands, or the two sides of a copy, differ in shape.
+class size_mismatch : public error {
+public:
+    using error::error;
+};
+
+/// One statement names data of two contexts.
+class context_mismatch : public error {
+public:
+    using error::error;
+};
+
+/// An index or a bound lies outside its container.
+class out_of_range : public error {
+public:
+    using error::error;
+};
+
+/// An argument has a value that the call cannot use.
+class invalid_argument : public error {
+public:
+    using error::error;
+};
+
+/// No OpenCL device matches.
+class no_device : public error {
+public:
+    using error::error;
+};
+
+/// The device lacks something that the statement needs.
+class unsupported : public error {
+public:
+    using error::error;
+};
+
+/// The device cannot hold the data.
+class out_of_memory : public error {
+public:
+    using error::error;
+};
+
+/// The driver refused a kernel's source.
+class build_error : public error {
+public:
+    build_error(const std::string& cause, std::string log, std::string source)
+        : error(detail::concat({cause, "\n", log})), log_(std::make_shared<std::string>(std::move(log))),
+          source_(std::make_shared<std::string>(std::move(source))) {}
+
+    /// What the device's compiler said.
+    [[nodiscard]] const std::string& log() const noexcept { return *log_; }
+    /// The OpenCL C that it was given.
+    [[nodiscard]] const std::string& source() const noexcept { return *source_; }
+
+private:
+    std::shared_ptr<std::string> log_, source_; // shared, so that copying the exception cannot throw
+};
+
+/// An OpenCL call failed.
+class device_error : public error {
+public:
+    device_error(const std::string& cause, int code) : error(cause), code_(code) {}
+
+    /// The OpenCL status, such as `CL_OUT_OF_RESOURCES`.
+    [[nodiscard]] int code() const noexcept { return code_; }
+
+private:
+    int code_;
+};
+
+namespace detail {
+
+template <std::derived_from<error> Error>
+[[noreturn]] FUSEL_DETAIL_COLD void fail(std::initializer_list<text_piece> cause) {
+    throw Error(concat(cause));
+}
+
+} // namespace detail
+} // namespace fusel

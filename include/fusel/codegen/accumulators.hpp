@@ -1,0 +1,166 @@
+#pragma once
+
+#include <fusel/codegen/value_writer.hpp>
+#include <fusel/ir/reduction.hpp>
+
+#include <string>
+#include <vector>
+
+namespace fusel::detail {
+
+inline constexpr std::string_view accumulator_skeleton = R"(
+    typedef struct { ${T} ${fields};${index_field} } ${state};
+    void ${state}_start(${state}* a) {
+        ${constants}
+        ${start}
+    }
+    void ${state}_add(${state}* a, ${T} x, long at) {
+        ${constants}
+        ${step}
+    })";
+
+inline constexpr std::string_view accumulator_end_skeleton = R"(
+    void ${state}_merge(${state}* a, const ${state}* b) {
+        ${constants}
+        ${merge}
+    }
+    ${R} ${state}_result(const ${state}* a${extra}) {
+        return ${result};
+    })";
+
+/// The reductions of one statement. Their accumulators are the members of one struct, `totals`, so that a kernel
+/// folds and exchanges them together. On a CPU, each also has a twin with a vector in each field.
+class accumulators {
+public:
+    explicit accumulators(const graph& code) : code_(code) {
+        std::size_t alignment = 1;
+        for (value_id id = 0; id < code.values.size(); ++id) {
+            if (code.values[id].kind != op::reduce) continue;
+            ids_.push_back(id);
+            const std::size_t element = size_of(element_of(id)),
+                              own = row(id).indexed ? std::max<std::size_t>(element, 8) : element;
+            const auto fields =
+                static_cast<std::size_t>(1 + std::count(row(id).fields.begin(), row(id).fields.end(), ' '));
+            bytes_ = round_up(bytes_, own) +
+                     round_up(round_up(fields * element, row(id).indexed ? 8 : 1) + (row(id).indexed ? 8 : 0), own);
+            alignment = std::max(alignment, own);
+        }
+        bytes_ = std::max<std::size_t>(round_up(bytes_, alignment), 1);
+    }
+
+    /// `sizeof(totals)` on every device.
+    [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+    /// Defines the types and their functions, and returns the statements that make `own` and its twins.
+    FUSEL_DETAIL_COLD std::string declare(program_text& program, std::size_t twin_width) {
+        twin_width_ = twin_width;
+        std::string members, merges, starts = "totals own;\n";
+        for (const value_id id : ids_) {
+            const node& n = code_.values[id];
+            const std::string state = concat({"state", id}), twin = concat({"lanes", id});
+            if (n.in[2] != no_value)
+                define_operator(program, code_.values[n.in[2]].defined_by<function>(), concat({"combine", id}));
+            define(program, id, accumulator_skeleton, state, 1);
+            define(program, id, accumulator_end_skeleton, state, 1);
+            append(members, {state, " r", id, "; "});
+            append(merges, {state, "_merge(&a->r", id, ", &b.r", id, ");\n"});
+            append(starts, {state, "_start(&own.r", id, ");\n"});
+            if (!has_twin(id)) continue;
+            define(program, id, accumulator_skeleton, twin, twin_width);
+            append(starts, {twin, " wide", id, ";\n", twin, "_start(&wide", id, ");\n"});
+        }
+        append(program.definitions, {"\ntypedef struct { ", ids_.empty() ? "char unused; " : members,
+                                     "} totals;\nvoid merge(totals* a, totals b) {\n", merges, "}\n"});
+        return starts;
+    }
+
+    /// Takes in the elements that `body` has computed.
+    FUSEL_DETAIL_COLD void add(value_writer& body) const {
+        for (const value_id id : ids_) {
+            const value_id element = code_.values[id].in[0];
+            if (body.layout.width > 1 && has_twin(id)) {
+                append(body.text,
+                       {"lanes", id, "_add(&wide", id, ", ", body.lanes(element, 0, twin_width_), ", 0);\n"});
+                continue;
+            }
+            for (std::size_t k = 0; k < body.layout.width; ++k) {
+                const std::string at =
+                    row(id).indexed
+                        ? concat({body.program.number(launch_number::first), " + i + ", body.layout.offset(k)})
+                        : "0";
+                append(body.text, {"state", id, "_add(&own.r", id, ", ", body.lane(element, k), ", ", at, ");\n"});
+            }
+        }
+    }
+
+    /// Statements that merge each lane of the twins into `own`.
+    FUSEL_DETAIL_COLD std::string fold_twins(program_text& program) const {
+        std::string text;
+        for (const value_id id : ids_) {
+            if (!has_twin(id)) continue;
+            std::string lane;
+            for (std::string_view rest = row(id).fields; !rest.empty();)
+                append_item(lane,
+                            {"((", program.spell(element_of(id)), "*)&wide", id, ".", take_until(rest, ' '), ")[k]"});
+            append(text, {"for (int k = 0; k < ", twin_width_, "; ++k) {\nconst state", id, " one = {", lane,
+                          "};\nstate", id, "_merge(&own.r", id, ", &one);\n}\n"});
+        }
+        return text;
+    }
+
+    /// Writes the epilogue's values, among which are the results.
+    FUSEL_DETAIL_COLD void write_results(value_writer& body, const std::vector<char>& needed) const {
+        for (const value_id id : ids_) {
+            const node& n = code_.values[id];
+            body.write({needed.begin(), needed.begin() + id});
+            const std::string extra = n.in[1] == no_value ? "" : concat({", ", body.lane(n.in[1], 0)});
+            append(body.text,
+                   {"const ", body.program.spell(n.of), " v", id, " = state", id, "_result(&own.r", id, extra, ");\n"});
+            body.values[id] = {value_writer::form::scalar, concat({"v", id})};
+        }
+        body.write(needed);
+    }
+
+private:
+    const graph& code_;
+    std::vector<value_id> ids_;
+    std::size_t bytes_ = 0, twin_width_ = 1;
+
+    static std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+    [[nodiscard]] const reduction& row(value_id id) const { return code_.values[id].defined_by<reduction>(); }
+    [[nodiscard]] type element_of(value_id id) const { return code_.values[code_.values[id].in[0]].of; }
+    [[nodiscard]] bool has_twin(value_id id) const {
+        return twin_width_ > 1 && !row(id).indexed && !is_complex(element_of(id));
+    }
+
+    FUSEL_DETAIL_COLD void define(program_text& program, value_id id, std::string_view skeleton, std::string_view state,
+                                  std::size_t width) const {
+        const node& n = code_.values[id];
+        const reduction& kind = row(id);
+        const type real = real_part(element_of(id));
+        std::string fields;
+        for (std::string_view rest = kind.fields; !rest.empty();) append_item(fields, {take_until(rest, ' ')});
+        const std::string extra =
+            n.in[1] == no_value ? "" : concat({", ", program.spell(code_.values[n.in[1]].of), " extra"});
+        const std::string text = fill_holes(skeleton, {{"fields", fields},
+                                                       {"index_field", kind.indexed ? " long at;" : ""},
+                                                       {"constants", kind.constants},
+                                                       {"start", kind.start},
+                                                       {"step", kind.add},
+                                                       {"merge", kind.merge},
+                                                       {"result", kind.result},
+                                                       {"extra", extra}});
+        program.definitions += fill_holes(text, {{"state", state},
+                                                 {"T", program.spell(element_of(id), width)},
+                                                 {"P", program.spell(real)},
+                                                 {"R", program.spell(n.of)},
+                                                 {"lowest", extreme(real, false)},
+                                                 {"highest", extreme(real, true)},
+                                                 {"any", width == 1 ? "" : "any"},
+                                                 {"add", concat({state, "_add"})},
+                                                 {"combine", concat({"combine", id})}});
+        program.definitions += '\n';
+    }
+};
+
+} // namespace fusel::detail

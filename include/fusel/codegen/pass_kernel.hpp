@@ -1,0 +1,147 @@
+#pragma once
+
+#include <fusel/codegen/accumulators.hpp>
+#include <fusel/codegen/stores.hpp>
+#include <fusel/codegen/value_writer.hpp>
+#include <fusel/ir/simplify.hpp>
+
+#include <string>
+#include <vector>
+
+namespace fusel::detail {
+
+/// One block of positions: all lanes at once if it is whole and meets no boundary, else one at a time.
+inline constexpr std::string_view block_skeleton = R"(
+    const index start = block * ${block};
+    if (${whole}) {
+        const index i = start + lane * ${pack};
+        ${wide}
+    } else {
+        for (index i = start + lane; i < min(count, start + ${block}); i += ${group}) {
+            ${single}
+        }
+    })";
+
+inline constexpr std::string_view one_block_a_group = R"(
+    const index block = get_group_id(0);
+    ${block})";
+
+inline constexpr std::string_view blocks_in_turn = R"(
+    for (index block = get_group_id(0); block < (count + ${size} - 1) / ${size}; block += get_num_groups(0)) {
+        ${block}
+    })";
+
+inline constexpr std::string_view blocks_in_chunks = R"(
+    const index blocks = (count + ${size} - 1) / ${size}, chunk = (blocks - 1) / get_num_groups(0) + 1;
+    for (index block = chunk * get_group_id(0), end = min(blocks, block + chunk); block < end; ++block) {
+        ${block}
+    })";
+
+/// A statement with an epilogue is launched twice: over its positions, and then as one group that merges what
+/// the others left. Where one group covers all positions, the first launch is also the last.
+inline constexpr std::string_view reducing_skeleton = R"(
+    ${start}
+    if (count > 0) {
+        ${pass}
+        ${fold_twins}
+    }
+    for (index k = lane; k < ${merged}; k += ${group}) merge(&own, ${scratch}[k]);
+    ${fold_in_group}
+    if (lane == 0 && !${last}) ${scratch}[${slot} + get_group_id(0)] = own;
+    if (lane == 0 && ${last}) {
+        ${epilogue}
+    })";
+
+inline constexpr std::string_view fold_in_group = R"(
+    local totals partial[${group}];
+    partial[lane] = own;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    for (index active = ${group} / 2; active > 0; active /= 2) {
+        if (lane < active) {
+            merge(&own, partial[lane + active]);
+            partial[lane] = own;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    })";
+
+/// Those of the `needed` values that are the same at every position.
+FUSEL_DETAIL_COLD inline std::vector<char> uniform_values(const graph& code, std::vector<char> needed) {
+    for (std::size_t id = 0; id < needed.size(); ++id) {
+        if (code.values[id].kind == op::position) needed[id] = 0;
+        for (const value_id input : code.values[id].in)
+            if (input != no_value && needed[input] == 0) needed[id] = 0;
+    }
+    return needed;
+}
+
+/// The loop over positions, with the statement's stores and the additions to its accumulators.
+FUSEL_DETAIL_COLD inline std::string write_pass(program_text& program, const graph& code, lane_layout layout,
+                                                const accumulators& totals, bool reduces) {
+    const std::vector<char> needed = needed_values(code, true, false);
+    value_writer invariants(program, code);
+    invariants.write(uniform_values(code, needed));
+    const auto write_body = [&](lane_layout lanes) {
+        value_writer body(program, code, lanes);
+        body.values = invariants.values;
+        body.write(needed);
+        for (const node& output : code.outputs)
+            if (output.kind != op::result) write_store(body, output);
+        totals.add(body);
+        return std::move(body.text);
+    };
+
+    bool bounded = false;
+    for (const node& n : code.values)
+        bounded = bounded || ((n.kind == op::clamp || n.kind == op::wrap) && code.is_linear(n.in[0]));
+    const std::string count = program.number(launch_number::count);
+    const std::string whole =
+        concat({bounded ? concat({"start >= ", program.number(launch_number::interior_begin), " && "}) : "", "start + ",
+                layout.block(), " <= ", bounded ? program.number(launch_number::interior_end) : count});
+    const std::string block = fill_holes(block_skeleton, {{"block", layout.block()},
+                                                          {"group", layout.group},
+                                                          {"pack", layout.pack},
+                                                          {"whole", whole},
+                                                          {"wide", write_body(layout)},
+                                                          {"single", write_body({})}});
+    const std::string_view gpu_loop = reduces ? blocks_in_turn : one_block_a_group;
+    return invariants.text + fill_holes(program.device.gpu_schedule ? gpu_loop : blocks_in_chunks,
+                                        {{"size", layout.block()}, {"block", block}});
+}
+
+/// The kernel of a statement of stores, reductions and results.
+FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, variant form,
+                                                        const device_traits& device) {
+    const graph code = simplify(recorded);
+    bool reduces = false;
+    for (const node& output : code.outputs) reduces = reduces || output.kind == op::result;
+    accumulators totals(code);
+    const lane_layout layout = choose_layout(code, form, device, reduces ? totals.bytes() : 0);
+    program_text program(device, form);
+
+    const std::string start = reduces ? totals.declare(program, device.gpu_schedule ? 1 : layout.width) : "";
+    std::string body = write_pass(program, code, layout, totals, reduces);
+    if (reduces) {
+        value_writer epilogue(program, code);
+        totals.write_results(epilogue, needed_values(code, false, true));
+        for (const node& output : code.outputs)
+            if (output.kind == op::result) write_store(epilogue, output);
+        const std::string fold = layout.group > 1 ? fill_holes(fold_in_group, {{"group", layout.group}}) : "";
+        body = fill_holes(reducing_skeleton, {{"start", start},
+                                              {"pass", body},
+                                              {"fold_twins", totals.fold_twins(program)},
+                                              {"fold_in_group", fold},
+                                              {"group", layout.group},
+                                              {"scratch", program.buffer(launch_buffer::scratch, "totals")},
+                                              {"slot", program.number(launch_number::slot)},
+                                              {"merged", program.number(launch_number::merged)},
+                                              {"last", program.number(launch_number::last)},
+                                              {"epilogue", epilogue.text}});
+    }
+    body.insert(0, layout.group > 1 ? "const index lane = get_local_id(0);\n" : "const index lane = 0;\n");
+    generated_kernel kernel = std::move(program).finish(reduces ? "fusel_reduce" : "fusel_assign", layout.group, body);
+    kernel.block = layout.block();
+    kernel.scratch_bytes = reduces ? totals.bytes() : 0;
+    return kernel;
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <fusel/base/error.hpp>
+#include <fusel/codegen/helpers.hpp>
+#include <fusel/codegen/schedule.hpp>
+#include <fusel/codegen/skeleton.hpp>
+#include <fusel/codegen/spelling.hpp>
+#include <fusel/ir/function.hpp>
+
+#include <string>
+#include <vector>
+
+namespace fusel::detail {
+
+/// The numbers and buffers that a launch, not its statement, provides.
+enum class launch_number : std::uint8_t { count, first, interior_begin, interior_end, slot, merged, last };
+enum class launch_buffer : std::uint8_t { scratch, fault };
+
+struct kernel_argument {
+    enum class source : std::uint8_t {
+        number,    ///< a `launch_number`
+        buffer,    ///< a `launch_buffer`
+        parameter, ///< a host value of the statement
+        index,     ///< one that is as narrow as the indices
+        data,      ///< an access's buffer
+        base,      ///< the index of that buffer's first element
+        length,    ///< how many elements it has
+    };
+    source from;
+    std::size_t slot;
+    std::size_t bytes;
+};
+
+/// A kernel's source, and how to call it.
+struct generated_kernel {
+    std::string name;
+    std::string source;
+    std::string user_functions; ///< their names, for error messages
+    std::vector<kernel_argument> arguments;
+    std::size_t group = 1;
+    std::size_t block = 1;         ///< the positions that a group covers at a time
+    std::size_t scratch_bytes = 0; ///< for each group
+};
+
+/// All of a program but its kernel's body. Arguments and functions are declared by being asked for.
+class program_text {
+public:
+    const device_traits& device;
+    const variant form;
+    std::string definitions; ///< generated functions and types, in the order of their use
+
+    program_text(const device_traits& traits, variant chosen) : device(traits), form(chosen) {}
+
+    /// What `type::index` stands for.
+    [[nodiscard]] type concrete(type t) const {
+        if (t != type::index) return t;
+        return form.narrow ? type::i32 : type::i64;
+    }
+
+    FUSEL_DETAIL_COLD std::string spell(type t, std::size_t width = 1) {
+        if (is_double_precision(t)) uses_double_ = true;
+        return type_name(width == 1 ? t : concrete(t), width);
+    }
+
+    FUSEL_DETAIL_COLD std::string number(launch_number which) {
+        static constexpr std::array names{"count", "first", "interior_begin", "interior_end", "slot", "merged", "last"};
+        const auto slot = static_cast<std::size_t>(which);
+        return declare({source::number, slot, size_of(concrete(type::index))}, "index", names.at(slot));
+    }
+
+    FUSEL_DETAIL_COLD std::string buffer(launch_buffer which, std::string_view element) {
+        return declare({source::buffer, static_cast<std::size_t>(which), pointer_bytes},
+                       concat({"global ", element, "*"}), which == launch_buffer::fault ? "fault" : "scratch");
+    }
+
+    FUSEL_DETAIL_COLD std::string parameter(const node& n) {
+        return declare({n.of == type::index ? source::index : source::parameter, n.slot, size_of(concrete(n.of))},
+                       spell(n.of), concat({"p", n.slot}));
+    }
+
+    FUSEL_DETAIL_COLD std::string data(const node& access) {
+        const bool written = access.kind >= op::store;
+        return declare({source::data, access.slot, pointer_bytes},
+                       concat({"global ", written ? "" : "const ", spell(access.of), "*"}),
+                       concat({written ? "out" : "in", access.slot}));
+    }
+
+    FUSEL_DETAIL_COLD std::string bound(const node& access, kernel_argument::source which) {
+        return declare({which, access.slot, size_of(concrete(type::index))}, "index",
+                       concat({which == source::base ? "base" : "length", access.slot}));
+    }
+
+    /// Defines a function written in OpenCL C, and returns its name here: two functions may share the user's.
+    FUSEL_DETAIL_COLD std::string define(const function& f) {
+        for (std::size_t k = 0; k < functions_.size(); ++k)
+            if (functions_[k] == &f) return concat({f.name, "_f", k});
+        std::string body = f.body, parameters;
+        for (const function* callee : f.dependencies) rename_calls(body, callee->name, define(*callee));
+        for (const function_parameter& p : f.parameters)
+            append_item(parameters,
+                        {p.is_pointer ? "global const " : "", spell(p.of), p.is_pointer ? "* " : " ", p.name});
+        std::string name = concat({f.name, "_f", functions_.size()});
+        functions_.push_back(&f);
+        append_item(kernel_.user_functions, {f.name});
+        append(user_text_, {f.result == type::boolean ? "bool" : spell(f.result), " ", name, "(",
+                            parameters.empty() ? "void" : parameters, ") {\n    ", body, "\n}\n\n"});
+        return name;
+    }
+
+    /// Puts the program together around the kernel's body. Throws `unsupported` for what the device cannot run.
+    FUSEL_DETAIL_COLD generated_kernel finish(std::string_view name, std::size_t group, std::string_view body) && {
+        if (uses_double_ && !device.has_double) fail<unsupported>({"the device has no double precision; use float"});
+        if (argument_bytes_ > device.argument_bytes)
+            fail<unsupported>({"the statement needs ", argument_bytes_,
+                               " bytes of kernel arguments, and the device's limit is ", device.argument_bytes,
+                               "; split it in two"});
+        const std::string code = concat({definitions, "\n__attribute__((reqd_work_group_size(", group,
+                                         ", 1, 1)))\nkernel void ", name, "(", signature_, ") {\n", body, "\n}\n"});
+        const std::string library = helpers_for(code);
+        const bool wide_atomics = contains(library, "atom_");
+        if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
+        kernel_.source =
+            concat({uses_double_ ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                    wide_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "", library,
+                    user_text_, "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
+        kernel_.name = name;
+        kernel_.group = group;
+        return std::move(kernel_);
+    }
+
+private:
+    using source = kernel_argument::source;
+    static constexpr std::size_t pointer_bytes = sizeof(void*);
+
+    generated_kernel kernel_;
+    std::string signature_, user_text_;
+    std::vector<const function*> functions_;
+    std::size_t argument_bytes_ = 0;
+    bool uses_double_ = false;
+
+    FUSEL_DETAIL_COLD std::string declare(kernel_argument argument, std::string_view of, std::string_view name) {
+        for (const kernel_argument& known : kernel_.arguments)
+            if (known.from == argument.from && known.slot == argument.slot) return std::string(name);
+        kernel_.arguments.push_back(argument);
+        argument_bytes_ = (argument_bytes_ + 2 * argument.bytes - 1) / argument.bytes * argument.bytes;
+        append_item(signature_, {of, " ", name});
+        return std::string(name);
+    }
+
+    FUSEL_DETAIL_COLD static void rename_calls(std::string& body, std::string_view from, std::string_view to) {
+        for (std::size_t at = body.find(from); at != std::string::npos; at = body.find(from, at + 1)) {
+            const std::size_t next = body.find_first_not_of(" \t\r\n", at + from.size());
+            const bool starts_word = at == 0 || identifier_characters.find(body[at - 1]) == std::string_view::npos;
+            if (starts_word && next != std::string::npos && body[next] == '(') body.replace(at, from.size(), to);
+        }
+    }
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <fusel/base/text.hpp>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+namespace fusel::detail {
+
+struct hole {
+    std::string_view name;
+    text_piece value;
+};
+
+/// Replaces each `${name}` that `holes` names. What is put in is not searched again.
+FUSEL_DETAIL_COLD inline std::string fill_holes(std::string_view skeleton, std::initializer_list<hole> holes) {
+    std::string text;
+    for (std::size_t open = skeleton.find("${"); open != std::string_view::npos; open = skeleton.find("${")) {
+        const std::size_t close = skeleton.find('}', open);
+        std::string_view value = skeleton.substr(open, close + 1 - open);
+        for (const hole& h : holes)
+            if (h.name == skeleton.substr(open + 2, close - open - 2)) value = h.value.view();
+        append(text, {skeleton.substr(0, open), value});
+        skeleton.remove_prefix(close + 1);
+    }
+    return text += skeleton;
+}
+
+/// Indents OpenCL C by its braces, and leaves one blank line after each definition and none elsewhere.
+FUSEL_DETAIL_COLD inline std::string indent(std::string_view source) {
+    std::string text;
+    std::size_t depth = 0;
+    while (!source.empty()) {
+        std::string_view row = take_until(source, '\n');
+        row.remove_prefix(std::min(row.size(), row.find_first_not_of(' ')));
+        if (row.empty()) continue;
+        text.append(4 * (row.front() == '}' ? depth - 1 : depth), ' ');
+        for (const char c : row) depth = depth + (c == '{' ? 1 : 0) - (c == '}' ? 1 : 0);
+        append(text, {row, depth == 0 && contains(row, "}") ? "\n\n" : "\n"});
+    }
+    return text;
+}
+
+} // namespace fusel::detail

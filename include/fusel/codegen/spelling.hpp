@@ -1,0 +1,57 @@
+#pragma once
+
+#include <fusel/base/text.hpp>
+#include <fusel/ir/type.hpp>
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+namespace fusel::detail {
+
+/// OpenCL C's name for `width` lanes of a type. A `bool` is a `uchar` that holds 0 or 1.
+FUSEL_DETAIL_COLD inline std::string type_name(type t, std::size_t width = 1) {
+    static constexpr std::array names{"uchar", "char",  "uchar", "short",  "ushort", "int",     "uint",
+                                      "long",  "ulong", "float", "double", "float2", "double2", "index"};
+    const char* name = names.at(static_cast<std::size_t>(t));
+    return width == 1 ? std::string(name) : concat({name, width});
+}
+
+/// A literal with exactly these bits, in any locale.
+FUSEL_DETAIL_COLD inline std::string literal(type t, std::uint64_t bits) {
+    if (is_floating(t)) {
+        const bool single = t == type::f32;
+        const auto narrow = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+        const double value = single ? static_cast<double>(narrow) : std::bit_cast<double>(bits);
+        if (!std::isfinite(value)) return concat({"as_", type_name(t), "(", bits, single ? "U)" : "UL)"});
+        std::array<char, 32> digits{};
+        const auto written = single ? std::to_chars(digits.data(), &digits.back(), narrow)
+                                    : std::to_chars(digits.data(), &digits.back(), value);
+        const std::string_view number(digits.data(), written.ptr);
+        const bool negative = std::signbit(value);
+        return concat({negative ? "(" : "", number, number.find_first_of(".e") == std::string_view::npos ? ".0" : "",
+                       single ? "f" : "", negative ? ")" : ""});
+    }
+    const auto value = static_cast<std::int64_t>(bits);
+    const bool small = value > INT32_MIN && value <= INT32_MAX;
+    if (small && (t == type::i32 || t == type::index)) return value < 0 ? concat({"(", value, ")"}) : concat({value});
+    return small ? concat({"((", type_name(t), ")", value, ")"}) : concat({"((", type_name(t), ")", bits, "UL)"});
+}
+
+/// The least or the greatest value of a real type.
+FUSEL_DETAIL_COLD inline std::string extreme(type t, bool greatest) {
+    if (is_floating(t)) return greatest ? "INFINITY" : "-INFINITY";
+    const std::uint64_t ones = t == type::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * size_of(t));
+    if (is_signed_integer(t)) return literal(t, greatest ? ones >> 1U : ~(ones >> 1U));
+    return literal(t, greatest ? ones : 0);
+}
+
+/// The suffix that selects `count` lanes of a vector, from `first` on.
+inline std::string swizzle(std::size_t first, std::size_t count = 1) {
+    return concat({".s", std::string_view("0123456789abcdef").substr(first, count)});
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <fusel/codegen/value_writer.hpp>
+
+#include <string>
+
+namespace fusel::detail {
+
+FUSEL_DETAIL_COLD inline std::string atomic_addition(type of, std::string_view element, std::string_view value) {
+    if (of == type::i32 || of == type::u32) return concat({"atomic_add(&", element, ", ", value, ");"});
+    const std::string real = type_name(real_part(of)), call = concat({"atomic_accumulate_", real, "("});
+    if (!is_complex(of)) return concat({call, "&", element, ", ", value, ");"});
+    const std::string parts = concat({call, "(global ", real, "*)&", element});
+    return concat({parts, ", ", value, ".x); ", parts, " + 1, ", value, ".y);"});
+}
+
+/// A store to indices that come from data. Each device keeps those that fall in its own part.
+FUSEL_DETAIL_COLD inline void write_scatter(value_writer& body, const node& store) {
+    const std::string data = body.program.data(store);
+    const std::string length = body.program.bound(store, kernel_argument::source::length);
+    for (std::size_t k = 0; k < body.layout.width; ++k) {
+        const std::string at = body.subscript(store, store.in[1], k), element = concat({data, "[", at, "]"});
+        const std::string value = body.lane(store.in[0], k);
+        const std::string condition = store.in[2] == no_value ? "" : concat({body.lane(store.in[2], k), " && "});
+        append(body.text, {"if (", condition, "(ulong)(", at, ") < (ulong)", length, ") { ",
+                           store.kind == op::add ? atomic_addition(store.of, element, value)
+                                                 : concat({element, " = ", value, ";"}),
+                           " }\n"});
+    }
+}
+
+/// Writes an output whose inputs `body` has computed.
+FUSEL_DETAIL_COLD inline void write_store(value_writer& body, const node& store) {
+    const value_id index = store.in[1];
+    if (store.kind != op::result && !body.code.is_linear(index)) {
+        write_scatter(body, store);
+        return;
+    }
+    const std::string data = body.program.data(store);
+    const std::size_t pack = body.pack_of(store, index);
+    for (std::size_t k = 0; k < body.layout.width; k += pack) {
+        const std::string at = body.subscript(store, index, k), value = body.lanes(store.in[0], k, pack);
+        if (pack == 1)
+            append(body.text, {data, "[", at, "] = ", value, ";\n"});
+        else if (body.layout.aligned)
+            append(body.text,
+                   {"*(global ", body.program.spell(store.of, pack), "*)(", data, " + (", at, ")) = ", value, ";\n"});
+        else
+            append(body.text, {"vstore", pack, "(", value, ", 0, ", data, " + (", at, "));\n"});
+    }
+}
+
+} // namespace fusel::detail

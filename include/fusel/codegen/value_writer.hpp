@@ -1,0 +1,242 @@
+#pragma once
+
+#include <fusel/codegen/program_text.hpp>
+#include <fusel/codegen/schedule.hpp>
+#include <fusel/ir/function.hpp>
+#include <fusel/ir/graph.hpp>
+#include <fusel/ir/simplify.hpp>
+
+#include <string>
+#include <vector>
+
+namespace fusel::detail {
+
+/// Writes a graph's values as OpenCL C statements, for the lanes of a layout at the loop variable `i`.
+///
+/// Code of more than one lane runs only in the interior, where no linear index meets a boundary.
+class value_writer {
+public:
+    enum class form : std::uint8_t {
+        absent,
+        scalar, ///< the same in every lane
+        linear, ///< an index: lane 0 has the name, and the others lie `step` a position further
+        vector, ///< an OpenCL C vector, or an array of complex numbers
+    };
+    struct value {
+        form shape = form::absent;
+        std::string name{}, step{};
+    };
+
+    program_text& program;
+    const graph& code;
+    const lane_layout layout;
+    std::vector<value> values;
+    std::string text;
+
+    value_writer(program_text& target, const graph& source, lane_layout lanes = {})
+        : program(target), code(source), layout(lanes), values(source.values.size()) {}
+
+    /// Writes the values that are `needed` and not yet known.
+    FUSEL_DETAIL_COLD void write(const std::vector<char>& needed) {
+        for (value_id id = 0; id < needed.size(); ++id)
+            if (needed[id] != 0 && values[id].shape == form::absent) values[id] = compute(id, code.values[id]);
+    }
+
+    /// One lane of a value.
+    FUSEL_DETAIL_COLD std::string lane(value_id id, std::size_t k) {
+        const value& v = values[id];
+        if (v.shape == form::scalar) return v.name;
+        if (v.shape == form::linear) return k == 0 ? v.name : concat({"(", v.name, " + ", distance(v, k), ")"});
+        return is_complex(code.values[id].of) ? concat({v.name, "[", k, "]"}) : concat({v.name, swizzle(k)});
+    }
+
+    /// `count` lanes of a real value, from `first` on, as a vector.
+    FUSEL_DETAIL_COLD std::string lanes(value_id id, std::size_t first, std::size_t count) {
+        const value& v = values[id];
+        if (count == 1) return lane(id, first);
+        if (v.shape == form::vector) return count == layout.width ? v.name : concat({v.name, swizzle(first, count)});
+        std::string list;
+        for (std::size_t k = 0; k < (v.shape == form::scalar ? 1 : count); ++k)
+            append_item(list, {lane(id, first + k)});
+        return concat({"((", program.spell(code.values[id].of, count), ")(", list, "))"});
+    }
+
+    /// Where, in its buffer, an access has lane `k`.
+    FUSEL_DETAIL_COLD std::string subscript(const node& access, value_id index, std::size_t k) {
+        if (index == no_value) return "0";
+        const bool by_position = program.form.plain && code.values[index].kind == op::position;
+        std::string at = by_position
+                             ? "i"
+                             : concat({values[index].shape == form::linear ? values[index].name : lane(index, k), " - ",
+                                       program.bound(access, kernel_argument::source::base)});
+        if (values[index].shape == form::linear && k > 0) append(at, {" + ", distance(values[index], k)});
+        return at;
+    }
+
+    /// How many neighbouring lanes an access moves at once.
+    [[nodiscard]] std::size_t pack_of(const node& access, value_id index) const {
+        const bool contiguous = index != no_value && values[index].shape == form::linear && values[index].step == "1";
+        return contiguous && !is_complex(access.of) ? layout.pack : 1;
+    }
+
+private:
+    FUSEL_DETAIL_COLD std::string distance(const value& v, std::size_t k) const {
+        return v.step == "1" ? concat({layout.offset(k)}) : concat({v.step, " * ", layout.offset(k)});
+    }
+
+    [[nodiscard]] bool varies(value_id id) const { return id != no_value && values[id].shape > form::scalar; }
+
+    FUSEL_DETAIL_COLD value define(value_id id, form shape, std::string_view formula) {
+        const type of = code.values[id].of;
+        const std::string name = concat({"v", id});
+        if (shape == form::vector && is_complex(of))
+            append(text, {"const ", program.spell(of), " ", name, "[] = {", formula, "};\n"});
+        else
+            append(text, {"const ", program.spell(of, shape == form::vector ? layout.width : 1), " ", name, " = ",
+                          formula, ";\n"});
+        return {shape, name};
+    }
+
+    /// Defines a vector from a list of its lanes, or of its packs.
+    FUSEL_DETAIL_COLD value assemble(value_id id, const std::string& list) {
+        const type of = code.values[id].of;
+        return define(id, form::vector,
+                      is_complex(of) ? list : concat({"(", program.spell(of, layout.width), ")(", list, ")"}));
+    }
+
+    FUSEL_DETAIL_COLD value compute(value_id id, const node& n) {
+        switch (n.kind) {
+        case op::constant: program.spell(n.of); return {form::scalar, literal(n.of, n.slot)};
+        case op::parameter: return {form::scalar, program.parameter(n)};
+        case op::input: return {form::scalar, concat({"x", n.slot})};
+        case op::pointer: return {form::scalar, program.data(n)};
+        case op::function:
+        case op::argument: return {form::scalar};
+        case op::load: return load(id, n);
+        case op::position: {
+            const std::string name = concat({"(", program.number(launch_number::first), " + i)"});
+            return {layout.width == 1 ? form::scalar : form::linear, name, "1"};
+        }
+        default: break;
+        }
+        if (n.kind <= op::inside && values[n.in[0]].shape == form::linear) return interior_index(id, n);
+        return operation(id, n);
+    }
+
+    FUSEL_DETAIL_COLD value interior_index(value_id id, const node& n) {
+        const value& source = values[n.in[0]];
+        if (n.kind == op::inside) return {form::scalar, literal(type::boolean, 1)};
+        if (n.kind != op::affine) return source;
+        const std::string& step = values[n.in[2]].name;
+        value result = define(id, form::linear, concat({values[n.in[1]].name, " + ", step, " * ", source.name}));
+        result.step = source.step == "1" ? step : concat({step, " * ", source.step});
+        return result;
+    }
+
+    FUSEL_DETAIL_COLD value load(value_id id, const node& n) {
+        const std::string data = program.data(n);
+        const value_id index = n.in[0];
+        if (!varies(index)) return define(id, form::scalar, concat({data, "[", subscript(n, index, 0), "]"}));
+        const std::size_t pack = pack_of(n, index);
+        std::string list;
+        for (std::size_t k = 0; k < layout.width; k += pack) {
+            const std::string at = subscript(n, index, k);
+            if (pack == 1)
+                append_item(list, {data, "[", at, "]"});
+            else if (layout.aligned)
+                append_item(list, {"*(global const ", program.spell(n.of, pack), "*)(", data, " + (", at, "))"});
+            else
+                append_item(list, {"vload", pack, "(0, ", data, " + (", at, "))"});
+        }
+        return pack == layout.width ? define(id, form::vector, list) : assemble(id, list);
+    }
+
+    /// Anything that is a formula of its inputs: on whole vectors where OpenCL C can, else lane by lane.
+    FUSEL_DETAIL_COLD value operation(value_id id, const node& n) {
+        std::vector<value_id> inputs =
+            n.kind == op::call ? arguments_of(code, n) : std::vector(n.in.begin(), n.in.end());
+        std::erase(inputs, no_value);
+        bool varying = false, by_lane = n.kind == op::call || n.kind == op::check || is_complex(n.of);
+        for (const value_id input : inputs) {
+            varying = varying || varies(input);
+            by_lane = by_lane || is_complex(code.values[input].of);
+        }
+        if (!varying) return define(id, form::scalar, formula(n, inputs, 0, 1));
+        if (!by_lane) return define(id, form::vector, formula(n, inputs, 0, layout.width));
+        std::string list;
+        for (std::size_t k = 0; k < layout.width; ++k)
+            append_item(list, {"(", program.spell(n.of), ")(", formula(n, inputs, k, 1), ")"});
+        return assemble(id, list);
+    }
+
+    FUSEL_DETAIL_COLD std::string formula(const node& n, const std::vector<value_id>& inputs, std::size_t first,
+                                          std::size_t width) {
+        std::array<std::string, 3> operands;
+        if (n.kind == op::call) {
+            for (const value_id input : inputs) append_item(operands[0], {lane(input, first)});
+            return concat({program.define(code.values[n.in[0]].defined_by<function>()), "(", operands[0], ")"});
+        }
+        for (std::size_t k = 0; k < inputs.size(); ++k) operands.at(k) = lanes(inputs[k], first, width);
+        type shared = code.values[inputs[0]].of;
+        const std::string_view pattern = n.kind == op::builtin   ? builtin_pattern(n, shared)
+                                         : n.kind == op::convert ? conversion_pattern(shared, n.of, width)
+                                                                 : index_pattern(n);
+        if (n.kind == op::check) program.buffer(launch_buffer::fault, "long");
+        shared = program.concrete(shared);
+        const type mask = integer_type(size_of(shared), true);
+        const std::string filled = fill_holes(pattern, {{"a", operands[0]},
+                                                        {"b", operands[1]},
+                                                        {"c", operands[2]},
+                                                        {"T", program.spell(shared, width)},
+                                                        {"R", program.spell(program.concrete(n.of), width)},
+                                                        {"M", program.spell(mask, width)},
+                                                        {"P", program.spell(real_part(shared))},
+                                                        {"lowest", extreme(real_part(shared), false)},
+                                                        {"Q", program.spell(real_part(n.of))}});
+        // A true comparison is 1 for scalars and -1 for vectors.
+        if (n.of != type::boolean || width == 1) return filled;
+        return concat({"convert_uchar", width, "(", filled, ") & (uchar)1"});
+    }
+
+    /// Picks the formula for the operands' kind, and sets `shared` to their type.
+    std::string_view builtin_pattern(const node& n, type& shared) const {
+        const auto& row = n.defined_by<builtin>();
+        bool all_complex = true;
+        for (std::size_t k = row.signature.size(); k-- > 0;) {
+            if (row.signature[k] != 'x' && row.signature[k] != 's') continue;
+            shared = code.values[n.in.at(k)].of;
+            all_complex = all_complex && is_complex(shared);
+        }
+        if (!is_floating(real_part(shared))) return row.integer;
+        return all_complex ? row.complex : row.floating;
+    }
+
+    static std::string_view conversion_pattern(type from, type to, std::size_t width) {
+        if (to == type::boolean) return is_complex(from) ? "${a}.x != 0 || ${a}.y != 0" : "${a} != (${T})0";
+        if (is_complex(to) && !is_complex(from)) return "(${R})((${Q})${a}, (${Q})0)";
+        return width == 1 && !is_complex(to) ? "(${R})${a}" : "convert_${R}(${a})";
+    }
+
+    [[nodiscard]] std::string_view index_pattern(const node& n) const {
+        switch (n.kind) {
+        case op::affine: return "${b} + ${c} * ${a}";
+        case op::clamp: return "clamp(${a}, (${T})0, ${b} - 1)";
+        case op::inside: return "${a} >= 0 && ${a} < ${b}";
+        case op::check: return "checked_index_long(${a}, ${b}, fault)";
+        default:
+            return code.is_linear(n.in[0]) ? "${a} < 0 ? ${a} + ${b} : ${a} < ${b} ? ${a} : ${a} - ${b}"
+                                           : "(${a} % ${b} + ${b}) % ${b}";
+        }
+    }
+};
+
+/// Defines the traced operator of a reduction or scan under `name`.
+FUSEL_DETAIL_COLD inline void define_operator(program_text& program, const function& f, std::string_view name) {
+    value_writer body(program, f.trace);
+    body.write(needed_values(f.trace, true, true));
+    const std::string of = program.spell(f.result);
+    append(program.definitions, {of, " ", name, "(", of, " x0, ", of, " x1) {\n", body.text, "return ",
+                                 body.lane(f.trace.outputs[0].in[0], 0), ";\n}\n"});
+}
+
+} // namespace fusel::detail

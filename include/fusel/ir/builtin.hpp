@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace fusel::detail {
+
+/// How the operands of a built-in find their shared type.
+enum class operand_rule : std::uint8_t {
+    promoted, ///< C++'s usual arithmetic conversions
+    first,    ///< the promoted first operand
+    common,   ///< `std::common_type`, so equal types stay as they are
+    floating, ///< as in `<cmath>`: integers count as `double`
+    single,   ///< `float`
+    device,   ///< the common type of all but the host scalars, which take it too
+    word,     ///< `int` or `unsigned`
+};
+
+/// The type of the result, given the operands' shared type.
+enum class result_rule : std::uint8_t { same, boolean, real, complex, integer, unsigned_same, twice_as_wide, floating };
+
+/// One operator or function of the expression language.
+///
+/// The formulas are OpenCL C for scalars and vectors alike; an empty one refuses that kind of operand.
+/// Their holes: `${a}`, `${b}`, `${c}` for the operands, `${T}` for their shared type, `${R}` for the result's,
+/// `${M}` for the signed integer as wide as `${T}`, `${P}` for one real lane of `${T}` and `${lowest}` for its least
+/// value.
+struct builtin {
+    /// A letter an operand: `x` takes the shared type, `s` too unless it is real among complex operands,
+    /// `u` takes its unsigned twin, `b` is a `bool` and `i` an `int`.
+    std::string_view signature;
+    operand_rule operands;
+    result_rule result;
+    std::string_view integer, floating, complex;
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <fusel/ir/builtin.hpp>
+#include <fusel/ir/type.hpp>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace fusel::detail {
+
+using value_id = std::uint32_t;
+inline constexpr value_id no_value = ~value_id{0};
+
+/// What a node does. Its inputs are in brackets; those after a semicolon may be absent.
+enum class op : std::uint8_t {
+    constant,  ///< the bits in `slot`
+    parameter, ///< the host value numbered `slot`
+    input,     ///< the argument `slot` of a traced function
+    position,  ///< the index that the statement runs over
+    affine,    ///< [index, offset, step]
+    clamp,     ///< [index, extent]: the nearest index within the extent
+    wrap,      ///< [index, extent]: the index modulo the extent
+    check,     ///< [index, extent]: the index, or else 0 and a fault
+    inside,    ///< [index, extent]: whether the index is within the extent
+    load,      ///< [; index] from access `slot`
+    pointer,   ///< the whole of access `slot`
+    convert,   ///< [value]
+    builtin,   ///< [operands...] of the `builtin` in `definition`
+    function,  ///< names the `function` in `definition`
+    argument,  ///< [value; earlier arguments]
+    call,      ///< [function; last argument]: the function's result number `slot`
+    reduce,    ///< [element; extra, function] by the `reduction` in `definition`; known to the epilogue only
+    store,     ///< [value; index, condition] to access `slot`
+    add,       ///< as `store`, but adds atomically
+    scan,      ///< [value, index; start] to access `slot`, by the `function` in `definition`; exclusive with a start
+    result,    ///< [value; index] to access `slot`, once, in the epilogue
+};
+
+struct node {
+    op kind;
+    type of;
+    std::array<value_id, 3> in{no_value, no_value, no_value};
+    std::uint64_t slot = 0;
+    const void* definition = nullptr;
+
+    bool operator==(const node&) const = default;
+
+    template <class Definition> [[nodiscard]] const Definition& defined_by() const {
+        return *static_cast<const Definition*>(definition);
+    }
+};
+
+inline std::size_t hash_of(const node& n, std::size_t seed = 0) {
+    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+    const std::uint64_t head = std::uint64_t{static_cast<std::uint8_t>(n.kind)} << 8U | static_cast<std::uint8_t>(n.of);
+    const std::uint64_t inputs = (std::uint64_t{n.in[0]} << 40U) ^ (std::uint64_t{n.in[1]} << 20U) ^ n.in[2];
+    const std::uint64_t word = (head << 48U) + inputs + (n.slot + reinterpret_cast<std::uintptr_t>(n.definition)) * odd;
+    const std::uint64_t mixed = (seed ^ word) * odd;
+    return static_cast<std::size_t>(mixed ^ (mixed >> 32U));
+}
+
+/// Values in the order of their making, and the effects that use them. It holds no size, address or host value,
+/// so it is also the key by which a statement finds its kernel.
+struct graph {
+    std::vector<node> values;
+    std::vector<node> outputs; ///< the nodes from `op::store` on
+
+    bool operator==(const graph&) const = default;
+
+    value_id add(const node& n) {
+        values.push_back(n);
+        return static_cast<value_id>(values.size() - 1);
+    }
+
+    value_id constant(type of, std::uint64_t bits) { return add({.kind = op::constant, .of = of, .slot = bits}); }
+
+    value_id convert(value_id value, type to) {
+        if (values[value].of == to) return value;
+        return add({.kind = op::convert, .of = to, .in = {value, no_value, no_value}});
+    }
+
+    value_id apply(const builtin& row, type result, value_id a, value_id b = no_value, value_id c = no_value) {
+        return add({.kind = op::builtin, .of = result, .in = {a, b, c}, .definition = &row});
+    }
+
+    /// Whether an index is `offset + step * position` wherever no boundary is met.
+    [[nodiscard]] bool is_linear(value_id index) const {
+        while (values[index].kind >= op::affine && values[index].kind <= op::wrap) index = values[index].in[0];
+        return values[index].kind == op::position;
+    }
+
+    [[nodiscard]] std::size_t hash() const {
+        std::size_t seed = 0;
+        for (const node& n : values) seed = hash_of(n, seed);
+        for (const node& n : outputs) seed = hash_of(n, seed);
+        return seed;
+    }
+};
+
+/// The built-ins that the layers below the expression language need too.
+inline constexpr std::string_view choice_formula = "convert_${M}(${a}) != (${M})0 ? ${b} : ${c}";
+inline constexpr builtin choose{"bxx",          operand_rule::common, result_rule::same,
+                                choice_formula, choice_formula,       "${a} ? ${b} : ${c}"};
+inline constexpr builtin both{"bb", operand_rule::common, result_rule::boolean, "${a} & ${b}", "", ""};
+inline constexpr builtin make_complex{"xx", operand_rule::floating, result_rule::complex, "", "(${R})(${a}, ${b})", ""};
+
+} // namespace fusel::detail

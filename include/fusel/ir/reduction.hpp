@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+namespace fusel::detail {
+
+/// One kind of reduction, as OpenCL C that acts on an accumulator `a`.
+///
+/// Holes: `${T}` for the element type and `${P}` for one real lane of it, `${lowest}` and `${highest}` for its
+/// extremes, `${any}` to turn a comparison of `${T}` into a condition, `${combine}` for the user's operator and
+/// `${add}` for the function made of `add`.
+struct reduction {
+    std::string_view fields;      ///< the accumulator's members of type `${T}`, separated by spaces
+    std::string_view start;       ///< makes the accumulator of no elements
+    std::string_view add;         ///< takes in the element `x` at position `at`; positions rise
+    std::string_view merge;       ///< takes in another accumulator `b`
+    std::string_view result;      ///< an expression, which may use the statement's value `extra`
+    std::string_view constants{}; ///< declarations that all of the above can see
+    bool indexed = false;         ///< it has a member `long at` too, and so is never a vector
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <fusel/base/text.hpp>
+#include <fusel/ir/function.hpp>
+#include <fusel/ir/graph.hpp>
+
+#include <unordered_map>
+#include <vector>
+
+namespace fusel::detail {
+
+/// Which values the chosen outputs need. The elements of a reduction belong to the main pass, though its
+/// result belongs to the epilogue.
+FUSEL_DETAIL_COLD inline std::vector<char> needed_values(const graph& code, bool main_pass, bool epilogue) {
+    std::vector<char> needed(code.values.size());
+    const auto mark = [&](value_id id) {
+        if (id != no_value) needed[id] = 1;
+    };
+    for (const node& output : code.outputs)
+        if (output.kind == op::result ? epilogue : main_pass)
+            for (const value_id id : output.in) mark(id);
+    for (std::size_t id = needed.size(); id-- > 0;) {
+        const node& n = code.values[id];
+        if (n.kind == op::reduce && main_pass) mark(n.in[0]);
+        if (needed[id] == 0) continue;
+        for (std::size_t k = n.kind == op::reduce ? 1 : 0; k < n.in.size(); ++k) mark(n.in[k]);
+    }
+    return needed;
+}
+
+/// Copies graphs into one in which equal values have one number and traced calls are inlined.
+class value_numbering {
+public:
+    graph result;
+
+    /// Returns the outputs of `source`, renumbered; `inputs` stand for its `op::input` nodes.
+    FUSEL_DETAIL_COLD std::vector<node> take(const graph& source, const std::vector<value_id>& inputs) {
+        const std::vector<char> needed = needed_values(source, true, true);
+        std::vector<value_id> numbers(source.values.size(), no_value);
+        const auto renumbered = [&](node n) {
+            for (value_id& id : n.in)
+                if (id != no_value) id = numbers[id];
+            return n;
+        };
+        for (std::size_t id = 0; id < numbers.size(); ++id) {
+            if (needed[id] == 0) continue;
+            const node& n = source.values[id];
+            numbers[id] = n.kind == op::input && !inputs.empty() ? inputs[n.slot] : number(renumbered(n));
+        }
+        std::vector<node> outputs = source.outputs;
+        for (node& output : outputs) output = renumbered(output);
+        return outputs;
+    }
+
+private:
+    struct hasher {
+        std::size_t operator()(const node& n) const { return hash_of(n); }
+    };
+    std::unordered_map<node, value_id, hasher> known_;
+
+    value_id number(const node& n) {
+        if (const auto found = known_.find(n); found != known_.end()) return found->second;
+        const function* callee = n.kind == op::call ? &result.values[n.in[0]].defined_by<function>() : nullptr;
+        const value_id id = callee != nullptr && callee->is_traced()
+                                ? take(callee->trace, arguments_of(result, n))[n.slot].in[0]
+                                : result.add(n);
+        return known_[n] = id;
+    }
+};
+
+/// The same statement with every value computed once.
+FUSEL_DETAIL_COLD inline graph simplify(const graph& code) {
+    value_numbering numbering;
+    numbering.result.outputs = numbering.take(code, {});
+    return std::move(numbering.result);
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fusel::detail {
+
+/// The type of a value in a kernel. `index` is a signed integer that is as narrow as the launch allows.
+enum class type : std::uint8_t { boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, c32, c64, index };
+
+constexpr bool is_complex(type t) { return t == type::c32 || t == type::c64; }
+constexpr bool is_floating(type t) { return t == type::f32 || t == type::f64; }
+constexpr bool is_double_precision(type t) { return t == type::f64 || t == type::c64; }
+constexpr bool is_signed_integer(type t) {
+    return t == type::i8 || t == type::i16 || t == type::i32 || t == type::i64 || t == type::index;
+}
+
+constexpr type real_part(type t) {
+    if (!is_complex(t)) return t;
+    return t == type::c32 ? type::f32 : type::f64;
+}
+
+constexpr std::size_t size_of(type t) {
+    if (t <= type::u8) return 1;
+    if (t <= type::u16) return 2;
+    if (t <= type::u32 || t == type::f32) return 4;
+    return t == type::c64 ? 16 : 8;
+}
+
+constexpr type integer_type(std::size_t bytes, bool is_signed) {
+    switch (bytes) {
+    case 1: return is_signed ? type::i8 : type::u8;
+    case 2: return is_signed ? type::i16 : type::u16;
+    case 4: return is_signed ? type::i32 : type::u32;
+    default: return is_signed ? type::i64 : type::u64;
+    }
+}
+
+} // namespace fusel::detail
