@@ -1,0 +1,86 @@
+#pragma once
+
+#include <fusel/runtime/part.hpp>
+#include <fusel/runtime/statistics.hpp>
+#include <fusel/runtime/weights.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace fusel::detail {
+
+/// What the handles of one context, and all its containers, share.
+struct context_state : std::enable_shared_from_this<context_state> {
+    counters counts;
+    std::vector<std::unique_ptr<part>> parts;
+    device_weights weights;
+    std::size_t lead = 0; ///< the heaviest part: it holds scalars and finishes reductions
+
+    [[nodiscard]] std::size_t size() const { return parts.size(); }
+
+    /// Ends every call that waited. Throws `out_of_range` if a kernel has met a bad index.
+    void after_wait() {
+        counts.host_waits += 1;
+        std::string first;
+        for (const auto& p : parts)
+            if (std::string fault = p->take_fault(); first.empty()) first = std::move(fault);
+        if (!first.empty()) fail<out_of_range>({first});
+    }
+};
+
+FUSEL_DETAIL_COLD inline cl::CommandQueue make_queue(cl_context context, const cl::Device& device) {
+    cl_int status = CL_SUCCESS;
+    // The call is deprecated for users who target OpenCL 2, but it is the only one that every driver has.
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#endif
+    cl::CommandQueue queue(clCreateCommandQueue(context, device(), 0, &status));
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+    check(status, "clCreateCommandQueue");
+    return queue;
+}
+
+/// A queue for each device. Each device has an OpenCL context to itself, so that no driver moves its buffers.
+FUSEL_DETAIL_COLD inline std::vector<cl::CommandQueue> make_queues(const std::vector<cl::Device>& devices) {
+    std::vector<cl::CommandQueue> queues;
+    std::vector<cl::Context> contexts(devices.size());
+    for (std::size_t d = 0; d < devices.size(); ++d) {
+        if (devices[d]() == nullptr) fail<invalid_argument>({"device ", d, " is null"});
+        std::size_t first = 0;
+        while (devices[first]() != devices[d]()) ++first;
+        cl_int status = CL_SUCCESS;
+        if (first == d)
+            contexts[d] = cl::Context(clCreateContext(nullptr, 1, &devices[d](), nullptr, nullptr, &status));
+        check(status, "clCreateContext");
+        queues.push_back(make_queue(contexts[first](), devices[d]));
+    }
+    return queues;
+}
+
+/// A state without weights.
+FUSEL_DETAIL_COLD inline std::shared_ptr<context_state> make_state(const std::vector<cl::CommandQueue>& queues) {
+    if (queues.empty()) fail<no_device>({"a context needs at least one device, and the list is empty"});
+    std::shared_ptr<context_state> state(new context_state, [](context_state* dead) {
+        if (!process::exiting()) delete dead;
+    });
+    for (const cl::CommandQueue& queue : queues) {
+        if (queue() == nullptr) fail<invalid_argument>({"queue ", state->size(), " is null"});
+        if ((query<cl_command_queue_properties>(clGetCommandQueueInfo, queue(), CL_QUEUE_PROPERTIES) &
+             CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+            fail<invalid_argument>({"queue ", state->size(), " runs out of order; fusel needs in-order queues"});
+        auto added = std::make_unique<part>(queue);
+        for (const auto& earlier : state->parts)
+            if (earlier->context() == added->context() && earlier->device() == added->device())
+                added->kernels = earlier->kernels;
+        if (!added->kernels)
+            added->kernels = std::make_shared<kernel_cache>(added->context, added->device, state->counts);
+        state->parts.push_back(std::move(added));
+    }
+    return state;
+}
+
+} // namespace fusel::detail

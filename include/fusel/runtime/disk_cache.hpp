@@ -1,0 +1,120 @@
+#pragma once
+
+#include <fusel/runtime/device_info.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace fusel::detail {
+
+/// Keeps bytes between runs, one file a key. It never fails: what cannot be read is absent, and what cannot be
+/// written is dropped.
+///
+/// A file is a line with the checksum of the rest, then the key in full, then the value.
+class disk_cache {
+public:
+    static constexpr std::uintmax_t default_capacity = std::uintmax_t{256} << 20U;
+
+    /// An empty `root` turns the cache off.
+    FUSEL_DETAIL_COLD explicit disk_cache(const std::string& root = default_root(),
+                                          std::uintmax_t capacity = default_capacity)
+        : folder_(root.empty() ? "" : concat({root, "/v1"})), capacity_(capacity) {}
+
+    [[nodiscard]] bool enabled() const { return !folder_.empty(); }
+
+    /// The value, or nothing.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string load(std::string_view key) const {
+        if (!enabled()) return {};
+        const path name = file_of(key);
+        std::error_code failure;
+        const std::uintmax_t size = std::filesystem::file_size(name, failure);
+        if (failure || size > capacity_ || !make_private()) return {};
+        std::string content(static_cast<std::size_t>(size), '\0');
+        std::ifstream(name, std::ios::binary).read(content.data(), static_cast<std::streamsize>(size));
+
+        std::string_view rest = content;
+        const std::string_view sum = take_until(rest, '\n');
+        if (sum != checksum(rest) || !rest.starts_with(framed(key))) return {};
+        std::filesystem::last_write_time(name, std::filesystem::file_time_type::clock::now(), failure);
+        return std::string(rest.substr(framed(key).size()));
+    }
+
+    FUSEL_DETAIL_COLD void store(std::string_view key, std::string_view value) const {
+        if (!enabled()) return;
+        std::error_code failure;
+        std::filesystem::create_directories(folder_, failure);
+        if (failure || !make_private()) return;
+
+        // The clock and a stack address tell writers apart; should two still meet, the checksum finds it.
+        const path name = file_of(key);
+        const path draft = concat({name.string(), ".", std::chrono::steady_clock::now().time_since_epoch().count(), ".",
+                                   reinterpret_cast<std::uintptr_t>(&failure)});
+        const std::string entry = concat({framed(key), value});
+        std::ofstream file(draft, std::ios::binary);
+        file << checksum(entry) << '\n' << entry;
+        file.close();
+        std::filesystem::permissions(draft, perms::owner_read | perms::owner_write, failure);
+        if (file) std::filesystem::rename(draft, name, failure);
+        std::filesystem::remove(draft, failure);
+        evict();
+    }
+
+    FUSEL_DETAIL_COLD static std::string default_root() {
+        if (const std::string chosen = environment("FUSEL_CACHE_DIR"); !chosen.empty())
+            return lower_case(chosen) == "off" ? "" : chosen;
+#if defined(_WIN32)
+        const std::string base = environment("LOCALAPPDATA"), below = "/fusel";
+#elif defined(__APPLE__)
+        const std::string base = environment("HOME"), below = "/Library/Caches/fusel";
+#else
+        const bool named = !environment("XDG_CACHE_HOME").empty();
+        const std::string base = environment(named ? "XDG_CACHE_HOME" : "HOME"),
+                          below = named ? "/fusel" : "/.cache/fusel";
+#endif
+        return base.empty() ? "" : base + below;
+    }
+
+private:
+    using path = std::filesystem::path;
+    using perms = std::filesystem::perms;
+
+    std::string folder_;
+    std::uintmax_t capacity_;
+
+    static std::string checksum(std::string_view bytes) { return concat({std::hash<std::string_view>{}(bytes)}); }
+    static std::string framed(std::string_view key) { return concat({key.size(), "\n", key}); }
+    [[nodiscard]] FUSEL_DETAIL_COLD path file_of(std::string_view key) const {
+        return concat({folder_, "/", checksum(key)});
+    }
+
+    /// Entries are code that will run, so the folder must be closed to others. Only its owner can close it, which
+    /// also refuses a folder that someone else prepared.
+    [[nodiscard]] FUSEL_DETAIL_COLD bool make_private() const {
+        std::error_code failure;
+        std::filesystem::permissions(folder_, perms::group_all | perms::others_all,
+                                     std::filesystem::perm_options::remove, failure);
+        return !failure;
+    }
+
+    /// Removes the entries that were used longest ago, until the rest fit.
+    FUSEL_DETAIL_COLD void evict() const {
+        std::multimap<std::filesystem::file_time_type, path, std::greater<>> newest_first;
+        std::error_code failure;
+        for (std::filesystem::directory_iterator it(folder_, failure), end; it != end; it.increment(failure))
+            newest_first.emplace(it->last_write_time(failure), it->path());
+        std::uintmax_t total = 0;
+        for (const auto& [time, name] : newest_first) {
+            const std::uintmax_t size = std::filesystem::file_size(name, failure);
+            if (!failure && (total += size) > capacity_) std::filesystem::remove(name, failure);
+        }
+    }
+};
+
+} // namespace fusel::detail

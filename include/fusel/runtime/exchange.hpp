@@ -1,0 +1,91 @@
+#pragma once
+
+#include <fusel/runtime/storage.hpp>
+#include <fusel/runtime/transfer.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+namespace fusel::detail {
+
+/// A place in a buffer of one part.
+struct address {
+    std::size_t part;
+    cl_mem buffer;
+    std::size_t offset;
+};
+
+/// All traffic between the parts of a context: halos, partial results and carries.
+///
+/// `send` reads its source after what is queued there so far. Work that needs none of the data may be queued
+/// before `complete`, and overlaps with the exchange; work queued afterwards sees the data.
+class exchange {
+public:
+    explicit exchange(context_state& ctx) : ctx_(ctx) {}
+    exchange(const exchange&) = delete;
+    exchange& operator=(const exchange&) = delete;
+
+    // After an error, a driver may still be writing to the parcels.
+    ~exchange() {
+        for (const parcel& p : parcels_)
+            if (p.read() != nullptr) clWaitForEvents(1, &p.read());
+    }
+
+    void send(address from, address to, std::size_t bytes) {
+        cl_command_queue queue = ctx_.parts[from.part]->queue();
+        if (from.part == to.part) {
+            check(
+                clEnqueueCopyBuffer(queue, from.buffer, to.buffer, from.offset, to.offset, bytes, 0, nullptr, nullptr),
+                "clEnqueueCopyBuffer");
+            if (process::exiting()) clFinish(queue);
+            return;
+        }
+        // Through the host, because the parts may be on different platforms.
+        parcel& p = parcels_.emplace_back(parcel{to, std::vector<std::byte>(bytes), {}});
+        check(move_order{direction::down, from.buffer, from.offset, p.content.data(), bytes}.enqueue(queue, &p.read()),
+              "an exchange");
+        clFlush(queue);
+        ctx_.counts.bytes_exchanged += bytes;
+    }
+
+    /// Sends the bytes of `from` from `first` on, from whichever parts hold them.
+    void send(const storage& from, std::size_t first, address to, std::size_t bytes) {
+        for_each_part(from, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
+            send({d, from.blocks[d]->handle(), offset}, {to.part, to.buffer, to.offset + done}, size);
+        });
+    }
+
+    /// Waits, if anything has to travel.
+    void complete() {
+        if (parcels_.empty()) return;
+        for (parcel& p : parcels_) {
+            check(clWaitForEvents(1, &p.read()), "an exchange");
+            move_now(*ctx_.parts[p.to.part],
+                     {direction::up, p.to.buffer, p.to.offset, p.content.data(), p.content.size()});
+        }
+        parcels_.clear();
+        ctx_.counts.host_waits += 1;
+    }
+
+private:
+    struct parcel {
+        address to;
+        std::vector<std::byte> content;
+        cl::Event read;
+    };
+    context_state& ctx_;
+    std::vector<parcel> parcels_;
+};
+
+/// Copies the first `bytes` between two storages of one context that do not overlap, whatever their partitions.
+inline void copy_bytes(const storage& from, const storage& to, std::size_t bytes) {
+    if (bytes == 0) return;
+    exchange traffic(*to.ctx);
+    for_each_part(to, 0, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
+        traffic.send(from, done, {d, to.blocks[d]->handle(), offset}, size);
+    });
+    traffic.complete();
+}
+
+} // namespace fusel::detail

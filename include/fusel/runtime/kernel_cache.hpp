@@ -1,0 +1,80 @@
+#pragma once
+
+#include <fusel/codegen/program_text.hpp>
+#include <fusel/codegen/schedule.hpp>
+#include <fusel/ir/graph.hpp>
+#include <fusel/runtime/program_cache.hpp>
+
+#include <atomic>
+#include <list>
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
+namespace fusel::detail {
+
+using generator = generated_kernel (*)(const graph&, variant, const device_traits&);
+
+struct built_kernel {
+    graph code;
+    variant form;
+    generated_kernel text;
+    cl::Kernel handle;
+    std::atomic<bool> ready = false;
+    std::mutex mutex; ///< held while building, and from setting the arguments to enqueueing
+};
+
+/// The generated kernels of one device, by the statement that they run.
+class kernel_cache {
+public:
+    device_traits traits;
+    program_cache programs;
+
+    FUSEL_DETAIL_COLD kernel_cache(const cl::Context& context, const cl::Device& device, counters& counts)
+        : traits(traits_of(device)), programs(context, device, counts), device_(device) {}
+
+    built_kernel& find(const graph& code, variant form, generator generate) {
+        built_kernel& kernel = entry(code, form);
+        if (!kernel.ready.load(std::memory_order_acquire)) build(kernel, generate);
+        return kernel;
+    }
+
+private:
+    cl::Device device_;
+    std::mutex mutex_;
+    std::unordered_map<std::size_t, std::list<built_kernel>> by_hash_;
+
+    built_kernel& entry(const graph& code, variant form) {
+        const std::size_t hash = code.hash();
+        const std::lock_guard lock(mutex_);
+        std::list<built_kernel>& candidates = by_hash_[hash];
+        for (built_kernel& kernel : candidates)
+            if (kernel.form == form && kernel.code == code) return kernel;
+        return add(candidates, code, form);
+    }
+
+    FUSEL_DETAIL_COLD static built_kernel& add(std::list<built_kernel>& candidates, const graph& code, variant form) {
+        built_kernel& kernel = candidates.emplace_back();
+        kernel.code = code;
+        kernel.form = form;
+        return kernel;
+    }
+
+    /// A built kernel may allow smaller groups than its device does; it is then generated again.
+    FUSEL_DETAIL_COLD void build(built_kernel& kernel, generator generate) {
+        const std::lock_guard lock(kernel.mutex);
+        for (device_traits limits = traits; !kernel.ready;) {
+            kernel.text = generate(kernel.code, kernel.form, limits);
+            const std::string& functions = kernel.text.user_functions;
+            kernel.handle =
+                programs.make_kernel(kernel.text.source, kernel.text.name,
+                                     concat({"a statement", functions.empty() ? "" : " that calls ", functions}));
+            check(clGetKernelWorkGroupInfo(kernel.handle(), device_(), CL_KERNEL_WORK_GROUP_SIZE,
+                                           sizeof limits.max_group, &limits.max_group, nullptr),
+                  "clGetKernelWorkGroupInfo");
+            kernel.ready = kernel.text.group <= std::max<std::size_t>(limits.max_group, 1);
+        }
+    }
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <fusel/runtime/kernel_cache.hpp>
+#include <fusel/runtime/memory_pool.hpp>
+#include <fusel/runtime/pinned_memory.hpp>
+#include <fusel/runtime/process.hpp>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+
+namespace fusel::detail {
+
+/// One device of a context, with its queue and all that belongs to that queue.
+class part final : process_member {
+public:
+    const cl::CommandQueue queue;
+    const cl::Context context;
+    const cl::Device device;
+    const bool profiling = switched_on("FUSEL_PROFILE");
+    std::shared_ptr<kernel_cache> kernels; ///< shared with the other parts on the same device
+    memory_pool pool;
+    pinned_memory pinned;
+    std::mutex staging_mutex;
+    std::byte* staging = nullptr; ///< pinned, and made by the first large transfer
+
+    FUSEL_DETAIL_COLD explicit part(cl::CommandQueue in_order)
+        : queue(std::move(in_order)),
+          context(query<cl_context>(clGetCommandQueueInfo, queue(), CL_QUEUE_CONTEXT), true),
+          device(query<cl_device_id>(clGetCommandQueueInfo, queue(), CL_QUEUE_DEVICE), true),
+          pool(context(), queue(), device), pinned(context(), queue()) {
+        process::get().join(*this);
+    }
+
+    FUSEL_DETAIL_COLD ~part() {
+        process::get().leave(*this);
+        clFinish(queue());
+    }
+
+    /// Enqueues a kernel whose arguments are set. `label` and `bytes` are asked for only by the profile.
+    template <class Describe>
+    void enqueue(cl_kernel kernel, cl_uint dimensions, const std::size_t* global, const std::size_t* local,
+                 Describe describe) {
+        std::chrono::steady_clock::time_point start;
+        if (profiling) {
+            clFinish(queue());
+            start = std::chrono::steady_clock::now();
+        }
+        check(clEnqueueNDRangeKernel(queue(), kernel, dimensions, nullptr, global, local, 0, nullptr, nullptr),
+              "clEnqueueNDRangeKernel");
+        if (profiling || process::exiting()) clFinish(queue());
+        if (profiling) {
+            const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+            const auto [label, bytes] = describe();
+            process::get().profile.add(label, time.count(), bytes);
+        }
+    }
+
+    /// Where a kernel describes a bad index: a flag, the index and the extent.
+    FUSEL_DETAIL_COLD cl_mem fault_buffer() {
+        const std::lock_guard lock(fault_mutex_);
+        if (fault_() == nullptr) {
+            fault_report clean{};
+            cl_int status = CL_SUCCESS;
+            fault_ = cl::Buffer(clCreateBuffer(context(), CL_MEM_COPY_HOST_PTR, sizeof clean, clean.data(), &status));
+            check(status, "clCreateBuffer");
+        }
+        return fault_();
+    }
+
+    /// To be called once a kernel that has the fault buffer is enqueued.
+    void expect_faults() { unchecked_ = true; }
+
+    /// Waits for the kernels that could have met a bad index, and describes one; empty if they met none.
+    std::string take_fault() { return unchecked_.load(std::memory_order_relaxed) ? read_fault() : std::string(); }
+
+private:
+    using fault_report = std::array<cl_long, 3>;
+
+    std::mutex fault_mutex_;
+    cl::Buffer fault_;
+    std::atomic<bool> unchecked_ = false;
+
+    void drain() noexcept override { clFinish(queue()); }
+
+    // A released buffer's memory is free only when the commands that use it have run.
+    void release_spare_memory() override {
+        pool.trim();
+        clFinish(queue());
+    }
+
+    FUSEL_DETAIL_COLD std::string read_fault() {
+        const std::lock_guard lock(fault_mutex_);
+        unchecked_ = false;
+        fault_report report{};
+        check(clEnqueueReadBuffer(queue(), fault_(), CL_TRUE, 0, sizeof report, report.data(), 0, nullptr, nullptr),
+              "clEnqueueReadBuffer");
+        if (report[0] == 0) return {};
+        const fault_report clean{};
+        check(clEnqueueWriteBuffer(queue(), fault_(), CL_TRUE, 0, sizeof clean, clean.data(), 0, nullptr, nullptr),
+              "clEnqueueWriteBuffer");
+        return concat({"an earlier permute met the index ", report[1], ", outside a size of ", report[2]});
+    }
+};
+
+} // namespace fusel::detail

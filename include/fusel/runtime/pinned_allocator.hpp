@@ -1,0 +1,45 @@
+#pragma once
+
+#include <fusel/runtime/context.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <type_traits>
+
+namespace fusel {
+
+/// An allocator of host memory that moves to and from the context's heaviest device at the bus's speed.
+/// Allocating and freeing wait, and cost far more than `new`.
+template <class T>
+    requires std::is_object_v<T>
+class pinned_allocator {
+public:
+    using value_type = T;
+    using propagate_on_container_move_assignment = std::true_type;
+    using propagate_on_container_swap = std::true_type;
+
+    pinned_allocator() = default;
+    explicit pinned_allocator(const fusel::context& ctx) : context_(ctx) {}
+    template <class U> pinned_allocator(const pinned_allocator<U>& other) : context_(other.context()) {}
+
+    /// Throws `out_of_memory`.
+    [[nodiscard]] T* allocate(std::size_t n) {
+        if (n > std::numeric_limits<std::size_t>::max() / sizeof(T))
+            detail::fail<out_of_memory>({"cannot pin ", n, " elements of ", sizeof(T), " bytes"});
+        return reinterpret_cast<T*>(memory().allocate(std::max<std::size_t>(n * sizeof(T), 1)));
+    }
+
+    void deallocate(T* start, std::size_t /*n*/) noexcept { memory().release(reinterpret_cast<std::byte*>(start)); }
+
+    [[nodiscard]] const fusel::context& context() const { return context_; }
+
+    template <class U> bool operator==(const pinned_allocator<U>& other) const { return context_ == other.context(); }
+
+private:
+    fusel::context context_;
+
+    detail::pinned_memory& memory() { return state_of(context_).parts[state_of(context_).lead]->pinned; }
+};
+
+} // namespace fusel

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <fusel/runtime/device_info.hpp>
+#include <fusel/runtime/disk_cache.hpp>
+#include <fusel/runtime/profile.hpp>
+#include <fusel/runtime/statistics.hpp>
+
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+namespace fusel::detail {
+
+/// The programs of one device: each source is looked for in memory, then on disk, and only then compiled.
+class program_cache {
+public:
+    FUSEL_DETAIL_COLD program_cache(cl::Context context, cl::Device device, counters& counts)
+        : context_(std::move(context)), device_(std::move(device)), counts_(counts) {
+        const auto config = device_property<cl_device_fp_config>(device_, CL_DEVICE_SINGLE_FP_CONFIG);
+        if ((config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0 && knob("K_EXACT", 1))
+            options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+
+    /// A new kernel object. `subject` is what a `build_error` says could not be built.
+    FUSEL_DETAIL_COLD cl::Kernel make_kernel(const std::string& source, const std::string& name,
+                                             std::string_view subject) {
+        const std::lock_guard lock(mutex_);
+        cl::Program& program = programs_[source];
+        if (program() == nullptr && show_)
+            std::fputs(concat({"// ", label_of(name, source), " for ", describe(device_), "\n", source, "\n"}).c_str(),
+                       stderr);
+        if (program() == nullptr) program = obtain(source, subject);
+        cl_int status = CL_SUCCESS;
+        cl::Kernel kernel(clCreateKernel(program(), name.c_str(), &status));
+        if (status == CL_INVALID_KERNEL_NAME) fail<invalid_argument>({"the source has no kernel named '", name, "'"});
+        check(status, "clCreateKernel");
+        return kernel;
+    }
+
+private:
+    cl::Context context_;
+    cl::Device device_;
+    counters& counts_;
+    disk_cache disk_;
+    std::string options_ = "-cl-std=CL1.2 -w"; // some drivers print their warnings
+    bool show_ = switched_on("FUSEL_SHOW_KERNELS");
+    std::mutex mutex_;
+    std::map<std::string, cl::Program> programs_;
+
+    FUSEL_DETAIL_COLD cl::Program obtain(const std::string& source, std::string_view subject) {
+        const std::string key = concat({identity_of(device_), options_, "\n", source});
+        if (cl::Program stored = from_binary(disk_.load(key)); stored() != nullptr) {
+            counts_.disk_cache_hits += 1;
+            return stored;
+        }
+        cl::Program program = from_source(source, subject);
+        counts_.kernels_built += 1;
+        if (disk_.enabled()) store_binary(key, program);
+        return program;
+    }
+
+    cl_int build(const cl::Program& program) {
+        return clBuildProgram(program(), 1, &device_(), options_.c_str(), nullptr, nullptr);
+    }
+
+    FUSEL_DETAIL_COLD cl::Program from_source(const std::string& source, std::string_view subject) {
+        const char* text = source.c_str();
+        cl_int status = CL_SUCCESS;
+        cl::Program program(clCreateProgramWithSource(context_(), 1, &text, nullptr, &status));
+        check(status, "clCreateProgramWithSource");
+        status = build(program);
+        if (status == CL_BUILD_PROGRAM_FAILURE)
+            throw build_error(concat({"cannot build ", subject, " for ", describe(device_), ":"}),
+                              query_text(clGetProgramBuildInfo, program(), device_(), cl_uint{CL_PROGRAM_BUILD_LOG}),
+                              source);
+        check(status, "clBuildProgram");
+        return program;
+    }
+
+    /// No program if the driver refuses the binary.
+    FUSEL_DETAIL_COLD cl::Program from_binary(const std::string& binary) {
+        if (binary.empty()) return {};
+        const std::size_t size = binary.size();
+        const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+        const cl::Program program(
+            clCreateProgramWithBinary(context_(), 1, &device_(), &size, &bytes, nullptr, nullptr));
+        return program() != nullptr && build(program) == CL_SUCCESS ? program : cl::Program();
+    }
+
+    FUSEL_DETAIL_COLD void store_binary(const std::string& key, const cl::Program& program) {
+        // A caller's own context may hold more devices than the one that the program was built for.
+        const std::size_t count = query<cl_uint>(clGetProgramInfo, program(), CL_PROGRAM_NUM_DEVICES);
+        std::vector<cl_device_id> devices(count);
+        std::vector<std::size_t> sizes(count);
+        std::vector<char*> places(count);
+        const auto get = [&](cl_program_info name, auto& list) {
+            return clGetProgramInfo(program(), name, count * sizeof(void*), static_cast<void*>(list.data()), nullptr) ==
+                   CL_SUCCESS;
+        };
+        if (!get(CL_PROGRAM_DEVICES, devices) || !get(CL_PROGRAM_BINARY_SIZES, sizes)) return;
+        std::vector<std::string> binaries(count);
+        for (std::size_t k = 0; k < count; ++k) {
+            binaries[k].resize(sizes[k]);
+            places[k] = binaries[k].data();
+        }
+        if (!get(CL_PROGRAM_BINARIES, places)) return;
+        for (std::size_t k = 0; k < count; ++k)
+            if (count == 1 || devices[k] == device_()) disk_.store(key, binaries[k]);
+    }
+};
+
+} // namespace fusel::detail
