@@ -1,0 +1,55 @@
+#pragma once
+
+#include <fusel/expr/position.hpp>
+#include <fusel/expr/reductions.hpp>
+#include <fusel/expr/tie.hpp>
+#include <fusel/expr/views/slice.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <tuple>
+
+namespace fusel {
+
+// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
+
+/// Replaces `x` with `c x + s y` and `y` with `c y - s x`, in one pass. `c` and `s` are host or device scalars.
+template <writable_expression X, writable_expression Y, scalar_operand C, scalar_operand S>
+void plane_rotation(X&& x, Y&& y, const C& c, const S& s) {
+    const auto cosine = detail::as_tree(c);
+    const auto sine = detail::as_tree(s);
+    fusel::tie(x, y) = std::tuple(cosine * x + sine * y, cosine * y - sine * x);
+}
+
+/// Exchanges the elements of two vectors or views that do not overlap, in one pass.
+template <writable_expression A, writable_expression B> void swap_elements(A&& a, B&& b) { // NOLINT(*-exception-escape)
+    fusel::tie(a, b) = std::forward_as_tuple(b, a);
+}
+
+// NOLINTEND(*-missing-std-forward)
+
+/// Whether two expressions have one size and equal elements. Waits.
+template <vector_expression A, vector_expression B> [[nodiscard]] bool equal(const A& a, const B& b) {
+    detail::extent first, second;
+    measure(detail::borrow_tree(a), first);
+    measure(detail::borrow_tree(b), second);
+    if (first.size.rank > 0 && second.size.rank > 0 && first.size != second.size) return false;
+    return fusel::all_of(a == b);
+}
+
+/// Whether `a` comes before `b` in a dictionary, as by `std::lexicographical_compare`. Waits.
+template <real_expression A, real_expression B>
+    requires vector_expression<A> && vector_expression<B>
+[[nodiscard]] bool lexicographical_compare(const A& a, const B& b) {
+    const std::size_t a_size = a.size(), b_size = b.size(), shared = std::min(a_size, b_size);
+    if (shared == 0) return a_size < b_size;
+    // Twice the position of each difference, and one more where `b` is the less.
+    constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
+    const auto x = fusel::slice(a, 0, shared);
+    const auto y = fusel::slice(b, 0, shared);
+    const std::int64_t first = fusel::min(fusel::where(x < y || y < x, constant<2> * element_index() + (y < x), none));
+    return first == none ? a_size < b_size : first % 2 == 0;
+}
+
+} // namespace fusel

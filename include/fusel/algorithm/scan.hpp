@@ -1,0 +1,91 @@
+#pragma once
+
+#include <fusel/container/vector.hpp>
+#include <fusel/exec/scan.hpp>
+#include <fusel/expr/traced.hpp>
+
+#include <functional>
+
+namespace fusel {
+namespace detail {
+
+template <class In, class Out>
+concept scans_into =
+    vector_expression<In> && vector_expression<Out> && writable_expression<Out> && assignable_to<In, tree_of<Out>>;
+
+/// `start` is a tree for an exclusive scan, and `nullptr` for an inclusive one.
+template <class In, class Out, class Start>
+void scan_trees(const In& in, const Out& out, const Start& start, const function* combine) {
+    using value = typename Out::value_type;
+    extent known;
+    measure(in, known);
+    measure(out, known);
+    if constexpr (is_tree<Start>) measure(start, known);
+    if (known.size.count() == 0) return;
+
+    statement s(known.ctx, known.size);
+    const place target = leaf_in(out).locate(s, {position_map});
+    if (!s.is_linear(target.map)) {
+        const auto scanned = tree_over<value>(storage(*known.ctx, sizeof(value), known.size.count()));
+        scan_trees(in, scanned, start, combine);
+        assign(out, scanned);
+        return;
+    }
+    value_id first = no_value;
+    if constexpr (is_tree<Start>) first = record<value>(start, s, {position_map});
+    node& scan = s.write(op::scan, target, record<value>(in, s, {position_map}));
+    scan.in[2] = first;
+    scan.definition = combine;
+    run(s, run_scan);
+}
+
+template <class In, class Out, class Start, class Op>
+void scan(const In& in, Out& out, const Start& start, const Op& combine) {
+    using value = value_t<Out>;
+    if constexpr (std::same_as<Out, vector<value>>) {
+        extent known;
+        if (out.nparts() == 0 && shape_within(borrow_tree(in), known).count() > 0) {
+            vector<value> fresh(context(known.ctx->shared_from_this()), shape_of(borrow_tree(in)).count(),
+                                uninitialized);
+            scan(in, fresh, start, combine);
+            out = std::move(fresh);
+            return;
+        }
+    }
+    scan_trees(borrow_tree(in), borrow_tree(out), start, operator_function<value>(combine));
+}
+
+// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
+
+struct inclusive_scan_function {
+    template <class In, class Out, class Op = std::plus<>>
+        requires scans_into<In, Out> && operator_on<Op, value_t<Out>>
+    void operator()(const In& in, Out&& out, const Op& combine = {}) const {
+        scan(in, out, nullptr, combine);
+    }
+};
+
+struct exclusive_scan_function {
+    template <class In, class Out, scalar_operand Start = int, class Op = std::plus<>>
+        requires scans_into<In, Out> && assignable_to<Start, tree_of<Out>> && operator_on<Op, value_t<Out>>
+    void operator()(const In& in, Out&& out, const Start& start = 0, const Op& combine = {}) const {
+        scan(in, out, borrow_tree(start), combine);
+    }
+};
+
+// NOLINTEND(*-missing-std-forward)
+
+} // namespace detail
+
+// These are objects, so that a call with `std::plus<>` cannot find the standard library's functions.
+
+/// `inclusive_scan(in, out[, op])`: element `i` of `out` becomes `in[0] op ... op in[i]`, in `out`'s type. The
+/// operator need only be associative, and `in` may overlap `out`. Throws `size_mismatch`, though a
+/// default-constructed vector takes the size.
+inline constexpr detail::inclusive_scan_function inclusive_scan{};
+
+/// `exclusive_scan(in, out[, start[, op]])`: the same with `start op in[0] op ... op in[i - 1]`. The start is a
+/// host or device scalar, and 0 if not given.
+inline constexpr detail::exclusive_scan_function exclusive_scan{};
+
+} // namespace fusel

@@ -1,0 +1,211 @@
+#pragma once
+
+#include <fusel/container/iterator.hpp>
+#include <fusel/expr/assign.hpp>
+#include <fusel/expr/cell.hpp>
+#include <fusel/expr/views/slice.hpp>
+#include <fusel/runtime/transfer.hpp>
+
+#include <iterator>
+#include <memory>
+#include <ostream>
+#include <ranges>
+#include <type_traits>
+#include <vector>
+
+namespace fusel {
+
+/// A `vector_expression`, or a vector of a type that is only stored.
+template <class E>
+concept device_range = std::derived_from<std::remove_cvref_t<E>, expression_base> &&
+                       (detail::tree_of<E>::traits.rank == 1) && (detail::tree_of<E>::traits.components == 0);
+
+/// A `device_range` that can be written.
+template <class E>
+concept device_target = device_range<E> && detail::tree_of<E>::writable && !std::is_const_v<std::remove_reference_t<E>>;
+
+/// A range in host memory that can be passed over twice.
+template <class R>
+concept host_range = !std::derived_from<std::remove_cvref_t<R>, expression_base> && std::ranges::forward_range<R>;
+
+namespace detail {
+
+template <class From, class To>
+concept copies_to = std::same_as<From, To> || converts_to<From, To>;
+
+template <class R, class T>
+concept contiguous_of = std::ranges::contiguous_range<R> && std::same_as<std::ranges::range_value_t<R>, T>;
+
+template <class R> std::size_t host_size(R& range) { return static_cast<std::size_t>(std::ranges::distance(range)); }
+
+inline void check_copy_sizes(std::size_t from, std::size_t to) {
+    if (from != to) fail<size_mismatch>({"cannot copy ", from, " elements to ", to});
+}
+
+/// Uninitialised host memory; a `std::vector<bool>` would not do.
+template <class T> class host_buffer {
+public:
+    explicit host_buffer(std::size_t n) : data_(std::allocator<T>{}.allocate(n)), size_(n) {}
+    host_buffer(const host_buffer&) = delete;
+    host_buffer& operator=(const host_buffer&) = delete;
+    ~host_buffer() { std::allocator<T>{}.deallocate(data_, size_); }
+
+    [[nodiscard]] T* begin() const { return data_; }
+    [[nodiscard]] T* end() const { return data_ + size_; }
+
+private:
+    T* data_;
+    std::size_t size_;
+};
+
+template <class Tree> void read_tree(const Tree& from, typename Tree::value_type* to, std::size_t n) {
+    using value = typename Tree::value_type;
+    if (const std::optional<byte_range> direct = bytes_of(from))
+        download(*direct->data, direct->first, to, n * sizeof(value));
+    else if constexpr (element<value>)
+        download(materialize<value>(from), 0, to, n * sizeof(value));
+}
+
+template <class Tree> void write_tree(const typename Tree::value_type* from, const Tree& to, std::size_t n) {
+    using value = typename Tree::value_type;
+    if (const std::optional<byte_range> direct = bytes_of(to)) {
+        upload(*direct->data, direct->first, from, n * sizeof(value));
+    } else if constexpr (element<value>) {
+        extent known;
+        measure(to, known);
+        if (n == 0) return;
+        storage staged(*known.ctx, sizeof(value), n);
+        upload(staged, 0, from, n * sizeof(value));
+        assign(to, tree_over<value>(std::move(staged)));
+    }
+}
+
+template <class Range, class Tree> void copy_up(Range& from, const Tree& to) {
+    using value = typename Tree::value_type;
+    const std::size_t n = host_size(from);
+    check_copy_sizes(n, shape_of(to).count());
+    if constexpr (contiguous_of<Range, value>) {
+        write_tree(std::ranges::data(from), to, n);
+    } else {
+        const host_buffer<value> converted(n);
+        value* next = converted.begin();
+        for (auto&& x : from) std::construct_at(next++, convert_element<value, std::ranges::range_value_t<Range>>(x));
+        write_tree(converted.begin(), to, n);
+    }
+}
+
+/// Returns the iterator after the last element written.
+template <class To, class Tree, class Out> Out copy_down(const Tree& from, Out out, std::size_t n) {
+    using value = typename Tree::value_type;
+    if constexpr (std::contiguous_iterator<Out> && std::same_as<To, value>) {
+        if (n > 0) read_tree(from, std::to_address(out), n);
+        return out + static_cast<std::ptrdiff_t>(n);
+    } else {
+        const host_buffer<value> read(n);
+        read_tree(from, read.begin(), n);
+        for (const value& x : read) *out++ = convert_element<To>(x);
+        return out;
+    }
+}
+
+template <class From, class To> void copy_across(const From& from, const To& to) {
+    extent source, target;
+    const std::size_t n = shape_within(from, source).count();
+    check_copy_sizes(n, shape_within(to, target).count());
+    if constexpr (element<typename From::value_type>) {
+        if (source.ctx == target.ctx) {
+            assign(to, from);
+            return;
+        }
+    }
+    const host_buffer<typename From::value_type> read(n);
+    read_tree(from, read.begin(), n);
+    copy_up(read, to);
+}
+
+template <class T, bool Const> auto range_from(const vector_iterator<T, Const>& first, std::ptrdiff_t n) {
+    const auto [leaf, start] = position_of(first);
+    return make_line_view<!Const>(make_terminal(leaf), stride{start, start + n, 1});
+}
+
+template <class I> inline constexpr bool is_device_iterator = false;
+template <class T, bool Const> inline constexpr bool is_device_iterator<vector_iterator<T, Const>> = true;
+
+/// The element type of an output iterator, or `Otherwise` for one such as `std::back_inserter` that tells none.
+template <class Out, class Otherwise> struct written_by {
+    using result = Otherwise;
+};
+template <std::indirectly_readable Out, class Otherwise> struct written_by<Out, Otherwise> {
+    using result = std::iter_value_t<Out>;
+};
+
+} // namespace detail
+
+// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
+
+/// Copies a host range to a vector or a view, converting each element. Waits. Throws `size_mismatch`.
+template <host_range From, device_target To>
+    requires detail::copies_to<std::ranges::range_value_t<From>, value_t<To>>
+void copy(From&& from, To&& to) {
+    detail::copy_up(from, detail::borrow_tree(to));
+}
+
+/// Copies any expression to a host range, converting each element. Waits. Throws `size_mismatch`.
+template <device_range From, host_range To>
+    requires detail::copies_to<value_t<From>, std::ranges::range_value_t<To>>
+void copy(const From& from, To&& to) {
+    const auto& source = detail::borrow_tree(from);
+    const std::size_t n = detail::shape_of(source).count();
+    detail::check_copy_sizes(n, detail::host_size(to));
+    detail::copy_down<std::ranges::range_value_t<To>>(source, std::ranges::begin(to), n);
+}
+
+/// Copies any expression to a vector or a view. Waits if their contexts differ. Throws `size_mismatch`.
+template <device_range From, device_target To>
+    requires detail::copies_to<value_t<From>, value_t<To>>
+void copy(const From& from, To&& to) {
+    detail::copy_across(detail::borrow_tree(from), detail::borrow_tree(to));
+}
+
+// NOLINTEND(*-missing-std-forward)
+
+/// As `std::copy`, in one transfer, where either side is a vector's iterator. Throws `out_of_range`.
+template <std::forward_iterator In, class Out>
+    requires detail::is_device_iterator<In> || detail::is_device_iterator<Out>
+Out copy(In first, In last, Out out) {
+    const std::ptrdiff_t n = std::distance(first, last);
+    if constexpr (!detail::is_device_iterator<Out>) {
+        using written = typename detail::written_by<Out, std::iter_value_t<In>>::result;
+        return detail::copy_down<written>(detail::range_from(first, n), out, static_cast<std::size_t>(n));
+    } else {
+        if constexpr (detail::is_device_iterator<In>)
+            fusel::copy(detail::range_from(first, n), detail::range_from(out, n));
+        else
+            fusel::copy(std::ranges::subrange(first, last), detail::range_from(out, n));
+        return out + n;
+    }
+}
+
+/// The elements of an expression. Waits.
+template <device_range E> [[nodiscard]] std::vector<value_t<E>> to_host(const E& e) {
+    std::vector<value_t<E>> values(detail::shape_of(detail::borrow_tree(e)).count());
+    fusel::copy(e, values);
+    return values;
+}
+
+/// Prints the elements as `{1, 2, 3}`. Waits.
+template <vector_expression E> std::ostream& operator<<(std::ostream& out, const E& e) {
+    const std::vector<value_t<E>> values = fusel::to_host(e);
+    const std::streamsize width = out.width(0);
+    out << '{';
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        (out << (i > 0 ? ", " : "")).width(width);
+        if constexpr (std::same_as<value_t<E>, bool>)
+            out << values[i];
+        else
+            out << +values[i]; // a char is a number here
+    }
+    return out << '}';
+}
+
+} // namespace fusel

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <fusel/container/element_reference.hpp>
+#include <fusel/container/ownership.hpp>
+#include <fusel/expr/functions.hpp>
+#include <fusel/expr/operators.hpp>
+
+#include <ostream>
+
+namespace fusel {
+namespace detail {
+
+inline const storage& scalar_storage(const storage& data) {
+    if (!data.ctx) fail<invalid_argument>({"a scalar is read after it was moved from"});
+    return data;
+}
+
+template <class T> struct scalar_leaf {
+    using value_type = T;
+    static constexpr properties traits{};
+    static constexpr bool writable = true;
+
+    std::shared_ptr<const cell> source;
+
+    void measure(extent& known) const { known.join(scalar_storage(source->current()).ctx.get()); }
+    value_id record(statement& s, frame f) const {
+        return s.read(op::load, source->current(), type_of<T>, no_map, f.at == no_map);
+    }
+    place locate(statement& /*s*/, frame /*f*/) const { return {&source->current(), type_of<T>, no_map}; }
+};
+
+} // namespace detail
+
+/// One value in device memory. Assigning it and using it in expressions do not wait; only `get()` does.
+template <element T> class scalar : public expression_base {
+    using as_target = detail::terminal<detail::scalar_leaf<T>>;
+
+public:
+    using value_type = T;
+
+    explicit scalar(const fusel::context& ctx = {}, T value = {}) : data_(allocate(state_of(ctx))) {
+        detail::fill_elements(data_.data(), 0, &value);
+    }
+
+    /// The value of a lazy reduction or a formula of scalars, in its context.
+    template <expression E>
+        requires detail::assignable_to<E, as_target>
+    scalar(const E& e) {
+        assign(detail::borrow_tree(e));
+    }
+
+    scalar(const scalar& other) : expression_base(), data_(detail::duplicate(other.data_.data())) {}
+    scalar(scalar&&) noexcept = default;
+    scalar& operator=(scalar&&) noexcept = default;
+    ~scalar() = default;
+
+    /// Takes a host value, a lazy reduction or a formula of scalars. Throws `context_mismatch`.
+    template <detail::assignable_to<as_target> E> scalar& operator=(const E& e) {
+        assign(detail::borrow_tree(e));
+        return *this;
+    }
+
+    scalar& operator=(const scalar& other) { // NOLINT(*-self-assignment): the statement allows it
+        assign(detail::as_tree(other));
+        return *this;
+    }
+
+    void swap(scalar& other) noexcept { data_.swap(other.data_); }
+    friend void swap(scalar& a, scalar& b) noexcept { a.swap(b); }
+
+    /// Waits for the value.
+    [[nodiscard]] T get() const { return detail::read_element<T>(detail::scalar_storage(data_.data()), 0); }
+
+    [[nodiscard]] fusel::context context() const { return fusel::context(detail::scalar_storage(data_.data()).ctx); }
+
+    /// Waits.
+    friend std::ostream& operator<<(std::ostream& out, const scalar& x) { return out << x.get(); }
+
+    friend detail::scalar_leaf<T> leaf_of(const scalar& x) { return {x.data_.share()}; }
+
+private:
+    detail::variable data_;
+
+    static detail::storage allocate(detail::context_state& ctx) {
+        return detail::storage::on_part(ctx, ctx.lead, sizeof(T), 1);
+    }
+
+    template <class Source> void assign(const Source& source) {
+        if (data_.data().ctx) {
+            detail::assign(detail::as_tree(*this), source);
+            return;
+        }
+        detail::extent known;
+        measure(source, known);
+        detail::variable fresh(known.ctx != nullptr ? allocate(*known.ctx) : allocate(state_of(fusel::context())));
+        detail::assign(detail::make_terminal(detail::scalar_leaf<T>{fresh.share()}), source);
+        data_ = std::move(fresh);
+    }
+};
+
+template <expression E> scalar(const E&) -> scalar<value_t<E>>;
+
+} // namespace fusel

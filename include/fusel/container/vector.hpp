@@ -1,0 +1,222 @@
+#pragma once
+
+#include <fusel/container/copy.hpp>
+#include <fusel/container/element_reference.hpp>
+#include <fusel/container/iterator.hpp>
+#include <fusel/container/mapped_range.hpp>
+#include <fusel/container/ownership.hpp>
+#include <fusel/expr/call.hpp>
+#include <fusel/expr/functions.hpp>
+#include <fusel/expr/operators.hpp>
+#include <fusel/expr/position.hpp>
+#include <fusel/runtime/context.hpp>
+
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+namespace fusel {
+
+struct uninitialized_t {
+    explicit uninitialized_t() = default;
+};
+
+/// Leaves a new container's elements unset.
+inline constexpr uninitialized_t uninitialized{};
+
+/// `cl_mem_flags` for a container's buffers.
+struct memory_flags {
+    cl_mem_flags value = 0;
+
+    memory_flags() = default;
+    explicit memory_flags(cl_mem_flags flags) : value(flags) {}
+};
+
+/// Elements in device memory, cut into one part for each device of a context. It has value semantics.
+///
+/// Constructors throw `out_of_memory`. Those without a context use the default one.
+template <storable T> class vector : public expression_base {
+    using as_target = detail::terminal<detail::data_leaf<T>>;
+
+public:
+    using value_type = T;
+    using size_type = std::size_t;
+    using difference_type = std::ptrdiff_t;
+    using reference = element_reference<T>;
+    using const_reference = T;
+    using iterator = vector_iterator<T, false>;
+    using const_iterator = vector_iterator<T, true>;
+
+    /// Empty, and of no context until it is assigned or resized.
+    vector() = default;
+
+    /// `n` zeros.
+    explicit vector(const fusel::context& ctx, element_count n = 0, memory_flags flags = {})
+        : vector(ctx, n, T{}, flags) {}
+
+    vector(const fusel::context& ctx, element_count n, const T& value, memory_flags flags = {})
+        : vector(ctx, n, uninitialized, flags) {
+        fill(value);
+    }
+
+    vector(const fusel::context& ctx, element_count n, uninitialized_t /*tag*/, memory_flags flags = {})
+        : data_(detail::storage(state_of(ctx), sizeof(T), n.value, flags.value)) {}
+
+    /// The range's elements, converted. Waits.
+    template <host_range R>
+        requires detail::copies_to<std::ranges::range_value_t<R>, T>
+    vector(const fusel::context& ctx, R&& values, memory_flags flags = {}) // NOLINT(*-missing-std-forward)
+        : vector(ctx, detail::host_size(values), uninitialized, flags) {
+        fusel::copy(values, *this);
+    }
+
+    vector(const fusel::context& ctx, std::initializer_list<T> values, memory_flags flags = {})
+        : vector(ctx, values.size(), uninitialized, flags) {
+        fusel::copy(values, *this);
+    }
+
+    explicit vector(element_count n, memory_flags flags = {}) : vector(fusel::context(), n, flags) {}
+    vector(element_count n, const T& value, memory_flags flags = {}) : vector(fusel::context(), n, value, flags) {}
+    vector(element_count n, uninitialized_t tag, memory_flags flags = {}) : vector(fusel::context(), n, tag, flags) {}
+    vector(std::initializer_list<T> values, memory_flags flags = {}) : vector(fusel::context(), values, flags) {}
+
+    template <host_range R>
+        requires detail::copies_to<std::ranges::range_value_t<R>, T>
+    explicit vector(R&& values, memory_flags flags = {}) : vector(fusel::context(), std::forward<R>(values), flags) {}
+
+    /// The values of an expression, with its size and context.
+    template <vector_expression E>
+        requires detail::assignable_to<E, as_target>
+    vector(const E& e) : data_(detail::materialize<T>(detail::borrow_tree(e))) {}
+
+    vector(const vector& other) : expression_base(), data_(detail::duplicate(other.data_.data())) {}
+    vector(vector&&) noexcept = default;
+    vector& operator=(vector&&) noexcept = default;
+    ~vector() = default;
+
+    /// A vector over the caller's buffer, of `n` elements or as many as fit. It is not copied, and never replaced.
+    /// Throws `context_mismatch` if no device of `ctx` can use the buffer, and `size_mismatch` if that is too small.
+    [[nodiscard]] static vector wrap(const fusel::context& ctx, const cl::Buffer& buffer) {
+        return wrap(ctx, std::vector{buffer});
+    }
+    [[nodiscard]] static vector wrap(const fusel::context& ctx, const cl::Buffer& buffer, element_count n) {
+        return wrap(ctx, std::vector{buffer}, n);
+    }
+
+    /// The same, with one buffer for each device; a null one is an empty part.
+    [[nodiscard]] static vector wrap(const fusel::context& ctx, const std::vector<cl::Buffer>& buffers) {
+        return vector(detail::wrap_buffers(state_of(ctx), sizeof(T), buffers, nullptr));
+    }
+    [[nodiscard]] static vector wrap(const fusel::context& ctx, const std::vector<cl::Buffer>& buffers,
+                                     element_count n) {
+        return vector(detail::wrap_buffers(state_of(ctx), sizeof(T), buffers, &n.value));
+    }
+
+    /// Takes the size and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
+    template <detail::assignable_to<as_target> E> vector& operator=(const E& e) {
+        detail::assign_variables<T>(std::array{&data_}, detail::borrow_tree(e));
+        return *this;
+    }
+
+    vector& operator=(const vector& other) { // NOLINT(*-self-assignment): both ways allow it
+        if constexpr (element<T>)
+            detail::assign_variables<T>(std::array{&data_}, detail::as_tree(other));
+        else
+            detail::assign_bytes(data_, other.data_.data(), sizeof(T));
+        return *this;
+    }
+
+    vector& operator=(std::initializer_list<T> values) {
+        detail::assign_bytes(data_, vector(context(), values).data_.data(), sizeof(T));
+        return *this;
+    }
+
+    template <host_range R>
+        requires(!operand<R>)
+    vector& operator=(const R&) = delete; // a host container is no expression: use fusel::copy(from, to)
+
+    void swap(vector& other) noexcept { data_.swap(other.data_); }
+    friend void swap(vector& a, vector& b) noexcept { a.swap(b); }
+
+    /// Keeps the front, and gives any new elements the value. Throws `size_mismatch` for a wrapped buffer.
+    void resize(element_count n, const T& value = T{}) {
+        if (n.value != size()) data_.reset(detail::resized(data_.data(), sizeof(T), n.value, &value));
+    }
+
+    void fill(const T& value) { detail::fill_elements(data_.data(), 0, &value); }
+
+    /// A view of the same memory as other elements. Throws `invalid_argument` unless each part holds a whole number.
+    template <storable U> [[nodiscard]] auto reinterpret() { return view_as<U, true>(); }
+    template <storable U> [[nodiscard]] auto reinterpret() const { return view_as<U, false>(); }
+
+    [[nodiscard]] std::size_t size() const noexcept { return data_.data().size(); }
+    [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+
+    /// Element access waits, and throws `out_of_range`.
+    [[nodiscard]] reference operator[](std::size_t i) { return {data_.share(), i}; }
+    [[nodiscard]] const T operator[](std::size_t i) const {
+        return detail::read_element<T>(data_.data(), i);
+    } // NOLINT(*-const-return-type)
+    reference at(std::size_t i) { return (*this)[i]; }
+    const T at(std::size_t i) const { return (*this)[i]; } // NOLINT(*-const-return-type, *-use-nodiscard)
+
+    [[nodiscard]] iterator begin() { return {data_.share(), 0}; }
+    [[nodiscard]] iterator end() { return {data_.share(), size()}; }
+    [[nodiscard]] const_iterator begin() const { return {data_.share(), 0}; }
+    [[nodiscard]] const_iterator end() const { return {data_.share(), size()}; }
+    [[nodiscard]] const_iterator cbegin() const { return begin(); }
+    [[nodiscard]] const_iterator cend() const { return end(); }
+
+    /// The default context, for a vector that has none yet.
+    [[nodiscard]] fusel::context context() const {
+        return data_.data().ctx ? fusel::context(data_.data().ctx) : fusel::context();
+    }
+
+    /// The `nparts() + 1` offsets at which the parts start and end.
+    [[nodiscard]] std::vector<std::size_t> partition() const {
+        return nparts() > 0 ? data_.data().offsets : std::vector<std::size_t>{0};
+    }
+    [[nodiscard]] std::size_t nparts() const noexcept { return data_.data().blocks.size(); }
+
+    /// These throw `out_of_range` unless `d < nparts()`.
+    [[nodiscard]] std::size_t part_start(std::size_t d) const { return having(d).offsets[d]; }
+    [[nodiscard]] std::size_t part_size(std::size_t d) const { return having(d).part_size(d); }
+
+    /// The buffer of part `d`; a null one if that is empty. Use it on `context().queue(d)`.
+    [[nodiscard]] cl::Buffer buffer(std::size_t d) const {
+        return having(d).blocks[d] ? having(d).blocks[d]->expose() : cl::Buffer();
+    }
+
+    /// Part `d` in host memory. Waits.
+    [[nodiscard]] mapped_range<T> map(std::size_t d) { return {having(d), d}; }
+    [[nodiscard]] mapped_range<const T> map(std::size_t d) const { return {having(d), d}; }
+
+    friend detail::data_leaf<T> leaf_of(const vector& x) { return {x.data_.share()}; }
+    friend detail::variable& variable_of(vector& x) { return x.data_; }
+
+private:
+    detail::variable data_;
+
+    explicit vector(detail::storage data) : data_(std::move(data)) {}
+
+    [[nodiscard]] const detail::storage& having(std::size_t d) const {
+        if (d >= nparts()) detail::fail<out_of_range>({"there is no part ", d, " in a vector of ", nparts(), " parts"});
+        return data_.data();
+    }
+
+    template <class U, bool Writable> [[nodiscard]] auto view_as() const {
+        detail::check_reinterpretation(data_.data(), sizeof(U));
+        return detail::make_terminal(detail::data_leaf<U, Writable>{data_.share()});
+    }
+};
+
+template <vector_expression E> vector(const E&) -> vector<value_t<E>>;
+template <host_range R> vector(R&&, memory_flags = {}) -> vector<std::ranges::range_value_t<R>>;
+template <host_range R> vector(const context&, R&&, memory_flags = {}) -> vector<std::ranges::range_value_t<R>>;
+
+/// Hands an OpenCL C function the whole vector, as a `const T*`. On several devices, each gets a copy.
+template <element T> [[nodiscard]] detail::pointer_argument<T> pointer(const vector<T>& x) {
+    return {leaf_of(x).source};
+}
+
+} // namespace fusel

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <fusel/expr/host_scalar.hpp>
+#include <fusel/expr/symbolic.hpp>
+#include <fusel/expr/tree.hpp>
+
+#include <utility>
+
+namespace fusel::detail {
+
+template <class... A>
+concept compatible = (operand<A> && ...) && (properties{} | ... | tree_of<A>::traits).valid;
+
+/// A built-in is defined for these operands, of which at least one is no host scalar.
+template <const builtin& Row, class... A>
+concept applies = (sizeof...(A) == Row.signature.size()) && (expression<A> || ...) && compatible<A...> &&
+                  typing<Row, typed_of<tree_of<A>>...>::valid;
+
+template <class A> boost::proto::list1<A> list_of();
+template <class A, class B> boost::proto::list2<A, B> list_of();
+template <class A, class B, class C> boost::proto::list3<A, B, C> list_of();
+
+template <const builtin& Row, class... A> auto apply(A&&... operands) {
+    using expr = boost::proto::basic_expr<operation<Row>, decltype(list_of<tree_of<A>...>()), sizeof...(A)>;
+    return settle(tree<expr>(expr{as_tree(std::forward<A>(operands))...}));
+}
+
+template <class T, class Source> struct cast_leaf {
+    using value_type = T;
+    static constexpr properties traits = Source::traits | properties{};
+
+    Source source;
+
+    void measure(extent& known) const { detail::measure(source, known); }
+    value_id record(statement& s, frame f) const { return detail::record<T>(source, s, f); }
+};
+
+} // namespace fusel::detail
+
+namespace fusel {
+
+/// Converts each element, as `static_cast` does.
+template <element T, expression E>
+    requires detail::converts_to<value_t<E>, T>
+[[nodiscard]] auto cast(E&& e) {
+    return detail::settle(
+        detail::make_terminal(detail::cast_leaf<T, detail::tree_of<E>>{detail::as_tree(std::forward<E>(e))}));
+}
+
+} // namespace fusel

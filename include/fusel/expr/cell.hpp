@@ -1,0 +1,112 @@
+#pragma once
+
+#include <fusel/expr/tree.hpp>
+#include <fusel/runtime/storage.hpp>
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+namespace fusel::detail {
+
+/// The data of one variable. Expressions share the cell, so they see later changes and keep the data alive.
+struct cell {
+    storage data;
+    std::shared_ptr<cell> successor; ///< where the data went, from a move until the variable is assigned again
+
+    [[nodiscard]] const storage& current() const {
+        const cell* at = this;
+        while (at->successor) at = at->successor.get();
+        return at->data;
+    }
+
+    void reset(storage fresh) noexcept {
+        data = std::move(fresh);
+        successor = nullptr;
+    }
+};
+
+/// A container's hold on its cell. Moving and swapping exchange the contents, never the cells.
+class variable {
+public:
+    explicit variable(storage data = {}) : cell_(std::make_shared<cell>(cell{std::move(data), nullptr})) {}
+    variable(variable&& other) noexcept : variable() { *this = std::move(other); }
+    variable(const variable&) = delete;
+    variable& operator=(const variable&) = delete;
+    ~variable() = default;
+
+    variable& operator=(variable&& other) noexcept {
+        if (this == &other) return *this;
+        const bool followed = other.cell_.use_count() > 1 && !other.cell_->successor;
+        cell_->reset(std::exchange(other.cell_->data, {}));
+        if (followed) other.cell_->successor = cell_;
+        return *this;
+    }
+
+    void swap(variable& other) noexcept {
+        storage mine = std::exchange(cell_->data, {});
+        cell_->reset(this == &other ? std::move(mine) : std::move(other.cell_->data));
+        if (this != &other) other.cell_->reset(std::move(mine));
+    }
+
+    void reset(storage fresh) noexcept { cell_->reset(std::move(fresh)); }
+    [[nodiscard]] const storage& data() const { return cell_->data; }
+
+    /// For an expression made now. That of a variable which was moved from is empty.
+    [[nodiscard]] std::shared_ptr<const cell> share() const {
+        return cell_->successor ? std::make_shared<cell>() : cell_;
+    }
+
+private:
+    std::shared_ptr<cell> cell_;
+};
+
+/// Neighbouring bytes of a storage, which the host can reach without a kernel.
+struct byte_range {
+    const storage* data;
+    std::size_t first;
+};
+
+FUSEL_DETAIL_COLD inline void check_reinterpretation(const storage& data, std::size_t element) {
+    for (const std::size_t offset : data.offsets)
+        if (offset * data.element_bytes % element != 0)
+            fail<invalid_argument>({"cannot reinterpret: a part ends after ", offset * data.element_bytes,
+                                    " bytes, which is no multiple of ", element});
+}
+
+/// A vector's memory, seen as elements of type `T`.
+template <class T, bool Writable = true> struct data_leaf {
+    using value_type = T;
+    static constexpr properties traits{.rank = 1};
+    static constexpr bool writable = Writable;
+
+    std::shared_ptr<const cell> source;
+
+    void measure(extent& known) const {
+        const storage& data = source->current();
+        if (data.element_bytes != sizeof(T)) check_reinterpretation(data, sizeof(T));
+        known.join(data.ctx.get());
+        agree(known.size, shape::line(data.bytes() / sizeof(T)));
+    }
+
+    value_id record(statement& s, frame f) const {
+        return s.read(op::load, source->current(), type_of<T>, f.at, false);
+    }
+    place locate(statement& /*s*/, frame f) const { return {&source->current(), type_of<T>, f.at}; }
+    [[nodiscard]] std::optional<byte_range> bytes() const { return byte_range{&source->current(), 0}; }
+};
+
+/// A tree over storage that is no variable's.
+template <class T> terminal<data_leaf<T>> tree_over(storage data) {
+    return make_terminal(data_leaf<T>{variable(std::move(data)).share()});
+}
+
+/// Where an expression's elements lie side by side in memory, if they do.
+template <class Tree> std::optional<byte_range> bytes_of(const Tree& e) {
+    if constexpr (requires { leaf_in(e).bytes(); })
+        return leaf_in(e).bytes();
+    else
+        return std::nullopt;
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,226 @@
+#pragma once
+
+#include <fusel/expr/apply.hpp>
+
+#include <string_view>
+#include <utility>
+
+namespace fusel::detail::rows {
+using enum operand_rule;
+
+constexpr builtin math(std::string_view signature, std::string_view formula, std::string_view complex = "") {
+    return {signature, floating, result_rule::same, "", formula, complex};
+}
+constexpr builtin inexact(std::string_view signature, std::string_view formula) {
+    return {signature, single, result_rule::same, "", formula, ""};
+}
+constexpr builtin test(std::string_view signature, std::string_view formula, std::string_view complex = "") {
+    return {signature, floating, result_rule::boolean, "", formula, complex};
+}
+constexpr builtin integer(std::string_view signature, std::string_view formula) {
+    return {signature, device, result_rule::same, formula, "", ""};
+}
+
+} // namespace fusel::detail::rows
+
+/// One row of the table: a function of expressions and host scalars, and the `builtin` that defines it.
+#define FUSEL_DETAIL_FUNCTION(name, ...)                                                                               \
+    namespace detail::rows {                                                                                           \
+    inline constexpr builtin name##_row = __VA_ARGS__;                                                                 \
+    }                                                                                                                  \
+    template <class... A>                                                                                              \
+        requires detail::applies<detail::rows::name##_row, A...>                                                       \
+    [[nodiscard]] auto name(A&&... operands) {                                                                         \
+        return detail::apply<detail::rows::name##_row>(std::forward<A>(operands)...);                                  \
+    }
+
+/// A row for a function that OpenCL C has under the same name.
+#define FUSEL_DETAIL_OPENCL(name, kind, signature)                                                                     \
+    FUSEL_DETAIL_FUNCTION(name, kind(#signature, #name FUSEL_DETAIL_OPERANDS_##signature))
+#define FUSEL_DETAIL_OPERANDS_x "(${a})"
+#define FUSEL_DETAIL_OPERANDS_xx "(${a}, ${b})"
+#define FUSEL_DETAIL_OPERANDS_xi "(${a}, ${b})"
+#define FUSEL_DETAIL_OPERANDS_xxx "(${a}, ${b}, ${c})"
+
+namespace fusel {
+
+// Mathematics that complex numbers have too.
+FUSEL_DETAIL_FUNCTION(exp, math("x", "exp(${a})", "complex_exp_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(log, math("x", "log(${a})", "complex_log_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(log10, math("x", "log10(${a})", "complex_log_${P}(${a}) / log((${P})10)"))
+FUSEL_DETAIL_FUNCTION(sqrt, math("x", "sqrt(${a})", "complex_sqrt_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(sin, math("x", "sin(${a})", "(${T})(sin(${a}.x) * cosh(${a}.y), cos(${a}.x) * sinh(${a}.y))"))
+FUSEL_DETAIL_FUNCTION(cos, math("x", "cos(${a})", "(${T})(cos(${a}.x) * cosh(${a}.y), -sin(${a}.x) * sinh(${a}.y))"))
+FUSEL_DETAIL_FUNCTION(tan, math("x", "tan(${a})", "complex_tanh_${P}(${a}.yx).yx"))
+FUSEL_DETAIL_FUNCTION(sinh, math("x", "sinh(${a})", "(${T})(sinh(${a}.x) * cos(${a}.y), cosh(${a}.x) * sin(${a}.y))"))
+FUSEL_DETAIL_FUNCTION(cosh, math("x", "cosh(${a})", "(${T})(cosh(${a}.x) * cos(${a}.y), sinh(${a}.x) * sin(${a}.y))"))
+FUSEL_DETAIL_FUNCTION(tanh, math("x", "tanh(${a})", "complex_tanh_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(asin, math("x", "asin(${a})", "complex_asin_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(acos, math("x", "acos(${a})", "complex_acos_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(atan, math("x", "atan(${a})", "complex_atanh_${P}(${a}.yx).yx"))
+FUSEL_DETAIL_FUNCTION(asinh, math("x", "asinh(${a})", "complex_asin_${P}(${a}.yx).yx"))
+FUSEL_DETAIL_FUNCTION(acosh, math("x", "acosh(${a})", "complex_acosh_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(atanh, math("x", "atanh(${a})", "complex_atanh_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(pow, math("xx", "pow(${a}, ${b})", "complex_pow_${P}(${a}, ${b})"))
+
+// The parts of a number. A real number stays real under `conj`.
+FUSEL_DETAIL_FUNCTION(abs,
+                      {"x", promoted, result_rule::real, "as_${T}(abs(${a}))", "fabs(${a})", "hypot(${a}.x, ${a}.y)"})
+FUSEL_DETAIL_FUNCTION(real, {"x", floating, result_rule::real, "", "${a}", "${a}.x"})
+FUSEL_DETAIL_FUNCTION(imag, {"x", floating, result_rule::real, "", "(${T})0", "${a}.y"})
+FUSEL_DETAIL_FUNCTION(arg, {"x", floating, result_rule::real, "", "atan2((${T})0, ${a})", "atan2(${a}.y, ${a}.x)"})
+FUSEL_DETAIL_FUNCTION(conj, {"x", common, result_rule::same, "${a}", "${a}", "(${T})(${a}.x, -${a}.y)"})
+FUSEL_DETAIL_FUNCTION(polar, {"xx", floating, result_rule::complex, "", "${a} * (${R})(cos(${b}), sin(${b}))", ""})
+
+// The rest of OpenCL C's math and common functions.
+FUSEL_DETAIL_OPENCL(acospi, math, x)
+FUSEL_DETAIL_OPENCL(asinpi, math, x)
+FUSEL_DETAIL_OPENCL(atanpi, math, x)
+FUSEL_DETAIL_OPENCL(cbrt, math, x)
+FUSEL_DETAIL_OPENCL(ceil, math, x)
+FUSEL_DETAIL_OPENCL(cospi, math, x)
+FUSEL_DETAIL_OPENCL(degrees, math, x)
+FUSEL_DETAIL_OPENCL(erf, math, x)
+FUSEL_DETAIL_OPENCL(erfc, math, x)
+FUSEL_DETAIL_OPENCL(exp10, math, x)
+FUSEL_DETAIL_OPENCL(exp2, math, x)
+FUSEL_DETAIL_OPENCL(expm1, math, x)
+FUSEL_DETAIL_OPENCL(fabs, math, x)
+FUSEL_DETAIL_OPENCL(floor, math, x)
+FUSEL_DETAIL_OPENCL(lgamma, math, x)
+FUSEL_DETAIL_OPENCL(log1p, math, x)
+FUSEL_DETAIL_OPENCL(log2, math, x)
+FUSEL_DETAIL_OPENCL(logb, math, x)
+FUSEL_DETAIL_OPENCL(radians, math, x)
+FUSEL_DETAIL_OPENCL(rint, math, x)
+FUSEL_DETAIL_OPENCL(round, math, x)
+FUSEL_DETAIL_OPENCL(rsqrt, math, x)
+FUSEL_DETAIL_OPENCL(sign, math, x)
+FUSEL_DETAIL_OPENCL(sinpi, math, x)
+FUSEL_DETAIL_OPENCL(tanpi, math, x)
+FUSEL_DETAIL_OPENCL(tgamma, math, x)
+FUSEL_DETAIL_OPENCL(trunc, math, x)
+FUSEL_DETAIL_OPENCL(atan2, math, xx)
+FUSEL_DETAIL_OPENCL(atan2pi, math, xx)
+FUSEL_DETAIL_OPENCL(copysign, math, xx)
+FUSEL_DETAIL_OPENCL(fdim, math, xx)
+FUSEL_DETAIL_OPENCL(fmax, math, xx)
+FUSEL_DETAIL_OPENCL(fmin, math, xx)
+FUSEL_DETAIL_OPENCL(fmod, math, xx)
+FUSEL_DETAIL_OPENCL(hypot, math, xx)
+FUSEL_DETAIL_OPENCL(maxmag, math, xx)
+FUSEL_DETAIL_OPENCL(minmag, math, xx)
+FUSEL_DETAIL_OPENCL(nextafter, math, xx)
+FUSEL_DETAIL_OPENCL(powr, math, xx)
+FUSEL_DETAIL_OPENCL(remainder, math, xx)
+FUSEL_DETAIL_OPENCL(step, math, xx)
+FUSEL_DETAIL_OPENCL(fma, math, xxx)
+FUSEL_DETAIL_OPENCL(mad, math, xxx)
+FUSEL_DETAIL_OPENCL(mix, math, xxx)
+FUSEL_DETAIL_OPENCL(smoothstep, math, xxx)
+FUSEL_DETAIL_OPENCL(ldexp, math, xi)
+FUSEL_DETAIL_OPENCL(pown, math, xi)
+FUSEL_DETAIL_OPENCL(rootn, math, xi)
+FUSEL_DETAIL_FUNCTION(ilogb, {"x", floating, result_rule::integer, "", "ilogb(${a})", ""})
+FUSEL_DETAIL_FUNCTION(nan, {"x", common, result_rule::floating, "(${R})NAN", "", ""})
+
+// Fast and inexact, for `float`.
+FUSEL_DETAIL_OPENCL(half_cos, inexact, x)
+FUSEL_DETAIL_OPENCL(half_exp, inexact, x)
+FUSEL_DETAIL_OPENCL(half_exp10, inexact, x)
+FUSEL_DETAIL_OPENCL(half_exp2, inexact, x)
+FUSEL_DETAIL_OPENCL(half_log, inexact, x)
+FUSEL_DETAIL_OPENCL(half_log10, inexact, x)
+FUSEL_DETAIL_OPENCL(half_log2, inexact, x)
+FUSEL_DETAIL_OPENCL(half_recip, inexact, x)
+FUSEL_DETAIL_OPENCL(half_rsqrt, inexact, x)
+FUSEL_DETAIL_OPENCL(half_sin, inexact, x)
+FUSEL_DETAIL_OPENCL(half_sqrt, inexact, x)
+FUSEL_DETAIL_OPENCL(half_tan, inexact, x)
+FUSEL_DETAIL_OPENCL(half_divide, inexact, xx)
+FUSEL_DETAIL_OPENCL(half_powr, inexact, xx)
+FUSEL_DETAIL_OPENCL(native_cos, inexact, x)
+FUSEL_DETAIL_OPENCL(native_exp, inexact, x)
+FUSEL_DETAIL_OPENCL(native_exp10, inexact, x)
+FUSEL_DETAIL_OPENCL(native_exp2, inexact, x)
+FUSEL_DETAIL_OPENCL(native_log, inexact, x)
+FUSEL_DETAIL_OPENCL(native_log10, inexact, x)
+FUSEL_DETAIL_OPENCL(native_log2, inexact, x)
+FUSEL_DETAIL_OPENCL(native_recip, inexact, x)
+FUSEL_DETAIL_OPENCL(native_rsqrt, inexact, x)
+FUSEL_DETAIL_OPENCL(native_sin, inexact, x)
+FUSEL_DETAIL_OPENCL(native_sqrt, inexact, x)
+FUSEL_DETAIL_OPENCL(native_tan, inexact, x)
+FUSEL_DETAIL_OPENCL(native_divide, inexact, xx)
+FUSEL_DETAIL_OPENCL(native_powr, inexact, xx)
+
+// Tests, which give `bool`.
+FUSEL_DETAIL_FUNCTION(isnan, test("x", "isnan(${a})", "isnan(${a}.x) || isnan(${a}.y)"))
+FUSEL_DETAIL_FUNCTION(isinf, test("x", "isinf(${a})", "isinf(${a}.x) || isinf(${a}.y)"))
+FUSEL_DETAIL_FUNCTION(isfinite, test("x", "isfinite(${a})", "isfinite(${a}.x) && isfinite(${a}.y)"))
+FUSEL_DETAIL_OPENCL(isnormal, test, x)
+FUSEL_DETAIL_OPENCL(signbit, test, x)
+FUSEL_DETAIL_OPENCL(isequal, test, xx)
+FUSEL_DETAIL_OPENCL(isnotequal, test, xx)
+FUSEL_DETAIL_OPENCL(isgreater, test, xx)
+FUSEL_DETAIL_OPENCL(isgreaterequal, test, xx)
+FUSEL_DETAIL_OPENCL(isless, test, xx)
+FUSEL_DETAIL_OPENCL(islessequal, test, xx)
+FUSEL_DETAIL_OPENCL(islessgreater, test, xx)
+FUSEL_DETAIL_OPENCL(isordered, test, xx)
+FUSEL_DETAIL_OPENCL(isunordered, test, xx)
+
+// Integer functions. They work in the type of the device operands, without promotion.
+FUSEL_DETAIL_OPENCL(clz, integer, x)
+FUSEL_DETAIL_OPENCL(popcount, integer, x)
+FUSEL_DETAIL_OPENCL(add_sat, integer, xx)
+FUSEL_DETAIL_OPENCL(hadd, integer, xx)
+FUSEL_DETAIL_OPENCL(mul_hi, integer, xx)
+FUSEL_DETAIL_OPENCL(rhadd, integer, xx)
+FUSEL_DETAIL_OPENCL(rotate, integer, xx)
+FUSEL_DETAIL_OPENCL(sub_sat, integer, xx)
+FUSEL_DETAIL_OPENCL(mad_hi, integer, xxx)
+FUSEL_DETAIL_OPENCL(mad_sat, integer, xxx)
+FUSEL_DETAIL_FUNCTION(ctz, integer("x", "popcount((${T})(~${a} & (${a} - (${T})1)))"))
+FUSEL_DETAIL_FUNCTION(abs_diff, {"xx", device, result_rule::unsigned_same, "abs_diff(${a}, ${b})", "", ""})
+FUSEL_DETAIL_FUNCTION(upsample, {"xu", device, result_rule::twice_as_wide, "upsample(${a}, ${b})", "", ""})
+FUSEL_DETAIL_FUNCTION(mul24, {"xx", word, result_rule::same, "mul24(${a}, ${b})", "", ""})
+FUSEL_DETAIL_FUNCTION(mad24, {"xxx", word, result_rule::same, "mad24(${a}, ${b}, ${c})", "", ""})
+
+// Choices. `where` computes both arms, and NaN wins `min` and `max`.
+FUSEL_DETAIL_FUNCTION(where, choose)
+FUSEL_DETAIL_FUNCTION(min, {"xx", common, result_rule::same, "min(${a}, ${b})",
+                            "${b} < ${a} || ${b} != ${b} ? ${b} : ${a}", ""})
+FUSEL_DETAIL_FUNCTION(max, {"xx", common, result_rule::same, "max(${a}, ${b})",
+                            "${b} > ${a} || ${b} != ${b} ? ${b} : ${a}", ""})
+FUSEL_DETAIL_FUNCTION(clamp, {"xxx", common, result_rule::same, "min(max(${a}, ${b}), ${c})",
+                              "${a} < ${b} ? ${b} : ${c} < ${a} ? ${c} : ${a}", ""})
+
+// For operands of one type, these beat the standard library's templates, which the same call may find.
+
+template <expression E>
+    requires detail::applies<detail::rows::min_row, const E&, const E&>
+[[nodiscard]] auto min(const E& a, const E& b) {
+    return detail::apply<detail::rows::min_row>(a, b);
+}
+
+template <expression E>
+    requires detail::applies<detail::rows::max_row, const E&, const E&>
+[[nodiscard]] auto max(const E& a, const E& b) {
+    return detail::apply<detail::rows::max_row>(a, b);
+}
+
+template <expression E>
+    requires detail::applies<detail::rows::clamp_row, const E&, const E&, const E&>
+[[nodiscard]] auto clamp(const E& x, const E& low, const E& high) {
+    return detail::apply<detail::rows::clamp_row>(x, low, high);
+}
+
+} // namespace fusel
+
+#undef FUSEL_DETAIL_FUNCTION
+#undef FUSEL_DETAIL_OPENCL
+#undef FUSEL_DETAIL_OPERANDS_x
+#undef FUSEL_DETAIL_OPERANDS_xx
+#undef FUSEL_DETAIL_OPERANDS_xi
+#undef FUSEL_DETAIL_OPERANDS_xxx

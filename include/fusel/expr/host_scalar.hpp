@@ -1,0 +1,137 @@
+#pragma once
+
+#include <fusel/expr/tree.hpp>
+
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+
+namespace fusel {
+namespace detail {
+
+template <element T> value_id record_constant(graph& code, T value) {
+    if constexpr (complex_element<T>) {
+        const value_id real = record_constant(code, value.real());
+        return code.apply(make_complex, type_of<T>, real, record_constant(code, value.imag()));
+    } else if constexpr (std::floating_point<T>) {
+        return code.constant(type_of<T>,
+                             std::bit_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(value));
+    } else {
+        return code.constant(type_of<T>, static_cast<std::uint64_t>(value)); // NOLINT(*-signed-char-misuse)
+    }
+}
+
+/// Numbers for `count` host scalars that enter a tree. Copies keep them, which shows a named sub-expression to be
+/// one value wherever it appears.
+inline std::uint64_t take_serials(std::size_t count) {
+    static std::atomic<std::uint64_t> next{1};
+    return next.fetch_add(count, std::memory_order_relaxed);
+}
+
+/// A host value, or one for each of `Components`.
+template <element T, std::size_t Components = 0> struct host_leaf {
+    using value_type = T;
+    static constexpr properties traits{.components = Components, .weak = true};
+
+    std::array<T, std::max<std::size_t>(Components, 1)> values;
+    std::uint64_t serial = take_serials(values.size());
+
+    void measure(extent& /*known*/) const {}
+
+    template <class To> value_id record_as(statement& s, frame f) const {
+        const std::size_t k = Components == 0 ? 0 : f.component;
+        const To value = convert_element<To>(values[k]);
+        return s.tracing ? record_constant(s.code, value) : s.add_parameter(type_of<To>, &value, serial + k);
+    }
+};
+
+template <auto Value> struct constant_leaf : expression_base {
+    using value_type = decltype(Value);
+    static constexpr properties traits{.weak = true};
+
+    void measure(extent& /*known*/) const {}
+
+    template <class To> value_id record_as(statement& s, frame /*f*/) const {
+        return record_constant(s.code, convert_element<To>(Value));
+    }
+
+    friend constant_leaf leaf_of(constant_leaf self) { return self; }
+};
+
+template <class T>
+    requires element<T> || std::same_as<T, long double>
+auto leaf_of(T value) {
+    using held = std::conditional_t<element<T>, T, double>;
+    return host_leaf<held>{{static_cast<held>(value)}};
+}
+
+template <element T, std::size_t N>
+    requires(N > 0)
+host_leaf<T, N> leaf_of(const std::array<T, N>& values) {
+    return {values};
+}
+
+/// Makes a container or a host value a terminal; a tree stays as it is.
+template <class T>
+    requires is_tree<std::remove_cvref_t<T>> || requires(T& x) { leaf_of(x); }
+auto as_tree(T&& x) {
+    if constexpr (is_tree<std::remove_cvref_t<T>>)
+        return std::remove_cvref_t<T>(std::forward<T>(x));
+    else
+        return make_terminal(leaf_of(x));
+}
+
+template <class T> using tree_of = decltype(as_tree(std::declval<T>()));
+
+/// As `as_tree`, but it borrows a tree.
+template <class T> decltype(auto) borrow_tree(const T& x) {
+    if constexpr (is_tree<T>)
+        return (x);
+    else
+        return as_tree(x);
+}
+
+} // namespace detail
+
+/// The element type of an expression or a host scalar.
+template <class E> using value_t = typename detail::tree_of<E>::value_type;
+
+/// The same, without an imaginary part.
+template <class E> using real_t = detail::real_of<value_t<E>>;
+
+/// An expression or a host scalar.
+template <class E>
+concept operand = element<value_t<E>>;
+
+/// A container of numbers, a view, or a formula of them.
+template <class E>
+concept expression = std::derived_from<std::remove_cvref_t<E>, expression_base> && operand<E>;
+
+/// An expression with a value at each position.
+template <class E>
+concept array_expression = expression<E> && (detail::tree_of<E>::traits.rank > 0);
+
+/// An `array_expression` that is no multivector.
+template <class E>
+concept vector_expression = array_expression<E> && (detail::tree_of<E>::traits.components == 0);
+
+/// An `array_expression` whose elements have an order.
+template <class E>
+concept real_expression = array_expression<E> && !complex_element<value_t<E>>;
+
+/// One value: a host scalar, a device scalar, a lazy reduction, or a formula of them.
+template <class E>
+concept scalar_operand = operand<E> && (detail::tree_of<E>::traits.rank == 0);
+
+/// A container that is not const, or a view of one.
+template <class E>
+concept writable_expression =
+    expression<E> && detail::tree_of<E>::writable && !std::is_const_v<std::remove_reference_t<E>>;
+
+/// A number that is written into the kernel, where a host scalar would be an argument.
+template <auto Value>
+    requires element<decltype(Value)>
+inline constexpr detail::constant_leaf<Value> constant{};
+
+} // namespace fusel

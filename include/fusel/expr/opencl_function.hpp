@@ -1,0 +1,105 @@
+#pragma once
+
+#include <fusel/expr/call.hpp>
+
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace fusel {
+namespace detail {
+
+template <class P>
+concept pointer_parameter = std::is_pointer_v<P> && std::is_const_v<std::remove_pointer_t<P>> &&
+                            element<std::remove_const_t<std::remove_pointer_t<P>>>;
+
+template <class P> using pointee = std::remove_const_t<std::remove_pointer_t<P>>;
+
+template <class A, class P>
+concept passes_as = (pointer_parameter<P> && std::same_as<std::remove_cvref_t<A>, pointer_argument<pointee<P>>>) ||
+                    (operand<A> && converts_to<value_t<A>, P>);
+
+FUSEL_DETAIL_COLD inline const function* define_function(function f, const std::vector<std::string>& names) {
+    if (!is_identifier(f.name)) fail<invalid_argument>({"'", f.name, "' is no name for a function"});
+    if (names.size() != f.parameters.size())
+        fail<invalid_argument>(
+            {"function ", f.name, " has ", f.parameters.size(), " parameters and ", names.size(), " names for them"});
+    for (std::size_t k = 0; k < names.size(); ++k) {
+        if (!is_identifier(names[k]))
+            fail<invalid_argument>({"'", names[k], "' is no name for a parameter of ", f.name});
+        f.parameters[k].name = names[k];
+    }
+    return intern(std::move(f));
+}
+
+/// The names in a parameter list such as `(double x, const float* table)`.
+FUSEL_DETAIL_COLD inline std::vector<std::string> parameter_names(std::string_view list) {
+    std::vector<std::string> names;
+    while (!list.empty()) {
+        std::string_view declaration = take_until(list, ',');
+        declaration = declaration.substr(0, declaration.find_last_of(identifier_characters) + 1);
+        const std::string_view name = declaration.substr(declaration.find_last_not_of(identifier_characters) + 1);
+        if (!name.empty() && name != "void") names.emplace_back(name);
+    }
+    return names;
+}
+
+} // namespace detail
+
+template <class Signature> class opencl_function;
+
+/// A function written in OpenCL C, for use in expressions. A complex number is a `float2` or `double2` in its body.
+template <element R, class... Parameter>
+    requires((element<Parameter> || detail::pointer_parameter<Parameter>) && ...)
+class opencl_function<R(Parameter...)> {
+public:
+    /// The body may call the `dependencies` by their names. Throws `invalid_argument` if a name is no identifier;
+    /// a mistake in the body is a `build_error` of the first statement that uses the function.
+    template <class... Signature>
+    opencl_function(std::string name, const std::vector<std::string>& parameter_names, std::string body,
+                    const opencl_function<Signature>&... dependencies)
+        : made_(detail::define_function(
+              {.name = std::move(name),
+               .result = detail::type_of<R>,
+               .parameters = {{detail::type_of<detail::pointee<Parameter>>, std::is_pointer_v<Parameter>}...},
+               .body = std::move(body),
+               .dependencies = {definition_of(dependencies)...}},
+              parameter_names)) {}
+
+    /// For `FUSEL_FUNCTION`, whose objects are constants and so exist before any constructor runs.
+    constexpr explicit opencl_function(const detail::function* (*make)()) : make_(make) {}
+
+    /// The expression that calls the function at each position.
+    template <class... A>
+        requires(sizeof...(A) == sizeof...(Parameter)) && (detail::passes_as<A, Parameter> && ...) &&
+                ((detail::properties{} | ... | detail::argument_of<A>::traits).valid)
+    [[nodiscard]] auto operator()(A&&... arguments) const {
+        return detail::make_call<R(Parameter...)>(definition_of(*this), 0,
+                                                  detail::as_argument(std::forward<A>(arguments))...);
+    }
+
+    friend const detail::function* definition_of(const opencl_function& f) {
+        return f.made_ != nullptr ? f.made_ : f.make_();
+    }
+
+private:
+    const detail::function* made_ = nullptr;
+    const detail::function* (*make_)() = nullptr;
+};
+
+} // namespace fusel
+
+/// Defines a function in OpenCL C, at namespace or block scope:
+/// `FUSEL_FUNCTION(double, r2, (double x, double y), return x * x + y * y;);`
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name
+#define FUSEL_FUNCTION(result, name, parameters, ...)                                                                  \
+    static constexpr ::fusel::opencl_function<result parameters> name {                                                \
+        +[] {                                                                                                          \
+            static const ::fusel::opencl_function<result parameters> defined(                                          \
+                #name, ::fusel::detail::parameter_names(#parameters), #__VA_ARGS__);                                   \
+            return definition_of(defined);                                                                             \
+        }                                                                                                              \
+    }
+// NOLINTEND(bugprone-macro-parentheses)

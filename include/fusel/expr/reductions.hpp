@@ -1,0 +1,208 @@
+#pragma once
+
+#include <fusel/expr/functions.hpp>
+#include <fusel/expr/operators.hpp>
+#include <fusel/expr/reduction_leaf.hpp>
+#include <fusel/expr/traced.hpp>
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace fusel {
+namespace detail {
+
+/// Integers and `bool` are summed in 64 bits.
+template <class T>
+using accumulator_for =
+    std::conditional_t<!std::integral<T> || sizeof(T) == 8, T,
+                       std::conditional_t<std::is_signed_v<T> || std::same_as<T, bool>, std::int64_t, std::uint64_t>>;
+
+/// `Chosen`, or the default for `E` if that is `void`.
+template <class Chosen, class E>
+using accumulator = std::conditional_t<std::is_void_v<Chosen>, accumulator_for<value_t<E>>, Chosen>;
+
+template <class Chosen, class E>
+concept accumulates = converts_to<value_t<E>, accumulator<Chosen, E>> && !std::same_as<Chosen, bool>;
+
+/// Magnitudes, in a type that holds that of the least integer.
+template <class E> auto magnitudes(E&& e) { return fusel::abs(fusel::cast<accumulator<void, E>>(std::forward<E>(e))); }
+
+template <class X, class Y>
+concept dot_operands = array_expression<X> && array_expression<Y> && compatible<X, Y>;
+
+template <class X, class Y> auto products(X&& x, Y&& y) {
+    if constexpr (std::integral<value_t<X>> && std::integral<value_t<Y>>)
+        return fusel::cast<accumulator<void, X>>(std::forward<X>(x)) * std::forward<Y>(y);
+    else if constexpr (complex_element<value_t<X>>)
+        return fusel::conj(std::forward<X>(x)) * std::forward<Y>(y);
+    else
+        return std::forward<X>(x) * std::forward<Y>(y);
+}
+
+/// The type in which `reduce` works: the common one of the elements and the start, which is a host scalar.
+template <class E, class Start>
+using fold_type = typename typing<choose, typed<bool, false>, typed<value_t<E>, false>, typed<Start, true>>::result;
+
+} // namespace detail
+
+/// Reductions that have not run yet. Each is an expression of one value: assign it to a `scalar` or to `x[i]`, put
+/// it in a `tie` or `evaluate`, or use it in a formula. The functions of the same names in `fusel` run one and wait.
+namespace lazy {
+
+/// The sum, in the type `T` if given. Its rounding error does not grow with the number of elements.
+template <class T = void, array_expression E>
+    requires detail::accumulates<T, E>
+[[nodiscard]] auto sum(E&& e) {
+    using result = detail::accumulator<T, E>;
+    return detail::make_reduction<result>(
+        std::forward<E>(e),
+        {std::integral<result> ? &detail::reductions::integer_sum : &detail::reductions::floating_sum});
+}
+
+/// The product, in the type `T` if given; 1 for no elements.
+template <class T = void, array_expression E>
+    requires detail::accumulates<T, E>
+[[nodiscard]] auto product(E&& e) {
+    using result = detail::accumulator<T, E>;
+    return detail::make_reduction<result>(
+        std::forward<E>(e),
+        {complex_element<result> ? &detail::reductions::complex_product : &detail::reductions::product});
+}
+
+/// The mean; a `double` for integers. Throws `invalid_argument` for no elements.
+template <array_expression E> [[nodiscard]] auto mean(E&& e) {
+    return detail::make_reduction<detail::as_floating<value_t<E>>>(std::forward<E>(e),
+                                                                   {&detail::reductions::mean, "mean"});
+}
+
+/// The least element, or NaN if there is one. Throws `invalid_argument` for no elements.
+template <real_expression E> [[nodiscard]] auto min(E&& e) {
+    return detail::make_reduction<value_t<E>>(std::forward<E>(e), {&detail::reductions::least, "min"});
+}
+
+/// The greatest element, or NaN if there is one. Throws `invalid_argument` for no elements.
+template <real_expression E> [[nodiscard]] auto max(E&& e) {
+    return detail::make_reduction<value_t<E>>(std::forward<E>(e), {&detail::reductions::greatest, "max"});
+}
+
+/// The position of the first NaN, else of the first least element. Throws `invalid_argument` for no elements.
+template <real_expression E> [[nodiscard]] auto argmin(E&& e) {
+    return detail::make_reduction<std::size_t, value_t<E>>(std::forward<E>(e),
+                                                           {&detail::reductions::place_of_least, "argmin"});
+}
+
+/// The position of the first NaN, else of the first greatest element. Throws `invalid_argument` for no elements.
+template <real_expression E> [[nodiscard]] auto argmax(E&& e) {
+    return detail::make_reduction<std::size_t, value_t<E>>(std::forward<E>(e),
+                                                           {&detail::reductions::place_of_greatest, "argmax"});
+}
+
+/// Whether any element is not zero.
+template <real_expression E> [[nodiscard]] auto any_of(E&& e) {
+    return detail::make_reduction<bool>(std::forward<E>(e), {&detail::reductions::greatest});
+}
+
+/// Whether no element is zero.
+template <real_expression E> [[nodiscard]] auto all_of(E&& e) {
+    return detail::make_reduction<bool>(std::forward<E>(e), {&detail::reductions::least});
+}
+
+/// How many elements are not zero.
+template <real_expression E> [[nodiscard]] auto count(E&& e) {
+    return lazy::sum<std::size_t>(fusel::cast<bool>(std::forward<E>(e)));
+}
+
+/// The sum of `conj(x) * y`.
+template <class X, class Y>
+    requires detail::dot_operands<X, Y>
+[[nodiscard]] auto dot(X&& x, Y&& y) {
+    return lazy::sum(detail::products(std::forward<X>(x), std::forward<Y>(y)));
+}
+
+/// The sum of the magnitudes.
+template <array_expression E> [[nodiscard]] auto norm_1(E&& e) {
+    return lazy::sum(detail::magnitudes(std::forward<E>(e)));
+}
+
+/// The Euclidean norm, free of overflow and underflow on the way; a `double` for integers.
+template <array_expression E> [[nodiscard]] auto norm_2(E&& e) {
+    using result = detail::as_floating<real_t<E>>;
+    const auto* kind =
+        std::same_as<result, float> ? &detail::reductions::single_norm : &detail::reductions::double_norm;
+    if constexpr (complex_element<value_t<E>>)
+        return detail::make_reduction<result>(fusel::abs(std::forward<E>(e)), {kind});
+    else
+        return detail::make_reduction<result>(std::forward<E>(e), {kind});
+}
+
+/// The greatest magnitude; 0 for no elements.
+template <array_expression E> [[nodiscard]] auto norm_inf(E&& e) {
+    using result = detail::accumulator_for<real_t<E>>;
+    return detail::make_reduction<result>(detail::magnitudes(std::forward<E>(e)),
+                                          {&detail::reductions::greatest_magnitude});
+}
+
+/// The first position of the greatest magnitude. Throws `invalid_argument` for no elements.
+template <array_expression E> [[nodiscard]] auto index_norm_inf(E&& e) {
+    return lazy::argmax(detail::magnitudes(std::forward<E>(e)));
+}
+
+/// `start` and the elements, combined in some order: the operator must be associative and commutative.
+template <array_expression E, element Start, operator_on<detail::fold_type<E, Start>> Op>
+[[nodiscard]] auto reduce(E&& e, Start start, const Op& combine) {
+    using result = detail::fold_type<E, Start>;
+    return detail::make_reduction<result>(std::forward<E>(e), {&detail::reductions::user_fold, nullptr,
+                                                               detail::operator_function<result>(combine),
+                                                               detail::convert_element<result>(start)});
+}
+
+} // namespace lazy
+
+/// Runs the reduction of this name in `fusel::lazy`, and waits for its value: for a multivector, a `std::array`.
+#define FUSEL_DETAIL_HOST_REDUCTION(name, concept_name)                                                                \
+    template <concept_name E> [[nodiscard]] auto name(const E& e) { return detail::evaluate_tree(lazy::name(e)); }
+
+FUSEL_DETAIL_HOST_REDUCTION(mean, array_expression)
+FUSEL_DETAIL_HOST_REDUCTION(min, real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(max, real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(argmin, real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(argmax, real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(any_of, real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(all_of, real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(count, real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(norm_1, array_expression)
+FUSEL_DETAIL_HOST_REDUCTION(norm_2, array_expression)
+FUSEL_DETAIL_HOST_REDUCTION(norm_inf, array_expression)
+FUSEL_DETAIL_HOST_REDUCTION(index_norm_inf, array_expression)
+
+#undef FUSEL_DETAIL_HOST_REDUCTION
+
+/// Runs `lazy::sum`, and waits.
+template <class T = void, array_expression E>
+    requires detail::accumulates<T, E>
+[[nodiscard]] auto sum(const E& e) {
+    return detail::evaluate_tree(lazy::sum<T>(e));
+}
+
+/// Runs `lazy::product`, and waits.
+template <class T = void, array_expression E>
+    requires detail::accumulates<T, E>
+[[nodiscard]] auto product(const E& e) {
+    return detail::evaluate_tree(lazy::product<T>(e));
+}
+
+/// Runs `lazy::dot`, and waits.
+template <class X, class Y>
+    requires detail::dot_operands<X, Y>
+[[nodiscard]] auto dot(const X& x, const Y& y) {
+    return detail::evaluate_tree(lazy::dot(x, y));
+}
+
+/// Runs `lazy::reduce`, and waits.
+template <array_expression E, element Start, operator_on<detail::fold_type<E, Start>> Op>
+[[nodiscard]] auto reduce(const E& e, Start start, const Op& combine) {
+    return detail::evaluate_tree(lazy::reduce(e, start, combine));
+}
+
+} // namespace fusel

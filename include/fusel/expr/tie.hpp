@@ -1,0 +1,88 @@
+#pragma once
+
+#include <fusel/expr/assign.hpp>
+
+#include <tuple>
+#include <utility>
+
+namespace fusel {
+namespace detail {
+
+template <class Sources, class Places, class... Target> inline constexpr bool each_assignable = false;
+template <class Sources, std::size_t... K, class... Target>
+inline constexpr bool each_assignable<Sources, std::index_sequence<K...>, Target...> =
+    (assignable_to<std::tuple_element_t<K, Sources>, Target> && ...);
+
+/// What `tie` returns.
+template <class... Target> class tied {
+public:
+    explicit tied(Target... targets) : targets_(std::move(targets)...) {}
+    tied(const tied&) = default;
+    ~tied() = default;
+
+    /// Computes every source from the data as it is now, in one pass, and stores each in its target.
+    /// Throws `size_mismatch`, `context_mismatch`, or `invalid_argument` for targets that overlap.
+    template <class Sources>
+        requires(std::tuple_size<Sources>::value == sizeof...(Target)) &&
+                each_assignable<Sources, std::index_sequence_for<Target...>, Target...>
+    tied& operator=(const Sources& sources) {
+        assign_each(sources, std::index_sequence_for<Target...>{});
+        return *this;
+    }
+
+    /// `tie(a, b) = tie(b, a)`.
+    template <class... Source> tied& operator=(const tied<Source...>& other) {
+        *this = other.trees();
+        return *this;
+    }
+    tied& operator=(const tied& other) { // NOLINT(*-self-assignment): the statement allows any overlap
+        assign_each(other.targets_, std::index_sequence_for<Target...>{});
+        return *this;
+    }
+
+    [[nodiscard]] const std::tuple<Target...>& trees() const { return targets_; }
+
+private:
+    std::tuple<Target...> targets_;
+
+    template <class Sources, std::size_t... K>
+    void assign_each(const Sources& sources, std::index_sequence<K...> /*places*/) {
+        run_all<K...>(std::tuple<>{}, borrow_tree(std::get<K>(sources))...);
+    }
+
+    template <std::size_t... K, class... Source> void run_all(std::tuple<> /*end of K*/, const Source&... sources) {
+        extent known;
+        (measure(std::get<K>(targets_), known), ...);
+        (measure(sources, known), ...);
+        if (known.ctx == nullptr) return; // the targets are all empty
+        statement s(known.ctx, known.size);
+        (add_store(s, std::get<K>(targets_), sources), ...);
+        run(s);
+    }
+};
+
+template <class T>
+concept tie_target = writable_expression<T> || requires(T x) { target_leaf_of(x); };
+
+template <class T> auto target_tree(T&& target) {
+    if constexpr (expression<T>)
+        return as_tree(std::forward<T>(target));
+    else
+        return make_terminal(target_leaf_of(target));
+}
+
+} // namespace detail
+
+/// Several targets of one statement: containers, views, scalars and elements `x[i]`. Assign a tuple to the result.
+template <detail::tie_target... Target> [[nodiscard]] auto tie(Target&&... targets) {
+    return detail::tied(detail::target_tree(std::forward<Target>(targets))...);
+}
+
+/// This overload beats `std::tie`, which the same call may find, and which would assign one target after another.
+template <class... Target>
+    requires(sizeof...(Target) > 0) && (detail::tie_target<Target&> && ...)
+[[nodiscard]] auto tie(Target&... targets) {
+    return detail::tied(detail::target_tree(targets)...);
+}
+
+} // namespace fusel

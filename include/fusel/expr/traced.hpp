@@ -1,0 +1,136 @@
+#pragma once
+
+#include <fusel/expr/call.hpp>
+#include <fusel/expr/operators.hpp>
+#include <fusel/expr/symbolic.hpp>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+namespace fusel {
+namespace detail {
+
+/// The type under which a value enters or leaves a traced function. A floating host scalar takes the `Precision`.
+template <class Tree, class Precision>
+using traced_type = narrowed<typename Tree::value_type, Tree::traits.weak && std::same_as<Precision, float>>;
+
+template <class T>
+concept tuple_like = requires { std::tuple_size<T>::value; };
+
+/// What `F` returns for symbolic arguments, as a tuple.
+template <class F, class... P> auto results_of(const F& f, std::tuple<symbolic<P>...>& inputs) {
+    if constexpr (tuple_like<std::remove_cvref_t<std::invoke_result_t<const F&, symbolic<P>&...>>>)
+        return std::apply(f, inputs);
+    else
+        return std::tuple(std::apply(f, inputs));
+}
+
+/// `F` on parameters of the types `P`.
+template <class F, class... P> struct tracing {
+    using results = decltype(results_of(std::declval<const F&>(), std::declval<std::tuple<symbolic<P>...>&>()));
+    static constexpr bool returns_tuple =
+        tuple_like<std::remove_cvref_t<std::invoke_result_t<const F&, symbolic<P>&...>>>;
+    static constexpr std::size_t count = std::tuple_size_v<results>;
+
+    template <std::size_t K>
+    using result = traced_type<tree_of<std::tuple_element_t<K, results>>, precision_of<typed<P, false>...>>;
+
+    static const function* run(const F& f) {
+        trace t;
+        std::tuple<symbolic<P>...> inputs{symbolic<P>(symbol_leaf<P>{t.add_input(type_of<P>), t.serial})...};
+        const results values = results_of(f, inputs);
+        [&]<std::size_t... K>(std::index_sequence<K...>) {
+            (t.add_result(record<result<K>>(borrow_tree(std::get<K>(values)), t.body, {no_map})), ...);
+        }(std::make_index_sequence<count>{});
+        return t.finish();
+    }
+};
+
+/// The traces of one callable, by a tag for the parameters' types.
+class trace_memory {
+public:
+    template <class Tracing, class F> const function* find(const F& f) {
+        static char tag = 0;
+        const std::lock_guard lock(mutex_);
+        const function*& known = traces_[&tag];
+        if (known == nullptr) known = Tracing::run(f);
+        return known;
+    }
+
+private:
+    std::recursive_mutex mutex_;
+    std::map<const void*, const function*> traces_;
+};
+
+/// `std::plus<int>` and its kin take only numbers; their transparent forms take symbols.
+template <class Op> const Op& transparent(const Op& combine) { return combine; }
+
+template <template <class> class Op, class T>
+    requires(std::same_as<Op<T>, std::plus<T>> || std::same_as<Op<T>, std::multiplies<T>> ||
+             std::same_as<Op<T>, std::bit_and<T>> || std::same_as<Op<T>, std::bit_or<T>> ||
+             std::same_as<Op<T>, std::bit_xor<T>> || std::same_as<Op<T>, std::logical_and<T>> ||
+             std::same_as<Op<T>, std::logical_or<T>>)
+Op<void> transparent(const Op<T>& /*combine*/) {
+    return {};
+}
+
+/// The operator of a reduction or a scan, as a function from two `T` to a `T`.
+template <class T, class Op> const function* operator_function(const Op& combine) {
+    const auto typed_operator = [&](symbolic<T> a, symbolic<T> b) { return symbolic<T>(transparent(combine)(a, b)); };
+    return tracing<decltype(typed_operator), T, T>::run(typed_operator);
+}
+
+} // namespace detail
+
+/// A standard functor, an OpenCL C function, a traced one, or generic code to trace, that combines two `T`.
+template <class Op, class T>
+concept operator_on = requires(const Op& combine, symbolic<T>& x) {
+    { detail::transparent(combine)(x, x) } -> std::convertible_to<symbolic<T>>;
+};
+
+/// What `traced` returns.
+template <std::copy_constructible F> class traced_function {
+public:
+    explicit traced_function(F f) : f_(std::move(f)) {}
+
+    /// The expression that applies the function at each position; a tuple of them if it returns a tuple.
+    template <class... A>
+        requires detail::compatible<A...>
+    [[nodiscard]] auto operator()(A&&... arguments) const {
+        return call(detail::as_tree(std::forward<A>(arguments))...);
+    }
+
+private:
+    F f_;
+    std::shared_ptr<detail::trace_memory> traces_ = std::make_shared<detail::trace_memory>();
+
+    template <class... Tree> auto call(const Tree&... arguments) const {
+        using precision = detail::precision_of<detail::typed_of<Tree>...>;
+        return call_as<detail::traced_type<Tree, precision>...>(std::type_identity<void>{}, arguments...);
+    }
+
+    template <class... P, class... Tree>
+    auto call_as(std::type_identity<void> /*end of P*/, const Tree&... arguments) const {
+        using types = detail::tracing<F, P...>;
+        const detail::function* callee = traces_->template find<types>(f_);
+        return [&]<std::size_t... K>(std::index_sequence<K...>) {
+            if constexpr (types::returns_tuple)
+                return std::tuple{
+                    detail::make_call<typename types::template result<K>(P...)>(callee, K, arguments...)...};
+            else
+                return detail::make_call<typename types::template result<0>(P...)>(callee, 0, arguments...);
+        }(std::make_index_sequence<types::count>{});
+    }
+};
+
+/// Makes generic C++ a function for expressions. It runs once for each list of argument types, on `symbolic`
+/// values; the numbers that it captures become constants.
+template <std::copy_constructible F> [[nodiscard]] traced_function<F> traced(F f) {
+    return traced_function<F>(std::move(f));
+}
+
+} // namespace fusel

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <fusel/expr/element.hpp>
+#include <fusel/ir/builtin.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace fusel::detail {
+
+/// What is known of an expression at compile time, besides its element type.
+struct properties {
+    std::size_t rank = 0;
+    std::size_t components = 0; ///< of a multivector; 0 fits any number
+    bool weak = false;          ///< it is made of host scalars, and takes the precision of what it meets
+    bool symbolic = false;      ///< it belongs to a function that is being traced
+    bool valid = true;
+
+    /// The properties of an operation on both. Whether that is weak is for the operation to say.
+    friend constexpr properties operator|(properties a, properties b) {
+        const auto fit = [](std::size_t x, std::size_t y) { return x == 0 || y == 0 || x == y; };
+        properties both{std::max(a.rank, b.rank), std::max(a.components, b.components), false,
+                        a.symbolic || b.symbolic};
+        both.valid = a.valid && b.valid && fit(a.rank, b.rank) && fit(a.components, b.components) &&
+                     !(both.symbolic && both.rank + both.components > 0);
+        return both;
+    }
+};
+
+/// An operand, as far as types go.
+template <class T, bool Weak> struct typed {
+    using value_type = T;
+    static constexpr bool weak = Weak;
+};
+
+/// `T`, in single precision if `Narrow`.
+template <class T, bool Narrow>
+using narrowed = std::conditional_t<Narrow && floating_element<T>,
+                                    std::conditional_t<complex_element<T>, std::complex<float>, float>, T>;
+
+/// The precision that the host scalars among these operands take: that of the floating others, or `void`.
+template <class... Operand>
+using precision_of = std::conditional_t<
+    ((!Operand::weak && std::same_as<real_of<typename Operand::value_type>, double>) || ...), double,
+    std::conditional_t<((!Operand::weak && floating_element<typename Operand::value_type>) || ...), float, void>>;
+
+/// The real type that an operand brings to an operation of that precision.
+template <class Operand, class Precision>
+using brought =
+    std::conditional_t<Operand::weak && !std::is_void_v<Precision>, Precision, real_of<typename Operand::value_type>>;
+
+template <class T> using promoted = decltype(+std::declval<T>());
+template <class T> using as_floating = std::conditional_t<std::integral<T>, double, T>;
+
+template <operand_rule Rule, class First, class... Real> auto shared_real() {
+    using common = std::common_type_t<First, Real...>;
+    if constexpr (Rule == operand_rule::promoted)
+        return promoted<common>{};
+    else if constexpr (Rule == operand_rule::first)
+        return std::conditional_t<std::integral<common>, promoted<First>, common>{};
+    else if constexpr (Rule == operand_rule::floating)
+        return std::common_type_t<as_floating<First>, as_floating<Real>...>{};
+    else if constexpr (Rule == operand_rule::single)
+        return float{};
+    else if constexpr (Rule == operand_rule::word)
+        return std::conditional_t<std::integral<common>,
+                                  std::conditional_t<std::is_signed_v<promoted<common>>, int, unsigned>, common>{};
+    else
+        return common{};
+}
+
+template <class T> struct unsigned_twin {
+    using result = T;
+};
+template <std::integral T>
+    requires(!std::same_as<T, bool>)
+struct unsigned_twin<T> {
+    using result = std::make_unsigned_t<T>;
+};
+
+template <result_rule Rule, class Shared> auto result_of_rule() {
+    if constexpr (Rule == result_rule::boolean)
+        return bool{};
+    else if constexpr (Rule == result_rule::real)
+        return real_of<Shared>{};
+    else if constexpr (Rule == result_rule::complex)
+        return std::complex<real_of<Shared>>{};
+    else if constexpr (Rule == result_rule::integer)
+        return int{};
+    else if constexpr (Rule == result_rule::unsigned_same)
+        return typename unsigned_twin<Shared>::result{};
+    else if constexpr (Rule == result_rule::floating)
+        return std::conditional_t<sizeof(Shared) == 4, float, double>{};
+    else if constexpr (Rule == result_rule::twice_as_wide) {
+        using wide = std::conditional_t<sizeof(Shared) == 1, std::int16_t,
+                                        std::conditional_t<sizeof(Shared) == 2, std::int32_t, std::int64_t>>;
+        return std::conditional_t<std::is_signed_v<Shared>, wide, std::make_unsigned_t<wide>>{};
+    } else
+        return Shared{};
+}
+
+/// The first type that is not `void`.
+template <class... T> struct first_given {
+    using result = bool;
+};
+template <class T, class... Rest> struct first_given<T, Rest...> {
+    using result = std::conditional_t<std::is_void_v<T>, typename first_given<Rest...>::result, T>;
+};
+
+template <const builtin& Row, class Places, class... Operand> struct typing_at;
+
+/// The types in a built-in's application to `typed` operands.
+template <const builtin& Row, std::size_t... K, class... Operand>
+struct typing_at<Row, std::index_sequence<K...>, Operand...> {
+private:
+    static constexpr bool shares(std::size_t k) { return Row.signature[k] == 'x' || Row.signature[k] == 's'; }
+    static constexpr bool any_strong = ((shares(K) && !Operand::weak) || ...);
+
+    // An operand that has no say in the shared type stands in as the first one that has.
+    template <std::size_t Place, class O>
+    static constexpr bool has_say = shares(Place) && !(Row.operands == operand_rule::device && any_strong && O::weak &&
+                                                       std::integral<typename O::value_type>);
+    using precision = precision_of<std::conditional_t<shares(K), Operand, typed<bool, true>>...>;
+    using speaker =
+        typename first_given<std::conditional_t<has_say<K, Operand>, brought<Operand, precision>, void>...>::result;
+    using real =
+        decltype(shared_real<Row.operands,
+                             std::conditional_t<has_say<K, Operand>, brought<Operand, precision>, speaker>...>());
+    static constexpr bool is_complex = ((shares(K) && complex_element<typename Operand::value_type>) || ...);
+
+public:
+    using shared = std::conditional_t<is_complex, std::complex<as_floating<real>>, real>;
+    using result = decltype(result_of_rule<Row.result, shared>());
+
+    /// What an operand of type `T` is converted to.
+    template <std::size_t Place, class T>
+    using operand = std::conditional_t<
+        Row.signature[Place] == 'b', bool,
+        std::conditional_t<Row.signature[Place] == 'i', int,
+                           std::conditional_t<Row.signature[Place] == 'u', typename unsigned_twin<shared>::result,
+                                              std::conditional_t<Row.signature[Place] == 's' && !complex_element<T>,
+                                                                 real_of<shared>, shared>>>>;
+
+    static constexpr bool weak =
+        !any_strong && !std::same_as<result, bool> && ((Row.signature[K] == 'b' || Operand::weak) && ...);
+
+    static constexpr bool valid =
+        !(is_complex              ? Row.complex
+          : std::integral<shared> ? Row.integer
+                                  : Row.floating)
+             .empty() &&
+        ((shares(K) || (Row.signature[K] == 'b' ? !complex_element<typename Operand::value_type>
+                                                : std::integral<typename Operand::value_type>)) &&
+         ...) &&
+        (Row.result != result_rule::twice_as_wide || sizeof(shared) < 8) &&
+        (Row.result != result_rule::floating || sizeof(shared) >= 4);
+};
+
+template <const builtin& Row, class... Operand>
+using typing = typing_at<Row, std::index_sequence_for<Operand...>, Operand...>;
+
+} // namespace fusel::detail

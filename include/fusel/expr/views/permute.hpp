@@ -1,0 +1,92 @@
+#pragma once
+
+#include <fusel/expr/apply.hpp>
+#include <fusel/expr/assign.hpp>
+#include <fusel/expr/cell.hpp>
+#include <fusel/expr/views/boundary.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+namespace fusel {
+
+/// An expression of integers that can index `E`.
+template <class I, class E>
+concept indices_for =
+    vector_expression<I> && std::integral<value_t<I>> && !std::same_as<value_t<I>, bool> && array_expression<E>;
+
+namespace detail {
+
+template <class Source, class Indices, class Boundary, bool Writable> struct permute_leaf {
+    using value_type = typename Source::value_type;
+    static constexpr properties traits = Source::traits | properties{};
+    static constexpr bool writable = Writable;
+
+    Source source;
+    Indices indices;
+    Boundary boundary;
+
+    void measure(extent& known) const {
+        shape_within(source, known);
+        detail::measure(indices, known);
+        boundary.measure(known);
+    }
+
+    value_id record(statement& s, frame f) const {
+        return boundary.read(source, s, gathered(s, f), size(s, boundary.has_value()));
+    }
+
+    place locate(statement& s, frame f) const {
+        const map_id inside = s.bounded(boundary.kind, gathered(s, f).at, size(s, false));
+        place target = leaf_in(source).locate(s, {inside, f.component});
+        if (!boundary.drops_writes()) return target;
+        const value_id kept = s.inside(inside);
+        target.condition =
+            target.condition == no_value ? kept : s.code.apply(both, type::boolean, kept, target.condition);
+        return target;
+    }
+
+    frame gathered(statement& s, frame f) const {
+        return {s.gathered(detail::record<std::int64_t>(indices, s, f)), f.component};
+    }
+
+    std::int64_t size(const statement& s, bool may_be_empty) const {
+        const auto n = static_cast<std::int64_t>(shape_of(source).count());
+        if (n == 0 && !may_be_empty && !s.positions().empty())
+            fail<out_of_range>({"every index is outside a size of 0"});
+        return n;
+    }
+};
+
+} // namespace detail
+
+/// The view whose element `i` is `e[indices[i]]`; as a target it scatters, and of equal indices any one wins.
+///
+/// Without a boundary, a bad index touches no memory and raises `out_of_range` from the next call that waits.
+/// With `zero` or `value`, a write to a bad index is dropped.
+template <array_expression E, indices_for<E> I, boundary_for<E> Boundary = detail::index_boundary>
+[[nodiscard]] auto permute(E&& e, I&& indices, Boundary beyond = {detail::op::check}) {
+    using leaf = detail::permute_leaf<detail::tree_of<E>, detail::tree_of<I>, Boundary, writable_expression<E>>;
+    return detail::make_terminal(
+        leaf{detail::as_tree(std::forward<E>(e)), detail::as_tree(std::forward<I>(indices)), std::move(beyond)});
+}
+
+/// Adds element `i` of `e` to `target[indices[i]]`, for every `i` and in any order. Bad indices are as in `permute`.
+template <writable_expression Target, indices_for<Target> I, detail::assignable_to<detail::tree_of<Target>> E>
+    requires vector_expression<Target> && (!std::same_as<value_t<Target>, bool>)
+void scatter_add(Target&& target, const I& indices, const E& e) { // NOLINT(*-missing-std-forward): a view is written
+    using element_type = value_t<Target>;
+    if constexpr (sizeof(element_type) < sizeof(int)) {
+        // OpenCL has no atomics on narrow integers.
+        auto sums = detail::tree_over<int>(detail::materialize<int>(detail::borrow_tree(target)));
+        scatter_add(
+            sums, indices,
+            detail::make_terminal(detail::cast_leaf<element_type, detail::tree_of<const E&>>{detail::as_tree(e)}));
+        detail::assign(detail::borrow_tree(target), sums);
+    } else {
+        detail::assign(permute(target, indices), detail::borrow_tree(e), detail::op::add);
+    }
+}
+
+} // namespace fusel

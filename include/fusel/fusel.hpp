@@ -1,0 +1,21 @@
+#pragma once
+
+// All of fusel that needs only OpenCL and Boost.
+
+#include <fusel/algorithm/inner_products.hpp>
+#include <fusel/algorithm/pairwise.hpp>
+#include <fusel/algorithm/scan.hpp>
+#include <fusel/container/copy_async.hpp>
+#include <fusel/container/kernel.hpp>
+#include <fusel/container/multivector.hpp>
+#include <fusel/container/scalar.hpp>
+#include <fusel/container/vector.hpp>
+#include <fusel/expr/opencl_function.hpp>
+#include <fusel/expr/reductions.hpp>
+#include <fusel/expr/tie.hpp>
+#include <fusel/expr/traced.hpp>
+#include <fusel/expr/views/permute.hpp>
+#include <fusel/expr/views/shift.hpp>
+#include <fusel/expr/views/slice.hpp>
+#include <fusel/runtime/context.hpp>
+#include <fusel/runtime/pinned_allocator.hpp>
