@@ -15,7 +15,7 @@ struct helper {
 };
 
 /// Each helper comes before those that it calls.
-inline constexpr auto helpers = std::to_array<helper>({
+inline constexpr auto helper_table = std::to_array<helper>({
     {"complex_acosh", R"(
         ${P}2 complex_acosh_${P}(${P}2 z) {
             const ${P}2 w = complex_acos_${P}(z);
@@ -107,7 +107,7 @@ inline constexpr auto helpers = std::to_array<helper>({
 /// The definitions of the helpers that `source` calls, directly or not.
 FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source) {
     std::string text;
-    for (const helper& h : helpers) {
+    for (const helper& h : helper_table) {
         for (const std::string_view real : {"float", "double", "long", "ulong"}) {
             const std::string call = concat({h.name, "_", real, "("});
             if (!contains(source, call) && !contains(text, call)) continue;

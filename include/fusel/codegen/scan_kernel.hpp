@@ -12,7 +12,7 @@ namespace fusel::detail {
 /// A work-item walks one tile.
 inline constexpr std::string_view cpu_scan_skeleton = R"(
     const index tile = get_group_id(0), start = tile * ${tile};
-    ${begin}
+    ${before}
     ${T} running = 0;
     for (index i = start; i < min(count, start + ${tile}); ++i) {
         ${load}
@@ -20,7 +20,14 @@ inline constexpr std::string_view cpu_scan_skeleton = R"(
         running = i == start ? ${element} : combine(running, ${element});
         ${store}
     }
-    ${end})";
+    ${total})";
+
+inline constexpr std::string_view cpu_scan_store = R"(
+    {
+        const index k = i - start;
+        ${address}
+        ${target} = ${value};
+    })";
 
 /// A work-group holds one tile in local memory, and each work-item folds a run of it. A run's length is odd, so
 /// that the work-items use different banks. Past the end, the last element repeats, and is never stored.
@@ -38,7 +45,7 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
     local ${T}* mine = elements + lane * ${run};
     ${T} running = mine[0];
-    for (index k = 1; k < ${run}; ++k) running = combine(running, mine[k]);
+    for (index k = 1; k < ${folded}; ++k) running = combine(running, mine[k]);
     runs[lane] = running;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (index reach = 1; reach < ${group}; reach *= 2) {
@@ -47,10 +54,11 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
         runs[lane] = running;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
-    ${rest})";
+    ${before}
+    ${store}
+    ${total})";
 
-inline constexpr std::string_view gpu_scan_output = R"(
-    ${begin}
+inline constexpr std::string_view gpu_scan_store = R"(
     if (lane > 0) before = started ? combine(before, runs[lane - 1]) : runs[lane - 1];
     started = started || lane > 0;
     for (index k = 0; k < ${run}; ++k) {
@@ -66,6 +74,13 @@ inline constexpr std::string_view gpu_scan_output = R"(
             ${address}
             ${target} = elements[k * ${group} + lane];
         }
+    })";
+
+inline constexpr std::string_view scan_start = R"(
+    {
+        ${values}
+        before = started ? combine(${start}, before) : ${start};
+        started = true;
     })";
 
 inline constexpr std::string_view scan_carry = R"(
@@ -130,13 +145,45 @@ inline std::vector<char> needed_for(graph code, value_id root) {
     return needed_values(code, true, false);
 }
 
+/// A scan's kernel that leaves each tile's total in `scratch`. The repeats past the end are no part of it.
+FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu) {
+    const std::string_view owner = on_gpu ? "if (lane == (min(count - start, (index)${tile}) - 1) / ${run}) " : "";
+    return fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
+                      {{"folded", "min(count - start - lane * ${run}, (index)${run})"},
+                       {"before", ""},
+                       {"store", ""},
+                       {"total", concat({owner, "scratch[tile] = running;"})}});
+}
+
+/// A scan's kernel that stores the results.
+FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const graph& code) {
+    const node& scan = code.outputs[0];
+    const bool on_gpu = program.device.gpu_schedule, exclusive = scan.in[2] != no_value;
+    std::string before = program.form.stage == scan_stage::single_pass
+                             ? std::string(scan_look_back)
+                             : fill_holes(scan_carry, {{"slot", program.number(launch_number::slot)}});
+    if (exclusive) {
+        value_writer start(program, code);
+        start.write(needed_for(code, scan.in[2]));
+        before += fill_holes(scan_start, {{"values", start.text}, {"start", start.lane(scan.in[2], 0)}});
+    }
+    value_writer address(program, code);
+    address.write(needed_for(code, scan.in[1]));
+    const std::string store = fill_holes(
+        on_gpu ? gpu_scan_store : cpu_scan_store,
+        {{"address", address.text},
+         {"target", concat({program.data(scan), "[", address.subscript(scan, scan.in[1], 0), "]"})},
+         {"value", exclusive ? "k == 0 ? before : combine(before, earlier)" : "started ? combine(before, running) : running"}});
+    return fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
+                      {{"folded", "${run}"}, {"before", before}, {"store", store}, {"total", ""}});
+}
+
 /// The kernel of one stage of a scan. `scratch` has a total or a carry for each tile, or the mailboxes.
-FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, variant form,
-                                                        const device_traits& device) {
+FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, variant form, const device_traits& device) {
     const graph code = simplify(recorded);
     const node& scan = code.outputs[0];
     const std::size_t bytes = size_of(scan.of), words = (bytes + 3) / 4;
-    const bool single_pass = form.stage == scan_stage::single_pass, exclusive = scan.in[2] != no_value;
+    const bool single_pass = form.stage == scan_stage::single_pass;
 
     // Local memory holds the tile, the runs' totals, the siblings and two single values.
     const std::size_t group = group_size(device, 6 * bytes);
@@ -149,56 +196,25 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
     program.buffer(launch_buffer::scratch, single_pass ? "ulong" : program.spell(scan.of));
     define_operator(program, scan.defined_by<function>(), "combine");
     if (single_pass) program.definitions += scan_mailboxes;
-
-    value_writer load(program, code), address(program, code), initial(program, code);
+    value_writer load(program, code);
     load.write(needed_for(code, scan.in[0]));
-    std::string body;
-    if (form.stage == scan_stage::totals) {
-        body = device.gpu_schedule
-                   ? fill_holes(gpu_scan_skeleton, {{"rest", "if (lane == ${group} - 1) scratch[tile] = running;"}})
-                   : fill_holes(cpu_scan_skeleton, {{"begin", ""}, {"store", ""}, {"end", "scratch[tile] = running;"}});
-    } else {
-        std::string begin = single_pass ? std::string(scan_look_back)
-                                        : fill_holes(scan_carry, {{"slot", program.number(launch_number::slot)}});
-        if (exclusive) {
-            initial.write(needed_for(code, scan.in[2]));
-            const std::string first = initial.lane(scan.in[2], 0);
-            append(begin,
-                   {"\n{\n", initial.text, "before = started ? combine(", first, ", before) : ", first, ";\n}\n"});
-        }
-        const std::string value =
-            exclusive ? concat({device.gpu_schedule ? "k == 0" : "i == start", " ? before : combine(before, earlier)"})
-                      : "started ? combine(before, running) : running";
-        if (exclusive) begin += "started = true;";
-        address.write(needed_for(code, scan.in[1]));
-        const std::string target = concat({program.data(scan), "[", address.subscript(scan, scan.in[1], 0), "]"});
-        body =
-            device.gpu_schedule
-                ? fill_holes(gpu_scan_skeleton, {{"rest", fill_holes(gpu_scan_output, {{"begin", begin},
-                                                                                       {"value", value},
-                                                                                       {"address", address.text},
-                                                                                       {"target", target}})}})
-                : fill_holes(cpu_scan_skeleton, {{"begin", begin},
-                                                 {"store", concat({"{\n", address.text, target, " = ", value, ";\n}"})},
-                                                 {"end", ""}});
-    }
+
     const auto filled = [&](std::string_view text) {
         return fill_holes(text, {{"T", program.spell(scan.of)},
                                  {"tile", tile},
                                  {"group", group},
                                  {"run", run},
                                  {"words", words},
-                                 {"radix", std::min<std::size_t>(group, knob("K_RADIX", 32))},
+                                 {"radix", std::min(group, knob("K_RADIX", tuning::gpu_scan_radix))},
                                  {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
                                  {"load", load.text},
                                  {"element", load.lane(scan.in[0], 0)}});
     };
+    const std::string body = filled(form.stage == scan_stage::totals ? scan_for_totals(device.gpu_schedule) : scan_for_results(program, code));
     program.definitions = filled(program.definitions);
-    body = filled(body);
     generated_kernel kernel = std::move(program).finish("fusel_scan", group, body);
     kernel.block = tile;
-    // With a radix of at least 2, the levels of the tree together have fewer than twice as many nodes as tiles,
-    // and one more a level.
+    // The levels of the tree, and the ticket, take fewer than three mailboxes a tile.
     kernel.scratch_bytes = single_pass ? 3 * words * sizeof(std::uint64_t) : bytes;
     return kernel;
 }

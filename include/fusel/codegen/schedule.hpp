@@ -47,6 +47,7 @@ inline constexpr std::size_t gpu_bytes_in_flight = 32;   ///< what a work-item l
 inline constexpr std::size_t gpu_groups_per_unit = 32;   ///< of a reduction
 inline constexpr std::size_t gpu_lone_group_blocks = 4;  ///< up to here, one group beats a second launch
 inline constexpr std::size_t gpu_scan_item_bytes = 92;   ///< a work-item's share of a scan's tile
+inline constexpr std::size_t gpu_scan_radix = 32; ///< of the tree of tiles
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
 inline constexpr std::size_t cpu_chunks_per_unit = 16;
 inline constexpr std::size_t cpu_scan_tile = 4096;

@@ -45,7 +45,7 @@ inline constexpr builtin less = comparison("${a} < ${b}");
 inline constexpr builtin at_most = comparison("${a} <= ${b}");
 inline constexpr builtin greater = comparison("${a} > ${b}");
 inline constexpr builtin at_least = comparison("${a} >= ${b}");
-inline constexpr builtin logical_and = both;
+inline constexpr builtin logical_and = conjunction;
 inline constexpr builtin logical_or{"bb", common, result_rule::boolean, "${a} | ${b}", "", ""};
 inline constexpr builtin logical_not{"b", common, result_rule::boolean, "${a} == (${T})0", "", ""};
 inline constexpr builtin identity{"x", promoted, result_rule::same, "${a}", "${a}", "${a}"};

@@ -88,7 +88,8 @@ public:
 
     explicit symbolic(detail::symbol_leaf<T> leaf) : leaf_(leaf) {}
 
-    friend detail::symbol_leaf<T> leaf_of(const symbolic& x) { return x.leaf_; }
+    // A template, so that asking whether something is an operand tries no conversion, which would ask again.
+    template <std::same_as<symbolic> Self> friend detail::symbol_leaf<T> leaf_of(const Self& x) { return x.leaf_; }
 
 private:
     detail::symbol_leaf<T> leaf_;

@@ -39,6 +39,11 @@ public:
         return kernel;
     }
 
+    /// Under what the disk cache keeps a program.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string key_of(const std::string& source) const {
+        return concat({identity_of(device_), options_, "\n", source});
+    }
+
 private:
     cl::Context context_;
     cl::Device device_;
@@ -50,7 +55,7 @@ private:
     std::map<std::string, cl::Program> programs_;
 
     FUSEL_DETAIL_COLD cl::Program obtain(const std::string& source, std::string_view subject) {
-        const std::string key = concat({identity_of(device_), options_, "\n", source});
+        const std::string key = key_of(source);
         if (cl::Program stored = from_binary(disk_.load(key)); stored() != nullptr) {
             counts_.disk_cache_hits += 1;
             return stored;

@@ -43,7 +43,7 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
         if (!boundary.drops_writes()) return target;
         const value_id kept = s.inside(inside);
         target.condition =
-            target.condition == no_value ? kept : s.code.apply(both, type::boolean, kept, target.condition);
+            target.condition == no_value ? kept : s.code.apply(conjunction, type::boolean, kept, target.condition);
         return target;
     }
 

@@ -1,0 +1,47 @@
+find_package(benchmark REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+add_executable(fusel_benchmarks main.cpp works.cpp fusel_core.cpp fusel_fused.cpp bare_opencl.cpp)
+target_link_libraries(fusel_benchmarks PRIVATE fusel_strict benchmark::benchmark)
+
+# Each peer joins if it is found.
+function(add_peer name found source)
+  if(${found})
+    message(STATUS "Benchmarking beside ${name}")
+    target_sources(fusel_benchmarks PRIVATE ${source})
+    target_link_libraries(fusel_benchmarks PRIVATE ${ARGN})
+  endif()
+endfunction()
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+add_peer("an OpenMP loop" OpenMP_CXX_FOUND openmp.cpp OpenMP::OpenMP_CXX)
+find_package(Eigen3 QUIET NO_MODULE)
+add_peer(Eigen Eigen3_FOUND eigen.cpp Eigen3::Eigen)
+if(NOT MSVC)
+  set_source_files_properties(openmp.cpp eigen.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+endif()
+
+find_path(BOOST_COMPUTE_DIR boost/compute.hpp HINTS ${FUSEL_BOOST_INCLUDE_DIR})
+add_peer(Boost.Compute BOOST_COMPUTE_DIR boost_compute.cpp)
+find_path(VIENNACL_DIR viennacl/vector.hpp)
+add_peer(ViennaCL VIENNACL_DIR viennacl.cpp)
+if(VIENNACL_DIR)
+  target_include_directories(fusel_benchmarks SYSTEM PRIVATE ${VIENNACL_DIR})
+endif()
+find_library(CLBLAST_LIBRARY clblast)
+add_peer(CLBlast CLBLAST_LIBRARY clblast.cpp ${CLBLAST_LIBRARY})
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  set(FUSEL_CUDA_ARCHITECTURE 90 CACHE STRING "The compute capability that the CUDA peers are built for")
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  add_peer("Thrust, CUB and cuBLAS" CUDAToolkit_FOUND cuda.cu CUDA::cublas)
+  set_target_properties(fusel_benchmarks PROPERTIES CUDA_STANDARD 20 CUDA_ARCHITECTURES ${FUSEL_CUDA_ARCHITECTURE})
+  set_source_files_properties(cuda.cu PROPERTIES COMPILE_OPTIONS "--extended-lambda;--expt-relaxed-constexpr")
+endif()
+
+add_custom_target(report USES_TERMINAL
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/report.py $<TARGET_FILE:fusel_benchmarks>
+          --compiler ${CMAKE_CXX_COMPILER} --chart ${PROJECT_SOURCE_DIR}/docs/speed.svg)

@@ -1,0 +1,27 @@
+#include "device_data.hpp"
+
+#include <clblast.h>
+
+namespace {
+
+using data = device_data<float>;
+
+/// A routine that fails leaves its output unwritten, which the check of the results finds.
+template <class Run> void enter_clblast(const char* name, Run run) {
+    enter_prepared<float>(of<float>(name), "CLBlast", 2, [run](data& d) {
+        return [run, &d] {
+            cl_command_queue queue = d.ctx.queue(0)();
+            run(d, d.out.buffer(0)(), d.in[0].buffer(0)(), d.in[1].buffer(0)(), &queue);
+        };
+    });
+}
+
+const contender_file file([] {
+    enter_clblast("copy", [](data& d, cl_mem a, cl_mem b, cl_mem, cl_command_queue* queue) { clblast::Copy<float>(d.out.size(), b, 0, 1, a, 0, 1, queue); });
+    enter_clblast("dot", [](data& d, cl_mem a, cl_mem b, cl_mem c, cl_command_queue* queue) {
+        clblast::Dot<float>(d.out.size(), a, 0, b, 0, 1, c, 0, 1, queue);
+        d.values = {static_cast<float>(d.out[0])};
+    });
+});
+
+} // namespace

@@ -1,0 +1,51 @@
+#pragma once
+
+// The mathematics of the works, in a form that the host, CUDA and fusel all take.
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define ANYWHERE __host__ __device__
+#else
+#define ANYWHERE
+#endif
+
+/// 24 random bits for element `i` of input `k`.
+template <class Unsigned> ANYWHERE auto input_bits(Unsigned i, unsigned k) {
+    const auto a = (i + k * 0x9e3779b9U) * 0x2c1b3c6dU;
+    const auto b = (a ^ (a >> 15U)) * 0x297a2d39U;
+    return (b ^ (b >> 13U)) * 0x85ebca6bU >> 8U;
+}
+
+/// Inputs lie in [0.5, 1.5], and `float` and `double` ones are equal.
+ANYWHERE inline float input(std::size_t i, unsigned k) {
+    return static_cast<float>(input_bits(static_cast<unsigned>(i), k)) * 0x1p-24F + 0.5F;
+}
+
+template <class X> ANYWHERE auto eight_operands(const X& a, const X& b, const X& c, const X& d, const X& e, const X& f, const X& g, const X& h) {
+    return (a + b) * (c - d) + (e * f - g) * h;
+}
+
+/// The price of a European call.
+template <class T, class X> ANYWHERE auto black_scholes(const X& spot, const X& strike, const X& years) {
+    using std::erfc, std::exp, std::log, std::sqrt;
+    const T rate = T(0.02), volatility = T(0.3), slope = T(-0.70710678118654752440);
+    const auto spread = volatility * sqrt(years);
+    const auto d1 = (log(spot / strike) + (rate + volatility * volatility / 2) * years) / spread;
+    return T(0.5) * (spot * erfc(slope * d1) - strike * exp(-rate * years) * erfc(slope * (d1 - spread)));
+}
+
+/// One classical Runge-Kutta step of the Lorenz system.
+template <class X> ANYWHERE std::array<X, 3> lorenz_step(X x, X y, X z, X r) {
+    constexpr float dt = 0.01F;
+    const auto slope = [&](const std::array<X, 3>& k, float h) {
+        const X u = x + h * k[0], v = y + h * k[1], w = z + h * k[2];
+        return std::array<X, 3>{10 * (v - u), u * (r - w) - v, u * v - 8.0F / 3 * w};
+    };
+    const std::array<X, 3> k1{10 * (y - x), x * (r - z) - y, x * y - 8.0F / 3 * z};
+    const auto k2 = slope(k1, dt / 2), k3 = slope(k2, dt / 2), k4 = slope(k3, dt);
+    const auto next = [&](const X& from, int c) -> X { return from + dt / 6 * (k1[c] + 2 * (k2[c] + k3[c]) + k4[c]); };
+    return {next(x, 0), next(y, 1), next(z, 2)};
+}

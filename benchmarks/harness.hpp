@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <type_traits>
+
+/// One contender's way to do one work, with its data in place.
+struct trial {
+    std::function<void()> run;
+    std::function<void()> finish;              ///< waits for all runs
+    std::function<double(std::size_t)> result; ///< an element of the output, after one run
+};
+
+/// A job that several contenders do, and what its output must be.
+struct work {
+    std::size_t n;
+    double bytes; ///< read and written by one run
+    std::size_t results;
+    std::function<double(std::size_t)> expected;
+    double tolerance;
+    int batch; ///< the runs between two waits
+};
+
+work find_work(const std::string& name);
+
+/// Whether the default context's first device, which the OpenCL contenders use, is a GPU.
+bool on_gpu();
+
+/// Enters a contender. `make` gets the work's `n`, and is called only if the trial is to run.
+void enter(const std::string& name, const std::string& contender, std::function<trial(std::size_t)> make);
+
+/// Has `enter_all` called once `main` has started.
+struct contender_file {
+    explicit contender_file(void (*enter_all)()) noexcept;
+};
+
+template <class T> std::string of(const std::string& name) { return name + (std::is_same_v<T, float> ? "/float" : "/double"); }

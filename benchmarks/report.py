@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks, prints fusel's ratios to its peers as a Markdown table, and draws the README's chart."""
+
+import argparse
+import html
+import json
+import pathlib
+import resource
+import subprocess
+import sys
+import tempfile
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+BOTH = ("float", "double")
+
+
+def target(work, peer, least, types=("float",), ours="fusel", against=None):
+    """fusel's GB/s on a work over the peer's, on the work `against` if that is another."""
+    return [(f"{work}/{t}", ours, f"{against or work}/{t}", peer, least) for t in types]
+
+
+TARGETS = {
+    "gpu": [
+        *(row for work in ("copy", "triad", "eight operands", "Black-Scholes") for row in target(work, "Thrust", 1.0, BOTH)),
+        *(row for work in ("sum", "min", "max") for row in target(work, "CUB", 0.97, BOTH)),
+        *target("dot", "cuBLAS", 0.97, BOTH),
+        *target("norm_2", "cuBLAS", 1.6, BOTH),
+        *target("index_norm_inf", "cuBLAS", 1.3, BOTH),
+        *target("triad of 1024", "bare OpenCL", 1 / 1.15),
+        *target("dot of 1024", "bare OpenCL", 1 / 1.25),
+        *target("upload", "bare OpenCL", 3),
+        *target("download", "bare OpenCL", 2),
+        *target("pinned upload", "bare OpenCL", 0.95),
+        *target("pinned download", "bare OpenCL", 0.95),
+        *(row for work in ("triad of 2^12", "triad of 2^20", "triad")
+          for row in target(work, "fusel", 0.95, ours="fusel, GPU + CPU")),
+        *(row for work in ("stencil", "odd slices", "reverse") for row in target(work, "fusel", 0.9, against="copy")),
+        *target("tie(x, r, rr)", "fusel", 0.95, against="triad"),
+        *target("eight dots", "cuBLAS", 1.6),
+        *target("scan", "CUB", 0.9, ("int",)),
+        *target("scan", "CUB", 0.75),
+        *target("Lorenz step", "CUDA", 0.9, BOTH),
+    ],
+    "cpu": [
+        *target("triad", "OpenMP", 0.9),
+        *target("dot", "OpenMP", 0.9),
+        *target("sin times exp", "bare OpenCL", 5),
+    ],
+}
+CHARTED = ("triad", "eight operands", "Black-Scholes", "sum", "dot", "norm_2", "index_norm_inf", "eight dots", "scan")
+
+
+def run(program):
+    with tempfile.TemporaryDirectory() as folder:
+        output = pathlib.Path(folder, "results.json")
+        subprocess.run([program, f"--benchmark_out={output}"], check=True, stdout=sys.stderr)
+        return json.loads(output.read_text())
+
+
+def figure(row):
+    return f"{row['GB/s']:,.1f} GB/s" if row["median_us"] > 100 else f"{row['median_us']:.1f} µs"
+
+
+def print_table(kind, rows):
+    print("| Work | fusel | Peer | Peer's figure | Speed ratio | Target |\n|---|---|---|---|---|---|")
+    targets = [t for t in TARGETS[kind] if t[:2] in rows and t[2:4] in rows]
+    others = [(work, "fusel", work, peer, None) for work, peer in rows
+              if not peer.startswith("fusel") and not any(t[2:4] == (work, peer) for t in targets) and (work, "fusel") in rows]
+    for work, ours, against, peer, least in targets + others:
+        mine, theirs = rows[work, ours], rows[against, peer]
+        ratio = mine["GB/s"] / theirs["GB/s"]
+        verdict = "" if least is None else f"{least:.2f}" + ("" if ratio >= least else ", **missed**")
+        label = work.replace("/", ", ") + ours.removeprefix("fusel")
+        rival = peer if against == work else f"{peer}'s {against.split('/')[0]}"
+        print(f"| {label} | {figure(mine)} | {rival} | {figure(theirs)} | {ratio:.3f} | {verdict} |")
+    for work, ours, against, peer, _ in TARGETS[kind]:
+        if (work, ours) not in rows or (against, peer) not in rows:
+            print(f"\nUnmeasured: {work} by {ours} beside {peer}")
+
+
+def compile_seconds(compiler, source):
+    def once():
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run([compiler, "-std=c++20", "-O2", f"-I{ROOT}/include", "-c", "-o", "/dev/null", "-x", "c++", "-"],
+                       input=source, text=True, check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    return min(once() for _ in range(3))
+
+
+def print_compile_time(compiler):
+    program = (ROOT / "README.md").read_text().split("```cpp\n")[1].split("```")[0]
+    bare = "#define CL_HPP_TARGET_OPENCL_VERSION 300\n#include <CL/opencl.hpp>\n#include <boost/proto/core.hpp>\n"
+    ours, floor = compile_seconds(compiler, program), compile_seconds(compiler, bare)
+    print(f"\nThe README's program compiles in {ours:.1f} s, {ours / floor:.1f} times the {floor:.1f} s of Proto's core "
+          "and CL/opencl.hpp alone (target: at most 3).")
+
+
+def draw(device, rows):
+    pairs = [(work, peer) for work in CHARTED for peer in ("Thrust", "CUB", "cuBLAS")
+             if (f"{work}/float", peer) in rows and (f"{work}/float", "fusel") in rows]
+    if not pairs:
+        return None
+    scale = 430 / max(rows[f"{work}/float", who]["GB/s"] for work, peer in pairs for who in ("fusel", peer))
+    height = 50 + 44 * len(pairs)
+    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{height}" font-family="sans-serif" font-size="13">',
+             f'<rect width="680" height="{height}" fill="white"/>',
+             f'<text x="12" y="24" font-weight="bold">GB/s on 2^28 floats, {html.escape(device)}</text>']
+    for k, (work, peer) in enumerate(pairs):
+        top = 42 + 44 * k
+        parts.append(f'<text x="125" y="{top + 22}" text-anchor="end">{work}</text>')
+        for y, who, colour in ((top, "fusel", "#1f6feb"), (top + 18, peer, "#a8b1bb")):
+            speed = rows[f"{work}/float", who]["GB/s"]
+            parts.append(f'<rect x="135" y="{y}" width="{speed * scale:.0f}" height="16" fill="{colour}"/>')
+            parts.append(f'<text x="{140 + speed * scale:.0f}" y="{y + 13}">{speed:,.0f} {who}</text>')
+    return "\n".join(parts + ["</svg>\n"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="fusel_benchmarks, or the .json that its --benchmark_out wrote")
+    parser.add_argument("--compiler", help="also time this compiler on the README's program")
+    parser.add_argument("--chart", type=pathlib.Path, help="where to draw the chart, if NVIDIA's libraries ran")
+    options = parser.parse_args()
+
+    results = json.loads(pathlib.Path(options.program).read_text()) if options.program.endswith(".json") else run(options.program)
+    rows, failed = {}, []
+    for row in results["benchmarks"]:
+        work, element, contender = row["name"].split("/")[:3]
+        if row.get("error_occurred"):
+            failed.append((contender, f"{work}, {element}: {row['error_message']}"))
+        else:
+            rows[f"{work}/{element}", contender] = row
+
+    print(f"{results['context']['device']}\n")
+    print_table(results["context"]["kind"], rows)
+    for contender, failure in failed:
+        print(f"\n{contender} failed its check on {failure}")
+    if options.compiler:
+        print_compile_time(options.compiler)
+    if options.chart and (chart := draw(results["context"]["device"], rows)):
+        options.chart.write_text(chart)
+    return any(contender.startswith("fusel") for contender, _ in failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

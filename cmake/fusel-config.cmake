@@ -1,0 +1,7 @@
+include("${CMAKE_CURRENT_LIST_DIR}/fusel-dependencies.cmake")
+if(FUSEL_MISSING)
+  set(fusel_FOUND FALSE)
+  set(fusel_NOT_FOUND_MESSAGE "${FUSEL_MISSING}")
+  return()
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/fusel-targets.cmake")

@@ -1,0 +1,54 @@
+find_package(Catch2 REQUIRED)
+
+set(suites
+  algorithm/inner_products algorithm/pairwise algorithm/scan
+  codegen/generator
+  container/copy container/kernel container/multivector container/scalar container/vector
+  exec/economy exec/huge exec/limits exec/threads
+  expr/complex expr/functions expr/lifetime expr/misuse expr/opencl_function expr/operators expr/random_views
+  expr/reductions expr/tie expr/traced expr/views
+  ir/index_map
+  runtime/context runtime/disk_cache runtime/memory)
+list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
+
+add_library(fusel_test_main OBJECT support/main.cpp)
+target_link_libraries(fusel_test_main PUBLIC Catch2::Catch2)
+target_compile_features(fusel_test_main PUBLIC cxx_std_20)
+
+add_executable(fusel_tests ${sources})
+target_include_directories(fusel_tests PRIVATE .)
+target_link_libraries(fusel_tests PRIVATE fusel_strict fusel_test_main)
+target_precompile_headers(fusel_tests PRIVATE support/fixture.hpp)
+
+set(cache FUSEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite FILENAME tag)
+  foreach(schedule cpu gpu)
+    add_test(NAME ${suite}:${schedule} COMMAND fusel_tests --filenames-as-tags "[#${tag}_test]" --warn NoAssertions)
+    set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache}"
+                                                         FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
+  endforeach()
+endforeach()
+set_tests_properties(exec/huge:cpu exec/huge:gpu PROPERTIES RESOURCE_LOCK memory)
+
+# What only whole processes show. Each script gets the programs' folder and a scratch folder of its own.
+add_executable(statements programs/statements.cpp)
+add_executable(static_objects programs/static_objects.cpp programs/second_file.cpp)
+add_executable(own_settings programs/own_settings.cpp)
+foreach(program statements static_objects own_settings)
+  target_link_libraries(${program} PRIVATE fusel_strict)
+endforeach()
+
+function(add_script_test script)
+  add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -DPROGRAMS=${CMAKE_CURRENT_BINARY_DIR}
+    -DEXAMPLES=${PROJECT_BINARY_DIR}/examples -DSOURCE=${PROJECT_SOURCE_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+    -DGENERATOR=${CMAKE_GENERATOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
+  set_tests_properties(${script} PROPERTIES ENVIRONMENT ${cache})
+endfunction()
+
+foreach(script programs/cache programs/environment programs/exit programs/examples
+               package/fetch_content package/find_package package/plain_compiler)
+  add_script_test(${script})
+endforeach()
+
+add_subdirectory(manual)

@@ -1,0 +1,24 @@
+#include "support/fixture.hpp"
+
+#include <thread>
+
+TEST_CASE("eight threads share a context, a vector and one build of each kernel") {
+    const fusel::context ctx = new_context(one_then_three());
+    const fusel::vector<int> shared(ctx, 40000, 1);
+    const auto work = [&](int t) {
+        fusel::vector<int> own(shared.context(), 40000, t);
+        std::int64_t total = 0;
+        for (int k = 0; k < 20; ++k) {
+            own = own + shared * t;
+            total = fusel::sum(own);
+        }
+        return total;
+    };
+    std::vector<std::int64_t> totals(8);
+    std::vector<std::thread> threads(8);
+    for (int t = 0; t < 8; ++t) threads[t] = std::thread([&, t] { totals[t] = work(t); });
+    for (std::thread& thread : threads) thread.join();
+    CHECK(totals == tabulate(8, [](std::size_t t) { return static_cast<std::int64_t>(t) * 21 * 40000; }));
+    const std::size_t kinds = std::min(ctx.size(), fusel::context().size());
+    CHECK(ctx.stats().kernels_built + ctx.stats().disk_cache_hits == 2 * kinds);
+}

@@ -1,0 +1,77 @@
+#include "support/fixture.hpp"
+
+namespace {
+template <class T> T newton_root(T a) {
+    T x = 1;
+    for (int k = 0; k < 250; ++k) {
+        x += a / x;
+        x *= 0.5;
+        x = x + 1 - 1;
+    }
+    return x;
+}
+} // namespace
+
+TEMPLATE_TEST_CASE("a thousand traced operations give the host's result", "", float, double) {
+    const auto a = random_values<TestType>(1100, 1, 1, 100);
+    const fusel::vector<TestType> x(each_context(), a);
+    const auto root = fusel::traced([](auto v) { return newton_root(v); });
+    check_elements(root(x), tabulate(a.size(), [&](std::size_t i) { return newton_root(a[i]); }), rounding<TestType>);
+}
+
+TEST_CASE("a traced function runs once for each list of types, and its identity is its content") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<int> x(ctx, 40, 3);
+    int runs = 0;
+    const auto scaling = [&](int factor) {
+        return fusel::traced([&runs, factor](auto v, auto offset) {
+            ++runs;
+            return v * factor + offset;
+        });
+    };
+    const auto twice = scaling(2);
+    check_elements(twice(x, 1), std::vector(40, 7));
+    const fusel::statistics before = ctx.stats();
+    check_elements(twice(x, 2), std::vector(40, 8));
+    CHECK(runs == 1);
+    check_elements(scaling(2)(x, 3), std::vector(40, 9));
+    CHECK(ctx.stats().kernels_built + ctx.stats().disk_cache_hits == before.kernels_built + before.disk_cache_hits);
+    check_elements(scaling(5)(x, 3), std::vector(40, 18));
+    check_elements(twice(x, 0.5), std::vector(40, 6.5));
+}
+
+TEST_CASE("a traced function returns a tuple for tie, computed once") {
+    const fusel::context ctx = each_context();
+    const auto a = random_values<float>(2000, 1, -1, 1), b = random_values<float>(2000, 2, -1, 1);
+    fusel::vector<float> x(ctx, a), y(ctx, b);
+    const auto turn = [](auto u, auto v, auto angle) {
+        using std::cos, std::sin;
+        const auto c = cos(angle * u), s = sin(angle * u);
+        return std::tuple(c * u + s * v, c * v - s * u);
+    };
+    const auto turned = fusel::traced(turn)(x, y, 0.3);
+    CHECK(occurrences(kernel_source(x, std::get<0>(turned) + std::get<1>(turned)), "cos(") == 2);
+    fusel::tie(x, y) = turned;
+    check_elements(x, tabulate(2000, [&](std::size_t i) { return std::get<0>(turn(a[i], b[i], 0.3F)); }), rounding<float>);
+    check_elements(y, tabulate(2000, [&](std::size_t i) { return std::get<1>(turn(a[i], b[i], 0.3F)); }), rounding<float>);
+}
+
+TEST_CASE("traced functions call each other and OpenCL C, and are vectorised on a CPU") {
+    fusel::vector<float> x(each_context(), {-2, 3});
+    FUSEL_FUNCTION(float, plus_one, (float v), return v + 1;);
+    const auto positive = fusel::traced([](auto v) { return where(v > 0, v, 0); });
+    const auto outer = fusel::traced([&](auto v) { return fusel::cast<int>(plus_one(positive(v))) * std::complex<float>(0, 1); });
+    check_elements(outer(x), std::vector<std::complex<float>>{{0, 1}, {0, 4}});
+    CHECK(occurrences(kernel_source(x, positive(x), {.gpu_schedule = false}), "float8") > 0);
+}
+
+TEST_CASE("a symbol cannot leave its trace, and device data cannot enter one") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<int> x(ctx, 4);
+    std::vector<fusel::symbolic<int>> escaped;
+    (void)fusel::traced([&](auto v) { return escaped.emplace_back(v); })(x);
+    check_error<fusel::invalid_argument>([&] { (void)(escaped[0] + 1); }, {"outside"});
+    check_error<fusel::invalid_argument>([&] { (void)fusel::traced([&](auto v) { return v + escaped[0]; })(x); }, {"outside"});
+    const fusel::scalar<int> captured(ctx);
+    check_error<fusel::invalid_argument>([&] { (void)fusel::traced([&](auto v) { return v + captured; })(x); }, {"argument"});
+}

@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer CXX)
+
+if(FUSEL_URL)
+  include(FetchContent)
+  FetchContent_Declare(fusel GIT_REPOSITORY ${FUSEL_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(fusel)
+else()
+  find_package(fusel 0.1 REQUIRED)
+endif()
+
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE fusel::fusel)

@@ -1,0 +1,22 @@
+include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
+
+# Each checks its own result, and ends with 1 if that is wrong.
+expect(0 "device: .*error: .*throughput: " ${EXAMPLES}/demo)
+expect(0 "peak 0.82" ${EXAMPLES}/heat)
+expect(0 "true relative residual" ${EXAMPLES}/conjugate_gradients)
+expect(0 "mean state" ${EXAMPLES}/lorenz)
+
+# 10000002, and then 10000001 and 10000003 fifty times: its mean is 10000002, its deviation 1, its autocorrelation -0.99.
+set(header "Mean ybar: 10000002\nDeviation s: 1\nLag 1 r(1): -0.99\nNumber of Observations: 101\n-----\n")
+string(REPEAT "10000001\r\n 10000003\n" 50 pairs)
+file(WRITE ${SCRATCH}/good.dat "${header}10000002\n${pairs}\n")
+expect(0 "on 3 devices.*autocorrelation +-0.99 \\(certified" ${EXAMPLES}/nist good.dat)
+file(WRITE ${SCRATCH}/other.dat "${header}10000003\n${pairs}")
+expect(1 "[0-9] digits" ${EXAMPLES}/nist other.dat)
+file(WRITE ${SCRATCH}/comma.dat "${header}1,5\n${pairs}")
+expect(1 "line 6: '1,5' is not one number" ${EXAMPLES}/nist comma.dat)
+file(WRITE ${SCRATCH}/short.dat "${header}${pairs}")
+expect(1 "it has 100 values" ${EXAMPLES}/nist short.dat)
+expect(1 "cannot open" ${EXAMPLES}/nist absent.dat)
+
+finish()

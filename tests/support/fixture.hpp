@@ -1,0 +1,149 @@
+#pragma once
+
+#include <fusel/fusel.hpp>
+
+#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_template_test_macros.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#else
+#include <catch2/catch.hpp>
+#endif
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <limits>
+#include <numeric>
+#include <random>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace support {
+
+/// `count` devices: those of the default context, in turn. With `FUSEL_DEVICE=all`, a GPU is paired with the CPU.
+inline std::vector<cl::Device> devices(std::size_t count) {
+    const fusel::context available;
+    std::vector<cl::Device> chosen(count);
+    for (std::size_t d = 0; d < count; ++d) chosen[d] = available.device(d % available.size());
+    return chosen;
+}
+
+inline fusel::context new_context(std::size_t count) { return fusel::context(devices(count), fusel::equal_weights); }
+
+/// Runs the calling test twice: with 1, and with 3.
+inline std::size_t one_then_three() {
+    const std::size_t count = GENERATE(1U, 3U);
+    UNSCOPED_INFO("on " << count << " devices");
+    return count;
+}
+
+/// Runs the calling test on one device and on three. The tests share these contexts.
+inline fusel::context each_context() {
+    static const fusel::context one = new_context(1), three = new_context(3);
+    return one_then_three() == 1 ? one : three;
+}
+
+/// Nothing, the smallest, a prime, and each side of the widths, blocks and tiles of both schedules.
+inline const std::vector<std::size_t>& awkward_sizes() {
+    static const std::vector<std::size_t> sizes{0,    1,    2,    15,   16,   17,   33,   1009, 1023,  1024,  1025, 2047,
+                                                2049, 4095, 4096, 4097, 6144, 8191, 8193, 32767, 32768, 32769, 100003};
+    return sizes;
+}
+
+template <class F> auto tabulate(std::size_t n, F element) {
+    std::vector<decltype(element(n))> values(n);
+    for (std::size_t i = 0; i < n; ++i) values[i] = element(i);
+    return values;
+}
+
+template <class T> std::vector<T> random_values(std::size_t n, unsigned seed, double low = -100, double high = 100) {
+    std::mt19937 bits(seed);
+    const auto real = [&] { return low + (high - low) * (static_cast<double>(bits()) / 4294967296.0); };
+    return tabulate(n, [&](std::size_t) {
+        if constexpr (fusel::complex_element<T>)
+            return T{static_cast<typename T::value_type>(real()), static_cast<typename T::value_type>(real())};
+        else if constexpr (std::integral<T>)
+            return static_cast<T>(static_cast<std::int64_t>(std::floor(real())));
+        else
+            return static_cast<T>(real());
+    });
+}
+
+/// Equal, both NaN, or within `tolerance` of the larger of 1 and the expected magnitude.
+template <class T> bool near(const T& got, const T& expected, double tolerance) {
+    if constexpr (fusel::floating_element<T>) {
+        if (std::isnan(std::abs(expected))) return std::isnan(std::abs(got));
+        if (std::isfinite(std::abs(expected)) && tolerance > 0)
+            return std::abs(got - expected) <= tolerance * std::max<double>(1, std::abs(expected));
+    }
+    return got == expected;
+}
+
+/// What a few roundings and a library function may cost.
+template <class T> inline constexpr double rounding = 64 * static_cast<double>(std::numeric_limits<fusel::real_t<T>>::epsilon());
+
+/// Compares every element, and the element types.
+template <class E, class T> void check_elements(const E& e, const std::vector<T>& expected, double tolerance = 0) {
+    const std::vector<T> got = fusel::to_host(e);
+    std::ostringstream difference;
+    difference.precision(17);
+    if (got.size() != expected.size()) difference << "the size is " << got.size() << ", not " << expected.size();
+    for (std::size_t i = 0; i < got.size() && difference.tellp() == 0; ++i)
+        if (!near<T>(got[i], expected[i], tolerance))
+            difference << "element " << i << " of " << got.size() << " is " << +T(got[i]) << ", not " << +T(expected[i]);
+    INFO(difference.str());
+    CHECK(difference.tellp() == 0);
+}
+
+/// Computes a tuple of expressions in one statement, and compares them with the tuples `expected(i)`.
+template <class... E, class Expected>
+void check_tuple(const fusel::context& ctx, std::size_t n, const std::tuple<E...>& formulas, Expected expected) {
+    std::tuple results{fusel::vector<fusel::value_t<E>>(ctx, n)...};
+    std::apply([&](auto&... targets) { fusel::tie(targets...) = formulas; }, results);
+    const auto rows = tabulate(n, expected);
+    const auto check_one = [&]<std::size_t K>(std::index_sequence<K>) {
+        INFO("formula " << K);
+        const auto column = tabulate(n, [&](std::size_t i) { return std::get<K>(rows[i]); });
+        check_elements(std::get<K>(results), column, rounding<typename decltype(column)::value_type>);
+    };
+    [&]<std::size_t... K>(std::index_sequence<K...>) { (check_one(std::index_sequence<K>{}), ...); }(std::index_sequence_for<E...>{});
+}
+
+/// Checks that `action` throws an `Error` whose message has all of `parts`.
+template <class Error, class Action> void check_error(Action action, std::initializer_list<const char*> parts = {}) {
+    std::string message;
+    try {
+        action();
+    } catch (const Error& e) {
+        message = e.what();
+    }
+    INFO("the message: " << message);
+    CHECK(message.starts_with("fusel: "));
+    for (const char* part : parts) CHECK(message.find(part) != std::string::npos);
+}
+
+/// The limits that the generator sees for device `d`. Change them before the context builds a kernel.
+inline fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d) { return state_of(ctx).parts[d]->kernels->traits; }
+
+/// The kernel of `target = source`, for a GPU, without building it.
+template <class Target, class Source>
+std::string kernel_source(Target& target, const Source& source, const fusel::detail::device_traits& device = {}) {
+    fusel::detail::statement s(&state_of(target.context()), {});
+    fusel::detail::add_store(s, fusel::detail::as_tree(target), fusel::detail::borrow_tree(source));
+    return fusel::detail::generate_pass(s.code, {.plain = s.maps.size() == 1}, device).source;
+}
+
+inline std::size_t occurrences(const std::string& text, const std::string& part) {
+    std::size_t count = 0;
+    for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+    return count;
+}
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+} // namespace support
+
+using namespace support; // NOLINT(*-using-namespace, *-global-names-in-headers): every test uses them
