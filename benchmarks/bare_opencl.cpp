@@ -35,28 +35,35 @@ auto launcher(data& d, const char* name, std::size_t elements_an_item) {
     const cl::Program program(queue.getInfo<CL_QUEUE_CONTEXT>(), source);
     succeed(program.build("-cl-std=CL1.2"));
     cl::Kernel kernel(program, name);
-    succeed(kernel.setArg(0, d.out.buffer(0)) | kernel.setArg(1, d.in[0].buffer(0)) | kernel.setArg(2, d.in[1].buffer(0)) | kernel.setArg(3, 0.5F));
-    return [=, items = d.out.size() / elements_an_item] { succeed(queue.enqueueNDRangeKernel(kernel, cl::NullRange, items, 256)); };
+    succeed(kernel.setArg(0, d.out.buffer(0)) | kernel.setArg(1, d.in[0].buffer(0)) |
+            kernel.setArg(2, d.in[1].buffer(0)) | kernel.setArg(3, 0.5F));
+    return [=, items = d.out.size() / elements_an_item] {
+        succeed(queue.enqueueNDRangeKernel(kernel, cl::NullRange, items, 256));
+    };
 }
 
 template <class Host> void enter_transfers(const std::string& prefix) {
     enter_prepared<float>(prefix + "upload/float", "bare OpenCL", 1, [](data& d) {
         const auto host = std::make_shared<Host>(d.out.size());
         fusel::copy(d.in[0], *host);
-        return [host, &d] { succeed(d.ctx.queue(0).enqueueWriteBuffer(d.out.buffer(0), CL_TRUE, 0, 4 * host->size(), host->data())); };
+        return [host, &d] {
+            succeed(d.ctx.queue(0).enqueueWriteBuffer(d.out.buffer(0), CL_TRUE, 0, 4 * host->size(), host->data()));
+        };
     });
     enter(prefix + "download/float", "bare OpenCL", [](std::size_t n) {
         const auto d = std::make_shared<data>(fusel::context(), n, 1);
         const auto host = std::make_shared<Host>(n);
-        return trial{[=] { succeed(d->ctx.queue(0).enqueueReadBuffer(d->in[0].buffer(0), CL_TRUE, 0, 4 * n, host->data())); }, [] {},
-                     [=](std::size_t i) { return (*host)[i]; }};
+        return trial{
+            [=] { succeed(d->ctx.queue(0).enqueueReadBuffer(d->in[0].buffer(0), CL_TRUE, 0, 4 * n, host->data())); },
+            [] {}, [=](std::size_t i) { return (*host)[i]; }};
     });
 }
 
 void enter_all() {
     for (const char* name : {"triad/float", "triad of 1024/float"})
         enter_prepared<float>(name, "bare OpenCL", 2, [](data& d) { return launcher(d, "triad", 4); });
-    enter_prepared<float>("sin times exp/float", "bare OpenCL", 2, [](data& d) { return launcher(d, "sin_times_exp", 1); });
+    enter_prepared<float>("sin times exp/float", "bare OpenCL", 2,
+                          [](data& d) { return launcher(d, "sin_times_exp", 1); });
     enter_prepared<float>("dot of 1024/float", "bare OpenCL", 2, [](data& d) {
         return [&d, launch = launcher(d, "dot_of_1024", 4), queue = d.ctx.queue(0), result = d.out.buffer(0)] {
             launch();

@@ -12,10 +12,13 @@ using data = device_data<float>;
 
 template <class Run> void enter_compute(const char* name, Run run) {
     enter_prepared<float>(of<float>(name), "Boost.Compute", 2, [run](data& d) {
-        const std::array buffers{compute::buffer(d.out.buffer(0)()), compute::buffer(d.in[0].buffer(0)()), compute::buffer(d.in[1].buffer(0)())};
+        const std::array buffers{compute::buffer(d.out.buffer(0)()), compute::buffer(d.in[0].buffer(0)()),
+                                 compute::buffer(d.in[1].buffer(0)())};
         return [run, buffers, &d] {
             compute::command_queue queue(d.ctx.queue(0)());
-            const auto at = [&](std::size_t k, std::size_t i = 0) { return compute::make_buffer_iterator<float>(buffers.at(k), i); };
+            const auto at = [&](std::size_t k, std::size_t i = 0) {
+                return compute::make_buffer_iterator<float>(buffers.at(k), i);
+            };
             run(d, at(0), at(1), at(1, d.out.size()), at(2), queue);
         };
     });

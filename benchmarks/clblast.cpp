@@ -17,7 +17,9 @@ template <class Run> void enter_clblast(const char* name, Run run) {
 }
 
 const contender_file file([] {
-    enter_clblast("copy", [](data& d, cl_mem a, cl_mem b, cl_mem, cl_command_queue* queue) { clblast::Copy<float>(d.out.size(), b, 0, 1, a, 0, 1, queue); });
+    enter_clblast("copy", [](data& d, cl_mem a, cl_mem b, cl_mem, cl_command_queue* queue) {
+        clblast::Copy<float>(d.out.size(), b, 0, 1, a, 0, 1, queue);
+    });
     enter_clblast("dot", [](data& d, cl_mem a, cl_mem b, cl_mem c, cl_command_queue* queue) {
         clblast::Dot<float>(d.out.size(), a, 0, b, 0, 1, c, 0, 1, queue);
         d.values = {static_cast<float>(d.out[0])};

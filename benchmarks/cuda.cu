@@ -19,7 +19,9 @@ namespace cuda_peers {
 
 template <class T> struct make_input {
     unsigned k;
-    __device__ T operator()(std::size_t i) const { return std::is_integral_v<T> ? T(input_bits(unsigned(i), k) & 7U) : T(input(i, k)); }
+    __device__ T operator()(std::size_t i) const {
+        return std::is_integral_v<T> ? T(input_bits(unsigned(i), k) & 7U) : T(input(i, k));
+    }
 };
 
 template <class T> struct data {
@@ -31,7 +33,8 @@ template <class T> struct data {
     std::vector<double> values;
     cublasHandle_t blas = nullptr;
 
-    data(std::size_t size, unsigned count) : n(static_cast<int>(size)), inputs(count), output(size), scratch(std::size_t{1} << 26U) {
+    data(std::size_t size, unsigned count)
+        : n(static_cast<int>(size)), inputs(count), output(size), scratch(std::size_t{1} << 26U) {
         for (unsigned k = 0; k < count; ++k) {
             inputs[k].resize(size);
             thrust::tabulate(inputs[k].begin(), inputs[k].end(), make_input<T>{k});
@@ -52,14 +55,19 @@ template <class T> struct data {
 };
 
 void finish() {
-    if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+    if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess)
+        throw std::runtime_error(cudaGetErrorString(status));
 }
 
-template <class T> void enter_cuda(const std::string& name, const char* contender, unsigned inputs, void (*run)(data<T>&), bool in_place = false) {
+template <class T>
+void enter_cuda(const std::string& name, const char* contender, unsigned inputs, void (*run)(data<T>&),
+                bool in_place = false) {
     enter(name, contender, [=](std::size_t n) {
         const auto d = std::make_shared<data<T>>(n, inputs);
-        return trial{[=] { run(*d); }, finish, [=](std::size_t i) {
-                         return d->values.empty() ? static_cast<double>(T((in_place ? d->inputs[0] : d->output)[i])) : d->values[i];
+        return trial{[=] { run(*d); }, finish,
+                     [=](std::size_t i) {
+                         return d->values.empty() ? static_cast<double>(T((in_place ? d->inputs[0] : d->output)[i]))
+                                                  : d->values[i];
                      }};
     });
 }
@@ -74,7 +82,9 @@ struct formula_of {
     template <class... T> __device__ auto operator()(T... x) const { return eight_operands(x...); }
 };
 struct price_of {
-    template <class T> __device__ T operator()(T spot, T strike, T years) const { return black_scholes<T>(spot, strike, years); }
+    template <class T> __device__ T operator()(T spot, T strike, T years) const {
+        return black_scholes<T>(spot, strike, years);
+    }
 };
 
 template <class F, class T, unsigned... K> void transform_zipped(data<T>& d) {
@@ -100,12 +110,18 @@ template <class T> __global__ void lorenz(int n, T* x, T* y, T* z, const T* r) {
     z[i] = next[2];
 }
 
-template <class T> void scan(data<T>& d) { cub::DeviceScan::InclusiveSum(d.temporary(), d.scratch_bytes, d.in(0), d.out(), d.n); }
+template <class T> void scan(data<T>& d) {
+    cub::DeviceScan::InclusiveSum(d.temporary(), d.scratch_bytes, d.in(0), d.out(), d.n);
+}
 
 template <class T> void enter_typed() {
     using D = data<T>;
-    enter_cuda<T>(of<T>("copy"), "Thrust", 1, [](D& d) { thrust::transform(thrust::cuda::par_nosync, d.in(0), d.in(0) + d.n, d.out(), copy_of{}); });
-    enter_cuda<T>(of<T>("triad"), "Thrust", 2, [](D& d) { thrust::transform(thrust::cuda::par_nosync, d.in(0), d.in(0) + d.n, d.in(1), d.out(), triad_of{}); });
+    enter_cuda<T>(of<T>("copy"), "Thrust", 1, [](D& d) {
+        thrust::transform(thrust::cuda::par_nosync, d.in(0), d.in(0) + d.n, d.out(), copy_of{});
+    });
+    enter_cuda<T>(of<T>("triad"), "Thrust", 2, [](D& d) {
+        thrust::transform(thrust::cuda::par_nosync, d.in(0), d.in(0) + d.n, d.in(1), d.out(), triad_of{});
+    });
     enter_cuda<T>(of<T>("eight operands"), "Thrust", 8, transform_zipped<formula_of, T, 0, 1, 2, 3, 4, 5, 6, 7>);
     enter_cuda<T>(of<T>("Black-Scholes"), "Thrust", 3, transform_zipped<price_of, T, 0, 1, 2>);
     enter_cuda<T>(of<T>("sum"), "CUB", 1, [](D& d) {
@@ -137,7 +153,9 @@ template <class T> void enter_typed() {
             cublasIdamax(d.blas, d.n, d.in(0), 1, &from_one);
         d.values = {input(from_one - 1, 0)};
     });
-    enter_cuda<T>(of<T>("Lorenz step"), "CUDA", 4, [](D& d) { lorenz<<<(d.n + 255) / 256, 256>>>(d.n, d.in(0), d.in(1), d.in(2), d.in(3)); }, true);
+    enter_cuda<T>(
+        of<T>("Lorenz step"), "CUDA", 4,
+        [](D& d) { lorenz<<<(d.n + 255) / 256, 256>>>(d.n, d.in(0), d.in(1), d.in(2), d.in(3)); }, true);
 }
 
 void enter_all() {

@@ -17,7 +17,8 @@ template <class T> struct device_data {
 
     device_data(const fusel::context& where, std::size_t n, unsigned inputs) : ctx(where), out(ctx, n) {
         for (unsigned k = 0; k < inputs; ++k)
-            in.emplace_back(fusel::cast<float>(input_bits(fusel::cast<unsigned>(fusel::iota(ctx, n)), k)) * 0x1p-24F + 0.5F);
+            in.emplace_back(fusel::cast<float>(input_bits(fusel::cast<unsigned>(fusel::iota(ctx, n)), k)) * 0x1p-24F +
+                            0.5F);
         ctx.finish();
     }
 };
@@ -29,8 +30,9 @@ void enter_prepared(const std::string& name, const std::string& contender, unsig
                     const fusel::context& ctx = {}) {
     enter(name, contender, [=](std::size_t n) {
         const auto d = std::make_shared<device_data<T>>(ctx, n, inputs);
-        return trial{prepare(*d), [d] { d->ctx.finish(); },
-                     [d](std::size_t i) { return d->values.empty() ? static_cast<double>(T(d->out[i])) : d->values[i]; }};
+        return trial{
+            prepare(*d), [d] { d->ctx.finish(); },
+            [d](std::size_t i) { return d->values.empty() ? static_cast<double>(T(d->out[i])) : d->values[i]; }};
     });
 }
 

@@ -14,7 +14,8 @@ Eigen::Map<Eigen::ArrayXf> array(std::vector<float>& x) { return {x.data(), stat
 const contender_file file([] {
     enter_on_host("triad", "Eigen", [](host_data& d) { array(d.a) = array(d.b) + 0.5F * array(d.c); });
     enter_on_host("dot", "Eigen", [](host_data& d) { d.a[0] = (array(d.b) * array(d.c)).sum(); });
-    enter_on_host("sin times exp", "Eigen", [](host_data& d) { array(d.a) = array(d.b).sin() * (0.5F * array(d.c)).exp(); });
+    enter_on_host("sin times exp", "Eigen",
+                  [](host_data& d) { array(d.a) = array(d.b).sin() * (0.5F * array(d.c)).exp(); });
 });
 
 } // namespace

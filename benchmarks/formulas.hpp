@@ -24,7 +24,9 @@ ANYWHERE inline float input(std::size_t i, unsigned k) {
     return static_cast<float>(input_bits(static_cast<unsigned>(i), k)) * 0x1p-24F + 0.5F;
 }
 
-template <class X> ANYWHERE auto eight_operands(const X& a, const X& b, const X& c, const X& d, const X& e, const X& f, const X& g, const X& h) {
+template <class X>
+ANYWHERE auto eight_operands(const X& a, const X& b, const X& c, const X& d, const X& e, const X& f, const X& g,
+                             const X& h) {
     return (a + b) * (c - d) + (e * f - g) * h;
 }
 

@@ -7,7 +7,9 @@ template <class T> void enter_typed() {
     using data = device_data<T>;
     enter_fusel<T>("copy", 1, [](data& d) { d.out = d.in[0]; });
     enter_fusel<T>("triad", 2, [](data& d) { d.out = d.in[0] + 0.5 * d.in[1]; });
-    enter_fusel<T>("eight operands", 8, [](data& d) { d.out = eight_operands(d.in[0], d.in[1], d.in[2], d.in[3], d.in[4], d.in[5], d.in[6], d.in[7]); });
+    enter_fusel<T>("eight operands", 8, [](data& d) {
+        d.out = eight_operands(d.in[0], d.in[1], d.in[2], d.in[3], d.in[4], d.in[5], d.in[6], d.in[7]);
+    });
     enter_fusel<T>("Black-Scholes", 3, [](data& d) { d.out = black_scholes<T>(d.in[0], d.in[1], d.in[2]); });
     enter_fusel<T>("sum", 1, [](data& d) { d.values = {fusel::sum(d.in[0])}; });
     enter_fusel<T>("dot", 2, [](data& d) { d.values = {fusel::dot(d.in[0], d.in[1])}; });
@@ -48,7 +50,8 @@ void enter_all() {
     const fusel::context paired((filter::gpu && filter::count(1)) || (filter::cpu && filter::count(1)));
     if (paired.size() < 2) return;
     for (const char* name : {"triad of 2^12", "triad of 2^20", "triad"})
-        enter_prepared<float>(of<float>(name), "fusel, GPU + CPU", 2, [=](data& d) { return [triad, &d] { triad(d); }; }, paired);
+        enter_prepared<float>(
+            of<float>(name), "fusel, GPU + CPU", 2, [=](data& d) { return [triad, &d] { triad(d); }; }, paired);
 }
 
 const contender_file file(enter_all);

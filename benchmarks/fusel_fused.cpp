@@ -23,8 +23,9 @@ template <class T> void enter_lorenz() {
     enter(of<T>("Lorenz step"), "fusel", [](std::size_t n) {
         const auto d = std::make_shared<device_data<T>>(fusel::context(), n, 4);
         const auto step = fusel::traced([](auto x, auto y, auto z, auto r) { return lorenz_step(x, y, z, r); });
-        return trial{[d, step] { fusel::tie(d->in[0], d->in[1], d->in[2]) = step(d->in[0], d->in[1], d->in[2], d->in[3]); },
-                     [d] { d->ctx.finish(); }, [d](std::size_t i) { return T(d->in[0][i]); }};
+        return trial{
+            [d, step] { fusel::tie(d->in[0], d->in[1], d->in[2]) = step(d->in[0], d->in[1], d->in[2], d->in[3]); },
+            [d] { d->ctx.finish(); }, [d](std::size_t i) { return T(d->in[0][i]); }};
     });
 }
 

@@ -35,4 +35,6 @@ struct contender_file {
     explicit contender_file(void (*enter_all)()) noexcept;
 };
 
-template <class T> std::string of(const std::string& name) { return name + (std::is_same_v<T, float> ? "/float" : "/double"); }
+template <class T> std::string of(const std::string& name) {
+    return name + (std::is_same_v<T, float> ? "/float" : "/double");
+}

@@ -82,8 +82,13 @@ int main(int argc, char** argv) try {
 
     for (const auto enter_all : files()) enter_all();
     for (const auto& [name, entry] : entries()) {
-        const auto run = [job = find_work(name), make = entry.second](benchmark::State& state) { measure(state, job, make); };
-        benchmark::RegisterBenchmark((name + "/" + entry.first).c_str(), run)->Iterations(timed_batches)->UseManualTime()->Unit(benchmark::kMicrosecond);
+        const auto run = [job = find_work(name), make = entry.second](benchmark::State& state) {
+            measure(state, job, make);
+        };
+        benchmark::RegisterBenchmark((name + "/" + entry.first).c_str(), run)
+            ->Iterations(timed_batches)
+            ->UseManualTime()
+            ->Unit(benchmark::kMicrosecond);
     }
     benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& e) {

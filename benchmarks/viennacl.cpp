@@ -15,7 +15,9 @@ template <class Run> void enter_viennacl(const char* name, Run run) {
             return true;
         }();
         return [run, &d] {
-            const auto over = [](const fusel::vector<float>& x) { return viennacl::vector<float>(x.buffer(0)(), x.size()); };
+            const auto over = [](const fusel::vector<float>& x) {
+                return viennacl::vector<float>(x.buffer(0)(), x.size());
+            };
             run(d, over(d.out), over(d.in[0]), over(d.in[1]));
         };
     });

@@ -31,15 +31,23 @@ double extreme(std::size_t n, double sign) {
 }
 
 std::map<std::string, work> works_on(std::size_t n, double element) {
-    const int batch = on_gpu() ? 10 : 1;
+    const int batch = on_gpu() ? 10 : 3;
     const double tolerance = element == 4 ? 2e-5 : 1e-12;
     const auto bytes = [=](std::size_t size, int streams) { return static_cast<double>(size) * element * streams; };
-    const auto each = [&](int streams, formula expected) { return work{n, bytes(n, streams), n, std::move(expected), tolerance, batch}; };
+    const auto each = [&](int streams, formula expected) {
+        return work{n, bytes(n, streams), n, std::move(expected), tolerance, batch};
+    };
     // A peer that adds floats one after another is this far off.
-    const auto one = [&](int streams, formula expected, double slack = 1e-3) { return work{n, bytes(n, streams), 1, std::move(expected), slack, batch}; };
+    const auto one = [&](int streams, formula expected, double slack = 1e-3) {
+        return work{n, bytes(n, streams), 1, std::move(expected), slack, batch};
+    };
     const auto transfer = work{n, bytes(n, 1), n, [](std::size_t i) { return in(i, 0); }, 0, 1};
-    const auto dot = [](std::size_t size, unsigned k) { return total(size, [=](std::size_t i) { return in(i, 0) * in(i, k); }); };
-    const auto triad_of = [&](std::size_t size, int runs) { return work{size, bytes(size, 3), size, triad, tolerance, runs}; };
+    const auto dot = [](std::size_t size, unsigned k) {
+        return total(size, [=](std::size_t i) { return in(i, 0) * in(i, k); });
+    };
+    const auto triad_of = [&](std::size_t size, int runs) {
+        return work{size, bytes(size, 3), size, triad, tolerance, runs};
+    };
     const auto before = [](std::size_t i, auto term) { return total(i + 1, term); };
     constexpr std::size_t small = 1024, systems = std::size_t{1} << 20U;
     const int many = on_gpu() ? 2000 : 200;
@@ -47,32 +55,57 @@ std::map<std::string, work> works_on(std::size_t n, double element) {
     return {
         {"copy", each(2, [](std::size_t i) { return in(i, 0); })},
         {"triad", each(3, triad)},
-        {"eight operands", each(9, [](std::size_t i) { return eight_operands(in(i, 0), in(i, 1), in(i, 2), in(i, 3), in(i, 4), in(i, 5), in(i, 6), in(i, 7)); })},
+        {"eight operands", each(9,
+                                [](std::size_t i) {
+                                    return eight_operands(in(i, 0), in(i, 1), in(i, 2), in(i, 3), in(i, 4), in(i, 5),
+                                                          in(i, 6), in(i, 7));
+                                })},
         {"Black-Scholes", each(4, [](std::size_t i) { return black_scholes<double>(in(i, 0), in(i, 1), in(i, 2)); })},
         {"sin times exp", each(3, [](std::size_t i) { return std::sin(in(i, 0)) * std::exp(0.5 * in(i, 1)); })},
         {"sum", one(1, [=](std::size_t) { return total(n, [](std::size_t i) { return in(i, 0); }); })},
-        {"dot", one(2, [=](std::size_t) { return dot(n, 1); }, on_gpu() ? 1e-3 : 0.1)},
-        {"min", one(1, [=](std::size_t) { return extreme(n, -1); }, 0)},
-        {"max", one(1, [=](std::size_t) { return extreme(n, 1); }, 0)},
+        {"dot", one(
+                    2, [=](std::size_t) { return dot(n, 1); }, on_gpu() ? 1e-3 : 0.1)},
+        {"min", one(
+                    1, [=](std::size_t) { return extreme(n, -1); }, 0)},
+        {"max", one(
+                    1, [=](std::size_t) { return extreme(n, 1); }, 0)},
         {"norm_2", one(1, [=](std::size_t) { return std::sqrt(dot(n, 0)); })},
         // Its result is the element at the index that was found.
-        {"index_norm_inf", one(1, [=](std::size_t) { return extreme(n, 1); }, 0)},
+        {"index_norm_inf", one(
+                               1, [=](std::size_t) { return extreme(n, 1); }, 0)},
         {"triad of 1024", triad_of(small, many)},
-        {"dot of 1024", work{small, bytes(small, 2), 1, [=](std::size_t) { return dot(small, 1); }, tolerance, many / 4}},
+        {"dot of 1024",
+         work{small, bytes(small, 2), 1, [=](std::size_t) { return dot(small, 1); }, tolerance, many / 4}},
         {"triad of 2^12", triad_of(std::size_t{1} << 12U, many)},
         {"triad of 2^20", triad_of(systems, many / 4)},
         {"upload", transfer},
         {"download", transfer},
         {"pinned upload", transfer},
         {"pinned download", transfer},
-        {"stencil", each(2, [=](std::size_t i) { return (i > 0 ? in(i - 1, 0) : 0) - 2 * in(i, 0) + (i + 1 < n ? in(i + 1, 0) : 0); })},
+        {"stencil", each(2,
+                         [=](std::size_t i) {
+                             return (i > 0 ? in(i - 1, 0) : 0) - 2 * in(i, 0) + (i + 1 < n ? in(i + 1, 0) : 0);
+                         })},
         {"odd slices", work{n, bytes(n - 4, 2), n - 4, [](std::size_t i) { return in(i + 3, 0); }, 0, batch}},
         {"reverse", each(2, [=](std::size_t i) { return in(n - 1 - i, 0); })},
-        {"tie(x, r, rr)", one(6, [=](std::size_t) { return total(n, [](std::size_t i) { return std::pow(in(i, 1) - 0.001 * in(i, 3), 2); }); })},
-        {"eight dots", work{n, bytes(n, 9), 8, [=](std::size_t k) { return dot(n, static_cast<unsigned>(k) + 1); }, 1e-3, batch}},
-        {"scan/int", work{n, bytes(n, 2), n, [=](std::size_t i) { return before(i, [](std::size_t j) { return input_bits(static_cast<unsigned>(j), 0) & 7U; }); }, 0, batch}},
-        {"scan", work{n, bytes(n, 2), n, [=](std::size_t i) { return before(i, [](std::size_t j) { return in(j, 0); }); }, 1e-3, batch}},
-        {"Lorenz step", work{systems, bytes(systems, 7), systems, [](std::size_t i) { return lorenz_step(in(i, 0), in(i, 1), in(i, 2), in(i, 3))[0]; }, 2e-5, many / 10}},
+        {"tie(x, r, rr)", one(6,
+                              [=](std::size_t) {
+                                  return total(n,
+                                               [](std::size_t i) { return std::pow(in(i, 1) - 0.001 * in(i, 3), 2); });
+                              })},
+        {"eight dots",
+         work{n, bytes(n, 9), 8, [=](std::size_t k) { return dot(n, static_cast<unsigned>(k) + 1); }, 1e-3, batch}},
+        {"scan/int", work{n, bytes(n, 2), n,
+                          [=](std::size_t i) {
+                              return before(i,
+                                            [](std::size_t j) { return input_bits(static_cast<unsigned>(j), 0) & 7U; });
+                          },
+                          0, batch}},
+        {"scan", work{n, bytes(n, 2), n,
+                      [=](std::size_t i) { return before(i, [](std::size_t j) { return in(j, 0); }); }, 1e-3, batch}},
+        {"Lorenz step",
+         work{systems, bytes(systems, 7), systems,
+              [](std::size_t i) { return lorenz_step(in(i, 0), in(i, 1), in(i, 2), in(i, 3))[0]; }, 2e-5, many / 10}},
     };
 }
 
@@ -81,5 +114,6 @@ std::map<std::string, work> works_on(std::size_t n, double element) {
 work find_work(const std::string& name) {
     const std::size_t slash = name.rfind('/'), element = name.ends_with("/double") ? 8 : 4;
     const std::size_t bytes = std::size_t{1} << (on_gpu() ? 30U : 27U);
-    return works_on(bytes / element, static_cast<double>(element)).at(name.ends_with("/int") ? name : name.substr(0, slash));
+    return works_on(bytes / element, static_cast<double>(element))
+        .at(name.ends_with("/int") ? name : name.substr(0, slash));
 }

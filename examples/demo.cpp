@@ -50,7 +50,8 @@ int main() try {
         worst = std::max(std::abs(prices[i] - call_price<double>(spots[i], strikes[i], terms[i])), worst);
 
     std::cout << "device:     " << ctx << "\nerror:      " << worst << " at most, against the host in double precision"
-              << "\nthroughput: " << n / seconds / 1e6 << " million options a second (" << 4 * sizeof(float) * n / seconds / 1e9 << " GB/s)\n";
+              << "\nthroughput: " << n / seconds / 1e6 << " million options a second ("
+              << 4 * sizeof(float) * n / seconds / 1e9 << " GB/s)\n";
     return worst < 1e-4 ? 0 : 1;
 } catch (const std::exception& e) {
     std::cerr << e.what() << '\n';

@@ -34,7 +34,8 @@ int main() try {
     const fusel::context ctx;
     const fusel::vector<double> rayleigh = fusel::iota(ctx, systems) * (50.0 / systems);
     fusel::multivector<double, 3> s(ctx, systems, 10.0);
-    const auto step = fusel::traced([](auto x, auto y, auto z, auto r, auto h) { return runge_kutta({x, y, z}, r, h); });
+    const auto step =
+        fusel::traced([](auto x, auto y, auto z, auto r, auto h) { return runge_kutta({x, y, z}, r, h); });
 
     state<double> host{10, 10, 10};
     const double host_rayleigh = rayleigh[checked];
@@ -45,7 +46,8 @@ int main() try {
 
     const auto [x, y, z] = fusel::mean(s);
     const double error = std::abs(s(0)[checked] - host[0]);
-    std::cout << "mean state " << x << ' ' << y << ' ' << z << "; system " << checked << " is " << error << " from the host's\n";
+    std::cout << "mean state " << x << ' ' << y << ' ' << z << "; system " << checked << " is " << error
+              << " from the host's\n";
     return error < 1e-8 ? 0 : 1;
 } catch (const std::exception& e) {
     std::cerr << e.what() << '\n';

@@ -27,7 +27,8 @@ double one_number(const std::string& text, int line) {
     std::istringstream in(text);
     double number = 0;
     std::string more;
-    if (!(in >> number) || in >> more) throw std::runtime_error("line " + std::to_string(line) + ": '" + text + "' is not one number, such as -1.5");
+    if (!(in >> number) || in >> more)
+        throw std::runtime_error("line " + std::to_string(line) + ": '" + text + "' is not one number, such as -1.5");
     return number;
 }
 
@@ -46,9 +47,11 @@ data_set read(const std::string& path) {
                 set.stated.at(k) = one_number(text.substr(text.find(':', at) + 1), line);
         in_data = in_data || text.find_first_not_of("- \t\r") == std::string::npos;
     }
-    if (set.values.size() < 2) throw std::runtime_error("it needs a line of dashes with at least two values below, in ASCII");
+    if (set.values.size() < 2)
+        throw std::runtime_error("it needs a line of dashes with at least two values below, in ASCII");
     if (const auto count = set.stated.back(); count && *count != static_cast<double>(set.values.size()))
-        throw std::runtime_error("it has " + std::to_string(set.values.size()) + " values, and its header states another number");
+        throw std::runtime_error("it has " + std::to_string(set.values.size()) +
+                                 " values, and its header states another number");
     return set;
 }
 
@@ -57,7 +60,8 @@ std::array<double, names.size()> summarise(const fusel::vector<double>& y) {
     const double mean = fusel::mean(y);
     const auto deviation = y - mean;
     const double squares = fusel::dot(deviation, deviation);
-    return {mean, std::sqrt(squares / static_cast<double>(n - 1)), fusel::dot(slice(deviation, 0, n - 1), slice(deviation, 1, n)) / squares};
+    return {mean, std::sqrt(squares / static_cast<double>(n - 1)),
+            fusel::dot(slice(deviation, 0, n - 1), slice(deviation, 1, n)) / squares};
 }
 
 /// Whether every certified value is met to 12 digits.
@@ -69,7 +73,8 @@ bool report(const std::string& path, const data_set& set, const fusel::context& 
         std::cout << "  " << std::left << std::setw(20) << names.at(k) << std::setprecision(15) << found.at(k);
         if (const auto certified = set.stated.at(k)) {
             const double error = std::abs(found.at(k) - *certified) / (*certified == 0 ? 1 : std::abs(*certified));
-            std::cout << " (certified " << *certified << ": " << std::floor(-std::log10(std::max(error, 1e-15))) << " digits)";
+            std::cout << " (certified " << *certified << ": " << std::floor(-std::log10(std::max(error, 1e-15)))
+                      << " digits)";
             met = met && error <= 1e-12;
         }
         std::cout << '\n';

@@ -6,8 +6,10 @@ TEST_CASE("plane_rotation and swap_elements act on vectors and views") {
     fusel::vector<double> x(ctx, a), y(ctx, b);
     plane_rotation(x, y, 0.6, fusel::scalar<double>(ctx, 0.8));
     swap_elements(x, reverse(y));
-    check_elements(reverse(y), tabulate(2000, [&](std::size_t i) { return 0.6 * a[i] + 0.8 * b[i]; }), rounding<double>);
-    check_elements(reverse(x), tabulate(2000, [&](std::size_t i) { return 0.6 * b[i] - 0.8 * a[i]; }), rounding<double>);
+    check_elements(reverse(y), tabulate(2000, [&](std::size_t i) { return 0.6 * a[i] + 0.8 * b[i]; }),
+                   rounding<double>);
+    check_elements(reverse(x), tabulate(2000, [&](std::size_t i) { return 0.6 * b[i] - 0.8 * a[i]; }),
+                   rounding<double>);
 
     fusel::vector<int> k = fusel::iota(ctx, 100);
     swap_elements(slice(k, 0, 50), slice(k, 50, 100));
@@ -17,14 +19,16 @@ TEST_CASE("plane_rotation and swap_elements act on vectors and views") {
 
 TEST_CASE("equal and lexicographical_compare agree with the standard library's") {
     const fusel::context ctx = each_context();
-    std::vector<std::vector<double>> words{{}, {1}, {1, 2}, {2}, {1, not_a_number, 3}, {1, 2, 2}, std::vector(5000, 1.0), std::vector(5000, 1.0)};
+    std::vector<std::vector<double>> words{
+        {}, {1}, {1, 2}, {2}, {1, not_a_number, 3}, {1, 2, 2}, std::vector(5000, 1.0), std::vector(5000, 1.0)};
     words.back()[3000] = 2;
     words.back()[4000] = 0;
     for (const auto& a : words) {
         for (const auto& b : words) {
             const fusel::vector<double> x(ctx, a), y(ctx, b);
             CHECK(fusel::equal(x, y) == (a == b));
-            CHECK(fusel::lexicographical_compare(x, y) == std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end()));
+            CHECK(fusel::lexicographical_compare(x, y) ==
+                  std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end()));
         }
     }
 }

@@ -3,7 +3,7 @@
 TEST_CASE("scans agree with the host at every size") {
     const fusel::context ctx = each_context();
     auto sizes = awkward_sizes();
-    sizes.insert(sizes.end(), {5887, 5888, 5889, 32 * 5888, 32 * 5888 + 1, 1025 * 5888 + 7, 4097 * 4096 + 1});
+    sizes.insert(sizes.end(), {9983, 9984, 9985, 32 * 9984, 32 * 9984 + 1, 1025 * 9984 + 7, 4097 * 4096 + 1});
     for (const std::size_t n : sizes) {
         const auto a = tabulate(n, [](std::size_t i) { return static_cast<int>(i * 2654435761U >> 7U & 15U) - 7; });
         fusel::vector<int> x(ctx, a), y(ctx, n);

@@ -43,7 +43,8 @@ TEST_CASE("a program of floats has no double in its kernels") {
           kernel_source(x, (2 * where(x > 0, 1.0, 0.0)) * x, single), kernel_source(x, where(x > 0, 1.0, 0.0), single),
           kernel_source(x, 0.1, single), kernel_source(x, shift(x, 1, fusel::boundary::value(0.5)), single),
           kernel_source(x, scaled(x, 0.01), single), kernel_source(x, abs(x * std::complex<double>(0, 1)), single),
-          kernel_source(s, fusel::lazy::mean(x) + fusel::lazy::norm_2(x) + fusel::lazy::reduce(x, 0.0, std::plus<>{}), single)}) {
+          kernel_source(s, fusel::lazy::mean(x) + fusel::lazy::norm_2(x) + fusel::lazy::reduce(x, 0.0, std::plus<>{}),
+                        single)}) {
         CHECK(occurrences(source, "double") == 0);
         CHECK(occurrences(source, "fp64") == 0);
     }
@@ -66,7 +67,8 @@ TEST_CASE("a locale changes no kernel, and constants keep every bit") {
     x = table();
     std::locale::global(before);
     CHECK(grouped == classic);
-    check_elements(x.reinterpret<std::uint64_t>(), tabulate(numbers.size(), [&](std::size_t i) { return std::bit_cast<std::uint64_t>(numbers[i]); }));
+    check_elements(x.reinterpret<std::uint64_t>(),
+                   tabulate(numbers.size(), [&](std::size_t i) { return std::bit_cast<std::uint64_t>(numbers[i]); }));
 }
 
 TEST_CASE("integer constants keep their value at the ends of their types") {

@@ -55,7 +55,9 @@ TEST_CASE("copy_async waits only when asked, on the context's queues or the call
     const fusel::context ctx = each_context();
     std::vector<cl::CommandQueue> queues;
     if (GENERATE(false, true))
-        queues = tabulate(ctx.size(), [&](std::size_t d) { return cl::CommandQueue(ctx.queue(d).getInfo<CL_QUEUE_CONTEXT>(), ctx.device(d)); });
+        queues = tabulate(ctx.size(), [&](std::size_t d) {
+            return cl::CommandQueue(ctx.queue(d).getInfo<CL_QUEUE_CONTEXT>(), ctx.device(d));
+        });
     const auto a = random_values<int>(100000, 1);
     std::vector<int> doubled(a.size()), tripled(a.size());
     fusel::vector<int> x(ctx, a.size()), y(ctx, a.size());

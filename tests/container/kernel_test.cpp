@@ -28,7 +28,8 @@ TEST_CASE("a hand-written kernel gets each part, and is built once") {
 
 TEST_CASE("a hand-written kernel's mistakes are typed errors") {
     const fusel::context ctx = each_context();
-    check_error<fusel::build_error>([&] { fusel::kernel(ctx, "kernel void k() { oops; }", "k"); }, {"kernel k", "oops"});
+    check_error<fusel::build_error>([&] { fusel::kernel(ctx, "kernel void k() { oops; }", "k"); },
+                                    {"kernel k", "oops"});
     check_error<fusel::invalid_argument>([&] { fusel::kernel(ctx, scaling_source, "absent"); }, {"absent"});
     const fusel::kernel scale(ctx, scaling_source, "scale");
     const fusel::vector<float> x(ctx, 400), foreign(new_context(1), 400);

@@ -12,7 +12,9 @@ TEST_CASE("a multivector's statement acts on each component, in one kernel a dev
     m -= shift(m, 1, fusel::boundary::value(std::array{1, 2, 3}));
     const std::array offsets{10, 40, 30};
     for (int k = 0; k < 3; ++k)
-        check_elements(m(k), tabulate(3000, [&](std::size_t i) { return i < 2999 ? a[i] - a[i + 1] : a[i] + offsets.at(k) - k - 1; }));
+        check_elements(m(k), tabulate(3000, [&](std::size_t i) {
+                           return i < 2999 ? a[i] - a[i + 1] : a[i] + offsets.at(k) - k - 1;
+                       }));
     check_error<fusel::out_of_range>([&] { (void)m(3); });
 }
 

@@ -39,7 +39,8 @@ TEST_CASE("memory flags reach the buffers, and stay through a resize") {
     x.resize(200);
     CHECK((x.buffer(0).getInfo<CL_MEM_FLAGS>() & CL_MEM_ALLOC_HOST_PTR) != 0);
     CHECK(fusel::sum(x) == 100);
-    check_error<fusel::invalid_argument>([&] { (void)fusel::vector<int>(ctx, 100, fusel::memory_flags{CL_MEM_USE_HOST_PTR}); }, {"flags"});
+    check_error<fusel::invalid_argument>(
+        [&] { (void)fusel::vector<int>(ctx, 100, fusel::memory_flags{CL_MEM_USE_HOST_PTR}); }, {"flags"});
 }
 
 TEST_CASE("vectors are values") {
@@ -142,7 +143,8 @@ TEST_CASE("a wrapped buffer is used in place and never replaced") {
     check_error<fusel::size_mismatch>([&] { (void)fusel::vector<int>::wrap(ctx, buffers, 101); }, {"101", "100"});
     check_error<fusel::context_mismatch>([&] { (void)fusel::vector<int>::wrap(new_context(1), buffers[0]); });
     check_error<fusel::invalid_argument>([&] { (void)fusel::vector<int>::wrap(ctx, cl::Buffer()); }, {"null"});
-    check_error<fusel::invalid_argument>([&] { (void)fusel::vector<int>::wrap(ctx, std::vector<cl::Buffer>(2)); }, {"2 buffers"});
+    check_error<fusel::invalid_argument>([&] { (void)fusel::vector<int>::wrap(ctx, std::vector<cl::Buffer>(2)); },
+                                         {"2 buffers"});
 }
 
 TEST_CASE("reinterpret is a writable view of the same memory") {

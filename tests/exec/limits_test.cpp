@@ -1,7 +1,8 @@
 #include "support/fixture.hpp"
 
 namespace {
-template <std::size_t... K> auto sum_of_all(const std::vector<fusel::vector<int>>& terms, std::index_sequence<K...> /*places*/) {
+template <std::size_t... K>
+auto sum_of_all(const std::vector<fusel::vector<int>>& terms, std::index_sequence<K...> /*places*/) {
     return (terms[K] + ...);
 }
 } // namespace
@@ -31,7 +32,8 @@ TEST_CASE("a device without double runs floats, and refuses doubles before it wr
 TEST_CASE("a statement has a hundred operands, or names the limit on arguments") {
     const std::size_t count = one_then_three();
     const auto total = [](const fusel::context& ctx) {
-        const auto terms = tabulate(100, [&](std::size_t k) { return fusel::vector<int>(ctx, 100, static_cast<int>(k)); });
+        const auto terms =
+            tabulate(100, [&](std::size_t k) { return fusel::vector<int>(ctx, 100, static_cast<int>(k)); });
         return fusel::vector(sum_of_all(terms, std::make_index_sequence<100>{}));
     };
     check_elements(total(new_context(count)), std::vector(100, 4950));
@@ -43,7 +45,8 @@ TEST_CASE("a statement has a hundred operands, or names the limit on arguments")
 TEST_CASE("operands whose partitions differ exchange data") {
     const fusel::context ctx = new_context(3);
     const auto values = random_values<int>(1000, 1);
-    auto lopsided = fusel::vector<int>::wrap(ctx, cl::Buffer(ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, 4000));
+    auto lopsided =
+        fusel::vector<int>::wrap(ctx, cl::Buffer(ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, 4000));
     fusel::vector<int> even(ctx, values), other(ctx, 1000);
     REQUIRE(lopsided.partition() != even.partition());
     fusel::tie(other, lopsided) = std::tuple(even + 1, even * 2);

@@ -10,14 +10,20 @@ TEMPLATE_TEST_CASE("complex arithmetic and functions agree with the host", "", f
     std::ranges::copy(std::vector<complex>{{-2, 0}, {-2, -0.0}, {2, 0}, {0, 2}, {0.5, 0}, b[5]}, a.begin());
     const fusel::vector<complex> x(ctx, a), y(ctx, b);
     const fusel::vector<TestType> t(ctx, r);
-    const auto check = [&](auto formulas) { check_tuple(ctx, n, formulas(x, y, t), [&](std::size_t i) { return formulas(a[i], b[i], r[i]); }); };
+    const auto check = [&](auto formulas) {
+        check_tuple(ctx, n, formulas(x, y, t), [&](std::size_t i) { return formulas(a[i], b[i], r[i]); });
+    };
 
     check([](const auto& z, const auto& w, const auto& s) {
-        return tuple(z + w, z - w, z * w, z / w, -z, z * s, s * z, z / s, s / w, s - z, z == w, z != w, s * complex(0, 1), real(z), imag(z), abs(z), arg(z), conj(z),
-                     polar(s, real(w)));
+        return tuple(z + w, z - w, z * w, z / w, -z, z * s, s * z, z / s, s / w, s - z, z == w, z != w,
+                     s * complex(0, 1), real(z), imag(z), abs(z), arg(z), conj(z), polar(s, real(w)));
     });
-    check([](const auto& z, const auto& w, const auto& s) { return tuple(exp(z), log(z), log10(z), sqrt(z), pow(z, w), pow(z, s), sin(z), cos(z), tan(z)); });
-    check([](const auto& z, const auto&, const auto&) { return tuple(sinh(z), cosh(z), tanh(z), asin(z), acos(z), atan(z), asinh(z), acosh(z), atanh(z)); });
+    check([](const auto& z, const auto& w, const auto& s) {
+        return tuple(exp(z), log(z), log10(z), sqrt(z), pow(z, w), pow(z, s), sin(z), cos(z), tan(z));
+    });
+    check([](const auto& z, const auto&, const auto&) {
+        return tuple(sinh(z), cosh(z), tanh(z), asin(z), acos(z), atan(z), asinh(z), acosh(z), atanh(z));
+    });
 }
 
 TEST_CASE("real and complex operands promote") {

@@ -7,12 +7,16 @@ using complexes = fusel::vector<std::complex<double>>;
 } // namespace
 
 // Each formula must compile for the first types and not for the second, so that a typing mistake cannot pass.
-#define CHECK_ONLY_FIRST(formula, X, Y, BadX, BadY) \
-    do { \
-        const auto attempt = []([[maybe_unused]] auto& x, [[maybe_unused]] auto& y) -> decltype(void(formula)) {}; \
-        STATIC_REQUIRE(std::invocable<decltype(attempt), std::add_lvalue_reference_t<X>, std::add_lvalue_reference_t<Y>>); \
-        STATIC_REQUIRE(!std::invocable<decltype(attempt), std::add_lvalue_reference_t<BadX>, std::add_lvalue_reference_t<BadY>>); \
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define CHECK_ONLY_FIRST(formula, X, Y, BadX, BadY)                                                                    \
+    do {                                                                                                               \
+        const auto attempt = []([[maybe_unused]] auto& x, [[maybe_unused]] auto& y) -> decltype(void(formula)) {};     \
+        STATIC_REQUIRE(                                                                                                \
+            std::invocable<decltype(attempt), std::add_lvalue_reference_t<X>, std::add_lvalue_reference_t<Y>>);        \
+        STATIC_REQUIRE(                                                                                                \
+            !std::invocable<decltype(attempt), std::add_lvalue_reference_t<BadX>, std::add_lvalue_reference_t<BadY>>); \
     } while (false)
+// NOLINTEND(bugprone-macro-parentheses)
 
 TEST_CASE("operations on the wrong types do not compile") {
     using triples = fusel::multivector<double, 3>;

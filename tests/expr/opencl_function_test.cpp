@@ -11,16 +11,19 @@ TEST_CASE("a function in OpenCL C takes expressions and scalars, and converts th
     FUSEL_FUNCTION(bool, is_odd, (long long n), const long two = 2, rest = n % two; return rest;);
     FUSEL_FUNCTION(std::complex<float>, swapped, (std::complex<float> z), return z.yx;);
     FUSEL_FUNCTION(int, seven, (), return 7;);
-    check_elements(squared_radius(x + 1, 3) + is_odd(x) + seven(),
-                   tabulate(3000, [&](std::size_t i) { return (a[i] + 1.0) * (a[i] + 1) + 9 + (a[i] % 2 != 0 ? 1 : 0) + 7; }));
-    check_elements(swapped(x), tabulate(3000, [&](std::size_t i) { return std::complex<float>(0, static_cast<float>(a[i])); }));
+    check_elements(squared_radius(x + 1, 3) + is_odd(x) + seven(), tabulate(3000, [&](std::size_t i) {
+                       return (a[i] + 1.0) * (a[i] + 1) + 9 + (a[i] % 2 != 0 ? 1 : 0) + 7;
+                   }));
+    check_elements(swapped(x),
+                   tabulate(3000, [&](std::size_t i) { return std::complex<float>(0, static_cast<float>(a[i])); }));
 }
 
 TEST_CASE("functions with one name keep their own bodies and dependencies") {
     using function = fusel::opencl_function<int(int)>;
     const fusel::vector<int> x(each_context(), 20, 5);
     const function twice("length", {"n"}, "return 2 * n;"), thrice("length", {"n"}, "return 3 * n;");
-    const function outer("outer", {"index"}, "int my_length = length (index); return length(my_length); // ${T}", thrice);
+    const function outer("outer", {"index"}, "int my_length = length (index); return length(my_length); // ${T}",
+                         thrice);
     check_elements(twice(x), std::vector(20, 10));
     check_elements(thrice(x), std::vector(20, 15));
     check_elements(twice(x) + 100 * outer(x), std::vector(20, 4510));

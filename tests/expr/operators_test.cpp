@@ -20,12 +20,14 @@ TEST_CASE("the README's statement is right at every size") {
     }
 }
 
-TEMPLATE_TEST_CASE("integer operators have the host's types and values", "", bool, char, signed char, unsigned char, short,
-                   unsigned short, int, unsigned, long, unsigned long, long long, unsigned long long) {
-    const auto a = random_values<TestType>(5000, 1, std::same_as<TestType, bool> ? 0 : -100, std::same_as<TestType, bool> ? 2 : 100);
+TEMPLATE_TEST_CASE("integer operators have the host's types and values", "", bool, char, signed char, unsigned char,
+                   short, unsigned short, int, unsigned, long, unsigned long, long long, unsigned long long) {
+    const auto a = random_values<TestType>(5000, 1, std::same_as<TestType, bool> ? 0 : -100,
+                                           std::same_as<TestType, bool> ? 2 : 100);
     check_formulas(each_context(), a, random_values<TestType>(5000, 2, 1, 20), [](const auto& x, const auto& y) {
         const auto one = static_cast<TestType>(1);
-        return std::tuple(x + y, x - y, +x * y, x / y, x % y, (x & y) | (+x ^ one), (+y << y) + (x >> y), -x, ~+x, x<y, x> y, x == y);
+        return std::tuple(x + y, x - y, +x * y, x / y, x % y, (x & y) | (+x ^ one), (+y << y) + (x >> y), -x, ~+x,
+                          x<y, x> y, x == y);
     });
 }
 
@@ -43,10 +45,13 @@ TEST_CASE("mixed types convert as on the host") {
     const fusel::context ctx = each_context();
     const auto whole = random_values<int>(2000, 1);
     check_formulas(ctx, whole, random_values<unsigned>(2000, 2, 1, 9), [](const auto& i, const auto& u) {
-        return std::tuple(i + u, i / u, i >> u, i * 0.5, i * 0.5F, u - 5, i + 1LL, i * std::size_t{3}, i + 'a', i + true);
+        return std::tuple(i + u, i / u, i >> u, i * 0.5, i * 0.5F, u - 5, i + 1LL, i * std::size_t{3}, i + 'a',
+                          i + true);
     });
-    check_formulas(ctx, whole, random_values<float>(2000, 3), [](const auto& i, const auto& f) { return std::tuple(i + f, i < f, f / 3); });
-    check_formulas(ctx, random_values<double>(2000, 4), random_values<float>(2000, 3), [](const auto& d, const auto& f) { return std::tuple(d * f, d + 1.5F); });
+    check_formulas(ctx, whole, random_values<float>(2000, 3),
+                   [](const auto& i, const auto& f) { return std::tuple(i + f, i < f, f / 3); });
+    check_formulas(ctx, random_values<double>(2000, 4), random_values<float>(2000, 3),
+                   [](const auto& d, const auto& f) { return std::tuple(d * f, d + 1.5F); });
 }
 
 TEST_CASE("a host scalar takes the precision of a floating operand") {
@@ -62,7 +67,8 @@ TEST_CASE("integer division never traps") {
     const fusel::context ctx = each_context();
     const fusel::vector<int> a(ctx, tabulate(5000, [](std::size_t i) { return i % 3 == 0 ? INT32_MIN : 7; }));
     const fusel::vector<int> b(ctx, tabulate(5000, [](std::size_t i) { return static_cast<int>(i % 2) - 1; }));
-    check_elements(where(b == -1 && a == 7, a / b + a % b, 0), tabulate(5000, [](std::size_t i) { return i % 2 == 0 && i % 3 != 0 ? -7 : 0; }));
+    check_elements(where(b == -1 && a == 7, a / b + a % b, 0),
+                   tabulate(5000, [](std::size_t i) { return i % 2 == 0 && i % 3 != 0 ? -7 : 0; }));
     CHECK(fusel::to_host(a / b + a % b + a / 0).size() == 5000);
 }
 

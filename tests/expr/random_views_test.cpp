@@ -25,7 +25,8 @@ struct modelled {
         const auto e = detail::as_tree(std::forward<E>(view));
         leaf.measure = [e](detail::extent& known) { detail::measure(e, known); };
         leaf.record = [e](detail::statement& s, detail::frame f) { return detail::record<int>(e, s, f); };
-        if constexpr (decltype(e)::writable) leaf.locate = [e](detail::statement& s, detail::frame f) { return leaf_in(e).locate(s, f); };
+        if constexpr (decltype(e)::writable)
+            leaf.locate = [e](detail::statement& s, detail::frame f) { return leaf_in(e).locate(s, f); };
     }
 
     [[nodiscard]] auto view() const { return detail::make_terminal(leaf); }
@@ -41,7 +42,8 @@ public:
     nest_maker(unsigned kinds, unsigned numbers, std::size_t parts) : kinds_(kinds), numbers_(numbers) {
         auto weights = tabulate(parts, [&](std::size_t) { return static_cast<double>(number(0, 3)); });
         weights[number(0, static_cast<int>(parts) - 1)] += 1;
-        ctx = fusel::context(devices(parts), weights);
+        static const fusel::context lender = new_context(3); // making a queue is slow on some drivers
+        ctx = fusel::context(tabulate(parts, [](std::size_t d) { return lender.queue(d); }), weights);
     }
 
     int number(int low, int high) { return low + static_cast<int>(numbers_() % static_cast<unsigned>(high - low + 1)); }
@@ -55,13 +57,16 @@ public:
     modelled sliced(const modelled& m, int count, int step) {
         const int start = number(0, m.size() - (count - 1) * step - 1);
         note("slice", start, step);
-        return {slice(m.view(), start, start + (count - 1) * step + 1, step), tabulate(count, [&](int i) { return m.values[start + i * step]; })};
+        return {slice(m.view(), start, start + (count - 1) * step + 1, step),
+                tabulate(count, [&](int i) { return m.values[start + i * step]; })};
     }
 
 private:
     std::mt19937 kinds_, numbers_;
 
-    void note(const std::string& name, int a = 0, int b = 0) { description += " " + name + "(" + std::to_string(a) + ", " + std::to_string(b) + ")"; }
+    void note(const std::string& name, int a = 0, int b = 0) {
+        description += " " + name + "(" + std::to_string(a) + ", " + std::to_string(b) + ")";
+    }
 
     modelled wrap(const modelled& m, unsigned which) {
         const int n = m.size();
@@ -70,7 +75,10 @@ private:
         case 1: return sliced(m, (n + 2) / 3, number(2, 3));
         case 2: note("reverse"); return {reverse(m.view()), {m.values.rbegin(), m.values.rend()}};
         case 3: return permuted(m);
-        case 4: note("formula"); return {m.view() * 2 - reverse(m.view()), tabulate(n, [&](int i) { return m.values[i] * 2 - m.values[n - 1 - i]; })};
+        case 4:
+            note("formula");
+            return {m.view() * 2 - reverse(m.view()),
+                    tabulate(n, [&](int i) { return m.values[i] * 2 - m.values[n - 1 - i]; })};
         default: return shifted(m, which - 5);
         }
     }
@@ -79,7 +87,8 @@ private:
         note("permute");
         auto order = tabulate(m.size(), [](int i) { return i; });
         std::shuffle(order.begin(), order.end(), numbers_);
-        return {permute(m.view(), fusel::vector<int>(ctx, order)), tabulate(m.size(), [&](int i) { return m.values[order[i]]; })};
+        return {permute(m.view(), fusel::vector<int>(ctx, order)),
+                tabulate(m.size(), [&](int i) { return m.values[order[i]]; })};
     }
 
     modelled shifted(const modelled& m, unsigned edge) {
@@ -103,7 +112,8 @@ void check_random_statement(unsigned kinds, unsigned numbers, std::size_t parts)
 
     modelled target = maker.nest({x, tabulate(n, [](int i) { return i; })}, maker.kind(3), true);
     maker.description += " =";
-    modelled source = maker.nest(maker.kind(3) == 0 ? modelled(y, other) : modelled(x, expected), 1 + maker.kind(3), false);
+    modelled source =
+        maker.nest(maker.kind(3) == 0 ? modelled(y, other) : modelled(x, expected), 1 + maker.kind(3), false);
     if (source.size() > target.size()) source = maker.sliced(source, target.size(), 1);
     if (target.size() > source.size()) target = maker.sliced(target, source.size(), 1);
 

@@ -25,7 +25,8 @@ TEMPLATE_TEST_CASE("reductions agree with the host at every size", "", int, floa
         CHECK(fusel::argmin(x) == static_cast<std::size_t>(std::ranges::min_element(a) - a.begin()));
 
         const auto [mean, norm_1, norm_inf, least, greatest, at_greatest, at_largest, positive] =
-            fusel::evaluate(lazy::mean(x), lazy::norm_1(x), lazy::norm_inf(x), lazy::min(x), lazy::max(x), lazy::argmax(x), lazy::index_norm_inf(x), lazy::count(x > 0));
+            fusel::evaluate(lazy::mean(x), lazy::norm_1(x), lazy::norm_inf(x), lazy::min(x), lazy::max(x),
+                            lazy::argmax(x), lazy::index_norm_inf(x), lazy::count(x > 0));
         CHECK(std::abs(mean - total / n) <= slack * 100);
         CHECK(std::abs(norm_1 - magnitudes) <= slack * magnitudes);
         CHECK(norm_inf == std::abs(*largest));
@@ -138,16 +139,23 @@ TEST_CASE("complex reductions, where dot conjugates its first operand") {
     CHECK(near(fusel::product(1 + x / 100), factors, 1e-12));
     CHECK(near(fusel::norm_2(x), std::sqrt(squares), 1e-12));
     CHECK(near(fusel::norm_1(x), magnitudes, 1e-12));
-    CHECK(fusel::index_norm_inf(x) == static_cast<std::size_t>(std::ranges::max_element(a, {}, [](complex z) { return std::abs(z); }) - a.begin()));
+    CHECK(fusel::index_norm_inf(x) ==
+          static_cast<std::size_t>(std::ranges::max_element(a, {}, [](complex z) { return std::abs(z); }) - a.begin()));
 }
 
 TEST_CASE("reduce takes its start once, and any kind of operator") {
     const fusel::context ctx = each_context();
     const auto a = random_values<int>(70000, 1, 1, 1000);
     const fusel::vector<int> x(ctx, a);
-    FUSEL_FUNCTION(int, divisor, (int p, int q), while (q != 0) { const int r = p % q; p = q; q = r; } return p;);
+    FUSEL_FUNCTION(
+        int, divisor, (int p, int q), while (q != 0) {
+            const int r = p % q;
+            p = q;
+            q = r;
+        } return p;);
     CHECK(fusel::reduce(x, 100, std::plus<>{}) == std::accumulate(a.begin(), a.end(), 100));
-    CHECK(fusel::reduce(x, 5, std::bit_xor<int>{}) == std::accumulate(a.begin(), a.end(), 5, std::bit_xor<>{})); // NOLINT(*-transparent-functors)
+    CHECK(fusel::reduce(x, 5, std::bit_xor<int>{}) ==
+          std::accumulate(a.begin(), a.end(), 5, std::bit_xor<>{})); // NOLINT(*-transparent-functors)
     CHECK(fusel::reduce(x * 12, 18, divisor) == 6);
     CHECK(fusel::reduce(x, 5000, fusel::traced([](auto p, auto q) { return min(p, q); })) == std::ranges::min(a));
     CHECK(fusel::reduce(x * 0.5, 0, std::plus<>{}) == std::accumulate(a.begin(), a.end(), 0) * 0.5);

@@ -22,7 +22,8 @@ TEST_CASE("tie mixes vectors, views, scalars and elements") {
         fusel::vector<int> x(ctx, a);
         fusel::vector<double> y(ctx, n), results(ctx, 100);
         fusel::scalar<int> s(ctx, 2), t(ctx, 5);
-        fusel::tie(x, reverse(y), s, t, results[99]) = std::tuple(reverse(x) * s, x + 0.5, lazy::max(x * s) + t, +s, lazy::sum(x));
+        fusel::tie(x, reverse(y), s, t, results[99]) =
+            std::tuple(reverse(x) * s, x + 0.5, lazy::max(x * s) + t, +s, lazy::sum(x));
         check_elements(x, tabulate(n, [&](std::size_t i) { return 2 * a[n - 1 - i]; }));
         check_elements(y, tabulate(n, [&](std::size_t i) { return a[n - 1 - i] + 0.5; }));
         CHECK(s.get() == 2 * std::ranges::max(a) + 5);
@@ -49,7 +50,8 @@ TEST_CASE("tie refuses targets that overlap or differ in size, and writes nothin
     check_error<fusel::invalid_argument>([&] { fusel::tie(x, x) = std::tuple(2, 3); }, {"overlap"});
     check_error<fusel::invalid_argument>([&] { fusel::tie(s, s) = std::tuple(2, 3); }, {"overlap"});
     check_error<fusel::invalid_argument>([&] { fusel::tie(x, x[5]) = std::tuple(2, 3); }, {"overlap"});
-    check_error<fusel::invalid_argument>([&] { fusel::tie(slice(x, 0, 60), slice(x, 40, 100)) = std::tuple(2, 3); }, {"overlap"});
+    check_error<fusel::invalid_argument>([&] { fusel::tie(slice(x, 0, 60), slice(x, 40, 100)) = std::tuple(2, 3); },
+                                         {"overlap"});
     check_error<fusel::size_mismatch>([&] { fusel::tie(x, shorter) = std::tuple(2, 3); }, {"100", "99"});
     check_elements(x, std::vector(100, 1));
     fusel::tie(slice(x, 0, 100, 2), slice(x, 1, 100, 2)) = std::tuple(2, 3);
@@ -59,7 +61,8 @@ TEST_CASE("tie refuses targets that overlap or differ in size, and writes nothin
 TEST_CASE("evaluate takes reductions of several sizes, and formulas of them") {
     const fusel::context ctx = each_context();
     const fusel::vector<double> x(ctx, 1000, 2.0), y(ctx, 10, 3.0), none(ctx, 0);
-    CHECK(fusel::evaluate(lazy::sum(x), lazy::sum(y), sqrt(lazy::sum(x * 5)), lazy::any_of(x > 2), lazy::sum(none)) == std::tuple(2000.0, 30.0, 100.0, false, 0.0));
+    CHECK(fusel::evaluate(lazy::sum(x), lazy::sum(y), sqrt(lazy::sum(x * 5)), lazy::any_of(x > 2), lazy::sum(none)) ==
+          std::tuple(2000.0, 30.0, 100.0, false, 0.0));
     CHECK(fusel::evaluate(lazy::sum(none), lazy::sum(y)) == std::tuple(0.0, 30.0));
     CHECK(fusel::sum(x - lazy::mean(y)) == -1000);
 }

@@ -52,15 +52,18 @@ TEST_CASE("a traced function returns a tuple for tie, computed once") {
     const auto turned = fusel::traced(turn)(x, y, 0.3);
     CHECK(occurrences(kernel_source(x, std::get<0>(turned) + std::get<1>(turned)), "cos(") == 2);
     fusel::tie(x, y) = turned;
-    check_elements(x, tabulate(2000, [&](std::size_t i) { return std::get<0>(turn(a[i], b[i], 0.3F)); }), rounding<float>);
-    check_elements(y, tabulate(2000, [&](std::size_t i) { return std::get<1>(turn(a[i], b[i], 0.3F)); }), rounding<float>);
+    check_elements(x, tabulate(2000, [&](std::size_t i) { return std::get<0>(turn(a[i], b[i], 0.3F)); }),
+                   rounding<float>);
+    check_elements(y, tabulate(2000, [&](std::size_t i) { return std::get<1>(turn(a[i], b[i], 0.3F)); }),
+                   rounding<float>);
 }
 
 TEST_CASE("traced functions call each other and OpenCL C, and are vectorised on a CPU") {
     fusel::vector<float> x(each_context(), {-2, 3});
     FUSEL_FUNCTION(float, plus_one, (float v), return v + 1;);
     const auto positive = fusel::traced([](auto v) { return where(v > 0, v, 0); });
-    const auto outer = fusel::traced([&](auto v) { return fusel::cast<int>(plus_one(positive(v))) * std::complex<float>(0, 1); });
+    const auto outer =
+        fusel::traced([&](auto v) { return fusel::cast<int>(plus_one(positive(v))) * std::complex<float>(0, 1); });
     check_elements(outer(x), std::vector<std::complex<float>>{{0, 1}, {0, 4}});
     CHECK(occurrences(kernel_source(x, positive(x), {.gpu_schedule = false}), "float8") > 0);
 }
@@ -71,7 +74,9 @@ TEST_CASE("a symbol cannot leave its trace, and device data cannot enter one") {
     std::vector<fusel::symbolic<int>> escaped;
     (void)fusel::traced([&](auto v) { return escaped.emplace_back(v); })(x);
     check_error<fusel::invalid_argument>([&] { (void)(escaped[0] + 1); }, {"outside"});
-    check_error<fusel::invalid_argument>([&] { (void)fusel::traced([&](auto v) { return v + escaped[0]; })(x); }, {"outside"});
+    check_error<fusel::invalid_argument>([&] { (void)fusel::traced([&](auto v) { return v + escaped[0]; })(x); },
+                                         {"outside"});
     const fusel::scalar<int> captured(ctx);
-    check_error<fusel::invalid_argument>([&] { (void)fusel::traced([&](auto v) { return v + captured; })(x); }, {"argument"});
+    check_error<fusel::invalid_argument>([&] { (void)fusel::traced([&](auto v) { return v + captured; })(x); },
+                                         {"argument"});
 }

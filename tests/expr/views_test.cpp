@@ -41,14 +41,16 @@ TEST_CASE("shift has every boundary, also past a whole part and the whole vector
     for (const std::int64_t n : {0, 1, 50, 9000}) {
         const auto a = random_values<float>(n, 1);
         const fusel::vector<float> x(ctx, a);
-        for (const std::int64_t k : std::vector<std::int64_t>{1, -1, 20, -35, 4000, 9001, INT64_MAX / 2, INT64_MIN / 2}) {
+        for (const std::int64_t k :
+             std::vector<std::int64_t>{1, -1, 20, -35, 4000, 9001, INT64_MAX / 2, INT64_MIN / 2}) {
             INFO("n = " << n << ", k = " << k);
             const auto shifts = std::tuple(shift(x, k), shift(x, k, boundary::clamp), shift(x, k, boundary::periodic),
                                            shift(x + 1, k, boundary::value(7)), shift(x, k, boundary::value(beyond)));
             check_tuple(ctx, n, shifts, [&](std::int64_t i) {
                 const bool inside = i + k >= 0 && i + k < n;
                 const float nearest = a[std::clamp<std::int64_t>(i + k, 0, n - 1)];
-                return std::tuple(inside ? nearest : 0, nearest, a[((i + k) % n + n) % n], inside ? nearest + 1 : 7, inside ? nearest : -5);
+                return std::tuple(inside ? nearest : 0, nearest, a[((i + k) % n + n) % n], inside ? nearest + 1 : 7,
+                                  inside ? nearest : -5);
             });
         }
     }
@@ -61,7 +63,8 @@ TEST_CASE("a stencil may write its own operand") {
     const bool seen = GENERATE(false, true);
     const cl::Buffer before = seen ? x.buffer(0) : cl::Buffer();
     x = shift(x, -1) + shift(x, 1);
-    check_elements(x, tabulate(5000, [&](std::size_t i) { return (i > 0 ? a[i - 1] : 0) + (i < 4999 ? a[i + 1] : 0); }));
+    check_elements(x,
+                   tabulate(5000, [&](std::size_t i) { return (i > 0 ? a[i - 1] : 0) + (i < 4999 ? a[i + 1] : 0); }));
     if (seen) CHECK(x.buffer(0)() == before());
 }
 
@@ -120,7 +123,8 @@ TEMPLATE_TEST_CASE("scatter_add adds every element", "", short, int, std::int64_
     std::vector<T> expected(100, T(1));
     fusel::vector<T> x(ctx, expected);
     scatter_add(slice(x, 0, 100, 2), fusel::vector<int>(ctx, places), fusel::vector<int>(ctx, amounts));
-    for (std::size_t i = 0; i < places.size(); ++i) expected[2UL * places[i]] += static_cast<fusel::real_t<T>>(amounts[i]);
+    for (std::size_t i = 0; i < places.size(); ++i)
+        expected[2UL * places[i]] += static_cast<fusel::real_t<T>>(amounts[i]);
     check_elements(x, expected);
     scatter_add(x, fusel::vector<int>(ctx, 100, 99), x);
     expected[99] += std::accumulate(expected.begin(), expected.end(), T{});

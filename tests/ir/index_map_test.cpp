@@ -6,7 +6,8 @@ TEST_CASE("a line's preimage is the positions whose index is in the range") {
         for (std::int64_t offset = -7; offset <= 7; ++offset) {
             const line path{offset, step};
             const interval found = path.preimage({-2, 5}, {0, 9});
-            for (std::int64_t p = 0; p < 9; ++p) REQUIRE(found.covers({p, p + 1}) == (path.at(p) >= -2 && path.at(p) < 5));
+            for (std::int64_t p = 0; p < 9; ++p)
+                REQUIRE(found.covers({p, p + 1}) == (path.at(p) >= -2 && path.at(p) < 5));
         }
     }
 }
@@ -22,7 +23,8 @@ TEST_CASE("the segments of a bounded map give each position its index, once") {
             for (const segment& run : segments_of(s.maps, map, {0, n}))
                 for (std::int64_t p = run.positions.begin; p < run.positions.end; ++p) got[p] += run.path.at(p);
             REQUIRE(got == tabulate(n, [&](std::int64_t p) {
-                        return 40 - 2 * (kind == op::wrap ? (p + k + n) % n : std::clamp<std::int64_t>(p + k, 0, n - 1));
+                        return 40 -
+                               2 * (kind == op::wrap ? (p + k + n) % n : std::clamp<std::int64_t>(p + k, 0, n - 1));
                     }));
         }
     }

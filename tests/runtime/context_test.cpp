@@ -42,7 +42,8 @@ TEST_CASE("filters choose and combine") {
 
 TEST_CASE("a filter that matches nothing says what was found and what to install") {
     const std::string name = fusel::context().device(0).getInfo<CL_DEVICE_NAME>();
-    check_error<fusel::no_device>([] { (void)fusel::context(fusel::filter::name("abacus")); }, {"name(abacus)", name.c_str(), "install"});
+    check_error<fusel::no_device>([] { (void)fusel::context(fusel::filter::name("abacus")); },
+                                  {"name(abacus)", name.c_str(), "install"});
     check_error<fusel::no_device>([] { (void)fusel::context(fusel::filter::extension("cl_khr_fp")); });
     check_error<fusel::no_device>([] { (void)fusel::context(!fusel::filter::any); });
     check_error<fusel::no_device>([] { (void)fusel::context(std::vector<cl::Device>{}); });
@@ -61,7 +62,8 @@ TEST_CASE("a list of weights is followed at every size, to alignment") {
 }
 
 TEST_CASE("bad weights are refused") {
-    for (const std::vector<double>& bad : {std::vector{1.0}, {1.0, -1.0}, {0.0, 0.0}, {1.0, not_a_number}, {infinity, 1.0}, {}})
+    for (const std::vector<double>& bad :
+         {std::vector{1.0}, {1.0, -1.0}, {0.0, 0.0}, {1.0, not_a_number}, {infinity, 1.0}, {}})
         check_error<fusel::invalid_argument>([&] { (void)fusel::context(devices(2), bad); }, {"weight"});
 }
 
@@ -132,8 +134,10 @@ TEST_CASE("a context prints its devices and counts its work") {
 
 TEST_CASE("a driver's error is given by name") {
     using fusel::detail::check;
-    check_error<fusel::device_error>([] { check(CL_INVALID_WORK_GROUP_SIZE, "a call"); }, {"CL_INVALID_WORK_GROUP_SIZE", "-54"});
+    check_error<fusel::device_error>([] { check(CL_INVALID_WORK_GROUP_SIZE, "a call"); },
+                                     {"CL_INVALID_WORK_GROUP_SIZE", "-54"});
     check_error<fusel::device_error>([] { check(CL_OUT_OF_RESOURCES, "a call"); }, {"CL_OUT_OF_RESOURCES"});
-    check_error<fusel::device_error>([] { check(CL_INVALID_DEVICE_PARTITION_COUNT, "a call"); }, {"CL_INVALID_DEVICE_PARTITION_COUNT"});
+    check_error<fusel::device_error>([] { check(CL_INVALID_DEVICE_PARTITION_COUNT, "a call"); },
+                                     {"CL_INVALID_DEVICE_PARTITION_COUNT"});
     check_error<fusel::device_error>([] { check(-9999, "a call"); }, {"vendor", "-9999"});
 }

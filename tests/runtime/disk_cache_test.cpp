@@ -15,7 +15,9 @@ struct scratch_folder {
         fs::remove_all(path, ignored);
     }
 
-    [[nodiscard]] std::vector<fs::path> files() const { return {fs::directory_iterator(path / "v1"), fs::directory_iterator()}; }
+    [[nodiscard]] std::vector<fs::path> files() const {
+        return {fs::directory_iterator(path / "v1"), fs::directory_iterator()};
+    }
 };
 } // namespace
 
@@ -36,10 +38,11 @@ TEST_CASE("an entry that is cut short, altered or another key's is absent, and i
     const disk_cache cache(folder.path.string());
     cache.store("driver 1", std::string(100, 'x'));
     const fs::path file = folder.files()[0];
-    SECTION("cut") { fs::resize_file(file, fs::file_size(file) - 1); }
-    SECTION("empty") { fs::resize_file(file, 0); }
-    SECTION("altered") { std::fstream(file, std::ios::in | std::ios::out | std::ios::binary).seekp(60).put('y'); }
-    SECTION("another's") {
+    const std::string damage = GENERATE("cut", "emptied", "altered", "replaced");
+    if (damage == "cut") fs::resize_file(file, fs::file_size(file) - 1);
+    if (damage == "emptied") fs::resize_file(file, 0);
+    if (damage == "altered") std::fstream(file, std::ios::in | std::ios::out | std::ios::binary).seekp(60).put('y');
+    if (damage == "replaced") {
         fs::remove(file);
         cache.store("driver 2", "z");
         fs::rename(folder.files()[0], file);
@@ -54,7 +57,8 @@ TEST_CASE("the disk cache drops what was used longest ago") {
     const disk_cache cache(folder.path.string(), 3500);
     const std::string value(1000, 'x');
     for (const char* key : {"a", "b", "c"}) cache.store(key, value);
-    for (const fs::path& file : folder.files()) fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+    for (const fs::path& file : folder.files())
+        fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
     CHECK(cache.load("a") == value);
     cache.store("d", value);
     cache.store("e", value);
@@ -75,7 +79,8 @@ TEST_CASE("a cache that is off or cannot be written holds nothing and throws not
 
 TEST_CASE("a binary that the driver refuses is built again from source") {
     const fusel::context ctx = new_context(1);
-    const std::string source = "kernel void one(global int* x) { *x = 1; } // " + std::to_string(std::random_device{}());
+    const std::string source =
+        "kernel void one(global int* x) { *x = 1; } // " + std::to_string(std::random_device{}());
     const std::string key = state_of(ctx).parts[0]->kernels->programs.key_of(source);
     disk_cache().store(key, "no driver's binary");
     const fusel::vector<int> x(ctx, 1);

@@ -47,8 +47,9 @@ inline fusel::context each_context() {
 
 /// Nothing, the smallest, a prime, and each side of the widths, blocks and tiles of both schedules.
 inline const std::vector<std::size_t>& awkward_sizes() {
-    static const std::vector<std::size_t> sizes{0,    1,    2,    15,   16,   17,   33,   1009, 1023,  1024,  1025, 2047,
-                                                2049, 4095, 4096, 4097, 6144, 8191, 8193, 32767, 32768, 32769, 100003};
+    static const std::vector<std::size_t> sizes{0,    1,    2,    15,    16,    17,    33,    1009,
+                                                1023, 1024, 1025, 2047,  2049,  4095,  4096,  4097,
+                                                6144, 8191, 8193, 32767, 32768, 32769, 100003};
     return sizes;
 }
 
@@ -82,7 +83,7 @@ template <class T> bool near(const T& got, const T& expected, double tolerance) 
 }
 
 /// What a few roundings and a library function may cost.
-template <class T> inline constexpr double rounding = 64 * static_cast<double>(std::numeric_limits<fusel::real_t<T>>::epsilon());
+template <class T> inline constexpr double rounding = 64.0 * std::numeric_limits<fusel::real_t<T>>::epsilon();
 
 /// Compares every element, and the element types.
 template <class E, class T> void check_elements(const E& e, const std::vector<T>& expected, double tolerance = 0) {
@@ -92,7 +93,8 @@ template <class E, class T> void check_elements(const E& e, const std::vector<T>
     if (got.size() != expected.size()) difference << "the size is " << got.size() << ", not " << expected.size();
     for (std::size_t i = 0; i < got.size() && difference.tellp() == 0; ++i)
         if (!near<T>(got[i], expected[i], tolerance))
-            difference << "element " << i << " of " << got.size() << " is " << +T(got[i]) << ", not " << +T(expected[i]);
+            difference << "element " << i << " of " << got.size() << " is " << +T(got[i]) << ", not "
+                       << +T(expected[i]);
     INFO(difference.str());
     CHECK(difference.tellp() == 0);
 }
@@ -108,7 +110,9 @@ void check_tuple(const fusel::context& ctx, std::size_t n, const std::tuple<E...
         const auto column = tabulate(n, [&](std::size_t i) { return std::get<K>(rows[i]); });
         check_elements(std::get<K>(results), column, rounding<typename decltype(column)::value_type>);
     };
-    [&]<std::size_t... K>(std::index_sequence<K...>) { (check_one(std::index_sequence<K>{}), ...); }(std::index_sequence_for<E...>{});
+    [&]<std::size_t... K>(std::index_sequence<K...>) {
+        (check_one(std::index_sequence<K>{}), ...);
+    }(std::index_sequence_for<E...>{});
 }
 
 /// Checks that `action` throws an `Error` whose message has all of `parts`.
@@ -125,7 +129,9 @@ template <class Error, class Action> void check_error(Action action, std::initia
 }
 
 /// The limits that the generator sees for device `d`. Change them before the context builds a kernel.
-inline fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d) { return state_of(ctx).parts[d]->kernels->traits; }
+inline fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d) {
+    return state_of(ctx).parts[d]->kernels->traits;
+}
 
 /// The kernel of `target = source`, for a GPU, without building it.
 template <class Target, class Source>

@@ -55,7 +55,8 @@ template <class R, class X, class Others> struct inner_products_leaf {
         for_each_tree(others, [&](const auto& y) {
             const value_id value = detail::record<R>(lazy::dot(x, y), s, {no_map});
             s.write(op::result, {&results, type_of<R>, s.fixed(static_cast<std::int64_t>(k))}, value);
-            if (++k % products_a_pass != 0 && k != count) return;
+            ++k;
+            if (k % products_a_pass != 0 && k != count) return;
             run(s);
             s = statement(&ctx, {});
         });

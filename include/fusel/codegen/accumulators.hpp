@@ -14,7 +14,13 @@ inline constexpr std::string_view accumulator_skeleton = R"(
         ${constants}
         ${start}
     }
-    void ${state}_add(${state}* a, ${T} x, long at) {
+    void ${state}_add(${state}* a, ${X} x, long at) {
+        ${constants}
+        ${step}
+    })";
+
+inline constexpr std::string_view accumulator_fold_skeleton = R"(
+    void ${state}_add_lanes(${state}* a, ${X} x) {
         ${constants}
         ${step}
     })";
@@ -29,21 +35,28 @@ inline constexpr std::string_view accumulator_end_skeleton = R"(
     })";
 
 /// The reductions of one statement. Their accumulators are the members of one struct, `totals`, so that a kernel
-/// folds and exchanges them together. On a CPU, each also has a twin with a vector in each field.
+/// folds and exchanges them together.
+///
+/// On a CPU, each also has a twin with a vector in each field. On a GPU, registers are too few for that, and a sum
+/// folds a work-item's lanes into one term instead.
 class accumulators {
 public:
     explicit accumulators(const graph& code) : code_(code) {
         std::size_t alignment = 1;
+        const auto add_member = [&](std::size_t size, std::size_t count, std::size_t& widest) {
+            bytes_ = round_up(bytes_, size) + size * count;
+            widest = std::max(widest, size);
+        };
         for (value_id id = 0; id < code.values.size(); ++id) {
             if (code.values[id].kind != op::reduce) continue;
             ids_.push_back(id);
-            const std::size_t element = size_of(element_of(id)),
-                              own = row(id).indexed ? std::max<std::size_t>(element, 8) : element;
-            const auto fields =
-                static_cast<std::size_t>(1 + std::count(row(id).fields.begin(), row(id).fields.end(), ' '));
-            bytes_ = round_up(bytes_, own) +
-                     round_up(round_up(fields * element, row(id).indexed ? 8 : 1) + (row(id).indexed ? 8 : 0), own);
-            alignment = std::max(alignment, own);
+            const std::string_view fields = row(id).fields;
+            std::size_t own = std::max(size_of(element_of(id)), row(id).indexed ? size_of(type::i64) : 1);
+            add_member(own, 0, alignment);
+            add_member(size_of(element_of(id)),
+                       1 + static_cast<std::size_t>(std::count(fields.begin(), fields.end(), ' ')), own);
+            if (row(id).indexed) add_member(size_of(type::i64), 1, own);
+            add_member(own, 0, alignment);
         }
         bytes_ = std::max<std::size_t>(round_up(bytes_, alignment), 1);
     }
@@ -52,21 +65,23 @@ public:
     [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
     /// Defines the types and their functions, and returns the statements that make `own` and its twins.
-    FUSEL_DETAIL_COLD std::string declare(program_text& program, std::size_t twin_width) {
-        twin_width_ = twin_width;
+    FUSEL_DETAIL_COLD std::string declare(program_text& program, std::size_t width) {
+        twin_width_ = program.device.gpu_schedule ? 1 : width;
+        folded_width_ = program.device.gpu_schedule ? width : 1;
         std::string members, merges, starts = "totals own;\n";
         for (const value_id id : ids_) {
             const node& n = code_.values[id];
             const std::string state = concat({"state", id}), twin = concat({"lanes", id});
             if (n.in[2] != no_value)
                 define_operator(program, code_.values[n.in[2]].defined_by<function>(), concat({"combine", id}));
-            define(program, id, accumulator_skeleton, state, 1);
-            define(program, id, accumulator_end_skeleton, state, 1);
+            define(program, id, accumulator_skeleton, state, 1, 1);
+            define(program, id, accumulator_end_skeleton, state, 1, 1);
+            if (folds_lanes(id)) define(program, id, accumulator_fold_skeleton, state, 1, width);
             append(members, {state, " r", id, "; "});
             append(merges, {state, "_merge(&a->r", id, ", &b.r", id, ");\n"});
             append(starts, {state, "_start(&own.r", id, ");\n"});
             if (!has_twin(id)) continue;
-            define(program, id, accumulator_skeleton, twin, twin_width);
+            define(program, id, accumulator_skeleton, twin, width, width);
             append(starts, {twin, " wide", id, ";\n", twin, "_start(&wide", id, ");\n"});
         }
         append(program.definitions, {"\ntypedef struct { ", ids_.empty() ? "char unused; " : members,
@@ -76,19 +91,19 @@ public:
 
     /// Takes in the elements that `body` has computed.
     FUSEL_DETAIL_COLD void add(value_writer& body) const {
+        const std::size_t width = body.layout.width;
         for (const value_id id : ids_) {
             const value_id element = code_.values[id].in[0];
-            if (body.layout.width > 1 && has_twin(id)) {
-                append(body.text,
-                       {"lanes", id, "_add(&wide", id, ", ", body.lanes(element, 0, twin_width_), ", 0);\n"});
-                continue;
-            }
-            for (std::size_t k = 0; k < body.layout.width; ++k) {
-                const std::string at =
-                    row(id).indexed
-                        ? concat({body.program.number(launch_number::first), " + i + ", body.layout.offset(k)})
-                        : "0";
-                append(body.text, {"state", id, "_add(&own.r", id, ", ", body.lane(element, k), ", ", at, ");\n"});
+            if (width > 1 && has_twin(id)) {
+                append(body.text, {"lanes", id, "_add(&wide", id, ", ", body.lanes(element, 0, width), ", 0);\n"});
+            } else if (width > 1 && folds_lanes(id)) {
+                append(body.text, {"state", id, "_add_lanes(&own.r", id, ", ", body.lanes(element, 0, width), ");\n"});
+            } else {
+                const std::string first = row(id).indexed ? body.program.number(launch_number::first) : "";
+                for (std::size_t k = 0; k < width; ++k)
+                    append(body.text,
+                           {"state", id, "_add(&own.r", id, ", ", body.lane(element, k), ", ",
+                            first.empty() ? "0" : concat({first, " + i + ", body.layout.offset(k)}), ");\n"});
             }
         }
     }
@@ -124,7 +139,7 @@ public:
 private:
     const graph& code_;
     std::vector<value_id> ids_;
-    std::size_t bytes_ = 0, twin_width_ = 1;
+    std::size_t bytes_ = 0, twin_width_ = 1, folded_width_ = 1;
 
     static std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
     [[nodiscard]] const reduction& row(value_id id) const { return code_.values[id].defined_by<reduction>(); }
@@ -133,8 +148,13 @@ private:
         return twin_width_ > 1 && !row(id).indexed && !is_complex(element_of(id));
     }
 
+    [[nodiscard]] bool folds_lanes(value_id id) const {
+        return folded_width_ > 1 && contains(row(id).add, "${sum}") && !is_complex(element_of(id));
+    }
+
+    /// The accumulator's fields have `width` lanes, and what it takes in has `taken`.
     FUSEL_DETAIL_COLD void define(program_text& program, value_id id, std::string_view skeleton, std::string_view state,
-                                  std::size_t width) const {
+                                  std::size_t width, std::size_t taken) const {
         const node& n = code_.values[id];
         const reduction& kind = row(id);
         const type real = real_part(element_of(id));
@@ -150,15 +170,19 @@ private:
                                                        {"merge", kind.merge},
                                                        {"result", kind.result},
                                                        {"extra", extra}});
-        program.definitions += fill_holes(text, {{"state", state},
-                                                 {"T", program.spell(element_of(id), width)},
-                                                 {"P", program.spell(real)},
-                                                 {"R", program.spell(n.of)},
-                                                 {"lowest", extreme(real, false)},
-                                                 {"highest", extreme(real, true)},
-                                                 {"any", width == 1 ? "" : "any"},
-                                                 {"add", concat({state, "_add"})},
-                                                 {"combine", concat({"combine", id})}});
+        program.definitions +=
+            fill_holes(text, {{"state", state},
+                              {"T", program.spell(element_of(id), width)},
+                              {"X", program.spell(element_of(id), taken)},
+                              {"sum", taken == width ? "" : concat({"lane_sum", taken, "_", type_name(real)})},
+                              {"max", taken == width ? "" : concat({"lane_max", taken, "_", type_name(real)})},
+                              {"P", program.spell(real)},
+                              {"R", program.spell(n.of)},
+                              {"lowest", extreme(real, false)},
+                              {"highest", extreme(real, true)},
+                              {"any", width == 1 ? "" : "any"},
+                              {"add", concat({state, "_add"})},
+                              {"combine", concat({"combine", id})}});
         program.definitions += '\n';
     }
 };

@@ -9,47 +9,47 @@
 
 namespace fusel::detail {
 
-/// An OpenCL C function that generated code calls as `name_P`, for a real type `P`.
+/// A family of OpenCL C functions. The rest of a name, after the prefix, fills the hole `${P}`.
 struct helper {
-    std::string_view name, source;
+    std::string_view prefix, source;
 };
 
 /// Each helper comes before those that it calls.
 inline constexpr auto helper_table = std::to_array<helper>({
-    {"complex_acosh", R"(
+    {"complex_acosh_", R"(
         ${P}2 complex_acosh_${P}(${P}2 z) {
             const ${P}2 w = complex_acos_${P}(z);
             return (${P}2)(fabs(w.y), copysign(w.x, z.y));
         })"},
-    {"complex_acos", R"(
+    {"complex_acos_", R"(
         ${P}2 complex_acos_${P}(${P}2 z) {
             const ${P}2 m = complex_sqrt_${P}((${P}2)(1 - z.x, -z.y)), p = complex_sqrt_${P}((${P}2)(1 + z.x, z.y));
             return (${P}2)(2 * atan2(m.x, p.x), asinh(p.x * m.y - p.y * m.x));
         })"},
-    {"complex_asin", R"(
+    {"complex_asin_", R"(
         ${P}2 complex_asin_${P}(${P}2 z) {
             const ${P}2 m = complex_sqrt_${P}((${P}2)(1 - z.x, -z.y)), p = complex_sqrt_${P}((${P}2)(1 + z.x, z.y));
             return (${P}2)(atan2(z.x, m.x * p.x - m.y * p.y), asinh(m.x * p.y - m.y * p.x));
         })"},
-    {"complex_atanh", R"(
+    {"complex_atanh_", R"(
         ${P}2 complex_atanh_${P}(${P}2 z) {
             const ${P} x = fabs(z.x), distance = hypot(1 - x, z.y), ratio = x / distance / distance;
             const ${P} re = isinf(ratio) ? log(hypot(1 + x, z.y) / distance) / 2 : log1p(4 * ratio) / 4;
             return (${P}2)(copysign(re, z.x), atan2(2 * z.y, (1 - x) * (1 + x) - z.y * z.y) / 2);
         })"},
-    {"complex_pow", R"(
+    {"complex_pow_", R"(
         ${P}2 complex_pow_${P}(${P}2 z, ${P}2 w) {
             if (z.x == 0 && z.y == 0 && w.x == 0 && w.y == 0) return (${P}2)(1, 0);
             if (z.x == 0 && z.y == 0 && w.x > 0) return (${P}2)(0, 0);
             return complex_exp_${P}(complex_multiply_${P}(w, complex_log_${P}(z)));
         })"},
-    {"complex_tanh", R"(
+    {"complex_tanh_", R"(
         ${P}2 complex_tanh_${P}(${P}2 z) {
             if (fabs(z.x) > 20) return (${P}2)(copysign((${P})1, z.x), 2 * sin(2 * z.y) * exp(-2 * fabs(z.x)));
             const ${P} t = tan(z.y), s = sinh(z.x), b = 1 + t * t;
             return (${P}2)(b * s * sqrt(1 + s * s), t) / (1 + b * s * s);
         })"},
-    {"complex_sqrt", R"(
+    {"complex_sqrt_", R"(
         ${P}2 complex_sqrt_${P}(${P}2 z) {
             if (z.x == 0 && z.y == 0) return (${P}2)(0, z.y);
             if (isinf(z.y)) return (${P}2)(INFINITY, z.y);
@@ -58,19 +58,19 @@ inline constexpr auto helper_table = std::to_array<helper>({
             const ${P} large = sqrt((fabs(s.x) + hypot(s.x, s.y)) / 2) / scale, small = fabs(z.y) / (2 * large);
             return z.x >= 0 ? (${P}2)(large, copysign(small, z.y)) : (${P}2)(small, copysign(large, z.y));
         })"},
-    {"complex_exp", R"(
+    {"complex_exp_", R"(
         ${P}2 complex_exp_${P}(${P}2 z) {
             const ${P} length = exp(z.x);
             return (${P}2)(length * cos(z.y), z.y == 0 ? z.y : length * sin(z.y));
         })"},
-    {"complex_log", R"(
+    {"complex_log_", R"(
         ${P}2 complex_log_${P}(${P}2 z) {
             const ${P} length = hypot(z.x, z.y), large = fmax(fabs(z.x), fabs(z.y)), small = fmin(fabs(z.x), fabs(z.y));
             const bool near_one = length > 0.75f && length < 1.5f;
             return (${P}2)(near_one ? log1p((large - 1) * (large + 1) + small * small) / 2 : log(length), atan2(z.y, z.x));
         })"},
     // Smith's method: no square is formed, so none overflows.
-    {"complex_divide", R"(
+    {"complex_divide_", R"(
         ${P}2 complex_divide_${P}(${P}2 a, ${P}2 b) {
             if (b.y == 0) return a / b.x;
             if (fabs(b.x) >= fabs(b.y)) {
@@ -80,11 +80,46 @@ inline constexpr auto helper_table = std::to_array<helper>({
             const ${P} r = b.x / b.y;
             return (${P}2)(a.x * r + a.y, a.y * r - a.x) / (b.x * r + b.y);
         })"},
-    {"complex_multiply", R"(
+    {"complex_multiply_", R"(
         ${P}2 complex_multiply_${P}(${P}2 a, ${P}2 b) {
             return (${P}2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
         })"},
-    {"atomic_accumulate", R"(
+    // NVIDIA's OpenCL has a slower erfc than its CUDA. These have no branch, and stay within OpenCL's 16 ulp: p is
+    // the Chebyshev interpolant of erfc(a) exp(a^2) (a + k) in t = (a - k) / (a + k), up to where erfc underflows.
+    {"erfc_float", R"(
+        float${P} erfc_float${P}(float${P} x) {
+            const float${P} a = fabs(x) > 10.1f ? (float${P})10.1f : fabs(x), u = 1 / (a + 2), t = (a - 2) * u;
+            float${P} p = -7.22638467e-05f;
+            p = ((p * t - 0.000563434307f) * t - 0.000707082202f) * t + 0.00307681041f;
+            p = ((p * t + 0.00643105644f) * t - 0.0215135476f) * t - 0.036435608f;
+            p = ((p * t + 0.279472628f) * t - 0.687160938f) * t + 1.0215827f;
+            const float${P} square = a * a, tail = p * u * (1 - fma(a, a, -square)) * exp(-square);
+            return x < 0 ? 2 - tail : x == 0 ? (float${P})1 : tail;
+        })"},
+    {"erfc_double", R"(
+        double${P} erfc_double${P}(double${P} x) {
+            const double${P} a = fabs(x) > 27.3 ? (double${P})27.3 : fabs(x), u = 1 / (a + 4), t = (a - 4) * u;
+            double${P} p = -3.2935294818640302e-9;
+            p = ((p * t - 1.5114167367923331e-8) * t + 1.0239305427585202e-8) * t + 1.2783129390278685e-7;
+            p = ((p * t - 8.6293659491882616e-8) * t - 8.525842337339482e-7) * t + 1.4309369258020255e-6;
+            p = ((p * t + 4.6993780958509662e-6) * t - 1.8863385851451652e-5) * t - 3.637365139750899e-6;
+            p = ((p * t + 0.00017681337316081979) * t - 0.00045505209844141609) * t - 0.00028095893616146941;
+            p = ((p * t + 0.0061120555615200282) * t - 0.026370053335792152) * t + 0.076381514917986552;
+            p = ((p * t - 0.17401093724002411) * t + 0.33085158787760496) * t - 0.54085383131323727;
+            p = ((p * t + 0.77320870226524455) * t - 0.97654872908088194) * t + 1.0959956610004911;
+            const double${P} square = a * a, tail = p * u * (1 - fma(a, a, -square)) * exp(-square);
+            return x < 0 ? 2 - tail : x == 0 ? (double${P})1 : tail;
+        })"},
+    {"smooth_", "${P} smooth_${P}(${P} t) { return t * t * (3 - 2 * t); }"},
+    {"lane_sum16_", "${P} lane_sum16_${P}(${P}16 x) { return lane_sum8_${P}(x.lo + x.hi); }"},
+    {"lane_sum8_", "${P} lane_sum8_${P}(${P}8 x) { return lane_sum4_${P}(x.lo + x.hi); }"},
+    {"lane_sum4_", "${P} lane_sum4_${P}(${P}4 x) { return lane_sum2_${P}(x.lo + x.hi); }"},
+    {"lane_sum2_", "${P} lane_sum2_${P}(${P}2 x) { return x.lo + x.hi; }"},
+    {"lane_max16_", "${P} lane_max16_${P}(${P}16 x) { return lane_max8_${P}(fmax(x.lo, x.hi)); }"},
+    {"lane_max8_", "${P} lane_max8_${P}(${P}8 x) { return lane_max4_${P}(fmax(x.lo, x.hi)); }"},
+    {"lane_max4_", "${P} lane_max4_${P}(${P}4 x) { return lane_max2_${P}(fmax(x.lo, x.hi)); }"},
+    {"lane_max2_", "${P} lane_max2_${P}(${P}2 x) { return fmax(x.lo, x.hi); }"},
+    {"atomic_accumulate_", R"(
         void atomic_accumulate_${P}(volatile global ${P}* sum, ${P} x) {
             volatile global ${W}* word = (volatile global ${W}*)sum;
             for (${W} expected = 0, seen; true; expected = seen) {
@@ -93,7 +128,7 @@ inline constexpr auto helper_table = std::to_array<helper>({
             }
         })"},
     // The first bad index wins the right to describe itself.
-    {"checked_index", R"(
+    {"checked_index_", R"(
         ${P} checked_index_${P}(${P} i, ${P} extent, global long* fault) {
             if (i >= 0 && i < extent) return i;
             if (atomic_cmpxchg((volatile global int*)fault, 0, 1) == 0) {
@@ -108,11 +143,14 @@ inline constexpr auto helper_table = std::to_array<helper>({
 FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source) {
     std::string text;
     for (const helper& h : helper_table) {
-        for (const std::string_view real : {"float", "double", "long", "ulong"}) {
-            const std::string call = concat({h.name, "_", real, "("});
-            if (!contains(source, call) && !contains(text, call)) continue;
-            const bool single = real == "float";
-            text.insert(0, fill_holes(h.source, {{"P", real},
+        const std::string callers = concat({source, text});
+        for (std::size_t at = callers.find(h.prefix); at != std::string::npos; at = callers.find(h.prefix, at + 1)) {
+            const std::string_view call = std::string_view(callers).substr(at, callers.find('(', at) + 1 - at);
+            const std::string_view rest = call.substr(h.prefix.size(), call.size() - h.prefix.size() - 1);
+            if (callers.find(call) != at) continue;
+            const bool single = rest == "float";
+            text.insert(0, "\n");
+            text.insert(0, fill_holes(h.source, {{"P", rest},
                                                  {"W", single ? "uint" : "ulong"},
                                                  {"exchange", single ? "atomic_cmpxchg" : "atom_cmpxchg"}}));
         }

@@ -45,6 +45,7 @@ inline constexpr std::string_view reducing_skeleton = R"(
         ${pass}
         ${fold_twins}
     }
+    #pragma unroll 4
     for (index k = lane; k < ${merged}; k += ${group}) merge(&own, ${scratch}[k]);
     ${fold_in_group}
     if (lane == 0 && !${last}) ${scratch}[${slot} + get_group_id(0)] = own;
@@ -90,9 +91,7 @@ FUSEL_DETAIL_COLD inline std::string write_pass(program_text& program, const gra
         return std::move(body.text);
     };
 
-    bool bounded = false;
-    for (const node& n : code.values)
-        bounded = bounded || ((n.kind == op::clamp || n.kind == op::wrap) && code.is_linear(n.in[0]));
+    const bool bounded = code.meets_boundaries();
     const std::string count = program.number(launch_number::count);
     const std::string whole =
         concat({bounded ? concat({"start >= ", program.number(launch_number::interior_begin), " && "}) : "", "start + ",
@@ -112,13 +111,13 @@ FUSEL_DETAIL_COLD inline std::string write_pass(program_text& program, const gra
 FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, variant form,
                                                         const device_traits& device) {
     const graph code = simplify(recorded);
-    bool reduces = false;
-    for (const node& output : code.outputs) reduces = reduces || output.kind == op::result;
+    const bool reduces = code.has_output(op::result);
     accumulators totals(code);
     const lane_layout layout = choose_layout(code, form, device, reduces ? totals.bytes() : 0);
     program_text program(device, form);
 
-    const std::string start = reduces ? totals.declare(program, device.gpu_schedule ? 1 : layout.width) : "";
+    for (const node& output : code.outputs) program.data(output); // first, so that a shared buffer is not const
+    const std::string start = reduces ? totals.declare(program, layout.width) : "";
     std::string body = write_pass(program, code, layout, totals, reduces);
     if (reduces) {
         value_writer epilogue(program, code);

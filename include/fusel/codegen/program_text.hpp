@@ -80,29 +80,29 @@ public:
 
     FUSEL_DETAIL_COLD std::string data(const node& access) {
         const bool written = access.kind >= op::store;
-        return declare({source::data, access.slot, pointer_bytes},
+        return declare({source::data, slot_of(access), pointer_bytes},
                        concat({"global ", written ? "" : "const ", spell(access.of), "*"}),
                        concat({written ? "out" : "in", access.slot}));
     }
 
     FUSEL_DETAIL_COLD std::string bound(const node& access, kernel_argument::source which) {
-        return declare({which, access.slot, size_of(concrete(type::index))}, "index",
+        return declare({which, slot_of(access), size_of(concrete(type::index))}, "index",
                        concat({which == source::base ? "base" : "length", access.slot}));
     }
 
     /// Defines a function written in OpenCL C, and returns its name here: two functions may share the user's.
     FUSEL_DETAIL_COLD std::string define(const function& f) {
         for (std::size_t k = 0; k < functions_.size(); ++k)
-            if (functions_[k] == &f) return concat({f.name, "_f", k});
+            if (functions_[k] == &f) return concat({"user", k});
         std::string body = f.body, parameters;
         for (const function* callee : f.dependencies) rename_calls(body, callee->name, define(*callee));
         for (const function_parameter& p : f.parameters)
             append_item(parameters,
                         {p.is_pointer ? "global const " : "", spell(p.of), p.is_pointer ? "* " : " ", p.name});
-        std::string name = concat({f.name, "_f", functions_.size()});
+        std::string name = concat({"user", functions_.size()});
         functions_.push_back(&f);
         append_item(kernel_.user_functions, {f.name});
-        append(user_text_, {f.result == type::boolean ? "bool" : spell(f.result), " ", name, "(",
+        append(user_text_, {"// ", f.name, "\n", f.result == type::boolean ? "bool" : spell(f.result), " ", name, "(",
                             parameters.empty() ? "void" : parameters, ") {\n    ", body, "\n}\n\n"});
         return name;
     }
@@ -134,13 +134,18 @@ private:
 
     generated_kernel kernel_;
     std::string signature_, user_text_;
+    std::vector<std::string> names_; // of the arguments
     std::vector<const function*> functions_;
     std::size_t argument_bytes_ = 0;
     bool uses_double_ = false;
 
+    static std::size_t slot_of(const node& access) { return access.shares != 0 ? access.shares - 1U : access.slot; }
+
     FUSEL_DETAIL_COLD std::string declare(kernel_argument argument, std::string_view of, std::string_view name) {
-        for (const kernel_argument& known : kernel_.arguments)
-            if (known.from == argument.from && known.slot == argument.slot) return std::string(name);
+        for (std::size_t k = 0; k < names_.size(); ++k)
+            if (kernel_.arguments[k].from == argument.from && kernel_.arguments[k].slot == argument.slot)
+                return names_[k];
+        names_.emplace_back(name);
         kernel_.arguments.push_back(argument);
         argument_bytes_ = (argument_bytes_ + 2 * argument.bytes - 1) / argument.bytes * argument.bytes;
         append_item(signature_, {of, " ", name});

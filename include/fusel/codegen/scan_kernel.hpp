@@ -169,17 +169,19 @@ FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, con
     }
     value_writer address(program, code);
     address.write(needed_for(code, scan.in[1]));
-    const std::string store = fill_holes(
-        on_gpu ? gpu_scan_store : cpu_scan_store,
-        {{"address", address.text},
-         {"target", concat({program.data(scan), "[", address.subscript(scan, scan.in[1], 0), "]"})},
-         {"value", exclusive ? "k == 0 ? before : combine(before, earlier)" : "started ? combine(before, running) : running"}});
+    const std::string store =
+        fill_holes(on_gpu ? gpu_scan_store : cpu_scan_store,
+                   {{"address", address.text},
+                    {"target", concat({program.data(scan), "[", address.subscript(scan, scan.in[1], 0), "]"})},
+                    {"value", exclusive ? "k == 0 ? before : combine(before, earlier)"
+                                        : "started ? combine(before, running) : running"}});
     return fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
                       {{"folded", "${run}"}, {"before", before}, {"store", store}, {"total", ""}});
 }
 
 /// The kernel of one stage of a scan. `scratch` has a total or a carry for each tile, or the mailboxes.
-FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, variant form, const device_traits& device) {
+FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, variant form,
+                                                        const device_traits& device) {
     const graph code = simplify(recorded);
     const node& scan = code.outputs[0];
     const std::size_t bytes = size_of(scan.of), words = (bytes + 3) / 4;
@@ -210,7 +212,8 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
                                  {"load", load.text},
                                  {"element", load.lane(scan.in[0], 0)}});
     };
-    const std::string body = filled(form.stage == scan_stage::totals ? scan_for_totals(device.gpu_schedule) : scan_for_results(program, code));
+    const std::string body = filled(form.stage == scan_stage::totals ? scan_for_totals(device.gpu_schedule)
+                                                                     : scan_for_results(program, code));
     program.definitions = filled(program.definitions);
     generated_kernel kernel = std::move(program).finish("fusel_scan", group, body);
     kernel.block = tile;

@@ -43,11 +43,13 @@ inline std::size_t knob(const char* name, std::size_t otherwise) { // KNOB
 namespace tuning {
 inline constexpr std::size_t gpu_group = 256;
 inline constexpr std::size_t gpu_pack_bytes = 16;        ///< one load instruction
-inline constexpr std::size_t gpu_bytes_in_flight = 32;   ///< what a work-item loads before it uses any
-inline constexpr std::size_t gpu_groups_per_unit = 32;   ///< of a reduction
-inline constexpr std::size_t gpu_lone_group_blocks = 4;  ///< up to here, one group beats a second launch
-inline constexpr std::size_t gpu_scan_item_bytes = 92;   ///< a work-item's share of a scan's tile
-inline constexpr std::size_t gpu_scan_radix = 32; ///< of the tree of tiles
+inline constexpr std::size_t gpu_reduction_bytes = 64;   ///< what a work-item of a reduction loads before it adds
+inline constexpr std::size_t gpu_stencil_packs = 4;      ///< a stencil's loads repeat, so fewer are in flight
+inline constexpr std::size_t gpu_reading_groups = 16;    ///< for each compute unit, of a reduction
+inline constexpr std::size_t gpu_storing_groups = 128;   ///< the same, if it stores too
+inline constexpr std::size_t gpu_lone_group_blocks = 2;  ///< up to here, one group beats a second launch
+inline constexpr std::size_t gpu_scan_item_bytes = 156;  ///< a work-item's share of a scan's tile
+inline constexpr std::size_t gpu_scan_radix = 32;        ///< of the tree of tiles
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
 inline constexpr std::size_t cpu_chunks_per_unit = 16;
 inline constexpr std::size_t cpu_scan_tile = 4096;
@@ -96,23 +98,27 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
     }
     const std::size_t pack = tuning::gpu_pack_bytes / widest;
     std::size_t width = pack;
-    if (!form.plain) width = std::min(most_lanes, width * knob("K_VIEW", 1));
-    const std::size_t flight =
-        accumulator_bytes ? knob("K_RFLIGHT", tuning::gpu_bytes_in_flight) : knob("K_FLIGHT", 16);
-    while (loaded > 0 && width * loaded < flight && width < most_lanes) width *= 2;
+    if (accumulator_bytes > 0) {
+        while (loaded > 0 && width * loaded < knob("K_RFLIGHT", tuning::gpu_reduction_bytes) && width < most_lanes)
+            width *= 2;
+    } else if (code.meets_boundaries() && !any_complex) {
+        width = std::min(most_lanes, width * knob("K_VIEW", tuning::gpu_stencil_packs));
+    }
     const bool packed = form.plain && !any_complex;
     return {group_size(device, accumulator_bytes), width, packed ? pack : 1, packed};
 }
 
 /// How many work-groups run `count` positions.
-inline std::size_t groups_for(std::size_t count, std::size_t block, bool reduces, const device_traits& device) {
+inline std::size_t groups_for(const graph& code, std::size_t count, std::size_t block, const device_traits& device) {
     if (!device.gpu_schedule)
         return std::clamp<std::size_t>(count / tuning::cpu_chunk_elements, 1,
                                        device.compute_units * tuning::cpu_chunks_per_unit);
     const std::size_t blocks = (count + block - 1) / block;
-    if (!reduces) return blocks;
+    if (!code.has_output(op::result)) return blocks;
     if (blocks <= tuning::gpu_lone_group_blocks) return 1;
-    return std::min(blocks, device.compute_units * knob("K_GROUPS", tuning::gpu_groups_per_unit));
+    return std::min(blocks,
+                    device.compute_units * (code.has_output(op::store) ? knob("K_SGROUPS", tuning::gpu_storing_groups)
+                                                                       : knob("K_GROUPS", tuning::gpu_reading_groups)));
 }
 
 } // namespace fusel::detail

@@ -80,7 +80,7 @@ public:
     }
 
 private:
-    FUSEL_DETAIL_COLD std::string distance(const value& v, std::size_t k) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string distance(const value& v, std::size_t k) const {
         return v.step == "1" ? concat({layout.offset(k)}) : concat({v.step, " * ", layout.offset(k)});
     }
 
@@ -184,15 +184,15 @@ private:
         if (n.kind == op::check) program.buffer(launch_buffer::fault, "long");
         shared = program.concrete(shared);
         const type mask = integer_type(size_of(shared), true);
-        const std::string filled = fill_holes(pattern, {{"a", operands[0]},
-                                                        {"b", operands[1]},
-                                                        {"c", operands[2]},
-                                                        {"T", program.spell(shared, width)},
-                                                        {"R", program.spell(program.concrete(n.of), width)},
-                                                        {"M", program.spell(mask, width)},
-                                                        {"P", program.spell(real_part(shared))},
-                                                        {"lowest", extreme(real_part(shared), false)},
-                                                        {"Q", program.spell(real_part(n.of))}});
+        std::string filled = fill_holes(pattern, {{"a", operands[0]},
+                                                  {"b", operands[1]},
+                                                  {"c", operands[2]},
+                                                  {"T", program.spell(shared, width)},
+                                                  {"R", program.spell(program.concrete(n.of), width)},
+                                                  {"M", program.spell(mask, width)},
+                                                  {"P", program.spell(real_part(shared))},
+                                                  {"lowest", extreme(real_part(shared), false)},
+                                                  {"Q", program.spell(real_part(n.of))}});
         // A true comparison is 1 for scalars and -1 for vectors.
         if (n.of != type::boolean || width == 1) return filled;
         return concat({"convert_uchar", width, "(", filled, ") & (uchar)1"});

@@ -172,7 +172,7 @@ void copy(const From& from, To&& to) {
 /// As `std::copy`, in one transfer, where either side is a vector's iterator. Throws `out_of_range`.
 template <std::forward_iterator In, class Out>
     requires detail::is_device_iterator<In> || detail::is_device_iterator<Out>
-Out copy(In first, In last, Out out) {
+Out copy(In first, In last, Out out) { // NOLINT(*-unnecessary-value-param): as `std::copy`, which it must beat
     const std::ptrdiff_t n = std::distance(first, last);
     if constexpr (!detail::is_device_iterator<Out>) {
         using written = typename detail::written_by<Out, std::iter_value_t<In>>::result;

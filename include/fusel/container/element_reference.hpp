@@ -88,7 +88,8 @@ public:
     FUSEL_DETAIL_UPDATE(>>=)
 #undef FUSEL_DETAIL_UPDATE
 
-    friend void swap(element_reference a, element_reference b) { // NOLINT(*-noexcept-swap, *-exception-escape)
+    friend void swap(const element_reference& a,
+                     const element_reference& b) { // NOLINT(*-noexcept-swap, *-exception-escape)
         const T first = a;
         a = b;
         b = first;

@@ -72,8 +72,8 @@ inline void assign_bytes(variable& target, const storage& source, std::size_t el
 /// Storage of `n` elements with the front of `old`, and then the element at `value`.
 inline storage resized(const storage& old, std::size_t element, std::size_t n, const void* value) {
     storage fresh = old.ctx ? successor_of(old, *old.ctx, element, n) : storage(state_of(context()), element, n);
+    if (n > old.size()) fill_elements(fresh, value);
     copy_bytes(old, fresh, std::min(old.bytes(), fresh.bytes()));
-    if (n > old.size()) fill_elements(fresh, old.size(), value);
     return fresh;
 }
 

@@ -10,9 +10,9 @@
 namespace fusel {
 namespace detail {
 
-inline const storage& scalar_storage(const storage& data) {
+inline context_state& context_of_scalar(const storage& data) {
     if (!data.ctx) fail<invalid_argument>({"a scalar is read after it was moved from"});
-    return data;
+    return *data.ctx;
 }
 
 template <class T> struct scalar_leaf {
@@ -22,7 +22,7 @@ template <class T> struct scalar_leaf {
 
     std::shared_ptr<const cell> source;
 
-    void measure(extent& known) const { known.join(scalar_storage(source->current()).ctx.get()); }
+    void measure(extent& known) const { known.join(&context_of_scalar(source->current())); }
     value_id record(statement& s, frame f) const {
         return s.read(op::load, source->current(), type_of<T>, no_map, f.at == no_map);
     }
@@ -39,7 +39,7 @@ public:
     using value_type = T;
 
     explicit scalar(const fusel::context& ctx = {}, T value = {}) : data_(allocate(state_of(ctx))) {
-        detail::fill_elements(data_.data(), 0, &value);
+        detail::fill_elements(data_.data(), &value);
     }
 
     /// The value of a lazy reduction or a formula of scalars, in its context.
@@ -69,9 +69,14 @@ public:
     friend void swap(scalar& a, scalar& b) noexcept { a.swap(b); }
 
     /// Waits for the value.
-    [[nodiscard]] T get() const { return detail::read_element<T>(detail::scalar_storage(data_.data()), 0); }
+    [[nodiscard]] T get() const {
+        detail::context_of_scalar(data_.data());
+        return detail::read_element<T>(data_.data(), 0);
+    }
 
-    [[nodiscard]] fusel::context context() const { return fusel::context(detail::scalar_storage(data_.data()).ctx); }
+    [[nodiscard]] fusel::context context() const {
+        return fusel::context(detail::context_of_scalar(data_.data()).shared_from_this());
+    }
 
     /// Waits.
     friend std::ostream& operator<<(std::ostream& out, const scalar& x) { return out << x.get(); }

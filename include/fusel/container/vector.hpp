@@ -143,7 +143,7 @@ public:
         if (n.value != size()) data_.reset(detail::resized(data_.data(), sizeof(T), n.value, &value));
     }
 
-    void fill(const T& value) { detail::fill_elements(data_.data(), 0, &value); }
+    void fill(const T& value) { detail::fill_elements(data_.data(), &value); }
 
     /// A view of the same memory as other elements. Throws `invalid_argument` unless each part holds a whole number.
     template <storable U> [[nodiscard]] auto reinterpret() { return view_as<U, true>(); }
@@ -154,11 +154,11 @@ public:
 
     /// Element access waits, and throws `out_of_range`.
     [[nodiscard]] reference operator[](std::size_t i) { return {data_.share(), i}; }
-    [[nodiscard]] const T operator[](std::size_t i) const {
-        return detail::read_element<T>(data_.data(), i);
-    } // NOLINT(*-const-return-type)
     reference at(std::size_t i) { return (*this)[i]; }
-    const T at(std::size_t i) const { return (*this)[i]; } // NOLINT(*-const-return-type, *-use-nodiscard)
+    // NOLINTBEGIN(*-const-return-type, *-use-nodiscard): const refuses an assignment, and `at` may only check
+    [[nodiscard]] const T operator[](std::size_t i) const { return detail::read_element<T>(data_.data(), i); }
+    const T at(std::size_t i) const { return (*this)[i]; }
+    // NOLINTEND(*-const-return-type, *-use-nodiscard)
 
     [[nodiscard]] iterator begin() { return {data_.share(), 0}; }
     [[nodiscard]] iterator end() { return {data_.share(), size()}; }

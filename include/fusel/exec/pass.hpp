@@ -66,7 +66,7 @@ inline void run_pass(const statement& s, plan& work) {
     const std::size_t finisher = finishing_part(s);
     for (piece& p : work.pieces) {
         prepare(s, p, generate_pass);
-        p.groups = groups_for(static_cast<std::size_t>(p.positions.size()), p.kernel->text.block, finisher != no_part,
+        p.groups = groups_for(s.code, static_cast<std::size_t>(p.positions.size()), p.kernel->text.block,
                               s.ctx->parts[p.part]->kernels->traits);
     }
     if (finisher != no_part)

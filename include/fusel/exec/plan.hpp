@@ -68,6 +68,7 @@ inline std::vector<interval> shares_of(const statement& s) {
     if (const access* guide = guide_of(s)) return shares_following(s, *guide);
     const std::vector<std::size_t> cuts = split(s.ctx->weights, s.domain.count());
     std::vector<interval> shares;
+    shares.reserve(s.ctx->size());
     for (std::size_t d = 0; d < s.ctx->size(); ++d)
         shares.push_back(
             intersect({static_cast<std::int64_t>(cuts[d]), static_cast<std::int64_t>(cuts[d + 1])}, s.positions()));

@@ -48,6 +48,7 @@ public:
         if (output.kind == op::add) output.kind = op::store;
         if (output.kind != op::scan) output.in[2] = no_value;
         output.in[1] = s.index_of(map);
+        output.shares = 0;
         s.accesses[output.slot] = {&values_, target_.of, output.kind, map, target_.in_epilogue};
     }
 

@@ -21,7 +21,7 @@ template <class A, class B> boost::proto::list2<A, B> list_of();
 template <class A, class B, class C> boost::proto::list3<A, B, C> list_of();
 
 template <const builtin& Row, class... A> auto apply(A&&... operands) {
-    using expr = boost::proto::basic_expr<operation<Row>, decltype(list_of<tree_of<A>...>()), sizeof...(A)>;
+    using expr = boost::proto::basic_expr<operation<Row>, decltype(list_of<tree_of<A>...>()), long{sizeof...(A)}>;
     return settle(tree<expr>(expr{as_tree(std::forward<A>(operands))...}));
 }
 

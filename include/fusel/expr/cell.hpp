@@ -44,9 +44,8 @@ public:
     }
 
     void swap(variable& other) noexcept {
-        storage mine = std::exchange(cell_->data, {});
-        cell_->reset(this == &other ? std::move(mine) : std::move(other.cell_->data));
-        if (this != &other) other.cell_->reset(std::move(mine));
+        std::swap(cell_->data, other.cell_->data);
+        cell_->successor = other.cell_->successor = nullptr;
     }
 
     void reset(storage fresh) noexcept { cell_->reset(std::move(fresh)); }

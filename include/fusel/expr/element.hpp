@@ -36,17 +36,12 @@ template <class T> struct real_type<std::complex<T>> {
 };
 template <class T> using real_of = typename real_type<T>::result;
 
-template <element T>
-inline constexpr type type_of = [] {
-    if constexpr (std::same_as<T, bool>)
-        return type::boolean;
-    else if constexpr (std::integral<T>)
-        return integer_type(sizeof(T), std::is_signed_v<T>);
-    else if constexpr (complex_element<T>)
-        return std::same_as<real_of<T>, float> ? type::c32 : type::c64;
-    else
-        return std::same_as<T, float> ? type::f32 : type::f64;
-}();
+template <element T> inline constexpr type type_of = integer_type(sizeof(T), std::is_signed_v<T>);
+template <> inline constexpr type type_of<bool> = type::boolean;
+template <> inline constexpr type type_of<float> = type::f32;
+template <> inline constexpr type type_of<double> = type::f64;
+template <> inline constexpr type type_of<std::complex<float>> = type::c32;
+template <> inline constexpr type type_of<std::complex<double>> = type::c64;
 
 /// Every conversion is made but that which drops an imaginary part.
 template <class From, class To>

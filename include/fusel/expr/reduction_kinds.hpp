@@ -11,7 +11,7 @@ constexpr reduction compensated(std::string_view result) {
     return {.fields = "total lost",
             .start = "a->total = a->lost = 0;",
             .add = R"(
-                const ${T} term = x - a->lost, total = a->total + term, lost = (total - a->total) - term;
+                const ${T} term = ${sum}(x) - a->lost, total = a->total + term, lost = (total - a->total) - term;
                 a->lost = isfinite(lost) ? lost : (${T})0;
                 a->total = total;)",
             .merge = "a->lost += b->lost;\n${add}(a, b->total, 0);",
@@ -63,13 +63,15 @@ constexpr reduction scaled_norm(std::string_view constants) {
     return {.fields = "scale total lost",
             .start = "a->scale = top;\na->total = a->lost = 0;",
             .add = R"(
-                while (${any}(fabs(x) * a->scale > window && a->scale > 1 / top)) {
-                    const ${T} step = fabs(x) * a->scale > window && a->scale > 1 / top ? (${T})(1 / window) : (${T})1;
+                const ${T} size = ${max}(fabs(x));
+                while (${any}(size * a->scale > window && a->scale > 1 / top)) {
+                    const ${T} step = size * a->scale > window && a->scale > 1 / top ? (${T})(1 / window) : (${T})1;
                     a->scale *= step;
                     a->total *= step * step;
                     a->lost *= step * step;
                 }
-                const ${T} scaled = x * a->scale, term = scaled * scaled - a->lost, total = a->total + term;
+                const ${X} scaled = x * a->scale;
+                const ${T} term = ${sum}(scaled * scaled) - a->lost, total = a->total + term;
                 a->lost = isfinite(total) ? (total - a->total) - term : (${T})0;
                 a->total = total;)",
             .merge = R"(

@@ -16,15 +16,15 @@ public:
     statement body{nullptr, {}};
     const std::uint64_t serial = take_serials(1);
 
-    trace() : outer_(std::exchange(current_, this)) { body.tracing = true; }
+    trace() : outer_(std::exchange(innermost, this)) { body.tracing = true; }
     trace(const trace&) = delete;
     trace& operator=(const trace&) = delete;
-    ~trace() { current_ = outer_; }
+    ~trace() { innermost = outer_; }
 
     static trace& current() {
-        if (current_ == nullptr)
+        if (innermost == nullptr)
             fail<invalid_argument>({"a symbolic value is used outside the function that it was traced in"});
-        return *current_;
+        return *innermost;
     }
 
     value_id add_input(type of) {
@@ -47,7 +47,7 @@ public:
     }
 
 private:
-    static inline thread_local trace* current_ = nullptr;
+    static inline thread_local trace* innermost = nullptr;
     trace* outer_;
     std::vector<function_parameter> parameters_;
 };
@@ -98,11 +98,11 @@ private:
 namespace detail {
 
 /// What an operation returns. A weak tree has no precision yet, so it waits for its use even in a trace.
-template <class Tree> auto settle(Tree e) {
+template <class Tree> auto settle(Tree&& e) {
     if constexpr (Tree::traits.symbolic && !Tree::traits.weak)
         return symbolic<typename Tree::value_type>(e);
     else
-        return e;
+        return std::forward<Tree>(e);
 }
 
 } // namespace detail

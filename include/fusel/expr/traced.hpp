@@ -67,7 +67,7 @@ private:
 };
 
 /// `std::plus<int>` and its kin take only numbers; their transparent forms take symbols.
-template <class Op> const Op& transparent(const Op& combine) { return combine; }
+template <class Op> std::reference_wrapper<const Op> transparent(const Op& combine) { return combine; }
 
 template <template <class> class Op, class T>
     requires(std::same_as<Op<T>, std::plus<T>> || std::same_as<Op<T>, std::multiplies<T>> ||
@@ -108,13 +108,13 @@ private:
     F f_;
     std::shared_ptr<detail::trace_memory> traces_ = std::make_shared<detail::trace_memory>();
 
-    template <class... Tree> auto call(const Tree&... arguments) const {
+    template <class... Tree> [[nodiscard]] auto call(const Tree&... arguments) const {
         using precision = detail::precision_of<detail::typed_of<Tree>...>;
         return call_as<detail::traced_type<Tree, precision>...>(std::type_identity<void>{}, arguments...);
     }
 
     template <class... P, class... Tree>
-    auto call_as(std::type_identity<void> /*end of P*/, const Tree&... arguments) const {
+    [[nodiscard]] auto call_as(std::type_identity<void> /*end of P*/, const Tree&... arguments) const {
         using types = detail::tracing<F, P...>;
         const detail::function* callee = traces_->template find<types>(f_);
         return [&]<std::size_t... K>(std::index_sequence<K...>) {

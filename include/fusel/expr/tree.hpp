@@ -101,6 +101,8 @@ public:
         : proto_expr_(std::move(other.proto_expr_)), vacant_(std::exchange(other.vacant_, true)) {}
     ~tree() = default;
 
+    // NOLINTBEGIN(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*, *-exception-escape)
+
     /// Writes through a view. Throws `size_mismatch` or `context_mismatch`.
     template <class Source>
         requires writable && tree_operations<tree>::template
@@ -109,7 +111,7 @@ public:
         return *this;
     }
 
-    tree& operator=(const tree& source) // NOLINT(*-self-assignment): the statement allows any overlap
+    tree& operator=(const tree& source)
         requires writable
     {
         tree_operations<tree>::assign(*this, source);
@@ -117,7 +119,7 @@ public:
     }
 
     /// `std::swap` moves into views that it has moved from. Those take the other view, and write no data.
-    tree& operator=(tree&& source) // NOLINT(*-noexcept-move-*): it runs a statement
+    tree& operator=(tree&& source)
         requires writable
     {
         if (!vacant_) return *this = std::as_const(source);
@@ -129,6 +131,8 @@ public:
     template <class Source>
         requires(!writable)
     tree& operator=(Source&&) = delete; // this expression is read-only: a formula, a shift, or a view of const data
+
+    // NOLINTEND(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*, *-exception-escape)
 
     /// The number of elements.
     [[nodiscard]] std::size_t size() const

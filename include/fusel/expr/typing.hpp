@@ -24,7 +24,7 @@ struct properties {
         properties both{std::max(a.rank, b.rank), std::max(a.components, b.components), false,
                         a.symbolic || b.symbolic};
         both.valid = a.valid && b.valid && fit(a.rank, b.rank) && fit(a.components, b.components) &&
-                     !(both.symbolic && both.rank + both.components > 0);
+                     (!both.symbolic || both.rank + both.components == 0);
         return both;
     }
 };

@@ -3,6 +3,7 @@
 #include <fusel/ir/builtin.hpp>
 #include <fusel/ir/type.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -40,6 +41,7 @@ enum class op : std::uint8_t {
 struct node {
     op kind;
     type of;
+    std::uint16_t shares = 0; ///< of a store: one more than the slot of a load from the same buffer, if there is one
     std::array<value_id, 3> in{no_value, no_value, no_value};
     std::uint64_t slot = 0;
     const void* definition = nullptr;
@@ -88,6 +90,17 @@ struct graph {
     [[nodiscard]] bool is_linear(value_id index) const {
         while (values[index].kind >= op::affine && values[index].kind <= op::wrap) index = values[index].in[0];
         return values[index].kind == op::position;
+    }
+
+    /// Whether a linear index is clamped or wrapped, as a shift's is.
+    [[nodiscard]] bool meets_boundaries() const {
+        return std::any_of(values.begin(), values.end(), [&](const node& n) {
+            return (n.kind == op::clamp || n.kind == op::wrap) && is_linear(n.in[0]);
+        });
+    }
+
+    [[nodiscard]] bool has_output(op kind) const {
+        return std::any_of(outputs.begin(), outputs.end(), [&](const node& n) { return n.kind == kind; });
     }
 
     [[nodiscard]] std::size_t hash() const {

@@ -112,7 +112,8 @@ private:
         std::uintmax_t total = 0;
         for (const auto& [time, name] : newest_first) {
             const std::uintmax_t size = std::filesystem::file_size(name, failure);
-            if (!failure && (total += size) > capacity_) std::filesystem::remove(name, failure);
+            if (!failure) total += size;
+            if (total > capacity_) std::filesystem::remove(name, failure);
         }
     }
 };

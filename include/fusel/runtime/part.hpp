@@ -85,6 +85,8 @@ private:
 
     void drain() noexcept override { clFinish(queue()); }
 
+    bool holds_data() override { return pool.used().in_use > 0; }
+
     // A released buffer's memory is free only when the commands that use it have run.
     void release_spare_memory() override {
         pool.trim();

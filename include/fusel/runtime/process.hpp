@@ -3,10 +3,18 @@
 #include <fusel/runtime/opencl.hpp>
 #include <fusel/runtime/profile.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
 #include <vector>
+
+// Whether this is part of a program, not of a shared library, whose runtime can end one module before the others.
+#if defined(__GLIBC__) && defined(__GLIBCXX__) && (defined(__PIE__) || !defined(__PIC__))
+#define FUSEL_DETAIL_ENDS_PROGRAM
+#include <cxxabi.h>
+extern "C" void* __dso_handle; // NOLINT(*-reserved-identifier, *-identifier-naming, *-redundant-declaration)
+#endif
 
 namespace fusel::detail {
 
@@ -15,6 +23,7 @@ class process_member {
 public:
     virtual void drain() noexcept = 0;
     virtual void release_spare_memory() = 0;
+    virtual bool holds_data() = 0;
 
     process_member() = default;
     process_member(const process_member&) = delete;
@@ -38,7 +47,7 @@ public:
         return only;
     }
 
-    static bool exiting() { return exiting_.load(std::memory_order_relaxed); }
+    static bool exiting() { return leaving.load(std::memory_order_relaxed); }
 
     FUSEL_DETAIL_COLD void join(process_member& member) {
         const std::lock_guard lock(mutex_);
@@ -46,7 +55,7 @@ public:
         // Now that a driver is loaded, this runs before the destructors of its statics.
         if (!std::exchange(watching_, true))
             std::atexit([] {
-                exiting_ = true;
+                leaving = true;
                 get().drain();
                 get().profile.print();
             });
@@ -67,21 +76,43 @@ public:
         for (process_member* member : members_) member->release_spare_memory();
     }
 
+    FUSEL_DETAIL_COLD bool holds_data() {
+        const std::lock_guard lock(mutex_);
+        return std::any_of(members_.begin(), members_.end(),
+                           [](process_member* member) { return member->holds_data(); });
+    }
+
 private:
-    static inline std::atomic<bool> exiting_ = false;
+    static inline std::atomic<bool> leaving = false;
     std::mutex mutex_;
     std::vector<process_member*> members_;
     bool watching_ = false;
 };
 
-/// A driver makes some statics late, and those are destroyed before any `atexit` function that fusel could have
-/// registered. The main thread's `thread_local` objects are destroyed earlier still.
-inline const bool drains_on_exit = [] {
-    struct sentinel {
-        ~sentinel() { process::get().drain(); }
-    };
-    thread_local const sentinel main_thread;
-    return true;
-}();
+/// A driver's compiler makes its statics at their first use, so they die before any `atexit` function or older
+/// static of the program. The main thread's `thread_local` objects die earlier still.
+///
+/// A static destructor that needs a new kernel would crash in that compiler. So if containers outlive `main`, the
+/// program's destructors are run now, in their usual order, while every library is still whole.
+template <bool EndsProgram> struct exit_sentinel {
+    ~exit_sentinel() {
+        process::get().drain();
+#ifdef FUSEL_DETAIL_ENDS_PROGRAM
+        if constexpr (EndsProgram)
+            if (process::get().holds_data()) __cxxabiv1::__cxa_finalize(static_cast<void*>(&__dso_handle));
+#endif
+    }
+
+    static bool post() {
+        thread_local const exit_sentinel main_thread;
+        return true;
+    }
+};
+
+#ifdef FUSEL_DETAIL_ENDS_PROGRAM
+inline const bool program_is_watched = exit_sentinel<true>::post();
+#else
+inline const bool library_is_watched = exit_sentinel<false>::post();
+#endif
 
 } // namespace fusel::detail

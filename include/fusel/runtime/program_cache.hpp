@@ -19,8 +19,7 @@ public:
     FUSEL_DETAIL_COLD program_cache(cl::Context context, cl::Device device, counters& counts)
         : context_(std::move(context)), device_(std::move(device)), counts_(counts) {
         const auto config = device_property<cl_device_fp_config>(device_, CL_DEVICE_SINGLE_FP_CONFIG);
-        if ((config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0 && knob("K_EXACT", 1))
-            options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+        if ((config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
 
     /// A new kernel object. `subject` is what a `build_error` says could not be built.

@@ -70,8 +70,7 @@ inline cl_int move_pieces(cl_command_queue queue, const move_order& order, std::
 
 FUSEL_DETAIL_COLD inline void move_staged(part& where, const move_order& order) {
     const std::lock_guard lock(where.staging_mutex);
-    const std::size_t most =
-        std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, knob("K_THREADS", staging::most_threads));
+    const std::size_t most = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, staging::most_threads);
     if (where.staging == nullptr) where.staging = where.pinned.allocate(2 * most * staging::piece_bytes);
     const std::size_t threads = std::min(most, order.bytes / (2 * staging::piece_bytes));
     std::vector<cl_int> statuses(threads);
@@ -121,27 +120,26 @@ inline void upload(const storage& data, std::size_t first, const void* host, std
     transfer(direction::up, data, first, const_cast<void*>(host), bytes); // NOLINT(*-const-cast): it is only read
 }
 
-/// Sets the elements from `first` on to the one at `value`. It builds no kernel, and does not wait.
-inline void fill_elements(const storage& data, std::size_t first, const void* value) {
-    constexpr std::size_t largest_pattern = 128, largest_fill = std::size_t{1} << 30U; // drivers count in 32 bits
+/// Sets every element to the one at `value`. It builds no kernel, and does not wait.
+inline void fill_elements(const storage& data, const void* value) {
+    // NVIDIA's driver counts a fill's patterns from the start of the buffer, in 32 signed bits.
+    constexpr std::size_t largest_pattern = 128, largest_fill = std::size_t{1} << 30U;
     const std::size_t element = data.element_bytes, pattern = std::min(element & (~element + 1), largest_pattern);
-    const auto fill_part = [&](std::size_t d, std::size_t offset, std::size_t /*done*/, std::size_t bytes) {
+    for_each_part(data, 0, data.bytes(), [&](std::size_t d, std::size_t, std::size_t, std::size_t bytes) {
         cl_command_queue queue = data.ctx->parts[d]->queue();
         cl_mem buffer = data.blocks[d]->handle();
-        // An element that is no pattern is written once, piecewise, and then doubled.
-        const std::size_t step = pattern == element ? largest_fill : pattern;
-        std::size_t filled = pattern == element ? bytes : element;
-        for (std::size_t at = 0; at < filled; at += step)
-            check(clEnqueueFillBuffer(queue, buffer, static_cast<const std::byte*>(value) + at % element, pattern,
-                                      offset + at, std::min(step, filled - at), 0, nullptr, nullptr),
+        // The driver fills the front, or one element piece by piece if that is no pattern. Copies then double it.
+        std::size_t filled = pattern == element ? std::min(bytes, largest_fill) : element;
+        for (std::size_t at = 0; at < element; at += pattern)
+            check(clEnqueueFillBuffer(queue, buffer, static_cast<const std::byte*>(value) + at, pattern, at,
+                                      pattern == element ? filled : pattern, 0, nullptr, nullptr),
                   "clEnqueueFillBuffer");
         for (; filled < bytes; filled *= 2)
-            check(clEnqueueCopyBuffer(queue, buffer, buffer, offset, offset + filled, std::min(filled, bytes - filled),
-                                      0, nullptr, nullptr),
+            check(clEnqueueCopyBuffer(queue, buffer, buffer, 0, filled, std::min(filled, bytes - filled), 0, nullptr,
+                                      nullptr),
                   "clEnqueueCopyBuffer");
         if (process::exiting()) clFinish(queue);
-    };
-    for_each_part(data, first * element, data.bytes() - first * element, fill_part);
+    });
 }
 
 } // namespace fusel::detail

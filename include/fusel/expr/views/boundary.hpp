@@ -17,7 +17,7 @@ struct index_boundary {
         return record<typename Source::value_type>(source, s, {s.bounded(kind, f.at, size), f.component});
     }
 
-    [[nodiscard]] bool has_value() const { return false; }
+    static constexpr bool has_value = false;
     [[nodiscard]] bool drops_writes() const { return kind == op::check; }
 };
 
@@ -37,7 +37,7 @@ template <class Value> struct value_boundary {
         return s.code.apply(choose, type_of<result>, s.inside(nearest), within, outside);
     }
 
-    [[nodiscard]] bool has_value() const { return true; }
+    static constexpr bool has_value = true;
     [[nodiscard]] bool drops_writes() const { return true; }
 };
 

@@ -34,7 +34,7 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
     }
 
     value_id record(statement& s, frame f) const {
-        return boundary.read(source, s, gathered(s, f), size(s, boundary.has_value()));
+        return boundary.read(source, s, gathered(s, f), size(s, Boundary::has_value));
     }
 
     place locate(statement& s, frame f) const {
@@ -51,7 +51,7 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
         return {s.gathered(detail::record<std::int64_t>(indices, s, f)), f.component};
     }
 
-    std::int64_t size(const statement& s, bool may_be_empty) const {
+    [[nodiscard]] std::int64_t size(const statement& s, bool may_be_empty) const {
         const auto n = static_cast<std::int64_t>(shape_of(source).count());
         if (n == 0 && !may_be_empty && !s.positions().empty())
             fail<out_of_range>({"every index is outside a size of 0"});
