@@ -1,0 +1,36 @@
+# The code in the README and the manual. The README's is a whole program. Each block of the manual becomes the body
+# of a function that has a context `ctx`, and runs on one device and on three.
+
+function(blocks_of page result)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+  file(READ ${page} text)
+  string(REPLACE ";" "@semicolon@" text "${text}")
+  string(REGEX MATCHALL "```cpp\n[^`]*" blocks "${text}")
+  list(TRANSFORM blocks REPLACE "^```cpp\n" "")
+  set(${result} "${blocks}" PARENT_SCOPE)
+endfunction()
+
+function(add_manual_test name source)
+  string(REPLACE "@semicolon@" ";" source "${source}")
+  file(GENERATE OUTPUT ${name}.cpp CONTENT "${source}")
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE fusel::fusel)
+  add_test(NAME manual/${name} COMMAND ${name})
+  set_tests_properties(manual/${name} PROPERTIES ENVIRONMENT ${cache})
+endfunction()
+
+blocks_of(${PROJECT_SOURCE_DIR}/README.md program)
+add_manual_test(readme "${program}")
+set_tests_properties(manual/readme PROPERTIES PASS_REGULAR_EXPRESSION "^33.0488 2.84147\n$")
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+set(bodies "")
+foreach(page IN LISTS pages)
+  blocks_of(${page} blocks)
+  foreach(block IN LISTS blocks)
+    string(APPEND bodies "[]([[maybe_unused]] const fusel::context& ctx) {\n${block}},\n")
+  endforeach()
+endforeach()
+file(READ pages.cpp.in frame)
+string(REPLACE "@bodies@" "${bodies}" source "${frame}")
+add_manual_test(pages "${source}")

@@ -189,7 +189,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
 
     // Local memory holds the tile, the runs' totals, the siblings and two single values.
     const std::size_t group = group_size(device, 6 * bytes);
-    const std::size_t longest = std::min(knob("K_SCAN", tuning::gpu_scan_item_bytes) / std::max<std::size_t>(bytes, 4),
+    const std::size_t longest = std::min(tuning::gpu_scan_item_bytes / std::max<std::size_t>(bytes, 4),
                                          device.local_bytes / (group * bytes) - 4);
     const std::size_t run = (longest - 1) | 1U, tile = device.gpu_schedule ? group * run : tuning::cpu_scan_tile;
 
@@ -207,7 +207,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
                                  {"group", group},
                                  {"run", run},
                                  {"words", words},
-                                 {"radix", std::min(group, knob("K_RADIX", tuning::gpu_scan_radix))},
+                                 {"radix", std::min(group, tuning::gpu_scan_radix)},
                                  {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
                                  {"load", load.text},
                                  {"element", load.lane(scan.in[0], 0)}});

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <cstdlib>
 
 namespace fusel::detail {
 
@@ -33,11 +32,6 @@ struct variant {
 
     bool operator==(const variant&) const = default;
 };
-
-inline std::size_t knob(const char* name, std::size_t otherwise) { // KNOB
-    const char* v = std::getenv(name);                             // KNOB
-    return v ? std::strtoul(v, nullptr, 10) : otherwise;           // KNOB
-} // KNOB
 
 /// The tuned figures, apart from the kernels that use them. `docs/architecture.md` gives the reasons.
 namespace tuning {
@@ -69,8 +63,7 @@ struct lane_layout {
 inline std::size_t group_size(const device_traits& device, std::size_t bytes_per_item) {
     if (!device.gpu_schedule) return 1;
     const std::size_t fitting = device.local_bytes / std::max<std::size_t>(bytes_per_item, 1);
-    return std::bit_floor(
-        std::clamp<std::size_t>(fitting, 1, std::min(device.max_group, knob("K_GROUP", tuning::gpu_group))));
+    return std::bit_floor(std::clamp<std::size_t>(fitting, 1, std::min(device.max_group, tuning::gpu_group)));
 }
 
 FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant form, const device_traits& device,
@@ -99,10 +92,9 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
     const std::size_t pack = tuning::gpu_pack_bytes / widest;
     std::size_t width = pack;
     if (accumulator_bytes > 0) {
-        while (loaded > 0 && width * loaded < knob("K_RFLIGHT", tuning::gpu_reduction_bytes) && width < most_lanes)
-            width *= 2;
+        while (loaded > 0 && width * loaded < tuning::gpu_reduction_bytes && width < most_lanes) width *= 2;
     } else if (code.meets_boundaries() && !any_complex) {
-        width = std::min(most_lanes, width * knob("K_VIEW", tuning::gpu_stencil_packs));
+        width = std::min(most_lanes, width * tuning::gpu_stencil_packs);
     }
     const bool packed = form.plain && !any_complex;
     return {group_size(device, accumulator_bytes), width, packed ? pack : 1, packed};
@@ -116,9 +108,8 @@ inline std::size_t groups_for(const graph& code, std::size_t count, std::size_t 
     const std::size_t blocks = (count + block - 1) / block;
     if (!code.has_output(op::result)) return blocks;
     if (blocks <= tuning::gpu_lone_group_blocks) return 1;
-    return std::min(blocks,
-                    device.compute_units * (code.has_output(op::store) ? knob("K_SGROUPS", tuning::gpu_storing_groups)
-                                                                       : knob("K_GROUPS", tuning::gpu_reading_groups)));
+    return std::min(blocks, device.compute_units *
+                                (code.has_output(op::store) ? tuning::gpu_storing_groups : tuning::gpu_reading_groups));
 }
 
 } // namespace fusel::detail
