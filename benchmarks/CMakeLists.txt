@@ -1,7 +1,8 @@
 find_package(benchmark REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_executable(fusel_benchmarks main.cpp works.cpp fusel_core.cpp fusel_fused.cpp bare_opencl.cpp)
+add_executable(fusel_benchmarks main.cpp works.cpp fusel_core.cpp fusel_dense.cpp fusel_fused.cpp
+                                bare_opencl.cpp)
 target_link_libraries(fusel_benchmarks PRIVATE fusel_strict benchmark::benchmark)
 
 # Each peer joins if it is found.
@@ -28,8 +29,9 @@ add_peer(ViennaCL VIENNACL_DIR viennacl.cpp)
 if(VIENNACL_DIR)
   target_include_directories(fusel_benchmarks SYSTEM PRIVATE ${VIENNACL_DIR})
 endif()
-find_library(CLBLAST_LIBRARY clblast)
-add_peer(CLBlast CLBLAST_LIBRARY clblast.cpp ${CLBLAST_LIBRARY})
+if(TARGET fusel::clblast)
+  add_peer(CLBlast FUSEL_CLBLAST_LIBRARY clblast.cpp fusel::clblast)
+endif()
 
 include(CheckLanguage)
 check_language(CUDA)

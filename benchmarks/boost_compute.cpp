@@ -25,10 +25,10 @@ template <class Run> void enter_compute(const char* name, Run run) {
 }
 
 const contender_file file([] {
-    enter_compute("triad", [](data&, auto a, auto b, auto b_end, auto c, auto& queue) {
+    enter_compute("triad", [](data&, const auto& a, const auto& b, const auto& b_end, const auto& c, auto& queue) {
         compute::transform(b, b_end, c, a, compute::lambda::_1 + 0.5F * compute::lambda::_2, queue);
     });
-    enter_compute("dot", [](data& d, auto a, auto b, auto b_end, auto c, auto& queue) {
+    enter_compute("dot", [](data& d, const auto& a, const auto& b, const auto& b_end, const auto& c, auto& queue) {
         compute::transform_reduce(b, b_end, c, a, compute::multiplies<float>(), compute::plus<float>(), queue);
         d.values = {a.read(queue)};
     });

@@ -17,6 +17,11 @@ template <class Run> void enter_clblast(const char* name, Run run) {
 }
 
 const contender_file file([] {
+    enter_clblast("prod(A, B)", [](data&, cl_mem c, cl_mem a, cl_mem b, cl_command_queue* queue) {
+        const std::size_t g = side() / 4;
+        clblast::Gemm<float>(clblast::Layout::kRowMajor, clblast::Transpose::kNo, clblast::Transpose::kNo, g, g, g, 1,
+                             a, 0, g, b, 0, g, 0, c, 0, g, queue);
+    });
     enter_clblast("copy", [](data& d, cl_mem a, cl_mem b, cl_mem, cl_command_queue* queue) {
         clblast::Copy<float>(d.out.size(), b, 0, 1, a, 0, 1, queue);
     });

@@ -167,6 +167,21 @@ void enter_all() {
         d.values.clear();
         for (unsigned k = 1; k <= 8; ++k) d.values.push_back(blas_dot(d, k));
     });
+    // cuBLAS goes by columns, so to it each matrix is the transpose.
+    static const float one = 1, zero = 0;
+    static const int m = static_cast<int>(side());
+    enter_cuda<float>("transpose/float", "cuBLAS", 1, [](data<float>& d) {
+        cublasSgeam(d.blas, CUBLAS_OP_T, CUBLAS_OP_N, m, m, &one, d.in(0), m, &zero, d.out(), m, d.out(), m);
+    });
+    enter_cuda<float>("add transpose/float", "cuBLAS", 2, [](data<float>& d) {
+        cublasSgeam(d.blas, CUBLAS_OP_N, CUBLAS_OP_T, m, m, &one, d.in(0), m, &one, d.in(1), m, d.out(), m);
+    });
+    enter_cuda<float>("prod(A, x)/float", "cuBLAS", 2, [](data<float>& d) {
+        cublasSgemv(d.blas, CUBLAS_OP_T, m, m, &one, d.in(0), m, d.in(1), 1, &zero, d.out(), 1);
+    });
+    enter_cuda<float>("prod(transpose(A), x)/float", "cuBLAS", 2, [](data<float>& d) {
+        cublasSgemv(d.blas, CUBLAS_OP_N, m, m, &one, d.in(0), m, d.in(1), 1, &zero, d.out(), 1);
+    });
     enter_cuda<float>("scan/float", "CUB", 1, scan);
     enter_cuda<int>("scan/int", "CUB", 1, scan);
 }

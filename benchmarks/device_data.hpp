@@ -8,6 +8,11 @@
 #include <memory>
 #include <vector>
 
+/// The first `n` elements of input `k`.
+inline auto device_input(const fusel::context& ctx, std::size_t n, unsigned k) {
+    return fusel::cast<float>(input_bits(fusel::cast<unsigned>(fusel::iota(ctx, n)), k)) * 0x1p-24F + 0.5F;
+}
+
 /// The vectors of a trial on an OpenCL device. The OpenCL peers work on their buffers.
 template <class T> struct device_data {
     fusel::context ctx;
@@ -16,9 +21,7 @@ template <class T> struct device_data {
     std::vector<double> values; ///< results that reach the host
 
     device_data(const fusel::context& where, std::size_t n, unsigned inputs) : ctx(where), out(ctx, n) {
-        for (unsigned k = 0; k < inputs; ++k)
-            in.emplace_back(fusel::cast<float>(input_bits(fusel::cast<unsigned>(fusel::iota(ctx, n)), k)) * 0x1p-24F +
-                            0.5F);
+        for (unsigned k = 0; k < inputs; ++k) in.emplace_back(device_input(ctx, n, k));
         ctx.finish();
     }
 };

@@ -13,7 +13,7 @@
 #endif
 
 /// 24 random bits for element `i` of input `k`.
-template <class Unsigned> ANYWHERE auto input_bits(Unsigned i, unsigned k) {
+template <class Unsigned> ANYWHERE auto input_bits(const Unsigned& i, unsigned k) {
     const auto a = (i + k * 0x9e3779b9U) * 0x2c1b3c6dU;
     const auto b = (a ^ (a >> 15U)) * 0x297a2d39U;
     return (b ^ (b >> 13U)) * 0x85ebca6bU >> 8U;

@@ -27,6 +27,10 @@ work find_work(const std::string& name);
 /// Whether the default context's first device, which the OpenCL contenders use, is a GPU.
 bool on_gpu();
 
+/// Of the square matrices, and of the cube.
+inline std::size_t side() { return on_gpu() ? 16384 : 4096; }
+inline std::size_t cube_side() { return on_gpu() ? 640 : 256; }
+
 /// Enters a contender. `make` gets the work's `n`, and is called only if the trial is to run.
 void enter(const std::string& name, const std::string& contender, std::function<trial(std::size_t)> make);
 

@@ -40,14 +40,25 @@ TARGETS = {
         *target("scan", "CUB", 0.9, ("int",)),
         *target("scan", "CUB", 0.75),
         *target("Lorenz step", "CUDA", 0.9, BOTH),
+        *target("matrix triad", "fusel", 0.95, against="triad"),
+        *(row for work in ("transpose", "add transpose", "prod(A, x)", "prod(transpose(A), x)")
+          for row in target(work, "cuBLAS", 0.95)),
+        *(row for form in ("square", "tall", "wide") for k in (0, 1)
+          for row in target(f"{form} sum along {k}", "fusel", 0.8, against="sum")),
+        *target("five-point stencil", "fusel", 0.8, against="copy"),
+        *target("seven-point stencil", "fusel", 0.65, against="copy"),
+        *target("prod(A, B)", "CLBlast", 0.95),
     ],
     "cpu": [
         *target("triad", "OpenMP", 0.9),
         *target("dot", "OpenMP", 0.9),
         *target("sin times exp", "bare OpenCL", 5),
+        *target("transpose", "Eigen", 0.8),
+        *target("prod(A, x)", "Eigen", 0.8),
     ],
 }
-CHARTED = ("triad", "eight operands", "Black-Scholes", "sum", "dot", "norm_2", "index_norm_inf", "eight dots", "scan")
+CHARTED = ("triad", "eight operands", "Black-Scholes", "sum", "dot", "norm_2", "index_norm_inf", "eight dots", "scan",
+           "transpose", "prod(A, x)")
 
 
 def run(program):
@@ -58,7 +69,8 @@ def run(program):
 
 
 def figure(row):
-    return f"{row['GB/s']:,.1f} GB/s" if row["median_us"] > 100 else f"{row['median_us']:.1f} µs"
+    unit = "GFLOP/s" if row["name"].startswith("prod(A, B)") else "GB/s"
+    return f"{row['GB/s']:,.1f} {unit}" if row["median_us"] > 100 else f"{row['median_us']:.1f} µs"
 
 
 def print_table(kind, rows):

@@ -109,11 +109,60 @@ std::map<std::string, work> works_on(std::size_t n, double element) {
     };
 }
 
+/// The sum of an element's neighbours in a cube of `rank` axes, less itself as many times.
+double laplacian(std::size_t i, std::size_t extent, int rank) {
+    double sum = -2.0 * rank * in(i, 0);
+    for (std::size_t step = 1; rank-- > 0; step *= extent) {
+        const std::size_t at = i / step % extent;
+        sum += (at > 0 ? in(i - step, 0) : 0) + (at + 1 < extent ? in(i + step, 0) : 0);
+    }
+    return sum;
+}
+
+std::map<std::string, work> dense_works() {
+    const std::size_t m = side(), n = m * m, c = cube_side(), g = m / 4;
+    const auto job = [](std::size_t size, double streams, std::size_t results, formula expected) {
+        return work{
+            size, 4 * streams * static_cast<double>(size), results, std::move(expected), 1e-4, on_gpu() ? 10 : 3};
+    };
+    std::map<std::string, work> works{
+        {"matrix triad", job(n - 1, 3, n - 1, triad)},
+        {"transpose", job(n, 2, n, [=](std::size_t i) { return in(i % m * m + i / m, 0); })},
+        {"add transpose", job(n, 3, n, [=](std::size_t i) { return in(i, 0) + in(i % m * m + i / m, 1); })},
+        {"prod(A, x)",
+         job(n, 1, m,
+             [=](std::size_t i) { return total(m, [=](std::size_t k) { return in(i * m + k, 0) * in(k, 1); }); })},
+        {"prod(transpose(A), x)",
+         job(n, 1, m,
+             [=](std::size_t i) { return total(m, [=](std::size_t k) { return in(k * m + i, 0) * in(k, 1); }); })},
+        {"five-point stencil", job(n, 2, n, [=](std::size_t i) { return laplacian(i, m, 2); })},
+        {"seven-point stencil", job(c * c * c, 2, c * c * c, [=](std::size_t i) { return laplacian(i, c, 3); })},
+        // Its "bytes" are floating operations.
+        {"prod(A, B)", job(g * g, static_cast<double>(g) / 2, g * g,
+                           [=](std::size_t i) {
+                               return total(g,
+                                            [=](std::size_t k) { return in(i / g * g + k, 0) * in(k * g + i % g, 1); });
+                           })},
+    };
+    for (const auto& [name, height] : {std::pair{"square", m}, {"tall", n / 16}, {"wide", std::size_t{16}}}) {
+        const std::size_t rows = height, cols = n / rows;
+        const std::string stem = std::string(name) + " sum along ";
+        works[stem + "0"] = job(n, 1 + 1.0 / static_cast<double>(rows), cols, [=](std::size_t j) {
+            return total(rows, [=](std::size_t i) { return in(i * cols + j, 0); });
+        });
+        works[stem + "1"] = job(n, 1 + 1.0 / static_cast<double>(cols), rows, [=](std::size_t i) {
+            return total(cols, [=](std::size_t j) { return in(i * cols + j, 0); });
+        });
+    }
+    return works;
+}
+
 } // namespace
 
 work find_work(const std::string& name) {
     const std::size_t slash = name.rfind('/'), element = name.ends_with("/double") ? 8 : 4;
     const std::size_t bytes = std::size_t{1} << (on_gpu() ? 30U : 27U);
-    return works_on(bytes / element, static_cast<double>(element))
-        .at(name.ends_with("/int") ? name : name.substr(0, slash));
+    std::map<std::string, work> works = works_on(bytes / element, static_cast<double>(element));
+    works.merge(dense_works());
+    return works.at(name.ends_with("/int") ? name : name.substr(0, slash));
 }

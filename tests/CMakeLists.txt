@@ -1,13 +1,16 @@
 find_package(Catch2 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 
 set(suites
   algorithm/inner_products algorithm/pairwise algorithm/scan
   codegen/generator
-  container/copy container/kernel container/multivector container/scalar container/vector
+  container/copy container/kernel container/matrix container/multivector container/scalar container/vector
   exec/economy exec/huge exec/limits exec/threads
-  expr/complex expr/functions expr/lifetime expr/misuse expr/opencl_function expr/operators expr/random_views
+  expr/axis_reductions expr/complex expr/dimensions expr/functions expr/lifetime expr/misuse expr/opencl_function expr/operators expr/random_views
   expr/reductions expr/tie expr/traced expr/views
+  interop/eigen interop/ublas
   ir/index_map
+  linalg/prod
   runtime/context runtime/disk_cache runtime/memory)
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
 
@@ -17,7 +20,7 @@ target_compile_features(fusel_test_main PUBLIC cxx_std_20)
 
 add_executable(fusel_tests ${sources})
 target_include_directories(fusel_tests PRIVATE .)
-target_link_libraries(fusel_tests PRIVATE fusel_strict fusel_test_main)
+target_link_libraries(fusel_tests PRIVATE fusel_strict fusel_test_main Eigen3::Eigen)
 target_precompile_headers(fusel_tests PRIVATE support/fixture.hpp)
 
 set(cache FUSEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache)
@@ -30,6 +33,16 @@ foreach(suite IN LISTS suites)
   endforeach()
 endforeach()
 set_tests_properties(exec/huge:cpu exec/huge:gpu PROPERTIES RESOURCE_LOCK memory)
+
+if(TARGET fusel::clblast)
+  add_library(without_clblast OBJECT interop/without_clblast.cpp)
+  target_link_libraries(without_clblast PRIVATE fusel_strict)
+  add_executable(clblast_tests interop/clblast_test.cpp)
+  target_include_directories(clblast_tests PRIVATE .)
+  target_link_libraries(clblast_tests PRIVATE fusel_strict fusel::clblast fusel_test_main without_clblast)
+  add_test(NAME interop/clblast COMMAND clblast_tests)
+  set_tests_properties(interop/clblast PROPERTIES ENVIRONMENT ${cache})
+endif()
 
 # What only whole processes show. Each script gets the programs' folder and a scratch folder of its own.
 add_executable(statements programs/statements.cpp)

@@ -7,15 +7,25 @@
 #include <fusel/algorithm/scan.hpp>
 #include <fusel/container/copy_async.hpp>
 #include <fusel/container/kernel.hpp>
+#include <fusel/container/matrix.hpp>
 #include <fusel/container/multivector.hpp>
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/vector.hpp>
+#include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/opencl_function.hpp>
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/tie.hpp>
 #include <fusel/expr/traced.hpp>
+#include <fusel/expr/views/broadcast.hpp>
 #include <fusel/expr/views/permute.hpp>
+#include <fusel/expr/views/reshape.hpp>
 #include <fusel/expr/views/shift.hpp>
 #include <fusel/expr/views/slice.hpp>
+#include <fusel/expr/views/transpose.hpp>
+#include <fusel/linalg/prod.hpp>
 #include <fusel/runtime/context.hpp>
 #include <fusel/runtime/pinned_allocator.hpp>
+
+#ifdef FUSEL_WITH_CLBLAST
+#include <fusel/interop/clblast.hpp>
+#endif

@@ -6,6 +6,12 @@ expect(0 "peak 0.82" ${EXAMPLES}/heat)
 expect(0 "true relative residual" ${EXAMPLES}/conjugate_gradients)
 expect(0 "mean state" ${EXAMPLES}/lorenz)
 
+expect(0 "mean concentration is 0.1" ${EXAMPLES}/reaction_diffusion maze.pgm)
+file(SIZE ${SCRATCH}/maze.pgm size)
+if(NOT size EQUAL 73743)
+  fail("the picture has ${size} bytes, not a header and 384 x 192 pixels")
+endif()
+
 # 10000002, and then 10000001 and 10000003 fifty times: its mean is 10000002, its deviation 1, its autocorrelation -0.99.
 set(header "Mean ybar: 10000002\nDeviation s: 1\nLag 1 r(1): -0.99\nNumber of Observations: 101\n-----\n")
 string(REPEAT "10000001\r\n 10000003\n" 50 pairs)

@@ -11,4 +11,7 @@ int main() try {
     const fusel::kernel broken(x.context(), "not OpenCL C", "k");
 } catch (const fusel::build_error&) {
     std::cout << "refused\n";
+} catch (const std::exception& e) {
+    std::cerr << e.what() << '\n';
+    return 1;
 }

@@ -3,6 +3,8 @@
 
 #include <cstdio>
 
+// NOLINTBEGIN(*-exception-escape, *-internal-linkage): an exception is to end the test
+
 std::int64_t total_in_second_file(const fusel::vector<int>& x);
 
 namespace {
@@ -31,3 +33,5 @@ int main() {
     static fusel::vector<float> busy(1000000);
     for (int k = 0; k < 5; ++k) busy = sin(busy + 1);
 }
+
+// NOLINTEND(*-exception-escape, *-internal-linkage)

@@ -83,7 +83,8 @@ template <class T> bool near(const T& got, const T& expected, double tolerance) 
 }
 
 /// What a few roundings and a library function may cost.
-template <class T> inline constexpr double rounding = 64.0 * std::numeric_limits<fusel::real_t<T>>::epsilon();
+template <class T>
+inline constexpr double rounding = 64.0 * std::numeric_limits<fusel::detail::as_floating<fusel::real_t<T>>>::epsilon();
 
 /// Compares every element, and the element types.
 template <class E, class T> void check_elements(const E& e, const std::vector<T>& expected, double tolerance = 0) {

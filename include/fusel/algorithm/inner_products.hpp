@@ -30,6 +30,7 @@ template <class R, class X, class Others> struct inner_products_leaf {
     X x;
     Others others;
     std::size_t count;
+    std::uint64_t serial = take_serials(1);
 
     void measure(extent& known) const {
         known.join(operands().ctx);
@@ -37,8 +38,9 @@ template <class R, class X, class Others> struct inner_products_leaf {
     }
 
     value_id record(statement& s, frame f) const {
-        s.prerequisites.push_back({nullptr, std::make_shared<const storage>(compute(*s.ctx))});
-        return s.read(op::load, *s.prerequisites.back().result, type_of<R>, f.at, false);
+        const storage* result = s.result_of(serial);
+        if (result == nullptr) result = &s.keep({std::make_shared<const storage>(compute(*s.ctx)), nullptr, serial});
+        return s.read(op::load, *result, type_of<R>, f.at[0], false);
     }
 
     [[nodiscard]] extent operands() const {

@@ -11,6 +11,12 @@
 #include <tuple>
 
 namespace fusel {
+namespace detail {
+
+template <class A, class B>
+concept comparable = (rank_of<A> == rank_of<B>) && (tree_of<A>::traits.components + tree_of<B>::traits.components == 0);
+
+} // namespace detail
 
 // NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
 
@@ -29,8 +35,10 @@ template <writable_expression A, writable_expression B> void swap_elements(A&& a
 
 // NOLINTEND(*-missing-std-forward)
 
-/// Whether two expressions have one size and equal elements. Waits.
-template <vector_expression A, vector_expression B> [[nodiscard]] bool equal(const A& a, const B& b) {
+/// Whether two expressions have one shape and equal elements. Waits.
+template <array_expression A, array_expression B>
+    requires detail::comparable<A, B>
+[[nodiscard]] bool equal(const A& a, const B& b) {
     detail::extent first, second;
     measure(detail::borrow_tree(a), first);
     measure(detail::borrow_tree(b), second);
@@ -50,6 +58,15 @@ template <real_expression A, real_expression B>
     const auto y = fusel::slice(b, 0, shared);
     const std::int64_t first = fusel::min(fusel::where(x < y || y < x, constant<2> * element_index() + (y < x), none));
     return first == none ? a_size < b_size : first % 2 == 0;
+}
+
+/// The same for matrices, as lists of their rows.
+template <real_expression A, real_expression B>
+    requires matrix_expression<A> && matrix_expression<B>
+[[nodiscard]] bool lexicographical_compare(const A& a, const B& b) {
+    if (a.rows() == 0 || b.rows() == 0 || a.cols() + b.cols() == 0) return a.rows() < b.rows();
+    if (a.cols() == b.cols()) return fusel::lexicographical_compare(fusel::flatten(a), fusel::flatten(b));
+    return fusel::lexicographical_compare(fusel::view(a, 0, all), fusel::view(b, 0, all));
 }
 
 } // namespace fusel

@@ -99,13 +99,18 @@ public:
             } else if (width > 1 && folds_lanes(id)) {
                 append(body.text, {"state", id, "_add_lanes(&own.r", id, ", ", body.lanes(element, 0, width), ");\n"});
             } else {
-                const std::string first = row(id).indexed ? body.program.number(launch_number::first) : "";
+                const std::string first = body.position(body.program.form.rank - 1U);
                 for (std::size_t k = 0; k < width; ++k)
-                    append(body.text,
-                           {"state", id, "_add(&own.r", id, ", ", body.lane(element, k), ", ",
-                            first.empty() ? "0" : concat({first, " + i + ", body.layout.offset(k)}), ");\n"});
+                    add_lane(body, id, k, "own", concat({first, " + ", body.layout.offset(k)}));
             }
         }
+    }
+
+    /// Takes one lane, which is at the position `at`, into the `totals` named `into`.
+    FUSEL_DETAIL_COLD void add_lane(value_writer& body, value_id id, std::size_t k, std::string_view into,
+                                    std::string_view at) const {
+        append(body.text, {"state", id, "_add(&", into, ".r", id, ", ", body.lane(code_.values[id].in[0], k), ", ",
+                           row(id).indexed ? at : "0", ");\n"});
     }
 
     /// Statements that merge each lane of the twins into `own`.
@@ -124,13 +129,14 @@ public:
     }
 
     /// Writes the epilogue's values, among which are the results.
-    FUSEL_DETAIL_COLD void write_results(value_writer& body, const std::vector<char>& needed) const {
+    FUSEL_DETAIL_COLD void write_results(value_writer& body, const std::vector<char>& needed,
+                                         std::string_view from = "own") const {
         for (const value_id id : ids_) {
             const node& n = code_.values[id];
             body.write({needed.begin(), needed.begin() + id});
             const std::string extra = n.in[1] == no_value ? "" : concat({", ", body.lane(n.in[1], 0)});
-            append(body.text,
-                   {"const ", body.program.spell(n.of), " v", id, " = state", id, "_result(&own.r", id, extra, ");\n"});
+            append(body.text, {"const ", body.program.spell(n.of), " v", id, " = state", id, "_result(&", from, ".r",
+                               id, extra, ");\n"});
             body.values[id] = {value_writer::form::scalar, concat({"v", id})};
         }
         body.write(needed);

@@ -2,6 +2,7 @@
 
 #include <fusel/codegen/accumulators.hpp>
 #include <fusel/codegen/stores.hpp>
+#include <fusel/codegen/tiles.hpp>
 #include <fusel/codegen/value_writer.hpp>
 #include <fusel/ir/simplify.hpp>
 
@@ -12,12 +13,12 @@ namespace fusel::detail {
 
 /// One block of positions: all lanes at once if it is whole and meets no boundary, else one at a time.
 inline constexpr std::string_view block_skeleton = R"(
-    const index start = block * ${block};
+    const index start = block * ${block}${skew};
     if (${whole}) {
         const index i = start + lane * ${pack};
         ${wide}
     } else {
-        for (index i = start + lane; i < min(count, start + ${block}); i += ${group}) {
+        for (index i = max(start, (index)0) + lane; i < min(count, start + ${block}); i += ${group}) {
             ${single}
         }
     })";
@@ -27,12 +28,12 @@ inline constexpr std::string_view one_block_a_group = R"(
     ${block})";
 
 inline constexpr std::string_view blocks_in_turn = R"(
-    for (index block = get_group_id(0); block < (count + ${size} - 1) / ${size}; block += get_num_groups(0)) {
+    for (index block = get_group_id(0); block < ${blocks}; block += get_num_groups(0)) {
         ${block}
     })";
 
 inline constexpr std::string_view blocks_in_chunks = R"(
-    const index blocks = (count + ${size} - 1) / ${size}, chunk = (blocks - 1) / get_num_groups(0) + 1;
+    const index chunk = (${blocks} - 1) / get_num_groups(0) + 1;
     for (index block = chunk * get_group_id(0), end = min(blocks, block + chunk); block < end; ++block) {
         ${block}
     })";
@@ -75,36 +76,42 @@ FUSEL_DETAIL_COLD inline std::vector<char> uniform_values(const graph& code, std
     return needed;
 }
 
-/// The loop over positions, with the statement's stores and the additions to its accumulators.
-FUSEL_DETAIL_COLD inline std::string write_pass(program_text& program, const graph& code, lane_layout layout,
-                                                const accumulators& totals, bool reduces) {
-    const std::vector<char> needed = needed_values(code, true, false);
-    value_writer invariants(program, code);
-    invariants.write(uniform_values(code, needed));
+/// The code for one block of a pass over one axis. `invariants` has the values that no position changes.
+FUSEL_DETAIL_COLD inline std::string write_block(const value_writer& invariants, lane_layout layout,
+                                                 const accumulators& totals) {
+    program_text& program = invariants.program;
     const auto write_body = [&](lane_layout lanes) {
-        value_writer body(program, code, lanes);
+        value_writer body(program, invariants.code, lanes);
         body.values = invariants.values;
-        body.write(needed);
-        for (const node& output : code.outputs)
-            if (output.kind != op::result) write_store(body, output);
+        body.write(needed_values(body.code, true, false));
+        write_stores(body);
         totals.add(body);
         return std::move(body.text);
     };
-
-    const bool bounded = code.meets_boundaries();
+    const bool bounded = invariants.code.meets_boundaries();
     const std::string count = program.number(launch_number::count);
     const std::string whole =
-        concat({bounded ? concat({"start >= ", program.number(launch_number::interior_begin), " && "}) : "", "start + ",
+        concat({"start >= ", bounded ? program.number(launch_number::interior_begin) : "0", " && start + ",
                 layout.block(), " <= ", bounded ? program.number(launch_number::interior_end) : count});
-    const std::string block = fill_holes(block_skeleton, {{"block", layout.block()},
-                                                          {"group", layout.group},
-                                                          {"pack", layout.pack},
-                                                          {"whole", whole},
-                                                          {"wide", write_body(layout)},
-                                                          {"single", write_body({})}});
-    const std::string_view gpu_loop = reduces ? blocks_in_turn : one_block_a_group;
-    return invariants.text + fill_holes(program.device.gpu_schedule ? gpu_loop : blocks_in_chunks,
-                                        {{"size", layout.block()}, {"block", block}});
+    return fill_holes(block_skeleton, {{"block", layout.block()},
+                                       {"skew", program.form.plain ? "" : " - " + program.number(launch_number::skew)},
+                                       {"group", layout.group},
+                                       {"pack", layout.pack},
+                                       {"whole", whole},
+                                       {"wide", write_body(layout)},
+                                       {"single", write_body({})}});
+}
+
+/// The loop over positions, with the statement's stores and the additions to its accumulators.
+FUSEL_DETAIL_COLD inline std::string write_pass(program_text& program, const graph& code, lane_layout layout,
+                                                const accumulators& totals, bool reduces) {
+    value_writer invariants(program, code);
+    invariants.write(uniform_values(code, needed_values(code, true, false)));
+    const std::string block = (program.form.rank > 1 ? write_tile : write_block)(invariants, layout, totals);
+    if (program.device.gpu_schedule && !reduces)
+        return invariants.text + fill_holes(one_block_a_group, {{"block", block}});
+    return invariants.text + fill_holes(program.device.gpu_schedule ? blocks_in_turn : blocks_in_chunks,
+                                        {{"blocks", program.number(launch_number::blocks)}, {"block", block}});
 }
 
 /// The kernel of a statement of stores, reductions and results.
@@ -138,7 +145,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, v
     }
     body.insert(0, layout.group > 1 ? "const index lane = get_local_id(0);\n" : "const index lane = 0;\n");
     generated_kernel kernel = std::move(program).finish(reduces ? "fusel_reduce" : "fusel_assign", layout.group, body);
-    kernel.block = layout.block();
+    kernel.layout = layout;
     kernel.scratch_bytes = reduces ? totals.bytes() : 0;
     return kernel;
 }

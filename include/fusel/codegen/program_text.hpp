@@ -13,7 +13,22 @@
 namespace fusel::detail {
 
 /// The numbers and buffers that a launch, not its statement, provides.
-enum class launch_number : std::uint8_t { count, first, interior_begin, interior_end, slot, merged, last };
+enum class launch_number : std::uint8_t {
+    count,
+    first,
+    interior_begin,
+    interior_end,
+    slot,
+    merged,
+    last,
+    blocks,
+    across,
+    items,
+    columns,
+    rows,
+    skew,
+    extent, ///< of axis 0; the other axes follow
+};
 enum class launch_buffer : std::uint8_t { scratch, fault };
 
 struct kernel_argument {
@@ -38,9 +53,14 @@ struct generated_kernel {
     std::string user_functions; ///< their names, for error messages
     std::vector<kernel_argument> arguments;
     std::size_t group = 1;
-    std::size_t block = 1;         ///< the positions that a group covers at a time
+    lane_layout layout;
+    std::size_t tile = 1;          ///< the positions of one group of a scan
     std::size_t scratch_bytes = 0; ///< for each group
 };
+
+inline constexpr std::string_view double_pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+
+[[noreturn]] inline void fail_without_double() { fail<unsupported>({"the device has no double precision; use float"}); }
 
 /// All of a program but its kernel's body. Arguments and functions are declared by being asked for.
 class program_text {
@@ -63,9 +83,19 @@ public:
     }
 
     FUSEL_DETAIL_COLD std::string number(launch_number which) {
-        static constexpr std::array names{"count", "first", "interior_begin", "interior_end", "slot", "merged", "last"};
+        static constexpr std::array names{"count", "first",  "interior_begin", "interior_end", "slot",    "merged",
+                                          "last",  "blocks", "across",         "items",        "columns", "rows",
+                                          "skew"};
         const auto slot = static_cast<std::size_t>(which);
         return declare({source::number, slot, size_of(concrete(type::index))}, "index", names.at(slot));
+    }
+
+    /// How many positions a launch has along an axis.
+    FUSEL_DETAIL_COLD std::string extent(std::size_t axis) {
+        if (axis == 0) return number(launch_number::count);
+        return declare(
+            {source::number, static_cast<std::size_t>(launch_number::extent) + axis, size_of(concrete(type::index))},
+            "index", concat({"extent", axis}));
     }
 
     FUSEL_DETAIL_COLD std::string buffer(launch_buffer which, std::string_view element) {
@@ -109,7 +139,7 @@ public:
 
     /// Puts the program together around the kernel's body. Throws `unsupported` for what the device cannot run.
     FUSEL_DETAIL_COLD generated_kernel finish(std::string_view name, std::size_t group, std::string_view body) && {
-        if (uses_double_ && !device.has_double) fail<unsupported>({"the device has no double precision; use float"});
+        if (uses_double_ && !device.has_double) fail_without_double();
         if (argument_bytes_ > device.argument_bytes)
             fail<unsupported>({"the statement needs ", argument_bytes_,
                                " bytes of kernel arguments, and the device's limit is ", device.argument_bytes,
@@ -120,7 +150,7 @@ public:
         const bool wide_atomics = contains(library, "atom_");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
         kernel_.source =
-            concat({uses_double_ ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+            concat({uses_double_ ? double_pragma : "",
                     wide_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "", library,
                     user_text_, "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
         kernel_.name = name;

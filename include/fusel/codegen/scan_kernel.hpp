@@ -139,12 +139,6 @@ inline constexpr std::string_view scan_look_back = R"(
     }
     if (started) before = carry;)";
 
-/// The values that `root` depends on.
-inline std::vector<char> needed_for(graph code, value_id root) {
-    code.outputs = {{.kind = op::store, .of = type::index, .in = {root, no_value, no_value}}};
-    return needed_values(code, true, false);
-}
-
 /// A scan's kernel that leaves each tile's total in `scratch`. The repeats past the end are no part of it.
 FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu) {
     const std::string_view owner = on_gpu ? "if (lane == (min(count - start, (index)${tile}) - 1) / ${run}) " : "";
@@ -216,7 +210,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
                                                                      : scan_for_results(program, code));
     program.definitions = filled(program.definitions);
     generated_kernel kernel = std::move(program).finish("fusel_scan", group, body);
-    kernel.block = tile;
+    kernel.tile = tile;
     // The levels of the tree, and the ticket, take fewer than three mailboxes a tile.
     kernel.scratch_bytes = single_pass ? 3 * words * sizeof(std::uint64_t) : bytes;
     return kernel;

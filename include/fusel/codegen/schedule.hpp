@@ -29,6 +29,16 @@ struct variant {
     bool plain = true;  ///< each buffer that is read or written by position starts at the launch's first one
     bool narrow = true; ///< indices fit 32 bits
     scan_stage stage = scan_stage::none;
+    bool masked = false;      ///< a store may fall outside its buffer, and is then dropped
+    std::uint8_t rank = 1;    ///< of the pass
+    std::uint8_t reduced = 0; ///< the axis of a fold
+    // A bit for each of the first accesses of a pass over several axes.
+    std::uint64_t crossed = 0; ///< its neighbours in memory lie along the axis before the last
+    std::uint64_t aligned = 0; ///< its packs of neighbours start at multiples of 16 bytes
+
+    static constexpr std::size_t described = 64;
+    [[nodiscard]] bool is_crossed(std::size_t slot) const { return slot < described && (crossed >> slot & 1U) != 0; }
+    [[nodiscard]] bool is_aligned(std::size_t slot) const { return slot < described && (aligned >> slot & 1U) != 0; }
 
     bool operator==(const variant&) const = default;
 };
@@ -36,14 +46,22 @@ struct variant {
 /// The tuned figures, apart from the kernels that use them. `docs/architecture.md` gives the reasons.
 namespace tuning {
 inline constexpr std::size_t gpu_group = 256;
-inline constexpr std::size_t gpu_pack_bytes = 16;        ///< one load instruction
-inline constexpr std::size_t gpu_reduction_bytes = 64;   ///< what a work-item of a reduction loads before it adds
-inline constexpr std::size_t gpu_stencil_packs = 4;      ///< a stencil's loads repeat, so fewer are in flight
-inline constexpr std::size_t gpu_reading_groups = 16;    ///< for each compute unit, of a reduction
-inline constexpr std::size_t gpu_storing_groups = 128;   ///< the same, if it stores too
-inline constexpr std::size_t gpu_lone_group_blocks = 2;  ///< up to here, one group beats a second launch
-inline constexpr std::size_t gpu_scan_item_bytes = 156;  ///< a work-item's share of a scan's tile
-inline constexpr std::size_t gpu_scan_radix = 32;        ///< of the tree of tiles
+inline constexpr std::size_t gpu_pack_bytes = 16;       ///< one load instruction
+inline constexpr std::size_t gpu_reduction_bytes = 64;  ///< what a work-item of a reduction loads before it adds
+inline constexpr std::size_t gpu_stencil_packs = 4;     ///< a stencil's loads repeat, so fewer are in flight
+inline constexpr std::size_t gpu_reading_groups = 16;   ///< for each compute unit, of a reduction
+inline constexpr std::size_t gpu_storing_groups = 128;  ///< the same, if it stores too
+inline constexpr std::size_t gpu_lone_group_blocks = 2; ///< up to here, one group beats a second launch
+inline constexpr std::size_t gpu_scan_item_bytes = 156; ///< a work-item's share of a scan's tile
+inline constexpr std::size_t gpu_scan_radix = 32;       ///< of the tree of tiles
+inline constexpr std::size_t gpu_line_elements = 32;
+inline constexpr std::size_t patch_rows = 4;            ///< of a work-item, in a stencil or a transposition
+inline constexpr std::size_t stencil_items_across = 32; ///< of a tile
+inline constexpr std::size_t least_items_across = 8;
+inline constexpr std::size_t fold_items_across = 64; ///< of a reduction down columns
+inline constexpr std::size_t fold_steps = 32;        ///< the loads that repay a team's fold
+inline constexpr std::size_t cpu_fold_steps = 128;
+inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
 inline constexpr std::size_t cpu_chunks_per_unit = 16;
 inline constexpr std::size_t cpu_scan_tile = 4096;
@@ -54,6 +72,8 @@ inline constexpr std::size_t cpu_scan_tile = 4096;
 struct lane_layout {
     std::size_t group = 1, width = 1, pack = 1;
     bool aligned = false; ///< packs start at multiples of their size
+
+    std::size_t height = 1; ///< the rows that a work-item has, in a pass over several axes
 
     [[nodiscard]] std::size_t block() const { return group * width; }
     [[nodiscard]] std::size_t offset(std::size_t lane) const { return lane / pack * pack * group + lane % pack; }
@@ -84,12 +104,17 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
         if (n.kind != op::result) visit(n, n.in[1]);
     if (!any_access) widest = 4;
 
+    const std::size_t height = form.rank > 1 && (form.crossed != 0 || code.meets_boundaries()) ? tuning::patch_rows : 1;
     if (!device.gpu_schedule) {
         const std::size_t width =
             any_complex ? 1 : std::clamp<std::size_t>(device.vector_bytes / widest, 1, most_lanes);
-        return {.group = 1, .width = width, .pack = width};
+        return {.group = 1, .width = width, .pack = width, .height = height};
     }
-    const std::size_t pack = tuning::gpu_pack_bytes / widest;
+    const std::size_t group = group_size(device, accumulator_bytes), pack = tuning::gpu_pack_bytes / widest;
+    if (form.rank > 1)
+        return {
+            .group = group, .width = pack, .pack = pack, .height = form.crossed != 0 ? std::min(height, pack) : height};
+
     std::size_t width = pack;
     if (accumulator_bytes > 0) {
         while (loaded > 0 && width * loaded < tuning::gpu_reduction_bytes && width < most_lanes) width *= 2;
@@ -97,19 +122,7 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
         width = std::min(most_lanes, width * tuning::gpu_stencil_packs);
     }
     const bool packed = form.plain && !any_complex;
-    return {group_size(device, accumulator_bytes), width, packed ? pack : 1, packed};
-}
-
-/// How many work-groups run `count` positions.
-inline std::size_t groups_for(const graph& code, std::size_t count, std::size_t block, const device_traits& device) {
-    if (!device.gpu_schedule)
-        return std::clamp<std::size_t>(count / tuning::cpu_chunk_elements, 1,
-                                       device.compute_units * tuning::cpu_chunks_per_unit);
-    const std::size_t blocks = (count + block - 1) / block;
-    if (!code.has_output(op::result)) return blocks;
-    if (blocks <= tuning::gpu_lone_group_blocks) return 1;
-    return std::min(blocks, device.compute_units *
-                                (code.has_output(op::store) ? tuning::gpu_storing_groups : tuning::gpu_reading_groups));
+    return {group, width, packed ? pack : 1, packed};
 }
 
 } // namespace fusel::detail

@@ -14,7 +14,7 @@ FUSEL_DETAIL_COLD inline std::string atomic_addition(type of, std::string_view e
     return concat({parts, ", ", value, ".x); ", parts, " + 1, ", value, ".y);"});
 }
 
-/// A store to indices that come from data. Each device keeps those that fall in its own part.
+/// A store to any indices. Each device keeps those that fall in its own part.
 FUSEL_DETAIL_COLD inline void write_scatter(value_writer& body, const node& store) {
     const std::string data = body.program.data(store);
     const std::string length = body.program.bound(store, kernel_argument::source::length);
@@ -32,7 +32,7 @@ FUSEL_DETAIL_COLD inline void write_scatter(value_writer& body, const node& stor
 /// Writes an output whose inputs `body` has computed.
 FUSEL_DETAIL_COLD inline void write_store(value_writer& body, const node& store) {
     const value_id index = store.in[1];
-    if (store.kind != op::result && !body.code.is_linear(index)) {
+    if (store.kind != op::result && (body.program.form.masked || !body.code.is_linear(index))) {
         write_scatter(body, store);
         return;
     }
@@ -42,12 +42,18 @@ FUSEL_DETAIL_COLD inline void write_store(value_writer& body, const node& store)
         const std::string at = body.subscript(store, index, k), value = body.lanes(store.in[0], k, pack);
         if (pack == 1)
             append(body.text, {data, "[", at, "] = ", value, ";\n"});
-        else if (body.layout.aligned)
+        else if (body.is_aligned(store))
             append(body.text,
                    {"*(global ", body.program.spell(store.of, pack), "*)(", data, " + (", at, ")) = ", value, ";\n"});
         else
             append(body.text, {"vstore", pack, "(", value, ", 0, ", data, " + (", at, "));\n"});
     }
+}
+
+/// Writes the outputs of the main pass.
+FUSEL_DETAIL_COLD inline void write_stores(value_writer& body) {
+    for (const node& output : body.code.outputs)
+        if (output.kind != op::result) write_store(body, output);
 }
 
 } // namespace fusel::detail

@@ -4,6 +4,7 @@
 #include <fusel/codegen/schedule.hpp>
 #include <fusel/ir/function.hpp>
 #include <fusel/ir/graph.hpp>
+#include <fusel/ir/shape.hpp>
 #include <fusel/ir/simplify.hpp>
 
 #include <string>
@@ -11,9 +12,10 @@
 
 namespace fusel::detail {
 
-/// Writes a graph's values as OpenCL C statements, for the lanes of a layout at the loop variable `i`.
+/// Writes a graph's values as OpenCL C statements, for the lanes of a layout.
 ///
-/// Code of more than one lane runs only in the interior, where no linear index meets a boundary.
+/// The lanes lie along the last axis. In a pass over one axis, code of several lanes runs only in the interior, where
+/// no linear index meets a boundary.
 class value_writer {
 public:
     enum class form : std::uint8_t {
@@ -32,9 +34,33 @@ public:
     const lane_layout layout;
     std::vector<value> values;
     std::string text;
+    std::array<std::string, max_rank> positions{"i"}; ///< the variables of the axes; `i1` and so on if empty
+    std::string suffix;                               ///< of the values' names
 
     value_writer(program_text& target, const graph& source, lane_layout lanes = {})
-        : program(target), code(source), layout(lanes), values(source.values.size()) {}
+        : program(target), code(source), layout(lanes), values(source.values.size()) {
+        if (program.form.rank > 1) positions[0] = "i0";
+    }
+
+    /// The position of lane 0 along an axis.
+    FUSEL_DETAIL_COLD std::string position(std::size_t axis) {
+        const std::string local = positions.at(axis).empty() ? concat({"i", axis}) : positions.at(axis);
+        return concat({"(", axis == 0 ? program.number(launch_number::first) + " + " : "", local, ")"});
+    }
+
+    /// Whether an access's packs can move through a pointer to a vector.
+    [[nodiscard]] bool is_aligned(const node& access) const {
+        const variant& chosen = program.form;
+        return layout.aligned ||
+               (program.device.gpu_schedule && chosen.is_aligned(access.slot) && !chosen.is_crossed(access.slot));
+    }
+
+    FUSEL_DETAIL_COLD std::string load_pack(const node& access, std::string_view at, std::size_t pack, bool aligned) {
+        const std::string data = program.data(access);
+        if (pack == 1) return concat({data, "[", at, "]"});
+        if (aligned) return concat({"*(global const ", program.spell(access.of, pack), "*)(", data, " + (", at, "))"});
+        return concat({"vload", pack, "(0, ", data, " + (", at, "))"});
+    }
 
     /// Writes the values that are `needed` and not yet known.
     FUSEL_DETAIL_COLD void write(const std::vector<char>& needed) {
@@ -88,7 +114,7 @@ private:
 
     FUSEL_DETAIL_COLD value define(value_id id, form shape, std::string_view formula) {
         const type of = code.values[id].of;
-        const std::string name = concat({"v", id});
+        const std::string name = concat({"v", id, suffix});
         if (shape == form::vector && is_complex(of))
             append(text, {"const ", program.spell(of), " ", name, "[] = {", formula, "};\n"});
         else
@@ -113,41 +139,45 @@ private:
         case op::function:
         case op::argument: return {form::scalar};
         case op::load: return load(id, n);
-        case op::position: {
-            const std::string name = concat({"(", program.number(launch_number::first), " + i)"});
-            return {layout.width == 1 ? form::scalar : form::linear, name, "1"};
-        }
+        case op::position:
+            return {layout.width > 1 && n.slot + 1 == program.form.rank ? form::linear : form::scalar, position(n.slot),
+                    "1"};
         default: break;
         }
-        if (n.kind <= op::inside && values[n.in[0]].shape == form::linear) return interior_index(id, n);
+        const auto is = [&](std::size_t k, form shape) { return values[n.in.at(k)].shape == shape; };
+        if (n.kind == op::affine && is(0, form::linear)) return scaled_index(id, n);
+        if (n.kind == op::sum && (is(0, form::linear) || is(1, form::linear)) && !is(0, form::vector) &&
+            !is(1, form::vector))
+            return summed_index(id, n);
+        if (program.form.rank == 1 && (n.kind == op::clamp || n.kind == op::wrap || n.kind == op::inside) &&
+            is(0, form::linear))
+            return n.kind == op::inside ? value{form::scalar, literal(type::boolean, 1)} : values[n.in[0]];
         return operation(id, n);
     }
 
-    FUSEL_DETAIL_COLD value interior_index(value_id id, const node& n) {
+    FUSEL_DETAIL_COLD value scaled_index(value_id id, const node& n) {
         const value& source = values[n.in[0]];
-        if (n.kind == op::inside) return {form::scalar, literal(type::boolean, 1)};
-        if (n.kind != op::affine) return source;
         const std::string& step = values[n.in[2]].name;
         value result = define(id, form::linear, concat({values[n.in[1]].name, " + ", step, " * ", source.name}));
         result.step = source.step == "1" ? step : concat({step, " * ", source.step});
         return result;
     }
 
+    FUSEL_DETAIL_COLD value summed_index(value_id id, const node& n) {
+        const value &a = values[n.in[0]], &b = values[n.in[1]];
+        value result = define(id, form::linear, concat({a.name, " + ", b.name}));
+        result.step =
+            a.shape == b.shape ? concat({"(", a.step, " + ", b.step, ")"}) : (a.shape == form::linear ? a : b).step;
+        return result;
+    }
+
     FUSEL_DETAIL_COLD value load(value_id id, const node& n) {
-        const std::string data = program.data(n);
         const value_id index = n.in[0];
-        if (!varies(index)) return define(id, form::scalar, concat({data, "[", subscript(n, index, 0), "]"}));
+        if (!varies(index)) return define(id, form::scalar, load_pack(n, subscript(n, index, 0), 1, false));
         const std::size_t pack = pack_of(n, index);
         std::string list;
-        for (std::size_t k = 0; k < layout.width; k += pack) {
-            const std::string at = subscript(n, index, k);
-            if (pack == 1)
-                append_item(list, {data, "[", at, "]"});
-            else if (layout.aligned)
-                append_item(list, {"*(global const ", program.spell(n.of, pack), "*)(", data, " + (", at, "))"});
-            else
-                append_item(list, {"vload", pack, "(0, ", data, " + (", at, "))"});
-        }
+        for (std::size_t k = 0; k < layout.width; k += pack)
+            append_item(list, {load_pack(n, subscript(n, index, k), pack, is_aligned(n))});
         return pack == layout.width ? define(id, form::vector, list) : assemble(id, list);
     }
 
@@ -220,6 +250,9 @@ private:
     [[nodiscard]] std::string_view index_pattern(const node& n) const {
         switch (n.kind) {
         case op::affine: return "${b} + ${c} * ${a}";
+        case op::sum: return "${a} + ${b}";
+        case op::quotient: return "${a} / ${b}";
+        case op::remainder: return "${a} % ${b}";
         case op::clamp: return "clamp(${a}, (${T})0, ${b} - 1)";
         case op::inside: return "${a} >= 0 && ${a} < ${b}";
         case op::check: return "checked_index_long(${a}, ${b}, fault)";

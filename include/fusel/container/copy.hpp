@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/container/iterator.hpp>
+#include <fusel/container/matrix_data.hpp>
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/cell.hpp>
 #include <fusel/expr/views/slice.hpp>
@@ -8,17 +9,16 @@
 
 #include <iterator>
 #include <memory>
-#include <ostream>
 #include <ranges>
 #include <type_traits>
 #include <vector>
 
 namespace fusel {
 
-/// A `vector_expression`, or a vector of a type that is only stored.
+/// An `array_expression` that is no multivector, or a container of a type that is only stored.
 template <class E>
 concept device_range = std::derived_from<std::remove_cvref_t<E>, expression_base> &&
-                       (detail::tree_of<E>::traits.rank == 1) && (detail::tree_of<E>::traits.components == 0);
+                       (detail::tree_of<E>::traits.rank > 0) && (detail::tree_of<E>::traits.components == 0);
 
 /// A `device_range` that can be written.
 template <class E>
@@ -58,10 +58,17 @@ private:
     std::size_t size_;
 };
 
+inline void move_range(direction way, const byte_range& range, void* host, std::size_t bytes) {
+    if (range.by_lines)
+        transfer_lines(way, *range.data, host);
+    else
+        transfer(way, *range.data, range.first, host, bytes);
+}
+
 template <class Tree> void read_tree(const Tree& from, typename Tree::value_type* to, std::size_t n) {
     using value = typename Tree::value_type;
     if (const std::optional<byte_range> direct = bytes_of(from))
-        download(*direct->data, direct->first, to, n * sizeof(value));
+        move_range(direction::down, *direct, to, n * sizeof(value));
     else if constexpr (element<value>)
         download(materialize<value>(from), 0, to, n * sizeof(value));
 }
@@ -69,7 +76,8 @@ template <class Tree> void read_tree(const Tree& from, typename Tree::value_type
 template <class Tree> void write_tree(const typename Tree::value_type* from, const Tree& to, std::size_t n) {
     using value = typename Tree::value_type;
     if (const std::optional<byte_range> direct = bytes_of(to)) {
-        upload(*direct->data, direct->first, from, n * sizeof(value));
+        move_range(direction::up, *direct, const_cast<value*>(from),
+                   n * sizeof(value)); // NOLINT(*-const-cast): only read
     } else if constexpr (element<value>) {
         extent known;
         measure(to, known);
@@ -108,28 +116,51 @@ template <class To, class Tree, class Out> Out copy_down(const Tree& from, Out o
     }
 }
 
+/// Elements that are only stored go in the order of their memory, so both sides have one layout.
+template <class From, class To> void copy_through_host(const From& from, const To& to) {
+    const auto in_order = [](const auto& e) {
+        if constexpr (element<typename From::value_type>)
+            return flat_view<std::remove_cvref_t<decltype(e)>::writable>(e);
+        else
+            return host_order(e);
+    };
+    const host_buffer<typename From::value_type> read(shape_of(from).count());
+    read_tree(in_order(from), read.begin(), host_size(read));
+    copy_up(read, in_order(to));
+}
+
+/// `to = from`, where both are of one context.
+template <class From, class To> void copy_within(const From& from, const To& to) {
+    if constexpr (element<typename From::value_type>)
+        assign(to, from);
+    else
+        copy_through_host(from, to);
+}
+
 template <class From, class To> void copy_across(const From& from, const To& to) {
     extent source, target;
-    const std::size_t n = shape_within(from, source).count();
-    check_copy_sizes(n, shape_within(to, target).count());
-    if constexpr (element<typename From::value_type>) {
-        if (source.ctx == target.ctx) {
-            assign(to, from);
-            return;
-        }
-    }
-    const host_buffer<typename From::value_type> read(n);
-    read_tree(from, read.begin(), n);
-    copy_up(read, to);
+    shape size = shape_within(from, source);
+    agree(size, shape_within(to, target));
+    if (source.ctx == target.ctx)
+        copy_within(from, to);
+    else
+        copy_through_host(from, to);
 }
 
-template <class T, bool Const> auto range_from(const vector_iterator<T, Const>& first, std::ptrdiff_t n) {
-    const auto [leaf, start] = position_of(first);
-    return make_line_view<!Const>(make_terminal(leaf), stride{start, start + n, 1});
+template <class T, bool Const, bool OfMatrix>
+auto range_from(const device_iterator<T, Const, OfMatrix>& first, std::ptrdiff_t n) {
+    const auto [data, start] = position_of(first);
+    const selections<1> taken{{range(start, start + n)}};
+    if constexpr (OfMatrix)
+        return make_axes_view<1, !Const>(own_order<T>(data), taken);
+    else
+        return make_axes_view<1, !Const>(make_terminal(data_leaf<T>{data}), taken);
 }
 
+/// A part of a padded matrix takes a kernel to move, which needs elements that are numbers.
 template <class I> inline constexpr bool is_device_iterator = false;
-template <class T, bool Const> inline constexpr bool is_device_iterator<vector_iterator<T, Const>> = true;
+template <class T, bool Const, bool OfMatrix>
+inline constexpr bool is_device_iterator<device_iterator<T, Const, OfMatrix>> = !OfMatrix || element<T>;
 
 /// The element type of an output iterator, or `Otherwise` for one such as `std::back_inserter` that tells none.
 template <class Out, class Otherwise> struct written_by {
@@ -143,36 +174,39 @@ template <std::indirectly_readable Out, class Otherwise> struct written_by<Out, 
 
 // NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
 
-/// Copies a host range to a vector or a view, converting each element. Waits. Throws `size_mismatch`.
+/// Copies a host range to a container or a view, converting each element. Waits. Throws `size_mismatch`.
 template <host_range From, device_target To>
     requires detail::copies_to<std::ranges::range_value_t<From>, value_t<To>>
 void copy(From&& from, To&& to) {
-    detail::copy_up(from, detail::borrow_tree(to));
+    detail::copy_up(from, detail::host_order(detail::borrow_tree(to)));
 }
 
 /// Copies any expression to a host range, converting each element. Waits. Throws `size_mismatch`.
 template <device_range From, host_range To>
     requires detail::copies_to<value_t<From>, std::ranges::range_value_t<To>>
 void copy(const From& from, To&& to) {
-    const auto& source = detail::borrow_tree(from);
+    const auto source = detail::host_order(detail::borrow_tree(from));
     const std::size_t n = detail::shape_of(source).count();
     detail::check_copy_sizes(n, detail::host_size(to));
     detail::copy_down<std::ranges::range_value_t<To>>(source, std::ranges::begin(to), n);
 }
 
-/// Copies any expression to a vector or a view. Waits if their contexts differ. Throws `size_mismatch`.
+/// Copies any expression to a container or a view. Waits if their contexts differ. Throws `size_mismatch`.
 template <device_range From, device_target To>
-    requires detail::copies_to<value_t<From>, value_t<To>>
+    requires detail::copies_to<value_t<From>, value_t<To>> && (rank_of<From> == rank_of<To>) &&
+             (expression<From> || rank_of<From> == 1 || std::same_as<From, std::remove_cvref_t<To>>)
 void copy(const From& from, To&& to) {
     detail::copy_across(detail::borrow_tree(from), detail::borrow_tree(to));
 }
 
 // NOLINTEND(*-missing-std-forward)
 
+// NOLINTBEGIN(*-unnecessary-value-param): its parameters are those of `std::copy`, which it must beat
+
 /// As `std::copy`, in one transfer, where either side is a vector's iterator. Throws `out_of_range`.
 template <std::forward_iterator In, class Out>
     requires detail::is_device_iterator<In> || detail::is_device_iterator<Out>
-Out copy(In first, In last, Out out) { // NOLINT(*-unnecessary-value-param): as `std::copy`, which it must beat
+Out copy(In first, In last, Out out) {
     const std::ptrdiff_t n = std::distance(first, last);
     if constexpr (!detail::is_device_iterator<Out>) {
         using written = typename detail::written_by<Out, std::iter_value_t<In>>::result;
@@ -186,26 +220,13 @@ Out copy(In first, In last, Out out) { // NOLINT(*-unnecessary-value-param): as 
     }
 }
 
-/// The elements of an expression. Waits.
+// NOLINTEND(*-unnecessary-value-param)
+
+/// The elements of an expression: a matrix's in its own order, and any other's row by row. Waits.
 template <device_range E> [[nodiscard]] std::vector<value_t<E>> to_host(const E& e) {
     std::vector<value_t<E>> values(detail::shape_of(detail::borrow_tree(e)).count());
     fusel::copy(e, values);
     return values;
-}
-
-/// Prints the elements as `{1, 2, 3}`. Waits.
-template <vector_expression E> std::ostream& operator<<(std::ostream& out, const E& e) {
-    const std::vector<value_t<E>> values = fusel::to_host(e);
-    const std::streamsize width = out.width(0);
-    out << '{';
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        (out << (i > 0 ? ", " : "")).width(width);
-        if constexpr (std::same_as<value_t<E>, bool>)
-            out << values[i];
-        else
-            out << +values[i]; // a char is a number here
-    }
-    return out << '}';
 }
 
 } // namespace fusel

@@ -103,18 +103,18 @@ pending_copy copy_async(From&& from, To&& to,
     if constexpr (host_range<From>) {
         // A temporary that owns its elements is gone before they move.
         if constexpr (contiguous_of<From, value_t<To>> && std::ranges::borrowed_range<From>) {
-            const auto& target = borrow_tree(to);
+            const auto target = host_order(borrow_tree(to));
             check_copy_sizes(host_size(from), shape_of(target).count());
             auto* host = const_cast<value_t<To>*>(std::ranges::data(from)); // NOLINT(*-const-cast): it is only read
-            if (const std::optional<byte_range> direct = bytes_of(target))
+            if (const std::optional<byte_range> direct = bytes_of(target); direct && !direct->by_lines)
                 return {direction::up, *direct, host, host_size(from) * sizeof(value_t<To>), queues};
         }
     } else if constexpr (host_range<To>) {
         if constexpr (contiguous_of<To, value_t<From>> && std::ranges::borrowed_range<To>) {
-            const auto& source = borrow_tree(from);
+            const auto source = host_order(borrow_tree(from));
             check_copy_sizes(shape_of(source).count(), host_size(to));
             const std::size_t bytes = host_size(to) * sizeof(value_t<From>);
-            if (const std::optional<byte_range> direct = bytes_of(source))
+            if (const std::optional<byte_range> direct = bytes_of(source); direct && !direct->by_lines)
                 return {direction::down, *direct, std::ranges::data(to), bytes, queues};
             if constexpr (expression<From>) {
                 const storage computed = materialize<value_t<From>>(source);

@@ -88,8 +88,8 @@ public:
     FUSEL_DETAIL_UPDATE(>>=)
 #undef FUSEL_DETAIL_UPDATE
 
-    friend void swap(const element_reference& a,
-                     const element_reference& b) { // NOLINT(*-noexcept-swap, *-exception-escape)
+    // NOLINTNEXTLINE(*-noexcept-swap, *-exception-escape): it transfers
+    friend void swap(const element_reference& a, const element_reference& b) {
         const T first = a;
         a = b;
         b = first;

@@ -11,8 +11,8 @@
 
 namespace fusel {
 
-/// A random-access iterator over a vector. Each access waits; `fusel::copy` moves a whole range at once.
-template <storable T, bool Const> class vector_iterator {
+/// A random-access iterator over a vector or a matrix. Each access waits; `fusel::copy` moves a whole range at once.
+template <storable T, bool Const, bool OfMatrix = false> class device_iterator {
 public:
     using iterator_category = std::random_access_iterator_tag;
     using value_type = T;
@@ -20,42 +20,48 @@ public:
     using reference = std::conditional_t<Const, T, element_reference<T>>;
     using pointer = void;
 
-    vector_iterator() = default;
-    vector_iterator(std::shared_ptr<const detail::cell> source, std::size_t i)
+    device_iterator() = default;
+    device_iterator(std::shared_ptr<const detail::cell> source, std::size_t i)
         : source_(std::move(source)), index_(static_cast<difference_type>(i)) {}
     template <bool OtherConst>
         requires(Const && !OtherConst)
-    vector_iterator(const vector_iterator<T, OtherConst>& other) : source_(other.source_), index_(other.index_) {}
+    device_iterator(const device_iterator<T, OtherConst, OfMatrix>& other)
+        : source_(other.source_), index_(other.index_) {}
 
-    reference operator*() const { return element_reference<T>(source_, static_cast<std::size_t>(index_)); }
+    reference operator*() const {
+        const detail::line_grid& grid = source_->current().grid;
+        const auto i = static_cast<std::size_t>(index_);
+        if (OfMatrix) detail::check_index(i, grid.lines * grid.length);
+        return element_reference<T>(source_, grid.place_of(i));
+    }
     reference operator[](difference_type n) const { return *(*this + n); }
 
-    vector_iterator& operator+=(difference_type n) {
+    device_iterator& operator+=(difference_type n) {
         index_ += n;
         return *this;
     }
-    vector_iterator& operator-=(difference_type n) { return *this += -n; }
-    vector_iterator& operator++() { return *this += 1; }
-    vector_iterator& operator--() { return *this -= 1; }
-    vector_iterator operator++(int) { return std::exchange(*this, *this + 1); }
-    vector_iterator operator--(int) { return std::exchange(*this, *this - 1); }
+    device_iterator& operator-=(difference_type n) { return *this += -n; }
+    device_iterator& operator++() { return *this += 1; }
+    device_iterator& operator--() { return *this -= 1; }
+    device_iterator operator++(int) { return std::exchange(*this, *this + 1); }
+    device_iterator operator--(int) { return std::exchange(*this, *this - 1); }
 
-    friend vector_iterator operator+(vector_iterator it, difference_type n) { return it += n; }
-    friend vector_iterator operator+(difference_type n, vector_iterator it) { return it += n; }
-    friend vector_iterator operator-(vector_iterator it, difference_type n) { return it -= n; }
-    friend difference_type operator-(const vector_iterator& a, const vector_iterator& b) { return a.index_ - b.index_; }
-    friend bool operator==(const vector_iterator& a, const vector_iterator& b) { return a.index_ == b.index_; }
-    friend std::strong_ordering operator<=>(const vector_iterator& a, const vector_iterator& b) {
+    friend device_iterator operator+(device_iterator it, difference_type n) { return it += n; }
+    friend device_iterator operator+(difference_type n, device_iterator it) { return it += n; }
+    friend device_iterator operator-(device_iterator it, difference_type n) { return it -= n; }
+    friend difference_type operator-(const device_iterator& a, const device_iterator& b) { return a.index_ - b.index_; }
+    friend bool operator==(const device_iterator& a, const device_iterator& b) { return a.index_ == b.index_; }
+    friend std::strong_ordering operator<=>(const device_iterator& a, const device_iterator& b) {
         return a.index_ <=> b.index_;
     }
 
-    /// The vector, and the position in it.
-    friend std::pair<detail::data_leaf<T>, std::int64_t> position_of(const vector_iterator& it) {
-        return {{it.source_}, it.index_};
+    /// The container's data, and the position in it.
+    friend std::pair<std::shared_ptr<const detail::cell>, std::int64_t> position_of(const device_iterator& it) {
+        return {it.source_, it.index_};
     }
 
 private:
-    friend class vector_iterator<T, true>;
+    friend class device_iterator<T, true, OfMatrix>;
     std::shared_ptr<const detail::cell> source_;
     difference_type index_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/container/matrix.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/runtime/context.hpp>
 
@@ -16,12 +17,15 @@ namespace detail {
 template <class T> inline constexpr bool is_vector = false;
 template <class T> inline constexpr bool is_vector<vector<T>> = true;
 
+template <class T> inline constexpr bool is_matrix = false;
+template <class T, class Layout> inline constexpr bool is_matrix<matrix<T, Layout>> = true;
+
 } // namespace detail
 
-/// What a hand-written kernel takes: a vector, a `cl::Buffer`, `cl::Local(bytes)`, or a value to copy.
+/// What a hand-written kernel takes: a vector, a matrix, a `cl::Buffer`, `cl::Local(bytes)`, or a value to copy.
 template <class T>
-concept kernel_operand =
-    detail::is_vector<T> || std::derived_from<T, cl::Memory> || (storable<T> && !std::is_pointer_v<T>);
+concept kernel_operand = detail::is_vector<T> || detail::is_matrix<T> || std::derived_from<T, cl::Memory> ||
+                         (storable<T> && !std::is_pointer_v<T>);
 
 /// A kernel written by hand in OpenCL C, with the caches and the errors of generated ones.
 class kernel {
@@ -34,14 +38,15 @@ public:
         arity_ = detail::query<cl_uint>(clGetKernelInfo, handles_[0](), CL_KERNEL_NUM_ARGS);
     }
 
-    /// Queues it on device `d`; a vector arrives as the pointer to its part there. A `local` size of 0 or
+    /// Queues it on device `d`; a vector arrives as the pointer to its part there, and a matrix as that pointer and
+    /// three `ulong`s: the rows, the columns and the pitch of the part. A `local` size of 0 or
     /// `cl::NullRange` leaves the choice to the driver, and a `global` size of 0 runs nothing.
     template <kernel_operand... A>
     void operator()(std::size_t d, const cl::NDRange& global, const cl::NDRange& local, const A&... arguments) const {
-        check_call(d, sizeof...(A));
+        check_call(d, (0U + ... + (detail::is_matrix<A> ? 4U : 1U)));
         const std::lock_guard lock(*mutex_);
         [[maybe_unused]] cl_uint k = 0;
-        (set(d, k++, arguments), ...);
+        (set(d, k, arguments), ...);
         enqueue(d, global, local);
     }
 
@@ -67,19 +72,25 @@ private:
         detail::check(status, "clSetKernelArg");
     }
 
-    template <class A> void set(std::size_t d, cl_uint k, const A& argument) const {
-        if constexpr (detail::is_vector<A>) {
+    template <class A> void set(std::size_t d, cl_uint& k, const A& argument) const {
+        if constexpr (detail::is_vector<A> || detail::is_matrix<A>) {
             const auto leaf = leaf_of(argument);
             const detail::storage& data = leaf.source->current();
             detail::extent{.size = {}, .ctx = &state_of(context_)}.join(data.ctx.get());
             cl_mem buffer = data.ctx && data.blocks[d] ? data.blocks[d]->handle() : nullptr;
-            set_bytes(d, k, sizeof(cl_mem), static_cast<const void*>(&buffer));
+            set_bytes(d, k++, sizeof(cl_mem), static_cast<const void*>(&buffer));
+            if constexpr (detail::is_matrix<A>) {
+                const detail::shape part =
+                    detail::matrix_shape({data.ctx ? argument.part_size(d) : 0, data.grid.length}, leaf.by_columns);
+                for (const cl_ulong number : {part.extents[0], part.extents[1], argument.pitch()})
+                    set_bytes(d, k++, sizeof number, &number);
+            }
         } else if constexpr (std::derived_from<A, cl::Memory>) {
-            set_bytes(d, k, sizeof(cl_mem), static_cast<const void*>(&argument()));
+            set_bytes(d, k++, sizeof(cl_mem), static_cast<const void*>(&argument()));
         } else if constexpr (std::same_as<A, cl::LocalSpaceArg>) {
-            set_bytes(d, k, argument.size_, nullptr);
+            set_bytes(d, k++, argument.size_, nullptr);
         } else {
-            set_bytes(d, k, sizeof argument, &argument);
+            set_bytes(d, k++, sizeof argument, &argument);
         }
     }
 

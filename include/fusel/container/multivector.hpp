@@ -38,7 +38,9 @@ template <class T, class... Source> struct component_list_leaf {
         value_id value = no_value;
         std::size_t k = 0;
         std::apply(
-            [&](const Source&... e) { ((value = k++ == f.component ? detail::record<T>(e, s, {f.at}) : value), ...); },
+            [&](const Source&... e) {
+                ((value = k++ == f.component ? detail::record<T>(e, s, {f.at[0]}) : value), ...);
+            },
             sources);
         return value;
     }

@@ -17,6 +17,17 @@ inline storage successor_of(const storage& old, context_state& ctx, std::size_t 
     return {ctx, element, n, old.flags};
 }
 
+template <class T, std::size_t N, class Source>
+void assign_variables(const std::array<variable*, N>& targets, const Source& source);
+
+/// `target = values`, with no copy if nobody could tell the difference.
+template <class T> void take_computed(variable& target, storage values) {
+    if (target.data().offsets == values.offsets && target.data().is_private())
+        target.reset(std::move(values));
+    else
+        assign_variables<T>(std::array{&target}, tree_over<T>(std::move(values)));
+}
+
 /// `targets = source`, for variables that take the shape of the source, and its context if they have none.
 template <class T, std::size_t N, class Source>
 void assign_variables(const std::array<variable*, N>& targets, const Source& source) {
@@ -30,6 +41,11 @@ void assign_variables(const std::array<variable*, N>& targets, const Source& sou
     // The old data stays in place until the statement, which may read it or fail, has run.
     const std::size_t n = known.size.count();
     std::array<storage, N> fresh;
+    if constexpr (N == 1 && requires {
+                      { leaf_in(source).compute(*known.ctx) } -> std::same_as<storage>;
+                  } && std::same_as<typename Source::value_type, T>) {
+        if (n > 0) return take_computed<T>(*targets[0], leaf_in(source).compute(*known.ctx));
+    }
     statement s(known.ctx, known.size);
     for (std::size_t k = 0; k < N; ++k) {
         const storage& old = targets[k]->data();
@@ -42,6 +58,9 @@ void assign_variables(const std::array<variable*, N>& targets, const Source& sou
     for (std::size_t k = 0; k < N; ++k)
         if (fresh[k].ctx) targets[k]->reset(std::move(fresh[k]));
 }
+
+/// The default context, for data that has none.
+inline context context_of(const storage& data) { return data.ctx ? context(data.ctx) : context(); }
 
 /// A copy with the same partition and flags.
 inline storage duplicate(const storage& data) {

@@ -24,7 +24,7 @@ template <class T> struct scalar_leaf {
 
     void measure(extent& known) const { known.join(&context_of_scalar(source->current())); }
     value_id record(statement& s, frame f) const {
-        return s.read(op::load, source->current(), type_of<T>, no_map, f.at == no_map);
+        return s.read(op::load, source->current(), type_of<T>, no_map, f.in_epilogue());
     }
     place locate(statement& /*s*/, frame /*f*/) const { return {&source->current(), type_of<T>, no_map}; }
 };

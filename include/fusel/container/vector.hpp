@@ -5,6 +5,7 @@
 #include <fusel/container/iterator.hpp>
 #include <fusel/container/mapped_range.hpp>
 #include <fusel/container/ownership.hpp>
+#include <fusel/container/print.hpp>
 #include <fusel/expr/call.hpp>
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/operators.hpp>
@@ -44,8 +45,8 @@ public:
     using difference_type = std::ptrdiff_t;
     using reference = element_reference<T>;
     using const_reference = T;
-    using iterator = vector_iterator<T, false>;
-    using const_iterator = vector_iterator<T, true>;
+    using iterator = device_iterator<T, false>;
+    using const_iterator = device_iterator<T, true>;
 
     /// Empty, and of no context until it is assigned or resized.
     vector() = default;
@@ -168,9 +169,7 @@ public:
     [[nodiscard]] const_iterator cend() const { return end(); }
 
     /// The default context, for a vector that has none yet.
-    [[nodiscard]] fusel::context context() const {
-        return data_.data().ctx ? fusel::context(data_.data().ctx) : fusel::context();
-    }
+    [[nodiscard]] fusel::context context() const { return detail::context_of(data_.data()); }
 
     /// The `nparts() + 1` offsets at which the parts start and end.
     [[nodiscard]] std::vector<std::size_t> partition() const {
@@ -179,17 +178,15 @@ public:
     [[nodiscard]] std::size_t nparts() const noexcept { return data_.data().blocks.size(); }
 
     /// These throw `out_of_range` unless `d < nparts()`.
-    [[nodiscard]] std::size_t part_start(std::size_t d) const { return having(d).offsets[d]; }
-    [[nodiscard]] std::size_t part_size(std::size_t d) const { return having(d).part_size(d); }
+    [[nodiscard]] std::size_t part_start(std::size_t d) const { return data_.having(d).offsets[d]; }
+    [[nodiscard]] std::size_t part_size(std::size_t d) const { return data_.having(d).part_size(d); }
 
     /// The buffer of part `d`; a null one if that is empty. Use it on `context().queue(d)`.
-    [[nodiscard]] cl::Buffer buffer(std::size_t d) const {
-        return having(d).blocks[d] ? having(d).blocks[d]->expose() : cl::Buffer();
-    }
+    [[nodiscard]] cl::Buffer buffer(std::size_t d) const { return data_.buffer(d); }
 
     /// Part `d` in host memory. Waits.
-    [[nodiscard]] mapped_range<T> map(std::size_t d) { return {having(d), d}; }
-    [[nodiscard]] mapped_range<const T> map(std::size_t d) const { return {having(d), d}; }
+    [[nodiscard]] mapped_range<T> map(std::size_t d) { return {data_.having(d), d}; }
+    [[nodiscard]] mapped_range<const T> map(std::size_t d) const { return {data_.having(d), d}; }
 
     friend detail::data_leaf<T> leaf_of(const vector& x) { return {x.data_.share()}; }
     friend detail::variable& variable_of(vector& x) { return x.data_; }
@@ -198,11 +195,6 @@ private:
     detail::variable data_;
 
     explicit vector(detail::storage data) : data_(std::move(data)) {}
-
-    [[nodiscard]] const detail::storage& having(std::size_t d) const {
-        if (d >= nparts()) detail::fail<out_of_range>({"there is no part ", d, " in a vector of ", nparts(), " parts"});
-        return data_.data();
-    }
 
     template <class U, bool Writable> [[nodiscard]] auto view_as() const {
         detail::check_reinterpretation(data_.data(), sizeof(U));

@@ -3,30 +3,60 @@
 #include <fusel/exec/plan.hpp>
 #include <fusel/exec/statement.hpp>
 
+#include <memory>
 #include <mutex>
+#include <numeric>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace fusel::detail {
 
 /// Whether 32 bits hold every index, with room for the sum of two.
 inline bool fits_narrow(const statement& s) {
     constexpr std::int64_t limit = std::int64_t{1} << 30U;
-    bool narrow = s.positions().end <= limit;
+    bool narrow = s.domain.count() <= limit && s.domain.without(s.reduced).count() <= limit;
     for (const access& a : s.accesses) narrow = narrow && a.data->bytes() <= limit * size_of(a.of);
     for (const index_map& map : s.maps)
         narrow = narrow && map.extent <= limit && std::abs(map.own.offset) <= limit && std::abs(map.own.step) <= limit;
     return narrow;
 }
 
+inline shape shape_of_piece(const statement& s, const piece& p) {
+    shape size = s.domain;
+    size.extents[0] = static_cast<std::size_t>(p.positions.size());
+    return size;
+}
+
+/// Notes, for a pass over several axes, which way access `k` runs and whether it is aligned.
+inline void describe_access(variant& form, const statement& s, const piece& p, std::size_t k) {
+    const access& a = s.accesses[k];
+    const index_map& map = s.maps[a.map];
+    const std::size_t last = s.domain.rank - 1;
+    if (!map.linear || k >= variant::described || map.interior.steps[last] == 0) return;
+    const bool crossed = map.interior.steps[last] != 1 && map.interior.steps[last - 1] == 1;
+    const std::size_t axis = crossed ? last - 1 : last;
+    const std::int64_t divisor =
+        std::gcd(divisor_of(s.maps, a.map, axis, axis == 0 ? p.positions.begin : 0), p.bindings[k].held.begin);
+    if (crossed) form.crossed |= std::uint64_t{1} << k;
+    if (static_cast<std::size_t>(divisor) * size_of(a.of) % tuning::gpu_pack_bytes == 0)
+        form.aligned |= std::uint64_t{1} << k;
+}
+
 /// Finds the kernel for a piece whose accesses are bound, building it if need be.
 inline void prepare(const statement& s, piece& p, generator generate, scan_stage stage = scan_stage::none) {
-    variant form{.narrow = fits_narrow(s), .stage = stage};
+    variant form{.plain = s.domain.rank < 2 && !s.masked,
+                 .narrow = fits_narrow(s),
+                 .stage = stage,
+                 .masked = s.masked,
+                 .rank = static_cast<std::uint8_t>(std::max<std::size_t>(s.domain.rank, 1)),
+                 .reduced = static_cast<std::uint8_t>(s.reduced)};
     for (std::size_t k = 0; k < s.accesses.size(); ++k) {
         const access& a = s.accesses[k];
         if (a.in_epilogue || a.map == no_map) continue;
         form.plain = form.plain && a.map == position_map &&
                      (p.positions.empty() || p.bindings[k].held.begin == p.positions.begin);
+        if (form.rank > 1) describe_access(form, s, p, k);
     }
     p.kernel = &s.ctx->parts[p.part]->kernels->find(s.code, form, generate);
 }
@@ -40,13 +70,24 @@ struct scratch_use {
 };
 
 inline std::int64_t number_for(launch_number which, const statement& s, const piece& p, const scratch_use& scratch) {
+    const auto number = [](std::size_t n) { return static_cast<std::int64_t>(n); };
     switch (which) {
     case launch_number::count: return p.positions.size();
     case launch_number::first: return p.positions.begin;
-    case launch_number::slot: return static_cast<std::int64_t>(scratch.slot);
-    case launch_number::merged: return static_cast<std::int64_t>(scratch.merged);
+    case launch_number::slot: return number(scratch.slot);
+    case launch_number::merged: return number(scratch.merged);
     case launch_number::last: return scratch.last ? 1 : 0;
-    default: break;
+    case launch_number::blocks: return number(p.tiles.blocks);
+    case launch_number::across: return number(p.tiles.across);
+    case launch_number::items: return number(p.tiles.items);
+    case launch_number::columns: return number(p.tiles.columns);
+    case launch_number::rows: return number(p.tiles.rows);
+    case launch_number::skew: return number(p.tiles.skew);
+    case launch_number::interior_begin:
+    case launch_number::interior_end: break;
+    default:
+        return number(
+            s.domain.extents.at(static_cast<std::size_t>(which) - static_cast<std::size_t>(launch_number::extent)));
     }
     const interval interior = interior_of(s.maps, p.positions);
     if (interior.empty()) return 0;
@@ -57,7 +98,7 @@ inline std::int64_t number_for(launch_number which, const statement& s, const pi
 FUSEL_DETAIL_COLD inline std::pair<std::string, std::size_t> profile_entry(const statement& s, const piece& p) {
     std::size_t bytes = 0;
     for (const access& a : s.accesses)
-        if (!a.in_epilogue && a.map != no_map) bytes += size_of(a.of) * static_cast<std::size_t>(p.positions.size());
+        if (!a.in_epilogue && a.map != no_map) bytes += size_of(a.of) * shape_of_piece(s, p).count();
     return {label_of(p.kernel->text.name, p.kernel->text.source), bytes};
 }
 
@@ -91,7 +132,7 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
         if (value == &wide && argument.bytes == sizeof narrow) value = &narrow;
         check(clSetKernelArg(p.kernel->handle(), k, argument.bytes, value), "clSetKernelArg");
     }
-    const std::size_t global = p.groups * text.group;
+    const std::size_t global = p.tiles.groups * text.group;
     where.enqueue(p.kernel->handle(), 1, &global, &text.group, [&] { return profile_entry(s, p); });
     if (may_fault) where.expect_faults();
     s.ctx->counts.launches += 1;
@@ -108,6 +149,46 @@ template <class ScratchOf> void launch_all(const statement& s, plan& work, Scrat
             if (work.pieces.size() > 1) clFlush(s.ctx->parts[p.part]->queue());
         }
     }
+}
+
+/// Runs pieces that each leave `entries_of(piece)` runs of `outputs` totals. Those are gathered on the part of `last`,
+/// which merges them and stores the results. A lone entry on that part needs no second launch.
+template <class Entries, class PrepareLast>
+void merge_on_one_part(const statement& s, plan& work, piece& last, std::size_t outputs, Entries entries_of,
+                       PrepareLast prepare_last) {
+    if (work.pieces.size() == 1 && work.pieces[0].part == last.part && entries_of(work.pieces[0]) == 1) {
+        work.bind(work.pieces[0], true, false);
+        launch_all(s, work, [](std::size_t) { return scratch_use{.last = true}; });
+        return;
+    }
+    work.bind(last, true, false);
+    std::size_t total = 0;
+    for (const piece& p : work.pieces) {
+        total += entries_of(p);
+        if (p.part == last.part) last.kernel = p.kernel;
+    }
+    prepare_last();
+
+    const std::size_t entry = outputs * last.kernel->text.scratch_bytes;
+    const std::shared_ptr<block> gathered = make_scratch(*s.ctx, last.part, total * entry);
+    std::vector<std::shared_ptr<block>> remote;
+    std::vector<scratch_use> uses;
+    std::size_t slot = 0;
+    for (const piece& p : work.pieces) {
+        if (p.part != last.part) remote.push_back(make_scratch(*s.ctx, p.part, entries_of(p) * entry));
+        uses.push_back(p.part == last.part ? scratch_use{gathered->handle(), slot}
+                                           : scratch_use{remote.back()->handle()});
+        slot += entries_of(p);
+    }
+    launch_all(s, work, [&](std::size_t k) { return uses[k]; });
+
+    slot = 0;
+    for (std::size_t k = 0; k < work.pieces.size(); slot += entries_of(work.pieces[k++]))
+        if (const piece& p = work.pieces[k]; p.part != last.part)
+            work.traffic.send({p.part, uses[k].buffer, 0}, {last.part, gathered->handle(), slot * entry},
+                              entries_of(p) * entry);
+    work.traffic.complete();
+    launch(s, last, {.buffer = gathered->handle(), .merged = total, .last = true});
 }
 
 } // namespace fusel::detail

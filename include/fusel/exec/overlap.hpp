@@ -14,6 +14,21 @@ inline std::vector<segment> footprint(const statement& s, const access& a, inter
     return segments_of(s.maps, a.map, positions);
 }
 
+/// The least range that holds them.
+inline interval reach(const statement& s, const access& a, interval positions) {
+    interval all;
+    for (const segment& run : footprint(s, a, positions)) all = hull(all, run.indices());
+    return all;
+}
+
+/// A number that divides the distances within a segment's spread.
+inline std::int64_t inner_period(const statement& s, const access& a, const segment& run) {
+    if (run.spread == 0) return 0;
+    if (a.map == no_map || !s.is_linear(a.map) || s.code.meets_boundaries()) return 1;
+    const auto& steps = s.maps[a.map].interior.steps;
+    return std::accumulate(steps.begin() + 1, steps.end(), std::int64_t{0}, std::gcd<std::int64_t, std::int64_t>);
+}
+
 /// Whether two accesses can touch one byte, if byte 0 of `b`'s storage is byte `shift` of `a`'s.
 inline bool footprints_meet(const statement& s, const access& a, const access& b, std::int64_t shift) {
     const auto a_size = static_cast<std::int64_t>(size_of(a.of)), b_size = static_cast<std::int64_t>(size_of(b.of));
@@ -25,11 +40,16 @@ inline bool footprints_meet(const statement& s, const access& a, const access& b
             if (intersect({i.begin * a_size, i.end * a_size}, {j.begin * b_size + shift, j.end * b_size + shift})
                     .empty())
                 continue;
-            // Strided accesses, such as the even and the odd elements, may interleave.
-            const std::int64_t period = std::gcd(x.path.step * a_size, y.path.step * b_size);
-            if (x.spread != 0 || y.spread != 0 || period == 0) return true;
-            const std::int64_t gap = ((j.begin * b_size + shift - i.begin * a_size) % period + period) % period;
-            if (gap < a_size || period - gap < b_size) return true;
+            // Strided accesses may interleave: the even and the odd elements, or blocks side by side.
+            const std::int64_t distance = j.begin * b_size + shift - i.begin * a_size;
+            const auto apart = [&](std::int64_t period, std::int64_t a_run, std::int64_t b_run) {
+                const std::int64_t gap = period == 0 ? 0 : (distance % period + period) % period;
+                return gap >= a_run * a_size && period - gap >= b_run * b_size;
+            };
+            const std::int64_t outer = std::gcd(x.path.step * a_size, y.path.step * b_size);
+            const std::int64_t finest =
+                std::gcd(outer, std::gcd(inner_period(s, a, x) * a_size, inner_period(s, b, y) * b_size));
+            if (!apart(outer, x.spread + 1, y.spread + 1) && !apart(finest, 1, 1)) return true;
         }
     }
     return false;
@@ -42,8 +62,8 @@ enum class overlap : std::uint8_t {
 };
 
 inline overlap overlap_at(const statement& s, const access& store, const access& other, std::int64_t shift) {
-    if (shift == 0 && store.map == other.map && size_of(store.of) == size_of(other.of) && s.is_linear(store.map) &&
-        other.kind != op::pointer)
+    if (shift == 0 && store.map == other.map && size_of(store.of) == size_of(other.of) &&
+        (store.map == no_map || !s.maps[store.map].from_data) && other.kind != op::pointer)
         return overlap::in_step;
     return footprints_meet(s, store, other, shift) ? overlap::possible : overlap::none;
 }
@@ -77,13 +97,22 @@ inline bool is_hazard(const statement& s, const access& store) {
     return false;
 }
 
-/// Throws `invalid_argument` if two targets overlap. What a scatter touches is not known, so it is let through.
+/// Whether a store touches all of its footprint, so that a possible overlap is a real one.
+inline bool fills_footprint(const statement& s, const access& store) {
+    if (!s.is_linear(store.map)) return false;
+    return store.in_epilogue || s.domain.rank < 2 ||
+           (s.domain.rank == 2 && std::abs(s.maps[store.map].interior.steps[1]) == 1);
+}
+
+/// Throws `invalid_argument` if two targets are known to overlap; what a scatter touches is not known.
 inline void check_targets(const statement& s) {
     const std::vector<node>& outputs = s.code.outputs;
     for (std::size_t j = 1; j < outputs.size(); ++j) {
         for (std::size_t i = 0; i < j; ++i) {
             const access &a = s.accesses[outputs[i].slot], &b = s.accesses[outputs[j].slot];
-            if (s.is_linear(a.map) && s.is_linear(b.map) && overlap_of(s, a, b) != overlap::none)
+            const overlap found = overlap_of(s, a, b);
+            if (found == overlap::in_step ||
+                (found == overlap::possible && fills_footprint(s, a) && fills_footprint(s, b)))
                 fail<invalid_argument>({"targets ", i, " and ", j, " of one statement overlap"});
         }
     }

@@ -4,8 +4,7 @@
 #include <fusel/exec/launch.hpp>
 #include <fusel/exec/plan.hpp>
 
-#include <memory>
-#include <vector>
+#include <cstddef>
 
 namespace fusel::detail {
 
@@ -24,55 +23,32 @@ inline std::size_t finishing_part(const statement& s) {
     return no_part;
 }
 
-/// Each group of each piece leaves its totals; they are gathered on one part, where one group merges them.
-inline void run_with_epilogue(const statement& s, plan& work, std::size_t finisher) {
-    piece last{.part = finisher, .positions = {}, .groups = 1};
-    if (work.pieces.size() == 1 && work.pieces[0].part == finisher && work.pieces[0].groups == 1) {
-        work.bind(work.pieces[0], true, false);
-        launch_all(s, work, [](std::size_t) { return scratch_use{.last = true}; });
-        return;
-    }
-    work.bind(last, true, false);
-    for (const piece& p : work.pieces)
-        if (p.part == finisher) last.kernel = p.kernel;
-    if (last.kernel == nullptr) prepare(s, last, generate_pass);
-
-    const std::size_t entry = last.kernel->text.scratch_bytes;
-    std::size_t total = 0;
-    for (const piece& p : work.pieces) total += p.groups;
-    const std::shared_ptr<block> gathered = make_scratch(*s.ctx, finisher, total * entry);
-    std::vector<std::shared_ptr<block>> remote;
-    std::vector<scratch_use> uses;
-    std::size_t slot = 0;
-    for (const piece& p : work.pieces) {
-        if (p.part != finisher) remote.push_back(make_scratch(*s.ctx, p.part, p.groups * entry));
-        uses.push_back(p.part == finisher ? scratch_use{gathered->handle(), slot}
-                                          : scratch_use{remote.back()->handle()});
-        slot += p.groups;
-    }
-    launch_all(s, work, [&](std::size_t k) { return uses[k]; });
-
-    slot = 0;
-    for (std::size_t k = 0; k < work.pieces.size(); slot += work.pieces[k++].groups)
-        if (const piece& p = work.pieces[k]; p.part != finisher)
-            work.traffic.send({p.part, uses[k].buffer, 0}, {finisher, gathered->handle(), slot * entry},
-                              p.groups * entry);
-    work.traffic.complete();
-    launch(s, last, {.buffer = gathered->handle(), .merged = total, .last = true});
+/// Where, in its buffer, a piece's first store begins, if that runs forward from there.
+inline std::size_t target_start(const statement& s, const piece& p) {
+    const std::size_t slot = s.code.outputs[0].slot;
+    const access& store = s.accesses[slot];
+    if (store.in_epilogue || s.masked || !s.is_linear(store.map) || s.maps[store.map].interior.steps[0] != 1) return 0;
+    return static_cast<std::size_t>(s.maps[store.map].interior.outer().at(p.positions.begin) -
+                                    p.bindings[slot].held.begin);
 }
 
 /// Runs a planned statement of stores, reductions and results. Every kernel is built before any is launched.
 inline void run_pass(const statement& s, plan& work) {
-    const std::size_t finisher = finishing_part(s);
     for (piece& p : work.pieces) {
         prepare(s, p, generate_pass);
-        p.groups = groups_for(s.code, static_cast<std::size_t>(p.positions.size()), p.kernel->text.block,
-                              s.ctx->parts[p.part]->kernels->traits);
+        p.tiles = tile_pass(s.code, p.kernel->form, shape_of_piece(s, p), target_start(s, p), p.kernel->text.layout,
+                            s.ctx->parts[p.part]->kernels->traits);
     }
-    if (finisher != no_part)
-        run_with_epilogue(s, work, finisher);
-    else
+    piece last{.part = finishing_part(s), .positions = {}};
+    if (last.part == no_part) {
         launch_all(s, work, [](std::size_t) { return scratch_use{}; });
+        return;
+    }
+    merge_on_one_part(
+        s, work, last, 1, [](const piece& p) { return p.tiles.groups; },
+        [&] {
+            if (last.kernel == nullptr) prepare(s, last, generate_pass);
+        });
 }
 
 } // namespace fusel::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/codegen/tiling.hpp>
 #include <fusel/exec/overlap.hpp>
 #include <fusel/exec/statement.hpp>
 #include <fusel/runtime/exchange.hpp>
@@ -23,7 +24,7 @@ struct piece {
     std::vector<binding> bindings{}; ///< one for each access
     bool fetches = false;            ///< it must wait for the exchange
     built_kernel* kernel = nullptr;
-    std::size_t groups = 0;
+    tiling tiles{};
 };
 
 /// The part that holds all that the main pass touches, if one does. It then needs no planning.
@@ -45,7 +46,7 @@ inline std::vector<interval> shares_following(const statement& s, const access& 
     for (std::size_t d = 0; d < s.ctx->size(); ++d) {
         const interval held = guide.held(d),
                        wide{held.begin == 0 ? -far_index : held.begin, held.end == size ? far_index : held.end};
-        shares.push_back(held.empty() ? interval{} : s.maps[guide.map].interior.preimage(wide, s.positions()));
+        shares.push_back(held.empty() ? interval{} : s.maps[guide.map].interior.outer().preimage(wide, s.positions()));
     }
     return shares;
 }
@@ -53,26 +54,38 @@ inline std::vector<interval> shares_following(const statement& s, const access& 
 /// The access whose parts the work follows: the first target, else an operand; none if no access runs along one.
 inline const access* guide_of(const statement& s) {
     const access* best = nullptr;
-    const auto merit = [](const access& a) {
-        return (a.writes() ? 2 : 0) + (!a.writes() && a.map == position_map ? 1 : 0);
+    const auto merit = [&](const access& a) {
+        // Of the operands, the best moves farthest from one position to the next: a matrix, not a vector beside it.
+        if (a.writes()) return far_index;
+        return a.map == position_map && s.domain.rank == 1 ? far_index - 1 : std::abs(s.maps[a.map].interior.steps[0]);
     };
     for (const access& a : s.accesses)
-        if (!a.in_epilogue && a.map != no_map && s.maps[a.map].linear && s.maps[a.map].interior.step != 0 &&
+        if (!a.in_epilogue && a.map != no_map && s.maps[a.map].linear && s.maps[a.map].interior.steps[0] != 0 &&
             (best == nullptr || merit(a) > merit(*best)))
             best = &a;
     return best;
 }
 
+inline std::vector<interval> shares_by_weight(const statement& s) {
+    const std::vector<std::size_t> cuts = split(s.ctx->weights, s.domain.extents[0], s.domain.without(0).count());
+    std::vector<interval> shares(s.ctx->size());
+    for (std::size_t d = 0; d < shares.size(); ++d)
+        shares[d] =
+            intersect({static_cast<std::int64_t>(cuts[d]), static_cast<std::int64_t>(cuts[d + 1])}, s.positions());
+    return shares;
+}
+
 /// The positions that each part runs, so that every position runs once.
 inline std::vector<interval> shares_of(const statement& s) {
-    if (const access* guide = guide_of(s)) return shares_following(s, *guide);
-    const std::vector<std::size_t> cuts = split(s.ctx->weights, s.domain.count());
-    std::vector<interval> shares;
-    shares.reserve(s.ctx->size());
-    for (std::size_t d = 0; d < s.ctx->size(); ++d)
-        shares.push_back(
-            intersect({static_cast<std::int64_t>(cuts[d]), static_cast<std::int64_t>(cuts[d + 1])}, s.positions()));
-    return shares;
+    const access* guide = guide_of(s);
+    return guide != nullptr ? shares_following(s, *guide) : shares_by_weight(s);
+}
+
+inline bool in_order(const std::vector<interval>& shares) {
+    std::int64_t next = 0;
+    for (const interval& share : shares)
+        if (!share.empty() && share.begin != std::exchange(next, share.end)) return false;
+    return true;
 }
 
 /// Cuts the shares of a statement into pieces, and fetches what a piece lacks from the other parts.
@@ -96,7 +109,7 @@ public:
             const access& a = s_.accesses[k];
             if (a.in_epilogue != epilogue || a.data->size() == 0) continue;
             const bool local = a.data->home == p.part || a.writes() || all_local;
-            const interval wanted = local ? interval{} : reach(a, epilogue ? interval{0, 1} : p.positions);
+            const interval wanted = local ? interval{} : reach(s_, a, epilogue ? interval{0, 1} : p.positions);
             if (local || a.held(p.part).covers(wanted)) {
                 p.bindings[k] = {a.data->blocks[p.part]->handle(), a.held(p.part)};
             } else {
@@ -116,12 +129,6 @@ private:
     const statement& s_;
     std::vector<ghost> ghosts_;
 
-    [[nodiscard]] interval reach(const access& a, interval positions) const {
-        interval all;
-        for (const segment& run : footprint(s_, a, positions)) all = hull(all, run.indices());
-        return all;
-    }
-
     /// Cuts where a load enters or leaves the part, and where one that is outside it jumps.
     void cut(std::size_t d, interval share) {
         std::vector<std::int64_t> cuts{share.begin, share.end};
@@ -131,11 +138,11 @@ private:
                     cuts.insert(place, at);
         };
         for (const access& a : s_.accesses) {
-            if (a.writes() || a.in_epilogue || a.data->size() == 0 || a.held(d).covers(reach(a, share))) continue;
+            if (a.writes() || a.in_epilogue || a.data->size() == 0 || a.held(d).covers(reach(s_, a, share))) continue;
             for (const segment& run : footprint(s_, a, share)) {
                 if (a.held(d).covers(run.indices())) continue;
                 add(run.positions);
-                if (run.spread == 0) add(run.path.preimage(a.held(d), run.positions));
+                add(run.path.preimage({a.held(d).begin, a.held(d).end - run.spread}, run.positions));
             }
         }
         for (std::size_t k = 1; k < cuts.size(); ++k)

@@ -11,7 +11,7 @@ namespace fusel::detail {
 
 inline void prepare_scan(const statement& s, piece& p, scan_stage stage) {
     prepare(s, p, generate_scan, stage);
-    p.groups = (static_cast<std::size_t>(p.positions.size()) - 1) / p.kernel->text.block + 1;
+    p.tiles.groups = (static_cast<std::size_t>(p.positions.size()) - 1) / p.kernel->text.tile + 1;
 }
 
 inline bool allows_single_pass(const device_traits& device) {
@@ -23,7 +23,7 @@ inline bool allows_single_pass(const device_traits& device) {
 inline void scan_in_one_pass(const statement& s, plan& work) {
     piece& p = work.pieces[0];
     prepare_scan(s, p, scan_stage::single_pass);
-    const std::size_t bytes = p.groups * p.kernel->text.scratch_bytes;
+    const std::size_t bytes = p.tiles.groups * p.kernel->text.scratch_bytes;
     const std::shared_ptr<block> mailboxes = make_scratch(*s.ctx, p.part, bytes);
     const cl_ulong empty = 0;
     check(clEnqueueFillBuffer(s.ctx->parts[p.part]->queue(), mailboxes->handle(), &empty, sizeof empty, 0, bytes, 0,
@@ -48,22 +48,22 @@ inline void run_scan(const statement& s, plan& work) {
     std::vector<std::size_t> first_tile(pieces.size());
     std::size_t tiles = 0;
     for (const piece& p : pieces) {
-        tiles += p.groups;
+        tiles += p.tiles.groups;
         for (std::size_t k = 0; k < pieces.size(); ++k)
-            if (p.positions.begin < pieces[k].positions.begin) first_tile[k] += p.groups;
+            if (p.positions.begin < pieces[k].positions.begin) first_tile[k] += p.tiles.groups;
     }
     const node& scan = s.code.outputs[0];
     const std::size_t entry = size_of(scan.of), center = pieces[0].part;
     std::vector<std::shared_ptr<block>> scratch;
     scratch.reserve(pieces.size());
-    for (const piece& p : pieces) scratch.push_back(make_scratch(ctx, p.part, p.groups * entry));
+    for (const piece& p : pieces) scratch.push_back(make_scratch(ctx, p.part, p.tiles.groups * entry));
     const auto use = [&](std::size_t k) { return scratch_use{scratch[k]->handle(), first_tile[k]}; };
 
     if (tiles > 1) {
         for (piece& p : pieces) {
-            const std::size_t tile = p.kernel->text.block;
+            const std::size_t tile = p.kernel->text.tile;
             prepare_scan(s, p, scan_stage::totals);
-            if (p.kernel->text.block != tile)
+            if (p.kernel->text.tile != tile)
                 fail<unsupported>({"the stages of a scan got work-groups of different sizes"});
         }
         launch_all(s, work, use);
@@ -75,7 +75,7 @@ inline void run_scan(const statement& s, plan& work) {
         };
         for (std::size_t k = 0; k < pieces.size(); ++k)
             work.traffic.send({pieces[k].part, scratch[k]->handle(), 0}, at(first_tile[k] + 1),
-                              pieces[k].groups * entry);
+                              pieces[k].tiles.groups * entry);
         work.traffic.complete();
 
         statement inner(&ctx, shape::line(tiles - 1));
@@ -85,7 +85,8 @@ inline void run_scan(const statement& s, plan& work) {
         run(inner, run_scan);
 
         for (std::size_t k = 0; k < pieces.size(); ++k)
-            work.traffic.send(at(first_tile[k]), {pieces[k].part, scratch[k]->handle(), 0}, pieces[k].groups * entry);
+            work.traffic.send(at(first_tile[k]), {pieces[k].part, scratch[k]->handle(), 0},
+                              pieces[k].tiles.groups * entry);
         work.traffic.complete();
         for (piece& p : pieces) prepare_scan(s, p, scan_stage::carried);
     }

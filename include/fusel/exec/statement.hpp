@@ -1,25 +1,13 @@
 #pragma once
 
-#include <fusel/ir/graph.hpp>
-#include <fusel/ir/index_map.hpp>
-#include <fusel/ir/shape.hpp>
+#include <fusel/exec/indexing.hpp>
 #include <fusel/runtime/storage.hpp>
 
-#include <array>
-#include <cstring>
+#include <algorithm>
 #include <memory>
 #include <vector>
 
 namespace fusel::detail {
-
-/// A host value that a kernel gets as an argument.
-struct parameter {
-    std::array<std::uint64_t, 2> bits{};
-    std::uint64_t serial = 0; ///< the same for all copies of one scalar in a tree; 0 for none
-    value_id value = no_value;
-
-    bool operator==(const parameter&) const = default;
-};
 
 /// One load from, or one store to, a storage.
 struct access {
@@ -47,44 +35,45 @@ struct place {
 ///
 /// It is recorded anew for each run, so recording only appends plain data. Operands, host scalars and index maps
 /// that coincide are found here, because that changes the kernel; all else is left to `simplify`.
-struct statement {
+struct statement : indexed_graph {
     context_state* ctx = nullptr;
-    shape domain;
-    graph code;
+    shape domain;          ///< in the order of the pass: parts divide the first axis, and lanes lie along the last
+    bool reversed = false; ///< that is the reverse of the expression's order, as a column-major matrix needs
     std::vector<access> accesses;
-    std::vector<parameter> parameters;
-    std::vector<index_map> maps;
-    bool tracing = false; ///< the graph is a function's, so host values become constants
+    bool tracing = false;    ///< the graph is a function's, so host values become constants
+    bool masked = false;     ///< as in `variant`
+    std::size_t reduced = 0; ///< the axis of a fold
 
-    /// Results of statements that had to run first.
+    /// The result of work that had to run first, known again by its statement or by a serial number.
     struct prerequisite {
-        std::shared_ptr<const statement> source;
         std::shared_ptr<const storage> result;
+        std::shared_ptr<const statement> source{};
+        std::uint64_t serial = 0;
     };
     std::vector<prerequisite> prerequisites;
 
-    statement(context_state* owner, const shape& extents) : ctx(owner), domain(extents) {
-        code.values.reserve(16);
+    statement(context_state* owner, const shape& size, bool reverse = false) : ctx(owner) {
         accesses.reserve(8);
-        maps.push_back({.kind = op::position, .value = code.add({.kind = op::position, .of = type::index})});
+        run_over(size, reverse);
     }
 
-    /// The positions of the main pass.
+    void run_over(const shape& size, bool reverse) {
+        reversed = reverse && size.rank > 1;
+        domain = reversed ? size.reversed() : size;
+    }
+
+    /// The shape, in the expression's order.
+    [[nodiscard]] shape size() const { return reversed ? domain.reversed() : domain; }
+
+    /// The positions along the first axis of the pass; none if it has no elements.
     [[nodiscard]] interval positions() const {
-        return {0, domain.rank == 0 ? 0 : static_cast<std::int64_t>(domain.count())};
+        return {0, domain.count() == 0 ? 0 : static_cast<std::int64_t>(domain.extents[0])};
     }
-    [[nodiscard]] value_id index_of(map_id map) const { return map == no_map ? no_value : maps[map].value; }
-    [[nodiscard]] bool is_linear(map_id map) const { return map == no_map || maps[map].linear; }
 
-    value_id add_parameter(type of, const void* value, std::uint64_t serial = 0) {
-        if (serial != 0)
-            for (const parameter& known : parameters)
-                if (known.serial == serial && code.values[known.value].of == of) return known.value;
-        parameter added{.serial = serial,
-                        .value = code.add({.kind = op::parameter, .of = of, .slot = parameters.size()})};
-        std::memcpy(added.bits.data(), value, size_of(of));
-        parameters.push_back(added);
-        return added.value;
+    coordinates pass_coordinates() {
+        coordinates at{};
+        for (std::size_t axis = 1; axis < domain.rank; ++axis) at[axis] = position(axis, domain.extents[axis]);
+        return at;
     }
 
     /// `kind` is `load` or `pointer`.
@@ -112,80 +101,28 @@ struct statement {
         return code.outputs.back();
     }
 
-    /// The index that is `index` at every position.
-    map_id fixed(std::int64_t index) {
-        return find_or_add({.kind = op::parameter, .own = {index, 0}, .interior = {index, 0}});
+    /// The result of the same work, if that has run for this statement.
+    [[nodiscard]] const storage* result_of(const statement& inner) const {
+        for (const prerequisite& earlier : prerequisites)
+            if (earlier.source && earlier.source->same_work(inner)) return earlier.result.get();
+        return nullptr;
     }
 
-    /// `path.at(parent)`.
-    map_id affine(map_id parent, line path) {
-        if (maps[parent].kind == op::affine) return affine(maps[parent].parent, maps[parent].own.then(path));
-        if (path == line{}) return parent;
-        const index_map& from = maps[parent];
-        return find_or_add({.kind = op::affine,
-                            .parent = parent,
-                            .own = path,
-                            .linear = from.linear,
-                            .interior = from.interior.then(path)});
+    [[nodiscard]] const storage* result_of(std::uint64_t serial) const {
+        for (const prerequisite& earlier : prerequisites)
+            if (earlier.serial == serial) return earlier.result.get();
+        return nullptr;
     }
 
-    /// `parent`, brought within `extent` by `op::clamp`, `op::wrap` or `op::check`.
-    map_id bounded(op kind, map_id parent, std::int64_t extent) {
-        const index_map& from = maps[parent];
-        return find_or_add(
-            {.kind = kind, .parent = parent, .extent = extent, .linear = from.linear, .interior = from.interior});
-    }
+    const storage& keep(prerequisite done) { return *prerequisites.emplace_back(std::move(done)).result; }
 
-    /// Whether the index that `map` bounded was within the extent already.
-    value_id inside(map_id map) {
-        return code.add({.kind = op::inside, .of = type::boolean, .in = code.values[maps[map].value].in});
-    }
-
-    /// An index that comes from data. It must be `bounded` before it is used.
-    map_id gathered(value_id index) {
-        for (map_id id = 0; id < maps.size(); ++id)
-            if (maps[id].kind == op::load && same_value(maps[id].value, index)) return id;
-        maps.push_back({.kind = op::load, .value = index, .linear = false});
-        return static_cast<map_id>(maps.size() - 1);
-    }
-
+private:
     /// Whether two statements compute the same from the same.
     [[nodiscard]] bool same_work(const statement& other) const {
         const auto same_bits = [](const parameter& a, const parameter& b) { return a.bits == b.bits; };
-        return domain == other.domain && code == other.code && accesses == other.accesses &&
+        return domain == other.domain && reversed == other.reversed && reduced == other.reduced && code == other.code &&
+               accesses == other.accesses &&
                std::equal(parameters.begin(), parameters.end(), other.parameters.begin(), same_bits);
-    }
-
-private:
-    [[nodiscard]] bool same_value(value_id a, value_id b) const {
-        if (a == b || a == no_value || b == no_value) return a == b;
-        node x = code.values[a];
-        const node& y = code.values[b];
-        for (std::size_t k = 0; k < x.in.size(); ++k)
-            if (!same_value(x.in.at(k), y.in.at(k))) return false;
-        x.in = y.in;
-        return x == y;
-    }
-
-    map_id find_or_add(index_map map) {
-        for (map_id id = 0; id < maps.size(); ++id) {
-            const index_map& known = maps[id];
-            if (known.kind == map.kind && known.parent == map.parent && known.own == map.own &&
-                known.extent == map.extent)
-                return id;
-        }
-        const value_id parent = index_of(map.parent);
-        const type of = parent == no_value ? type::index : code.values[parent].of;
-        map.value =
-            add_parameter(of, map.kind == op::affine || map.kind == op::parameter ? &map.own.offset : &map.extent);
-        value_id step = no_value;
-        if (map.kind == op::affine)
-            step = map.own.step == 1 || map.own.step == -1 ? code.constant(of, static_cast<std::uint64_t>(map.own.step))
-                                                           : add_parameter(of, &map.own.step);
-        if (map.kind != op::parameter)
-            map.value = code.add({.kind = map.kind, .of = of, .in = {parent, map.value, step}});
-        maps.push_back(map);
-        return static_cast<map_id>(maps.size() - 1);
     }
 };
 

@@ -26,7 +26,7 @@ template <class Target, class Source>
 void add_store(statement& s, const Target& target, const Source& source, op kind = op::store) {
     constexpr bool single = Target::traits.rank == 0;
     for (std::size_t k = 0; k < component_count<Target>; ++k) {
-        const frame f{single ? no_map : position_map, k};
+        const frame f = single ? frame(no_map, k) : frame(s, k);
         const value_id value = record<typename Target::value_type>(source, s, f);
         s.write(single ? op::result : kind, leaf_in(target).locate(s, f), value);
     }
@@ -38,7 +38,7 @@ template <class Target, class Source> void assign(const Target& target, const So
     measure(target, known);
     measure(source, known);
     if (Target::traits.rank > 0 && known.size.count() == 0) return;
-    statement s(known.ctx, known.size);
+    statement s(known.ctx, known.size, known.is_reversed());
     add_store(s, target, source, kind);
     run(s);
 }
@@ -131,7 +131,7 @@ template <class Tree> struct tree_operations {
         detail::assign(target, borrow_tree(source));
     }
 
-    static std::size_t size(const Tree& e) { return shape_of(e).count(); }
+    static shape shape_of(const Tree& e) { return detail::shape_of(e); }
 
     static typename Tree::value_type element(const Tree& e, std::size_t i) {
         using value = typename Tree::value_type;

@@ -21,7 +21,7 @@ template <class T> void measure(const pointer_argument<T>& p, extent& known) {
 }
 
 template <class Pointer, class T> value_id record(const pointer_argument<T>& p, statement& s, frame f) {
-    return s.read(op::pointer, p.source->current(), type_of<T>, no_map, f.at == no_map);
+    return s.read(op::pointer, p.source->current(), type_of<T>, no_map, f.in_epilogue());
 }
 
 template <class T> pointer_argument<T> as_argument(pointer_argument<T> p) { return p; }

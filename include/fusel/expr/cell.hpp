@@ -51,6 +51,16 @@ public:
     void reset(storage fresh) noexcept { cell_->reset(std::move(fresh)); }
     [[nodiscard]] const storage& data() const { return cell_->data; }
 
+    /// The data, which must have a part `d`.
+    [[nodiscard]] const storage& having(std::size_t d) const {
+        if (d >= data().blocks.size()) fail<out_of_range>({"there is no part ", d, " among ", data().blocks.size()});
+        return data();
+    }
+
+    [[nodiscard]] cl::Buffer buffer(std::size_t d) const {
+        return having(d).blocks[d] ? data().blocks[d]->expose() : cl::Buffer();
+    }
+
     /// For an expression made now. That of a variable which was moved from is empty.
     [[nodiscard]] std::shared_ptr<const cell> share() const {
         return cell_->successor ? std::make_shared<cell>() : cell_;
@@ -64,6 +74,7 @@ private:
 struct byte_range {
     const storage* data;
     std::size_t first;
+    bool by_lines = false; ///< they are all of a padded matrix, and neighbours only within a line
 };
 
 FUSEL_DETAIL_COLD inline void check_reinterpretation(const storage& data, std::size_t element) {
@@ -89,9 +100,9 @@ template <class T, bool Writable = true> struct data_leaf {
     }
 
     value_id record(statement& s, frame f) const {
-        return s.read(op::load, source->current(), type_of<T>, f.at, false);
+        return s.read(op::load, source->current(), type_of<T>, f.at[0], false);
     }
-    place locate(statement& /*s*/, frame f) const { return {&source->current(), type_of<T>, f.at}; }
+    place locate(statement& /*s*/, frame f) const { return {&source->current(), type_of<T>, f.at[0]}; }
     [[nodiscard]] std::optional<byte_range> bytes() const { return byte_range{&source->current(), 0}; }
 };
 

@@ -112,9 +112,16 @@ concept expression = std::derived_from<std::remove_cvref_t<E>, expression_base> 
 template <class E>
 concept array_expression = expression<E> && (detail::tree_of<E>::traits.rank > 0);
 
-/// An `array_expression` that is no multivector.
+/// The number of axes.
+template <class E> inline constexpr std::size_t rank_of = detail::tree_of<E>::traits.rank;
+
+/// An expression with one axis that is no multivector.
 template <class E>
-concept vector_expression = array_expression<E> && (detail::tree_of<E>::traits.components == 0);
+concept vector_expression = array_expression<E> && (rank_of<E> == 1) && (detail::tree_of<E>::traits.components == 0);
+
+/// The same with two axes.
+template <class E>
+concept matrix_expression = array_expression<E> && (rank_of<E> == 2) && (detail::tree_of<E>::traits.components == 0);
 
 /// An `array_expression` whose elements have an order.
 template <class E>

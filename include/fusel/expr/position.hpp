@@ -31,7 +31,7 @@ struct position_leaf {
         known.join(ctx.get());
         agree(known.size, size);
     }
-    static value_id record(statement& s, frame f) { return s.code.convert(s.index_of(f.at), type::i64); }
+    static value_id record(statement& s, frame f) { return s.code.convert(s.index_of(f.at[0]), type::i64); }
 };
 
 } // namespace detail

@@ -3,6 +3,7 @@
 #include <fusel/exec/run.hpp>
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/reduction_kinds.hpp>
+#include <fusel/expr/views/reshape.hpp>
 
 #include <memory>
 #include <utility>
@@ -12,14 +13,12 @@ namespace fusel::detail {
 /// Runs a statement that computes one value for `outer`, unless `outer` has run the same already, and returns the
 /// storage that holds the value.
 inline const storage& run_first(statement& outer, std::shared_ptr<statement> inner, type of, value_id value) {
-    for (const statement::prerequisite& earlier : outer.prerequisites)
-        if (earlier.source && earlier.source->same_work(*inner)) return *earlier.result;
+    if (const storage* known = outer.result_of(*inner)) return *known;
     const auto result = std::make_shared<const storage>(storage::on_part(*outer.ctx, outer.ctx->lead, size_of(of), 1));
     statement s = *inner;
     s.write(op::result, {result.get(), of, no_map}, value);
     run(s);
-    outer.prerequisites.push_back({std::move(inner), result});
-    return *result;
+    return outer.keep({result, std::move(inner)});
 }
 
 /// What a reduction needs besides its elements.
@@ -35,31 +34,43 @@ template <class R, class Element, class Source> struct reduction_leaf {
     using value_type = R;
     static constexpr properties traits{.components = Source::traits.components};
 
+    static constexpr std::size_t source_rank = Source::traits.rank;
+
     Source source;
     reduction_details<R> details;
 
-    void measure(extent& known) const {
-        if (shape_within(source, known).count() == 0 && details.refuses_nothing != nullptr)
+    void check_count(std::size_t count) const {
+        if (count == 0 && details.refuses_nothing != nullptr)
             fail<invalid_argument>({"the ", details.refuses_nothing, " of no elements is not defined"});
     }
 
-    /// In an epilogue it joins the statement's own pass, if that has its shape. Elsewhere it is computed first.
+    void measure(extent& known) const { check_count(shape_within(source, known).count()); }
+
+    /// A position counts row by row, and the search for one needs the elements in that order.
     value_id record(statement& s, frame f) const {
-        const shape size = shape_of(source);
-        if (f.at == no_map && (s.domain.rank == 0 || s.domain == size)) {
-            s.domain = size;
-            return reduce(s, f.component);
-        }
-        auto inner = std::make_shared<statement>(s.ctx, size);
-        const value_id value = reduce(*inner, f.component);
-        return s.read(op::load, run_first(s, std::move(inner), type_of<R>, value), type_of<R>, no_map, f.at == no_map);
+        if constexpr (source_rank > 1 && std::same_as<R, std::size_t>)
+            if (details.kind->indexed && details.combine == nullptr) return record_of(flat_view<false>(source), s, f);
+        return record_of(source, s, f);
     }
 
-    value_id reduce(statement& s, std::size_t component) const {
+    /// In an epilogue it joins the statement's own pass, if that has its shape. Elsewhere it is computed first.
+    template <class Elements> value_id record_of(const Elements& elements, statement& s, frame f) const {
+        extent ignored;
+        const extent own = extent_within(elements, ignored);
+        if (f.in_epilogue() && s.domain.rank == 0) s.run_over(own.size, own.is_reversed());
+        if (f.in_epilogue() && s.size() == own.size) return reduce(s, elements, f.component, own.size.count());
+        auto inner = std::make_shared<statement>(s.ctx, own.size, own.is_reversed());
+        const value_id value = reduce(*inner, elements, f.component, own.size.count());
+        return s.read(op::load, run_first(s, std::move(inner), type_of<R>, value), type_of<R>, no_map, f.in_epilogue());
+    }
+
+    /// Adds the reduction, each of whose results has `terms` elements, to a pass over `elements`.
+    template <class Elements>
+    value_id reduce(statement& s, const Elements& elements, std::size_t component, std::size_t terms) const {
         node n{.kind = op::reduce, .of = type_of<R>, .definition = details.kind};
-        n.in[0] = detail::record<Element>(source, s, {position_map, component});
+        n.in[0] = detail::record<Element>(elements, s, {s, component});
         if (details.kind == &reductions::mean) {
-            const auto count = static_cast<real_of<R>>(s.domain.count());
+            const auto count = static_cast<real_of<R>>(terms);
             n.in[1] = s.add_parameter(type_of<real_of<R>>, &count);
         } else if (details.combine != nullptr) {
             n.in[1] = s.add_parameter(type_of<R>, &details.start);

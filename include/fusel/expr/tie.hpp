@@ -55,7 +55,7 @@ private:
         (measure(std::get<K>(targets_), known), ...);
         (measure(sources, known), ...);
         if (known.ctx == nullptr) return; // the targets are all empty
-        statement s(known.ctx, known.size);
+        statement s(known.ctx, known.size, known.is_reversed());
         (add_store(s, std::get<K>(targets_), sources), ...);
         run(s);
     }

@@ -9,7 +9,9 @@
 #include <boost/proto/matches.hpp>
 #include <boost/proto/traits.hpp>
 
+#include <algorithm>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -26,6 +28,10 @@ namespace detail {
 struct extent {
     shape size;
     context_state* ctx = nullptr;
+    std::optional<bool> reversed{}; ///< as in `statement`; the first operand that cares decides
+
+    void prefer(bool reverse) { reversed = reversed.value_or(reverse); }
+    [[nodiscard]] bool is_reversed() const { return reversed.value_or(false); }
 
     void join(context_state* other) {
         if (ctx != nullptr && other != nullptr && ctx != other)
@@ -35,10 +41,20 @@ struct extent {
     }
 };
 
-/// What an expression is being recorded for: the index, which is `no_map` in the epilogue, and the component.
+/// What an expression is being recorded for: an index along each of its axes, and the component.
 struct frame {
-    map_id at;
-    std::size_t component = 0;
+    coordinates at;
+    std::size_t component;
+
+    /// For one axis; `no_map` stands for the epilogue.
+    frame(map_id index, std::size_t k = 0) : at{index}, component(k) {}
+
+    /// For all positions of a statement's pass.
+    frame(statement& s, std::size_t k = 0) : at(s.pass_coordinates()), component(k) {
+        if (s.reversed) std::reverse(at.begin(), at.begin() + static_cast<std::ptrdiff_t>(s.domain.rank));
+    }
+
+    [[nodiscard]] bool in_epilogue() const { return at[0] == no_map; }
 };
 
 // A leaf is what a terminal of the tree holds: data, a host value, or a view, call or reduction of other trees.
@@ -138,7 +154,27 @@ public:
     [[nodiscard]] std::size_t size() const
         requires(traits.rank > 0)
     {
-        return tree_operations<tree>::size(*this);
+        return tree_operations<tree>::shape_of(*this).count();
+    }
+
+    /// The number of indices along an axis. Throws `out_of_range`.
+    [[nodiscard]] std::size_t extent(std::size_t axis) const
+        requires(traits.rank > 0)
+    {
+        if (axis >= traits.rank)
+            fail<out_of_range>({"there is no axis ", axis, " in an expression of rank ", traits.rank});
+        return tree_operations<tree>::shape_of(*this).extents[axis];
+    }
+
+    [[nodiscard]] std::size_t rows() const
+        requires(traits.rank == 2)
+    {
+        return extent(0);
+    }
+    [[nodiscard]] std::size_t cols() const
+        requires(traits.rank == 2)
+    {
+        return extent(1);
     }
 
     /// Computes one element, and waits for it. Throws `out_of_range`.
@@ -167,15 +203,17 @@ template <class Expr> void measure(const tree<Expr>& e, extent& known) {
     if constexpr (Expr::proto_arity_c > 2) measure(node.child2, known);
 }
 
-/// The shape of an expression that must have one; its context joins `outer`'s.
-template <class Expr> shape shape_within(const tree<Expr>& e, extent& outer) {
+/// The extent of an expression that must have a shape; its context joins `outer`'s.
+template <class Expr> extent extent_within(const tree<Expr>& e, extent& outer) {
     extent own;
     measure(e, own);
     if (own.size.rank == 0)
         fail<invalid_argument>({"the expression has no size; use iota(ctx, n) for element_index()"});
     outer.join(own.ctx);
-    return own.size;
+    return own;
 }
+
+template <class Expr> shape shape_within(const tree<Expr>& e, extent& outer) { return extent_within(e, outer).size; }
 
 template <class Expr> shape shape_of(const tree<Expr>& e) {
     extent ignored;

@@ -18,10 +18,13 @@ enum class op : std::uint8_t {
     constant,  ///< the bits in `slot`
     parameter, ///< the host value numbered `slot`
     input,     ///< the argument `slot` of a traced function
-    position,  ///< the index that the statement runs over
+    position,  ///< the index along the axis `slot` of the pass
     affine,    ///< [index, offset, step]
     clamp,     ///< [index, extent]: the nearest index within the extent
     wrap,      ///< [index, extent]: the index modulo the extent
+    sum,       ///< [index, index]
+    quotient,  ///< [index, divisor]
+    remainder, ///< [index, divisor]
     check,     ///< [index, extent]: the index, or else 0 and a fault
     inside,    ///< [index, extent]: whether the index is within the extent
     load,      ///< [; index] from access `slot`
@@ -35,6 +38,7 @@ enum class op : std::uint8_t {
     store,     ///< [value; index, condition] to access `slot`
     add,       ///< as `store`, but adds atomically
     scan,      ///< [value, index; start] to access `slot`, by the `function` in `definition`; exclusive with a start
+    fold,      ///< [`reduce` node] along one axis, to access `slot`
     result,    ///< [value; index] to access `slot`, once, in the epilogue
 };
 
@@ -86,10 +90,11 @@ struct graph {
         return add({.kind = op::builtin, .of = result, .in = {a, b, c}, .definition = &row});
     }
 
-    /// Whether an index is `offset + step * position` wherever no boundary is met.
+    /// Whether an index is a linear function of the positions wherever no boundary is met.
     [[nodiscard]] bool is_linear(value_id index) const {
-        while (values[index].kind >= op::affine && values[index].kind <= op::wrap) index = values[index].in[0];
-        return values[index].kind == op::position;
+        const node& n = values[index];
+        if (n.of != type::index || n.kind > op::sum) return false;
+        return n.kind < op::affine || (is_linear(n.in[0]) && (n.kind != op::sum || is_linear(n.in[1])));
     }
 
     /// Whether a linear index is clamped or wrapped, as a shift's is.

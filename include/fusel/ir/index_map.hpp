@@ -1,9 +1,12 @@
 #pragma once
 
 #include <fusel/ir/graph.hpp>
+#include <fusel/ir/shape.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 namespace fusel::detail {
@@ -54,6 +57,41 @@ struct line {
     bool operator==(const line&) const = default;
 };
 
+/// `offset`, plus a step for each axis.
+struct strides {
+    std::int64_t offset = 0;
+    std::array<std::int64_t, max_rank> steps{};
+
+    /// Along the first axis.
+    [[nodiscard]] line outer() const { return {offset, steps[0]}; }
+
+    [[nodiscard]] strides then(line path) const {
+        strides result{path.at(offset), steps};
+        for (std::int64_t& step : result.steps) step *= path.step;
+        return result;
+    }
+
+    [[nodiscard]] strides plus(strides other) const {
+        other.offset += offset;
+        for (std::size_t axis = 0; axis < max_rank; ++axis) other.steps[axis] += steps[axis];
+        return other;
+    }
+
+    bool operator==(const strides&) const = default;
+};
+
+/// Elements side by side, with the last axis fastest, or the first if `reversed`.
+inline strides dense_strides(const shape& size, bool reversed = false) {
+    strides layout;
+    std::int64_t step = 1;
+    for (std::size_t k = 0; k < size.rank; ++k) {
+        const std::size_t axis = reversed ? k : size.rank - 1 - k;
+        layout.steps[axis] = step;
+        step *= static_cast<std::int64_t>(size.extents[axis]);
+    }
+    return layout;
+}
+
 using map_id = std::uint32_t;
 inline constexpr map_id position_map = 0;    ///< each position reads its own element
 inline constexpr map_id no_map = ~map_id{0}; ///< all positions read element 0
@@ -61,15 +99,17 @@ inline constexpr map_id no_map = ~map_id{0}; ///< all positions read element 0
 /// The host's copy of an index node, with the values that the kernel will get as arguments.
 struct index_map {
     op kind; ///< `position` to `check`; `parameter` for a fixed index; `load` for one that comes from data
-    map_id parent = no_map;
-    line own{};              ///< for `affine` and `parameter`
-    std::int64_t extent = 0; ///< for `clamp`, `wrap` and `check`
+    map_id parent = no_map, other = no_map;
+    line own{};              ///< for `affine` and `parameter`; the offset is a position's axis
+    std::int64_t extent = 0; ///< of a position or a boundary, or the divisor
     value_id value = no_value;
-    bool linear = true; ///< no data takes part
-    line interior{};    ///< the whole chain, where it is linear and meets no boundary
+    bool linear = true; ///< no data and no division take part
+    bool from_data = false;
+    strides interior{}; ///< the whole chain, where it is linear and meets no boundary
 };
 
-/// Over `positions`, the index lies between `path.at(p)` and `spread` above it.
+/// Over `positions` of the first axis, and all of the other axes, the index lies between `path.at(p)` and `spread`
+/// above it.
 struct segment {
     interval positions;
     line path;
@@ -81,40 +121,68 @@ struct segment {
     }
 };
 
+/// What a boundary makes of a segment of a linear index, which is never more than one extent out of bounds.
+inline void add_bounded(std::vector<segment>& result, const index_map& map, const segment& s) {
+    const bool wraps = map.kind == op::wrap;
+    const std::int64_t n = map.extent, inner_end = std::max<std::int64_t>(n - s.spread, 0);
+    const auto keep = [&](interval starts, line path, std::int64_t spread) {
+        if (const interval positions = s.path.preimage(starts, s.positions); !positions.empty())
+            result.push_back({positions, path, spread});
+    };
+    const std::int64_t straddled = wraps ? n - 1 : std::min(s.spread, n - 1);
+    keep({-far_index, -s.spread}, s.path.then(wraps ? line{n, 1} : line{0, 0}), wraps ? s.spread : 0);
+    keep({-s.spread, 0}, {0, 0}, straddled);
+    keep({0, inner_end}, s.path, s.spread);
+    keep({inner_end, n}, {n - 1 - straddled, 0}, straddled);
+    keep({n, far_index}, s.path.then(wraps ? line{-n, 1} : line{n - 1, 0}), wraps ? s.spread : 0);
+}
+
 /// Cuts `positions`, which is not empty, where the map meets a boundary.
 inline std::vector<segment> segments_of(const std::vector<index_map>& maps, map_id id, interval positions) {
     if (id == no_map) return {{positions, {0, 0}}};
     const index_map& map = maps[id];
-    if (map.parent == no_map) return {{positions, map.interior}};
-    if (map.kind != op::affine && !map.linear) return {{positions, {0, 0}, map.extent - 1}};
+    if (map.parent == no_map) return {{positions, map.interior.outer(), std::max<std::int64_t>(map.extent - 1, 0)}};
+    if (map.kind != op::affine && map.kind != op::sum && map.kind != op::quotient && !map.linear)
+        return {{positions, {0, 0}, map.extent - 1}};
 
     std::vector<segment> result;
-    const auto keep = [&](const segment& s) {
-        if (!s.positions.empty()) result.push_back(s);
-    };
     for (const segment& s : segments_of(maps, map.parent, positions)) {
         if (map.kind == op::affine) {
             const std::int64_t reach = s.spread * map.own.step;
-            keep({s.positions, s.path.then(map.own).then({std::min<std::int64_t>(reach, 0), 1}),
-                  std::max(reach, -reach)});
-            continue;
+            result.push_back({s.positions, s.path.then(map.own).then({std::min<std::int64_t>(reach, 0), 1}),
+                              std::max(reach, -reach)});
+        } else if (map.kind == op::sum) {
+            for (const segment& t : segments_of(maps, map.other, s.positions))
+                result.push_back(
+                    {t.positions, {s.path.offset + t.path.offset, s.path.step + t.path.step}, s.spread + t.spread});
+        } else if (map.kind == op::quotient) {
+            const std::int64_t least = s.indices().begin / map.extent;
+            result.push_back({s.positions, {least, 0}, (s.indices().end - 1) / map.extent - least});
+        } else {
+            add_bounded(result, map, s);
         }
-        // A linear index is never more than one extent out of bounds.
-        const bool wraps = map.kind == op::wrap;
-        keep({s.path.preimage({-far_index, 0}, s.positions), s.path.then(wraps ? line{map.extent, 1} : line{0, 0})});
-        keep({s.path.preimage({0, map.extent}, s.positions), s.path});
-        keep({s.path.preimage({map.extent, far_index}, s.positions),
-              s.path.then(wraps ? line{-map.extent, 1} : line{map.extent - 1, 0})});
     }
     return result;
 }
 
-/// The positions at which no linear map meets a boundary.
+/// The positions of a pass over one axis at which no linear map meets a boundary.
 inline interval interior_of(const std::vector<index_map>& maps, interval positions) {
     for (const index_map& map : maps)
         if (map.linear && (map.kind == op::clamp || map.kind == op::wrap))
-            positions = map.interior.preimage({0, map.extent}, positions);
+            positions = map.interior.outer().preimage({0, map.extent}, positions);
     return positions;
+}
+
+/// A number that divides an index wherever the position along `axis` is `start`; 0 if the index is 0 there.
+inline std::int64_t divisor_of(const std::vector<index_map>& maps, map_id id, std::size_t axis, std::int64_t start) {
+    const index_map& map = maps[id];
+    switch (map.kind) {
+    case op::position: return map.interior.steps[axis] == 1 ? start : 1;
+    case op::parameter: return map.own.offset;
+    case op::affine: return std::gcd(map.own.offset, map.own.step * divisor_of(maps, map.parent, axis, start));
+    case op::sum: return std::gcd(divisor_of(maps, map.parent, axis, start), divisor_of(maps, map.other, axis, start));
+    default: return 1;
+    }
 }
 
 } // namespace fusel::detail

@@ -2,15 +2,18 @@
 
 #include <fusel/base/error.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace fusel::detail {
 
+inline constexpr std::size_t max_rank = 8;
+
 /// The extents of an operand or a statement. Rank 0 agrees with every shape.
 struct shape {
-    static constexpr std::size_t max_rank = 6;
 
     std::size_t rank = 0;
     std::array<std::size_t, max_rank> extents{};
@@ -23,13 +26,41 @@ struct shape {
         return elements;
     }
 
-    bool operator==(const shape&) const = default;
+    [[nodiscard]] shape without(std::size_t dropped) const {
+        shape rest;
+        for (std::size_t axis = 0; axis < rank; ++axis)
+            if (axis != dropped) rest.extents[rest.rank++] = extents[axis];
+        return rest;
+    }
+
+    [[nodiscard]] shape reversed() const {
+        shape other = *this;
+        for (std::size_t axis = 0; axis < rank; ++axis) other.extents[axis] = extents[rank - 1 - axis];
+        return other;
+    }
+
+    bool operator==(const shape& other) const {
+        for (std::size_t axis = 0; axis < rank; ++axis)
+            if (extents[axis] != other.extents[axis]) return false;
+        return rank == other.rank;
+    }
 };
 
 FUSEL_DETAIL_COLD inline std::string to_string(const shape& s) {
     std::string text;
     for (std::size_t axis = 0; axis < s.rank; ++axis) append(text, {axis > 0 ? " x " : "", s.extents[axis]});
     return text;
+}
+
+/// Whether the extents' product, and so every index, stays below 2^62.
+inline bool is_countable(const shape& s) {
+    std::uint64_t room = std::uint64_t{1} << 62U;
+    for (std::size_t axis = 0; axis < s.rank; ++axis) room /= std::max<std::size_t>(s.extents[axis], 1);
+    return room > 1;
+}
+
+inline void check_countable(const shape& s) {
+    if (!is_countable(s)) fail<invalid_argument>({"the shape ", to_string(s), " has too many elements to count"});
 }
 
 [[noreturn]] FUSEL_DETAIL_COLD inline void fail_to_agree(const shape& a, const shape& b) {

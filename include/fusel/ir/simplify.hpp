@@ -17,7 +17,7 @@ FUSEL_DETAIL_COLD inline std::vector<char> needed_values(const graph& code, bool
         if (id != no_value) needed[id] = 1;
     };
     for (const node& output : code.outputs)
-        if (output.kind == op::result ? epilogue : main_pass)
+        if (output.kind >= op::fold ? epilogue : main_pass)
             for (const value_id id : output.in) mark(id);
     for (std::size_t id = needed.size(); id-- > 0;) {
         const node& n = code.values[id];
@@ -25,6 +25,16 @@ FUSEL_DETAIL_COLD inline std::vector<char> needed_values(const graph& code, bool
         if (needed[id] == 0) continue;
         for (std::size_t k = n.kind == op::reduce ? 1 : 0; k < n.in.size(); ++k) mark(n.in[k]);
     }
+    return needed;
+}
+
+/// The values that `root` depends on.
+FUSEL_DETAIL_COLD inline std::vector<char> needed_for(const graph& code, value_id root) {
+    std::vector<char> needed(root + 1);
+    needed[root] = 1;
+    for (std::size_t id = needed.size(); id-- > 0;)
+        for (const value_id input : code.values[id].in)
+            if (needed[id] != 0 && input != no_value) needed[input] = 1;
     return needed;
 }
 

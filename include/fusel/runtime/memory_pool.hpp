@@ -59,7 +59,7 @@ public:
     }
 
 private:
-    struct spare {
+    struct spare { // NOLINT(*-exception-escape): where the user has turned on the exceptions of cl::Buffer
         cl::Buffer buffer;
         std::size_t bytes;
     };

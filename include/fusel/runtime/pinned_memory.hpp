@@ -51,7 +51,7 @@ public:
     }
 
 private:
-    struct region {
+    struct region { // NOLINT(*-exception-escape): where the user has turned on the exceptions of cl::Buffer
         cl::Buffer buffer;
         std::size_t bytes = 0;
     };

@@ -3,6 +3,7 @@
 #include <fusel/ir/index_map.hpp>
 #include <fusel/runtime/context_state.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <limits>
@@ -68,12 +69,22 @@ inline std::shared_ptr<block> make_scratch(context_state& ctx, std::size_t d, st
 
 inline constexpr std::size_t no_part = ~std::size_t{0};
 
+/// How a matrix lies in its storage: each line, a row or a column, starts `pitch` elements after the last.
+struct line_grid {
+    std::size_t lines = 0, length = 0;
+    std::size_t pitch = 0; ///< 0 where the storage is no matrix's
+
+    /// Where an element lies that is number `i` without the padding.
+    [[nodiscard]] std::size_t place_of(std::size_t i) const { return pitch == 0 ? i : i / length * pitch + i % length; }
+};
+
 /// Untyped elements, cut into one block for each part that has any. Without a context it is empty.
 struct storage {
     std::shared_ptr<context_state> ctx;
     std::size_t element_bytes = 1;
     std::vector<std::size_t> offsets;
     std::vector<std::shared_ptr<block>> blocks;
+    line_grid grid;
     cl_mem_flags flags = 0;
     bool wrapped = false;       ///< the blocks are a caller's, and are never replaced
     std::size_t home = no_part; ///< the part that has all elements, if one does
@@ -111,6 +122,12 @@ struct storage {
             return static_cast<std::int64_t>(unit == element_bytes ? offset : offset * element_bytes / unit);
         };
         return {in_units(offsets[d]), in_units(offsets[d + 1])};
+    }
+
+    /// Whether nobody could tell if other blocks took the place of these.
+    [[nodiscard]] bool is_private() const {
+        return !wrapped && std::all_of(blocks.begin(), blocks.end(),
+                                       [](const auto& b) { return !b || (b->is_private() && b.use_count() == 1); });
     }
 
     void find_home() {

@@ -53,16 +53,18 @@ inline std::vector<double> worthwhile(std::vector<double> left, std::size_t n) {
     }
 }
 
-/// The offsets at which `n` elements are cut, from 0 to `n`.
-inline std::vector<std::size_t> split(const device_weights& weights, std::size_t n) {
+/// The offsets at which `n` things are cut, from 0 to `n`: elements, or lines of `length` elements.
+inline std::vector<std::size_t> split(const device_weights& weights, std::size_t n, std::size_t length = 1) {
     if (weights.size() == 1) return {0, n};
-    const std::vector<double> shares = weights.measured ? worthwhile(weights, n) : std::vector<double>(weights);
+    const std::vector<double> shares =
+        weights.measured ? worthwhile(weights, n * length) : std::vector<double>(weights);
+    const double unit = length == 1 ? part_alignment : 1;
     double total = 0, before = 0;
     for (const double share : shares) total += share;
     std::vector<std::size_t> offsets{0};
     for (const double share : shares) {
         before += share;
-        const double cut = std::round(before / total * static_cast<double>(n) / part_alignment) * part_alignment;
+        const double cut = std::round(before / total * static_cast<double>(n) / unit) * unit;
         offsets.push_back(before == total || cut >= static_cast<double>(n) ? n : static_cast<std::size_t>(cut));
     }
     return offsets;

@@ -13,8 +13,8 @@ namespace fusel {
 
 /// An expression of integers that can index `E`.
 template <class I, class E>
-concept indices_for =
-    vector_expression<I> && std::integral<value_t<I>> && !std::same_as<value_t<I>, bool> && array_expression<E>;
+concept indices_for = vector_expression<I> && std::integral<value_t<I>> && !std::same_as<value_t<I>, bool> &&
+                      array_expression<E> && (rank_of<E> == 1);
 
 namespace detail {
 
@@ -34,28 +34,23 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
     }
 
     value_id record(statement& s, frame f) const {
-        return boundary.read(source, s, gathered(s, f), size(s, Boundary::has_value));
+        return boundary.read(source, s, gathered(s, f, Boundary::has_value, false));
     }
 
     place locate(statement& s, frame f) const {
-        const map_id inside = s.bounded(boundary.kind, gathered(s, f).at, size(s, false));
-        place target = leaf_in(source).locate(s, {inside, f.component});
-        if (!boundary.drops_writes()) return target;
-        const value_id kept = s.inside(inside);
-        target.condition =
-            target.condition == no_value ? kept : s.code.apply(conjunction, type::boolean, kept, target.condition);
+        const bounded_frame chosen = gathered(s, f, Boundary::has_value || boundary.kind == op::check, true);
+        place target = leaf_in(source).locate(s, chosen.within);
+        target.condition = bounded_frame::both_true(s.code, chosen.inside, target.condition);
         return target;
     }
 
-    frame gathered(statement& s, frame f) const {
-        return {s.gathered(detail::record<std::int64_t>(indices, s, f)), f.component};
-    }
-
-    [[nodiscard]] std::int64_t size(const statement& s, bool may_be_empty) const {
+    bounded_frame gathered(statement& s, frame f, bool ask, bool writes) const {
         const auto n = static_cast<std::int64_t>(shape_of(source).count());
-        if (n == 0 && !may_be_empty && !s.positions().empty())
+        if (n == 0 && (writes || !Boundary::has_value) && !s.positions().empty())
             fail<out_of_range>({"every index is outside a size of 0"});
-        return n;
+        bounded_frame chosen{f};
+        chosen.bound(s, 0, s.gathered(detail::record<std::int64_t>(indices, s, f)), boundary.kind, n, ask);
+        return chosen;
     }
 };
 

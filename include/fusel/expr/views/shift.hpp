@@ -4,11 +4,20 @@
 #include <fusel/expr/views/boundary.hpp>
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <utility>
 
 namespace fusel {
+
+/// A signed number of elements. Only an integer converts to it.
+struct element_distance {
+    std::int64_t value;
+
+    template <std::integral I> element_distance(I k) : value(static_cast<std::int64_t>(k)) {}
+};
+
 namespace detail {
 
 /// A shift with the same effect that is no longer than the source, and for a periodic one at most half as long.
@@ -23,28 +32,46 @@ template <class Source, class Boundary> struct shift_leaf {
     static constexpr properties traits = Source::traits | properties{};
 
     Source source;
-    std::int64_t distance;
+    std::array<std::int64_t, traits.rank> distances;
     Boundary boundary;
 
     void measure(extent& known) const {
-        agree(known.size, shape_within(source, known));
+        const extent own = extent_within(source, known);
+        agree(known.size, own.size);
+        if (own.reversed) known.prefer(*own.reversed);
         boundary.measure(known);
     }
 
     value_id record(statement& s, frame f) const {
-        const auto size = static_cast<std::int64_t>(shape_of(source).count());
-        const map_id moved = s.affine(f.at, {shortest_shift(distance, size, boundary.kind == op::wrap), 1});
-        return boundary.read(source, s, {moved, f.component}, size);
+        const shape size = shape_of(source);
+        bounded_frame moved{f};
+        for (std::size_t axis = 0; axis < traits.rank; ++axis) {
+            const auto n = static_cast<std::int64_t>(size.extents[axis]);
+            if (const std::int64_t k = shortest_shift(distances[axis], n, boundary.kind == op::wrap); k != 0)
+                moved.bound(s, axis, s.affine(f.at[axis], {k, 1}), boundary.kind, n, Boundary::has_value);
+        }
+        return boundary.read(source, s, moved);
     }
 };
 
 } // namespace detail
 
-/// The read-only view whose element `i` is `e[i + k]`, with the `boundary` beyond the ends.
+/// The read-only view whose element `i` is `e[i + k]`, along the first axis, with the `boundary` beyond the ends.
 template <array_expression E, std::integral K, boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
 [[nodiscard]] auto shift(E&& e, K k, Boundary beyond = boundary::zero) {
     return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{
-        detail::as_tree(std::forward<E>(e)), static_cast<std::int64_t>(k), std::move(beyond)});
+        detail::as_tree(std::forward<E>(e)), {static_cast<std::int64_t>(k)}, std::move(beyond)});
+}
+
+/// The same, with a distance for each axis.
+template <array_expression E, std::size_t N, boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
+    requires(N == rank_of<E>)
+[[nodiscard]] auto shift(E&& e, const element_distance (&k)[N],
+                         Boundary beyond = boundary::zero) { // NOLINT(*-avoid-c-arrays): it counts a braced list
+    std::array<std::int64_t, N> distances{};
+    for (std::size_t axis = 0; axis < N; ++axis) distances[axis] = k[axis].value;
+    return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)),
+                                                                                  distances, std::move(beyond)});
 }
 
 } // namespace fusel

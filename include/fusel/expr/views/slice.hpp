@@ -1,82 +1,102 @@
 #pragma once
 
-#include <fusel/expr/assign.hpp>
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/views/axes.hpp>
 
+#include <array>
 #include <concepts>
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 namespace fusel {
-namespace detail {
 
-/// Every `step`th element from `start` to before `stop`.
-struct stride {
+/// Every `step`th index from `start` to before `stop`, as an argument of `view`.
+struct range {
     std::int64_t start, stop, step;
 
-    /// Which elements of a source of `size` it takes, and how many.
-    [[nodiscard]] std::pair<line, std::size_t> over(std::size_t size) const {
+    template <std::integral Start, std::integral Stop, std::integral Step = int>
+    constexpr range(Start first, Stop end, Step stride = 1)
+        : start(static_cast<std::int64_t>(first)), stop(static_cast<std::int64_t>(end)),
+          step(static_cast<std::int64_t>(stride)) {}
+};
+
+struct all_t {};
+
+/// A whole axis, as an argument of `view`.
+inline constexpr all_t all{};
+
+namespace detail {
+
+/// What a view takes of one axis.
+struct selection {
+    enum class form : std::uint8_t { whole, part, one };
+    form kind = form::whole;
+    range indices{0, 0};
+
+    selection(all_t /*tag*/ = {}) {}
+    selection(range part) : kind(form::part), indices(part) {}
+    template <std::integral I> selection(I index) : kind(form::one), indices(index, index) {}
+
+    /// Adds this axis, of `extent` indices, to a plan.
+    void plan(axis_plan& view, std::size_t axis, std::size_t extent) const {
+        const auto [start, stop, step] = kind == form::whole ? range(0, extent) : indices;
+        if (kind == form::one) {
+            check_index(static_cast<std::size_t>(start), extent);
+            view.routes[axis] = {no_axis, {start, 0}};
+            return;
+        }
         if (step <= 0) fail<invalid_argument>({"a slice's step must be positive, not ", step, "; see reverse"});
-        if (start < 0 || stop < start || std::cmp_greater(stop, size))
-            fail<out_of_range>({"the slice from ", start, " to ", stop, " does not fit a size of ", size});
+        if (start < 0 || stop < start || std::cmp_greater(stop, extent))
+            fail<out_of_range>({"the slice from ", start, " to ", stop, " does not fit a size of ", extent});
         const std::int64_t count = start == stop ? 0 : (stop - start - 1) / step + 1;
-        return {{start, count > 1 ? step : 1}, static_cast<std::size_t>(count)};
+        view.routes[axis] = {view.size.rank, {start, count > 1 ? step : 1}};
+        view.size.extents[view.size.rank++] = static_cast<std::size_t>(count);
     }
 };
 
-/// All elements, from the last to the first.
+/// A selection for each of the first `N` axes; any others are whole.
+template <std::size_t N> struct selections {
+    std::array<selection, N> axes;
+
+    axis_plan operator()(const shape& source) const {
+        axis_plan view;
+        for (std::size_t axis = 0; axis < source.rank; ++axis)
+            (axis < N ? axes[axis] : selection()).plan(view, axis, source.extents[axis]);
+        return view;
+    }
+};
+
 struct backward {
-    [[nodiscard]] static std::pair<line, std::size_t> over(std::size_t size) {
-        return {{static_cast<std::int64_t>(size) - 1, -1}, size};
+    axis_plan operator()(const shape& source) const {
+        axis_plan view = axis_plan::same_as(source);
+        view.routes[0].path = {static_cast<std::int64_t>(source.extents[0]) - 1, -1};
+        return view;
     }
 };
-
-/// A view along a line through its source.
-template <class Source, class Path, bool Writable> struct line_leaf {
-    using value_type = typename Source::value_type;
-    static constexpr properties traits = Source::traits | properties{};
-    static constexpr bool writable = Writable;
-
-    Source source;
-    Path path;
-
-    void measure(extent& known) const {
-        agree(known.size, shape::line(path.over(shape_within(source, known).count()).second));
-    }
-    value_id record(statement& s, frame f) const { return detail::record<value_type>(source, s, inner(s, f)); }
-    place locate(statement& s, frame f) const { return leaf_in(source).locate(s, inner(s, f)); }
-
-    [[nodiscard]] std::optional<byte_range> bytes() const {
-        const std::optional<byte_range> whole = bytes_of(source);
-        if (!whole || taken().step != 1) return std::nullopt;
-        return byte_range{whole->data, whole->first + static_cast<std::size_t>(taken().offset) * sizeof(value_type)};
-    }
-
-    [[nodiscard]] line taken() const { return path.over(shape_of(source).count()).first; }
-    frame inner(statement& s, frame f) const { return {s.affine(f.at, taken()), f.component}; }
-};
-
-template <bool Writable, class Source, class Path> auto make_line_view(Source source, Path path) {
-    auto view = make_terminal(line_leaf<Source, Path, Writable>{std::move(source), path});
-    shape_of(view);
-    return view;
-}
 
 } // namespace detail
 
-/// Every `step`th element from `start` to before `stop`; writable if `e` is. Throws `out_of_range` for bounds that
-/// do not fit, now and at each use, and `invalid_argument` for a step below 1.
+/// Every `step`th index of the first axis, from `start` to before `stop`; writable if `e` is. Throws `out_of_range`
+/// for bounds that do not fit, now and at each use, and `invalid_argument` for a step below 1.
 template <array_expression E, std::integral Start, std::integral Stop, std::integral Step = int>
 [[nodiscard]] auto slice(E&& e, Start start, Stop stop, Step step = 1) {
-    const detail::stride path{static_cast<std::int64_t>(start), static_cast<std::int64_t>(stop),
-                              static_cast<std::int64_t>(step)};
-    return detail::make_line_view<writable_expression<E>>(detail::as_tree(std::forward<E>(e)), path);
+    return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
+        detail::as_tree(std::forward<E>(e)), detail::selections<1>{{range(start, stop, step)}});
 }
 
-/// The elements from the last to the first; writable if `e` is.
+/// The first axis, from its last index to its first; writable if `e` is.
 template <array_expression E> [[nodiscard]] auto reverse(E&& e) {
-    return detail::make_line_view<writable_expression<E>>(detail::as_tree(std::forward<E>(e)), detail::backward{});
+    return detail::make_axes_view<rank_of<E>, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
+                                                                      detail::backward{});
+}
+
+/// A part of `e`, with one argument an axis: a `range`, `all`, or an integer, which drops its axis. At least one axis
+/// must stay. It is writable if `e` is, and throws as `slice` does.
+template <array_expression E, std::convertible_to<detail::selection>... Axis>
+    requires(sizeof...(Axis) == rank_of<E>) && (!std::integral<Axis> || ...)
+[[nodiscard]] auto view(E&& e, Axis... axes) {
+    constexpr std::size_t rank = ((std::integral<Axis> ? 0U : 1U) + ...);
+    return detail::make_axes_view<rank, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
+                                                                detail::selections<sizeof...(Axis)>{{axes...}});
 }
 
 } // namespace fusel

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <fusel/codegen/accumulators.hpp>
+#include <fusel/codegen/tiles.hpp>
+#include <fusel/codegen/value_writer.hpp>
+
+#include <string>
+
+namespace fusel::detail {
+
+/// A reduction along one axis. The `span` items of a team share a run of it, and then fold what they have. Where
+/// the outputs are too few to fill the device, the axis is cut into chunks, and a second launch merges those.
+inline constexpr std::string_view fold_skeleton = R"(
+    const index lane = get_local_id(0), lane_x = lane & ((1 << ${across}) - 1), lane_y = lane >> ${across};
+    index rest = get_group_id(0);
+    const index tile = rest % ${columns};
+    rest /= ${columns};
+    ${outer_positions}
+    const index begin = rest * ${chunk}, end = min(begin + ${chunk}, ${reduced_extent});
+    ${team}
+    const index place = (${outer_place}) * ${kept_extent} + kept, outputs = ${outputs};
+    ${gather}
+    ${shared}
+    #pragma unroll
+    for (index k = 0; k < ${lanes}; ++k) {
+        const bool mine = kept + k < ${kept_extent};
+        totals total = ${own};
+        for (index c = seat; mine && c < ${merged}; c += span) merge(&total, ${scratch}[c * outputs + place + k]);
+        ${fold_in_team}
+        if (mine && seat == 0 && !${last}) ${scratch}[(${slot} + rest) * outputs + place + k] = total;
+        if (mine && seat == 0 && ${last}) {
+            ${result}
+        }
+    })";
+
+inline constexpr std::string_view fold_in_team = R"(
+    partial[lane] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (index active = span / 2; active > 0; active /= 2) {
+        if (seat < active) {
+            merge(&total, partial[lane + active * neighbour]);
+            partial[lane] = total;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    })";
+
+/// Along the last axis, a team is a row of the group, and has one output.
+inline constexpr std::string_view team_in_row = R"(
+    const index seat = lane_x, span = 1 << ${across}, neighbour = 1, kept = tile * (${group} >> ${across}) + lane_y;)";
+
+inline constexpr std::string_view gather_in_row = R"(
+    ${start}
+    if (kept < ${kept_extent}) {
+        index i = begin + seat * ${width};
+        #pragma unroll 4
+        for (; i + ${width} <= end; i += span * ${width}) {
+            ${wide}
+        }
+        for (; i < end; ++i) {
+            ${single}
+        }
+    }
+    ${fold_twins})";
+
+/// Along another axis, a team is a column of the group, and has an output for each lane.
+inline constexpr std::string_view team_in_column = R"(
+    const index seat = lane_y, span = ${group} >> ${across}, neighbour = 1 << ${across}, kept = ((tile << ${across}) + lane_x) * ${width};)";
+
+inline constexpr std::string_view gather_in_column = R"(
+    ${start}
+    totals each[${width}];
+    for (index k = 0; k < ${width}; ++k) each[k] = own;
+    if (kept + ${width} <= ${kept_extent}) {
+        #pragma unroll 4
+        for (index row = begin + seat; row < end; row += span) {
+            ${wide}
+        }
+    } else {
+        #pragma unroll
+        for (index k = 0; k < ${width}; ++k) {
+            for (index i = kept + k, row = begin + seat; i < ${kept_extent} && row < end; row += span) {
+                ${single}
+            }
+        }
+    })";
+
+/// The axis that a fold's tiles span besides the reduced one.
+constexpr std::size_t tiled_axis(std::size_t rank, std::size_t reduced) {
+    return reduced + 1 == rank ? rank - 2 : rank - 1;
+}
+
+/// The kernel of a statement whose one output is an `op::fold`.
+FUSEL_DETAIL_COLD inline generated_kernel generate_fold(const graph& recorded, variant form,
+                                                        const device_traits& device) {
+    const graph code = simplify(recorded);
+    const node& output = code.outputs[0];
+    const value_id reduction_id = output.in[0];
+    const std::size_t rank = form.rank, reduced = form.reduced, kept = tiled_axis(rank, reduced);
+    const bool in_row = reduced + 1 == rank;
+
+    accumulators totals(code);
+    lane_layout layout = choose_layout(code, form, device, totals.bytes());
+    layout.height = 1;
+    program_text program(device, form);
+    const std::string start = totals.declare(program, in_row ? layout.width : 1);
+
+    const auto write_body = [&](lane_layout lanes) {
+        value_writer body(program, code, lanes);
+        body.positions.at(reduced) = in_row ? "i" : "row";
+        body.positions.at(kept) = in_row || lanes.width > 1 ? "kept" : "i";
+        body.write(needed_for(code, code.values[reduction_id].in[0]));
+        if (in_row) totals.add(body);
+        for (std::size_t k = 0; !in_row && k < lanes.width; ++k)
+            totals.add_lane(body, reduction_id, k, lanes.width > 1 ? concat({"each[", k, "]"}) : "each[k]",
+                            body.position(reduced));
+        return std::move(body.text);
+    };
+    // With one lane, the two bodies differ only in what they name.
+    const std::string wide =
+        layout.width > 1 || in_row ? write_body(layout) : concat({"const index i = kept, k = 0;\n", write_body({})});
+    const std::string gather = fill_holes(
+        in_row ? gather_in_row : gather_in_column,
+        {{"start", start}, {"wide", wide}, {"single", write_body({})}, {"fold_twins", totals.fold_twins(program)}});
+
+    // The outputs lie side by side, in the order of the axes that are kept.
+    std::string outer_place = "0", slab = "1";
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+        if (axis == reduced) continue;
+        if (axis != kept) outer_place = concat({"(", outer_place, ") * ", program.extent(axis), " + i", axis});
+        if (axis > 0) append(slab, {" * ", program.extent(axis)});
+    }
+    value_writer result(program, code);
+    totals.write_results(result, needed_values(code, false, true), "total");
+    const std::string offset = reduced == 0 ? "0" : concat({program.number(launch_number::first), " * ", slab});
+    append(result.text, {program.data(output), "[", offset, " - ", program.bound(output, kernel_argument::source::base),
+                         " + place + k] = ", result.lane(reduction_id, 0), ";"});
+
+    const std::string body =
+        fill_holes(fold_skeleton, {{"team", in_row ? team_in_row : team_in_column},
+                                   {"gather", gather},
+                                   {"shared", layout.group > 1 ? "local totals partial[${group}];" : ""},
+                                   {"fold_in_team", layout.group > 1 ? fold_in_team : ""},
+                                   {"own", in_row ? "own" : "each[k]"},
+                                   {"result", result.text},
+                                   {"outer_place", outer_place},
+                                   {"outputs", reduced == 0 ? slab : concat({program.extent(0), " * ", slab})},
+                                   {"outer_positions", outer_positions(program, kept, reduced)}});
+    const std::string filled = fill_holes(body, {{"across", program.number(launch_number::across)},
+                                                 {"columns", program.number(launch_number::columns)},
+                                                 {"chunk", program.number(launch_number::items)},
+                                                 {"merged", program.number(launch_number::merged)},
+                                                 {"slot", program.number(launch_number::slot)},
+                                                 {"last", program.number(launch_number::last)},
+                                                 {"scratch", program.buffer(launch_buffer::scratch, "totals")},
+                                                 {"reduced_extent", program.extent(reduced)},
+                                                 {"kept_extent", program.extent(kept)},
+                                                 {"group", layout.group},
+                                                 {"width", layout.width},
+                                                 {"lanes", in_row ? 1 : layout.width}});
+    generated_kernel kernel = std::move(program).finish("fusel_fold", layout.group, filled);
+    kernel.layout = layout;
+    kernel.scratch_bytes = totals.bytes();
+    return kernel;
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <fusel/codegen/accumulators.hpp>
+#include <fusel/codegen/stores.hpp>
+#include <fusel/codegen/value_writer.hpp>
+
+#include <list>
+#include <string>
+
+namespace fusel::detail {
+
+/// One tile of a pass over several axes. It spans the last two, and each item has a patch of a few rows of one pack.
+inline constexpr std::string_view tile_skeleton = R"(
+    index rest = block / ${columns};
+    const index tile_x = block % ${columns}, tile_y = rest % ${rows};
+    rest /= ${rows};
+    ${outer_positions}
+    for (index item = lane; item < ${items}; item += ${group}) {
+        const index x = ((tile_x << ${across}) + (item & ((1 << ${across}) - 1))) * ${width};
+        const index y = (tile_y * (${items} >> ${across}) + (item >> ${across})) * ${height};
+        if (x + ${width} <= ${x_extent} && y + ${height} <= ${y_extent}) {
+            ${wide}
+        } else {
+            for (index row = y; row < min(y + ${height}, ${y_extent}); ++row) {
+                for (index i = x; i < min(x + ${width}, ${x_extent}); ++i) {
+                    ${single}
+                }
+            }
+        }
+    })";
+
+/// Takes the positions of the axes below `count`, but for `skipped`, from the variable `rest`.
+FUSEL_DETAIL_COLD inline std::string outer_positions(program_text& program, std::size_t count,
+                                                     std::size_t skipped = max_rank) {
+    std::string text;
+    for (std::size_t axis = count; axis-- > 0;)
+        if (axis != skipped)
+            append(text, {"const index i", axis, " = rest % ", program.extent(axis),
+                          ";\nrest /= ", program.extent(axis), ";\n"});
+    return text;
+}
+
+/// A load that runs across the rows of a patch, as a transposed one does, is made down its columns instead.
+FUSEL_DETAIL_COLD inline void load_crossed(std::list<value_writer>& rows, value_id id) {
+    value_writer& top = rows.front();
+    const node& load = top.code.values[id];
+    top.write(needed_for(top.code, load.in[0]));
+    for (std::size_t k = 0; k < top.layout.width; ++k)
+        append(top.text,
+               {"const ", top.program.spell(load.of, rows.size()), " column", id, "_", k, " = ",
+                top.load_pack(load, top.subscript(load, load.in[0], k), rows.size(), top.program.device.gpu_schedule),
+                ";\n"});
+    std::size_t r = 0;
+    for (value_writer& row : rows) {
+        std::string lanes;
+        for (std::size_t k = 0; k < top.layout.width; ++k) append_item(lanes, {"column", id, "_", k, swizzle(r)});
+        row.values[id] = {value_writer::form::vector,
+                          concat({"((", top.program.spell(load.of, top.layout.width), ")(", lanes, "))"})};
+        ++r;
+    }
+}
+
+/// The code for one block of a pass over several axes. `invariants` has the values that no position changes.
+FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, lane_layout layout,
+                                                const accumulators& totals) {
+    program_text& program = invariants.program;
+    const graph& code = invariants.code;
+    const std::size_t x_axis = program.form.rank - 1U, y_axis = x_axis - 1;
+    const std::vector<char> needed = needed_values(code, true, false);
+    const auto writer_at = [&](std::list<value_writer>& rows, lane_layout lanes, std::string y, const char* x) {
+        value_writer& row = rows.emplace_back(program, code, lanes);
+        row.values = invariants.values;
+        row.positions.at(y_axis) = std::move(y);
+        row.positions.at(x_axis) = x;
+        row.suffix = concat({"_", rows.size()});
+    };
+    // All loads come before any store, so that they are in flight together.
+    const auto write_rows = [&](std::list<value_writer>& rows) {
+        std::string text;
+        for (value_writer& row : rows) {
+            row.write(needed);
+            text += std::exchange(row.text, {});
+        }
+        for (value_writer& row : rows) {
+            write_stores(row);
+            totals.add(row);
+            text += row.text;
+        }
+        return text;
+    };
+
+    std::list<value_writer> patch, single;
+    for (std::size_t r = 0; r < layout.height; ++r) writer_at(patch, layout, concat({"y + ", r}), "x");
+    writer_at(single, {}, "row", "i");
+    for (value_id id = 0; id < needed.size(); ++id) {
+        const node& n = code.values[id];
+        if (needed[id] != 0 && n.kind == op::load && program.form.is_crossed(n.slot) &&
+            program.form.is_aligned(n.slot) && layout.height > 1 && layout.width > 1 && !is_complex(n.of))
+            load_crossed(patch, id);
+    }
+    return fill_holes(tile_skeleton, {{"columns", program.number(launch_number::columns)},
+                                      {"rows", program.number(launch_number::rows)},
+                                      {"items", program.device.gpu_schedule ? concat({layout.group})
+                                                                            : program.number(launch_number::items)},
+                                      {"across", program.number(launch_number::across)},
+                                      {"outer_positions", outer_positions(program, y_axis)},
+                                      {"group", layout.group},
+                                      {"width", layout.width},
+                                      {"height", layout.height},
+                                      {"x_extent", program.extent(x_axis)},
+                                      {"y_extent", program.extent(y_axis)},
+                                      {"wide", write_rows(patch)},
+                                      {"single", write_rows(single)}});
+}
+
+} // namespace fusel::detail

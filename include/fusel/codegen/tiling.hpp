@@ -1,0 +1,92 @@
+#pragma once
+
+#include <fusel/codegen/schedule.hpp>
+#include <fusel/ir/shape.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+
+namespace fusel::detail {
+
+/// How one launch lays its work-groups over its positions.
+struct tiling {
+    std::size_t groups = 1;
+    std::size_t blocks = 0;            ///< the tiles of a pass, or the chunks of a fold
+    std::size_t across = 0;            ///< the logarithm of a tile's items along the last axis
+    std::size_t items = 0;             ///< of a tile; for a fold, the positions of a chunk
+    std::size_t columns = 1, rows = 1; ///< tiles along the last axis, and the one before
+    std::size_t skew = 0;              ///< how far the first block starts before position 0
+};
+
+constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+constexpr std::size_t logarithm(std::size_t power) { return static_cast<std::size_t>(std::countr_zero(power)); }
+
+/// The tiling of a pass over `size`. A GPU's blocks start at multiples of a cache line in the target, whose first
+/// element is number `target_start` of its buffer.
+inline tiling tile_pass(const graph& code, variant form, const shape& size, std::size_t target_start,
+                        lane_layout layout, const device_traits& device) {
+    const bool reduces = code.has_output(op::result);
+    tiling t;
+    if (size.rank < 2) {
+        t.skew = device.gpu_schedule ? target_start % tuning::gpu_line_elements : 0;
+        t.blocks = divide_up(size.count() + t.skew, layout.block());
+    } else {
+        const std::size_t packs = divide_up(size.extents[size.rank - 1], layout.width);
+        const std::size_t patches = divide_up(size.extents[size.rank - 2], layout.height);
+        t.items = device.gpu_schedule ? layout.group : tuning::cpu_tile_items;
+        // Rows are reused by a stencil, and a transposed access needs a tile that is as high as it is wide.
+        std::size_t across = layout.height > 1 ? std::min(t.items, tuning::stencil_items_across) : t.items;
+        if (form.crossed != 0)
+            across = std::size_t{1} << (logarithm(divide_up(t.items * layout.height, layout.width)) / 2);
+        across = std::min(std::max(across, t.items / std::bit_ceil(patches)), std::bit_ceil(packs));
+        while (across > tuning::least_items_across && divide_up(packs, across) * across > packs + packs / 16)
+            across /= 2;
+        t.across = logarithm(across);
+        t.columns = divide_up(packs, across);
+        t.rows = divide_up(patches, t.items / across);
+        t.blocks = t.columns * t.rows * (size.count() / size.extents[size.rank - 1] / size.extents[size.rank - 2]);
+    }
+    if (!device.gpu_schedule)
+        t.groups = std::clamp<std::size_t>(size.count() / tuning::cpu_chunk_elements, 1,
+                                           device.compute_units * tuning::cpu_chunks_per_unit);
+    else if (!reduces)
+        t.groups = t.blocks;
+    else if (t.blocks > tuning::gpu_lone_group_blocks)
+        t.groups = std::min(t.blocks, device.compute_units * (code.has_output(op::store) ? tuning::gpu_storing_groups
+                                                                                         : tuning::gpu_reading_groups));
+    return t;
+}
+
+/// The tiling of a reduction of `size` along the axis `reduced`, whose tiles span the axis `kept`. A launch that
+/// only merges has one chunk, of no positions.
+inline tiling tile_fold(const shape& size, std::size_t reduced, std::size_t kept, bool merges, lane_layout layout,
+                        const device_traits& device) {
+    const bool in_row = reduced > kept;
+    const std::size_t length = size.extents[reduced];
+    const std::size_t packs = std::max<std::size_t>(divide_up(size.extents[size.rank - 1], layout.width), 1);
+    std::size_t across = 1;
+    if (!in_row)
+        across = std::min(std::bit_ceil(packs), length < tuning::fold_steps ? layout.group : tuning::fold_items_across);
+    else if (packs > tuning::least_items_across)
+        across = std::max(std::bit_floor(packs / tuning::fold_steps), tuning::least_items_across);
+    across = std::min(across, layout.group);
+
+    tiling t{.across = logarithm(across)};
+    t.columns = in_row ? divide_up(size.extents[kept], layout.group / across) : divide_up(packs, across);
+    std::size_t tiles = t.columns;
+    for (std::size_t axis = 0; axis < size.rank; ++axis)
+        if (axis != reduced && axis != kept) tiles *= size.extents[axis];
+    const std::size_t step = in_row ? across * layout.width : layout.group / across;
+    std::size_t chunks = divide_up(device.compute_units * tuning::gpu_reading_groups, tiles);
+    // A CPU that walks down a whole column loses the lines that it has begun.
+    if (!device.gpu_schedule && !in_row) chunks = std::max<std::size_t>(length, 1);
+    chunks = std::clamp<std::size_t>(
+        length / (step * (device.gpu_schedule ? tuning::fold_steps : tuning::cpu_fold_steps)), 1, chunks);
+    t.items = merges ? 0 : divide_up(divide_up(length, chunks), step) * step;
+    t.blocks = t.items == 0 ? 1 : divide_up(length, t.items);
+    t.groups = tiles * t.blocks;
+    return t;
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,261 @@
+#pragma once
+
+#include <fusel/container/matrix_data.hpp>
+#include <fusel/container/matrix_parts.hpp>
+#include <fusel/container/vector.hpp>
+#include <fusel/expr/views/slice.hpp>
+
+#include <algorithm>
+#include <initializer_list>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+namespace fusel {
+
+/// A dense matrix in device memory. Its lines, the rows or the columns, are padded and shared among the devices.
+/// It has value semantics, and is an expression of rank 2, so `*` acts element by element.
+///
+/// Constructors throw `out_of_memory`. Those without a context use the default one.
+template <storable T, layout Layout = row_major> class matrix : public expression_base {
+    static constexpr bool by_columns = std::same_as<Layout, column_major>;
+    using leaf = detail::matrix_leaf<T, by_columns>;
+    using as_target = detail::terminal<leaf>;
+
+public:
+    using value_type = T;
+    using layout_type = Layout;
+    using size_type = std::size_t;
+    using difference_type = std::ptrdiff_t;
+    using reference = element_reference<T>;
+    using const_reference = T;
+    using iterator = device_iterator<T, false, true>;
+    using const_iterator = device_iterator<T, true, true>;
+    using reverse_iterator = std::reverse_iterator<iterator>;
+    using const_reverse_iterator = std::reverse_iterator<const_iterator>;
+
+    /// Empty, and of no context until it is assigned or resized.
+    matrix() = default;
+
+    /// Zeros.
+    matrix(const fusel::context& ctx, element_count rows, element_count cols, memory_flags flags = {})
+        : matrix(ctx, rows, cols, T{}, flags) {}
+
+    matrix(const fusel::context& ctx, element_count rows, element_count cols, const T& value, memory_flags flags = {})
+        : matrix(ctx, rows, cols, uninitialized, flags) {
+        fill(value);
+    }
+
+    matrix(const fusel::context& ctx, element_count rows, element_count cols, uninitialized_t /*tag*/,
+           memory_flags flags = {})
+        : data_(allocate(state_of(ctx), {2, {rows.value, cols.value}}, flags.value)) {}
+
+    /// The range's elements, in the matrix's own order. Waits. Throws `size_mismatch`.
+    template <host_range R>
+        requires detail::copies_to<std::ranges::range_value_t<R>, T>
+    matrix(const fusel::context& ctx, element_count rows, element_count cols, R&& values,
+           memory_flags flags = {}) // NOLINT(*-missing-std-forward)
+        : matrix(ctx, rows, cols, uninitialized, flags) {
+        fusel::copy(values, *this);
+    }
+
+    matrix(const fusel::context& ctx, element_count rows, element_count cols, std::initializer_list<T> values)
+        : matrix(ctx, rows, cols, uninitialized) {
+        fusel::copy(values, *this);
+    }
+
+    matrix(element_count rows, element_count cols, const T& value = T{})
+        : matrix(fusel::context(), rows, cols, value) {}
+    matrix(element_count rows, element_count cols, uninitialized_t tag) : matrix(fusel::context(), rows, cols, tag) {}
+    matrix(element_count rows, element_count cols, std::initializer_list<T> values)
+        : matrix(fusel::context(), rows, cols, values) {}
+
+    template <host_range R>
+        requires detail::copies_to<std::ranges::range_value_t<R>, T>
+    matrix(element_count rows, element_count cols, R&& values)
+        : matrix(fusel::context(), rows, cols, std::forward<R>(values)) {}
+
+    /// The values of an expression, with its shape and context.
+    template <matrix_expression E>
+        requires detail::assignable_to<E, as_target>
+    matrix(const E& e) {
+        assign(detail::borrow_tree(e));
+    }
+
+    matrix(const matrix& other) : expression_base() { *this = other; }
+    matrix(matrix&&) noexcept = default;
+    matrix& operator=(matrix&&) noexcept = default;
+    ~matrix() = default;
+
+    /// A matrix over the caller's buffer, whose lines start `pitch` elements apart. It is not copied, never replaced,
+    /// and its padding is left alone. Throws as `vector::wrap` does, or `invalid_argument` for a pitch that is too
+    /// short.
+    [[nodiscard]] static matrix wrap(const fusel::context& ctx, const cl::Buffer& buffer, element_count rows,
+                                     element_count cols, element_count pitch) {
+        matrix wrapped;
+        wrapped.data_.reset(
+            detail::wrap_grid(state_of(ctx), sizeof(T), buffer,
+                              {(by_columns ? cols : rows).value, (by_columns ? rows : cols).value, pitch.value}));
+        return wrapped;
+    }
+
+    /// Takes the shape and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
+    template <detail::assignable_to<as_target> E> matrix& operator=(const E& e) {
+        assign(detail::borrow_tree(e));
+        return *this;
+    }
+
+    matrix& operator=(const matrix& other) { // NOLINT(*-self-assignment): the statement allows it
+        assign(detail::as_tree(other));
+        return *this;
+    }
+
+    void swap(matrix& other) noexcept { data_.swap(other.data_); }
+    friend void swap(matrix& a, matrix& b) noexcept { a.swap(b); }
+
+    /// Keeps the elements that both shapes have, and gives the others the value. Throws `size_mismatch` if wrapped.
+    void resize(element_count rows, element_count cols, const T& value = T{}) {
+        const detail::shape wanted{2, {rows.value, cols.value}};
+        if (wanted == shape()) return;
+        matrix fresh = successor(state_of(context()), wanted);
+        fresh.fill(value);
+        detail::copy_corner<T>(data_, fresh.data_);
+        data_.swap(fresh.data_);
+    }
+
+    void fill(const T& value) {
+        if (!data_.data().wrapped)
+            detail::fill_elements(data_.data(), &value);
+        else if constexpr (element<T>)
+            *this = value;
+        else
+            fusel::copy(std::vector<T>(size(), value), *this);
+    }
+
+    [[nodiscard]] std::size_t rows() const noexcept { return shape().extents[0]; }
+    [[nodiscard]] std::size_t cols() const noexcept { return shape().extents[1]; }
+    [[nodiscard]] std::size_t size() const noexcept { return rows() * cols(); }
+    [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+
+    /// The elements from the start of one line to the start of the next.
+    [[nodiscard]] std::size_t pitch() const noexcept { return data_.data().grid.pitch; }
+
+    /// Element access waits, and throws `out_of_range`.
+    [[nodiscard]] reference operator()(std::size_t i, std::size_t j) { return {data_.share(), place_of(i, j)}; }
+    reference at(std::size_t i, std::size_t j) { return (*this)(i, j); }
+    [[nodiscard]] reference front() { return (*this)(0, 0); }
+    [[nodiscard]] reference back() { return (*this)(rows() - 1, cols() - 1); }
+    // NOLINTBEGIN(*-const-return-type, *-use-nodiscard): const refuses an assignment, and `at` may only check
+    [[nodiscard]] const T operator()(std::size_t i, std::size_t j) const {
+        return detail::read_element<T>(data_.data(), place_of(i, j));
+    }
+    const T at(std::size_t i, std::size_t j) const { return (*this)(i, j); }
+    [[nodiscard]] const T front() const { return (*this)(0, 0); }
+    [[nodiscard]] const T back() const { return (*this)(rows() - 1, cols() - 1); }
+    // NOLINTEND(*-const-return-type, *-use-nodiscard)
+
+    /// Row `i`, for `A[i][j]`.
+    [[nodiscard]] detail::row_elements<matrix> operator[](std::size_t i) { return {this, i}; }
+    [[nodiscard]] detail::row_elements<const matrix> operator[](std::size_t i) const { return {this, i}; }
+
+    /// Views, which are writable unless the matrix is const. They throw `out_of_range`.
+    [[nodiscard]] auto row(std::size_t i) { return part<1, true>(i, all); }
+    [[nodiscard]] auto row(std::size_t i) const { return part<1, false>(i, all); }
+    [[nodiscard]] auto col(std::size_t j) { return part<1, true>(all, j); }
+    [[nodiscard]] auto col(std::size_t j) const { return part<1, false>(all, j); }
+    [[nodiscard]] auto block(std::size_t i, std::size_t j, std::size_t rows, std::size_t cols) {
+        return part<2, true>(range(i, i + rows), range(j, j + cols));
+    }
+    [[nodiscard]] auto block(std::size_t i, std::size_t j, std::size_t rows, std::size_t cols) const {
+        return part<2, false>(range(i, i + rows), range(j, j + cols));
+    }
+    [[nodiscard]] auto diagonal() {
+        return detail::make_axes_view<1, true>(detail::as_tree(*this), detail::main_diagonal{});
+    }
+    [[nodiscard]] auto diagonal() const {
+        return detail::make_axes_view<1, false>(detail::as_tree(*this), detail::main_diagonal{});
+    }
+
+    /// Iterators go in the matrix's own order, and skip the padding.
+    [[nodiscard]] iterator begin() { return {data_.share(), 0}; }
+    [[nodiscard]] iterator end() { return {data_.share(), size()}; }
+    [[nodiscard]] const_iterator begin() const { return {data_.share(), 0}; }
+    [[nodiscard]] const_iterator end() const { return {data_.share(), size()}; }
+    [[nodiscard]] const_iterator cbegin() const { return begin(); }
+    [[nodiscard]] const_iterator cend() const { return end(); }
+    [[nodiscard]] reverse_iterator rbegin() { return reverse_iterator(end()); }
+    [[nodiscard]] reverse_iterator rend() { return reverse_iterator(begin()); }
+    [[nodiscard]] const_reverse_iterator rbegin() const { return const_reverse_iterator(end()); }
+    [[nodiscard]] const_reverse_iterator rend() const { return const_reverse_iterator(begin()); }
+    [[nodiscard]] const_reverse_iterator crbegin() const { return rbegin(); }
+    [[nodiscard]] const_reverse_iterator crend() const { return rend(); }
+
+    /// The default context, for a matrix that has none yet.
+    [[nodiscard]] fusel::context context() const { return detail::context_of(data_.data()); }
+
+    /// The parts are counted in lines. All but the first two throw `out_of_range` unless `d < nparts()`.
+    [[nodiscard]] std::size_t nparts() const noexcept { return data_.data().blocks.size(); }
+    [[nodiscard]] std::vector<std::size_t> partition() const {
+        std::vector<std::size_t> lines(nparts() + 1);
+        for (std::size_t d = 1; d < lines.size(); ++d) lines[d] = first_line(data_.data(), d);
+        return lines;
+    }
+    [[nodiscard]] std::size_t part_start(std::size_t d) const { return first_line(data_.having(d), d); }
+    [[nodiscard]] std::size_t part_size(std::size_t d) const {
+        return first_line(data_.having(d), d + 1) - part_start(d);
+    }
+    [[nodiscard]] cl::Buffer buffer(std::size_t d) const { return data_.buffer(d); }
+
+    /// Part `d` in host memory, with its padding. Waits.
+    [[nodiscard]] mapped_range<T> map(std::size_t d) { return {data_.having(d), d}; }
+    [[nodiscard]] mapped_range<const T> map(std::size_t d) const { return {data_.having(d), d}; }
+
+    friend leaf leaf_of(const matrix& x) { return {x.data_.share()}; }
+
+private:
+    detail::variable data_;
+
+    static detail::storage allocate(detail::context_state& ctx, const detail::shape& size, cl_mem_flags flags) {
+        return detail::make_grid(ctx, sizeof(T), size.extents[by_columns ? 1 : 0], size.extents[by_columns ? 0 : 1],
+                                 flags);
+    }
+
+    [[nodiscard]] detail::shape shape() const noexcept { return detail::matrix_shape(data_.data().grid, by_columns); }
+
+    [[nodiscard]] std::size_t place_of(std::size_t i, std::size_t j) const {
+        detail::check_index(i, rows());
+        detail::check_index(j, cols());
+        return by_columns ? j * pitch() + i : i * pitch() + j;
+    }
+
+    template <std::size_t Rank, bool Writable>
+    [[nodiscard]] auto part(detail::selection down, detail::selection across) const {
+        return detail::make_axes_view<Rank, Writable>(detail::as_tree(*this), detail::selections<2>{{down, across}});
+    }
+
+    /// An uninitialised matrix to take this one's place.
+    [[nodiscard]] matrix successor(detail::context_state& ctx, const detail::shape& size) const {
+        if (data_.data().wrapped)
+            detail::fail<size_mismatch>(
+                {"a wrapped buffer of ", to_string(shape()), " elements cannot take ", to_string(size)});
+        matrix fresh;
+        fresh.data_.reset(allocate(ctx, size, data_.data().flags));
+        return fresh;
+    }
+
+    template <class Source> void assign(const Source& source) {
+        detail::extent known;
+        known.join(data_.data().ctx.get());
+        measure(source, known);
+        if (known.ctx == nullptr) return;
+        const bool fits = data_.data().ctx && (known.size.rank == 0 || known.size == shape());
+        // The old data stays in place until the statement, which may read it or fail, has run.
+        matrix fresh = fits ? matrix() : successor(*known.ctx, known.size);
+        detail::copy_within(source, detail::as_tree(fits ? *this : fresh));
+        if (!fits) data_.swap(fresh.data_);
+    }
+};
+
+template <matrix_expression E> matrix(const E&) -> matrix<value_t<E>>;
+
+} // namespace fusel

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <fusel/container/copy.hpp>
+#include <fusel/container/matrix_data.hpp>
+#include <fusel/expr/views/slice.hpp>
+
+#include <algorithm>
+#include <cstddef>
+
+namespace fusel::detail {
+
+struct main_diagonal {
+    axis_plan operator()(const shape& source) const {
+        axis_plan view{shape::line(std::min(source.extents[0], source.extents[1]))};
+        view.routes[0].driver = view.routes[1].driver = 0;
+        return view;
+    }
+};
+
+/// What `A[i]` gives.
+template <class Matrix> struct row_elements {
+    Matrix* whole;
+    std::size_t row;
+
+    [[nodiscard]] decltype(auto) operator[](std::size_t j) const { return (*whole)(row, j); }
+};
+
+/// Copies the elements that two matrices of one layout both have.
+template <class T> void copy_corner(const variable& from, const variable& to) {
+    const line_grid old = from.data().grid, fresh = to.data().grid;
+    const std::size_t lines = std::min(old.lines, fresh.lines), length = std::min(old.length, fresh.length);
+    if (lines == 0 || length == 0) return;
+    if constexpr (element<T>) {
+        const auto corner = [&](const variable& whole) {
+            return make_axes_view<2, true>(make_terminal(matrix_leaf<T, false>{whole.share()}),
+                                           selections<2>{{range(0, lines), range(0, length)}});
+        };
+        assign(corner(to), corner(from));
+    } else {
+        exchange traffic(*to.data().ctx);
+        for (std::size_t k = 0; k < lines; ++k)
+            for_each_part(to.data(), k * fresh.pitch * sizeof(T), length * sizeof(T),
+                          [&](std::size_t d, std::size_t offset, std::size_t, std::size_t bytes) {
+                              traffic.send(from.data(), k * old.pitch * sizeof(T),
+                                           {d, to.data().blocks[d]->handle(), offset}, bytes);
+                          });
+        traffic.complete();
+    }
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <fusel/exec/statement.hpp>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+namespace fusel::detail {
+
+/// Whether a store writes each element of its storage once, in the order of the memory.
+inline bool covers_storage(const statement& s, const access& store) {
+    const storage& data = *store.data;
+    if (store.in_epilogue || !s.is_linear(store.map) || size_of(store.of) != data.element_bytes) return false;
+    if (data.grid.pitch == 0) return store.map == position_map && s.domain == shape::line(data.size());
+    return s.domain == shape{2, {data.grid.lines, data.grid.length}} &&
+           s.maps[store.map].interior == strides{0, {static_cast<std::int64_t>(data.grid.pitch), 1}};
+}
+
+/// A store that cannot go straight to its target, because it would disturb a load or the target is on another
+/// part. It goes to a temporary, which then takes the target's place or is moved on by a second statement.
+class detour {
+public:
+    /// Turns output `k` aside. A temporary of the main pass is cut like `shares`, or lies on `home` without them.
+    FUSEL_DETAIL_COLD detour(statement& s, std::size_t k, std::size_t home, const std::vector<interval>& shares,
+                             bool local)
+        : target_(s.accesses[s.code.outputs[k].slot]), domain_(target_.in_epilogue ? shape::line(1) : s.domain),
+          path_(target_.map == no_map ? strides{} : s.maps[target_.map].interior), order_(dense_strides(domain_)),
+          replaces_(local && covers_storage(s, target_) && target_.data->is_private()) {
+        s.code.outputs[k].shares = 0;
+        if (replaces_) {
+            values_ = storage(*s.ctx, size_of(target_.of), target_.data->offsets);
+            s.accesses[s.code.outputs[k].slot].data = &values_;
+            return;
+        }
+        // Where the shares run against the order of the parts, so does the temporary.
+        const std::int64_t slab = order_.steps[0];
+        std::vector<std::size_t> cuts{0};
+        for (const interval& share : shares) {
+            if (!share.empty() && share.begin * slab != static_cast<std::int64_t>(cuts.back())) {
+                order_.offset = (s.positions().end - 1) * slab;
+                order_.steps[0] = -slab;
+            }
+            cuts.push_back(cuts.back() + static_cast<std::size_t>(share.size() * slab));
+        }
+        const auto temporary = [&](type of) {
+            return shares.empty() ? storage::on_part(*s.ctx, home, size_of(of), domain_.count())
+                                  : storage(*s.ctx, size_of(of), cuts);
+        };
+        const map_id map = target_.in_epilogue ? no_map : s.strided(s.pass_coordinates(), domain_.rank, order_);
+
+        if (!s.is_linear(target_.map)) {
+            // A scatter's indices are kept too, since they may change; -1 marks a dropped element.
+            value_id index = s.code.convert(s.code.outputs[k].in[1], type::i64);
+            if (const value_id kept = s.code.outputs[k].in[2]; kept != no_value)
+                index = s.code.apply(choose, type::i64, kept, index, s.code.constant(type::i64, ~std::uint64_t{0}));
+            indices_ = temporary(type::i64);
+            s.write(op::store, {&indices_, type::i64, map}, index);
+        }
+        values_ = temporary(target_.of);
+        node& output = s.code.outputs[k];
+        if (output.kind == op::add) output.kind = op::store;
+        if (output.kind != op::scan) output.in[2] = no_value;
+        output.in[1] = s.index_of(map);
+        s.accesses[output.slot] = {&values_, target_.of, output.kind, map, target_.in_epilogue};
+    }
+
+    /// The statement that brings the values to the target, unless they are there now.
+    FUSEL_DETAIL_COLD std::optional<statement> finish() {
+        if (replaces_) {
+            // The target is a container that the statement may write; accesses only hold it as const.
+            const_cast<storage*>(target_.data)->blocks.swap(values_.blocks); // NOLINT(*-const-cast)
+            return std::nullopt;
+        }
+        statement s(values_.ctx.get(), domain_);
+        const coordinates at = s.pass_coordinates();
+        const map_id source = s.strided(at, domain_.rank, order_);
+        place target{target_.data, target_.of, position_map};
+        if (indices_.ctx) {
+            const auto size = static_cast<std::int64_t>(target_.data->bytes() / size_of(target_.of));
+            target.map = s.bounded(op::clamp, s.gathered(s.read(op::load, indices_, type::i64, source, false)), size);
+            target.condition = s.inside(target.map);
+        } else {
+            if (target_.in_epilogue) path_.steps[0] = 1;
+            target.map = s.strided(at, domain_.rank, path_);
+        }
+        s.write(target_.kind == op::add ? op::add : op::store, target,
+                s.read(op::load, values_, target_.of, source, false));
+        return s;
+    }
+
+private:
+    access target_;
+    shape domain_;
+    strides path_, order_;
+    bool replaces_;
+    storage values_, indices_;
+};
+
+} // namespace fusel::detail

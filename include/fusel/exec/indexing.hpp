@@ -1,0 +1,173 @@
+#pragma once
+
+#include <fusel/ir/graph.hpp>
+#include <fusel/ir/index_map.hpp>
+#include <fusel/ir/shape.hpp>
+
+#include <array>
+#include <cstring>
+#include <vector>
+
+namespace fusel::detail {
+
+/// A host value that a kernel gets as an argument.
+struct parameter {
+    std::array<std::uint64_t, 2> bits{};
+    std::uint64_t serial = 0; ///< the same for all copies of one scalar in a tree; 0 for none
+    value_id value = no_value;
+};
+
+/// One index for each axis.
+using coordinates = std::array<map_id, max_rank>;
+
+/// A graph with the host values of one run, and the host's copy of its index arithmetic. Equal maps are made once.
+struct indexed_graph {
+    graph code;
+    std::vector<parameter> parameters;
+    std::vector<index_map> maps;
+
+    indexed_graph() {
+        code.values.reserve(16);
+        maps.push_back(
+            {.kind = op::position, .value = code.add({.kind = op::position, .of = type::index}), .interior = {0, {1}}});
+    }
+
+    [[nodiscard]] value_id index_of(map_id map) const { return map == no_map ? no_value : maps[map].value; }
+    [[nodiscard]] bool is_linear(map_id map) const { return map == no_map || maps[map].linear; }
+
+    value_id add_parameter(type of, const void* value, std::uint64_t serial = 0) {
+        if (serial != 0)
+            for (const parameter& known : parameters)
+                if (known.serial == serial && code.values[known.value].of == of) return known.value;
+        parameter added{.serial = serial,
+                        .value = code.add({.kind = op::parameter, .of = of, .slot = parameters.size()})};
+        std::memcpy(added.bits.data(), value, size_of(of));
+        parameters.push_back(added);
+        return added.value;
+    }
+
+    /// The position along an axis of the pass.
+    map_id position(std::size_t axis, std::size_t extent) {
+        if (axis == 0) return position_map;
+        index_map map{.kind = op::position,
+                      .own = {static_cast<std::int64_t>(axis), 0},
+                      .extent = static_cast<std::int64_t>(extent)};
+        map.interior.steps[axis] = 1;
+        return find_or_add(map);
+    }
+
+    /// The index that is `index` at every position.
+    map_id fixed(std::int64_t index) {
+        return find_or_add({.kind = op::parameter, .own = {index, 0}, .interior = {index}});
+    }
+
+    /// `path.at(parent)`.
+    map_id affine(map_id parent, line path) {
+        const index_map& from = maps[parent];
+        if (path == line{}) return parent;
+        if (path.step == 0 || from.kind == op::parameter) return fixed(path.at(from.own.offset));
+        if (from.kind == op::affine) return affine(from.parent, from.own.then(path));
+        index_map map = derived(op::affine, parent);
+        map.own = path;
+        map.interior = from.interior.then(path);
+        return find_or_add(map);
+    }
+
+    /// `parent`, brought within `extent` by `op::clamp`, `op::wrap` or `op::check`.
+    map_id bounded(op kind, map_id parent, std::int64_t extent) {
+        index_map map = derived(kind, parent);
+        map.extent = extent;
+        return find_or_add(map);
+    }
+
+    /// The `op::quotient` or `op::remainder` of `parent`, which is not negative.
+    map_id divided(op kind, map_id parent, std::int64_t divisor) {
+        if (divisor <= 1) return kind == op::quotient ? parent : fixed(0);
+        index_map map = derived(kind, parent);
+        map.extent = divisor;
+        map.linear = false;
+        return find_or_add(map);
+    }
+
+    map_id sum(map_id a, map_id b) {
+        if (maps[b].kind == op::parameter) return affine(a, {maps[b].own.offset, 1});
+        if (maps[a].kind == op::parameter) return affine(b, {maps[a].own.offset, 1});
+        index_map map = derived(op::sum, a);
+        map.other = b;
+        map.linear = map.linear && maps[b].linear;
+        map.from_data = map.from_data || maps[b].from_data;
+        map.interior = map.interior.plus(maps[b].interior);
+        return find_or_add(map);
+    }
+
+    /// Where the element at these coordinates lies.
+    map_id strided(const coordinates& at, std::size_t rank, const strides& layout) {
+        map_id index = affine(at[0], layout.outer());
+        for (std::size_t axis = 1; axis < rank; ++axis) index = sum(index, affine(at[axis], {0, layout.steps[axis]}));
+        return index;
+    }
+
+    /// Whether the index that `map` bounded was within the extent already.
+    value_id inside(map_id map) {
+        return code.add({.kind = op::inside, .of = type::boolean, .in = code.values[maps[map].value].in});
+    }
+
+    /// An index that comes from data. It must be `bounded` before it is used.
+    map_id gathered(value_id index) {
+        for (map_id id = 0; id < maps.size(); ++id)
+            if (maps[id].kind == op::load && same_value(maps[id].value, index)) return id;
+        maps.push_back({.kind = op::load, .value = index, .linear = false, .from_data = true});
+        return static_cast<map_id>(maps.size() - 1);
+    }
+
+private:
+    [[nodiscard]] index_map derived(op kind, map_id parent) const {
+        const index_map& from = maps[parent];
+        return {.kind = kind,
+                .parent = parent,
+                .linear = from.linear,
+                .from_data = from.from_data,
+                .interior = from.interior};
+    }
+
+    [[nodiscard]] bool same_value(value_id a, value_id b) const {
+        if (a == b || a == no_value || b == no_value) return a == b;
+        node x = code.values[a];
+        const node& y = code.values[b];
+        for (std::size_t k = 0; k < x.in.size(); ++k)
+            if (!same_value(x.in.at(k), y.in.at(k))) return false;
+        x.in = y.in;
+        return x == y;
+    }
+
+    map_id find_or_add(index_map map) {
+        for (map_id id = 0; id < maps.size(); ++id) {
+            const index_map& known = maps[id];
+            if (known.kind == map.kind && known.parent == map.parent && known.other == map.other &&
+                known.own == map.own && known.extent == map.extent)
+                return id;
+        }
+        map.value = add_node(map);
+        maps.push_back(map);
+        return static_cast<map_id>(maps.size() - 1);
+    }
+
+    /// An index from data has 64 bits, whatever the sizes.
+    value_id add_node(const index_map& map) {
+        const type of = map.from_data ? type::i64 : type::index;
+        if (map.kind == op::position)
+            return code.add({.kind = op::position, .of = of, .slot = static_cast<std::uint64_t>(map.own.offset)});
+        if (map.kind == op::parameter) return add_parameter(of, &map.own.offset);
+        node n{.kind = map.kind, .of = of};
+        n.in[0] = code.convert(index_of(map.parent), of);
+        n.in[1] = map.kind == op::sum ? code.convert(index_of(map.other), of)
+                                      : add_parameter(of, map.kind == op::affine ? &map.own.offset : &map.extent);
+        if (map.kind == op::affine)
+            n.in[2] = map.own.step == 1 || map.own.step == -1
+                          ? code.constant(of, static_cast<std::uint64_t>(map.own.step))
+                          : add_parameter(of, &map.own.step);
+        return code.add(n);
+    }
+};
+
+} // namespace fusel::detail

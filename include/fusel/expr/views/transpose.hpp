@@ -1,0 +1,48 @@
+#pragma once
+
+#include <fusel/expr/position.hpp>
+#include <fusel/expr/views/axes.hpp>
+
+#include <array>
+#include <utility>
+
+namespace fusel {
+namespace detail {
+
+/// Axis `k` of the view is axis `order[k]` of the source.
+template <std::size_t Rank> struct reordering {
+    std::array<std::size_t, Rank> order;
+
+    axis_plan operator()(const shape& source) const {
+        axis_plan view{source};
+        for (std::size_t k = 0; k < Rank; ++k) {
+            if (order[k] >= Rank || view.routes[order[k]].driver != no_axis)
+                fail<invalid_argument>({"transpose needs each of the ", Rank, " axes once, and cannot take axis ",
+                                        static_cast<std::ptrdiff_t>(order[k]), " at place ", k});
+            view.routes[order[k]].driver = k;
+            view.size.extents[k] = source.extents[order[k]];
+        }
+        return view;
+    }
+};
+
+} // namespace detail
+
+/// The axes in reverse order; writable if `e` is.
+template <array_expression E> [[nodiscard]] auto transpose(E&& e) {
+    detail::reordering<rank_of<E>> rule{};
+    for (std::size_t k = 0; k < rank_of<E>; ++k) rule.order[k] = rank_of<E> - 1 - k;
+    return detail::make_axes_view<rank_of<E>, writable_expression<E>>(detail::as_tree(std::forward<E>(e)), rule);
+}
+
+/// The view whose axis `k` is axis `axes[k]` of `e`. Throws `invalid_argument` unless each axis is named once.
+template <array_expression E, std::size_t N>
+    requires(N == rank_of<E>)
+[[nodiscard]] auto transpose(E&& e,
+                             const element_count (&axes)[N]) { // NOLINT(*-avoid-c-arrays): it counts a braced list
+    detail::reordering<N> rule{};
+    for (std::size_t k = 0; k < N; ++k) rule.order[k] = axes[k].value;
+    return detail::make_axes_view<N, writable_expression<E>>(detail::as_tree(std::forward<E>(e)), rule);
+}
+
+} // namespace fusel

@@ -1,0 +1,46 @@
+#pragma once
+
+// Copies to and from Eigen's dense matrices. Its vectors are host ranges, which `copy` takes as they are.
+
+#include <fusel/interop/host_matrix.hpp>
+
+#include <Eigen/Core>
+
+#include <concepts>
+#include <type_traits>
+
+namespace fusel {
+
+/// A dense Eigen matrix, array, map, block or expression, of either order.
+template <class M>
+concept eigen_matrix =
+    std::derived_from<std::remove_cvref_t<M>, Eigen::DenseBase<std::remove_cvref_t<M>>> && !host_range<M>;
+
+// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
+
+/// Waits. Throws `size_mismatch`.
+template <eigen_matrix From, device_target To>
+    requires matrix_expression<To> && detail::converts_to<typename From::Scalar, value_t<To>>
+void copy(const From& from, To&& to) {
+    const auto& values = from.eval();
+    const auto at = [&](std::size_t i, std::size_t j) {
+        return values(static_cast<Eigen::Index>(i), static_cast<Eigen::Index>(j));
+    };
+    detail::copy_from_host_matrix(static_cast<std::size_t>(from.rows()), static_cast<std::size_t>(from.cols()), at,
+                                  detail::borrow_tree(to));
+}
+
+/// Waits. Throws `size_mismatch`.
+template <matrix_expression From, eigen_matrix To>
+    requires detail::converts_to<value_t<From>, typename std::remove_cvref_t<To>::Scalar>
+void copy(const From& from, To&& to) {
+    const auto at = [&](std::size_t i, std::size_t j) -> auto& {
+        return to(static_cast<Eigen::Index>(i), static_cast<Eigen::Index>(j));
+    };
+    detail::copy_to_host_matrix(detail::borrow_tree(from), static_cast<std::size_t>(to.rows()),
+                                static_cast<std::size_t>(to.cols()), at);
+}
+
+// NOLINTEND(*-missing-std-forward)
+
+} // namespace fusel

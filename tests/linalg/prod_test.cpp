@@ -1,0 +1,69 @@
+#include "support/grids.hpp"
+
+namespace {
+int product_entry(std::size_t i, std::size_t j, std::size_t inner) {
+    int total = 0;
+    for (std::size_t k = 0; k < inner; ++k) total += entry(i, k) * entry(k, j);
+    return total;
+}
+} // namespace
+
+TEMPLATE_TEST_CASE("a matrix times a vector takes any expressions, at every shape", "", fusel::row_major,
+                   fusel::column_major) {
+    const fusel::context ctx = each_context();
+    for (const auto& [m, n] : awkward_shapes()) {
+        const auto a = entries<double, TestType>(ctx, m, n);
+        const std::size_t rows = m, cols = n;
+        fusel::vector<double> x(ctx, tabulate(n, [](std::size_t k) { return entry(k, 2); })),
+            y(ctx, tabulate(m, [](std::size_t k) { return entry(3, k); }));
+        const auto row_times_matrix = tabulate(n, [&](std::size_t j) { return 1.0 * product_entry(3, j, rows); });
+        check_elements(prod(transpose(-a), -y), row_times_matrix);
+        check_elements(prod(y, a), row_times_matrix);
+        x = prod(a, x);
+        check_elements(x, tabulate(m, [&](std::size_t i) { return 1.0 * product_entry(i, 2, cols); }));
+    }
+}
+
+TEMPLATE_TEST_CASE("a matrix product serves every element type and layout", "", signed char, std::int64_t, float,
+                   std::complex<double>) {
+    const fusel::context ctx = each_context();
+    for (const auto& [m, k, n] :
+         {std::array<std::size_t, 3>{0, 3, 2}, {3, 0, 2}, {1, 1, 1}, {33, 17, 50}, {2, 130, 1}}) {
+        const auto expected = [inner = k](std::size_t i, std::size_t j) { return product_entry(i, j, inner); };
+        const auto a = entries<TestType>(ctx, m, k);
+        const auto b = entries<TestType, fusel::column_major>(ctx, k, n);
+        check_rows(fusel::matrix(prod(a, b)), m, n, expected);
+        check_rows(fusel::matrix(prod(entries<TestType, fusel::column_major>(ctx, m, k), +b)), m, n, expected);
+    }
+}
+
+TEST_CASE("a product may stand anywhere, runs once, and may replace its factor") {
+    using complex = std::complex<float>;
+    const fusel::context ctx = each_context();
+    auto a = entries<complex>(ctx, 20, 20);
+    const auto square = prod(a, a);
+    const std::size_t before = ctx.stats().launches;
+    a = square + square * complex(0, 1);
+    CHECK(ctx.stats().launches - before == 2 * ctx.size());
+    check_rows(a, 20, 20, [](std::size_t i, std::size_t j) {
+        return complex(1, 1) * static_cast<float>(product_entry(i, j, 20));
+    });
+    const fusel::matrix<complex> i(ctx, 1, 2, complex(0, 1));
+    check_elements(prod(i, transpose(i)), std::vector{complex(-2, 0)});
+    check_elements(prod(i, i.row(0)), std::vector{complex(-2, 0)});
+    check_error<fusel::size_mismatch>([&] { a = prod(a, i); }, {"20 x 20", "1 x 2"});
+    check_error<fusel::size_mismatch>([&] { a.row(0) = prod(a, i.row(0)); }, {"20 x 20", "by 2"});
+}
+
+TEST_CASE("outer and tensordot agree with their definitions") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<int> x = fusel::iota(ctx, 60), y = fusel::iota(ctx, 24) - 9;
+    check_rows(fusel::matrix(outer(x, y + 1)), 60, 24, [](int i, int j) { return i * (j - 8); });
+    check_elements(tensordot(reshape(x, 3, 4, 5), reshape(y, 2, 3, 4), 1, 2), tabulate(90, [](int k) {
+                       int total = 0;
+                       for (int r = 0; r < 4; ++r) total += (k / 30 * 20 + r * 5 + k / 6 % 5) * (k % 6 * 4 + r - 9);
+                       return total;
+                   }));
+    CHECK(std::get<0>(fusel::evaluate(tensordot(x, x, 0, 0))) == 70210);
+    check_error<fusel::out_of_range>([&] { (void)tensordot(x, y, 1, 0); });
+}
