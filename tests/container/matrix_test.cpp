@@ -54,6 +54,12 @@ TEMPLATE_TEST_CASE("rows, columns, blocks and the diagonal are writable views", 
     model([&](std::size_t i, std::size_t j) {
         return i >= 11 && i < 14 && j >= 7 && j < 9 ? static_cast<int>(2 * (i - 11) + j - 6) : old(i, j);
     });
+    fusel::tie(slice(a.row(5), 0, 3), slice(a.col(7), 4, 7)) = std::tuple(-1, -2);
+    model([&](std::size_t i, std::size_t j) {
+        return i == 5 && j < 3 ? -1 : j == 7 && i >= 4 && i < 7 ? -2 : old(i, j);
+    });
+    check_error<fusel::invalid_argument>(
+        [&] { fusel::tie(slice(a.row(5), 6, 9), slice(a.col(7), 4, 7)) = std::tuple(0, 0); }, {"overlap"});
     check_rows(a, m, n, old);
     check_rows(std::as_const(a).block(9, 3, 20, 7), 20, 7,
                [&](std::size_t i, std::size_t j) { return old(i + 9, j + 3); });

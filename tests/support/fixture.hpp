@@ -153,4 +153,4 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 } // namespace support
 
-using namespace support; // NOLINT(*-using-namespace, *-global-names-in-headers): every test uses them
+using namespace support;

@@ -18,8 +18,6 @@ concept comparable = (rank_of<A> == rank_of<B>) && (tree_of<A>::traits.component
 
 } // namespace detail
 
-// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
-
 /// Replaces `x` with `c x + s y` and `y` with `c y - s x`, in one pass. `c` and `s` are host or device scalars.
 template <writable_expression X, writable_expression Y, scalar_operand C, scalar_operand S>
 void plane_rotation(X&& x, Y&& y, const C& c, const S& s) {
@@ -32,8 +30,6 @@ void plane_rotation(X&& x, Y&& y, const C& c, const S& s) {
 template <writable_expression A, writable_expression B> void swap_elements(A&& a, B&& b) { // NOLINT(*-exception-escape)
     fusel::tie(a, b) = std::forward_as_tuple(b, a);
 }
-
-// NOLINTEND(*-missing-std-forward)
 
 /// Whether two expressions have one shape and equal elements. Waits.
 template <array_expression A, array_expression B>

@@ -55,8 +55,6 @@ void scan(const In& in, Out& out, const Start& start, const Op& combine) {
     scan_trees(borrow_tree(in), borrow_tree(out), start, operator_function<value>(combine));
 }
 
-// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
-
 struct inclusive_scan_function {
     template <class In, class Out, class Op = std::plus<>>
         requires scans_into<In, Out> && operator_on<Op, value_t<Out>>
@@ -72,8 +70,6 @@ struct exclusive_scan_function {
         scan(in, out, borrow_tree(start), combine);
     }
 };
-
-// NOLINTEND(*-missing-std-forward)
 
 } // namespace detail
 

@@ -33,7 +33,7 @@ public:
 private:
     const char* text_ = nullptr;
     std::size_t size_ = 0;
-    std::array<char, 24> digits_; // NOLINT(*-member-init): written before it is read
+    std::array<char, 24> digits_; // written before it is read
 };
 
 FUSEL_DETAIL_COLD inline void append(std::string& text, std::initializer_list<text_piece> pieces) {

@@ -55,7 +55,8 @@ inline constexpr std::size_t gpu_lone_group_blocks = 2; ///< up to here, one gro
 inline constexpr std::size_t gpu_scan_item_bytes = 156; ///< a work-item's share of a scan's tile
 inline constexpr std::size_t gpu_scan_radix = 32;       ///< of the tree of tiles
 inline constexpr std::size_t gpu_line_elements = 32;
-inline constexpr std::size_t patch_rows = 4;            ///< of a work-item, in a stencil or a transposition
+inline constexpr std::size_t stencil_rows = 2;          ///< of a work-item
+inline constexpr std::size_t crossed_rows = 4;          ///< the same, with a transposed access
 inline constexpr std::size_t stencil_items_across = 32; ///< of a tile
 inline constexpr std::size_t least_items_across = 8;
 inline constexpr std::size_t fold_items_across = 64; ///< of a reduction down columns
@@ -104,7 +105,9 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
         if (n.kind != op::result) visit(n, n.in[1]);
     if (!any_access) widest = 4;
 
-    const std::size_t height = form.rank > 1 && (form.crossed != 0 || code.meets_boundaries()) ? tuning::patch_rows : 1;
+    const std::size_t height = form.crossed != 0                          ? tuning::crossed_rows
+                               : form.rank > 1 && code.meets_boundaries() ? tuning::stencil_rows
+                                                                          : 1;
     if (!device.gpu_schedule) {
         const std::size_t width =
             any_complex ? 1 : std::clamp<std::size_t>(device.vector_bytes / widest, 1, most_lanes);

@@ -15,7 +15,7 @@ inline constexpr std::string_view tile_skeleton = R"(
     const index tile_x = block % ${columns}, tile_y = rest % ${rows};
     rest /= ${rows};
     ${outer_positions}
-    for (index item = lane; item < ${items}; item += ${group}) {
+    for (index item = ${first_item}; item < ${items}; item += ${group}) {
         const index x = ((tile_x << ${across}) + (item & ((1 << ${across}) - 1))) * ${width};
         const index y = (tile_y * (${items} >> ${across}) + (item >> ${across})) * ${height};
         if (x + ${width} <= ${x_extent} && y + ${height} <= ${y_extent}) {
@@ -28,6 +28,10 @@ inline constexpr std::string_view tile_skeleton = R"(
             }
         }
     })";
+
+/// Deals the items of a tile that is 16 across so that 32 neighbouring work-items are 4 across and 8 down. A transposed
+/// load then takes whole cache lines. It only permutes the low seven bits, so it is right for any tile.
+inline constexpr std::string_view lanes_in_columns = "(lane & ~0x7c) | (lane & 0x1c) << 2 | (lane & 0x60) >> 3";
 
 /// Takes the positions of the axes below `count`, but for `skipped`, from the variable `rest`.
 FUSEL_DETAIL_COLD inline std::string outer_positions(program_text& program, std::size_t count,
@@ -98,19 +102,21 @@ FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, 
             program.form.is_aligned(n.slot) && layout.height > 1 && layout.width > 1 && !is_complex(n.of))
             load_crossed(patch, id);
     }
-    return fill_holes(tile_skeleton, {{"columns", program.number(launch_number::columns)},
-                                      {"rows", program.number(launch_number::rows)},
-                                      {"items", program.device.gpu_schedule ? concat({layout.group})
-                                                                            : program.number(launch_number::items)},
-                                      {"across", program.number(launch_number::across)},
-                                      {"outer_positions", outer_positions(program, y_axis)},
-                                      {"group", layout.group},
-                                      {"width", layout.width},
-                                      {"height", layout.height},
-                                      {"x_extent", program.extent(x_axis)},
-                                      {"y_extent", program.extent(y_axis)},
-                                      {"wide", write_rows(patch)},
-                                      {"single", write_rows(single)}});
+    return fill_holes(
+        tile_skeleton,
+        {{"columns", program.number(launch_number::columns)},
+         {"rows", program.number(launch_number::rows)},
+         {"items", program.device.gpu_schedule ? concat({layout.group}) : program.number(launch_number::items)},
+         {"across", program.number(launch_number::across)},
+         {"outer_positions", outer_positions(program, y_axis)},
+         {"group", layout.group},
+         {"first_item", program.form.crossed != 0 && layout.group >= 128 ? lanes_in_columns : "lane"},
+         {"width", layout.width},
+         {"height", layout.height},
+         {"x_extent", program.extent(x_axis)},
+         {"y_extent", program.extent(y_axis)},
+         {"wide", write_rows(patch)},
+         {"single", write_rows(single)}});
 }
 
 } // namespace fusel::detail

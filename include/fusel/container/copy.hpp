@@ -77,7 +77,7 @@ template <class Tree> void write_tree(const typename Tree::value_type* from, con
     using value = typename Tree::value_type;
     if (const std::optional<byte_range> direct = bytes_of(to)) {
         move_range(direction::up, *direct, const_cast<value*>(from),
-                   n * sizeof(value)); // NOLINT(*-const-cast): only read
+                   n * sizeof(value)); // only read
     } else if constexpr (element<value>) {
         extent known;
         measure(to, known);
@@ -172,8 +172,6 @@ template <std::indirectly_readable Out, class Otherwise> struct written_by<Out, 
 
 } // namespace detail
 
-// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
-
 /// Copies a host range to a container or a view, converting each element. Waits. Throws `size_mismatch`.
 template <host_range From, device_target To>
     requires detail::copies_to<std::ranges::range_value_t<From>, value_t<To>>
@@ -198,8 +196,6 @@ template <device_range From, device_target To>
 void copy(const From& from, To&& to) {
     detail::copy_across(detail::borrow_tree(from), detail::borrow_tree(to));
 }
-
-// NOLINTEND(*-missing-std-forward)
 
 // NOLINTBEGIN(*-unnecessary-value-param): its parameters are those of `std::copy`, which it must beat
 

@@ -97,15 +97,14 @@ private:
 /// those must leave the vector alone until `wait()`.
 template <class From, class To>
     requires requires(From&& from, To&& to) { fusel::copy(from, to); }
-pending_copy copy_async(From&& from, To&& to,
-                        const std::vector<cl::CommandQueue>& queues = {}) { // NOLINT(*-missing-std-forward)
+pending_copy copy_async(From&& from, To&& to, const std::vector<cl::CommandQueue>& queues = {}) {
     using namespace detail;
     if constexpr (host_range<From>) {
         // A temporary that owns its elements is gone before they move.
         if constexpr (contiguous_of<From, value_t<To>> && std::ranges::borrowed_range<From>) {
             const auto target = host_order(borrow_tree(to));
             check_copy_sizes(host_size(from), shape_of(target).count());
-            auto* host = const_cast<value_t<To>*>(std::ranges::data(from)); // NOLINT(*-const-cast): it is only read
+            auto* host = const_cast<value_t<To>*>(std::ranges::data(from)); // it is only read
             if (const std::optional<byte_range> direct = bytes_of(target); direct && !direct->by_lines)
                 return {direction::up, *direct, host, host_size(from) * sizeof(value_t<To>), queues};
         }

@@ -53,8 +53,7 @@ public:
     /// The range's elements, in the matrix's own order. Waits. Throws `size_mismatch`.
     template <host_range R>
         requires detail::copies_to<std::ranges::range_value_t<R>, T>
-    matrix(const fusel::context& ctx, element_count rows, element_count cols, R&& values,
-           memory_flags flags = {}) // NOLINT(*-missing-std-forward)
+    matrix(const fusel::context& ctx, element_count rows, element_count cols, R&& values, memory_flags flags = {})
         : matrix(ctx, rows, cols, uninitialized, flags) {
         fusel::copy(values, *this);
     }

@@ -66,7 +66,7 @@ public:
     /// The range's elements, converted. Waits.
     template <host_range R>
         requires detail::copies_to<std::ranges::range_value_t<R>, T>
-    vector(const fusel::context& ctx, R&& values, memory_flags flags = {}) // NOLINT(*-missing-std-forward)
+    vector(const fusel::context& ctx, R&& values, memory_flags flags = {})
         : vector(ctx, detail::host_size(values), uninitialized, flags) {
         fusel::copy(values, *this);
     }

@@ -69,7 +69,7 @@ public:
     FUSEL_DETAIL_COLD std::optional<statement> finish() {
         if (replaces_) {
             // The target is a container that the statement may write; accesses only hold it as const.
-            const_cast<storage*>(target_.data)->blocks.swap(values_.blocks); // NOLINT(*-const-cast)
+            const_cast<storage*>(target_.data)->blocks.swap(values_.blocks);
             return std::nullopt;
         }
         statement s(values_.ctx.get(), domain_);

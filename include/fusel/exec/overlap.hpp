@@ -29,6 +29,17 @@ inline std::int64_t inner_period(const statement& s, const access& a, const segm
     return std::accumulate(steps.begin() + 1, steps.end(), std::int64_t{0}, std::gcd<std::int64_t, std::int64_t>);
 }
 
+/// Whether two segments without spread, such as a row and a column, have an index in common.
+inline bool lines_meet(const segment& x, const segment& y) {
+    const std::int64_t long_step = std::abs(x.path.step), short_step = std::abs(y.path.step);
+    if (long_step < short_step) return lines_meet(y, x);
+    // After `short_step` of the long steps, the pattern repeats.
+    const interval near = x.path.preimage(y.indices(), x.positions);
+    for (std::int64_t p = near.begin; p < near.end && p - near.begin <= short_step; ++p)
+        if (short_step == 0 || (x.path.at(p) - y.path.offset) % short_step == 0) return true;
+    return false;
+}
+
 /// Whether two accesses can touch one byte, if byte 0 of `b`'s storage is byte `shift` of `a`'s.
 inline bool footprints_meet(const statement& s, const access& a, const access& b, std::int64_t shift) {
     const auto a_size = static_cast<std::int64_t>(size_of(a.of)), b_size = static_cast<std::int64_t>(size_of(b.of));
@@ -49,7 +60,8 @@ inline bool footprints_meet(const statement& s, const access& a, const access& b
             const std::int64_t outer = std::gcd(x.path.step * a_size, y.path.step * b_size);
             const std::int64_t finest =
                 std::gcd(outer, std::gcd(inner_period(s, a, x) * a_size, inner_period(s, b, y) * b_size));
-            if (!apart(outer, x.spread + 1, y.spread + 1) && !apart(finest, 1, 1)) return true;
+            if (apart(outer, x.spread + 1, y.spread + 1) || apart(finest, 1, 1)) continue;
+            if (x.spread + y.spread > 0 || shift != 0 || a_size != b_size || lines_meet(x, y)) return true;
         }
     }
     return false;

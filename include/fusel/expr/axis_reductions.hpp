@@ -68,7 +68,7 @@ template <class Reduction> struct fold_leaf {
 };
 
 /// Turns a lazy reduction of all elements into one along an axis.
-template <class Reduction> auto along(terminal<Reduction> whole, axis k) {
+template <class Reduction> auto along(const terminal<Reduction>& whole, axis k) {
     check_axis(k.value, Reduction::source_rank);
     if constexpr (Reduction::source_rank == 1)
         return whole;

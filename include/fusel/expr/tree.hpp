@@ -24,6 +24,9 @@ struct expression_base {
 
 namespace detail {
 
+/// A parameter that learns the length of a list in braces.
+template <class T, std::size_t N> using braced_list = T[N]; // NOLINT(*-avoid-c-arrays)
+
 /// The shape and the context that the operands seen so far agree on.
 struct extent {
     shape size;

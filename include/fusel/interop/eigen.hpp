@@ -16,8 +16,6 @@ template <class M>
 concept eigen_matrix =
     std::derived_from<std::remove_cvref_t<M>, Eigen::DenseBase<std::remove_cvref_t<M>>> && !host_range<M>;
 
-// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
-
 /// Waits. Throws `size_mismatch`.
 template <eigen_matrix From, device_target To>
     requires matrix_expression<To> && detail::converts_to<typename From::Scalar, value_t<To>>
@@ -40,7 +38,5 @@ void copy(const From& from, To&& to) {
     detail::copy_to_host_matrix(detail::borrow_tree(from), static_cast<std::size_t>(to.rows()),
                                 static_cast<std::size_t>(to.cols()), at);
 }
-
-// NOLINTEND(*-missing-std-forward)
 
 } // namespace fusel

@@ -24,8 +24,6 @@ concept ublas_vector =
                       boost::numeric::ublas::vector_expression<typename std::remove_cvref_t<V>::expression_type>> &&
     !host_range<V>;
 
-// NOLINTBEGIN(*-missing-std-forward): a target is written in place, be it a temporary view
-
 template <ublas_matrix From, device_target To>
     requires matrix_expression<To> && detail::converts_to<typename From::value_type, value_t<To>>
 void copy(const From& from, To&& to) {
@@ -55,7 +53,5 @@ void copy(const From& from, To&& to) {
     fusel::copy(from, values);
     for (std::size_t i = 0; i < values.size(); ++i) to(i) = values[i];
 }
-
-// NOLINTEND(*-missing-std-forward)
 
 } // namespace fusel

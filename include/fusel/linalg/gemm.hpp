@@ -64,9 +64,9 @@ FUSEL_DETAIL_COLD inline void run_plain_gemm(const gemm_call& call) {
     const cl::Kernel kernel = call.where->kernels->programs.make_kernel(source, "fusel_gemm", "a matrix product");
 
     cl_uint k = 0;
-    const auto set = [&](auto value) {
-        check(clSetKernelArg(kernel(), k++, sizeof value, static_cast<const void*>(&value)), "clSetKernelArg");
-    }; // NOLINT(*-sizeof-expression)
+    const auto set = [&]<class Argument>(Argument value) {
+        check(clSetKernelArg(kernel(), k++, sizeof(Argument), static_cast<const void*>(&value)), "clSetKernelArg");
+    };
     for (const std::size_t extent : {call.m, call.n, call.k}) set(cl_ulong{extent});
     for (const gemm_operand& x : {call.a, call.b}) {
         set(x.buffer);

@@ -117,7 +117,7 @@ inline void download(const storage& data, std::size_t first, void* host, std::si
 }
 
 inline void upload(const storage& data, std::size_t first, const void* host, std::size_t bytes) {
-    transfer(direction::up, data, first, const_cast<void*>(host), bytes); // NOLINT(*-const-cast): it is only read
+    transfer(direction::up, data, first, const_cast<void*>(host), bytes); // it is only read
 }
 
 /// Sets every element to the one at `value`. It builds no kernel, and does not wait.

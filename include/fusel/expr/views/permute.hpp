@@ -70,7 +70,7 @@ template <array_expression E, indices_for<E> I, boundary_for<E> Boundary = detai
 /// Adds element `i` of `e` to `target[indices[i]]`, for every `i` and in any order. Bad indices are as in `permute`.
 template <writable_expression Target, indices_for<Target> I, detail::assignable_to<detail::tree_of<Target>> E>
     requires vector_expression<Target> && (!std::same_as<value_t<Target>, bool>)
-void scatter_add(Target&& target, const I& indices, const E& e) { // NOLINT(*-missing-std-forward): a view is written
+void scatter_add(Target&& target, const I& indices, const E& e) {
     using element_type = value_t<Target>;
     if constexpr (sizeof(element_type) < sizeof(int)) {
         // OpenCL has no atomics on narrow integers.

@@ -66,8 +66,7 @@ template <array_expression E, std::integral K, boundary_for<E> Boundary = std::r
 /// The same, with a distance for each axis.
 template <array_expression E, std::size_t N, boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
     requires(N == rank_of<E>)
-[[nodiscard]] auto shift(E&& e, const element_distance (&k)[N],
-                         Boundary beyond = boundary::zero) { // NOLINT(*-avoid-c-arrays): it counts a braced list
+[[nodiscard]] auto shift(E&& e, const detail::braced_list<element_distance, N>& k, Boundary beyond = boundary::zero) {
     std::array<std::int64_t, N> distances{};
     for (std::size_t axis = 0; axis < N; ++axis) distances[axis] = k[axis].value;
     return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)),
