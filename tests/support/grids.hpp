@@ -12,8 +12,8 @@ inline const std::vector<std::pair<std::size_t, std::size_t>>& awkward_shapes() 
 }
 
 /// The elements `element(i, j)`, row by row.
-template <class F> auto tabulate_rows(std::size_t rows, std::size_t cols, F element) {
-    return tabulate(rows * cols, [&](std::size_t k) { return element(k / cols, k % cols); });
+template <class F> auto tabulate_rows(std::size_t m, std::size_t n, F element) {
+    return tabulate(m * n, [&](std::size_t k) { return element(k / n, k % n); });
 }
 
 /// Small integers, so that sums and products of them are exact in every type.

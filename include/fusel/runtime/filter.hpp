@@ -95,8 +95,8 @@ public:
                    fixed.name != nullptr ? fixed.name : "FUSEL_DEVICE=" + detail::environment("FUSEL_DEVICE")) {}
     template <std::predicate<const cl::Device&> Predicate>
     selector(Predicate matches, std::string description = "a predicate")
-        : select_([matches](const detail::device_list& all) mutable {
-              return detail::devices_where(all, [&](const cl::Device& d) { return matches(d); });
+        : select_([matches](const detail::device_list& offered) mutable {
+              return detail::devices_where(offered, [&](const cl::Device& d) { return matches(d); });
           }),
           description_(std::move(description)) {}
 
@@ -113,23 +113,23 @@ private:
 
 /// `b` chooses among what `a` left, so `gpu && count(1)` is the first GPU.
 inline selector operator&&(const selector& a, const selector& b) {
-    return {selector::function([=](const detail::device_list& all) { return b.select(a.select(all)); }),
+    return {selector::function([=](const detail::device_list& offered) { return b.select(a.select(offered)); }),
             detail::concat({a.description(), " && ", b.description()})};
 }
 
 inline selector operator||(const selector& a, const selector& b) {
-    const auto either = [=](const detail::device_list& all) {
-        const detail::device_list first = a.select(all), second = b.select(all);
+    const auto either = [=](const detail::device_list& offered) {
+        const detail::device_list first = a.select(offered), second = b.select(offered);
         return detail::devices_where(
-            all, [&](const cl::Device& d) { return detail::is_among(d, first) || detail::is_among(d, second); });
+            offered, [&](const cl::Device& d) { return detail::is_among(d, first) || detail::is_among(d, second); });
     };
     return {selector::function(either), detail::concat({"(", a.description(), " || ", b.description(), ")"})};
 }
 
 inline selector operator!(const selector& a) {
-    const auto others = [=](const detail::device_list& all) {
-        const detail::device_list refused = a.select(all);
-        return detail::devices_where(all, [&](const cl::Device& d) { return !detail::is_among(d, refused); });
+    const auto others = [=](const detail::device_list& offered) {
+        const detail::device_list refused = a.select(offered);
+        return detail::devices_where(offered, [&](const cl::Device& d) { return !detail::is_among(d, refused); });
     };
     return {selector::function(others), detail::concat({"!(", a.description(), ")"})};
 }
@@ -138,11 +138,12 @@ inline constexpr constant any{{detail::devices_of_type<CL_DEVICE_TYPE_ALL>, "any
 inline constexpr constant gpu{{detail::devices_of_type<CL_DEVICE_TYPE_GPU>, "gpu"}};
 inline constexpr constant cpu{{detail::devices_of_type<CL_DEVICE_TYPE_CPU>, "cpu"}};
 inline constexpr constant accelerator{{detail::devices_of_type<CL_DEVICE_TYPE_ACCELERATOR>, "accelerator"}};
-inline constexpr constant double_precision{
-    {[](const detail::device_list& all) {
-         return detail::devices_where(all, [](const cl::Device& d) { return detail::has_extension(d, "cl_khr_fp64"); });
-     },
-     "double_precision"}};
+inline constexpr constant double_precision{{[](const detail::device_list& offered) {
+                                                return detail::devices_where(offered, [](const cl::Device& d) {
+                                                    return detail::has_extension(d, "cl_khr_fp64");
+                                                });
+                                            },
+                                            "double_precision"}};
 
 /// What `FUSEL_DEVICE` names; every device if it is not set.
 inline constexpr constant env{{detail::devices_by_environment, nullptr}};
@@ -173,17 +174,17 @@ inline selector extension(const std::string& whole_name) {
 
 /// The first `n` devices, or all if there are fewer.
 inline selector count(std::size_t n) {
-    const auto first = [n](detail::device_list all) {
-        all.resize(std::min(n, all.size()));
-        return all;
+    const auto first = [n](detail::device_list offered) {
+        offered.resize(std::min(n, offered.size()));
+        return offered;
     };
     return {selector::function(first), detail::concat({"count(", n, ")"})};
 }
 
 /// The device at place `i`, counted from 0.
 inline selector position(std::size_t i) {
-    const auto one = [i](const detail::device_list& all) {
-        return i < all.size() ? detail::device_list{all[i]} : detail::device_list{};
+    const auto one = [i](const detail::device_list& offered) {
+        return i < offered.size() ? detail::device_list{offered[i]} : detail::device_list{};
     };
     return {selector::function(one), detail::concat({"position(", i, ")"})};
 }

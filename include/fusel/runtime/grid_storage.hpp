@@ -61,13 +61,19 @@ inline void transfer_lines(direction way, const storage& data, void* host) {
     if (data.size() == 0) return;
     for (std::size_t d = 0; d < data.blocks.size(); ++d) {
         if (!data.blocks[d]) continue;
-        const std::array<std::size_t, 3> origin{}, region{length, first_line(data, d + 1) - first_line(data, d), 1};
+        part& where = *data.ctx->parts[d];
+        cl_mem buffer = data.blocks[d]->handle();
         std::byte* start = static_cast<std::byte*>(host) + first_line(data, d) * length;
+        // The last line goes alone: NVIDIA's driver wants its padding too, which a wrapped buffer need not have.
+        const std::size_t last = first_line(data, d + 1) - first_line(data, d) - 1;
+        const std::array<std::size_t, 3> origin{}, region{length, last, 1};
         const auto move = [&](auto enqueue) {
-            return enqueue(data.ctx->parts[d]->queue(), data.blocks[d]->handle(), CL_TRUE, origin.data(), origin.data(),
-                           region.data(), pitch, 0, length, 0, start, 0, nullptr, nullptr);
+            return enqueue(where.queue(), buffer, CL_TRUE, origin.data(), origin.data(), region.data(), pitch, 0,
+                           length, 0, start, 0, nullptr, nullptr);
         };
-        check(way == direction::up ? move(clEnqueueWriteBufferRect) : move(clEnqueueReadBufferRect), "a transfer");
+        if (last > 0)
+            check(way == direction::up ? move(clEnqueueWriteBufferRect) : move(clEnqueueReadBufferRect), "a transfer");
+        move_now(where, {way, buffer, last * pitch, start + last * length, length});
     }
     count_transfer(*data.ctx, way, data.grid.lines * length);
     data.ctx->after_wait();
