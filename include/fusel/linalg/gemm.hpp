@@ -65,6 +65,7 @@ FUSEL_DETAIL_COLD inline void run_plain_gemm(const gemm_call& call) {
 
     cl_uint k = 0;
     const auto set = [&]<class Argument>(Argument value) {
+        // NOLINTNEXTLINE(*-sizeof-expression): a buffer is passed as its handle
         check(clSetKernelArg(kernel(), k++, sizeof(Argument), static_cast<const void*>(&value)), "clSetKernelArg");
     };
     for (const std::size_t extent : {call.m, call.n, call.k}) set(cl_ulong{extent});
