@@ -10,7 +10,7 @@ set(suites
   expr/reductions expr/tie expr/traced expr/views
   interop/eigen interop/ublas
   ir/index_map
-  linalg/prod
+  linalg/prod linalg/solvers linalg/sparse_matrix
   runtime/context runtime/disk_cache runtime/memory)
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
 
@@ -59,7 +59,7 @@ function(add_script_test script)
   set_tests_properties(${script} PROPERTIES ENVIRONMENT ${cache})
 endfunction()
 
-foreach(script programs/cache programs/environment programs/exit programs/examples
+foreach(script programs/cache programs/environment programs/exit programs/examples programs/matrix_market
                package/fetch_content package/find_package package/plain_compiler)
   add_script_test(${script})
 endforeach()

@@ -23,6 +23,11 @@
 #include <fusel/expr/views/slice.hpp>
 #include <fusel/expr/views/transpose.hpp>
 #include <fusel/linalg/prod.hpp>
+#include <fusel/linalg/solvers/bicgstab.hpp>
+#include <fusel/linalg/solvers/cg.hpp>
+#include <fusel/linalg/solvers/gmres.hpp>
+#include <fusel/linalg/solvers/jacobi.hpp>
+#include <fusel/linalg/sparse_matrix.hpp>
 #include <fusel/runtime/context.hpp>
 #include <fusel/runtime/pinned_allocator.hpp>
 

@@ -25,3 +25,17 @@ TEMPLATE_TEST_CASE("Eigen's matrices of either order, and its vectors, copy both
     fusel::copy(v * 2, x);
     check_elements(x, tabulate(9, [](std::size_t i) { return 2.0 * entry(i, 4) + 2; }));
 }
+
+TEMPLATE_TEST_CASE("Eigen's sparse matrices of either order, compressed or not, multiply as in Eigen", "",
+                   (Eigen::SparseMatrix<double>), (Eigen::SparseMatrix<double, Eigen::RowMajor, long>)) {
+    const fusel::context ctx = each_context();
+    TestType host(50, 70);
+    for (int k = 0; k < 200; ++k) host.coeffRef(k * 7 % 50, k * 11 % 70) += k;
+    const Eigen::VectorXd x = Eigen::VectorXd::LinSpaced(70, 0, 69), y = host * x;
+    fusel::sparse_matrix<double> a(ctx, host);
+    check_elements(a * fusel::vector<double>(ctx, x), std::vector(y.begin(), y.end()));
+    host.makeCompressed();
+    host *= 2;
+    a.set_values(std::span(host.valuePtr(), a.nonzeros()));
+    check_elements(a * fusel::vector<double>(ctx, x) / 2, std::vector(y.begin(), y.end()));
+}

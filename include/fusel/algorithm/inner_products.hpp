@@ -38,9 +38,7 @@ template <class R, class X, class Others> struct inner_products_leaf {
     }
 
     value_id record(statement& s, frame f) const {
-        const storage* result = s.result_of(serial);
-        if (result == nullptr) result = &s.keep({std::make_shared<const storage>(compute(*s.ctx)), nullptr, serial});
-        return s.read(op::load, *result, type_of<R>, f.at[0], false);
+        return s.read(op::load, s.once(serial, [&] { return compute(*s.ctx); }), type_of<R>, f.at[0], false);
     }
 
     [[nodiscard]] extent operands() const {

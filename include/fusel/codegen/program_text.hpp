@@ -124,7 +124,7 @@ public:
     FUSEL_DETAIL_COLD std::string define(const function& f) {
         for (std::size_t k = 0; k < functions_.size(); ++k)
             if (functions_[k] == &f) return concat({"user", k});
-        std::string body = f.body, parameters;
+        std::string body = device.gpu_schedule || f.serial_body.empty() ? f.body : f.serial_body, parameters;
         for (const function* callee : f.dependencies) rename_calls(body, callee->name, define(*callee));
         for (const function_parameter& p : f.parameters)
             append_item(parameters,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/base/text.hpp>
+#include <fusel/ir/function.hpp>
 #include <fusel/ir/graph.hpp>
 
 #include <algorithm>
@@ -66,6 +67,11 @@ inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
 inline constexpr std::size_t cpu_chunks_per_unit = 16;
 inline constexpr std::size_t cpu_scan_tile = 4096;
+inline constexpr std::size_t sparse_slice_rows = 32; ///< whose entries are interleaved on a GPU
+inline constexpr std::size_t sparse_batch = 8;       ///< the most entries that a work-item loads at once
+inline constexpr std::size_t sparse_run = 64;        ///< the entries of a piece of a long row
+inline constexpr std::size_t sparse_window = 16384;  ///< the pieces that are sorted by length together
+inline constexpr std::size_t gpu_items_per_unit = 2048;
 } // namespace tuning
 
 /// How a work-group covers one block of positions. Each work-item has `width` lanes, in packs of neighbours;
@@ -114,6 +120,8 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
         return {.group = 1, .width = width, .pack = width, .height = height};
     }
     const std::size_t group = group_size(device, accumulator_bytes), pack = tuning::gpu_pack_bytes / widest;
+    for (const node& n : code.values)
+        if (n.kind == op::function && !n.defined_by<function>().serial_body.empty()) return {.group = group};
     if (form.rank > 1)
         return {
             .group = group, .width = pack, .pack = pack, .height = form.crossed != 0 ? std::min(height, pack) : height};

@@ -23,9 +23,9 @@ constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 
 constexpr std::size_t logarithm(std::size_t power) { return static_cast<std::size_t>(std::countr_zero(power)); }
 
 /// The tiling of a pass over `size`. A GPU's blocks start at multiples of a cache line in the target, whose first
-/// element is number `target_start` of its buffer.
+/// element is number `target_start` of its buffer. A position costs as much as `effort` elements.
 inline tiling tile_pass(const graph& code, variant form, const shape& size, std::size_t target_start,
-                        lane_layout layout, const device_traits& device) {
+                        std::size_t effort, lane_layout layout, const device_traits& device) {
     const bool reduces = code.has_output(op::result);
     tiling t;
     if (size.rank < 2) {
@@ -48,7 +48,7 @@ inline tiling tile_pass(const graph& code, variant form, const shape& size, std:
         t.blocks = t.columns * t.rows * (size.count() / size.extents[size.rank - 1] / size.extents[size.rank - 2]);
     }
     if (!device.gpu_schedule)
-        t.groups = std::clamp<std::size_t>(size.count() / tuning::cpu_chunk_elements, 1,
+        t.groups = std::clamp<std::size_t>(size.count() / divide_up(tuning::cpu_chunk_elements, effort), 1,
                                            device.compute_units * tuning::cpu_chunks_per_unit);
     else if (!reduces)
         t.groups = t.blocks;

@@ -135,6 +135,7 @@ private:
         case op::constant: program.spell(n.of); return {form::scalar, literal(n.of, n.slot)};
         case op::parameter: return {form::scalar, program.parameter(n)};
         case op::input: return {form::scalar, concat({"x", n.slot})};
+        case op::own:
         case op::pointer: return {form::scalar, program.data(n)};
         case op::function:
         case op::argument: return {form::scalar};

@@ -66,6 +66,7 @@ inline context context_of(const storage& data) { return data.ctx ? context(data.
 inline storage duplicate(const storage& data) {
     if (!data.ctx) return {};
     storage copy(*data.ctx, data.element_bytes, data.offsets, data.flags);
+    copy.pattern = data.pattern;
     copy_bytes(data, copy, data.bytes());
     return copy;
 }

@@ -15,6 +15,11 @@ struct parameter {
     std::array<std::uint64_t, 2> bits{};
     std::uint64_t serial = 0; ///< the same for all copies of one scalar in a tree; 0 for none
     value_id value = no_value;
+    const std::int64_t* by_part = nullptr; ///< of an index that differs from part to part
+
+    [[nodiscard]] std::int64_t index_on(std::size_t d) const {
+        return by_part != nullptr ? by_part[d] : static_cast<std::int64_t>(bits[0]);
+    }
 };
 
 /// One index for each axis.
@@ -44,6 +49,15 @@ struct indexed_graph {
         std::memcpy(added.bits.data(), value, size_of(of));
         parameters.push_back(added);
         return added.value;
+    }
+
+    /// An index that is `values[d]` on part `d`.
+    value_id add_by_part(const std::vector<std::int64_t>& values) {
+        for (const parameter& known : parameters)
+            if (known.by_part == values.data()) return known.value;
+        const value_id value = add_parameter(type::index, values.data());
+        parameters.back().by_part = values.data();
+        return value;
     }
 
     /// The position along an axis of the pass.

@@ -12,9 +12,11 @@
 
 namespace fusel::detail {
 
-/// Whether 32 bits hold every index, with room for the sum of two.
+/// The largest size whose indices 32 bits hold, with room for the sum of two.
+inline constexpr std::size_t narrow_limit = std::size_t{1} << 30U;
+
 inline bool fits_narrow(const statement& s) {
-    constexpr std::int64_t limit = std::int64_t{1} << 30U;
+    constexpr std::int64_t limit = narrow_limit;
     bool narrow = s.domain.count() <= limit && s.domain.without(s.reduced).count() <= limit;
     for (const access& a : s.accesses) narrow = narrow && a.data->bytes() <= limit * size_of(a.of);
     for (const index_map& map : s.maps)
@@ -118,7 +120,7 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
         case source::number: wide = number_for(static_cast<launch_number>(argument.slot), s, p, scratch); break;
         case source::base: wide = p.bindings[argument.slot].held.begin; break;
         case source::length: wide = p.bindings[argument.slot].held.size(); break;
-        case source::index: wide = static_cast<std::int64_t>(s.parameters[argument.slot].bits[0]); break;
+        case source::index: wide = s.parameters[argument.slot].index_on(p.part); break;
         case source::parameter: value = s.parameters[argument.slot].bits.data(); break;
         case source::data: value = static_cast<const void*>(&p.bindings[argument.slot].buffer); break;
         case source::buffer:

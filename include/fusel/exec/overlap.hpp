@@ -9,8 +9,7 @@ namespace fusel::detail {
 
 /// The elements that an access touches over some positions.
 inline std::vector<segment> footprint(const statement& s, const access& a, interval positions) {
-    if (a.kind == op::pointer)
-        return {{positions, {0, 0}, static_cast<std::int64_t>(a.data->bytes() / size_of(a.of)) - 1}};
+    if (a.is_pointer()) return {{positions, {0, 0}, static_cast<std::int64_t>(a.data->bytes() / size_of(a.of)) - 1}};
     return segments_of(s.maps, a.map, positions);
 }
 
@@ -75,7 +74,7 @@ enum class overlap : std::uint8_t {
 
 inline overlap overlap_at(const statement& s, const access& store, const access& other, std::int64_t shift) {
     if (shift == 0 && store.map == other.map && size_of(store.of) == size_of(other.of) &&
-        (store.map == no_map || !s.maps[store.map].from_data) && other.kind != op::pointer)
+        (store.map == no_map || !s.maps[store.map].from_data) && !other.is_pointer())
         return overlap::in_step;
     return footprints_meet(s, store, other, shift) ? overlap::possible : overlap::none;
 }

@@ -36,8 +36,8 @@ inline std::size_t target_start(const statement& s, const piece& p) {
 inline void run_pass(const statement& s, plan& work) {
     for (piece& p : work.pieces) {
         prepare(s, p, generate_pass);
-        p.tiles = tile_pass(s.code, p.kernel->form, shape_of_piece(s, p), target_start(s, p), p.kernel->text.layout,
-                            s.ctx->parts[p.part]->kernels->traits);
+        p.tiles = tile_pass(s.code, p.kernel->form, shape_of_piece(s, p), target_start(s, p), s.effort,
+                            p.kernel->text.layout, s.ctx->parts[p.part]->kernels->traits);
     }
     piece last{.part = finishing_part(s), .positions = {}};
     if (last.part == no_part) {
@@ -49,6 +49,12 @@ inline void run_pass(const statement& s, plan& work) {
         [&] {
             if (last.kernel == nullptr) prepare(s, last, generate_pass);
         });
+}
+
+/// Runs a statement of stores on one part, with that part's blocks. Nothing is checked, and nothing is fetched.
+inline void run_on_part(const statement& s, std::size_t d) {
+    plan work(s, d, {});
+    run_pass(s, work);
 }
 
 } // namespace fusel::detail

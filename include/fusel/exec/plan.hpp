@@ -66,8 +66,7 @@ inline const access* guide_of(const statement& s) {
     return best;
 }
 
-inline std::vector<interval> shares_by_weight(const statement& s) {
-    const std::vector<std::size_t> cuts = split(s.ctx->weights, s.domain.extents[0], s.domain.without(0).count());
+inline std::vector<interval> shares_between(const statement& s, const std::vector<std::size_t>& cuts) {
     std::vector<interval> shares(s.ctx->size());
     for (std::size_t d = 0; d < shares.size(); ++d)
         shares[d] =
@@ -75,8 +74,13 @@ inline std::vector<interval> shares_by_weight(const statement& s) {
     return shares;
 }
 
+inline std::vector<interval> shares_by_weight(const statement& s) {
+    return shares_between(s, split(s.ctx->weights, s.domain.extents[0], s.domain.without(0).count()));
+}
+
 /// The positions that each part runs, so that every position runs once.
 inline std::vector<interval> shares_of(const statement& s) {
+    if (s.cuts != nullptr) return shares_between(s, *s.cuts);
     const access* guide = guide_of(s);
     return guide != nullptr ? shares_following(s, *guide) : shares_by_weight(s);
 }
@@ -108,10 +112,10 @@ public:
         for (std::size_t k = 0; k < s_.accesses.size(); ++k) {
             const access& a = s_.accesses[k];
             if (a.in_epilogue != epilogue || a.data->size() == 0) continue;
-            const bool local = a.data->home == p.part || a.writes() || all_local;
+            const bool local = a.data->home == p.part || a.writes() || a.kind == op::own || all_local;
             const interval wanted = local ? interval{} : reach(s_, a, epilogue ? interval{0, 1} : p.positions);
             if (local || a.held(p.part).covers(wanted)) {
-                p.bindings[k] = {a.data->blocks[p.part]->handle(), a.held(p.part)};
+                p.bindings[k] = {a.data->handle(p.part), a.held(p.part)};
             } else {
                 p.bindings[k] = {fetch(a, wanted, p.part), wanted};
                 p.fetches = true;
@@ -138,7 +142,9 @@ private:
                     cuts.insert(place, at);
         };
         for (const access& a : s_.accesses) {
-            if (a.writes() || a.in_epilogue || a.data->size() == 0 || a.held(d).covers(reach(s_, a, share))) continue;
+            if (a.writes() || a.kind == op::own || a.in_epilogue || a.data->size() == 0 ||
+                a.held(d).covers(reach(s_, a, share)))
+                continue;
             for (const segment& run : footprint(s_, a, share)) {
                 if (a.held(d).covers(run.indices())) continue;
                 add(run.positions);

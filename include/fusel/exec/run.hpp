@@ -51,7 +51,7 @@ inline void run(statement& s, runner run_planned = run_pass) {
             continue;
         }
         const bool local = stays_local(s, target, shares);
-        if (is_hazard(s, target) || (!local && outputs > 1))
+        if (is_hazard(s, target) || (!local && (outputs > 1 || s.cuts != nullptr)))
             detours.emplace_back(s, k, home, shares, local);
         else if (!local)
             mask_store(s, shares);

@@ -13,12 +13,13 @@ namespace fusel::detail {
 struct access {
     const storage* data;
     type of;
-    op kind; ///< `load`, `pointer`, or that of an output
+    op kind; ///< `load`, `pointer`, `own`, or that of an output
     map_id map;
     bool in_epilogue;
     value_id value = no_value; ///< of a load or a pointer
 
     [[nodiscard]] bool writes() const { return kind >= op::store; }
+    [[nodiscard]] bool is_pointer() const { return kind == op::pointer || kind == op::own; }
     [[nodiscard]] interval held(std::size_t d) const { return data->held(d, size_of(of)); }
     bool operator==(const access&) const = default;
 };
@@ -40,9 +41,11 @@ struct statement : indexed_graph {
     shape domain;          ///< in the order of the pass: parts divide the first axis, and lanes lie along the last
     bool reversed = false; ///< that is the reverse of the expression's order, as a column-major matrix needs
     std::vector<access> accesses;
-    bool tracing = false;    ///< the graph is a function's, so host values become constants
-    bool masked = false;     ///< as in `variant`
-    std::size_t reduced = 0; ///< the axis of a fold
+    bool tracing = false;                           ///< the graph is a function's, so host values become constants
+    bool masked = false;                            ///< as in `variant`
+    std::size_t reduced = 0;                        ///< the axis of a fold
+    std::size_t effort = 1;                         ///< the elements that a position reads, if it loops
+    const std::vector<std::size_t>* cuts = nullptr; ///< the positions of each part, if an `op::own` has fixed them
 
     /// The result of work that had to run first, known again by its statement or by a serial number.
     struct prerequisite {
@@ -76,7 +79,13 @@ struct statement : indexed_graph {
         return at;
     }
 
-    /// `kind` is `load` or `pointer`.
+    /// Has the parts run these positions, unless they are bound to others already.
+    bool follow(const std::vector<std::size_t>& offsets) {
+        if (cuts == nullptr) cuts = &offsets;
+        return *cuts == offsets;
+    }
+
+    /// `kind` is `load`, `pointer` or `own`.
     value_id read(op kind, const storage& data, type of, map_id map, bool in_epilogue) {
         for (const access& known : accesses)
             if (known == access{&data, of, kind, map, in_epilogue, known.value}) return known.value;
@@ -112,6 +121,12 @@ struct statement : indexed_graph {
         for (const prerequisite& earlier : prerequisites)
             if (earlier.serial == serial) return earlier.result.get();
         return nullptr;
+    }
+
+    /// The storage that `compute` gives, which runs once for each serial number.
+    template <class Compute> const storage& once(std::uint64_t serial, Compute compute) {
+        const storage* known = result_of(serial);
+        return known != nullptr ? *known : keep({std::make_shared<const storage>(compute()), nullptr, serial});
     }
 
     const storage& keep(prerequisite done) { return *prerequisites.emplace_back(std::move(done)).result; }

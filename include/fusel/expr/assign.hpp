@@ -43,17 +43,22 @@ template <class Target, class Source> void assign(const Target& target, const So
     run(s);
 }
 
+/// One component of an expression that has `n` elements or takes any number, in new storage.
+template <class T, class Source>
+storage materialize(const Source& source, context_state& ctx, std::size_t n, std::size_t component = 0) {
+    storage result(ctx, sizeof(T), n);
+    if (n == 0) return result;
+    statement s(&ctx, shape::line(n));
+    s.write(op::store, {&result, type_of<T>, position_map}, record<T>(source, s, {position_map, component}));
+    run(s);
+    return result;
+}
+
 /// The elements of an expression, in new storage.
 template <class T, class Source> storage materialize(const Source& source) {
     extent known;
     const shape size = shape_within(source, known);
-    if (known.ctx == nullptr) return {};
-    storage result(*known.ctx, sizeof(T), size.count());
-    if (size.count() == 0) return result;
-    statement s(known.ctx, size);
-    s.write(op::store, {&result, type_of<T>, position_map}, record<T>(source, s, {position_map}));
-    run(s);
-    return result;
+    return known.ctx == nullptr ? storage() : materialize<T>(source, *known.ctx, size.count());
 }
 
 /// A statement whose results go to the host, side by side in one buffer.

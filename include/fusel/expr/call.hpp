@@ -44,13 +44,11 @@ template <class R, class... Parameter, class... Argument> struct call_leaf<R(Par
     }
 
     value_id record(statement& s, frame f) const {
-        value_id last = no_value;
-        [[maybe_unused]] const auto link = [&](value_id value) {
-            last = s.code.add({.kind = op::argument, .of = type::boolean, .in = {value, last, no_value}});
-        };
-        std::apply([&](const Argument&... a) { (link(detail::record<Parameter>(a, s, f)), ...); }, arguments);
-        const value_id name = s.code.add({.kind = op::function, .of = type::boolean, .definition = callee});
-        return s.code.add({.kind = op::call, .of = type_of<R>, .in = {name, last, no_value}, .slot = result});
+        return std::apply(
+            [&](const Argument&... a) {
+                return add_call(s.code, *callee, {detail::record<Parameter>(a, s, f)...}, type_of<R>, result);
+            },
+            arguments);
     }
 };
 

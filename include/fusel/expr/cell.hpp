@@ -119,4 +119,15 @@ template <class Tree> std::optional<byte_range> bytes_of(const Tree& e) {
         return std::nullopt;
 }
 
+/// The storage whose elements, of type `T`, are just those of an expression; null if there is none.
+template <class T, class Tree> const storage* whole_storage(const Tree& e) {
+    if constexpr (std::same_as<typename Tree::value_type, T>) {
+        const std::optional<byte_range> range = bytes_of(e);
+        if (range && !range->by_lines && range->data->element_bytes == sizeof(T) &&
+            range->data->size() == shape_of(e).count())
+            return range->data;
+    }
+    return nullptr;
+}
+
 } // namespace fusel::detail

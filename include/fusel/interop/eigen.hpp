@@ -1,10 +1,13 @@
 #pragma once
 
-// Copies to and from Eigen's dense matrices. Its vectors are host ranges, which `copy` takes as they are.
+// Copies to and from Eigen's dense matrices, and from its sparse ones. Its vectors are host ranges, which `copy` takes
+// as they are.
 
 #include <fusel/interop/host_matrix.hpp>
+#include <fusel/linalg/sparse_matrix.hpp>
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 
 #include <concepts>
 #include <type_traits>
@@ -38,5 +41,15 @@ void copy(const From& from, To&& to) {
     detail::copy_to_host_matrix(detail::borrow_tree(from), static_cast<std::size_t>(to.rows()),
                                 static_cast<std::size_t>(to.cols()), at);
 }
+
+template <class T, int Order, class Index> struct detail::foreign_sparse<Eigen::SparseMatrix<T, Order, Index>> {
+    using value_type = T;
+
+    template <class Visit> static void for_each_entry(const Eigen::SparseMatrix<T, Order, Index>& a, Visit visit) {
+        for (Eigen::Index line = 0; line < a.outerSize(); ++line)
+            for (typename Eigen::SparseMatrix<T, Order, Index>::InnerIterator entry(a, line); entry; ++entry)
+                visit(entry.row(), entry.col(), entry.value());
+    }
+};
 
 } // namespace fusel

@@ -27,6 +27,9 @@ struct function {
     std::string body{};
     std::vector<const function*> dependencies{};
     graph trace{};
+    /// The body for the CPU's schedule, of a function that loops over memory. A GPU's work-item then has one position,
+    /// so that neighbours read neighbours.
+    std::string serial_body{};
 
     bool operator==(const function&) const = default;
 
@@ -47,6 +50,33 @@ inline const function* intern(function content) {
     for (auto [it, last] = known.by_hash.equal_range(hash); it != last; ++it)
         if (it->second == content) return &it->second;
     return &known.by_hash.emplace(hash, std::move(content))->second;
+}
+
+/// The function that `make` gives for a key, which is made only once. Each caller has keys of its own.
+template <class Make> const function* intern_once(std::uint64_t key, Make make) {
+    struct table {
+        std::mutex mutex;
+        std::map<std::uint64_t, const function*> by_key;
+    };
+    static auto& known = *new table;
+
+    const std::lock_guard lock(known.mutex);
+    const function*& found = known.by_key[key];
+    if (found == nullptr) found = intern(make());
+    return found;
+}
+
+/// Adds a call for one result of a function. Each argument is converted to its parameter's type.
+inline value_id add_call(graph& code, const function& callee, std::initializer_list<value_id> arguments, type of,
+                         std::size_t result = 0) {
+    value_id last = no_value;
+    std::size_t k = 0;
+    for (const value_id argument : arguments) {
+        const value_id value = code.convert(argument, callee.parameters[k++].of);
+        last = code.add({.kind = op::argument, .of = type::boolean, .in = {value, last, no_value}});
+    }
+    const value_id name = code.add({.kind = op::function, .of = type::boolean, .definition = &callee});
+    return code.add({.kind = op::call, .of = of, .in = {name, last, no_value}, .slot = result});
 }
 
 /// The arguments of a call node, first to last.

@@ -29,6 +29,7 @@ enum class op : std::uint8_t {
     inside,    ///< [index, extent]: whether the index is within the extent
     load,      ///< [; index] from access `slot`
     pointer,   ///< the whole of access `slot`
+    own,       ///< as `pointer`, but only what the running part has of it
     convert,   ///< [value]
     builtin,   ///< [operands...] of the `builtin` in `definition`
     function,  ///< names the `function` in `definition`

@@ -42,16 +42,12 @@ template <class A, class B> struct matrix_product_leaf {
 
     value_id record(statement& s, frame f) const {
         if (shape_of(a).count() == 0 || shape_of(b).count() == 0) return record_constant(s.code, value_type{});
-        const storage* result = s.result_of(serial);
-        if (result == nullptr) {
+        const storage& result = s.once(serial, [&] {
             const auto [left, left_by_columns] = in_memory<value_type>(a, false);
             const auto [right, right_by_columns] = in_memory<value_type>(b, true);
-            result =
-                &s.keep({std::make_shared<const storage>(run_gemm(type_of<value_type>, left->current(), left_by_columns,
-                                                                  right->current(), right_by_columns)),
-                         nullptr, serial});
-        }
-        return s.read(op::load, *result, type_of<value_type>, matrix_index(s, *result, f, false), false);
+            return run_gemm(type_of<value_type>, left->current(), left_by_columns, right->current(), right_by_columns);
+        });
+        return s.read(op::load, result, type_of<value_type>, matrix_index(s, result, f, false), false);
     }
 };
 

@@ -78,6 +78,8 @@ struct line_grid {
     [[nodiscard]] std::size_t place_of(std::size_t i) const { return pitch == 0 ? i : i / length * pitch + i % length; }
 };
 
+struct sparse_pattern;
+
 /// Untyped elements, cut into one block for each part that has any. Without a context it is empty.
 struct storage {
     std::shared_ptr<context_state> ctx;
@@ -85,6 +87,7 @@ struct storage {
     std::vector<std::size_t> offsets;
     std::vector<std::shared_ptr<block>> blocks;
     line_grid grid;
+    std::shared_ptr<const sparse_pattern> pattern; ///< where the elements are the values of a sparse matrix
     cl_mem_flags flags = 0;
     bool wrapped = false;       ///< the blocks are a caller's, and are never replaced
     std::size_t home = no_part; ///< the part that has all elements, if one does
@@ -115,6 +118,9 @@ struct storage {
     [[nodiscard]] std::size_t size() const { return offsets.empty() ? 0 : offsets.back(); }
     [[nodiscard]] std::size_t bytes() const { return size() * element_bytes; }
     [[nodiscard]] std::size_t part_size(std::size_t d) const { return offsets[d + 1] - offsets[d]; }
+
+    /// Null for an empty part.
+    [[nodiscard]] cl_mem handle(std::size_t d) const { return blocks[d] ? blocks[d]->handle() : nullptr; }
 
     /// What part `d` holds, in units of `unit` bytes.
     [[nodiscard]] interval held(std::size_t d, std::size_t unit) const {

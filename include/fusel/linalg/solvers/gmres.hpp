@@ -1,0 +1,103 @@
+#pragma once
+
+#include <fusel/linalg/solvers/iteration.hpp>
+
+#include <complex>
+#include <limits>
+#include <utility>
+#include <vector>
+
+namespace fusel {
+namespace detail {
+
+/// The least-squares problem of one cycle of GMRES, kept triangular by plane rotations.
+template <class T> class hessenberg_problem {
+public:
+    [[nodiscard]] std::size_t size() const { return columns_.size(); }
+    [[nodiscard]] double residual() const { return std::abs(rhs_.back()); }
+
+    /// Takes the next column, of `size() + 2` numbers. It refuses one that adds nothing but rounding, or is not finite.
+    bool add(const T* numbers) {
+        std::vector<T> h(numbers, numbers + size() + 2);
+        real_of<T> whole = 0;
+        for (const T& number : h) whole = std::hypot(whole, std::abs(number));
+        for (std::size_t i = 0; i < size(); ++i) rotate(rotations_[i], h[i], h[i + 1]);
+        const real_of<T> length = std::hypot(std::abs(h[size()]), std::abs(h.back()));
+        if (!(length > std::numeric_limits<real_of<T>>::epsilon() * whole)) return false;
+        rotations_.emplace_back(h[size()] / length, h.back() / length);
+        rhs_.emplace_back();
+        rotate(rotations_.back(), rhs_[size()], rhs_.back());
+        h[size()] = length;
+        columns_.push_back(std::move(h));
+        return true;
+    }
+
+    [[nodiscard]] std::vector<T> solution() const {
+        std::vector<T> y(rhs_.begin(), rhs_.end() - 1);
+        for (std::size_t j = size(); j-- > 0;) {
+            y[j] /= columns_[j][j];
+            for (std::size_t i = 0; i < j; ++i) y[i] -= columns_[j][i] * y[j];
+        }
+        return y;
+    }
+
+private:
+    std::vector<std::vector<T>> columns_;
+    std::vector<std::pair<T, T>> rotations_;
+    std::vector<T> rhs_{T{1}};
+
+    static void rotate(const std::pair<T, T>& by, T& upper, T& lower) {
+        const T turned = by.first * lower - by.second * upper;
+        if constexpr (complex_element<T>)
+            upper = std::conj(by.first) * upper + std::conj(by.second) * lower;
+        else
+            upper = by.first * upper + by.second * lower;
+        lower = turned;
+    }
+};
+
+} // namespace detail
+
+/// Solves `a x = b`, for any square matrix, by GMRES, which starts again after `options.restart` iterations and keeps
+/// as many vectors. The preconditioner acts from the right. All else is as for `cg`.
+template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
+solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& options = {}, const M& m = {}) {
+    return detail::solve(a, b, x, options, [&](const detail::solver_cycle<T>& cycle, vector<T>& w) {
+        const std::size_t most = std::min({options.restart, cycle.budget(), x.size()}), height = most + 1;
+        const std::size_t batch = std::min(most, options.check_interval);
+        std::vector<vector<T>> basis;
+        vector<T> columns(x.context(), batch * height), room; // the Hessenberg matrix since the last look
+        scalar<T> h(x.context(), 1);
+        detail::hessenberg_problem<T> problem;
+
+        for (bool goes = true; goes && problem.size() < most;) {
+            const std::size_t count = std::min(batch, most - problem.size());
+            for (std::size_t column = 0; column < count * height; column += height) {
+                basis.emplace_back(w / real(h));
+                const auto& av = detail::times(a, detail::precondition(m, basis.back(), room));
+                const auto first = lazy::dot(basis[0], av);
+                fusel::tie(w, h, columns[column]) = std::forward_as_tuple(av, first, first);
+                // Modified Gram-Schmidt: each pass takes off one direction, and measures the next.
+                for (std::size_t j = 1; j <= basis.size(); ++j) {
+                    const auto rest = w - h * basis[j - 1];
+                    const auto keep = [&](const auto& c) {
+                        fusel::tie(w, h, columns[column + j]) = std::tuple(rest, c, c);
+                    };
+                    j < basis.size() ? keep(lazy::dot(basis[j], rest)) : keep(lazy::norm_2(rest));
+                }
+            }
+            const std::vector<T> numbers = to_host(columns);
+            for (std::size_t k = 0; goes && k < count; ++k)
+                goes = problem.add(&numbers[k * height]) && problem.residual() > cycle.goal();
+            cycle.report(problem.size(), problem.residual());
+        }
+
+        const std::vector<T> y = problem.solution();
+        w = 0;
+        for (std::size_t j = 0; j < y.size(); ++j) w += y[j] * basis[j];
+        if (!y.empty()) x += cycle.scale * detail::precondition(m, w, room);
+        return y.size();
+    });
+}
+
+} // namespace fusel

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <fusel/linalg/sparse/halo.hpp>
+#include <fusel/linalg/sparse/layout.hpp>
+#include <fusel/linalg/sparse/part_lists.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace fusel::detail {
+
+/// A `sparse_stage` of every part, on the devices. A padding slot has the index -1.
+struct device_stage {
+    storage starts, indices;
+    index_list runs, shifts; ///< by part
+    std::size_t batch = 1;   ///< the items that a work-item of a GPU loads at once
+};
+
+/// All of a sparse matrix but its values. Rows and columns are cut as new vectors of those sizes are.
+struct sparse_pattern {
+    /// What the host keeps of one part, to place values and to read them back.
+    struct host_part {
+        sliced_runs entries;
+        index_list row_starts, ghosts;
+        index_list diagonal; ///< the slot of each row's diagonal entry, or -1
+    };
+
+    std::vector<std::size_t> row_cuts, column_cuts;
+    index_list first_rows, held_columns; ///< by part
+    std::size_t nonzeros;
+    std::size_t given;       ///< the values that the user has, repeats included
+    index_list destinations; ///< as in `csr_pattern`
+    std::vector<host_part> on_host;
+
+    bool is_split = false; ///< else one stage has a run for each row, and it is part of the statement's own kernel
+    std::vector<device_stage> stages;
+    storage totals; ///< as in `split_rows`
+    halo neighbours;
+
+    FUSEL_DETAIL_COLD sparse_pattern(context_state& ctx, std::size_t rows, std::size_t cols, csr_pattern csr)
+        : row_cuts(split(ctx.weights, rows)), column_cuts(split(ctx.weights, cols)), nonzeros(csr.columns.size()),
+          given(std::max(nonzeros, csr.destinations.size())), destinations(std::move(csr.destinations)),
+          on_host(ctx.size()) {
+        const auto traits = [&](std::size_t d) -> auto& { return ctx.parts[d]->kernels->traits; };
+        for (std::size_t d = 0; d < ctx.size(); ++d) {
+            first_rows.push_back(static_cast<std::int64_t>(row_cuts[d]));
+            held_columns.push_back(static_cast<std::int64_t>(column_cuts[d + 1] - column_cuts[d]));
+            take_rows(d, csr, traits(d));
+            is_split = is_split || needs_splitting(on_host[d].entries, traits(d));
+        }
+
+        std::vector<std::vector<sparse_stage>> plans(ctx.size());
+        std::vector<index_list> sums(ctx.size()), ghosts(ctx.size());
+        std::size_t depth = 1, largest = 0;
+        for (std::size_t d = 0; d < ctx.size(); ++d) {
+            if (is_split) {
+                split_rows pieces(std::move(on_host[d].entries.runs), traits(d));
+                plans[d] = std::move(pieces.stages);
+                sums[d] = std::move(pieces.totals);
+            } else {
+                plans[d].push_back({std::move(on_host[d].entries)});
+            }
+            plans[d].resize(std::max<std::size_t>(plans[d].size(), 1));
+            ghosts[d] = on_host[d].ghosts;
+            depth = std::max(depth, plans[d].size());
+            largest = std::max({largest, plans[d][0].slices.slots(), row_cuts[d + 1] - row_cuts[d],
+                                place_at(held_columns[d]) + ghosts[d].size()});
+        }
+
+        const type index = largest <= narrow_limit ? type::i32 : type::i64;
+        for (std::size_t level = 0; level < depth; ++level) upload_stage(ctx, index, plans, level, csr.columns);
+        if (is_split)
+            totals = upload_lists(ctx, index, sizes_between(row_cuts), [&](std::size_t d) -> auto& { return sums[d]; });
+        neighbours = halo(ctx, index, ghosts, column_cuts);
+        for (std::size_t d = 0; d < ctx.size(); ++d) keep_entries(on_host[d], std::move(plans[d][0].slices));
+    }
+
+    [[nodiscard]] std::size_t rows() const { return row_cuts.back(); }
+    [[nodiscard]] std::size_t cols() const { return column_cuts.back(); }
+
+    /// The diagonal of the matrix with these values.
+    [[nodiscard]] storage diagonal(const storage& values, type of) const {
+        std::vector<std::size_t> cuts = row_cuts;
+        for (std::size_t& cut : cuts) cut = std::min(cut, cols());
+        return pick_all(values, of,
+                        upload_lists(*values.ctx, index_type_of(stages[0].indices), sizes_between(cuts),
+                                     [&](std::size_t d) -> auto& { return on_host[d].diagonal; }));
+    }
+
+    /// The row and the column of each slot of the values, or -1 for padding. Waits.
+    [[nodiscard]] std::pair<index_list, index_list> coordinates() const {
+        const storage& stored = stages[0].indices;
+        index_list i(stored.size(), -1), j(stored.size(), -1);
+        for (std::size_t d = 0; d < on_host.size(); ++d) {
+            const host_part& own = on_host[d];
+            const index_list columns = download_list(stored, d);
+            if (columns.empty()) continue;
+            index_list row_of;
+            for (std::size_t r = 0; r + 1 < own.row_starts.size(); ++r)
+                row_of.resize(place_at(own.row_starts[r + 1] - own.row_starts[0]),
+                              static_cast<std::int64_t>(row_cuts[d] + r));
+            own.entries.for_each_item([&](std::size_t entry, std::size_t slot) {
+                const std::int64_t ghost = columns[slot] - held_columns[d];
+                i[stored.offsets[d] + slot] = row_of[entry - place_at(own.row_starts[0])];
+                j[stored.offsets[d] + slot] =
+                    ghost < 0 ? columns[slot] + static_cast<std::int64_t>(column_cuts[d]) : own.ghosts[place_at(ghost)];
+            });
+        }
+        return {std::move(i), std::move(j)};
+    }
+
+private:
+    static index_list sizes_between(const std::vector<std::size_t>& cuts) {
+        index_list sizes;
+        for (std::size_t d = 1; d < cuts.size(); ++d) sizes.push_back(static_cast<std::int64_t>(cuts[d] - cuts[d - 1]));
+        return sizes;
+    }
+
+    /// Lays out the rows of part `d` whole, and renumbers their columns. The diagonal gets entries, not yet slots.
+    void take_rows(std::size_t d, csr_pattern& csr, const device_traits& device) {
+        host_part& own = on_host[d];
+        own.row_starts.assign(&csr.starts[row_cuts[d]], &csr.starts[row_cuts[d + 1]] + 1);
+        std::vector<interval> runs(own.row_starts.size() - 1);
+        for (std::size_t r = 0; r < runs.size(); ++r) {
+            runs[r] = {own.row_starts[r], own.row_starts[r + 1]};
+            const auto row = static_cast<std::int64_t>(row_cuts[d] + r);
+            const auto last = csr.columns.begin() + runs[r].end,
+                       found = std::find(csr.columns.begin() + runs[r].begin, last, row);
+            if (place_at(row) < cols()) own.diagonal.push_back(found == last ? -1 : found - csr.columns.begin());
+        }
+        own.entries = sliced_runs(std::move(runs), device);
+        own.ghosts = localize_columns(
+            {csr.columns.begin() + own.row_starts.front(), csr.columns.begin() + own.row_starts.back()},
+            {static_cast<std::int64_t>(column_cuts[d]), static_cast<std::int64_t>(column_cuts[d + 1])});
+    }
+
+    static void keep_entries(host_part& own, sliced_runs entries) {
+        own.entries = std::move(entries);
+        const std::int64_t first = own.row_starts.front();
+        index_list slots(place_at(own.row_starts.back() - first));
+        own.entries.for_each_item([&](std::size_t entry, std::size_t slot) {
+            slots[entry - place_at(first)] = static_cast<std::int64_t>(slot);
+        });
+        for (std::int64_t& entry : own.diagonal)
+            if (entry >= 0) entry = slots[place_at(entry - first)];
+    }
+
+    void upload_stage(context_state& ctx, type index, std::vector<std::vector<sparse_stage>>& plans, std::size_t level,
+                      const index_list& columns) {
+        device_stage& stage = stages.emplace_back();
+        index_list slices, slots;
+        std::int64_t longest = 1;
+        for (std::vector<sparse_stage>& own : plans) {
+            own.resize(std::max(own.size(), level + 1));
+            const sliced_runs& laid = own[level].slices;
+            stage.runs.push_back(std::ssize(laid.runs));
+            stage.shifts.push_back(static_cast<std::int64_t>(laid.shift));
+            slices.push_back(laid.runs.empty() ? 0 : std::ssize(laid.starts));
+            slots.push_back(static_cast<std::int64_t>(laid.slots()));
+            longest = std::max(longest, static_cast<std::int64_t>(laid.longest()));
+        }
+        stage.batch = divide_up(place_at(longest), divide_up(place_at(longest), tuning::sparse_batch));
+        stage.starts =
+            upload_lists(ctx, index, slices, [&](std::size_t d) -> auto& { return plans[d][level].slices.starts; });
+        stage.indices = upload_lists(ctx, index, slots, [&](std::size_t d) {
+            const sparse_stage& own = plans[d][level];
+            const index_list& items = level == 0 ? columns : own.terms;
+            index_list placed(own.slices.slots(), -1);
+            own.slices.for_each_item([&](std::size_t item, std::size_t slot) { placed[slot] = items[item]; });
+            return placed;
+        });
+    }
+};
+
+} // namespace fusel::detail

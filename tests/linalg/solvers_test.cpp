@@ -1,0 +1,121 @@
+#include "support/sparse.hpp"
+
+namespace {
+
+constexpr std::array solver_names{"cg", "bicgstab", "gmres"};
+
+template <class A, class T, class... M>
+fusel::solver_result solve_by(std::size_t method, const A& a, const fusel::vector<T>& b, fusel::vector<T>& x,
+                              const fusel::solver_options& options, const M&... m) {
+    UNSCOPED_INFO(solver_names.at(method));
+    if (method == 0) return fusel::cg(a, b, x, options, m...);
+    return method == 1 ? fusel::bicgstab(a, b, x, options, m...) : fusel::gmres(a, b, x, options, m...);
+}
+
+template <class T> double host_residual(const triplets<T>& a, const std::vector<T>& b, const fusel::vector<T>& x) {
+    const std::vector<T> ax = a.times(fusel::to_host(x));
+    double error = 0, size = 0;
+    for (std::size_t i = 0; i < b.size(); ++i) {
+        error += std::norm(b[i] - ax[i]);
+        size += std::norm(b[i]);
+    }
+    return std::sqrt(error / size);
+}
+
+} // namespace
+
+TEMPLATE_TEST_CASE("each solver meets its tolerance, and reports the true residual", "", double, std::complex<float>) {
+    const fusel::context ctx = each_context();
+    const double tolerance = fusel::complex_element<TestType> ? 1e-4 : 1e-10;
+    for (std::size_t method = 0; method < 3; ++method) {
+        TestType drift = method == 0 ? 0 : 0.5, back = -drift;
+        if constexpr (fusel::complex_element<TestType>) {
+            drift += TestType(0, 0.125);
+            back -= TestType(0, 0.125);
+        }
+        const auto host = grid_matrix<TestType>(9, drift, back);
+        const auto b = whole_numbers<TestType>(host.rows, 1);
+        fusel::vector<TestType> x;
+        std::vector<std::size_t> looks;
+        const auto result = solve_by(
+            method, host.on(ctx), fusel::vector(ctx, b), x,
+            {.tolerance = tolerance, .restart = 12, .progress = [&](std::size_t k, double) { looks.push_back(k); }});
+        CHECK(result.converged);
+        CHECK(result.residual <= tolerance);
+        CHECK(std::abs(host_residual(host, b, x) - result.residual) < tolerance / 20);
+        CHECK((looks.size() > 1 && std::is_sorted(looks.begin(), looks.end()) && looks.back() == result.iterations));
+    }
+}
+
+TEST_CASE("solvers take a dense matrix, a callable, and preconditioners") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t n = 40;
+    triplets<double> host{n, n};
+    std::vector<double> dense(n * n);
+    for (std::size_t i = 0; i < n; ++i) {
+        host.add(i, i, 3 + std::pow(1.3, i));
+        if (i > 0) host.add(i, i - 1, -1);
+        if (i + 1 < n) host.add(i, i + 1, -1);
+    }
+    for (std::size_t k = 0; k < host.i.size(); ++k) dense[host.i[k] * n + host.j[k]] = host.values[k];
+    const auto b = whole_numbers<double>(n, 1);
+    const auto a = host.on(ctx);
+    const fusel::matrix<double> full(ctx, n, n, dense);
+    const fusel::vector<double> rhs(ctx, b), diagonal = a.diagonal();
+    const auto stencil = [&](const auto& v) { return diagonal * v - shift(v, -1) - shift(v, 1); };
+    const auto own = [&](const fusel::vector<double>& v) { return fusel::vector<double>(v / diagonal); };
+    for (std::size_t method = 0; method < 3; ++method) {
+        fusel::vector<double> x, y;
+        // Without a preconditioner, these need several times as many.
+        CHECK(solve_by(method, full, rhs, x, {.max_iterations = 20}, fusel::jacobi(full)).converged);
+        CHECK(solve_by(method, stencil, rhs, y, {.max_iterations = 20}, own).converged);
+        CHECK(host_residual(host, b, x) < 1.01e-8);
+        CHECK(host_residual(host, b, y) < 1.01e-8);
+        CHECK(solve_by(method, a, rhs, x, {.tolerance = 2e-8}).iterations == 0);
+    }
+}
+
+TEST_CASE("solvers are honest about exact ends, breakdown, NaN, zero and too few iterations") {
+    const fusel::context ctx = each_context();
+    using matrix = fusel::sparse_matrix<double>;
+    const matrix twice(ctx, 2, 2, {0, 1, 2}, {0, 1}, {2, 2}), turn(ctx, 2, 2, {0, 1, 2}, {1, 0}, {1, -1});
+    const matrix singular(ctx, 2, 2, {0, 0, 1}, {1}, {1}), spoilt(ctx, 2, 2, {0, 1, 2}, {0, 1}, {1, not_a_number});
+    const auto grid = grid_matrix<double>(9).on(ctx);
+    for (std::size_t method = 0; method < 3; ++method) {
+        fusel::vector<double> x;
+        const auto from_zero = [&](const matrix& a, const std::vector<double>& b,
+                                   const fusel::solver_options& options = {}) {
+            x = fusel::vector<double>(ctx, b.size());
+            return solve_by(method, a, fusel::vector(ctx, b), x, options);
+        };
+        for (const double size : {1e-200, 1e200}) {
+            const auto exact = from_zero(twice, {2 * size, 0});
+            CHECK((exact.converged && exact.iterations == 1 && x[0] == size && x[1] == 0));
+        }
+        CHECK(from_zero(turn, {1, 0}).converged == (method == 2));
+        CHECK(fusel::all_of(isfinite(x)));
+        const auto stuck = from_zero(singular, {1, 0});
+        CHECK((!stuck.converged && stuck.residual == 1 && stuck.iterations == 0));
+        CHECK(std::isnan(from_zero(spoilt, {1, 1}).residual));
+        CHECK(!from_zero(twice, {1, not_a_number}).converged);
+        const auto brief = from_zero(grid, whole_numbers<double>(81, 1), {.tolerance = 0, .max_iterations = 13});
+        CHECK((!brief.converged && brief.iterations == 13 && brief.residual > 0 && brief.residual < 1));
+
+        CHECK(solve_by(method, grid, fusel::vector<double>(ctx, 81), x, {}).converged);
+        CHECK(fusel::norm_inf(x) == 0);
+        check_error<fusel::size_mismatch>([&] { from_zero(grid, {1, 2}); }, {"81 x 81"});
+        check_error<fusel::invalid_argument>([&] { from_zero(twice, {1, 2}, {.restart = 0}); }, {"restart"});
+    }
+}
+
+TEST_CASE("on one device, a solver waits only when it looks") {
+    const fusel::context ctx = new_context(1);
+    const auto a = grid_matrix<double>(30).on(ctx);
+    const fusel::vector b(ctx, whole_numbers<double>(900, 1));
+    for (std::size_t method = 0; method < 3; ++method) {
+        fusel::vector<double> x;
+        const std::size_t before = ctx.stats().host_waits;
+        CHECK(solve_by(method, a, b, x, {.max_iterations = 20, .check_interval = 20}).iterations == 20);
+        CHECK(ctx.stats().host_waits - before == 4); // the norm of b, two true residuals, and one look
+    }
+}

@@ -1,0 +1,154 @@
+#include "support/sparse.hpp"
+
+namespace {
+
+/// Each takes another way through the choice of storage.
+template <class T> std::vector<triplets<T>> sparse_patterns() {
+    triplets<T> full_row{300, 300000};
+    for (std::size_t k = 0; k < full_row.cols; ++k) full_row.add(170, k, 1);
+    return {grid_matrix<T>(37),
+            random_rows<T>(4, 5, [](std::size_t r) { return r; }),
+            random_rows<T>(1000, 7, [](std::size_t r) { return r % 50 == 0 ? 1 : 0; }),
+            random_rows<T>(1, 1009, [](std::size_t) { return 33; }),
+            random_rows<T>(700, 900, [](std::size_t) { return 27; }),
+            random_rows<T>(20011, 20000,
+                           [](std::size_t r) { return r % 11 == 0 ? 0 : 30000 / (r * 7919 % 20011 + 1) + 1; }),
+            random_rows<T>(20000, 5000, [](std::size_t r) { return r * 7 % 45; }),
+            full_row,
+            {40, 60},
+            {0, 60},
+            {40, 0}};
+}
+
+} // namespace
+
+TEMPLATE_TEST_CASE("a sparse product, transposition and diagonal equal the host's, for any pattern", "", float,
+                   std::complex<double>) {
+    const fusel::context ctx = each_context();
+    for (triplets<TestType> host : sparse_patterns<TestType>()) {
+        INFO(host.rows << " x " << host.cols);
+        auto a = host.on(ctx);
+        const auto x = whole_numbers<TestType>(host.cols, 1), y = whole_numbers<TestType>(host.rows, 5);
+        const fusel::vector on_device(ctx, x);
+        CHECK((a.rows() == host.rows && a.cols() == host.cols));
+        check_elements(a * on_device, host.times(x));
+        check_elements(prod(transpose(a), fusel::vector(ctx, y)), host.transposed().times(y));
+
+        const auto copy = a;
+        const std::vector before = host.times(x);
+        host.values = whole_numbers<TestType>(host.values.size(), 9);
+        a.set_values(host.values);
+        check_elements(a * on_device, host.times(x));
+        check_elements(copy * on_device, before);
+        std::vector<TestType> diagonal(std::min(host.rows, host.cols));
+        for (std::size_t k = 0; k < host.values.size(); ++k)
+            if (host.i[k] == host.j[k]) diagonal[host.i[k]] += host.values[k];
+        check_elements(a.diagonal(), diagonal);
+    }
+}
+
+TEST_CASE("a sparse matrix takes less than one and a half times the memory of CSR") {
+    const fusel::context ctx = new_context(1);
+    for (const triplets<float>& host : sparse_patterns<float>()) {
+        const auto a = host.on(ctx);
+        CHECK(ctx.stats().bytes_in_use <= (8 * a.nonzeros() + 4 * (a.rows() + 1)) * 3 / 2);
+    }
+}
+
+TEST_CASE("CSR arrays may be of any integer type, unsorted and repeating") {
+    const fusel::context ctx = each_context();
+    const std::vector<unsigned char> starts{0, 3, 3, 4, 6};
+    const std::vector<long long> columns{4, 0, 4, 2, 1, 0};
+    fusel::sparse_matrix<double> a(ctx, 4, 5, starts, columns, std::vector{1, 2, 3, 0, 5, 6});
+    const fusel::vector<double> x(ctx, {1, 10, 100, 1000, 10000});
+    CHECK(a.nonzeros() == 5);
+    check_elements(a * x, std::vector<double>{40002, 0, 0, 56});
+    a.set_values({1, 1, 1, 1, 1, 2});
+    check_error<fusel::size_mismatch>([&] { a.set_values({1, 2}); }, {"2 new values", "6 entries"});
+    check_elements(a * x, std::vector<double>{20001, 0, 100, 12});
+    check_error<fusel::size_mismatch>([&] { return fusel::sum(a * slice(x, 0, 4)); }, {"4 x 5", "by 4"});
+    check_error<fusel::context_mismatch>([&] { return fusel::sum(a * fusel::vector<double>(new_context(1), 5)); });
+}
+
+TEST_CASE("malformed sparse input names the entry") {
+    const fusel::context ctx = each_context();
+    using matrix = fusel::sparse_matrix<float>;
+    using fusel::invalid_argument;
+    check_error<invalid_argument>([&] { return matrix(ctx, 2, 3, {0, 1, 2}, {0, 3}, {1, 1}); },
+                                  {"entry 1", "column 3"});
+    check_error<invalid_argument>([&] { return matrix(ctx, 2, 3, {0, 1, 2}, {-1, 0}, {1, 1}); },
+                                  {"entry 0", "column -1"});
+    check_error<invalid_argument>([&] { return matrix(ctx, 3, 3, {0, 2, 1, 2}, {0, 1}, {1, 1}); },
+                                  {"row pointer 2 is 1"});
+    check_error<invalid_argument>([&] { return matrix(ctx, 2, 3, {1, 2, 3}, {0, 1}, {1, 1}); }, {"row pointer 0 is 1"});
+    check_error<invalid_argument>([&] { return matrix(ctx, 2, 3, {0, 1}, {0}, {1}); }, {"2 row pointers for 2 rows"});
+    check_error<invalid_argument>([&] { return matrix(ctx, 2, 3, {0, 1, 5}, {0, 1}, {1, 1}); }, {"is 5", "2 column"});
+    check_error<invalid_argument>([&] { return matrix(ctx, -1, 3, {}, {}, {}); }, {"-1 x 3"});
+    check_error<invalid_argument>([&] { return matrix::from_triplets(ctx, 2, 2, {0, 2}, {0, 0}, {1, 1}); },
+                                  {"entry 1", "row 2"});
+    check_error<invalid_argument>([&] { return matrix::from_triplets(ctx, 2, 2, {0}, {0, 0}, {1, 1}); }, {"1 row ind"});
+}
+
+TEST_CASE("a sparse product stands anywhere in a statement") {
+    const fusel::context ctx = each_context();
+    const std::size_t n = 2500;
+    const auto host = GENERATE(0, 1) == 0 ? grid_matrix<double>(50)
+                                          : random_rows<double>(n, n, [](std::size_t r) { return 2000 / (r + 1); });
+    const auto a = host.on(ctx);
+    const auto v = whole_numbers<double>(n, 1), av = host.times(v);
+    fusel::vector<double> x(ctx, v), y(ctx, n), longer(ctx, 2 * n);
+    fusel::scalar<double> product(ctx);
+
+    const auto ax = a * x;
+    fusel::tie(y, product) = std::tuple(x - abs(ax), fusel::lazy::dot(x, ax));
+    check_elements(y, tabulate(n, [&](std::size_t i) { return v[i] - std::abs(av[i]); }));
+    CHECK(product.get() == std::inner_product(v.begin(), v.end(), av.begin(), 0.0));
+    check_elements(a * (a * (x + x)) / 2, host.times(av));
+    check_elements(reverse(ax) + shift(ax, 1),
+                   tabulate(n, [&](std::size_t i) { return av[n - 1 - i] + (i + 1 < n ? av[i + 1] : 0); }));
+    CHECK(ax[0] == av[0]);
+    slice(longer, n, 2 * n) = ax;
+    check_elements(slice(longer, n, 2 * n), av);
+    permute(y, n - 1 - fusel::iota(ctx, n)) = ax;
+    check_elements(reverse(y), av);
+    fusel::inclusive_scan(ax, y);
+    CHECK(y[n - 1] == std::accumulate(av.begin(), av.end(), 0.0));
+
+    const auto turned = tabulate(n, [&](std::size_t i) { return std::complex(0.0, v[i]); });
+    check_elements(a * fusel::vector(ctx, turned), host.times(turned));
+    fusel::multivector<double, 2> pair;
+    pair = std::tuple(x, -x);
+    pair = a * pair;
+    check_elements(pair(0) - 2 * pair(1), tabulate(n, [&](std::size_t i) { return 3 * av[i]; }));
+    x = ax;
+    check_elements(x, av);
+}
+
+TEST_CASE("an infinite element reaches only the rows that name it") {
+    const fusel::context ctx = each_context();
+    fusel::vector<double> x(ctx, 1600, 1);
+    x[0] = infinity;
+    CHECK(fusel::count(!isfinite(grid_matrix<double>(40).on(ctx) * x)) == 3);
+}
+
+TEST_CASE("a kept sparse product follows its matrix, and outlives it") {
+    const fusel::context ctx = each_context();
+    auto a =
+        std::make_unique<fusel::sparse_matrix<float>>(fusel::sparse_matrix<float>(ctx, 1, 2, {0, 2}, {0, 1}, {1, 2}));
+    const auto e = *a * fusel::vector<double>(ctx, {10, 100});
+    a->set_values({3, 4});
+    a.reset();
+    check_elements(e, std::vector<double>{430});
+}
+
+TEST_CASE("a stencil's product is one kernel, and fetches only its halo") {
+    constexpr std::size_t side = 96;
+    const fusel::context ctx = each_context();
+    const auto a = grid_matrix<double>(side).on(ctx);
+    fusel::vector<double> x(ctx, side * side, 1), r = x;
+    const fusel::statistics before = ctx.stats();
+    r = x - a * x;
+    CHECK(ctx.stats().launches - before.launches == (ctx.size() == 1 ? 1 : 6));
+    CHECK(ctx.stats().bytes_exchanged - before.bytes_exchanged == (ctx.size() - 1) * 2 * side * sizeof(double));
+    CHECK(fusel::sum(r) == side * side - 4 * side);
+}
