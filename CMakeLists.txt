@@ -18,7 +18,8 @@ target_compile_features(fusel INTERFACE cxx_std_20)
 target_include_directories(fusel INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(fusel INTERFACE fusel::dependencies)
-include(cmake/fusel-clblast.cmake)
+set(fusel_wanted clblast fft)
+include(cmake/fusel-components.cmake)
 
 if(FUSEL_INSTALL)
   include(CMakePackageConfigHelpers)
@@ -27,7 +28,7 @@ if(FUSEL_INSTALL)
   install(DIRECTORY include/fusel TYPE INCLUDE)
   install(TARGETS fusel EXPORT fusel-targets)
   install(EXPORT fusel-targets NAMESPACE fusel:: DESTINATION ${package_dir})
-  install(FILES cmake/fusel-config.cmake cmake/fusel-dependencies.cmake cmake/fusel-clblast.cmake
+  install(FILES cmake/fusel-config.cmake cmake/fusel-dependencies.cmake cmake/fusel-components.cmake
                 ${PROJECT_BINARY_DIR}/fusel-config-version.cmake LICENSE DESTINATION ${package_dir})
 endif()
 

@@ -1,8 +1,9 @@
 find_package(benchmark REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_executable(fusel_benchmarks main.cpp works.cpp fusel_core.cpp fusel_dense.cpp fusel_fused.cpp
-                                bare_opencl.cpp)
+add_executable(fusel_benchmarks main.cpp works.cpp algorithm_works.cpp sparse_works.cpp
+  fusel_algorithms.cpp fusel_core.cpp fusel_dense.cpp fusel_fused.cpp fusel_sparse.cpp
+  bare_cg.cpp bare_opencl.cpp standard.cpp)
 target_link_libraries(fusel_benchmarks PRIVATE fusel_strict benchmark::benchmark)
 
 # Each peer joins if it is found.
@@ -33,15 +34,23 @@ if(TARGET fusel::clblast)
   add_peer(CLBlast FUSEL_CLBLAST_LIBRARY clblast.cpp fusel::clblast)
 endif()
 
+if(TARGET fusel::fft)
+  add_peer(VkFFT FUSEL_VKFFT_INCLUDE_DIR fft.cpp fusel::fft)
+  if(NOT MSVC)
+    set_source_files_properties(fft.cpp PROPERTIES COMPILE_OPTIONS -O1) # VkFFT's generator is slow to optimise
+  endif()
+endif()
+
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   set(FUSEL_CUDA_ARCHITECTURE 90 CACHE STRING "The compute capability that the CUDA peers are built for")
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
-  add_peer("Thrust, CUB and cuBLAS" CUDAToolkit_FOUND cuda.cu CUDA::cublas)
+  set(cuda_sources cuda.cu cuda_algorithms.cu cuda_sparse.cu)
+  add_peer("NVIDIA's libraries" CUDAToolkit_FOUND "${cuda_sources}" CUDA::cublas CUDA::cusparse CUDA::curand CUDA::cufft)
   set_target_properties(fusel_benchmarks PROPERTIES CUDA_STANDARD 20 CUDA_ARCHITECTURES ${FUSEL_CUDA_ARCHITECTURE})
-  set_source_files_properties(cuda.cu PROPERTIES COMPILE_OPTIONS "--extended-lambda;--expt-relaxed-constexpr")
+  set_source_files_properties(${cuda_sources} PROPERTIES COMPILE_OPTIONS "--extended-lambda;--expt-relaxed-constexpr")
 endif()
 
 add_custom_target(report USES_TERMINAL

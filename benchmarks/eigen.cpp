@@ -1,4 +1,5 @@
 #include "host_data.hpp"
+#include "sparse_data.hpp"
 
 // GCC 12 warns about its own AVX-512 intrinsics.
 #if defined(__GNUC__) && !defined(__clang__)
@@ -6,6 +7,7 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
 #include <Eigen/Core>
+#include <Eigen/IterativeLinearSolvers>
 
 namespace {
 
@@ -16,7 +18,22 @@ auto square(std::vector<float>& x) {
     return Eigen::Map<Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>(x.data(), m, m);
 }
 
+/// Eigen runs the product on all cores if the matrix goes by rows and has both triangles.
+trial make_solver(const cg_size& size) {
+    using matrix = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+    const csr& host = matrix_of(size.work);
+    const matrix a = Eigen::Map<const matrix>(host.rows(), host.rows(), host.starts.back(), host.starts.data(),
+                                              host.columns.data(), host.values.data());
+    const auto x = std::make_shared<Eigen::VectorXd>();
+    const auto run = [=] {
+        Eigen::ConjugateGradient<matrix, Eigen::Lower | Eigen::Upper, Eigen::IdentityPreconditioner> solver(a);
+        *x = solver.setTolerance(0).setMaxIterations(size.iterations).solve(Eigen::VectorXd::Ones(a.rows()));
+    };
+    return {run, [] {}, [x](std::size_t i) { return (*x)[static_cast<Eigen::Index>(i)]; }};
+}
+
 const contender_file file([] {
+    if (!on_gpu()) enter(cg_sizes()[0].work, "Eigen", [](std::size_t) { return make_solver(cg_sizes()[0]); });
     enter_on_host("transpose", "Eigen", [](host_data& d) { square(d.a) = square(d.b).transpose(); });
     enter_on_host("prod(A, x)", "Eigen", [](host_data& d) {
         square(d.a).row(0).transpose().noalias() = square(d.b) * square(d.c).row(0).transpose();

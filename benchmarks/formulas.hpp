@@ -51,3 +51,20 @@ template <class X> ANYWHERE std::array<X, 3> lorenz_step(X x, X y, X z, X r) {
     const auto next = [&](const X& from, int c) -> X { return from + dt / 6 * (k1[c] + 2 * (k2[c] + k3[c]) + k4[c]); };
     return {next(x, 0), next(y, 1), next(z, 2)};
 }
+
+/// Key `i` of `n`, a power of two: a shuffled rank in its top bits, and random bits below.
+template <class Unsigned> ANYWHERE auto shuffled_key(const Unsigned& i, std::size_t n) {
+    const auto mask = static_cast<unsigned>(n - 1), spacing = static_cast<unsigned>((std::uint64_t{1} << 32U) / n);
+    const auto a = i * 0x2c1b3c6dU & mask;
+    const auto b = (a ^ (a >> 13U)) * 0x297a2d39U & mask;
+    const auto c = (b ^ (b >> 11U)) * 0x85ebca6bU & mask;
+    return (c ^ (c >> 14U)) * spacing + (input_bits(i, 3) & (spacing - 1));
+}
+
+inline double key_rank(unsigned key, std::size_t n) { return static_cast<double>(key * std::uint64_t{n} >> 32U); }
+
+/// Keys in runs of about 16.
+template <class Index> ANYWHERE auto run_key(const Index& i) { return (i + i / 5 % 3) / 16; }
+
+/// Where the input of a transform is 1.
+inline constexpr std::size_t impulse = 37;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <type_traits>
 
@@ -15,13 +16,16 @@ struct trial {
 /// A job that several contenders do, and what its output must be.
 struct work {
     std::size_t n;
-    double bytes; ///< read and written by one run
+    double bytes; ///< read and written by one run; 0 for a work that is given by its time
     std::size_t results;
     std::function<double(std::size_t)> expected;
     double tolerance;
-    int batch; ///< the runs between two waits
+    int batch;     ///< the runs between two waits
+    int steps = 1; ///< the time of a run is divided by this
 };
 
+std::map<std::string, work> sparse_works();
+std::map<std::string, work> algorithm_works();
 work find_work(const std::string& name);
 
 /// Whether the default context's first device, which the OpenCL contenders use, is a GPU.
@@ -29,6 +33,7 @@ bool on_gpu();
 
 /// Of the square matrices, and of the cube.
 inline std::size_t side() { return on_gpu() ? 16384 : 4096; }
+inline std::size_t fft_side() { return side() / 4; }
 inline std::size_t cube_side() { return on_gpu() ? 640 : 256; }
 
 /// Enters a contender. `make` gets the work's `n`, and is called only if the trial is to run.

@@ -56,7 +56,7 @@ void measure(benchmark::State& state, const work& job, const std::function<trial
     std::vector<double> times;
     for ([[maybe_unused]] auto batch : state) state.SetIterationTime(times.emplace_back(time_batch(job, attempt)));
     std::ranges::sort(times);
-    state.counters["median_us"] = times[times.size() / 2] * 1e6;
+    state.counters["median_us"] = times[times.size() / 2] * 1e6 / job.steps;
     state.counters["GB/s"] = job.bytes / times[times.size() / 2] / 1e9;
 } catch (const std::exception& e) {
     state.SkipWithError(e.what());

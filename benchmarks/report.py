@@ -11,7 +11,7 @@ import sys
 import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
-BOTH = ("float", "double")
+BOTH, DOUBLE = ("float", "double"), ("double",)
 
 
 def target(work, peer, least, types=("float",), ours="fusel", against=None):
@@ -48,6 +48,15 @@ TARGETS = {
         *target("five-point stencil", "fusel", 0.8, against="copy"),
         *target("seven-point stencil", "fusel", 0.65, against="copy"),
         *target("prod(A, B)", "CLBlast", 0.95),
+        *(row for work, least in (("5-point", 1.1), ("27-point", 1.1), ("power-law", 0.8))
+          for row in target(f"{work} product", "cuSPARSE", least, DOUBLE)),
+        *target("cg iteration at 4096²", "cuSPARSE", 1.3, DOUBLE),
+        *target("cg iteration at 4096²", "bare OpenCL", 1 / 1.1, DOUBLE),
+        *target("cg iteration at 256²", "bare OpenCL", 1 / 1.2, DOUBLE),
+        *(row for work in ("sort", "sort of pairs", "sort by a comparison") for row in target(work, "CUB", 0.7, ("int",))),
+        *(row for work in ("compress", "reduce_by_key", "histogram") for row in target(work, "CUB", 0.8)),
+        *target("uniform fill", "cuRAND", 0.9),
+        *(row for work in ("fft of one axis", "fft of two axes") for row in target(work, "VkFFT", 0.95)),
     ],
     "cpu": [
         *target("triad", "OpenMP", 0.9),
@@ -55,6 +64,8 @@ TARGETS = {
         *target("sin times exp", "bare OpenCL", 5),
         *target("transpose", "Eigen", 0.8),
         *target("prod(A, x)", "Eigen", 0.8),
+        *target("cg iteration at 1024²", "Eigen", 1, DOUBLE),
+        *target("sort", "std::sort", 2, ("int",)),
     ],
 }
 CHARTED = ("triad", "eight operands", "Black-Scholes", "sum", "dot", "norm_2", "index_norm_inf", "eight dots", "scan",
@@ -70,7 +81,9 @@ def run(program):
 
 def figure(row):
     unit = "GFLOP/s" if row["name"].startswith("prod(A, B)") else "GB/s"
-    return f"{row['GB/s']:,.1f} {unit}" if row["median_us"] > 100 else f"{row['median_us']:.1f} µs"
+    if row["median_us"] <= 100:
+        return f"{row['median_us']:.1f} µs"
+    return f"{row['GB/s']:,.1f} {unit}" if row["GB/s"] else f"{row['median_us'] / 1000:.3f} ms"
 
 
 def print_table(kind, rows):
@@ -80,7 +93,7 @@ def print_table(kind, rows):
               if not peer.startswith("fusel") and not any(t[2:4] == (work, peer) for t in targets) and (work, "fusel") in rows]
     for work, ours, against, peer, least in targets + others:
         mine, theirs = rows[work, ours], rows[against, peer]
-        ratio = mine["GB/s"] / theirs["GB/s"]
+        ratio = mine["GB/s"] / theirs["GB/s"] if mine["GB/s"] else theirs["median_us"] / mine["median_us"]
         verdict = "" if least is None else f"{least:.2f}" + ("" if ratio >= least else ", **missed**")
         label = work.replace("/", ", ") + ours.removeprefix("fusel")
         rival = peer if against == work else f"{peer}'s {against.split('/')[0]}"

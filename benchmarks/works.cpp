@@ -164,5 +164,7 @@ work find_work(const std::string& name) {
     const std::size_t bytes = std::size_t{1} << (on_gpu() ? 30U : 27U);
     std::map<std::string, work> works = works_on(bytes / element, static_cast<double>(element));
     works.merge(dense_works());
-    return works.at(name.ends_with("/int") ? name : name.substr(0, slash));
+    works.merge(sparse_works());
+    works.merge(algorithm_works());
+    return works.at(works.contains(name) ? name : name.substr(0, slash));
 }

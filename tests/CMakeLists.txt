@@ -1,14 +1,16 @@
 find_package(Catch2 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_path(RANDOM123_DIR Random123/philox.h REQUIRED)
 
 set(suites
-  algorithm/inner_products algorithm/pairwise algorithm/scan
+  algorithm/inner_products algorithm/keyed algorithm/pairwise algorithm/random algorithm/scan algorithm/searching
+  algorithm/sort
   codegen/generator
   container/copy container/kernel container/matrix container/multivector container/scalar container/vector
   exec/economy exec/huge exec/limits exec/threads
   expr/axis_reductions expr/complex expr/dimensions expr/functions expr/lifetime expr/misuse expr/opencl_function expr/operators expr/random_views
   expr/reductions expr/tie expr/traced expr/views
-  interop/eigen interop/ublas
+  interop/eigen interop/fft interop/ublas
   ir/index_map
   linalg/prod linalg/solvers linalg/sparse_matrix
   runtime/context runtime/disk_cache runtime/memory)
@@ -20,10 +22,12 @@ target_compile_features(fusel_test_main PUBLIC cxx_std_20)
 
 add_executable(fusel_tests ${sources})
 target_include_directories(fusel_tests PRIVATE .)
-target_link_libraries(fusel_tests PRIVATE fusel_strict fusel_test_main Eigen3::Eigen)
+target_link_libraries(fusel_tests PRIVATE fusel_strict fusel::fft fusel_test_main Eigen3::Eigen)
+target_include_directories(fusel_tests SYSTEM PRIVATE ${RANDOM123_DIR})
 target_precompile_headers(fusel_tests PRIVATE support/fixture.hpp)
 
-set(cache FUSEL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache)
+# PoCL compiles a kernel twice more to give its binary, and has a cache of its own. The cache's tests set their folder.
+set(cache FUSEL_CACHE_DIR=off)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite FILENAME tag)
   foreach(schedule cpu gpu)

@@ -2,9 +2,15 @@
 
 // All of fusel that needs only OpenCL and Boost.
 
+#include <fusel/algorithm/compress.hpp>
+#include <fusel/algorithm/histogram.hpp>
 #include <fusel/algorithm/inner_products.hpp>
+#include <fusel/algorithm/keyed.hpp>
 #include <fusel/algorithm/pairwise.hpp>
+#include <fusel/algorithm/random.hpp>
 #include <fusel/algorithm/scan.hpp>
+#include <fusel/algorithm/searchsorted.hpp>
+#include <fusel/algorithm/sort.hpp>
 #include <fusel/container/copy_async.hpp>
 #include <fusel/container/kernel.hpp>
 #include <fusel/container/matrix.hpp>

@@ -5,6 +5,8 @@ expect(0 "device: .*error: .*throughput: " ${EXAMPLES}/demo)
 expect(0 "peak 0.82" ${EXAMPLES}/heat)
 expect(0 "true relative residual" ${EXAMPLES}/conjugate_gradients)
 expect(0 "mean state" ${EXAMPLES}/lorenz)
+expect(0 "price 10.[67].*Black-Scholes 10.69" ${EXAMPLES}/monte_carlo)
+expect(0 "largest error" ${EXAMPLES}/spectral_poisson)
 
 expect(0 "mean concentration is 0.1" ${EXAMPLES}/reaction_diffusion maze.pgm)
 file(SIZE ${SCRATCH}/maze.pgm size)

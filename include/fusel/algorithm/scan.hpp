@@ -13,7 +13,7 @@ template <class In, class Out>
 concept scans_into =
     vector_expression<In> && vector_expression<Out> && writable_expression<Out> && assignable_to<In, tree_of<Out>>;
 
-/// `start` is a tree for an exclusive scan, and `nullptr` for an inclusive one.
+/// `start` is a value for an exclusive scan, the heads of the runs for a keyed one, and `nullptr` for an inclusive one.
 template <class In, class Out, class Start>
 void scan_trees(const In& in, const Out& out, const Start& start, const function* combine) {
     using value = typename Out::value_type;
@@ -31,9 +31,10 @@ void scan_trees(const In& in, const Out& out, const Start& start, const function
         assign(out, scanned);
         return;
     }
+    constexpr bool keyed = vector_expression<Start>;
     value_id first = no_value;
-    if constexpr (is_tree<Start>) first = record<value>(start, s, {position_map});
-    node& scan = s.write(op::scan, target, record<value>(in, s, {position_map}));
+    if constexpr (is_tree<Start>) first = record<std::conditional_t<keyed, bool, value>>(start, s, {position_map});
+    node& scan = s.write(keyed ? op::keyed_scan : op::scan, target, record<value>(in, s, {position_map}));
     scan.in[2] = first;
     scan.definition = combine;
     run(s, run_scan);

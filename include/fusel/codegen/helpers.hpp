@@ -1,18 +1,15 @@
 #pragma once
 
 #include <fusel/base/text.hpp>
+#include <fusel/codegen/philox.hpp>
 #include <fusel/codegen/skeleton.hpp>
 
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace fusel::detail {
-
-/// A family of OpenCL C functions. The rest of a name, after the prefix, fills the hole `${P}`.
-struct helper {
-    std::string_view prefix, source;
-};
 
 /// Each helper comes before those that it calls.
 inline constexpr auto helper_table = std::to_array<helper>({
@@ -139,10 +136,10 @@ inline constexpr auto helper_table = std::to_array<helper>({
         })"},
 });
 
-/// The definitions of the helpers that `source` calls, directly or not.
-FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source) {
+/// The definitions of those helpers of a table that `source` calls, directly or not.
+FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source, std::span<const helper> table) {
     std::string text;
-    for (const helper& h : helper_table) {
+    for (const helper& h : table) {
         const std::string callers = concat({source, text});
         for (std::size_t at = callers.find(h.prefix); at != std::string::npos; at = callers.find(h.prefix, at + 1)) {
             const std::string_view call = std::string_view(callers).substr(at, callers.find('(', at) + 1 - at);
@@ -156,6 +153,10 @@ FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source) {
         }
     }
     return indent(text);
+}
+
+inline std::string helpers_for(std::string_view source) {
+    return helpers_for(source, helper_table) + helpers_for(source, philox_table);
 }
 
 } // namespace fusel::detail

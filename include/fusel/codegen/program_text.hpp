@@ -29,7 +29,7 @@ enum class launch_number : std::uint8_t {
     skew,
     extent, ///< of axis 0; the other axes follow
 };
-enum class launch_buffer : std::uint8_t { scratch, fault };
+enum class launch_buffer : std::uint8_t { scratch, fault, kept };
 
 struct kernel_argument {
     enum class source : std::uint8_t {
@@ -99,20 +99,21 @@ public:
     }
 
     FUSEL_DETAIL_COLD std::string buffer(launch_buffer which, std::string_view element) {
-        return declare({source::buffer, static_cast<std::size_t>(which), pointer_bytes},
-                       concat({"global ", element, "*"}), which == launch_buffer::fault ? "fault" : "scratch");
+        static constexpr std::array names{"scratch", "fault", "kept"};
+        const auto slot = static_cast<std::size_t>(which);
+        return declare({source::buffer, slot, pointer_bytes}, concat({"global ", element, "*"}), names.at(slot));
     }
 
-    FUSEL_DETAIL_COLD std::string parameter(const node& n) {
+    FUSEL_DETAIL_COLD std::string parameter(const node& n, std::string_view name = {}) {
         return declare({n.of == type::index ? source::index : source::parameter, n.slot, size_of(concrete(n.of))},
-                       spell(n.of), concat({"p", n.slot}));
+                       spell(n.of), name.empty() ? concat({"p", n.slot}) : name);
     }
 
-    FUSEL_DETAIL_COLD std::string data(const node& access) {
+    FUSEL_DETAIL_COLD std::string data(const node& access, std::string_view name = {}) {
         const bool written = access.kind >= op::store;
         return declare({source::data, slot_of(access), pointer_bytes},
                        concat({"global ", written ? "" : "const ", spell(access.of), "*"}),
-                       concat({written ? "out" : "in", access.slot}));
+                       name.empty() ? concat({written ? "out" : "in", access.slot}) : name);
     }
 
     FUSEL_DETAIL_COLD std::string bound(const node& access, kernel_argument::source which) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/codegen/scan_state.hpp>
 #include <fusel/codegen/value_writer.hpp>
 #include <fusel/ir/simplify.hpp>
 
@@ -13,11 +14,11 @@ namespace fusel::detail {
 inline constexpr std::string_view cpu_scan_skeleton = R"(
     const index tile = get_group_id(0), start = tile * ${tile};
     ${before}
-    ${T} running = 0;
+    ${T} running = ${zero};
     for (index i = start; i < min(count, start + ${tile}); ++i) {
         ${load}
-        const ${T} earlier = running;
-        running = i == start ? ${element} : combine(running, ${element});
+        const ${T} earlier = running, x = ${element};
+        running = i == start ? x : combine(running, x);
         ${store}
     }
     ${total})";
@@ -25,8 +26,8 @@ inline constexpr std::string_view cpu_scan_skeleton = R"(
 inline constexpr std::string_view cpu_scan_store = R"(
     {
         const index k = i - start;
-        ${address}
-        ${target} = ${value};
+        const ${T} result = ${value};
+        ${emit}
     })";
 
 /// A work-group holds one tile in local memory, and each work-item folds a run of it. A run's length is odd, so
@@ -36,11 +37,13 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     const index lane = get_local_id(0);
     ${pick_tile}
     const index start = tile * ${tile};
+    ${payloads}
     #pragma unroll
     for (index k = 0; k < ${run}; ++k) {
         const index i = min(start + k * ${group} + lane, count - 1);
         ${load}
         elements[k * ${group} + lane] = ${element};
+        ${keep_payload}
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     local ${T}* mine = elements + lane * ${run};
@@ -71,8 +74,8 @@ inline constexpr std::string_view gpu_scan_store = R"(
     for (index k = 0; k < ${run}; ++k) {
         const index i = start + k * ${group} + lane;
         if (i < count) {
-            ${address}
-            ${target} = elements[k * ${group} + lane];
+            const ${T} result = elements[k * ${group} + lane];
+            ${emit}
         }
     })";
 
@@ -85,7 +88,25 @@ inline constexpr std::string_view scan_start = R"(
 
 inline constexpr std::string_view scan_carry = R"(
     bool started = ${slot} + tile > 0;
-    ${T} before = started ? scratch[tile] : (${T})0;)";
+    ${T} before = ${zero};
+    if (started) before = scratch[tile];)";
+
+/// One group scans the totals of the tiles, which follow one unused entry. The totals of runs of them go behind.
+inline constexpr std::string_view scan_of_totals = R"(
+    global ${T}* totals = scratch + 1;
+    global ${T}* runs = totals + merged;
+    const index lane = get_local_id(0), length = (merged - 1) / ${carry_runs} + 1;
+    for (index r = lane; r * length < merged; r += ${group}) {
+        ${T} running = totals[r * length];
+        for (index t = r * length + 1; t < min(merged, (r + 1) * length); ++t) totals[t] = running = combine(running, totals[t]);
+        runs[r] = running;
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    for (index r = 1; lane == 0 && r * length < merged; ++r) runs[r] = combine(runs[r - 1], runs[r]);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    for (index t = length + lane; t < merged; t += ${group}) totals[t] = combine(runs[t / length - 1], totals[t]);)";
+
+inline constexpr std::size_t scan_carry_runs = 256;
 
 /// Tiles are dealt in the order in which groups start, so a group waits only for running ones.
 inline constexpr std::string_view scan_ticket = R"(
@@ -118,7 +139,7 @@ inline constexpr std::string_view scan_mailboxes = R"(
 inline constexpr std::string_view scan_look_back = R"(
     local ${T} siblings[${radix}], carry;
     volatile global ulong* level = scratch + 1;
-    ${T} total = runs[${group} - 1], before = 0;
+    ${T} total = runs[${group} - 1], before = ${zero};
     bool started = false, closes = true;
     for (index place = tile, nodes = get_num_groups(0); nodes > 1; place /= ${radix}, nodes = (nodes - 1) / ${radix} + 1) {
         const index earlier = place % ${radix};
@@ -146,13 +167,16 @@ FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu) {
                       {{"folded", "min(count - start - lane * ${run}, (index)${run})"},
                        {"before", ""},
                        {"store", ""},
+                       {"payloads", ""},
+                       {"keep_payload", ""},
                        {"total", concat({owner, "scratch[tile] = running;"})}});
 }
 
 /// A scan's kernel that stores the results.
-FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const graph& code) {
+FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const graph& code,
+                                                      const scan_state& state) {
     const node& scan = code.outputs[0];
-    const bool on_gpu = program.device.gpu_schedule, exclusive = scan.in[2] != no_value;
+    const bool on_gpu = program.device.gpu_schedule, exclusive = scan.kind == op::scan && scan.in[2] != no_value;
     std::string before = program.form.stage == scan_stage::single_pass
                              ? std::string(scan_look_back)
                              : fill_holes(scan_carry, {{"slot", program.number(launch_number::slot)}});
@@ -161,54 +185,57 @@ FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, con
         start.write(needed_for(code, scan.in[2]));
         before += fill_holes(scan_start, {{"values", start.text}, {"start", start.lane(scan.in[2], 0)}});
     }
-    value_writer address(program, code);
-    address.write(needed_for(code, scan.in[1]));
-    const std::string store =
-        fill_holes(on_gpu ? gpu_scan_store : cpu_scan_store,
-                   {{"address", address.text},
-                    {"target", concat({program.data(scan), "[", address.subscript(scan, scan.in[1], 0), "]"})},
-                    {"value", exclusive ? "k == 0 ? before : combine(before, earlier)"
-                                        : "started ? combine(before, running) : running"}});
+    const std::string store = fill_holes(on_gpu ? gpu_scan_store : cpu_scan_store,
+                                         {{"emit", state.emit(on_gpu ? "payload[k]" : state.payload)},
+                                          {"value", exclusive ? "k == 0 ? before : combine(before, earlier)"
+                                                              : "started ? combine(before, running) : running"}});
+    const bool holds = state.packed != nullptr;
     return fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
-                      {{"folded", "${run}"}, {"before", before}, {"store", store}, {"total", ""}});
+                      {{"folded", "${run}"},
+                       {"before", before + state.origin()},
+                       {"store", store},
+                       {"total", ""},
+                       {"payloads", holds ? program.spell(state.packed->of) + " payload[${run}];" : ""},
+                       {"keep_payload", holds ? concat({"payload[k] = ", state.payload, ";"}) : ""}});
 }
 
 /// The kernel of one stage of a scan. `scratch` has a total or a carry for each tile, or the mailboxes.
 FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, variant form,
                                                         const device_traits& device) {
     const graph code = simplify(recorded);
-    const node& scan = code.outputs[0];
-    const std::size_t bytes = size_of(scan.of), words = (bytes + 3) / 4;
+    program_text program(device, form);
+    const scan_state state(program, code);
+    const std::size_t bytes = state.bytes, words = (bytes + 3) / 4;
     const bool single_pass = form.stage == scan_stage::single_pass;
 
     // Local memory holds the tile, the runs' totals, the siblings and two single values.
     const std::size_t group = group_size(device, 6 * bytes);
-    const std::size_t longest = std::min(tuning::gpu_scan_item_bytes / std::max<std::size_t>(bytes, 4),
-                                         device.local_bytes / (group * bytes) - 4);
+    std::size_t longest = std::min(tuning::gpu_scan_item_bytes / std::max<std::size_t>(bytes, 4),
+                                   device.local_bytes / (group * bytes) - 4);
+    if (state.packed != nullptr) longest = std::min(longest, tuning::gpu_pack_run);
     const std::size_t run = (longest - 1) | 1U, tile = device.gpu_schedule ? group * run : tuning::cpu_scan_tile;
 
-    program_text program(device, form);
-    program.number(launch_number::count);
-    program.buffer(launch_buffer::scratch, single_pass ? "ulong" : program.spell(scan.of));
-    define_operator(program, scan.defined_by<function>(), "combine");
+    program.number(form.stage == scan_stage::carries ? launch_number::merged : launch_number::count);
+    program.buffer(launch_buffer::scratch, single_pass ? "ulong" : state.name);
     if (single_pass) program.definitions += scan_mailboxes;
-    value_writer load(program, code);
-    load.write(needed_for(code, scan.in[0]));
-
     const auto filled = [&](std::string_view text) {
-        return fill_holes(text, {{"T", program.spell(scan.of)},
+        return fill_holes(text, {{"T", state.name},
+                                 {"zero", state.zero},
                                  {"tile", tile},
                                  {"group", group},
                                  {"run", run},
                                  {"words", words},
+                                 {"carry_runs", scan_carry_runs},
                                  {"radix", std::min(group, tuning::gpu_scan_radix)},
                                  {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
-                                 {"load", load.text},
-                                 {"element", load.lane(scan.in[0], 0)}});
+                                 {"load", state.load},
+                                 {"element", state.element}});
     };
-    const std::string body = filled(form.stage == scan_stage::totals ? scan_for_totals(device.gpu_schedule)
-                                                                     : scan_for_results(program, code));
+    const std::string body = filled(form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule)
+                                    : form.stage == scan_stage::carries ? std::string(scan_of_totals)
+                                                                        : scan_for_results(program, code, state));
     program.definitions = filled(program.definitions);
+
     generated_kernel kernel = std::move(program).finish("fusel_scan", group, body);
     kernel.tile = tile;
     // The levels of the tree, and the ticket, take fewer than three mailboxes a tile.

@@ -16,6 +16,7 @@ struct device_traits {
     bool has_double = true;
     bool has_wide_atomics = true; ///< on 64-bit integers
     bool groups_progress = false; ///< a work-group may wait for one that started earlier
+    bool has_ptx = false;         ///< kernels may have NVIDIA's instructions inline
     std::size_t compute_units = 1;
     std::size_t max_group = 256;
     std::size_t local_bytes = 16384;
@@ -23,7 +24,7 @@ struct device_traits {
     std::size_t argument_bytes = 1024;
 };
 
-enum class scan_stage : std::uint8_t { none, totals, carried, single_pass };
+enum class scan_stage : std::uint8_t { none, totals, carries, carried, single_pass };
 
 /// What, besides its graph, selects a statement's kernel.
 struct variant {
@@ -72,6 +73,14 @@ inline constexpr std::size_t sparse_batch = 8;       ///< the most entries that 
 inline constexpr std::size_t sparse_run = 64;        ///< the entries of a piece of a long row
 inline constexpr std::size_t sparse_window = 16384;  ///< the pieces that are sorted by length together
 inline constexpr std::size_t gpu_items_per_unit = 2048;
+inline constexpr std::size_t gpu_pack_run = 19;  ///< the elements that a work-item of a packing scan keeps in registers
+inline constexpr std::size_t gpu_radix_run = 16; ///< the keys of a work-item
+inline constexpr std::size_t gpu_radix_groups = 32; ///< for each compute unit
+inline constexpr std::size_t gpu_merge_run = 15;
+inline constexpr std::size_t gpu_radix_least = 32768; ///< below this, a merge sort has fewer launches
+inline constexpr std::size_t cpu_radix_least = 256;
+inline constexpr std::size_t cpu_merge_tile = 32; ///< sorted by insertion
+inline constexpr std::size_t most_local_bins = 8192;
 } // namespace tuning
 
 /// How a work-group covers one block of positions. Each work-item has `width` lanes, in packs of neighbours;

@@ -13,6 +13,11 @@ struct hole {
     text_piece value;
 };
 
+/// A family of OpenCL C functions. The rest of a name, after the prefix, fills the hole `${P}`.
+struct helper {
+    std::string_view prefix, source;
+};
+
 /// Replaces each `${name}` that `holes` names. What is put in is not searched again.
 FUSEL_DETAIL_COLD inline std::string fill_holes(std::string_view skeleton, std::initializer_list<hole> holes) {
     std::string text;

@@ -32,6 +32,12 @@ FUSEL_DETAIL_COLD inline void write_scatter(value_writer& body, const node& stor
 /// Writes an output whose inputs `body` has computed.
 FUSEL_DETAIL_COLD inline void write_store(value_writer& body, const node& store) {
     const value_id index = store.in[1];
+    if (store.kind == op::tally) {
+        const std::string_view increment = body.program.device.gpu_schedule ? "atomic_inc(&" : "++(";
+        for (std::size_t k = 0; k < body.layout.width; ++k)
+            append(body.text, {increment, "bins[", body.lane(store.in[0], k), "]);\n"});
+        return;
+    }
     if (store.kind != op::result && (body.program.form.masked || !body.code.is_linear(index))) {
         write_scatter(body, store);
         return;

@@ -264,13 +264,13 @@ private:
     }
 };
 
-/// Defines the traced operator of a reduction or scan under `name`.
+/// Defines the traced operator of a reduction, scan or sort under `name`.
 FUSEL_DETAIL_COLD inline void define_operator(program_text& program, const function& f, std::string_view name) {
     value_writer body(program, f.trace);
     body.write(needed_values(f.trace, true, true));
-    const std::string of = program.spell(f.result);
-    append(program.definitions, {of, " ", name, "(", of, " x0, ", of, " x1) {\n", body.text, "return ",
-                                 body.lane(f.trace.outputs[0].in[0], 0), ";\n}\n"});
+    const std::string of = program.spell(f.parameters[0].of);
+    append(program.definitions, {program.spell(f.result), " ", name, "(", of, " x0, ", of, " x1) {\n", body.text,
+                                 "return ", body.lane(f.trace.outputs[0].in[0], 0), ";\n}\n"});
 }
 
 } // namespace fusel::detail

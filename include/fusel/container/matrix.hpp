@@ -248,6 +248,14 @@ private:
         measure(source, known);
         if (known.ctx == nullptr) return;
         const bool fits = data_.data().ctx && (known.size.rank == 0 || known.size == shape());
+        if constexpr (std::same_as<Layout, row_major> && detail::computes_rows<Source, T>) {
+            if (const detail::storage& old = data_.data(); fits && old.size() == size() && size() > 0) {
+                detail::storage rows = leaf_in(source).compute(*known.ctx);
+                rows.grid = old.grid;
+                if (rows.offsets == old.offsets && old.is_private()) return data_.reset(std::move(rows));
+                return detail::copy_bytes(rows, old, old.bytes());
+            }
+        }
         // The old data stays in place until the statement, which may read it or fail, has run.
         matrix fresh = fits ? matrix() : successor(*known.ctx, known.size);
         detail::copy_within(source, detail::as_tree(fits ? *this : fresh));

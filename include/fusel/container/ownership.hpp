@@ -20,6 +20,13 @@ inline storage successor_of(const storage& old, context_state& ctx, std::size_t 
 template <class T, std::size_t N, class Source>
 void assign_variables(const std::array<variable*, N>& targets, const Source& source);
 
+/// An expression that is computed as a whole, into storage without padding that a container may take over.
+template <class Source, class T>
+concept computes_rows =
+    std::same_as<typename Source::value_type, T> && requires(const Source& source, context_state& ctx) {
+        { leaf_in(source).compute(ctx) } -> std::same_as<storage>;
+    };
+
 /// `target = values`, with no copy if nobody could tell the difference.
 template <class T> void take_computed(variable& target, storage values) {
     if (target.data().offsets == values.offsets && target.data().is_private())
@@ -41,9 +48,7 @@ void assign_variables(const std::array<variable*, N>& targets, const Source& sou
     // The old data stays in place until the statement, which may read it or fail, has run.
     const std::size_t n = known.size.count();
     std::array<storage, N> fresh;
-    if constexpr (N == 1 && requires {
-                      { leaf_in(source).compute(*known.ctx) } -> std::same_as<storage>;
-                  } && std::same_as<typename Source::value_type, T>) {
+    if constexpr (N == 1 && computes_rows<Source, T>) {
         if (n > 0) return take_computed<T>(*targets[0], leaf_in(source).compute(*known.ctx));
     }
     statement s(known.ctx, known.size);

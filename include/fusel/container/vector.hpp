@@ -202,6 +202,17 @@ private:
     }
 };
 
+namespace detail {
+
+/// A vector that owns this storage.
+template <class T> vector<T> vector_over(storage data) {
+    vector<T> owner;
+    variable_of(owner).reset(std::move(data));
+    return owner;
+}
+
+} // namespace detail
+
 template <vector_expression E> vector(const E&) -> vector<value_t<E>>;
 template <host_range R> vector(R&&, memory_flags = {}) -> vector<std::ranges::range_value_t<R>>;
 template <host_range R> vector(const context&, R&&, memory_flags = {}) -> vector<std::ranges::range_value_t<R>>;

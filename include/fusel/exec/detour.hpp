@@ -60,7 +60,7 @@ public:
         values_ = temporary(target_.of);
         node& output = s.code.outputs[k];
         if (output.kind == op::add) output.kind = op::store;
-        if (output.kind != op::scan) output.in[2] = no_value;
+        if (output.kind == op::store) output.in[2] = no_value;
         output.in[1] = s.index_of(map);
         s.accesses[output.slot] = {&values_, target_.of, output.kind, map, target_.in_epilogue};
     }

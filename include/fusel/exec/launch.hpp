@@ -69,6 +69,7 @@ struct scratch_use {
     std::size_t slot = 0;   ///< where the first group writes
     std::size_t merged = 0; ///< how many entries it reads
     bool last = false;      ///< it runs the epilogue
+    cl_mem kept = nullptr;  ///< where a packing scan says how many elements it kept
 };
 
 inline std::int64_t number_for(launch_number which, const statement& s, const piece& p, const scratch_use& scratch) {
@@ -128,6 +129,7 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
                 buffer = where.fault_buffer();
                 may_fault = true;
             }
+            if (static_cast<launch_buffer>(argument.slot) == launch_buffer::kept) buffer = scratch.kept;
             value = static_cast<const void*>(&buffer);
         }
         const auto narrow = static_cast<std::int32_t>(wide);
@@ -148,7 +150,7 @@ template <class ScratchOf> void launch_all(const statement& s, plan& work, Scrat
             const piece& p = work.pieces[k];
             if (p.fetches != fetching) continue;
             launch(s, p, scratch_of(k));
-            if (work.pieces.size() > 1) clFlush(s.ctx->parts[p.part]->queue());
+            if (work.pieces.size() > 1) s.ctx->parts[p.part]->flush();
         }
     }
 }

@@ -167,4 +167,10 @@ private:
     }
 };
 
+/// The plan of a statement whose targets are new, so that nothing overlaps.
+inline plan plan_of(const statement& s) {
+    const std::size_t home = common_home(s);
+    return {s, home, home == no_part ? shares_of(s) : std::vector<interval>{}};
+}
+
 } // namespace fusel::detail

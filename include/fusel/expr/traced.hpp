@@ -73,7 +73,8 @@ template <template <class> class Op, class T>
     requires(std::same_as<Op<T>, std::plus<T>> || std::same_as<Op<T>, std::multiplies<T>> ||
              std::same_as<Op<T>, std::bit_and<T>> || std::same_as<Op<T>, std::bit_or<T>> ||
              std::same_as<Op<T>, std::bit_xor<T>> || std::same_as<Op<T>, std::logical_and<T>> ||
-             std::same_as<Op<T>, std::logical_or<T>>)
+             std::same_as<Op<T>, std::logical_or<T>> || std::same_as<Op<T>, std::less<T>> ||
+             std::same_as<Op<T>, std::greater<T>>)
 Op<void> transparent(const Op<T>& /*combine*/) {
     return {};
 }

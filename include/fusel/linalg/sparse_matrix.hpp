@@ -150,9 +150,8 @@ public:
 
     /// A copy of the main diagonal. Waits.
     [[nodiscard]] vector<T> diagonal() const {
-        vector<T> result;
-        if (pattern() != nullptr) result = detail::tree_over<T>(pattern()->diagonal(data_.data(), detail::type_of<T>));
-        return result;
+        if (pattern() == nullptr) return {};
+        return detail::vector_over<T>(pattern()->diagonal(data_.data(), detail::type_of<T>));
     }
 
     /// A transposed copy, not conjugated. It is made on the host, and waits.

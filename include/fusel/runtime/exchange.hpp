@@ -35,10 +35,7 @@ public:
     void send(address from, address to, std::size_t bytes) {
         cl_command_queue queue = ctx_.parts[from.part]->queue();
         if (from.part == to.part) {
-            check(
-                clEnqueueCopyBuffer(queue, from.buffer, to.buffer, from.offset, to.offset, bytes, 0, nullptr, nullptr),
-                "clEnqueueCopyBuffer");
-            if (process::exiting()) clFinish(queue);
+            ctx_.parts[from.part]->copy(from.buffer, from.offset, to.buffer, to.offset, bytes);
             return;
         }
         // Through the host, because the parts may be on different platforms.
@@ -78,13 +75,19 @@ private:
     std::vector<parcel> parcels_;
 };
 
-/// Copies the first `bytes` between two storages of one context that do not overlap, whatever their partitions.
+/// Sends a range of one storage to a range of another that does not overlap it, whatever their partitions.
+inline void send_range(exchange& traffic, const storage& from, std::size_t first, const storage& to, std::size_t target,
+                       std::size_t bytes) {
+    for_each_part(to, target, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
+        traffic.send(from, first + done, {d, to.handle(d), offset}, size);
+    });
+}
+
+/// Copies the first `bytes` between two such storages.
 inline void copy_bytes(const storage& from, const storage& to, std::size_t bytes) {
     if (bytes == 0) return;
     exchange traffic(*to.ctx);
-    for_each_part(to, 0, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
-        traffic.send(from, done, {d, to.blocks[d]->handle(), offset}, size);
-    });
+    send_range(traffic, from, 0, to, 0, bytes);
     traffic.complete();
 }
 

@@ -18,6 +18,7 @@ using generator = generated_kernel (*)(const graph&, variant, const device_trait
 struct built_kernel {
     graph code;
     variant form;
+    generator generate = nullptr;
     generated_kernel text;
     cl::Kernel handle;
     std::atomic<bool> ready = false;
@@ -34,8 +35,8 @@ public:
         : traits(traits_of(device)), programs(context, device, counts), device_(device) {}
 
     built_kernel& find(const graph& code, variant form, generator generate) {
-        built_kernel& kernel = entry(code, form);
-        if (!kernel.ready.load(std::memory_order_acquire)) build(kernel, generate);
+        built_kernel& kernel = entry(code, form, generate);
+        if (!kernel.ready.load(std::memory_order_acquire)) build(kernel);
         return kernel;
     }
 
@@ -44,27 +45,32 @@ private:
     std::mutex mutex_;
     std::unordered_map<std::size_t, std::list<built_kernel>> by_hash_;
 
-    built_kernel& entry(const graph& code, variant form) {
+    built_kernel& entry(const graph& code, variant form, generator generate) {
         const std::size_t hash = code.hash();
         const std::lock_guard lock(mutex_);
         std::list<built_kernel>& candidates = by_hash_[hash];
         for (built_kernel& kernel : candidates)
-            if (kernel.form == form && kernel.code == code) return kernel;
-        return add(candidates, code, form);
+            if (kernel.generate == generate && kernel.form == form && kernel.code == code) return kernel;
+        return add(candidates, code, form, generate);
     }
 
-    FUSEL_DETAIL_COLD static built_kernel& add(std::list<built_kernel>& candidates, const graph& code, variant form) {
+    FUSEL_DETAIL_COLD static built_kernel& add(std::list<built_kernel>& candidates, const graph& code, variant form,
+                                               generator generate) {
         built_kernel& kernel = candidates.emplace_back();
         kernel.code = code;
         kernel.form = form;
+        kernel.generate = generate;
         return kernel;
     }
 
     /// A built kernel may allow smaller groups than its device does; it is then generated again.
-    FUSEL_DETAIL_COLD void build(built_kernel& kernel, generator generate) {
+    FUSEL_DETAIL_COLD void build(built_kernel& kernel) {
         const std::lock_guard lock(kernel.mutex);
         for (device_traits limits = traits; !kernel.ready;) {
-            kernel.text = generate(kernel.code, kernel.form, limits);
+            kernel.text = kernel.generate(kernel.code, kernel.form, limits);
+            if (kernel.text.group > std::max<std::size_t>(limits.max_group, 1))
+                fail<unsupported>({kernel.text.name, " needs work-groups of ", kernel.text.group,
+                                   ", and the driver allows ", limits.max_group});
             const std::string& functions = kernel.text.user_functions;
             kernel.handle =
                 programs.make_kernel(kernel.text.source, kernel.text.name,

@@ -25,6 +25,8 @@ public:
     pinned_memory pinned;
     std::mutex staging_mutex;
     std::byte* staging = nullptr; ///< pinned, and made by the first large transfer
+    std::mutex fft_mutex;
+    std::shared_ptr<void> fft_plans; ///< made and understood by the adapter for VkFFT
 
     FUSEL_DETAIL_COLD explicit part(cl::CommandQueue in_order)
         : queue(std::move(in_order)),
@@ -56,6 +58,24 @@ public:
             const auto [label, bytes] = describe();
             process::get().profile.add(label, time.count(), bytes);
         }
+    }
+
+    /// Has the device start on what is queued.
+    void flush() const { clFlush(queue()); }
+
+    /// Enqueues the repetition of a pattern over a range of a buffer.
+    void fill(cl_mem buffer, const void* pattern, std::size_t pattern_bytes, std::size_t offset,
+              std::size_t bytes) const {
+        check(clEnqueueFillBuffer(queue(), buffer, pattern, pattern_bytes, offset, bytes, 0, nullptr, nullptr),
+              "clEnqueueFillBuffer");
+        if (process::exiting()) clFinish(queue());
+    }
+
+    /// Enqueues a copy between two ranges that do not overlap.
+    void copy(cl_mem from, std::size_t from_offset, cl_mem to, std::size_t to_offset, std::size_t bytes) const {
+        check(clEnqueueCopyBuffer(queue(), from, to, from_offset, to_offset, bytes, 0, nullptr, nullptr),
+              "clEnqueueCopyBuffer");
+        if (process::exiting()) clFinish(queue());
     }
 
     /// Where a kernel describes a bad index: a flag, the index and the extent.

@@ -126,19 +126,14 @@ inline void fill_elements(const storage& data, const void* value) {
     constexpr std::size_t largest_pattern = 128, largest_fill = std::size_t{1} << 30U;
     const std::size_t element = data.element_bytes, pattern = std::min(element & (~element + 1), largest_pattern);
     for_each_part(data, 0, data.bytes(), [&](std::size_t d, std::size_t, std::size_t, std::size_t bytes) {
-        cl_command_queue queue = data.ctx->parts[d]->queue();
-        cl_mem buffer = data.blocks[d]->handle();
+        const part& where = *data.ctx->parts[d];
+        cl_mem buffer = data.handle(d);
         // The driver fills the front, or one element piece by piece if that is no pattern. Copies then double it.
         std::size_t filled = pattern == element ? std::min(bytes, largest_fill) : element;
         for (std::size_t at = 0; at < element; at += pattern)
-            check(clEnqueueFillBuffer(queue, buffer, static_cast<const std::byte*>(value) + at, pattern, at,
-                                      pattern == element ? filled : pattern, 0, nullptr, nullptr),
-                  "clEnqueueFillBuffer");
-        for (; filled < bytes; filled *= 2)
-            check(clEnqueueCopyBuffer(queue, buffer, buffer, 0, filled, std::min(filled, bytes - filled), 0, nullptr,
-                                      nullptr),
-                  "clEnqueueCopyBuffer");
-        if (process::exiting()) clFinish(queue);
+            where.fill(buffer, static_cast<const std::byte*>(value) + at, pattern, at,
+                       pattern == element ? filled : pattern);
+        for (; filled < bytes; filled *= 2) where.copy(buffer, 0, buffer, filled, std::min(filled, bytes - filled));
     });
 }
 

@@ -1,0 +1,31 @@
+# Defines each optional component in fusel_wanted whose library is found, for the source tree and the installed package
+# alike. fusel_<component>_NEEDS says what a missing one lacks.
+
+function(fusel_add_component name)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "DEFINE;INCLUDE;LINK")
+  if(NOT TARGET fusel::${name})
+    add_library(fusel::${name} INTERFACE IMPORTED GLOBAL)
+    target_compile_definitions(fusel::${name} INTERFACE ${given_DEFINE})
+    target_include_directories(fusel::${name} INTERFACE ${given_INCLUDE})
+    target_link_libraries(fusel::${name} INTERFACE fusel::fusel ${given_LINK})
+  endif()
+endfunction()
+
+set(fusel_clblast_NEEDS "CLBlast (Debian: libclblast-dev)")
+if(clblast IN_LIST fusel_wanted)
+  find_path(FUSEL_CLBLAST_INCLUDE_DIR clblast.h)
+  find_library(FUSEL_CLBLAST_LIBRARY clblast)
+  mark_as_advanced(FUSEL_CLBLAST_INCLUDE_DIR FUSEL_CLBLAST_LIBRARY)
+  if(FUSEL_CLBLAST_INCLUDE_DIR AND FUSEL_CLBLAST_LIBRARY)
+    fusel_add_component(clblast DEFINE FUSEL_WITH_CLBLAST INCLUDE ${FUSEL_CLBLAST_INCLUDE_DIR} LINK ${FUSEL_CLBLAST_LIBRARY})
+  endif()
+endif()
+
+set(fusel_fft_NEEDS "VkFFT (Debian: libvkfft-dev)")
+if(fft IN_LIST fusel_wanted)
+  find_path(FUSEL_VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES VkFFT vkFFT)
+  mark_as_advanced(FUSEL_VKFFT_INCLUDE_DIR)
+  if(FUSEL_VKFFT_INCLUDE_DIR)
+    fusel_add_component(fft INCLUDE ${FUSEL_VKFFT_INCLUDE_DIR})
+  endif()
+endif()

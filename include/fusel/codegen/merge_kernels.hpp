@@ -1,0 +1,200 @@
+#pragma once
+
+// A stable merge sort by the function `before`. One kernel sorts tiles. Each later pass merges pairs of runs: a pair
+// covers `span` elements, of which the first run has `width`.
+
+#include <fusel/codegen/routine_text.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace fusel::detail {
+
+/// A work-group has `group * run` elements. On a GPU, the run is odd, so that work-items use different banks.
+struct merge_layout {
+    std::size_t group = 1, run = tuning::cpu_merge_tile;
+
+    merge_layout(const device_traits& device, std::size_t pair_bytes) {
+        if (!device.gpu_schedule) return;
+        group = group_size(device, 4 * pair_bytes);
+        run = (std::min(tuning::gpu_merge_run, (device.local_bytes / pair_bytes - 2) / (group + 1)) - 1) | 1U;
+    }
+
+    [[nodiscard]] std::size_t tile() const { return group * run; }
+};
+
+/// How many of the first `done` merged elements come from the run from `a` to `b`, not from that from `b` to `end`.
+inline constexpr std::string_view merge_path_skeleton = R"(
+    index path_in_${space}(${space} const ${K}* keys, index a, index b, index end, index done) {
+        index low = max((index)0, done - (end - b)), high = min(done, b - a);
+        while (low < high) {
+            const index middle = (low + high) >> 1;
+            if (before(keys[b + done - 1 - middle], keys[a + middle])) high = middle;
+            else low = middle + 1;
+        }
+        return low;
+    })";
+
+inline constexpr std::string_view serial_tiles_skeleton = R"(
+    const index start = get_group_id(0) * ${run}, end = min(n, start + ${run});
+    for (index i = start; i < end; ++i) {
+        const ${K} key = keys[i];
+        const ${V} value = ${paired} ? values[i] : (${V})0;
+        index to = i;
+        for (; to > start && before(key, sorted_keys[to - 1]); --to) {
+            sorted_keys[to] = sorted_keys[to - 1];
+            if (${paired}) sorted_values[to] = sorted_values[to - 1];
+        }
+        sorted_keys[to] = key;
+        if (${paired}) sorted_values[to] = value;
+    })";
+
+inline constexpr std::string_view serial_merge_skeleton = R"(
+    const index chunk = (n - 1) / get_num_groups(0) + 1, stop = min(n, (index)(get_group_id(0) + 1) * chunk);
+    for (index to = get_group_id(0) * chunk; to < stop;) {
+        const index a = to - to % span, b = min(n, a + width), end = min(n, a + span);
+        index i = a + path_in_global(keys, a, b, end, to - a), j = b + (to - i);
+        for (const index last = min(stop, end); to < last; ++to) {
+            const index second = j < end && (i >= b || before(keys[j], keys[i])), from = second ? j : i;
+            sorted_keys[to] = keys[from];
+            if (${paired}) sorted_values[to] = values[from];
+            i += 1 - second;
+            j += second;
+        }
+    })";
+
+/// A tile is loaded, rearranged in local memory and stored. `source` is where its element `at` comes from.
+inline constexpr std::string_view group_tile_skeleton = R"(
+    local ${K} staged_keys[(${group} + 1) * ${run} + 1];
+    local ${V} staged_values[${paired} ? (${group} + 1) * ${run} : 1];
+    const index lane = get_local_id(0), own = lane * ${run}, start = get_group_id(0) * ${tile};
+    const index size = min(n - start, (index)${tile});
+    ${K} mine[${run}];
+    ${V} carried[${run}];
+    ${locate}
+    #pragma unroll
+    for (int k = 0; k < ${run}; ++k) {
+        const index at = min(k * ${group} + lane, size - 1), from = ${source};
+        staged_keys[k * ${group} + lane] = keys[from];
+        if (${paired}) staged_values[k * ${group} + lane] = values[from];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ${rearrange}
+    #pragma unroll
+    for (int k = 0; k < ${run}; ++k) {
+        const index at = k * ${group} + lane;
+        if (at < size) sorted_keys[start + at] = staged_keys[at];
+        if (${paired} && at < size) sorted_values[start + at] = staged_values[at];
+    })";
+
+inline constexpr std::string_view restage_skeleton = R"(
+    barrier(CLK_LOCAL_MEM_FENCE);
+    #pragma unroll
+    for (int k = 0; k < ${run}; ++k) {
+        staged_keys[own + k] = mine[k];
+        if (${paired}) staged_values[own + k] = carried[k];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);)";
+
+/// Each work-item merges its share of the staged runs from `a` to `b` and from `b` to `end`.
+inline constexpr std::string_view merge_in_group_skeleton = R"(
+    const index done = min(own, end) - a;
+    index i = a + path_in_local(staged_keys, a, b, end, done), j = b + done - (i - a);
+    ${K} x = staged_keys[i], y = staged_keys[j];
+    #pragma unroll
+    for (int k = 0; k < ${run}; ++k) {
+        const bool second = j < end && (i >= b || before(y, x));
+        const index from = second ? j++ : i++;
+        const ${K} next = staged_keys[from + 1];
+        mine[k] = second ? y : x;
+        if (${paired}) carried[k] = staged_values[from];
+        x = second ? x : next;
+        y = second ? next : y;
+    }
+    ${restage})";
+
+inline constexpr std::string_view sort_in_group_skeleton = R"(
+    #pragma unroll
+    for (int k = 0; k < ${run}; ++k) {
+        mine[k] = staged_keys[own + k];
+        if (${paired}) carried[k] = staged_values[own + k];
+    }
+    #pragma unroll
+    for (int round = 0; round < ${run}; ++round) {
+        #pragma unroll
+        for (int k = round % 2 + 1; k < ${run}; k += 2) {
+            const ${K} x = mine[k - 1], y = mine[k];
+            const bool turn = own + k < size && before(y, x);
+            mine[k - 1] = turn ? y : x;
+            mine[k] = turn ? x : y;
+            if (${paired} && turn) {
+                const ${V} value = carried[k];
+                carried[k] = carried[k - 1];
+                carried[k - 1] = value;
+            }
+        }
+    }
+    ${restage}
+    for (index team = 2; team <= ${group}; team *= 2) {
+        const index a = min((lane & -team) * ${run}, size), b = min(a + team / 2 * ${run}, size), end = min(a + team * ${run}, size);
+        ${merge_in_group}
+    })";
+
+inline constexpr std::string_view find_paths_skeleton = R"(
+    const index tile = get_global_id(0), start = tile * ${tile};
+    if (start < n) {
+        const index a = start - start % span;
+        paths[tile] = path_in_global(keys, a, min(n, a + width), min(n, a + span), start - a);
+    })";
+
+/// The clamp keeps a comparison that is no order from reading outside the runs.
+inline constexpr std::string_view locate_in_runs_skeleton = R"(
+    const index pair = start - start % span, middle = min(n, pair + width), stop = min(n, pair + span);
+    const index first = pair + paths[get_group_id(0)], other = middle + (start - first);
+    const index through = start + size == stop ? middle : pair + paths[get_group_id(0) + 1];
+    const index a = 0, b = clamp(through - first, max((index)0, size - (stop - other)), size), end = size;)";
+
+/// A merge routine's settings are its layout's group and run, and whether there are values.
+FUSEL_DETAIL_COLD inline generated_kernel finish_merge(routine_text program, std::string_view name, std::string body) {
+    const std::size_t group = program.settings[0], run = program.settings[1];
+    const std::string key = type_name(program.buffers[0]);
+    for (const char* space : {"global", "local"})
+        program.definitions += fill_holes(merge_path_skeleton, {{"space", space}, {"K", key}});
+    body = fill_holes(fill_holes(body, {{"merge_in_group", merge_in_group_skeleton}}), {{"restage", restage_skeleton}});
+    body = fill_holes(body, {{"K", key},
+                             {"V", type_name(program.buffers[1])},
+                             {"group", group},
+                             {"run", run},
+                             {"tile", group * run},
+                             {"paired", program.settings[2]}});
+    return std::move(program).finish(name, group, body);
+}
+
+FUSEL_DETAIL_COLD inline generated_kernel generate_tile_sort(const graph& code, variant form,
+                                                             const device_traits& device) {
+    return finish_merge({code, form, device, "keys values sorted_keys sorted_values n"}, "fusel_sort_tiles",
+                        device.gpu_schedule ? fill_holes(group_tile_skeleton, {{"locate", ""},
+                                                                               {"source", "start + at"},
+                                                                               {"rearrange", sort_in_group_skeleton}})
+                                            : std::string(serial_tiles_skeleton));
+}
+
+/// Only a GPU's merge needs the paths of its tiles beforehand.
+FUSEL_DETAIL_COLD inline generated_kernel generate_merge_paths(const graph& code, variant form,
+                                                               const device_traits& device) {
+    return finish_merge({code, form, device, "keys paths n width span"}, "fusel_merge_paths",
+                        std::string(find_paths_skeleton));
+}
+
+FUSEL_DETAIL_COLD inline generated_kernel generate_merge(const graph& code, variant form, const device_traits& device) {
+    return finish_merge({code, form, device, "keys values sorted_keys sorted_values paths n width span"}, "fusel_merge",
+                        device.gpu_schedule
+                            ? fill_holes(group_tile_skeleton, {{"locate", locate_in_runs_skeleton},
+                                                               {"source", "at < b ? first + at : other + (at - b)"},
+                                                               {"rearrange", merge_in_group_skeleton}})
+                            : std::string(serial_merge_skeleton));
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,199 @@
+#pragma once
+
+// One pass of a radix sort by eight bits. Each group has a chunk of the keys. It counts their digits; a scan of all
+// counts gives it its places; and it moves its keys there, in their order.
+
+#include <fusel/codegen/routine_text.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace fusel::detail {
+
+inline constexpr std::size_t radix = 256;
+
+/// The keys of each work-item of a group of `radix`; 0 where groups of one must do.
+inline std::size_t radix_run(const device_traits& device, std::size_t pair_bytes) {
+    const std::size_t tables = (device.has_ptx ? 12 : 20) * std::size_t{1024};
+    if (!device.gpu_schedule || device.max_group < radix || device.local_bytes < tables) return 0;
+    return std::min(tuning::gpu_radix_run, (device.local_bytes - tables) / (radix * pair_bytes));
+}
+
+inline constexpr std::string_view digit_skeleton = R"(
+    uint digit_of(${K} key, index shift) {
+        const ${K} sign = (${K})1 << (8 * sizeof key - 1), magnitude = key & ~sign;
+        const ${K} rank = ${rank};
+        return (uint)((${K})(${directed}) >> shift) & 255;
+    })";
+
+inline constexpr std::string_view serial_count_skeleton = R"(
+    const index group = get_group_id(0), end = min(n, (group + 1) * chunk);
+    index tallies[256] = {0};
+    for (index i = group * chunk; i < end; ++i) ++tallies[digit_of(keys[i], shift)];
+    for (index digit = 0; digit < 256; ++digit) counts[digit * get_num_groups(0) + group] = tallies[digit];)";
+
+inline constexpr std::string_view serial_scatter_skeleton = R"(
+    const index group = get_group_id(0), end = min(n, (group + 1) * chunk);
+    index next[256];
+    for (index digit = 0; digit < 256; ++digit) next[digit] = places[digit * get_num_groups(0) + group];
+    for (index i = group * chunk; i < end; ++i) {
+        const index to = next[digit_of(keys[i], shift)]++;
+        sorted_keys[to] = keys[i];
+        if (${paired}) sorted_values[to] = values[i];
+    })";
+
+inline constexpr std::string_view group_count_skeleton = R"(
+    local uint tallies[256];
+    const index lane = get_local_id(0), group = get_group_id(0), end = min(n, (group + 1) * chunk);
+    tallies[lane] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    index i = group * chunk + lane;
+    for (; i + 15 * 256 < end; i += 16 * 256) {
+        ${K} batch[16];
+        #pragma unroll
+        for (int k = 0; k < 16; ++k) batch[k] = keys[i + k * 256];
+        #pragma unroll
+        for (int k = 0; k < 16; ++k) atomic_inc(&tallies[digit_of(batch[k], shift)]);
+    }
+    for (; i < end; i += 256) atomic_inc(&tallies[digit_of(keys[i], shift)]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    counts[lane * get_num_groups(0) + group] = tallies[lane];)";
+
+/// A team is 32 work-items, and `peers` gets a bit for each of them that has the same digit.
+inline constexpr std::string_view ptx_team_sync = R"(asm volatile("bar.warp.sync -1;" ::: "memory");)";
+inline constexpr std::string_view ptx_peers = R"(
+    uint peers = ~0U;
+    #pragma unroll
+    for (int bit = 0; bit < 8; ++bit) {
+        uint same;
+        asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }" : "=r"(same) : "r"(digit), "r"(1U << bit));
+        peers &= same;
+    })";
+
+inline constexpr std::string_view portable_team_sync = "barrier(CLK_LOCAL_MEM_FENCE);";
+inline constexpr std::string_view portable_peers = R"(
+    atomic_xchg(&masks[team][digit], 0);
+    ${team_sync}
+    atomic_or(&masks[team][digit], 1U << seat);
+    ${team_sync}
+    const uint peers = masks[team][digit];)";
+
+/// Each tile is sorted by its digit in local memory, so that its stores are runs. Work-item `d` keeps the books of
+/// digit `d`. Past the end, keys are `last`, which stays at the back.
+inline constexpr std::string_view group_scatter_skeleton = R"(
+    local ${K} staged_keys[256 * ${run}];
+    local ${V} staged_values[${paired} ? 256 * ${run} : 1];
+    local uint tallies[8][256], sums[256]${masks};
+    local index targets[256];
+    const uint lane = get_local_id(0), team = lane / 32, seat = lane % 32, own = team * 32 * ${run} + seat;
+    const index group = get_group_id(0), end = min(n, (group + 1) * chunk);
+    index next = places[lane * get_num_groups(0) + group];
+    for (index start = group * chunk; start < end; start += 256 * ${run}) {
+        const uint size = min(end - start, (index)256 * ${run});
+        ${K} mine[${run}];
+        uint ranks[${run}];
+        ${unroll}
+        for (int k = 0; k < ${run}; ++k) mine[k] = own + k * 32 < size ? (keys + start + own)[k * 32] : ${last};
+        for (int k = 0; k < 8; ++k) tallies[team][k * 32 + seat] = 0;
+        ${team_sync}
+        ${unroll}
+        for (int k = 0; k < ${run}; ++k) {
+            const uint digit = digit_of(mine[k], shift);
+            ${peers}
+            const uint earlier = tallies[team][digit];
+            ranks[k] = earlier + popcount(peers & ((1U << seat) - 1));
+            ${team_sync}
+            if (peers >> seat == 1) tallies[team][digit] = ranks[k] + 1;
+            ${team_sync}
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        uint total = 0;
+        for (int t = 0; t < 8; ++t) total += tallies[t][lane];
+        uint through = sums[lane] = total;
+        ${unroll}
+        for (uint reach = 1; reach < 32; reach *= 2) {
+            ${team_sync}
+            through += seat >= reach ? sums[lane - reach] : 0;
+            ${team_sync}
+            sums[lane] = through;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        uint first = through - total;
+        for (int t = 0; t < 7; ++t) first += t < team ? sums[t * 32 + 31] : 0;
+        targets[lane] = next - first;
+        next += total;
+        for (int t = 0; t < 8; ++t) {
+            const uint tally = tallies[t][lane];
+            tallies[t][lane] = first;
+            first += tally;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        ${unroll}
+        for (int k = 0; k < ${run}; ++k) staged_keys[ranks[k] += tallies[team][digit_of(mine[k], shift)]] = mine[k];
+        if (${paired}) {
+            ${V} carried[${run}];
+            ${unroll}
+            for (int k = 0; k < ${run}; ++k) carried[k] = own + k * 32 < size ? (values + start + own)[k * 32] : (${V})0;
+            ${unroll}
+            for (int k = 0; k < ${run}; ++k) staged_values[ranks[k]] = carried[k];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        ${unroll}
+        for (int k = 0; k < ${run}; ++k) {
+            const index at = k * 256 + lane, to = targets[digit_of(staged_keys[at], shift)] + at;
+            if (at < size) sorted_keys[to] = staged_keys[at];
+            if (${paired} && at < size) sorted_values[to] = staged_values[at];
+        }
+    })";
+
+/// A radix routine's first settings are the keys' real type, whether they descend, and `radix_run`. The keys' bits
+/// rank as the numbers do, with both zeros equal and NaN last in either direction.
+FUSEL_DETAIL_COLD inline generated_kernel finish_radix(routine_text program, std::string_view name,
+                                                       std::string_view body) {
+    const auto key = static_cast<type>(program.settings[0]);
+    const bool descending = program.settings[1] != 0;
+    const std::size_t run = program.settings[2];
+    const type bits = program.buffers[0];
+    const std::uint64_t ones = ~std::uint64_t{0} >> (64 - 8 * size_of(key)), top = ones ^ (ones >> 1U);
+    const std::uint64_t last = is_floating(key) ? ones : (descending ? 0 : ones) ^ (is_signed_integer(key) ? top : 0);
+
+    std::string rank = is_signed_integer(key) ? "key ^ sign" : "key", directed = descending ? "~rank" : "rank";
+    if (is_floating(key)) {
+        rank = "key > sign ? sign - magnitude : sign | key";
+        directed =
+            concat({"magnitude > ", key == type::f32 ? "0x7f800000U" : "0x7ff0000000000000UL", " ? ~0UL : ", directed});
+    }
+    program.definitions += fill_holes(digit_skeleton, {{"K", type_name(bits)}, {"rank", rank}, {"directed", directed}});
+    const bool ptx = program.device.has_ptx;
+    const std::string filled = fill_holes(fill_holes(body, {{"peers", ptx ? ptx_peers : portable_peers}}),
+                                          {{"K", type_name(bits)},
+                                           {"run", run},
+                                           {"last", literal(bits, last)},
+                                           {"masks", ptx ? "" : ", masks[8][256]"},
+                                           {"unroll", ptx ? "#pragma unroll" : ""},
+                                           {"team_sync", ptx ? ptx_team_sync : portable_team_sync}});
+    return std::move(program).finish(name, run > 0 ? radix : 1, filled);
+}
+
+FUSEL_DETAIL_COLD inline generated_kernel generate_radix_count(const graph& code, variant form,
+                                                               const device_traits& device) {
+    const routine_text program(code, form, device, "keys counts n chunk shift");
+    return finish_radix(program, "fusel_radix_count",
+                        program.settings[2] > 0 ? group_count_skeleton : serial_count_skeleton);
+}
+
+/// Its fourth setting says whether there are values.
+FUSEL_DETAIL_COLD inline generated_kernel generate_radix_scatter(const graph& code, variant form,
+                                                                 const device_traits& device) {
+    const routine_text program(code, form, device, "keys values sorted_keys sorted_values places n chunk shift");
+    return finish_radix(program, "fusel_radix_scatter",
+                        fill_holes(program.settings[2] > 0 ? group_scatter_skeleton : serial_scatter_skeleton,
+                                   {{"V", type_name(program.buffers[1])}, {"paired", program.settings[3]}}));
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,69 @@
+#include "support/fixture.hpp"
+
+#include <fusel/interop/fft.hpp>
+
+#include <numbers>
+
+namespace {
+
+using spectrum = std::vector<std::complex<double>>;
+
+/// By the definition, along the axis of `length` elements that lie `step` apart.
+spectrum host_transform(const spectrum& x, std::size_t length, std::size_t step, double sign = -1) {
+    return tabulate(x.size(), [&](std::size_t i) {
+        const std::size_t k = i / step % length;
+        std::complex<double> total;
+        for (std::size_t j = 0; j < length; ++j)
+            total += x[i + (j - k) * step] *
+                     std::polar(1.0, sign * 2 * std::numbers::pi * double(j * k % length) / double(length));
+        return sign > 0 ? total / double(length) : total;
+    });
+}
+
+} // namespace
+
+TEST_CASE("transforms of any length follow NumPy's conventions, and leave their source alone") {
+    const fusel::context ctx = each_context();
+    for (const std::size_t n : {0, 1, 2, 60, 101}) {
+        const spectrum values = random_values<std::complex<double>>(n, 1, -1, 1);
+        fusel::vector x(ctx, values);
+        check_elements(fft(x), host_transform(values, n, 1), 1e-12);
+        check_elements(x, values);
+        x = ifft(x);
+        check_elements(x, host_transform(values, n, 1, 1), 1e-12);
+    }
+}
+
+TEST_CASE("transforms run over all axes or one, of any view") {
+    const fusel::context ctx = each_context();
+    const spectrum values = random_values<std::complex<double>>(3 * 4 * 10, 2, -1, 1);
+    const fusel::vector x(ctx, values);
+    const auto cube = reshape(x, 3, 4, 10);
+    check_elements(fft(cube), host_transform(host_transform(host_transform(values, 3, 40), 4, 10), 10, 1), 1e-12);
+    check_elements(fft(cube, fusel::axis(2)), host_transform(values, 10, 1), 1e-12);
+    check_elements(ifft(cube, fusel::axis(1)), host_transform(values, 4, 10, 1), 1e-12);
+    check_error<fusel::out_of_range>([&] { return fft(cube, fusel::axis(3)); }, {"axis 3"});
+
+    fusel::matrix<std::complex<double>> a = reshape(x, 30, 4);
+    const fusel::matrix<std::complex<double>, fusel::column_major> b = a;
+    a = fft(a);
+    const spectrum both = host_transform(host_transform(values, 30, 4), 4, 1);
+    check_elements(a, both, 1e-12);
+    check_elements(fft(b), both, 1e-12);
+}
+
+TEST_CASE("a long real signal is differentiated in one statement, by plans that are made once") {
+    const fusel::context ctx = each_context();
+    constexpr int n = 1 << 17;
+    const auto i = fusel::iota(ctx, n);
+    const fusel::vector<float> f = sinpi(6.0 * i / n);
+    const auto k = std::complex<float>(0, 1) *
+                   fusel::cast<float>(where(abs(i - n / 2) > n / 2 - 8, where(i < n / 2, i, i - n), 0));
+    fusel::vector<float> u;
+    u = real(ifft(k * fft(f)));
+    const std::size_t built = ctx.stats().kernels_built;
+    u = real(ifft(k * fft(f)));
+    CHECK(ctx.stats().kernels_built == built);
+    check_elements(
+        u, tabulate(n, [](std::size_t j) { return float(3 * std::cos(6 * std::numbers::pi * double(j) / n)); }), 1e-4);
+}
