@@ -55,6 +55,7 @@ TARGETS = {
         *target("cg iteration at 256²", "bare OpenCL", 1 / 1.2, DOUBLE),
         *(row for work in ("sort", "sort of pairs", "sort by a comparison") for row in target(work, "CUB", 0.7, ("int",))),
         *(row for work in ("compress", "reduce_by_key", "histogram") for row in target(work, "CUB", 0.8)),
+        *target("dopri5 step", "Thrust", 1, DOUBLE),
         *target("uniform fill", "cuRAND", 0.9),
         *(row for work in ("fft of one axis", "fft of two axes") for row in target(work, "VkFFT", 0.95)),
     ],

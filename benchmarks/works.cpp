@@ -103,6 +103,10 @@ std::map<std::string, work> works_on(std::size_t n, double element) {
                           0, batch}},
         {"scan", work{n, bytes(n, 2), n,
                       [=](std::size_t i) { return before(i, [](std::size_t j) { return in(j, 0); }); }, 1e-3, batch}},
+        // A step of the fourth order is this close to one of the fifth.
+        {"dopri5 step",
+         work{4 * systems, 0, 4 * systems,
+              [](std::size_t i) { return lorenz_step(in(i, 0), in(i, 1), in(i, 2), in(i, 3))[0]; }, 2e-6, batch}},
         {"Lorenz step",
          work{systems, bytes(systems, 7), systems,
               [](std::size_t i) { return lorenz_step(in(i, 0), in(i, 1), in(i, 2), in(i, 3))[0]; }, 2e-5, many / 10}},

@@ -1,5 +1,5 @@
 # Defines each optional component in fusel_wanted whose library is found, for the source tree and the installed package
-# alike. fusel_<component>_NEEDS says what a missing one lacks.
+# alike. fusel_<component>_NEEDS says what a missing one lacks. fusel_headers is the include folder.
 
 function(fusel_add_component name)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "" "DEFINE;INCLUDE;LINK")
@@ -29,3 +29,6 @@ if(fft IN_LIST fusel_wanted)
     fusel_add_component(fft INCLUDE ${FUSEL_VKFFT_INCLUDE_DIR})
   endif()
 endif()
+
+# Its folder is on the include path of those who link it, and of nobody else.
+fusel_add_component(vexcl DEFINE CL_HPP_ENABLE_EXCEPTIONS INCLUDE ${fusel_headers}/fusel/interop/compat)

@@ -6,6 +6,7 @@ if(FUSEL_MISSING)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/fusel-targets.cmake")
 
+get_target_property(fusel_headers fusel::fusel INTERFACE_INCLUDE_DIRECTORIES)
 set(fusel_wanted ${fusel_FIND_COMPONENTS})
 include("${CMAKE_CURRENT_LIST_DIR}/fusel-components.cmake")
 foreach(fusel_component IN LISTS fusel_FIND_COMPONENTS)

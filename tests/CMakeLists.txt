@@ -10,7 +10,7 @@ set(suites
   exec/economy exec/huge exec/limits exec/threads
   expr/axis_reductions expr/complex expr/dimensions expr/functions expr/lifetime expr/misuse expr/opencl_function expr/operators expr/random_views
   expr/reductions expr/tie expr/traced expr/views
-  interop/eigen interop/fft interop/ublas
+  interop/eigen interop/fft interop/odeint interop/ublas
   ir/index_map
   linalg/prod linalg/solvers linalg/sparse_matrix
   runtime/context runtime/disk_cache runtime/memory)
@@ -48,6 +48,14 @@ if(TARGET fusel::clblast)
   set_tests_properties(interop/clblast PROPERTIES ENVIRONMENT ${cache})
 endif()
 
+add_executable(vexcl_tests interop/vexcl_test.cpp)
+target_include_directories(vexcl_tests PRIVATE .)
+target_link_libraries(vexcl_tests PRIVATE fusel_strict fusel::vexcl fusel_test_main)
+foreach(schedule cpu gpu)
+  add_test(NAME interop/vexcl:${schedule} COMMAND vexcl_tests)
+  set_tests_properties(interop/vexcl:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache}")
+endforeach()
+
 # What only whole processes show. Each script gets the programs' folder and a scratch folder of its own.
 add_executable(statements programs/statements.cpp)
 add_executable(static_objects programs/static_objects.cpp programs/second_file.cpp)
@@ -59,7 +67,7 @@ endforeach()
 function(add_script_test script)
   add_test(NAME ${script} COMMAND ${CMAKE_COMMAND} -DPROGRAMS=${CMAKE_CURRENT_BINARY_DIR}
     -DEXAMPLES=${PROJECT_BINARY_DIR}/examples -DSOURCE=${PROJECT_SOURCE_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
-    -DGENERATOR=${CMAKE_GENERATOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
+    -DGENERATOR=${CMAKE_GENERATOR} ${ARGN} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
   set_tests_properties(${script} PROPERTIES ENVIRONMENT ${cache})
 endfunction()
 
@@ -67,5 +75,14 @@ foreach(script programs/cache programs/environment programs/exit programs/exampl
                package/fetch_content package/find_package package/plain_compiler)
   add_script_test(${script})
 endforeach()
+
+add_script_test(programs/misuse -DINCLUDES=-I${FUSEL_BOOST_INCLUDE_DIR})
+
+find_program(FUSEL_VCPKG vcpkg HINTS ENV VCPKG_ROOT PATH_SUFFIXES ../../bin)
+if(FUSEL_VCPKG AND DEFINED ENV{VCPKG_ROOT})
+  add_script_test(package/vcpkg -DVCPKG=${FUSEL_VCPKG} -DVCPKG_ROOT=$ENV{VCPKG_ROOT})
+else()
+  message(STATUS "The vcpkg port is not tested: VCPKG_ROOT names no vcpkg")
+endif()
 
 add_subdirectory(manual)

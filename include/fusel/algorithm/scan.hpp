@@ -43,7 +43,7 @@ void scan_trees(const In& in, const Out& out, const Start& start, const function
 template <class In, class Out, class Start, class Op>
 void scan(const In& in, Out& out, const Start& start, const Op& combine) {
     using value = value_t<Out>;
-    if constexpr (std::same_as<Out, vector<value>>) {
+    if constexpr (std::derived_from<Out, vector<value>>) {
         extent known;
         if (out.nparts() == 0 && shape_within(borrow_tree(in), known).count() > 0) {
             vector<value> fresh(context(known.ctx->shared_from_this()), shape_of(borrow_tree(in)).count(),

@@ -110,6 +110,10 @@ template <sortable X, order_on<value_t<X>> Less = std::less<>> void sort(X&& x, 
     detail::store_sorted(keys, std::move(copy));
 }
 
+template <expression X, class... Less>
+    requires(!sortable<X>)
+void sort(X&&, const Less&...) = delete; // only a writable vector, or a view of one axis, can be sorted
+
 /// Sorts `keys` as `sort` does, and moves each value with its key. Throws `size_mismatch` or `context_mismatch`.
 template <sortable Keys, sortable Values, order_on<value_t<Keys>> Less = std::less<>>
 void sort_by_key(Keys&& keys, Values&& values, const Less& less = {}) {

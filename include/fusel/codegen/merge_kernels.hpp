@@ -19,7 +19,10 @@ struct merge_layout {
     merge_layout(const device_traits& device, std::size_t pair_bytes) {
         if (!device.gpu_schedule) return;
         group = group_size(device, 4 * pair_bytes);
-        run = (std::min(tuning::gpu_merge_run, (device.local_bytes / pair_bytes - 2) / (group + 1)) - 1) | 1U;
+        run = (std::min(pair_bytes > 8 ? tuning::gpu_merge_run / 2 : tuning::gpu_merge_run,
+                        (device.local_bytes / pair_bytes - 2) / (group + 1)) -
+               1) |
+              1U;
     }
 
     [[nodiscard]] std::size_t tile() const { return group * run; }

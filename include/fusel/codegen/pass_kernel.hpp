@@ -39,13 +39,16 @@ inline constexpr std::string_view blocks_in_chunks = R"(
     })";
 
 /// A statement with an epilogue is launched twice: over its positions, and then as one group that merges what
-/// the others left. Where one group covers all positions, the first launch is also the last.
+/// the others left. Where one group covers all positions, or groups can meet, the first launch is also the last.
 inline constexpr std::string_view reducing_skeleton = R"(
+    ${shared}
     ${start}
+    ${keep_start}
     if (count > 0) {
         ${pass}
         ${fold_twins}
     }
+    ${meet}
     #pragma unroll 4
     for (index k = lane; k < ${merged}; k += ${group}) merge(&own, ${scratch}[k]);
     ${fold_in_group}
@@ -55,7 +58,6 @@ inline constexpr std::string_view reducing_skeleton = R"(
     })";
 
 inline constexpr std::string_view fold_in_group = R"(
-    local totals partial[${group}];
     partial[lane] = own;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     for (index active = ${group} / 2; active > 0; active /= 2) {
@@ -64,6 +66,23 @@ inline constexpr std::string_view fold_in_group = R"(
             partial[lane] = own;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
+    })";
+
+/// The group that ends last takes the second launch's place. OpenCL C 1.2 has no fence between groups.
+inline constexpr std::string_view ptx_meeting = R"(
+    local int is_last;
+    if (last && get_num_groups(0) > 1) {
+        ${fold_in_group}
+        if (lane == 0) {
+            scratch[get_group_id(0)] = own;
+            asm volatile("fence.acq_rel.gpu;" ::: "memory");
+            is_last = atomic_inc(${arrivals}) == get_num_groups(0) - 1;
+            if (is_last) *${arrivals} = 0;
+            if (is_last) asm volatile("fence.acq_rel.gpu;" ::: "memory");
+        }
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        if (!is_last) return;
+        own = nothing;
     })";
 
 /// Those of the `needed` values that are the same at every position.
@@ -132,16 +151,25 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, v
         for (const node& output : code.outputs)
             if (output.kind == op::result) write_store(epilogue, output);
         const std::string fold = layout.group > 1 ? fill_holes(fold_in_group, {{"group", layout.group}}) : "";
-        body = fill_holes(reducing_skeleton, {{"start", start},
-                                              {"pass", body},
-                                              {"fold_twins", totals.fold_twins(program)},
-                                              {"fold_in_group", fold},
-                                              {"group", layout.group},
-                                              {"scratch", program.buffer(launch_buffer::scratch, "totals")},
-                                              {"slot", program.number(launch_number::slot)},
-                                              {"merged", program.number(launch_number::merged)},
-                                              {"last", program.number(launch_number::last)},
-                                              {"epilogue", epilogue.text}});
+        const bool meets = groups_can_meet(device);
+        const std::string meeting =
+            meets ? fill_holes(ptx_meeting,
+                               {{"fold_in_group", fold}, {"arrivals", program.buffer(launch_buffer::arrivals, "uint")}})
+                  : "";
+        body = fill_holes(reducing_skeleton,
+                          {{"start", start},
+                           {"shared", layout.group > 1 ? concat({"local totals partial[", layout.group, "];"}) : ""},
+                           {"keep_start", meets ? "const totals nothing = own;" : ""},
+                           {"meet", meeting},
+                           {"pass", body},
+                           {"fold_twins", totals.fold_twins(program)},
+                           {"fold_in_group", fold},
+                           {"group", layout.group},
+                           {"scratch", program.buffer(launch_buffer::scratch, "totals")},
+                           {"slot", program.number(launch_number::slot)},
+                           {"merged", program.number(launch_number::merged)},
+                           {"last", program.number(launch_number::last)},
+                           {"epilogue", epilogue.text}});
     }
     body.insert(0, layout.group > 1 ? "const index lane = get_local_id(0);\n" : "const index lane = 0;\n");
     generated_kernel kernel = std::move(program).finish(reduces ? "fusel_reduce" : "fusel_assign", layout.group, body);

@@ -16,10 +16,10 @@ namespace fusel::detail {
 inline constexpr std::size_t radix = 256;
 
 /// The keys of each work-item of a group of `radix`; 0 where groups of one must do.
-inline std::size_t radix_run(const device_traits& device, std::size_t pair_bytes) {
+inline std::size_t radix_run(const device_traits& device, std::size_t widest) {
     const std::size_t tables = (device.has_ptx ? 12 : 20) * std::size_t{1024};
     if (!device.gpu_schedule || device.max_group < radix || device.local_bytes < tables) return 0;
-    return std::min(tuning::gpu_radix_run, (device.local_bytes - tables) / (radix * pair_bytes));
+    return std::min(tuning::gpu_radix_run, (device.local_bytes - tables) / (radix * widest));
 }
 
 inline constexpr std::string_view digit_skeleton = R"(
@@ -84,8 +84,7 @@ inline constexpr std::string_view portable_peers = R"(
 /// Each tile is sorted by its digit in local memory, so that its stores are runs. Work-item `d` keeps the books of
 /// digit `d`. Past the end, keys are `last`, which stays at the back.
 inline constexpr std::string_view group_scatter_skeleton = R"(
-    local ${K} staged_keys[256 * ${run}];
-    local ${V} staged_values[${paired} ? 256 * ${run} : 1];
+    local union { ${K} keys[256 * ${run}]; ${V} values[256 * ${run}]; } staged;
     local uint tallies[8][256], sums[256]${masks};
     local index targets[256];
     const uint lane = get_local_id(0), team = lane / 32, seat = lane % 32, own = team * 32 * ${run} + seat;
@@ -134,21 +133,30 @@ inline constexpr std::string_view group_scatter_skeleton = R"(
         barrier(CLK_LOCAL_MEM_FENCE);
 
         ${unroll}
-        for (int k = 0; k < ${run}; ++k) staged_keys[ranks[k] += tallies[team][digit_of(mine[k], shift)]] = mine[k];
-        if (${paired}) {
-            ${V} carried[${run}];
-            ${unroll}
-            for (int k = 0; k < ${run}; ++k) carried[k] = own + k * 32 < size ? (values + start + own)[k * 32] : (${V})0;
-            ${unroll}
-            for (int k = 0; k < ${run}; ++k) staged_values[ranks[k]] = carried[k];
-        }
+        for (int k = 0; k < ${run}; ++k) staged.keys[ranks[k] += tallies[team][digit_of(mine[k], shift)]] = mine[k];
         barrier(CLK_LOCAL_MEM_FENCE);
+        uint digits[(${run} + 3) / 4] = {0};
         ${unroll}
         for (int k = 0; k < ${run}; ++k) {
-            const index at = k * 256 + lane, to = targets[digit_of(staged_keys[at], shift)] + at;
-            if (at < size) sorted_keys[to] = staged_keys[at];
-            if (${paired} && at < size) sorted_values[to] = staged_values[at];
+            const uint at = k * 256 + lane, digit = digit_of(staged.keys[at], shift);
+            digits[k / 4] |= digit << k % 4 * 8;
+            if (at < size) sorted_keys[targets[digit] + (index)at] = staged.keys[at];
         }
+        ${move_values}
+    })";
+
+inline constexpr std::string_view scatter_values_skeleton = R"(
+    ${V} carried[${run}];
+    ${unroll}
+    for (int k = 0; k < ${run}; ++k) carried[k] = own + k * 32 < size ? (values + start + own)[k * 32] : (${V})0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ${unroll}
+    for (int k = 0; k < ${run}; ++k) staged.values[ranks[k]] = carried[k];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ${unroll}
+    for (int k = 0; k < ${run}; ++k) {
+        const uint at = k * 256 + lane;
+        if (at < size) sorted_values[targets[digits[k / 4] >> k % 4 * 8 & 255] + (index)at] = staged.values[at];
     })";
 
 /// A radix routine's first settings are the keys' real type, whether they descend, and `radix_run`. The keys' bits
@@ -191,9 +199,10 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_radix_count(const graph& code
 FUSEL_DETAIL_COLD inline generated_kernel generate_radix_scatter(const graph& code, variant form,
                                                                  const device_traits& device) {
     const routine_text program(code, form, device, "keys values sorted_keys sorted_values places n chunk shift");
+    const std::string body = fill_holes(program.settings[2] > 0 ? group_scatter_skeleton : serial_scatter_skeleton,
+                                        {{"move_values", program.settings[3] != 0 ? scatter_values_skeleton : ""}});
     return finish_radix(program, "fusel_radix_scatter",
-                        fill_holes(program.settings[2] > 0 ? group_scatter_skeleton : serial_scatter_skeleton,
-                                   {{"V", type_name(program.buffers[1])}, {"paired", program.settings[3]}}));
+                        fill_holes(body, {{"V", type_name(program.buffers[1])}, {"paired", program.settings[3]}}));
 }
 
 } // namespace fusel::detail

@@ -126,39 +126,61 @@ inline constexpr std::string_view scan_mailboxes = R"(
     }
     ${T} await(volatile global ulong* boxes, index box) {
         letter l;
-        for (int w = 0; w < ${words}; ++w) {
-            ulong word = 0;
-            while (word == 0) word = boxes[box * ${words} + w];
-            l.words[w] = (uint)word;
+        for (ulong arrived = 0; arrived < ${words};) {
+            arrived = 0;
+            for (int w = 0; w < ${words}; ++w) {
+                const ulong word = boxes[box * ${words} + w];
+                l.words[w] = (uint)word;
+                arrived += word >> 32;
+            }
         }
         return l.value;
+    }
+    ${T} fold_of(local const ${T}* values, index n) {
+        ${T} fold = values[0];
+        #pragma unroll
+        for (index k = 1; k < ${radix} - 1; ++k) fold = k < n ? combine(fold, values[k]) : fold;
+        return fold;
     })";
 
+inline constexpr std::size_t scan_tree_levels = 7; ///< enough for 2^32 tiles
+
 /// The tiles are the leaves of a fixed tree. A tile folds the earlier siblings of each of its ancestors, and the
-/// last tile under a node publishes that node's total. No order of arrival changes a bit of the result.
+/// last tile under a node publishes that node's total. No order of arrival changes a bit of the result. A tile takes
+/// the levels that it closes in turn, since others wait for those, and all the rest at once.
 inline constexpr std::string_view scan_look_back = R"(
-    local ${T} siblings[${radix}], carry;
+    local ${T} siblings[${levels} * ${radix}];
     volatile global ulong* level = scratch + 1;
     ${T} total = runs[${group} - 1], before = ${zero};
-    bool started = false, closes = true;
-    for (index place = tile, nodes = get_num_groups(0); nodes > 1; place /= ${radix}, nodes = (nodes - 1) / ${radix} + 1) {
-        const index earlier = place % ${radix};
-        if (lane == 0 && closes) publish(level, place, total);
-        if (lane < earlier) siblings[lane] = await(level, place - earlier + lane);
+    index node = tile, nodes = get_num_groups(0);
+    bool started = false;
+    if (lane == 0) publish(level, node, total);
+    while (node % ${radix} == ${radix} - 1) {
+        if (lane < ${radix} - 1) siblings[lane] = await(level, node - (${radix} - 1) + lane);
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (lane == 0 && earlier > 0) {
-            ${T} fold = siblings[0];
-            for (index k = 1; k < earlier; ++k) fold = combine(fold, siblings[k]);
-            before = started ? combine(fold, before) : fold;
-            total = combine(fold, total);
-            carry = before;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        started = started || earlier > 0;
-        closes = closes && earlier == ${radix} - 1;
+        const ${T} fold = fold_of(siblings, ${radix} - 1);
+        before = started ? combine(fold, before) : fold;
+        started = true;
+        total = combine(fold, total);
         level += nodes * ${words};
+        node /= ${radix};
+        nodes = (nodes - 1) / ${radix} + 1;
+        if (lane == 0) publish(level, node, total);
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
-    if (started) before = carry;)";
+    for (index up = 0, at = node; at > 0; ++up, at /= ${radix}, level += nodes * ${words}, nodes = (nodes - 1) / ${radix} + 1) {
+        const index seat = lane - up * ${radix} % ${group};
+        if (seat >= 0 && seat < at % ${radix}) siblings[up * ${radix} + seat] = await(level, at - at % ${radix} + seat);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (index up = 0, at = node; at > 0; ++up, at /= ${radix}) {
+        if (lane == up * ${radix} % ${group} && at % ${radix} > 0) siblings[up * ${radix}] = fold_of(siblings + up * ${radix}, at % ${radix});
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (index up = 0, at = node; at > 0; ++up, at /= ${radix}) {
+        if (at % ${radix} > 0) before = started ? combine(siblings[up * ${radix}], before) : siblings[up * ${radix}];
+        started = started || at % ${radix} > 0;
+    })";
 
 /// A scan's kernel that leaves each tile's total in `scratch`. The repeats past the end are no part of it.
 FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu) {
@@ -208,10 +230,11 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
     const std::size_t bytes = state.bytes, words = (bytes + 3) / 4;
     const bool single_pass = form.stage == scan_stage::single_pass;
 
-    // Local memory holds the tile, the runs' totals, the siblings and two single values.
-    const std::size_t group = group_size(device, 6 * bytes);
-    std::size_t longest = std::min(tuning::gpu_scan_item_bytes / std::max<std::size_t>(bytes, 4),
-                                   device.local_bytes / (group * bytes) - 4);
+    // Local memory holds the tile, the runs' totals, and in a single pass the siblings and the ticket.
+    const std::size_t group = std::max(group_size(device, 8 * bytes), single_pass ? tuning::gpu_scan_radix : 1);
+    std::size_t longest = std::min(
+        tuning::gpu_scan_item_bytes / std::max<std::size_t>(bytes, 4),
+        (device.local_bytes / bytes - (single_pass ? (scan_tree_levels + 1) * tuning::gpu_scan_radix : 0)) / group - 2);
     if (state.packed != nullptr) longest = std::min(longest, tuning::gpu_pack_run);
     const std::size_t run = (longest - 1) | 1U, tile = device.gpu_schedule ? group * run : tuning::cpu_scan_tile;
 
@@ -226,7 +249,8 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
                                  {"run", run},
                                  {"words", words},
                                  {"carry_runs", scan_carry_runs},
-                                 {"radix", std::min(group, tuning::gpu_scan_radix)},
+                                 {"radix", tuning::gpu_scan_radix},
+                                 {"levels", scan_tree_levels},
                                  {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
                                  {"load", state.load},
                                  {"element", state.element}});

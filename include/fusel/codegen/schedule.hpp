@@ -24,6 +24,9 @@ struct device_traits {
     std::size_t argument_bytes = 1024;
 };
 
+/// Whether the work-group that ends last can see what all the others have written.
+constexpr bool groups_can_meet(const device_traits& device) { return device.gpu_schedule && device.has_ptx; }
+
 enum class scan_stage : std::uint8_t { none, totals, carries, carried, single_pass };
 
 /// What, besides its graph, selects a statement's kernel.
@@ -51,6 +54,7 @@ inline constexpr std::size_t gpu_group = 256;
 inline constexpr std::size_t gpu_pack_bytes = 16;       ///< one load instruction
 inline constexpr std::size_t gpu_reduction_bytes = 64;  ///< what a work-item of a reduction loads before it adds
 inline constexpr std::size_t gpu_stencil_packs = 4;     ///< a stencil's loads repeat, so fewer are in flight
+inline constexpr std::size_t gpu_generating_packs = 4;  ///< of a pass that loads nothing
 inline constexpr std::size_t gpu_reading_groups = 16;   ///< for each compute unit, of a reduction
 inline constexpr std::size_t gpu_storing_groups = 128;  ///< the same, if it stores too
 inline constexpr std::size_t gpu_lone_group_blocks = 2; ///< up to here, one group beats a second launch
@@ -73,10 +77,10 @@ inline constexpr std::size_t sparse_batch = 8;       ///< the most entries that 
 inline constexpr std::size_t sparse_run = 64;        ///< the entries of a piece of a long row
 inline constexpr std::size_t sparse_window = 16384;  ///< the pieces that are sorted by length together
 inline constexpr std::size_t gpu_items_per_unit = 2048;
-inline constexpr std::size_t gpu_pack_run = 19;  ///< the elements that a work-item of a packing scan keeps in registers
-inline constexpr std::size_t gpu_radix_run = 16; ///< the keys of a work-item
-inline constexpr std::size_t gpu_radix_groups = 32; ///< for each compute unit
-inline constexpr std::size_t gpu_merge_run = 15;
+inline constexpr std::size_t gpu_pack_run = 31;  ///< the elements that a work-item of a packing scan keeps in registers
+inline constexpr std::size_t gpu_radix_run = 24; ///< the keys of a work-item
+inline constexpr std::size_t gpu_radix_groups = 128; ///< for each compute unit
+inline constexpr std::size_t gpu_merge_run = 23;
 inline constexpr std::size_t gpu_radix_least = 32768; ///< below this, a merge sort has fewer launches
 inline constexpr std::size_t cpu_radix_least = 256;
 inline constexpr std::size_t cpu_merge_tile = 32; ///< sorted by insertion
@@ -140,6 +144,8 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
         while (loaded > 0 && width * loaded < tuning::gpu_reduction_bytes && width < most_lanes) width *= 2;
     } else if (code.meets_boundaries() && !any_complex) {
         width = std::min(most_lanes, width * tuning::gpu_stencil_packs);
+    } else if (loaded == 0 && !any_complex) {
+        width = std::min(most_lanes, width * tuning::gpu_generating_packs);
     }
     const bool packed = form.plain && !any_complex;
     return {group, width, packed ? pack : 1, packed};

@@ -109,6 +109,10 @@ public:
         return *this;
     }
 
+    template <operand E>
+        requires(!detail::assignable_to<E, as_target>)
+    matrix& operator=(const E&) = delete; // this has another rank, or an imaginary part that would be lost
+
     void swap(matrix& other) noexcept { data_.swap(other.data_); }
     friend void swap(matrix& a, matrix& b) noexcept { a.swap(b); }
 

@@ -136,6 +136,10 @@ public:
         requires(!operand<R>)
     vector& operator=(const R&) = delete; // a host container is no expression: use fusel::copy(from, to)
 
+    template <operand E>
+        requires(!detail::assignable_to<E, as_target>)
+    vector& operator=(const E&) = delete; // this has another rank, or an imaginary part that would be lost
+
     void swap(vector& other) noexcept { data_.swap(other.data_); }
     friend void swap(vector& a, vector& b) noexcept { a.swap(b); }
 

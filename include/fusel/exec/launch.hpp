@@ -130,6 +130,7 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
                 may_fault = true;
             }
             if (static_cast<launch_buffer>(argument.slot) == launch_buffer::kept) buffer = scratch.kept;
+            if (static_cast<launch_buffer>(argument.slot) == launch_buffer::arrivals) buffer = where.arrivals();
             value = static_cast<const void*>(&buffer);
         }
         const auto narrow = static_cast<std::int32_t>(wide);

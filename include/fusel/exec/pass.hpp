@@ -44,6 +44,17 @@ inline void run_pass(const statement& s, plan& work) {
         launch_all(s, work, [](std::size_t) { return scratch_use{}; });
         return;
     }
+    if (work.pieces.size() == 1 && work.pieces[0].part == last.part && work.pieces[0].tiles.groups > 1 &&
+        groups_can_meet(s.ctx->parts[last.part]->kernels->traits)) {
+        piece& only = work.pieces[0];
+        const std::shared_ptr<block> totals =
+            make_scratch(*s.ctx, last.part, only.tiles.groups * only.kernel->text.scratch_bytes);
+        work.bind(only, true, false);
+        launch_all(s, work, [&](std::size_t) {
+            return scratch_use{.buffer = totals->handle(), .merged = only.tiles.groups, .last = true};
+        });
+        return;
+    }
     merge_on_one_part(
         s, work, last, 1, [](const piece& p) { return p.tiles.groups; },
         [&] {

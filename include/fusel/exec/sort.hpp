@@ -80,7 +80,8 @@ private:
     }
 
     void radix_sort(std::size_t d) {
-        const std::size_t n = size(d), run = radix_run(device(d), pair_bytes_), passes = size_of(order_.key);
+        const std::size_t n = size(d), run = radix_run(device(d), std::max(size_of(order_.key), size_of(value_))),
+                          passes = size_of(order_.key);
         const std::size_t tile = run > 0 ? radix * run : tuning::cpu_chunk_elements;
         const std::size_t most =
             device(d).compute_units * (run > 0 ? tuning::gpu_radix_groups : tuning::cpu_chunks_per_unit);

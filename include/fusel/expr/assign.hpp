@@ -132,6 +132,8 @@ template <class Tree> struct tree_operations {
     template <class Source>
     static constexpr bool accepts = assignable_to<Source, Tree> && !std::same_as<std::remove_cvref_t<Source>, Tree>;
 
+    template <class Source> static constexpr bool refuses = operand<Source> && !assignable_to<Source, Tree>;
+
     template <class Source> static void assign(const Tree& target, const Source& source) {
         detail::assign(target, borrow_tree(source));
     }

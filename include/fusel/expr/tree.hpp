@@ -148,6 +148,11 @@ public:
     }
 
     template <class Source>
+        requires writable && tree_operations<tree>::template
+    refuses<Source> tree&
+    operator=(Source&&) = delete; // this has another rank, or an imaginary part that would be lost
+
+    template <class Source>
         requires(!writable)
     tree& operator=(Source&&) = delete; // this expression is read-only: a formula, a shift, or a view of const data
 

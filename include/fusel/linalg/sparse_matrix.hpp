@@ -213,6 +213,9 @@ private:
     }
 };
 
+template <operand X, floating_element T>
+void operator*(const X&, const sparse_matrix<T>&) = delete; // a sparse matrix only multiplies a vector on its right
+
 /// The same as `a * x`.
 template <floating_element T, array_expression X>
     requires(rank_of<X> == 1)

@@ -14,6 +14,7 @@ namespace fusel::detail {
 struct context_state : std::enable_shared_from_this<context_state> {
     counters counts;
     std::vector<std::unique_ptr<part>> parts;
+    std::vector<cl::CommandQueue> queues; ///< those of the parts
     device_weights weights;
     std::size_t lead = 0; ///< the heaviest part: it holds scalars and finishes reductions
 
@@ -80,6 +81,7 @@ FUSEL_DETAIL_COLD inline std::shared_ptr<context_state> make_state(const std::ve
             added->kernels = std::make_shared<kernel_cache>(added->context, added->device, state->counts);
         state->parts.push_back(std::move(added));
     }
+    state->queues = queues;
     return state;
 }
 

@@ -81,13 +81,15 @@ public:
     /// Where a kernel describes a bad index: a flag, the index and the extent.
     FUSEL_DETAIL_COLD cl_mem fault_buffer() {
         const std::lock_guard lock(fault_mutex_);
-        if (fault_() == nullptr) {
-            fault_report clean{};
-            cl_int status = CL_SUCCESS;
-            fault_ = cl::Buffer(clCreateBuffer(context(), CL_MEM_COPY_HOST_PTR, sizeof clean, clean.data(), &status));
-            check(status, "clCreateBuffer");
-        }
+        if (fault_() == nullptr) fault_ = zeroed_report();
         return fault_();
+    }
+
+    /// A counter of work-groups, which is 0 between kernels.
+    cl_mem arrivals() {
+        const std::lock_guard lock(fault_mutex_);
+        if (arrivals_() == nullptr) arrivals_ = zeroed_report();
+        return arrivals_();
     }
 
     /// To be called once a kernel that has the fault buffer is enqueued.
@@ -100,8 +102,16 @@ private:
     using fault_report = std::array<cl_long, 3>;
 
     std::mutex fault_mutex_;
-    cl::Buffer fault_;
+    cl::Buffer fault_, arrivals_;
     std::atomic<bool> unchecked_ = false;
+
+    [[nodiscard]] FUSEL_DETAIL_COLD cl::Buffer zeroed_report() const {
+        fault_report clean{};
+        cl_int status = CL_SUCCESS;
+        cl::Buffer buffer(clCreateBuffer(context(), CL_MEM_COPY_HOST_PTR, sizeof clean, clean.data(), &status));
+        check(status, "clCreateBuffer");
+        return buffer;
+    }
 
     void drain() noexcept override { clFinish(queue()); }
 

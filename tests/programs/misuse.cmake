@@ -1,0 +1,35 @@
+# Each mistake is a compile error that is short, and says what is wrong.
+include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
+
+set(most_lines 16)
+set(compile ${COMPILER} -std=c++20 -I${SOURCE}/include ${INCLUDES})
+file(WRITE ${SCRATCH}/all.hpp "#include <fusel/fusel.hpp>\n")
+expect(0 ".*" ${compile} -x c++-header all.hpp -o all.hpp.gch)
+
+function(refuse statement pattern)
+  file(WRITE ${SCRATCH}/wrong.cpp "void f(fusel::vector<double>& x, const fusel::vector<double>& fixed, std::vector<double>& host,
+    fusel::vector<std::complex<double>>& z, fusel::matrix<double>& a, fusel::sparse_matrix<double>& s) {\n${statement};\n}\n")
+  expect(1 "${pattern}" ${compile} -include all.hpp -fsyntax-only wrong.cpp)
+  string(REGEX MATCHALL "\n" lines "${output}")
+  list(LENGTH lines count)
+  if(count GREATER most_lines)
+    fail("'${statement}' gives ${count} lines:\n${output}")
+  endif()
+endfunction()
+
+refuse("x = x % 2" "not defined for these element types")
+refuse("x = x + a" "not defined for these element types, ranks")
+refuse("x = x + host" "copy it to a fusel::vector")
+refuse("x = host" "use fusel::copy")
+refuse("x = z" "another rank, or an imaginary part")
+refuse("x = a" "another rank, or an imaginary part")
+refuse("a = x" "another rank, or an imaginary part")
+refuse("slice(x, 0, 1) = z" "another rank, or an imaginary part")
+refuse("x += z" "cannot take this result")
+refuse("if (x == fixed) {}" "use all_of, any_of or where")
+refuse("slice(fixed, 0, 1) = 0" "read-only")
+refuse("x + x = 0" "read-only")
+refuse("fusel::sort(fixed)" "only a writable vector")
+refuse("x = x * s" "a sparse matrix only multiplies")
+
+finish()
