@@ -32,3 +32,13 @@ endif()
 
 # Its folder is on the include path of those who link it, and of nobody else.
 fusel_add_component(vexcl DEFINE CL_HPP_ENABLE_EXCEPTIONS INCLUDE ${fusel_headers}/fusel/interop/compat)
+
+set(fusel_mpi_NEEDS "MPI (Debian: libopenmpi-dev)")
+if(mpi IN_LIST fusel_wanted)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    # Its variables, since its target would be known only in this folder.
+    fusel_add_component(mpi DEFINE ${MPI_CXX_COMPILE_DEFINITIONS} INCLUDE ${MPI_CXX_INCLUDE_DIRS} LINK ${MPI_CXX_LINK_FLAGS} ${MPI_CXX_LIBRARIES})
+  endif()
+endif()

@@ -1,5 +1,7 @@
 // Solves a screened Poisson equation by conjugate gradients, with a stencil for the matrix. The coefficients stay on
 // the device, so the host waits only when it looks at the residual.
+#include "launch.hpp"
+
 #include <fusel/fusel.hpp>
 
 #include <cmath>
@@ -12,7 +14,8 @@ int main() try {
     constexpr double tolerance = 1e-10;
     const auto times_matrix = [](const auto& v) { return 2.01 * v - shift(v, -1) - shift(v, 1); };
 
-    const fusel::context ctx;
+    [[maybe_unused]] const launch program;
+    const fusel::context ctx = launch::context();
     const fusel::vector<double> b = fusel::iota(ctx, n) * 7919 % 1013;
     fusel::vector<double> x(ctx, n), r = b, p = b, q(ctx, n);
     fusel::scalar<double> rr = lazy::dot(r, r), pq(ctx), rr_next(ctx);

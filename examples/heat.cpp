@@ -1,4 +1,6 @@
 // The heat equation on a rod whose ends are held at zero, by explicit steps. A sine decays at a known rate.
+#include "launch.hpp"
+
 #include <fusel/fusel.hpp>
 
 #include <cmath>
@@ -9,7 +11,8 @@ int main() try {
     constexpr int points = 999, steps = 2000;
     constexpr double pi = std::numbers::pi, dx = 1.0 / (points + 1), dt = 0.4 * dx * dx;
 
-    const fusel::context ctx;
+    [[maybe_unused]] const launch program;
+    const fusel::context ctx = launch::context();
     const auto start = sin(5 * pi * dx * (fusel::iota(ctx, points) + 1));
     fusel::vector u = start;
     for (int step = 0; step < steps; ++step) u += dt / (dx * dx) * (shift(u, -1) - 2 * u + shift(u, 1));

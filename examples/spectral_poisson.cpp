@@ -10,7 +10,8 @@ int main() try {
     const fusel::context ctx;
     const auto i = fusel::iota(ctx, n);
     const auto across = [](const auto& e) { return broadcast(e, {n, n}); };
-    const auto x = across(2 * std::numbers::pi / n * i), wave = across(where(i < n / 2, i, i - n));
+    const auto x = across(2 * std::numbers::pi / n * i);
+    const auto wave = across(where(i < n / 2, i, i - n));
     const auto y = transpose(x);
 
     const auto exact = exp(sin(x)) * cos(2 * y);

@@ -20,11 +20,14 @@ add_library(fusel_test_main OBJECT support/main.cpp)
 target_link_libraries(fusel_test_main PUBLIC Catch2::Catch2)
 target_compile_features(fusel_test_main PUBLIC cxx_std_20)
 
-add_executable(fusel_tests ${sources})
-target_include_directories(fusel_tests PRIVATE .)
-target_link_libraries(fusel_tests PRIVATE fusel_strict fusel::fft fusel_test_main Eigen3::Eigen)
-target_include_directories(fusel_tests SYSTEM PRIVATE ${RANDOM123_DIR})
-target_precompile_headers(fusel_tests PRIVATE support/fixture.hpp)
+add_library(fusel_suites OBJECT ${sources})
+target_include_directories(fusel_suites PUBLIC .)
+target_include_directories(fusel_suites SYSTEM PRIVATE ${RANDOM123_DIR})
+target_link_libraries(fusel_suites PUBLIC fusel_strict Catch2::Catch2 PRIVATE fusel::fft Eigen3::Eigen)
+target_precompile_headers(fusel_suites PRIVATE support/fixture.hpp)
+
+add_executable(fusel_tests)
+target_link_libraries(fusel_tests PRIVATE fusel_suites fusel_test_main)
 
 # PoCL compiles a kernel twice more to give its binary, and has a cache of its own. The cache's tests set their folder.
 set(cache FUSEL_CACHE_DIR=off)
@@ -84,5 +87,23 @@ if(FUSEL_VCPKG AND DEFINED ENV{VCPKG_ROOT})
 else()
   message(STATUS "The vcpkg port is not tested: VCPKG_ROOT names no vcpkg")
 endif()
+
+# The suites again, on contexts that span ranks. Cases with the tag [process] need what only one process has.
+add_executable(mpi_tests support/mpi_main.cpp interop/mpi_test.cpp)
+target_link_libraries(mpi_tests PRIVATE fusel_suites fusel::mpi)
+set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,sm)
+set(mpi_suites mpi axis_reductions dimensions fft keyed matrix prod random reductions scalar scan searching solvers sort sparse_matrix tie views)
+list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]")
+list(JOIN mpi_suites , mpi_suites)
+foreach(run "1;cpu" "2;gpu" "3;cpu")
+  list(POP_FRONT run ranks schedule)
+  add_test(NAME mpi/${ranks}:${schedule} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:mpi_tests> --filenames-as-tags ${mpi_suites})
+  set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings}"
+                                                           PROCESSORS ${ranks} COST -1 TIMEOUT 900)
+endforeach()
+add_script_test(programs/mpi_examples -DMPIEXEC=${MPIEXEC_EXECUTABLE})
+set_property(TEST programs/mpi_examples APPEND PROPERTY ENVIRONMENT ${mpi_settings})
 
 add_subdirectory(manual)

@@ -116,6 +116,6 @@ TEST_CASE("on one device, a solver waits only when it looks") {
         fusel::vector<double> x;
         const std::size_t before = ctx.stats().host_waits;
         CHECK(solve_by(method, a, b, x, {.max_iterations = 20, .check_interval = 20}).iterations == 20);
-        CHECK(ctx.stats().host_waits - before == 4); // the norm of b, two true residuals, and one look
+        CHECK(ctx.stats().host_waits - before == 5); // the norm of b, two true residuals, and two looks
     }
 }

@@ -39,10 +39,13 @@ inline std::size_t one_then_three() {
     return count;
 }
 
-/// Runs the calling test on one device and on three. The tests share these contexts.
+/// The two contexts that the tests share, unless `main` has set others.
+inline std::vector<fusel::context> shared_contexts;
+
+/// Runs the calling test on one device and on three.
 inline fusel::context each_context() {
-    static const fusel::context one = new_context(1), three = new_context(3);
-    return one_then_three() == 1 ? one : three;
+    if (shared_contexts.empty()) shared_contexts = {new_context(1), new_context(3)};
+    return shared_contexts[one_then_three() == 1 ? 0 : 1];
 }
 
 /// Nothing, the smallest, a prime, and each side of the widths, blocks and tiles of both schedules.

@@ -41,15 +41,17 @@ reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
     const std::size_t n = shape_within(borrow_tree(keys), known).count();
     const auto tails = element_index() == n - 1 || keys != fusel::shift(keys, 1, boundary::clamp);
     measure(tails, known);
-    measure(borrow_tree(values), known);
+    agree(known.size, shape_within(borrow_tree(values), known));
     if (known.ctx == nullptr) return {};
     storage distinct(*known.ctx, sizeof(key), n), totals(*known.ctx, sizeof(value), n);
     if (n > 0) {
         statement s(known.ctx, known.size);
+        // Each tail starts the next run with the next value, so the exclusive scan has its own run's total there.
         const frame f(position_map);
-        const value_id head = record<bool>(heads_of(keys), s, f), tail = record<bool>(tails, s, f);
-        s.write(op::keyed_scan, {&totals, type_of<value>, position_map, head}, record<value>(borrow_tree(values), s, f))
-            .definition = operator_function<value>(combine);
+        const value_id tail = record<bool>(tails, s, f), first = record<value>(borrow_tree(values), s, {s.fixed(0)});
+        const value_id next = record<value>(fusel::shift(values, 1, boundary::clamp), s, f);
+        s.write(op::scan, {&totals, type_of<value>, position_map, first}, next).definition =
+            operator_function<value>(combine);
         s.write(op::pack, {&distinct, type_of<key>, position_map, tail}, record<key>(borrow_tree(keys), s, f));
         run_pack(s, {&distinct, &totals});
     }

@@ -64,7 +64,7 @@ template <class... Tree> bool has_pairs(const Tree&... e) {
 
 /// Sorts `keys`, and returns where each came from.
 template <class Index> vector<Index> sort_positions(const storage& keys, sort_order order) {
-    storage positions = materialize<Index>(element_index(), *keys.ctx, keys.size());
+    storage positions = materialize<Index>(element_index(), {*keys.ctx, sizeof(Index), keys.offsets});
     sorter(keys, positions, order).sort();
     return vector_over<Index>(std::move(positions));
 }

@@ -56,6 +56,7 @@ struct generated_kernel {
     lane_layout layout;
     std::size_t tile = 1;          ///< the positions of one group of a scan
     std::size_t scratch_bytes = 0; ///< for each group
+    bool may_fault = false;        ///< it checks indices
 };
 
 inline constexpr std::string_view double_pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
@@ -99,6 +100,7 @@ public:
     }
 
     FUSEL_DETAIL_COLD std::string buffer(launch_buffer which, std::string_view element) {
+        if (which == launch_buffer::fault) kernel_.may_fault = true;
         static constexpr std::array names{"scratch", "fault", "kept", "arrivals"};
         const auto slot = static_cast<std::size_t>(which);
         return declare({source::buffer, slot, pointer_bytes}, concat({"global ", element, "*"}), names.at(slot));

@@ -37,14 +37,7 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     const index lane = get_local_id(0);
     ${pick_tile}
     const index start = tile * ${tile};
-    ${payloads}
-    #pragma unroll
-    for (index k = 0; k < ${run}; ++k) {
-        const index i = min(start + k * ${group} + lane, count - 1);
-        ${load}
-        elements[k * ${group} + lane] = ${element};
-        ${keep_payload}
-    }
+    ${gather}
     barrier(CLK_LOCAL_MEM_FENCE);
     local ${T}* mine = elements + lane * ${run};
     ${T} running = mine[0];
@@ -60,6 +53,15 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     ${before}
     ${store}
     ${total})";
+
+inline constexpr std::string_view gpu_scan_gather = R"(
+    ${unroll}
+    for (index k = 0; k < ${run}; ++k) {
+        const index i = ${position};
+        ${load}
+        elements[k * ${group} + lane] = ${element};
+        ${keep}
+    })";
 
 inline constexpr std::string_view gpu_scan_store = R"(
     if (lane > 0) before = started ? combine(before, runs[lane - 1]) : runs[lane - 1];
@@ -189,36 +191,49 @@ FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu) {
                       {{"folded", "min(count - start - lane * ${run}, (index)${run})"},
                        {"before", ""},
                        {"store", ""},
-                       {"payloads", ""},
-                       {"keep_payload", ""},
+
                        {"total", concat({owner, "scratch[tile] = running;"})}});
 }
 
 /// A scan's kernel that stores the results.
-FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const graph& code,
-                                                      const scan_state& state) {
-    const node& scan = code.outputs[0];
-    const bool on_gpu = program.device.gpu_schedule, exclusive = scan.kind == op::scan && scan.in[2] != no_value;
+FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const scan_state& state) {
+    const bool on_gpu = program.device.gpu_schedule;
     std::string before = program.form.stage == scan_stage::single_pass
                              ? std::string(scan_look_back)
                              : fill_holes(scan_carry, {{"slot", program.number(launch_number::slot)}});
-    if (exclusive) {
-        value_writer start(program, code);
-        start.write(needed_for(code, scan.in[2]));
-        before += fill_holes(scan_start, {{"values", start.text}, {"start", start.lane(scan.in[2], 0)}});
-    }
-    const std::string store = fill_holes(on_gpu ? gpu_scan_store : cpu_scan_store,
-                                         {{"emit", state.emit(on_gpu ? "payload[k]" : state.payload)},
-                                          {"value", exclusive ? "k == 0 ? before : combine(before, earlier)"
-                                                              : "started ? combine(before, running) : running"}});
-    const bool holds = state.packed != nullptr;
+    if (state.is_exclusive())
+        before += fill_holes(scan_start, {{"values", state.start().text}, {"start", state.start().element}});
+    const std::string store =
+        fill_holes(on_gpu ? gpu_scan_store : cpu_scan_store,
+                   {{"emit", on_gpu ? state.emit("(kept_bits >> k & 1) != 0", "payload[k]")
+                                    : state.emit(state.load(false).flag, state.load(false).payload)},
+                    {"value", state.is_exclusive() ? "k == 0 ? before : combine(before, earlier)"
+                                                   : "started ? combine(before, running) : running"}});
     return fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
-                      {{"folded", "${run}"},
-                       {"before", before + state.origin()},
-                       {"store", store},
-                       {"total", ""},
-                       {"payloads", holds ? program.spell(state.packed->of) + " payload[${run}];" : ""},
-                       {"keep_payload", holds ? concat({"payload[k] = ", state.payload, ";"}) : ""}});
+                      {{"folded", "${run}"}, {"before", before + state.origin()}, {"store", store}, {"total", ""}});
+}
+
+/// Brings a tile into local memory; a whole one that meets no boundary needs no checks. What is to be packed stays in
+/// registers.
+FUSEL_DETAIL_COLD inline std::string gather_tile(program_text& program, const graph& code, const scan_state& state) {
+    const auto loop = [&](bool interior) {
+        const scan_state::loaded at = state.load(interior);
+        const bool keeps = state.packed != nullptr;
+        return fill_holes(
+            gpu_scan_gather,
+            {{"unroll", interior || keeps ? "#pragma unroll" : "#pragma unroll 4"},
+             {"position", interior ? "start + lane + k * ${group}" : "min(start + lane + k * ${group}, count - 1)"},
+             {"load", at.text},
+             {"element", at.element},
+             {"keep",
+              keeps ? concat({"payload[k] = ", at.payload, ";\nkept_bits |= (uint)", at.flag, " << k;"}) : ""}});
+    };
+    const bool bounded = code.meets_boundaries();
+    return concat(
+        {state.packed != nullptr ? program.spell(state.packed->of) + " payload[${run}];\nuint kept_bits = 0;\n" : "",
+         "if (start >= ", bounded ? program.number(launch_number::interior_begin) : "0",
+         " && start + ${tile} <= ", bounded ? program.number(launch_number::interior_end) : "count", ") {", loop(true),
+         "\n} else {", loop(false), "\n}"});
 }
 
 /// The kernel of one stage of a scan. `scratch` has a total or a carry for each tile, or the mailboxes.
@@ -252,12 +267,13 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
                                  {"radix", tuning::gpu_scan_radix},
                                  {"levels", scan_tree_levels},
                                  {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
-                                 {"load", state.load},
-                                 {"element", state.element}});
+                                 {"load", state.load(false).text},
+                                 {"element", state.load(false).element}});
     };
-    const std::string body = filled(form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule)
-                                    : form.stage == scan_stage::carries ? std::string(scan_of_totals)
-                                                                        : scan_for_results(program, code, state));
+    std::string body = form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule)
+                       : form.stage == scan_stage::carries ? std::string(scan_of_totals)
+                                                           : scan_for_results(program, state);
+    body = filled(fill_holes(body, {{"gather", device.gpu_schedule ? gather_tile(program, code, state) : ""}}));
     program.definitions = filled(program.definitions);
 
     generated_kernel kernel = std::move(program).finish("fusel_scan", group, body);

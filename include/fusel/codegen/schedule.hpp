@@ -22,6 +22,8 @@ struct device_traits {
     std::size_t local_bytes = 16384;
     std::size_t vector_bytes = 32;
     std::size_t argument_bytes = 1024;
+
+    bool operator==(const device_traits&) const = default;
 };
 
 /// Whether the work-group that ends last can see what all the others have written.
@@ -79,7 +81,7 @@ inline constexpr std::size_t sparse_window = 16384;  ///< the pieces that are so
 inline constexpr std::size_t gpu_items_per_unit = 2048;
 inline constexpr std::size_t gpu_pack_run = 31;  ///< the elements that a work-item of a packing scan keeps in registers
 inline constexpr std::size_t gpu_radix_run = 24; ///< the keys of a work-item
-inline constexpr std::size_t gpu_radix_groups = 128; ///< for each compute unit
+inline constexpr std::size_t gpu_radix_groups = 512; ///< for each compute unit
 inline constexpr std::size_t gpu_merge_run = 23;
 inline constexpr std::size_t gpu_radix_least = 32768; ///< below this, a merge sort has fewer launches
 inline constexpr std::size_t cpu_radix_least = 256;

@@ -36,9 +36,11 @@ public:
     std::string text;
     std::array<std::string, max_rank> positions{"i"}; ///< the variables of the axes; `i1` and so on if empty
     std::string suffix;                               ///< of the values' names
+    bool interior;                                    ///< no linear index meets a boundary
 
     value_writer(program_text& target, const graph& source, lane_layout lanes = {})
-        : program(target), code(source), layout(lanes), values(source.values.size()) {
+        : program(target), code(source), layout(lanes), values(source.values.size()),
+          interior(lanes.width > 1 && target.form.rank == 1) {
         if (program.form.rank > 1) positions[0] = "i0";
     }
 
@@ -150,8 +152,12 @@ private:
         if (n.kind == op::sum && (is(0, form::linear) || is(1, form::linear)) && !is(0, form::vector) &&
             !is(1, form::vector))
             return summed_index(id, n);
-        if (program.form.rank == 1 && (n.kind == op::clamp || n.kind == op::wrap || n.kind == op::inside) &&
-            is(0, form::linear))
+        if (n.kind == op::convert && is(0, form::linear) && (n.of == type::i64 || n.of == type::u64)) {
+            value wide = define(id, form::linear, values[n.in[0]].name);
+            wide.step = values[n.in[0]].step;
+            return wide;
+        }
+        if (interior && (n.kind == op::clamp || n.kind == op::wrap || n.kind == op::inside) && code.is_linear(n.in[0]))
             return n.kind == op::inside ? value{form::scalar, literal(type::boolean, 1)} : values[n.in[0]];
         return operation(id, n);
     }

@@ -42,6 +42,13 @@ inline void check_copy_sizes(std::size_t from, std::size_t to) {
     if (from != to) fail<size_mismatch>({"cannot copy ", from, " elements to ", to});
 }
 
+/// The same where one side is a host range, which may differ from process to process.
+template <class Tree> void check_copy_sizes(std::size_t from, std::size_t to, const Tree& device_side) {
+    extent known;
+    measure(device_side, known);
+    together(known.ctx, [&] { check_copy_sizes(from, to); });
+}
+
 /// Uninitialised host memory; a `std::vector<bool>` would not do.
 template <class T> class host_buffer {
 public:
@@ -91,7 +98,7 @@ template <class Tree> void write_tree(const typename Tree::value_type* from, con
 template <class Range, class Tree> void copy_up(Range& from, const Tree& to) {
     using value = typename Tree::value_type;
     const std::size_t n = host_size(from);
-    check_copy_sizes(n, shape_of(to).count());
+    check_copy_sizes(n, shape_of(to).count(), to);
     if constexpr (contiguous_of<Range, value>) {
         write_tree(std::ranges::data(from), to, n);
     } else {
@@ -185,7 +192,7 @@ template <device_range From, host_range To>
 void copy(const From& from, To&& to) {
     const auto source = detail::host_order(detail::borrow_tree(from));
     const std::size_t n = detail::shape_of(source).count();
-    detail::check_copy_sizes(n, detail::host_size(to));
+    detail::check_copy_sizes(n, detail::host_size(to), source);
     detail::copy_down<std::ranges::range_value_t<To>>(source, std::ranges::begin(to), n);
 }
 

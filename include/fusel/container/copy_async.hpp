@@ -33,6 +33,7 @@ public:
         : pending_copy() {
         const detail::storage& data = *range.data;
         if (bytes == 0) return;
+        data.ctx->refuse_ranks("copy_async");
         ctx_ = data.ctx;
         blocks_ = data.blocks;
         check_queues(queues);
@@ -50,7 +51,8 @@ public:
 
     /// Stands for all that is queued in a context so far.
     FUSEL_DETAIL_COLD explicit pending_copy(detail::context_state& ctx) : ctx_(ctx.shared_from_this()) {
-        for (const auto& p : ctx.parts) events_.push_back(mark(*p));
+        for (const auto& p : ctx.parts)
+            if (p->is_here()) events_.push_back(mark(*p));
     }
 
     void wait() {

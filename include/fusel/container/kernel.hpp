@@ -33,9 +33,15 @@ public:
     /// Builds it for every device. Throws `build_error`, or `invalid_argument` if the source has no such kernel.
     FUSEL_DETAIL_COLD kernel(const context& ctx, const std::string& source, const std::string& name)
         : context_(ctx), name_(name), label_(detail::label_of(name, source)) {
-        for (const auto& p : state_of(ctx).parts)
-            handles_.push_back(p->kernels->programs.make_kernel(source, name, detail::concat({"kernel ", name})));
-        arity_ = detail::query<cl_uint>(clGetKernelInfo, handles_[0](), CL_KERNEL_NUM_ARGS);
+        const detail::context_state& state = state_of(ctx);
+        const auto [first, last] = state.own_parts();
+        handles_.resize(state.size());
+        state.together(0, [&, first = first, last = last] {
+            for (std::size_t d = first; d < last; ++d)
+                handles_[d] =
+                    state.parts[d]->kernels->programs.make_kernel(source, name, detail::concat({"kernel ", name}));
+        });
+        arity_ = detail::query<cl_uint>(clGetKernelInfo, handles_[first](), CL_KERNEL_NUM_ARGS);
     }
 
     /// Queues it on device `d`; a vector arrives as the pointer to its part there, and a matrix as that pointer and
@@ -44,6 +50,7 @@ public:
     template <kernel_operand... A>
     void operator()(std::size_t d, const cl::NDRange& global, const cl::NDRange& local, const A&... arguments) const {
         check_call(d, (0U + ... + (detail::is_matrix<A> ? 4U : 1U)));
+        if (!context_.is_local(d)) return;
         const std::lock_guard lock(*mutex_);
         [[maybe_unused]] cl_uint k = 0;
         (set(d, k, arguments), ...);

@@ -12,7 +12,7 @@ namespace detail {
 
 /// Maps part `d` into host memory, and waits. The last copy of the result unmaps it.
 FUSEL_DETAIL_COLD inline std::shared_ptr<void> map_part(const storage& data, std::size_t d, bool writable) {
-    if (data.part_size(d) == 0) return nullptr;
+    if (data.part_size(d) == 0 || !data.ctx->is_here(d)) return nullptr;
     cl_command_queue queue = data.ctx->parts[d]->queue();
     cl_int status = CL_SUCCESS;
     void* start = clEnqueueMapBuffer(queue, data.blocks[d]->handle(), CL_TRUE,
@@ -23,7 +23,7 @@ FUSEL_DETAIL_COLD inline std::shared_ptr<void> map_part(const storage& data, std
         clEnqueueUnmapMemObject(queue, mapped->handle(), address, 0, nullptr, nullptr);
         if (process::exiting()) clFinish(queue);
     });
-    data.ctx->after_wait();
+    if (!data.ctx->network) data.ctx->after_wait(); // which all processes would have to call
     return mapping;
 }
 

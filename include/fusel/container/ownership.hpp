@@ -14,7 +14,7 @@ namespace fusel::detail {
 /// New storage, with the same flags, that is to replace `old`. Wrapped buffers are never replaced.
 inline storage successor_of(const storage& old, context_state& ctx, std::size_t element, std::size_t n) {
     if (old.wrapped) fail<size_mismatch>({"a wrapped buffer of ", old.size(), " elements cannot take ", n});
-    return {ctx, element, n, old.flags};
+    return make_line(ctx, element, n, old.flags);
 }
 
 template <class T, std::size_t N, class Source>
@@ -70,7 +70,8 @@ inline context context_of(const storage& data) { return data.ctx ? context(data.
 /// A copy with the same partition and flags.
 inline storage duplicate(const storage& data) {
     if (!data.ctx) return {};
-    storage copy(*data.ctx, data.element_bytes, data.offsets, data.flags);
+    storage copy = make_together(*data.ctx, data.size(),
+                                 [&] { return storage(*data.ctx, data.element_bytes, data.offsets, data.flags); });
     copy.pattern = data.pattern;
     copy_bytes(data, copy, data.bytes());
     return copy;

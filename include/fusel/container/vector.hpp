@@ -61,7 +61,7 @@ public:
     }
 
     vector(const fusel::context& ctx, element_count n, uninitialized_t /*tag*/, memory_flags flags = {})
-        : data_(detail::storage(state_of(ctx), sizeof(T), n.value, flags.value)) {}
+        : data_(detail::make_line(state_of(ctx), sizeof(T), n.value, flags.value)) {}
 
     /// The range's elements, converted. Waits.
     template <host_range R>

@@ -32,7 +32,7 @@ struct indexed_graph {
     std::vector<index_map> maps;
 
     indexed_graph() {
-        code.values.reserve(16);
+        code.values.reserve(32);
         maps.push_back(
             {.kind = op::position, .value = code.add({.kind = op::position, .of = type::index}), .interior = {0, {1}}});
     }

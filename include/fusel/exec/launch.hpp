@@ -109,7 +109,10 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
     using source = kernel_argument::source;
     part& where = *s.ctx->parts[p.part];
     const generated_kernel& text = p.kernel->text;
-    bool may_fault = false;
+    if (!where.is_here()) {
+        if (text.may_fault) where.expect_faults();
+        return;
+    }
 
     const std::lock_guard lock(p.kernel->mutex);
     for (cl_uint k = 0; k < text.arguments.size(); ++k) {
@@ -125,10 +128,7 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
         case source::parameter: value = s.parameters[argument.slot].bits.data(); break;
         case source::data: value = static_cast<const void*>(&p.bindings[argument.slot].buffer); break;
         case source::buffer:
-            if (static_cast<launch_buffer>(argument.slot) == launch_buffer::fault) {
-                buffer = where.fault_buffer();
-                may_fault = true;
-            }
+            if (static_cast<launch_buffer>(argument.slot) == launch_buffer::fault) buffer = where.fault_buffer();
             if (static_cast<launch_buffer>(argument.slot) == launch_buffer::kept) buffer = scratch.kept;
             if (static_cast<launch_buffer>(argument.slot) == launch_buffer::arrivals) buffer = where.arrivals();
             value = static_cast<const void*>(&buffer);
@@ -139,7 +139,7 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
     }
     const std::size_t global = p.tiles.groups * text.group;
     where.enqueue(p.kernel->handle(), 1, &global, &text.group, [&] { return profile_entry(s, p); });
-    if (may_fault) where.expect_faults();
+    if (text.may_fault) where.expect_faults();
     s.ctx->counts.launches += 1;
 }
 
@@ -167,9 +167,15 @@ void merge_on_one_part(const statement& s, plan& work, piece& last, std::size_t 
         return;
     }
     work.bind(last, true, false);
+    // A pass in another process merges its own entries, and sends one.
+    const auto condenses = [&](const piece& p) {
+        return entries_of(p) > 1 && s.code.has_output(op::result) &&
+               s.ctx->parts[p.part]->about.rank != s.ctx->parts[last.part]->about.rank;
+    };
+    const auto sent_by = [&](const piece& p) { return condenses(p) ? 1 : entries_of(p); };
     std::size_t total = 0;
     for (const piece& p : work.pieces) {
-        total += entries_of(p);
+        total += sent_by(p);
         if (p.part == last.part) last.kernel = p.kernel;
     }
     prepare_last();
@@ -180,19 +186,24 @@ void merge_on_one_part(const statement& s, plan& work, piece& last, std::size_t 
     std::vector<scratch_use> uses;
     std::size_t slot = 0;
     for (const piece& p : work.pieces) {
-        if (p.part != last.part) remote.push_back(make_scratch(*s.ctx, p.part, entries_of(p) * entry));
+        if (p.part != last.part) remote.push_back(make_scratch(*s.ctx, p.part, (entries_of(p) + 1) * entry));
         uses.push_back(p.part == last.part ? scratch_use{gathered->handle(), slot}
                                            : scratch_use{remote.back()->handle()});
-        slot += entries_of(p);
+        slot += sent_by(p);
     }
     launch_all(s, work, [&](std::size_t k) { return uses[k]; });
-
     slot = 0;
-    for (std::size_t k = 0; k < work.pieces.size(); slot += entries_of(work.pieces[k++]))
-        if (const piece& p = work.pieces[k]; p.part != last.part)
-            work.traffic.send({p.part, uses[k].buffer, 0}, {last.part, gathered->handle(), slot * entry},
-                              entries_of(p) * entry);
-    work.traffic.complete();
+    for (std::size_t k = 0; k < work.pieces.size(); slot += sent_by(work.pieces[k++])) {
+        const piece& p = work.pieces[k];
+        if (p.part == last.part) continue;
+        const std::size_t first = condenses(p) ? entries_of(p) : 0;
+        if (condenses(p))
+            launch(s, {p.part, {}, p.bindings, false, p.kernel},
+                   {.buffer = uses[k].buffer, .slot = first, .merged = first});
+        work.traffic.send({p.part, uses[k].buffer, first * entry}, {last.part, gathered->handle(), slot * entry},
+                          sent_by(p) * entry);
+    }
+    work.traffic.complete(last.part);
     launch(s, last, {.buffer = gathered->handle(), .merged = total, .last = true});
 }
 

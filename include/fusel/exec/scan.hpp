@@ -43,7 +43,7 @@ inline void pass_carries(const statement& s, plan& work, const std::vector<std::
     const auto own = [&](std::size_t k) { return address{work.pieces[k].part, scratch[k]->handle(), 0}; };
     for (std::size_t k = 0; k < scratch.size(); ++k)
         work.traffic.send(own(k), gathered(first_tile[k] + 1), work.pieces[k].tiles.groups * entry);
-    work.traffic.complete();
+    work.traffic.complete(center.part);
     launch(s, center, {.buffer = carries->handle(), .merged = tiles - 1});
     for (std::size_t k = 0; k < scratch.size(); ++k)
         work.traffic.send(gathered(first_tile[k]), own(k), work.pieces[k].tiles.groups * entry);

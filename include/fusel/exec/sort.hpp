@@ -36,6 +36,7 @@ public:
 
     void sort() {
         for (std::size_t d = 0; d < ctx_.size(); ++d) {
+            if (!ctx_.is_here(d)) continue;
             const std::size_t least = device(d).gpu_schedule ? tuning::gpu_radix_least : tuning::cpu_radix_least;
             if (order_.way != sort_order::direction::users && size(d) >= least)
                 radix_sort(d);

@@ -54,6 +54,7 @@ struct statement : indexed_graph {
         std::uint64_t serial = 0;
     };
     std::vector<prerequisite> prerequisites;
+    std::vector<std::pair<std::uint64_t, value_id>> joined; ///< the reductions of the pass, by their serial numbers
 
     statement(context_state* owner, const shape& size, bool reverse = false) : ctx(owner) {
         accesses.reserve(8);

@@ -43,12 +43,10 @@ template <class Target, class Source> void assign(const Target& target, const So
     run(s);
 }
 
-/// One component of an expression that has `n` elements or takes any number, in new storage.
-template <class T, class Source>
-storage materialize(const Source& source, context_state& ctx, std::size_t n, std::size_t component = 0) {
-    storage result(ctx, sizeof(T), n);
-    if (n == 0) return result;
-    statement s(&ctx, shape::line(n));
+/// Fills new storage with one component of an expression that has as many elements, or takes any number.
+template <class T, class Source> storage materialize(const Source& source, storage result, std::size_t component = 0) {
+    if (result.size() == 0) return result;
+    statement s(result.ctx.get(), shape::line(result.size()));
     s.write(op::store, {&result, type_of<T>, position_map}, record<T>(source, s, {position_map, component}));
     run(s);
     return result;
@@ -58,7 +56,7 @@ storage materialize(const Source& source, context_state& ctx, std::size_t n, std
 template <class T, class Source> storage materialize(const Source& source) {
     extent known;
     const shape size = shape_within(source, known);
-    return known.ctx == nullptr ? storage() : materialize<T>(source, *known.ctx, size.count());
+    return known.ctx == nullptr ? storage() : materialize<T>(source, make_line(*known.ctx, sizeof(T), size.count()));
 }
 
 /// A statement whose results go to the host, side by side in one buffer.

@@ -38,6 +38,9 @@ template <class R, class Element, class Source> struct reduction_leaf {
 
     Source source;
     reduction_details<R> details;
+    std::uint64_t serial = take_serials(std::max<std::size_t>(traits.components, 1));
+
+    [[nodiscard]] std::uint64_t serial_of(frame f) const { return serial + (traits.components == 0 ? 0 : f.component); }
 
     void check_count(std::size_t count) const {
         if (count == 0 && details.refuses_nothing != nullptr)
@@ -48,6 +51,8 @@ template <class R, class Element, class Source> struct reduction_leaf {
 
     /// A position counts row by row, and the search for one needs the elements in that order.
     value_id record(statement& s, frame f) const {
+        for (const auto& [known, value] : s.joined)
+            if (f.in_epilogue() && known == serial_of(f)) return value;
         if constexpr (source_rank > 1 && std::same_as<R, std::size_t>)
             if (details.kind->indexed && details.combine == nullptr) return record_of(flat_view<false>(source), s, f);
         return record_of(source, s, f);
@@ -58,7 +63,8 @@ template <class R, class Element, class Source> struct reduction_leaf {
         extent ignored;
         const extent own = extent_within(elements, ignored);
         if (f.in_epilogue() && s.domain.rank == 0) s.run_over(own.size, own.is_reversed());
-        if (f.in_epilogue() && s.size() == own.size) return reduce(s, elements, f.component, own.size.count());
+        if (f.in_epilogue() && s.size() == own.size)
+            return s.joined.emplace_back(serial_of(f), reduce(s, elements, f.component, own.size.count())).second;
         auto inner = std::make_shared<statement>(s.ctx, own.size, own.is_reversed());
         const value_id value = reduce(*inner, elements, f.component, own.size.count());
         return s.read(op::load, run_first(s, std::move(inner), type_of<R>, value), type_of<R>, no_map, f.in_epilogue());

@@ -45,7 +45,6 @@ public:
     FUSEL_DETAIL_COLD vkfft_plan(const part& where, const fft_problem& wanted)
         : problem(wanted), device_(where.device()), context_(where.context()), queue_(where.queue()),
           bytes_(size_of(wanted.of) * wanted.extents[0] * wanted.extents[1] * wanted.extents[2] * wanted.batches) {
-        if (is_double_precision(wanted.of) && !where.kernels->traits.has_double) fail_without_double();
         VkFFTConfiguration settings{};
         settings.FFTdim = wanted.rank;
         std::copy(wanted.extents.begin(), wanted.extents.end(), std::begin(settings.size));
@@ -100,6 +99,8 @@ private:
 inline void run_fft(context_state& ctx, std::size_t d, const fft_problem& problem, cl_mem from, cl_mem to) {
     constexpr std::size_t most_plans = 16;
     part& where = *ctx.parts[d];
+    if (is_double_precision(problem.of) && !where.kernels->traits.has_double) fail_without_double();
+    if (!where.is_here()) return;
     const std::lock_guard lock(where.fft_mutex);
     if (!where.fft_plans) where.fft_plans = std::make_shared<std::list<vkfft_plan>>();
     auto& plans = *static_cast<std::list<vkfft_plan>*>(where.fft_plans.get());

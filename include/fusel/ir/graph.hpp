@@ -41,7 +41,7 @@ enum class op : std::uint8_t {
     tally,      ///< [bin]: counts it among the `slot` counters of its work-group
     scan,       ///< [value, index; start] to access `slot`, by the `function` in `definition`; exclusive with a start
     keyed_scan, ///< [value, index, head]: an inclusive scan that starts anew at each head
-    pack,       ///< [value, index, kept]: the kept values side by side, as are those of a scan in the same statement
+    pack,       ///< [value, index, kept]: the kept values side by side; a `scan` beside it is packed and keyed alike
     fold,       ///< [`reduce` node] along one axis, to access `slot`
     result,     ///< [value; index] to access `slot`, once, in the epilogue
 };

@@ -104,7 +104,7 @@ FUSEL_DETAIL_COLD inline storage run_gemm(type of, const storage& a, bool a_by_c
     }
     traffic.complete();
     for (std::size_t d = 0; d < ctx.size(); ++d) {
-        if (!c.blocks[d]) continue;
+        if (!c.blocks[d] || !ctx.is_here(d)) continue;
         const gemm_call call{ctx.parts[d].get(),
                              of,
                              first_row(d + 1) - first_row(d),

@@ -27,6 +27,8 @@ namespace detail {
 /// An adapter gives another library's sparse matrix a `value_type` and `for_each_entry(matrix, visit(i, j, value))`.
 template <class Matrix> struct foreign_sparse;
 
+struct from_pattern {};
+
 template <class R> index_list widened(const R& indices) {
     index_list wide;
     wide.reserve(host_size(indices));
@@ -67,8 +69,10 @@ template <class T, class X> struct sparse_product_leaf {
         const std::uint64_t first = serial + serials * (traits.components == 0 ? 0 : f.component);
         const storage* factor = whole_storage<value_type>(x);
         if (factor == nullptr || factor->offsets != values.pattern->column_cuts)
-            factor =
-                &s.once(first, [&] { return materialize<value_type>(x, *s.ctx, values.pattern->cols(), f.component); });
+            factor = &s.once(first, [&] {
+                return materialize<value_type>(x, {*s.ctx, sizeof(value_type), values.pattern->column_cuts},
+                                               f.component);
+            });
         return sparse_product{values, *factor, type_of<T>, type_of<value_type>, first + 1}.record(s, f.at[0]);
     }
 };
@@ -91,7 +95,7 @@ public:
               range_of<T> Values = std::vector<T>>
     sparse_matrix(const fusel::context& ctx, element_count rows, element_count cols, const Starts& row_ptr,
                   const Columns& col, const Values& val)
-        : sparse_matrix(ctx, rows.value, cols.value, val, [&] {
+        : sparse_matrix(detail::from_pattern{}, ctx, rows.value, cols.value, val, [&] {
               return detail::csr_from_rows(rows.value, cols.value, detail::widened(row_ptr), detail::widened(col),
                                            detail::host_size(val));
           }) {}
@@ -115,10 +119,26 @@ public:
               range_of<T> Values = std::vector<T>>
     [[nodiscard]] static sparse_matrix from_triplets(const fusel::context& ctx, element_count rows, element_count cols,
                                                      const Rows& i, const Columns& j, const Values& val) {
-        return {ctx, rows.value, cols.value, val, [&] {
+        return {detail::from_pattern{}, ctx, rows.value, cols.value, val, [&] {
                     return detail::csr_from_triplets(rows.value, cols.value, detail::widened(i), detail::widened(j),
                                                      detail::host_size(val));
                 }};
+    }
+
+    template <class Values, std::invocable MakePattern>
+    sparse_matrix(detail::from_pattern /*tag*/, const fusel::context& ctx, std::size_t rows, std::size_t cols,
+                  const Values& val, MakePattern make) {
+        detail::csr_pattern csr;
+        state_of(ctx).together(rows, [&] {
+            detail::check_sparse_shape(rows, cols);
+            csr = make();
+        });
+        state_of(ctx).together(cols, [] {});
+        auto made = std::make_shared<const detail::sparse_pattern>(state_of(ctx), rows, cols, std::move(csr));
+        detail::storage values = detail::make_lists(state_of(ctx), sizeof(T), made->stages[0].indices.offsets);
+        values.pattern = std::move(made);
+        data_.reset(std::move(values));
+        upload_values(val);
     }
 
     sparse_matrix(const sparse_matrix& other) : data_(detail::duplicate(other.data_.data())) {}
@@ -143,8 +163,11 @@ public:
     /// New values on the same pattern, in the order in which the first were given. Waits. Throws `size_mismatch`.
     template <range_of<T> Values = std::vector<T>> void set_values(const Values& val) {
         const std::size_t given = pattern() != nullptr ? pattern()->given : 0;
-        if (detail::host_size(val) != given)
-            detail::fail<size_mismatch>({"there are ", detail::host_size(val), " new values for ", given, " entries"});
+        detail::together(data_.data().ctx.get(), [&] {
+            if (detail::host_size(val) != given)
+                detail::fail<size_mismatch>(
+                    {"there are ", detail::host_size(val), " new values for ", given, " entries"});
+        });
         if (given > 0) upload_values(val);
     }
 
@@ -160,6 +183,7 @@ public:
     /// The same, as a member.
     [[nodiscard]] sparse_matrix transposed() const {
         if (pattern() == nullptr) return {};
+        data_.data().ctx->refuse_ranks("transposing a sparse matrix");
         auto [i, j] = pattern()->coordinates();
         std::vector<T> val(i.size());
         detail::download(data_.data(), 0, val.data(), val.size() * sizeof(T));
@@ -183,16 +207,6 @@ public:
 private:
     detail::variable data_;
 
-    template <class Values, std::invocable MakePattern>
-    sparse_matrix(const fusel::context& ctx, std::size_t rows, std::size_t cols, const Values& val, MakePattern make) {
-        detail::check_sparse_shape(rows, cols);
-        auto made = std::make_shared<const detail::sparse_pattern>(state_of(ctx), rows, cols, make());
-        detail::storage values(state_of(ctx), sizeof(T), made->stages[0].indices.offsets);
-        values.pattern = std::move(made);
-        data_.reset(std::move(values));
-        upload_values(val);
-    }
-
     [[nodiscard]] const detail::sparse_pattern* pattern() const { return data_.data().pattern.get(); }
 
     template <class Values> void upload_values(const Values& val) {
@@ -205,10 +219,11 @@ private:
             ++k;
         }
         for (std::size_t d = 0; d < data.blocks.size(); ++d) {
+            if (!data.ctx->is_here(d)) continue;
             std::vector<T> slots(data.part_size(d));
             pattern()->on_host[d].entries.for_each_item(
                 [&](std::size_t entry, std::size_t slot) { slots[slot] = entries[entry]; });
-            detail::upload(data, data.offsets[d] * sizeof(T), slots.data(), slots.size() * sizeof(T));
+            detail::upload_list(data, d, slots.data());
         }
     }
 };

@@ -23,6 +23,17 @@ inline constexpr measured_weights_t measured_weights{};
 /// Split evenly.
 inline constexpr equal_weights_t equal_weights{};
 
+namespace detail {
+
+FUSEL_DETAIL_COLD inline device_list select_devices(const filter::selector& wanted) {
+    const device_list found = all_devices();
+    device_list chosen = wanted.select(found);
+    if (chosen.empty()) fail_to_find(wanted.description(), found);
+    return chosen;
+}
+
+} // namespace detail
+
 /// How a new context gets its weights: one of the two above, a list, or a callable on `cl::CommandQueue`.
 class weighting {
 public:
@@ -40,14 +51,36 @@ private:
     device_weights list_;
     std::function<double(const cl::CommandQueue&)> weigh_;
 
+    /// Each process weighs its own parts. Of identical devices, the first is measured.
+    FUSEL_DETAIL_COLD void weigh_all(detail::context_state& state) const {
+        const auto first_like = [&](std::size_t d) {
+            std::size_t first = 0;
+            while (state.parts[first]->about.model != state.parts[d]->about.model) ++first;
+            return weigh_ ? d : first;
+        };
+        std::vector<std::int64_t> bits(state.size());
+        state.together(0, [&] {
+            for (std::size_t d = 0; d < bits.size(); ++d) {
+                const detail::part& p = *state.parts[d];
+                if (p.is_here() && first_like(d) == d)
+                    bits[d] = std::bit_cast<std::int64_t>(weigh_             ? weigh_(p.queue)
+                                                          : bits.size() == 1 ? 1.0
+                                                                             : detail::stored_bandwidth(p));
+            }
+        });
+        state.add_up(bits);
+        for (std::size_t d = 0; d < bits.size(); ++d)
+            state.weights[d] = std::bit_cast<double>(bits[first_like(d)]) /
+                               static_cast<double>(weigh_ ? 1 : state.parts[d]->about.sharers);
+    }
+
     FUSEL_DETAIL_COLD void apply_to(detail::context_state& state) const {
         device_weights& weights = state.weights = list_;
-        const bool to_measure = list_.measured && list_.empty();
-        for (const auto& p : state.parts) {
-            if (weigh_) weights.push_back(weigh_(p->queue));
-            if (to_measure) weights.push_back(state.size() == 1 ? 1.0 : detail::stored_bandwidth(*p));
-        }
-        detail::validate(weights, state.size());
+        if (weigh_ || (list_.measured && list_.empty())) weights.assign(state.size(), 0);
+        if (weights.size() > list_.size()) weigh_all(state);
+        std::size_t fingerprint = 0;
+        for (const double weight : weights) fingerprint = 31 * fingerprint + std::hash<double>{}(weight);
+        state.together(fingerprint, [&] { detail::validate(weights, state.size()); });
         state.lead = static_cast<std::size_t>(std::max_element(weights.begin(), weights.end()) - weights.begin());
     }
 };
@@ -60,7 +93,7 @@ public:
 
     /// A new context on the devices that pass the filter. Throws `no_device`.
     explicit context(const filter::selector& wanted, const weighting& weights = {})
-        : context(select(wanted), weights) {}
+        : context(detail::select_devices(wanted), weights) {}
 
     /// A new context on these devices, which may be sub-devices or repeat.
     explicit context(const std::vector<cl::Device>& devices, const weighting& weights = {})
@@ -68,7 +101,9 @@ public:
 
     /// A new context on the caller's own in-order queues.
     explicit context(const std::vector<cl::CommandQueue>& queues, const weighting& weights = {})
-        : state_(detail::make_state(queues)) {
+        : context(detail::make_state(queues), weights) {}
+
+    context(std::shared_ptr<detail::context_state> state, const weighting& weights) : state_(std::move(state)) {
         weights.apply_to(*state_);
     }
 
@@ -84,6 +119,8 @@ public:
 
     /// The number of devices.
     [[nodiscard]] std::size_t size() const { return state_->size(); }
+    /// Whether device `d` is this process's, as all are without MPI. Another's device and queue are null here.
+    [[nodiscard]] bool is_local(std::size_t d) const { return at(d).is_here(); }
     [[nodiscard]] cl::Device device(std::size_t d) const { return at(d).device; }
     [[nodiscard]] cl::CommandQueue queue(std::size_t d) const { return at(d).queue; }
     [[nodiscard]] device_weights weights() const { return state_->weights; }
@@ -93,7 +130,8 @@ public:
 
     /// Waits for all that is queued.
     void finish() const {
-        for (const auto& p : state_->parts) detail::check(clFinish(p->queue()), "clFinish");
+        for (const auto& p : state_->parts)
+            if (p->is_here()) detail::check(clFinish(p->queue()), "clFinish");
         state_->after_wait();
     }
 
@@ -115,7 +153,9 @@ public:
     /// The devices' names, separated by commas.
     friend std::ostream& operator<<(std::ostream& out, const context& ctx) {
         for (std::size_t d = 0; d < ctx.size(); ++d)
-            out << (d > 0 ? ", " : "") << detail::device_text(ctx.at(d).device, CL_DEVICE_NAME);
+            out << (d > 0 ? ", " : "")
+                << (ctx.is_local(d) ? detail::device_text(ctx.at(d).device, CL_DEVICE_NAME)
+                                    : detail::concat({"a device of rank ", ctx.at(d).about.rank}));
         return out;
     }
 
@@ -127,13 +167,6 @@ private:
     [[nodiscard]] const detail::part& at(std::size_t d) const {
         if (d >= size()) detail::fail<out_of_range>({"there is no device ", d, " in a context of ", size()});
         return *state_->parts[d];
-    }
-
-    FUSEL_DETAIL_COLD static std::vector<cl::Device> select(const filter::selector& wanted) {
-        const detail::device_list found = detail::all_devices();
-        detail::device_list chosen = wanted.select(found);
-        if (chosen.empty()) detail::fail_to_find(wanted.description(), found);
-        return chosen;
     }
 
     FUSEL_DETAIL_COLD static std::shared_ptr<detail::context_state>

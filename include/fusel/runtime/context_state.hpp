@@ -2,6 +2,7 @@
 
 #include <fusel/runtime/part.hpp>
 #include <fusel/runtime/statistics.hpp>
+#include <fusel/runtime/transport.hpp>
 #include <fusel/runtime/weights.hpp>
 
 #include <memory>
@@ -16,19 +17,67 @@ struct context_state : std::enable_shared_from_this<context_state> {
     std::vector<std::unique_ptr<part>> parts;
     std::vector<cl::CommandQueue> queues; ///< those of the parts
     device_weights weights;
-    std::size_t lead = 0; ///< the heaviest part: it holds scalars and finishes reductions
+    std::size_t lead = 0;               ///< the heaviest part: it holds scalars and finishes reductions
+    std::unique_ptr<transport> network; ///< if the parts lie in several processes
 
     [[nodiscard]] std::size_t size() const { return parts.size(); }
+
+    [[nodiscard]] bool is_here(std::size_t d) const { return parts[d]->is_here(); }
+
+    /// The first part of this process, and the one after its last.
+    [[nodiscard]] std::pair<std::size_t, std::size_t> own_parts() const {
+        std::size_t first = 0, last = size();
+        while (!is_here(first)) ++first;
+        while (!is_here(last - 1)) --last;
+        return {first, last};
+    }
+
+    /// Runs an action that talks to no other process. If it throws in any, or they differ in `size`, all throw.
+    template <class Action> void together(std::size_t size, Action action) const {
+        if (!network) return action();
+        std::exception_ptr failure;
+        try {
+            action();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        network->agree(failure, size);
+    }
+
+    /// Replaces each number by its sum over the processes.
+    void add_up(std::span<std::int64_t> numbers) const {
+        if (network) network->add_up(numbers);
+    }
+
+    /// Throws `unsupported` if the parts lie in several processes.
+    void refuse_ranks(std::string_view what) const {
+        if (network) fail<unsupported>({what, " does not work under MPI"});
+    }
 
     /// Ends every call that waited. Throws `out_of_range` if a kernel has met a bad index.
     void after_wait() {
         counts.host_waits += 1;
-        std::string first;
-        for (const auto& p : parts)
-            if (std::string fault = p->take_fault(); first.empty()) first = std::move(fault);
-        if (!first.empty()) fail<out_of_range>({first});
+        if (std::none_of(parts.begin(), parts.end(), [](const auto& p) { return p->may_have_faults(); })) return;
+        together(0, [&] {
+            std::string first;
+            for (const auto& p : parts)
+                if (std::string fault = p->take_fault(); first.empty()) first = std::move(fault);
+            if (!first.empty()) fail<out_of_range>({first});
+        });
     }
 };
+
+/// As the member, for data that may have no context.
+template <class Action> void together(const context_state* ctx, Action action) {
+    ctx != nullptr ? ctx->together(0, action) : action();
+}
+
+/// A stand-in for a part of another process. Those with equal traits share their kernels.
+FUSEL_DETAIL_COLD inline std::unique_ptr<part> make_remote_part(context_state& ctx, const device_traits& traits) {
+    for (const auto& earlier : ctx.parts)
+        if (!earlier->is_here() && earlier->kernels->traits == traits) return std::make_unique<part>(earlier->kernels);
+    return std::make_unique<part>(std::make_shared<kernel_cache>(traits, ctx.counts));
+}
 
 FUSEL_DETAIL_COLD inline cl::CommandQueue make_queue(cl_context context, const cl::Device& device) {
     cl_int status = CL_SUCCESS;

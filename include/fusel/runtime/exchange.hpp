@@ -19,7 +19,8 @@ struct address {
 /// All traffic between the parts of a context: halos, partial results and carries.
 ///
 /// `send` reads its source after what is queued there so far. Work that needs none of the data may be queued
-/// before `complete`, and overlaps with the exchange; work queued afterwards sees the data.
+/// before `complete`, and overlaps with the exchange; work queued afterwards sees the data. Every process of the
+/// context makes the same calls.
 class exchange {
 public:
     explicit exchange(context_state& ctx) : ctx_(ctx) {}
@@ -33,16 +34,20 @@ public:
     }
 
     void send(address from, address to, std::size_t bytes) {
-        cl_command_queue queue = ctx_.parts[from.part]->queue();
+        const part &source = *ctx_.parts[from.part], &target = *ctx_.parts[to.part];
         if (from.part == to.part) {
-            ctx_.parts[from.part]->copy(from.buffer, from.offset, to.buffer, to.offset, bytes);
+            source.copy(from.buffer, from.offset, to.buffer, to.offset, bytes);
             return;
         }
+        if (source.about.rank != target.about.rank) between_ranks_ += bytes;
+        if (!source.is_here() && !target.is_here()) return;
         // Through the host, because the parts may be on different platforms.
-        parcel& p = parcels_.emplace_back(parcel{to, std::vector<std::byte>(bytes), {}});
-        check(move_order{direction::down, from.buffer, from.offset, p.content.data(), bytes}.enqueue(queue, &p.read()),
+        parcel& p = parcels_.emplace_back(parcel{from.part, to, std::vector<std::byte>(bytes), {}});
+        if (!source.is_here()) return;
+        check(move_order{direction::down, from.buffer, from.offset, p.content.data(), bytes}.enqueue(source.queue(),
+                                                                                                     &p.read()),
               "an exchange");
-        clFlush(queue);
+        source.flush();
         ctx_.counts.bytes_exchanged += bytes;
     }
 
@@ -53,26 +58,40 @@ public:
         });
     }
 
-    /// Waits, if anything has to travel.
-    void complete() {
-        if (parcels_.empty()) return;
+    /// Waits, if anything has to travel. Given the part to which all of it goes, processes take one collective step.
+    void complete(std::size_t center = no_part) {
+        const std::size_t between_ranks = std::exchange(between_ranks_, 0);
+        std::vector<message> messages;
         for (parcel& p : parcels_) {
-            check(clWaitForEvents(1, &p.read()), "an exchange");
-            move_now(*ctx_.parts[p.to.part],
-                     {direction::up, p.to.buffer, p.to.offset, p.content.data(), p.content.size()});
+            if (p.read() != nullptr) check(clWaitForEvents(1, &p.read()), "an exchange");
+            if (rank_of(p.from) != rank_of(p.to.part))
+                messages.push_back({rank_of(p.from), rank_of(p.to.part), p.content});
         }
+        if (between_ranks > 0 && center != no_part)
+            ctx_.network->gather(messages, rank_of(center), between_ranks);
+        else if (between_ranks > 0)
+            ctx_.network->deliver(messages);
+        for (parcel& p : parcels_)
+            if (ctx_.is_here(p.to.part))
+                move_now(*ctx_.parts[p.to.part],
+                         {direction::up, p.to.buffer, p.to.offset, p.content.data(), p.content.size()});
+        if (!parcels_.empty()) ctx_.counts.host_waits += 1;
         parcels_.clear();
-        ctx_.counts.host_waits += 1;
     }
 
 private:
     struct parcel {
+        std::size_t from;
         address to;
         std::vector<std::byte> content;
         cl::Event read;
     };
+
     context_state& ctx_;
     std::vector<parcel> parcels_;
+    std::size_t between_ranks_ = 0; // the bytes of all processes, so that all know if any travel
+
+    [[nodiscard]] int rank_of(std::size_t d) const { return ctx_.parts[d]->about.rank; }
 };
 
 /// Sends a range of one storage to a range of another that does not overlap it, whatever their partitions.

@@ -25,15 +25,17 @@ inline std::size_t pitch_for(std::size_t length, std::size_t element) {
 /// Uninitialised lines, which the parts share by the context's weights.
 inline storage make_grid(context_state& ctx, std::size_t element, std::size_t lines, std::size_t length,
                          cl_mem_flags flags = 0) {
-    if (!is_countable({3, {lines, length, 2 * element}}))
-        fail<out_of_memory>(
-            {"cannot allocate ", lines, " x ", length, " x ", element, " bytes, which is past every limit"});
-    const line_grid grid{lines, length, pitch_for(length, element)};
-    std::vector<std::size_t> cuts = split(ctx.weights, lines, length);
-    for (std::size_t& cut : cuts) cut *= length == 0 ? 0 : grid.pitch;
-    storage data(ctx, element, std::move(cuts), flags);
-    data.grid = grid;
-    return data;
+    return make_together(ctx, lines * length + lines, [&] {
+        if (!is_countable({3, {lines, length, 2 * element}}))
+            fail<out_of_memory>(
+                {"cannot allocate ", lines, " x ", length, " x ", element, " bytes, which is past every limit"});
+        const line_grid grid{lines, length, pitch_for(length, element)};
+        std::vector<std::size_t> cuts = split(ctx.weights, lines, length);
+        for (std::size_t& cut : cuts) cut *= length == 0 ? 0 : grid.pitch;
+        storage data(ctx, element, std::move(cuts), flags);
+        data.grid = grid;
+        return data;
+    });
 }
 
 /// A caller's buffer as lines. The last needs no padding.
@@ -55,15 +57,16 @@ inline std::size_t first_line(const storage& data, std::size_t d) {
     return data.offsets[d] / data.grid.pitch;
 }
 
-/// Moves all lines to or from host memory that has no padding, and waits.
-inline void transfer_lines(direction way, const storage& data, void* host) {
+/// Moves the lines of this process to or from host memory that has just those, without padding, and waits.
+inline void transfer_own_lines(direction way, const storage& data, void* host) {
     const std::size_t length = data.grid.length * data.element_bytes, pitch = data.grid.pitch * data.element_bytes;
     if (data.size() == 0) return;
-    for (std::size_t d = 0; d < data.blocks.size(); ++d) {
+    const auto [first, end] = data.ctx->own_parts();
+    for (std::size_t d = first; d < end; ++d) {
         if (!data.blocks[d]) continue;
         part& where = *data.ctx->parts[d];
         cl_mem buffer = data.blocks[d]->handle();
-        std::byte* start = static_cast<std::byte*>(host) + first_line(data, d) * length;
+        std::byte* start = static_cast<std::byte*>(host) + (first_line(data, d) - first_line(data, first)) * length;
         // The last line goes alone: NVIDIA's driver wants its padding too, which a wrapped buffer need not have.
         const std::size_t last = first_line(data, d + 1) - first_line(data, d) - 1;
         const std::array<std::size_t, 3> origin{}, region{length, last, 1};
@@ -75,8 +78,20 @@ inline void transfer_lines(direction way, const storage& data, void* host) {
             check(way == direction::up ? move(clEnqueueWriteBufferRect) : move(clEnqueueReadBufferRect), "a transfer");
         move_now(where, {way, buffer, last * pitch, start + last * length, length});
     }
-    count_transfer(*data.ctx, way, data.grid.lines * length);
-    data.ctx->after_wait();
+    count_transfer(*data.ctx, way, (first_line(data, end) - first_line(data, first)) * length);
+}
+
+/// The same with all lines, which every process has or gets.
+inline void transfer_lines(direction way, const storage& data, void* host) {
+    if (data.size() == 0) return;
+    context_state& ctx = *data.ctx;
+    const auto start = [&](std::size_t d) {
+        return static_cast<std::byte*>(host) + first_line(data, d) * data.grid.length * data.element_bytes;
+    };
+    transfer_own_lines(way, data, start(ctx.own_parts().first));
+    for (std::size_t d = 0; way == direction::down && ctx.network && d < ctx.size(); ++d)
+        ctx.network->broadcast(ctx.parts[d]->about.rank, {start(d), start(d + 1)});
+    ctx.after_wait();
 }
 
 } // namespace fusel::detail

@@ -30,9 +30,14 @@ class kernel_cache {
 public:
     device_traits traits;
     program_cache programs;
+    bool is_mirrored = false; ///< other processes generate the same kernels, and cannot learn of a change
 
     FUSEL_DETAIL_COLD kernel_cache(const cl::Context& context, const cl::Device& device, counters& counts)
         : traits(traits_of(device)), programs(context, device, counts), device_(device) {}
+
+    /// For a device of another process. Its kernels are only generated, which is enough to plan their launches.
+    FUSEL_DETAIL_COLD kernel_cache(const device_traits& remote, counters& counts)
+        : traits(remote), programs({}, {}, counts) {}
 
     built_kernel& find(const graph& code, variant form, generator generate) {
         built_kernel& kernel = entry(code, form, generate);
@@ -71,6 +76,7 @@ private:
             if (kernel.text.group > std::max<std::size_t>(limits.max_group, 1))
                 fail<unsupported>({kernel.text.name, " needs work-groups of ", kernel.text.group,
                                    ", and the driver allows ", limits.max_group});
+            if (device_() == nullptr) break;
             const std::string& functions = kernel.text.user_functions;
             kernel.handle =
                 programs.make_kernel(kernel.text.source, kernel.text.name,
@@ -79,7 +85,10 @@ private:
                                            sizeof limits.max_group, &limits.max_group, nullptr),
                   "clGetKernelWorkGroupInfo");
             kernel.ready = kernel.text.group <= std::max<std::size_t>(limits.max_group, 1);
+            if (!kernel.ready && is_mirrored)
+                fail<unsupported>({"under MPI, a kernel must allow the work-groups that its device does"});
         }
+        kernel.ready = true;
     }
 };
 

@@ -17,7 +17,9 @@ public:
         std::size_t in_use = 0, pooled = 0, allocations = 0;
     };
 
-    std::size_t capacity; ///< of the device
+    std::size_t capacity = 0; ///< of the device
+
+    memory_pool() = default;
 
     FUSEL_DETAIL_COLD memory_pool(cl_context context, cl_command_queue queue, const cl::Device& device)
         : capacity(static_cast<std::size_t>(device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE))),
@@ -65,9 +67,9 @@ private:
     };
     static constexpr std::size_t most_spares = 128;
 
-    std::size_t largest_;
-    cl_context context_;
-    cl_command_queue queue_;
+    std::size_t largest_ = 0;
+    cl_context context_ = nullptr;
+    cl_command_queue queue_ = nullptr;
     std::mutex mutex_;
     std::vector<spare> spare_; // the oldest first
     usage usage_;

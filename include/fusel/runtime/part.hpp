@@ -13,7 +13,16 @@
 
 namespace fusel::detail {
 
-/// One device of a context, with its queue and all that belongs to that queue.
+/// What the processes of a context tell each other about a part.
+struct part_description {
+    device_traits traits{};
+    std::size_t model = 0;   ///< equal for identical devices
+    std::size_t sharers = 1; ///< the processes that use the device
+    int rank = 0;            ///< of the process that has the part
+};
+
+/// One device of a context, with its queue and all that belongs to that queue. A part of another process has no queue,
+/// and what is enqueued on it is left to that process.
 class part final : process_member {
 public:
     const cl::CommandQueue queue;
@@ -21,6 +30,7 @@ public:
     const cl::Device device;
     const bool profiling = switched_on("FUSEL_PROFILE");
     std::shared_ptr<kernel_cache> kernels; ///< shared with the other parts on the same device
+    part_description about;
     memory_pool pool;
     pinned_memory pinned;
     std::mutex staging_mutex;
@@ -33,13 +43,20 @@ public:
           context(query<cl_context>(clGetCommandQueueInfo, queue(), CL_QUEUE_CONTEXT), true),
           device(query<cl_device_id>(clGetCommandQueueInfo, queue(), CL_QUEUE_DEVICE), true),
           pool(context(), queue(), device), pinned(context(), queue()) {
+        about.model = std::hash<std::string>{}(
+            concat({identity_of(device), device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)}));
         process::get().join(*this);
     }
 
+    FUSEL_DETAIL_COLD explicit part(std::shared_ptr<kernel_cache> remote)
+        : kernels(std::move(remote)), pinned(nullptr, nullptr) {}
+
     FUSEL_DETAIL_COLD ~part() {
         process::get().leave(*this);
-        clFinish(queue());
+        if (is_here()) clFinish(queue());
     }
+
+    [[nodiscard]] bool is_here() const { return queue() != nullptr; }
 
     /// Enqueues a kernel whose arguments are set. `label` and `bytes` are asked for only by the profile.
     template <class Describe>
@@ -61,11 +78,14 @@ public:
     }
 
     /// Has the device start on what is queued.
-    void flush() const { clFlush(queue()); }
+    void flush() const {
+        if (is_here()) clFlush(queue());
+    }
 
     /// Enqueues the repetition of a pattern over a range of a buffer.
     void fill(cl_mem buffer, const void* pattern, std::size_t pattern_bytes, std::size_t offset,
               std::size_t bytes) const {
+        if (!is_here()) return;
         check(clEnqueueFillBuffer(queue(), buffer, pattern, pattern_bytes, offset, bytes, 0, nullptr, nullptr),
               "clEnqueueFillBuffer");
         if (process::exiting()) clFinish(queue());
@@ -73,6 +93,7 @@ public:
 
     /// Enqueues a copy between two ranges that do not overlap.
     void copy(cl_mem from, std::size_t from_offset, cl_mem to, std::size_t to_offset, std::size_t bytes) const {
+        if (!is_here()) return;
         check(clEnqueueCopyBuffer(queue(), from, to, from_offset, to_offset, bytes, 0, nullptr, nullptr),
               "clEnqueueCopyBuffer");
         if (process::exiting()) clFinish(queue());
@@ -95,8 +116,10 @@ public:
     /// To be called once a kernel that has the fault buffer is enqueued.
     void expect_faults() { unchecked_ = true; }
 
+    [[nodiscard]] bool may_have_faults() const { return unchecked_.load(std::memory_order_relaxed); }
+
     /// Waits for the kernels that could have met a bad index, and describes one; empty if they met none.
-    std::string take_fault() { return unchecked_.load(std::memory_order_relaxed) ? read_fault() : std::string(); }
+    std::string take_fault() { return may_have_faults() ? read_fault() : std::string(); }
 
 private:
     using fault_report = std::array<cl_long, 3>;
@@ -126,6 +149,7 @@ private:
     FUSEL_DETAIL_COLD std::string read_fault() {
         const std::lock_guard lock(fault_mutex_);
         unchecked_ = false;
+        if (!is_here()) return {};
         fault_report report{};
         check(clEnqueueReadBuffer(queue(), fault_(), CL_TRUE, 0, sizeof report, report.data(), 0, nullptr, nullptr),
               "clEnqueueReadBuffer");

@@ -39,7 +39,10 @@ public:
 private:
     fusel::context context_;
 
-    detail::pinned_memory& memory() { return state_of(context_).parts[state_of(context_).lead]->pinned; }
+    detail::pinned_memory& memory() {
+        detail::context_state& state = state_of(context_);
+        return state.parts[state.is_here(state.lead) ? state.lead : state.own_parts().first]->pinned;
+    }
 };
 
 } // namespace fusel

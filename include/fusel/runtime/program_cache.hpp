@@ -18,6 +18,7 @@ class program_cache {
 public:
     FUSEL_DETAIL_COLD program_cache(cl::Context context, cl::Device device, counters& counts)
         : context_(std::move(context)), device_(std::move(device)), counts_(counts) {
+        if (device_() == nullptr) return;
         const auto config = device_property<cl_device_fp_config>(device_, CL_DEVICE_SINGLE_FP_CONFIG);
         if ((config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }

@@ -13,7 +13,7 @@
 
 namespace fusel::detail {
 
-/// One buffer on one part: from the pool, to which it returns, or a caller's.
+/// One buffer on one part: from the pool, to which it returns, or a caller's. It is null on a part of another process.
 class block {
 public:
     /// The buffer of which this one is a sub-buffer, and where in it. They tell if two blocks overlap.
@@ -21,8 +21,8 @@ public:
     std::size_t origin = 0;
 
     block(context_state& ctx, std::size_t d, std::size_t bytes, cl_mem_flags flags = 0)
-        : owner_(ctx.shared_from_this()), pool_(&ctx.parts[d]->pool), buffer_(pool_->take(bytes, flags)), bytes_(bytes),
-          private_(flags == 0) {
+        : owner_(ctx.shared_from_this()), pool_(ctx.is_here(d) ? &ctx.parts[d]->pool : nullptr),
+          buffer_(pool_ != nullptr ? pool_->take(bytes, flags) : cl::Buffer()), bytes_(bytes), private_(flags == 0) {
         root = buffer_();
     }
 
@@ -149,6 +149,18 @@ private:
     }
 };
 
+/// The storage of `n` elements that `make` gives a container. If one process cannot make it, all throw.
+template <class Make> storage make_together(context_state& ctx, std::size_t n, Make make) {
+    storage made;
+    ctx.together(n, [&] { made = make(); });
+    return made;
+}
+
+/// Uninitialised elements for a container, cut by the context's weights.
+inline storage make_line(context_state& ctx, std::size_t element, std::size_t n, cl_mem_flags flags = 0) {
+    return make_together(ctx, n, [&] { return storage(ctx, element, n, flags); });
+}
+
 /// Calls `visit(d, offset in the part's buffer, offset from the range's start, bytes)` for each part that holds some
 /// of a range of bytes.
 template <class Visit> void for_each_part(const storage& data, std::size_t first, std::size_t bytes, Visit visit) {
@@ -162,6 +174,7 @@ template <class Visit> void for_each_part(const storage& data, std::size_t first
 /// A caller's buffers as storage: one for each device, or one in all. `n` is the number of elements, if given.
 FUSEL_DETAIL_COLD inline storage wrap_buffers(context_state& ctx, std::size_t element, std::vector<cl::Buffer> buffers,
                                               const std::size_t* n) {
+    ctx.refuse_ranks("wrapping a buffer");
     const auto belongs = [&](const cl::Buffer& buffer, std::size_t d) {
         return query<cl_context>(clGetMemObjectInfo, buffer(), CL_MEM_CONTEXT) == ctx.parts[d]->context();
     };

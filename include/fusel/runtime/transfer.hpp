@@ -101,14 +101,23 @@ inline void count_transfer(context_state& ctx, direction way, std::size_t bytes)
     (way == direction::up ? ctx.counts.bytes_uploaded : ctx.counts.bytes_downloaded) += bytes;
 }
 
-/// Moves the bytes of `data` from `first` on to or from the host, and waits.
+/// Moves those bytes of `data` from `first` on that this process has to or from the host, and waits.
+inline void transfer_own(direction way, const storage& data, std::size_t first, void* host, std::size_t bytes) {
+    for_each_part(data, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
+        if (!data.ctx->is_here(d)) return;
+        move_now(*data.ctx->parts[d], {way, data.handle(d), offset, static_cast<std::byte*>(host) + done, size});
+        count_transfer(*data.ctx, way, size);
+    });
+}
+
+/// The same with all of those bytes, which every process has or gets.
 inline void transfer(direction way, const storage& data, std::size_t first, void* host, std::size_t bytes) {
     if (bytes == 0) return;
-    for_each_part(data, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
-        move_now(*data.ctx->parts[d],
-                 {way, data.blocks[d]->handle(), offset, static_cast<std::byte*>(host) + done, size});
-    });
-    count_transfer(*data.ctx, way, bytes);
+    transfer_own(way, data, first, host, bytes);
+    if (way == direction::down && data.ctx->network)
+        for_each_part(data, first, bytes, [&](std::size_t d, std::size_t, std::size_t done, std::size_t size) {
+            data.ctx->network->broadcast(data.ctx->parts[d]->about.rank, {static_cast<std::byte*>(host) + done, size});
+        });
     data.ctx->after_wait();
 }
 

@@ -64,14 +64,14 @@ template <floating_element T, linear_operator<T> A, vector_expression B, precond
 solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& options = {}, const M& m = {}) {
     return detail::solve(a, b, x, options, [&](const detail::solver_cycle<T>& cycle, vector<T>& w) {
         const std::size_t most = std::min({options.restart, cycle.budget(), x.size()}), height = most + 1;
-        const std::size_t batch = std::min(most, options.check_interval);
         std::vector<vector<T>> basis;
-        vector<T> columns(x.context(), batch * height), room; // the Hessenberg matrix since the last look
+        vector<T> columns(x.context(), std::min(most, options.check_interval) * height),
+            room; // the Hessenberg matrix since the last look
         scalar<T> h(x.context(), 1);
         detail::hessenberg_problem<T> problem;
 
         for (bool goes = true; goes && problem.size() < most;) {
-            const std::size_t count = std::min(batch, most - problem.size());
+            const std::size_t count = std::min(cycle.batch(problem.size(), problem.residual()), most - problem.size());
             for (std::size_t column = 0; column < count * height; column += height) {
                 basis.emplace_back(w / real(h));
                 const auto& av = detail::times(a, detail::precondition(m, basis.back(), room));

@@ -22,7 +22,7 @@ struct solver_options {
     double tolerance = 1e-8; ///< on `norm_2(b - A * x) / norm_2(b)`
     std::size_t max_iterations = 1000;
     std::size_t restart = 30;        ///< the iterations of one cycle of `gmres`
-    std::size_t check_interval = 10; ///< the iterations between two looks at the residual, each of which waits
+    std::size_t check_interval = 32; ///< the most iterations between two looks at the residual, each of which waits
     /// Called at each look, with the iterations so far and the solver's own estimate of the relative residual.
     std::function<void(std::size_t, double)> progress{};
 };
@@ -79,6 +79,15 @@ template <class T> struct solver_cycle {
     [[nodiscard]] double goal() const { return options.tolerance / relative; }
     [[nodiscard]] std::size_t budget() const { return options.max_iterations - before; }
 
+    /// The iterations until the next look: as many as the rate so far says are left, so that few are wasted.
+    [[nodiscard]] std::size_t batch(std::size_t steps, double length) const {
+        constexpr double first = 8;
+        const double left =
+            steps == 0 ? first : static_cast<double>(steps) * std::log(goal() / length) / std::log(length);
+        const std::size_t most = std::min(options.check_interval, budget() - steps);
+        return left > 0 && left < static_cast<double>(most) ? static_cast<std::size_t>(std::ceil(left)) : most;
+    }
+
     void report(std::size_t steps, double length) const {
         if (options.progress) options.progress(before + steps, length * relative);
     }
@@ -87,11 +96,13 @@ template <class T> struct solver_cycle {
     /// the method has broken down, a step must change nothing and leave `steps` as it is.
     template <class Step>
     std::size_t repeat(const scalar<std::size_t>& steps, const scalar<real_of<T>>& rr, Step step) const {
+        double length = 1;
         for (std::size_t queued = 0;;) {
-            for (std::size_t k = std::min(options.check_interval, budget() - queued); k > 0; --k, ++queued) step();
+            for (std::size_t k = batch(queued, length); k > 0; --k, ++queued) step();
             const auto [done, square] = evaluate(steps, rr);
-            report(done, std::sqrt(square));
-            if (done < queued || done == budget() || !(std::sqrt(square) > goal())) return done;
+            length = std::sqrt(square);
+            report(done, length);
+            if (done < queued || done == budget() || !(length > goal())) return done;
         }
     }
 };

@@ -21,8 +21,7 @@ constexpr std::size_t place_at(std::int64_t index) { return static_cast<std::siz
 struct csr_pattern {
     index_list starts, columns;
     index_list destinations{}; ///< the entry that each given value adds to; empty if each has its own, in order
-
-    [[nodiscard]] std::size_t rows() const { return starts.size() - 1; }
+    std::size_t first_row = 0; ///< in the whole matrix
 };
 
 inline void check_indices(const index_list& indices, std::size_t extent, const char* axis) {

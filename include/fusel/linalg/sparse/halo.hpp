@@ -31,7 +31,7 @@ class halo {
 public:
     halo() = default;
 
-    /// `ghosts[d]` are the columns that part `d` lacks of a vector that is cut at `cuts`.
+    /// `ghosts[d]` are the columns that part `d` lacks of a vector that is cut at `cuts`; each process knows its own.
     halo(context_state& ctx, type index, const std::vector<index_list>& ghosts, const std::vector<std::size_t>& cuts) {
         const std::size_t parts = ctx.size();
         index_list counts(parts * parts), received(parts), sent(parts);
@@ -44,6 +44,7 @@ public:
                 ++counts[to * parts + from];
             }
         }
+        ctx.add_up(counts);
         for (std::size_t k = 0; k < counts.size(); ++k) {
             const std::size_t to = k / parts, from = k % parts;
             if (counts[k] > 0)
@@ -55,7 +56,7 @@ public:
 
         // Each request travels once, against the way that the elements will take.
         const storage asked = upload_lists(ctx, index, received, [&](std::size_t d) -> auto& { return requests[d]; });
-        wanted_ = storage(ctx, size_of(index), cuts_after(sent));
+        wanted_ = make_lists(ctx, size_of(index), cuts_after(sent));
         exchange traffic(ctx);
         for (const route& r : routes_) traffic.send(r.arrival(asked), r.departure(wanted_), r.count * size_of(index));
         traffic.complete();

@@ -18,16 +18,25 @@ inline std::vector<std::size_t> cuts_after(const index_list& sizes) {
     return cuts;
 }
 
+inline storage make_lists(context_state& ctx, std::size_t element, const std::vector<std::size_t>& cuts) {
+    return make_together(ctx, cuts.back(), [&] { return storage(ctx, element, cuts); });
+}
+
+/// Sets the list of a part of this process. Waits.
+inline void upload_list(const storage& lists, std::size_t d, const void* elements) {
+    transfer_own(direction::up, lists, lists.offsets[d] * lists.element_bytes, const_cast<void*>(elements),
+                 lists.part_size(d) * lists.element_bytes);
+    lists.ctx->counts.host_waits += 1;
+}
+
 /// Storage of `i32` or `i64`, in which part `d` has the `index_list` that `list_of(d)` gives, of `sizes[d]` indices.
 template <class ListOf> storage upload_lists(context_state& ctx, type of, const index_list& sizes, ListOf list_of) {
-    storage lists(ctx, size_of(of), cuts_after(sizes));
+    storage lists = make_lists(ctx, size_of(of), cuts_after(sizes));
     for (std::size_t d = 0; d < ctx.size(); ++d) {
-        if (sizes[d] == 0) continue;
+        if (sizes[d] == 0 || !ctx.is_here(d)) continue;
         const index_list& wide = list_of(d);
         const std::vector<std::int32_t> narrow(wide.begin(), of == type::i32 ? wide.end() : wide.begin());
-        upload(lists, lists.offsets[d] * size_of(of),
-               of == type::i32 ? static_cast<const void*>(narrow.data()) : wide.data(),
-               lists.part_size(d) * size_of(of));
+        upload_list(lists, d, of == type::i32 ? static_cast<const void*>(narrow.data()) : wide.data());
     }
     return lists;
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -31,7 +32,7 @@ struct sparse_pattern {
 
     std::vector<std::size_t> row_cuts, column_cuts;
     index_list first_rows, held_columns; ///< by part
-    std::size_t nonzeros;
+    std::size_t nonzeros = 0;
     std::size_t given;       ///< the values that the user has, repeats included
     index_list destinations; ///< as in `csr_pattern`
     std::vector<host_part> on_host;
@@ -41,42 +42,40 @@ struct sparse_pattern {
     storage totals; ///< as in `split_rows`
     halo neighbours;
 
+    /// `csr` has at least the rows of this process.
     FUSEL_DETAIL_COLD sparse_pattern(context_state& ctx, std::size_t rows, std::size_t cols, csr_pattern csr)
-        : row_cuts(split(ctx.weights, rows)), column_cuts(split(ctx.weights, cols)), nonzeros(csr.columns.size()),
-          given(std::max(nonzeros, csr.destinations.size())), destinations(std::move(csr.destinations)),
-          on_host(ctx.size()) {
-        const auto traits = [&](std::size_t d) -> auto& { return ctx.parts[d]->kernels->traits; };
-        for (std::size_t d = 0; d < ctx.size(); ++d) {
-            first_rows.push_back(static_cast<std::int64_t>(row_cuts[d]));
-            held_columns.push_back(static_cast<std::int64_t>(column_cuts[d + 1] - column_cuts[d]));
-            take_rows(d, csr, traits(d));
-            is_split = is_split || needs_splitting(on_host[d].entries, traits(d));
-        }
-
-        std::vector<std::vector<sparse_stage>> plans(ctx.size());
+        : row_cuts(split(ctx.weights, rows)), column_cuts(split(ctx.weights, cols)),
+          held_columns(sizes_between(column_cuts)), given(std::max(csr.columns.size(), csr.destinations.size())),
+          destinations(std::move(csr.destinations)), on_host(ctx.size()) {
+        for (std::size_t d = 0; d < ctx.size(); ++d) first_rows.push_back(static_cast<std::int64_t>(row_cuts[d]));
         std::vector<index_list> sums(ctx.size()), ghosts(ctx.size());
-        std::size_t depth = 1, largest = 0;
-        for (std::size_t d = 0; d < ctx.size(); ++d) {
-            if (is_split) {
-                split_rows pieces(std::move(on_host[d].entries.runs), traits(d));
-                plans[d] = std::move(pieces.stages);
-                sums[d] = std::move(pieces.totals);
-            } else {
-                plans[d].push_back({std::move(on_host[d].entries)});
-            }
-            plans[d].resize(std::max<std::size_t>(plans[d].size(), 1));
+        std::vector<std::vector<sparse_stage>> plans(ctx.size());
+
+        nonzeros = place_at(total_of(by_part(ctx, [&](std::size_t d) {
+            take_rows(d, csr, ctx.parts[d]->kernels->traits);
             ghosts[d] = on_host[d].ghosts;
-            depth = std::max(depth, plans[d].size());
-            largest = std::max({largest, plans[d][0].slices.slots(), row_cuts[d + 1] - row_cuts[d],
-                                place_at(held_columns[d]) + ghosts[d].size()});
-        }
+            return on_host[d].row_starts.back() - on_host[d].row_starts.front();
+        })));
+        is_split = total_of(by_part(ctx, [&](std::size_t d) {
+                       return needs_splitting(on_host[d].entries, ctx.parts[d]->kernels->traits);
+                   })) > 0;
+        const std::size_t depth = largest_of(by_part(ctx, [&](std::size_t d) {
+            plans[d] = plan_stages(std::move(on_host[d].entries), ctx.parts[d]->kernels->traits, sums[d]);
+            return plans[d].size();
+        }));
+        for (std::vector<sparse_stage>& own : plans) own.resize(depth);
+        const std::size_t largest = largest_of(by_part(ctx, [&](std::size_t d) {
+            return std::max({plans[d][0].slices.slots(), row_cuts[d + 1] - row_cuts[d],
+                             place_at(held_columns[d]) + ghosts[d].size()});
+        }));
 
         const type index = largest <= narrow_limit ? type::i32 : type::i64;
         for (std::size_t level = 0; level < depth; ++level) upload_stage(ctx, index, plans, level, csr.columns);
         if (is_split)
             totals = upload_lists(ctx, index, sizes_between(row_cuts), [&](std::size_t d) -> auto& { return sums[d]; });
         neighbours = halo(ctx, index, ghosts, column_cuts);
-        for (std::size_t d = 0; d < ctx.size(); ++d) keep_entries(on_host[d], std::move(plans[d][0].slices));
+        for (std::size_t d = 0; d < ctx.size(); ++d)
+            if (ctx.is_here(d)) keep_entries(on_host[d], std::move(plans[d][0].slices));
     }
 
     [[nodiscard]] std::size_t rows() const { return row_cuts.back(); }
@@ -120,10 +119,36 @@ private:
         return sizes;
     }
 
+    static std::int64_t total_of(const index_list& numbers) {
+        return std::accumulate(numbers.begin(), numbers.end(), std::int64_t{0});
+    }
+    static std::size_t largest_of(const index_list& numbers) {
+        return place_at(std::max<std::int64_t>(*std::max_element(numbers.begin(), numbers.end()), 1));
+    }
+
+    /// A number for each part, which the part's own process finds.
+    template <class Find> static index_list by_part(const context_state& ctx, Find find) {
+        index_list numbers(ctx.size());
+        ctx.together(0, [&] {
+            for (std::size_t d = 0; d < ctx.size(); ++d)
+                if (ctx.is_here(d)) numbers[d] = static_cast<std::int64_t>(find(d));
+        });
+        ctx.add_up(numbers);
+        return numbers;
+    }
+
+    std::vector<sparse_stage> plan_stages(sliced_runs whole, const device_traits& device, index_list& sums) const {
+        if (!is_split) return {{std::move(whole)}};
+        split_rows pieces(std::move(whole.runs), device);
+        sums = std::move(pieces.totals);
+        return std::move(pieces.stages);
+    }
+
     /// Lays out the rows of part `d` whole, and renumbers their columns. The diagonal gets entries, not yet slots.
     void take_rows(std::size_t d, csr_pattern& csr, const device_traits& device) {
         host_part& own = on_host[d];
-        own.row_starts.assign(&csr.starts[row_cuts[d]], &csr.starts[row_cuts[d + 1]] + 1);
+        own.row_starts.assign(&csr.starts[row_cuts[d] - csr.first_row],
+                              &csr.starts[row_cuts[d + 1] - csr.first_row] + 1);
         std::vector<interval> runs(own.row_starts.size() - 1);
         for (std::size_t r = 0; r < runs.size(); ++r) {
             runs[r] = {own.row_starts[r], own.row_starts[r + 1]};
@@ -149,21 +174,18 @@ private:
             if (entry >= 0) entry = slots[place_at(entry - first)];
     }
 
-    void upload_stage(context_state& ctx, type index, std::vector<std::vector<sparse_stage>>& plans, std::size_t level,
-                      const index_list& columns) {
+    void upload_stage(context_state& ctx, type index, const std::vector<std::vector<sparse_stage>>& plans,
+                      std::size_t level, const index_list& columns) {
         device_stage& stage = stages.emplace_back();
-        index_list slices, slots;
-        std::int64_t longest = 1;
-        for (std::vector<sparse_stage>& own : plans) {
-            own.resize(std::max(own.size(), level + 1));
-            const sliced_runs& laid = own[level].slices;
-            stage.runs.push_back(std::ssize(laid.runs));
-            stage.shifts.push_back(static_cast<std::int64_t>(laid.shift));
-            slices.push_back(laid.runs.empty() ? 0 : std::ssize(laid.starts));
-            slots.push_back(static_cast<std::int64_t>(laid.slots()));
-            longest = std::max(longest, static_cast<std::int64_t>(laid.longest()));
-        }
-        stage.batch = divide_up(place_at(longest), divide_up(place_at(longest), tuning::sparse_batch));
+        const auto each = [&](auto property) {
+            return by_part(ctx, [&](std::size_t d) { return property(plans[d][level].slices); });
+        };
+        stage.runs = each([](const sliced_runs& own) { return own.runs.size(); });
+        stage.shifts = each([](const sliced_runs& own) { return own.shift; });
+        const index_list slices = each([](const sliced_runs& own) { return own.runs.empty() ? 0 : own.starts.size(); });
+        const index_list slots = each([](const sliced_runs& own) { return own.slots(); });
+        const std::size_t longest = largest_of(each([](const sliced_runs& own) { return own.longest(); }));
+        stage.batch = divide_up(longest, divide_up(longest, tuning::sparse_batch));
         stage.starts =
             upload_lists(ctx, index, slices, [&](std::size_t d) -> auto& { return plans[d][level].slices.starts; });
         stage.indices = upload_lists(ctx, index, slots, [&](std::size_t d) {

@@ -142,6 +142,7 @@ private:
             for (std::size_t d = 0; d < ctx.size(); ++d) counts[d] += stage.runs[d];
         storage sums(ctx, size_of(of), cuts_after(counts));
         for (std::size_t d = 0; d < ctx.size(); ++d) {
+            if (!ctx.is_here(d)) continue;
             auto first = static_cast<std::int64_t>(sums.offsets[d]);
             for (std::size_t level = 0; level < stages.size(); first += stages[level++].runs[d]) {
                 statement s(&ctx, shape::line(place_at(stages[level].runs[d])));

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <fusel/interop/mpi_transport.hpp>
+#include <fusel/runtime/context.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace fusel {
+namespace detail {
+
+/// A rank's devices, and how many ranks use each of them.
+struct device_share {
+    device_list devices;
+    std::size_t sharers = 1;
+};
+
+/// This rank's place among those of its node, and their number.
+inline std::pair<std::size_t, std::size_t> place_on_node(MPI_Comm communicator) {
+    MPI_Comm node = MPI_COMM_NULL;
+    int place = 0, ranks = 0;
+    MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &place);
+    MPI_Comm_size(node, &ranks);
+    MPI_Comm_free(&node);
+    return {place, ranks};
+}
+
+/// A run of the devices, or, if they are fewer than the ranks, one that neighbours use too.
+inline device_share divide_devices(const device_list& devices, std::size_t place, std::size_t ranks) {
+    const std::size_t n = devices.size(), first = place * n / ranks;
+    if (n < ranks) return {{devices[first]}, divide_up((first + 1) * ranks, n) - divide_up(first * ranks, n)};
+    return {{devices.begin() + static_cast<std::ptrdiff_t>(first),
+             devices.begin() + static_cast<std::ptrdiff_t>((place + 1) * n / ranks)}};
+}
+
+/// The context of the devices that `pick(place on the node, ranks there)` gives each rank, in the order of the ranks.
+template <class Pick> context span_ranks(MPI_Comm communicator, const weighting& weights, Pick pick) {
+    auto network = std::make_unique<mpi_transport>(communicator);
+    const auto [place, neighbours] = place_on_node(network->communicator());
+    std::shared_ptr<context_state> state;
+    std::exception_ptr failure;
+    std::size_t sharers = 1;
+    try {
+        const device_share share = pick(place, neighbours);
+        state = make_state(make_queues(share.devices));
+        sharers = share.sharers;
+    } catch (...) {
+        failure = std::current_exception();
+    }
+    network->agree(failure, 0);
+
+    std::vector<std::int64_t> counts(static_cast<std::size_t>(network->ranks));
+    counts[static_cast<std::size_t>(network->rank)] = std::ssize(state->parts);
+    network->add_up(counts);
+    std::vector<std::unique_ptr<part>> own = std::exchange(state->parts, {});
+    for (int r = 0; r < network->ranks; ++r) {
+        for (std::size_t k = 0; std::cmp_less(k, counts[static_cast<std::size_t>(r)]); ++k) {
+            const bool mine = r == network->rank;
+            part_description about =
+                mine ? part_description{own[k]->kernels->traits, own[k]->about.model, sharers, r} : part_description{};
+            network->broadcast(r, std::as_writable_bytes(std::span(&about, 1)));
+            state->parts.push_back(mine ? std::move(own[k]) : make_remote_part(*state, about.traits));
+            state->parts.back()->about = about;
+            state->parts.back()->kernels->is_mirrored = true;
+        }
+    }
+    state->queues.clear();
+    for (const auto& p : state->parts) state->queues.push_back(p->queue);
+    state->network = std::move(network);
+    return {state, weights};
+}
+
+} // namespace detail
+
+namespace mpi {
+
+/// A context whose parts lie on all ranks of a communicator, which it duplicates. The ranks of a node divide the
+/// devices of its default context. Every rank calls it, and an error on any is thrown on all.
+[[nodiscard]] inline context make_context(MPI_Comm communicator, const weighting& weights = {}) {
+    return detail::span_ranks(communicator, weights, [](std::size_t place, std::size_t ranks) {
+        return detail::divide_devices(detail::default_devices(), place, ranks);
+    });
+}
+
+/// The same with the devices that pass a filter.
+[[nodiscard]] inline context make_context(MPI_Comm communicator, const filter::selector& wanted,
+                                          const weighting& weights = {}) {
+    return detail::span_ranks(communicator, weights, [&](std::size_t place, std::size_t ranks) {
+        return detail::divide_devices(detail::select_devices(wanted), place, ranks);
+    });
+}
+
+/// The same where each rank names its own devices, of which it has at least one.
+[[nodiscard]] inline context make_context(MPI_Comm communicator, const std::vector<cl::Device>& own,
+                                          const weighting& weights = {}) {
+    return detail::span_ranks(communicator, weights,
+                              [&](std::size_t, std::size_t) { return detail::device_share{own}; });
+}
+
+} // namespace mpi
+} // namespace fusel

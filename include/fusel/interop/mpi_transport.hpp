@@ -1,0 +1,145 @@
+#pragma once
+
+#include <fusel/base/error.hpp>
+#include <fusel/runtime/transport.hpp>
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace fusel::detail {
+
+/// The transport over a duplicate of a communicator. A failure within MPI is left to its error handler.
+class mpi_transport final : public transport {
+public:
+    int ranks = 0;
+    std::size_t largest_message = std::size_t{1} << 30U; ///< MPI counts in `int`
+
+    explicit mpi_transport(MPI_Comm given) {
+        check_running();
+        if (given == MPI_COMM_NULL) fail<invalid_argument>({"the communicator is MPI_COMM_NULL"});
+        MPI_Comm_dup(given, &communicator_);
+        MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
+        MPI_Comm_rank(communicator_, &rank);
+        MPI_Comm_size(communicator_, &ranks);
+    }
+
+    ~mpi_transport() override {
+        if (is_running()) MPI_Comm_free(&communicator_);
+    }
+
+    [[nodiscard]] MPI_Comm communicator() const {
+        check_running();
+        return communicator_;
+    }
+
+    void deliver(std::span<const message> messages) override {
+        std::vector<MPI_Request> requests;
+        for (const message& m : messages)
+            in_pieces(m.content, [&](std::byte* first, int count) {
+                if (m.to == rank)
+                    MPI_Irecv(first, count, MPI_BYTE, m.from, 0, communicator(), &requests.emplace_back());
+                else
+                    MPI_Isend(first, count, MPI_BYTE, m.to, 0, communicator(), &requests.emplace_back());
+            });
+        if (!requests.empty()) MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+    }
+
+    void gather(std::span<const message> messages, int root, std::size_t total) override {
+        if (total > largest_message) {
+            deliver(messages);
+            return;
+        }
+        std::vector<int> counts(static_cast<std::size_t>(ranks)), starts(counts.size() + 1);
+        for (const message& m : messages)
+            counts[static_cast<std::size_t>(m.from)] += static_cast<int>(m.content.size());
+        for (std::size_t r = 0; r < counts.size(); ++r) starts[r + 1] = starts[r] + counts[r];
+        std::vector<std::byte> sent, received(rank == root ? total : 0);
+        for (const message& m : messages)
+            if (m.from == rank) sent.insert(sent.end(), m.content.begin(), m.content.end());
+        MPI_Gatherv(sent.data(), static_cast<int>(sent.size()), MPI_BYTE, received.data(), counts.data(), starts.data(),
+                    MPI_BYTE, root, communicator());
+        for (const message& m : messages) {
+            if (m.to != rank) continue;
+            int& next = starts[static_cast<std::size_t>(m.from)];
+            std::copy_n(received.begin() + next, m.content.size(), m.content.begin());
+            next += static_cast<int>(m.content.size());
+        }
+    }
+
+    void broadcast(int root, std::span<std::byte> bytes) override {
+        in_pieces(bytes, [&](std::byte* first, int count) { MPI_Bcast(first, count, MPI_BYTE, root, communicator()); });
+    }
+
+    void add_up(std::span<std::int64_t> numbers) override {
+        MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T, MPI_SUM,
+                      communicator());
+    }
+
+    void agree(const std::exception_ptr& failure, std::size_t size) override {
+        std::array<std::uint64_t, 3> least{static_cast<std::uint64_t>(failure ? rank : ranks), size, ~size};
+        MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_UINT64_T, MPI_MIN, communicator());
+        if (const auto first = static_cast<int>(least[0]); first < ranks) share_failure(failure, first);
+        if (least[1] != ~least[2])
+            fail<size_mismatch>({"the ranks ask for different sizes: ", least[1], " and ", ~least[2]});
+    }
+
+private:
+    MPI_Comm communicator_ = MPI_COMM_NULL;
+
+    static bool is_running() {
+        int started = 0, ended = 0;
+        MPI_Initialized(&started);
+        MPI_Finalized(&ended);
+        return started != 0 && ended == 0;
+    }
+
+    static void check_running() {
+        if (!is_running()) fail<invalid_argument>({"an MPI context works only between MPI_Init and MPI_Finalize"});
+    }
+
+    template <class Move> void in_pieces(std::span<std::byte> bytes, Move move) const {
+        for (std::size_t at = 0; at < bytes.size(); at += largest_message)
+            move(bytes.data() + at, static_cast<int>(std::min(largest_message, bytes.size() - at)));
+    }
+
+    /// A rank that failed throws its own exception, and the others one like that of rank `first`.
+    [[noreturn]] FUSEL_DETAIL_COLD void share_failure(const std::exception_ptr& failure, int first) {
+        share_as<size_mismatch, context_mismatch, out_of_range, invalid_argument, no_device, unsupported,
+                 out_of_memory>(failure, first);
+    }
+
+    template <class... Error> [[noreturn]] void share_as(const std::exception_ptr& failure, int first) {
+        struct {
+            std::array<bool, sizeof...(Error)> is{};
+            std::array<char, 1024> cause{};
+        } news;
+        try {
+            if (rank == first) std::rethrow_exception(failure);
+        } catch (const std::exception& e) {
+            const bool no_room = dynamic_cast<const std::bad_alloc*>(&e) != nullptr;
+            news.is = {
+                (dynamic_cast<const Error*>(&e) != nullptr || (no_room && std::same_as<Error, out_of_memory>))...};
+            std::string_view text = e.what();
+            if (dynamic_cast<const error*>(&e) != nullptr) text.remove_prefix(std::string_view("fusel: ").size());
+            text.copy(news.cause.data(), news.cause.size() - 1);
+        } catch (...) { // NOLINT(bugprone-empty-catch): the others get an error without a cause
+        }
+        broadcast(first, std::as_writable_bytes(std::span(&news, 1)));
+        if (failure) std::rethrow_exception(failure);
+        const std::string cause = concat({"on rank ", first, ": ", news.cause.data()});
+        std::size_t k = 0;
+        ((news.is.at(k++) ? throw Error(cause) : void()), ...);
+        throw error(cause);
+    }
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,33 @@
+// Runs the suites with contexts that span all ranks: one device a rank, and then two, of which the second part is
+// empty.
+#define CATCH_CONFIG_RUNNER
+#if __has_include(<catch2/catch_session.hpp>)
+#include <catch2/catch_session.hpp>
+#endif
+#include "fixture.hpp"
+
+#include <fusel/interop/mpi.hpp>
+
+#include <iostream>
+
+int main(int argc, char** argv) try {
+    MPI_Init(&argc, &argv);
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    std::vector<double> weights(2 * static_cast<std::size_t>(ranks), 1);
+    weights[1] = 0;
+    weights.back() += ranks - 1; // so that scalars are not on rank 0
+    shared_contexts = {fusel::mpi::make_context(MPI_COMM_WORLD, fusel::equal_weights),
+                       fusel::mpi::make_context(MPI_COMM_WORLD, devices(2), weights)};
+    const fusel::vector<int> survivor(shared_contexts[0], 100);
+    const int status = Catch::Session().run(argc, argv);
+    MPI_Finalize();
+    try {
+        return fusel::vector<int>(survivor).size() > 0 ? 1 : 2;
+    } catch (const fusel::invalid_argument&) {
+        return status;
+    }
+} catch (const std::exception& e) {
+    std::cerr << e.what() << '\n';
+    return 1;
+}
