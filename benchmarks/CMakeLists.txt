@@ -55,4 +55,10 @@ endif()
 
 add_custom_target(report USES_TERMINAL
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/report.py $<TARGET_FILE:fusel_benchmarks>
-          --compiler ${CMAKE_CXX_COMPILER} --chart ${PROJECT_SOURCE_DIR}/docs/speed.svg)
+          --compiler ${CMAKE_CXX_COMPILER} --charts ${PROJECT_SOURCE_DIR}/docs)
+
+if(TARGET fusel::mpi)
+  add_executable(mpi_cg mpi_cg.cpp)
+  target_link_libraries(mpi_cg PRIVATE fusel_strict fusel::mpi)
+  add_custom_target(mpi_report USES_TERMINAL COMMAND mpi_cg COMMAND ${MPIEXEC_EXECUTABLE} -n 2 --bind-to none $<TARGET_FILE:mpi_cg>)
+endif()

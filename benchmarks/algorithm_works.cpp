@@ -23,8 +23,8 @@ std::size_t count_of(std::size_t n, std::size_t bin) {
 
 } // namespace
 
-std::map<std::string, work> algorithm_works() {
-    const std::size_t n = std::size_t{1} << (on_gpu() ? 28U : 24U), checked = 1U << 20U;
+std::map<std::string, work> algorithm_works(std::size_t n) {
+    constexpr std::size_t checked = 1U << 20U;
     const auto job = [](std::size_t size, std::size_t results, std::function<double(std::size_t)> expected,
                         double tolerance, int batch) {
         return work{size, 0, results, std::move(expected), tolerance, on_gpu() ? batch : 1};

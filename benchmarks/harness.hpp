@@ -25,7 +25,7 @@ struct work {
 };
 
 std::map<std::string, work> sparse_works();
-std::map<std::string, work> algorithm_works();
+std::map<std::string, work> algorithm_works(std::size_t n);
 work find_work(const std::string& name);
 
 /// Whether the default context's first device, which the OpenCL contenders use, is a GPU.
@@ -35,6 +35,11 @@ bool on_gpu();
 inline std::size_t side() { return on_gpu() ? 16384 : 4096; }
 inline std::size_t fft_side() { return side() / 4; }
 inline std::size_t cube_side() { return on_gpu() ? 640 : 256; }
+
+/// The works of the sweep over sizes are these, with " at 2^k" before the type.
+inline bool is_swept(const std::string& name) {
+    return name == "triad/float" || name == "dot/float" || name == "scan/float" || name == "sort/int";
+}
 
 /// Enters a contender. `make` gets the work's `n`, and is called only if the trial is to run.
 void enter(const std::string& name, const std::string& contender, std::function<trial(std::size_t)> make);

@@ -69,6 +69,10 @@ contender_file::contender_file(void (*enter_all)()) noexcept { files().push_back
 bool on_gpu() { return (fusel::context().device(0).getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0; }
 
 void enter(const std::string& name, const std::string& contender, std::function<trial(std::size_t)> make) {
+    const bool is_peer = contender == "Thrust" || contender == "CUB" || contender == "cuBLAS";
+    for (int k = 10; k <= 30 && is_swept(name) && on_gpu() && (contender == "fusel" || is_peer); k += 2)
+        entries().emplace(std::string(name).insert(name.find('/'), " at 2^" + std::to_string(k)),
+                          std::pair(contender, make));
     entries().emplace(name, std::pair(contender, std::move(make)));
 }
 

@@ -4,6 +4,7 @@
 import argparse
 import html
 import json
+import math
 import pathlib
 import resource
 import subprocess
@@ -91,7 +92,7 @@ def print_table(kind, rows):
     print("| Work | fusel | Peer | Peer's figure | Speed ratio | Target |\n|---|---|---|---|---|---|")
     targets = [t for t in TARGETS[kind] if t[:2] in rows and t[2:4] in rows]
     others = [(work, "fusel", work, peer, None) for work, peer in rows
-              if not peer.startswith("fusel") and not any(t[2:4] == (work, peer) for t in targets) and (work, "fusel") in rows]
+              if not peer.startswith("fusel") and " at 2^" not in work and not any(t[2:4] == (work, peer) for t in targets) and (work, "fusel") in rows]
     for work, ours, against, peer, least in targets + others:
         mine, theirs = rows[work, ours], rows[against, peer]
         ratio = mine["GB/s"] / theirs["GB/s"] if mine["GB/s"] else theirs["median_us"] / mine["median_us"]
@@ -143,11 +144,33 @@ def draw(device, rows):
     return "\n".join(parts + ["</svg>\n"])
 
 
+def draw_sweep(device, rows):
+    """Four panels of time against size, both on logarithmic scales."""
+    panels = (("triad", "float", "Thrust"), ("dot", "float", "cuBLAS"), ("scan", "float", "CUB"), ("sort", "int", "CUB"))
+    powers = range(10, 31, 2)
+    if any((f"{work} at 2^{k}/{of}", who) not in rows for work, of, peer in panels for k in powers for who in ("fusel", peer)):
+        return None
+    parts = ['<svg xmlns="http://www.w3.org/2000/svg" width="680" height="520" font-family="sans-serif" font-size="12">',
+             '<rect width="680" height="520" fill="white"/>',
+             f'<text x="12" y="22" font-weight="bold">Time against elements, {html.escape(device)}</text>']
+    for n, (work, of, peer) in enumerate(panels):
+        left, base = 62 + n % 2 * 335, 245 + n // 2 * 240
+        for decade, label in enumerate(("1 µs", "10 µs", "0.1 ms", "1 ms", "10 ms", "0.1 s")):
+            parts.append(f'<path d="M{left} {base - 38 * decade}h260" stroke="#e3e6ea"/>')
+            parts.append(f'<text x="{left - 6}" y="{base - 38 * decade + 4}" text-anchor="end">{label}</text>')
+        parts += [f'<text x="{left + 13 * (k - 10)}" y="{base + 16}" text-anchor="middle">2^{k}</text>' for k in powers[::2]]
+        for line, (who, colour) in enumerate(((peer, "#8b949e"), ("fusel", "#1f6feb"))):
+            points = " ".join(f"{left + 13 * (k - 10)},{base - 38 * math.log10(rows[f'{work} at 2^{k}/{of}', who]['median_us']):.1f}" for k in powers)
+            parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>')
+            parts.append(f'<text x="{left + 8}" y="{base - 160 - 15 * line}" fill="{colour}">{work}, {who}</text>')
+    return "\n".join(parts + ["</svg>\n"])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="fusel_benchmarks, or the .json that its --benchmark_out wrote")
     parser.add_argument("--compiler", help="also time this compiler on the README's program")
-    parser.add_argument("--chart", type=pathlib.Path, help="where to draw the chart, if NVIDIA's libraries ran")
+    parser.add_argument("--charts", type=pathlib.Path, help="the folder for speed.svg and sweep.svg, if NVIDIA's libraries ran")
     options = parser.parse_args()
 
     results = json.loads(pathlib.Path(options.program).read_text()) if options.program.endswith(".json") else run(options.program)
@@ -165,8 +188,9 @@ def main():
         print(f"\n{contender} failed its check on {failure}")
     if options.compiler:
         print_compile_time(options.compiler)
-    if options.chart and (chart := draw(results["context"]["device"], rows)):
-        options.chart.write_text(chart)
+    for name, drawing in (("speed.svg", draw), ("sweep.svg", draw_sweep)):
+        if options.charts and (chart := drawing(results["context"]["device"], rows)):
+            (options.charts / name).write_text(chart)
     return any(contender.startswith("fusel") for contender, _ in failed)
 
 

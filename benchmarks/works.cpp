@@ -164,11 +164,17 @@ std::map<std::string, work> dense_works() {
 } // namespace
 
 work find_work(const std::string& name) {
+    if (const std::size_t at = name.find(" at 2^"); at != std::string::npos) {
+        const std::size_t n = std::size_t{1} << std::stoul(name.substr(at + 6));
+        work job = name.starts_with("sort") ? algorithm_works(n).at("sort/int") : works_on(n, 4).at(name.substr(0, at));
+        job.batch = static_cast<int>(std::clamp<std::size_t>((std::size_t{1} << 26U) / n, 2, 100));
+        return job;
+    }
     const std::size_t slash = name.rfind('/'), element = name.ends_with("/double") ? 8 : 4;
     const std::size_t bytes = std::size_t{1} << (on_gpu() ? 30U : 27U);
     std::map<std::string, work> works = works_on(bytes / element, static_cast<double>(element));
     works.merge(dense_works());
     works.merge(sparse_works());
-    works.merge(algorithm_works());
+    works.merge(algorithm_works(std::size_t{1} << (on_gpu() ? 28U : 24U)));
     return works.at(works.contains(name) ? name : name.substr(0, slash));
 }

@@ -7,8 +7,8 @@ set(suites
   algorithm/sort
   codegen/generator
   container/copy container/kernel container/matrix container/multivector container/scalar container/vector
-  exec/economy exec/huge exec/limits exec/threads
-  expr/axis_reductions expr/complex expr/dimensions expr/functions expr/lifetime expr/misuse expr/opencl_function expr/operators expr/random_views
+  exec/differential exec/economy exec/huge exec/limits exec/threads
+  expr/axis_reductions expr/complex expr/dimensions expr/functions expr/lifetime expr/misuse expr/opencl_function expr/operators
   expr/reductions expr/tie expr/traced expr/views
   interop/eigen interop/fft interop/odeint interop/ublas
   ir/index_map
@@ -20,7 +20,7 @@ add_library(fusel_test_main OBJECT support/main.cpp)
 target_link_libraries(fusel_test_main PUBLIC Catch2::Catch2)
 target_compile_features(fusel_test_main PUBLIC cxx_std_20)
 
-add_library(fusel_suites OBJECT ${sources})
+add_library(fusel_suites OBJECT ${sources} exec/endurance_test.cpp)
 target_include_directories(fusel_suites PUBLIC .)
 target_include_directories(fusel_suites SYSTEM PRIVATE ${RANDOM123_DIR})
 target_link_libraries(fusel_suites PUBLIC fusel_strict Catch2::Catch2 PRIVATE fusel::fft Eigen3::Eigen)
@@ -36,28 +36,30 @@ foreach(suite IN LISTS suites)
   foreach(schedule cpu gpu)
     add_test(NAME ${suite}:${schedule} COMMAND fusel_tests --filenames-as-tags "[#${tag}_test]" --warn NoAssertions)
     set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache}"
-                                                         FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
+                                                         LABELS suite FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
   endforeach()
 endforeach()
 set_tests_properties(exec/huge:cpu exec/huge:gpu PROPERTIES RESOURCE_LOCK memory)
 
+# A suite that needs a program to itself.
+function(add_lone_suite suite)
+  cmake_path(GET suite FILENAME name)
+  add_executable(${name}_tests ${suite}_test.cpp)
+  target_include_directories(${name}_tests PRIVATE .)
+  target_link_libraries(${name}_tests PRIVATE fusel_strict fusel_test_main ${ARGN})
+  foreach(schedule cpu gpu)
+    add_test(NAME ${suite}:${schedule} COMMAND ${name}_tests --warn NoAssertions)
+    set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache}" LABELS suite)
+  endforeach()
+endfunction()
+
+add_lone_suite(interop/vexcl fusel::vexcl)
+add_lone_suite(runtime/failure ${CMAKE_DL_LIBS})
 if(TARGET fusel::clblast)
   add_library(without_clblast OBJECT interop/without_clblast.cpp)
   target_link_libraries(without_clblast PRIVATE fusel_strict)
-  add_executable(clblast_tests interop/clblast_test.cpp)
-  target_include_directories(clblast_tests PRIVATE .)
-  target_link_libraries(clblast_tests PRIVATE fusel_strict fusel::clblast fusel_test_main without_clblast)
-  add_test(NAME interop/clblast COMMAND clblast_tests)
-  set_tests_properties(interop/clblast PROPERTIES ENVIRONMENT ${cache})
+  add_lone_suite(interop/clblast fusel::clblast without_clblast)
 endif()
-
-add_executable(vexcl_tests interop/vexcl_test.cpp)
-target_include_directories(vexcl_tests PRIVATE .)
-target_link_libraries(vexcl_tests PRIVATE fusel_strict fusel::vexcl fusel_test_main)
-foreach(schedule cpu gpu)
-  add_test(NAME interop/vexcl:${schedule} COMMAND vexcl_tests)
-  set_tests_properties(interop/vexcl:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache}")
-endforeach()
 
 # What only whole processes show. Each script gets the programs' folder and a scratch folder of its own.
 add_executable(statements programs/statements.cpp)

@@ -40,7 +40,8 @@ TEST_CASE("random bits are Random123's Philox4x32-10, on any number of devices")
                    tabulate(n, [](std::size_t k) { return static_cast<unsigned char>(reference_word(k + far)); }));
 }
 
-TEMPLATE_TEST_CASE("uniform and normal numbers follow from the bits, and fuse into reductions", "", float, double) {
+TEMPLATE_TEST_CASE("uniform and normal numbers follow from the bits, and fuse into reductions", "[large]", float,
+                   double) {
     const fusel::context ctx = each_context();
     constexpr std::size_t n = 200003;
     fusel::vector<TestType> x(ctx, n);

@@ -4,7 +4,7 @@ TEST_CASE("scans agree with the host at every size") {
     const fusel::context ctx = each_context();
     auto sizes = awkward_sizes();
     sizes.insert(sizes.end(), {9983, 9984, 9985, 32 * 9984, 32 * 9984 + 1, 1025 * 9984 + 7, 4097 * 4096 + 1});
-    for (const std::size_t n : sizes) {
+    for (const std::size_t n : bearable(sizes)) {
         const auto a = tabulate(n, [](std::size_t i) { return static_cast<int>(i * 2654435761U >> 7U & 15U) - 7; });
         fusel::vector<int> x(ctx, a), y(ctx, n);
         std::vector<int> expected(n);
@@ -42,7 +42,8 @@ TEST_CASE("a scan's operator need only be associative") {
         const std::uint64_t low = 0xffffffff;
         return ((f >> 32U) * (g >> 32U) << 32U) | (((g >> 32U) * (f & low) + (g & low)) & low);
     };
-    auto maps = tabulate(200000, [](std::uint64_t i) { return i * 0x9e3779b97f4a7c15 | std::uint64_t{1} << 32U; });
+    auto maps =
+        tabulate(largest_or(200000), [](std::uint64_t i) { return i * 0x9e3779b97f4a7c15 | std::uint64_t{1} << 32U; });
     const fusel::vector<std::uint64_t> x(ctx, maps);
     fusel::vector<std::uint64_t> y(ctx, maps.size());
     std::vector<std::uint64_t> expected(maps.size());
@@ -73,7 +74,7 @@ TEST_CASE("a scan reads any expression and writes any view, whatever overlaps") 
     check_error<fusel::size_mismatch>([&] { fusel::inclusive_scan(slice(x, 1, n), x); }, {"19999", "20000"});
 }
 
-TEST_CASE("a floating scan is accurate, and repeats bit for bit") {
+TEST_CASE("a floating scan is accurate, and repeats bit for bit", "[large]") {
     const fusel::context ctx = each_context();
     const auto a = random_values<float>(2000000, 1, 0, 1);
     const fusel::vector<float> x(ctx, a);

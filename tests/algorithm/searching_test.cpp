@@ -19,7 +19,7 @@ TEST_CASE("searchsorted finds the first place that keeps the order, inside any e
 
 TEST_CASE("a histogram counts as the host does, with few bins and with many") {
     const fusel::context ctx = each_context();
-    for (const std::size_t n : {0, 1, 4097, 100003}) {
+    for (const std::size_t n : bearable({0, 1, 4097, 100003})) {
         const auto values = random_values<int>(n, 3, -10, 30010);
         const fusel::vector<int> x(ctx, values);
         for (const std::size_t bins : {1, 49, 256, 30000}) {

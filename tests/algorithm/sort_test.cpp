@@ -32,7 +32,8 @@ template <class T, class Less> void check_sort(const fusel::context& ctx, const 
 
 TEST_CASE("sorts agree with the host at every size, for random, equal, sorted and reversed keys") {
     const fusel::context ctx = each_context();
-    for (const std::size_t n : {0, 1, 2, 31, 33, 255, 256, 1009, 3839, 3840, 3841, 6144, 32767, 32768, 36865, 300007}) {
+    for (const std::size_t n :
+         bearable({0, 1, 2, 31, 33, 255, 256, 1009, 5887, 5888, 5889, 6144, 32767, 32768, 36865, 300007})) {
         auto keys = random_values<int>(n, 1, INT32_MIN, INT32_MAX);
         fusel::vector<int> x(ctx, keys);
         fusel::sort(x);
@@ -59,16 +60,21 @@ TEMPLATE_TEST_CASE("sorts are stable in both directions, with extreme keys, sign
                                         limits::quiet_NaN(),
                                         TestType(-limits::quiet_NaN()),
                                         limits::denorm_min()};
-    auto keys = random_values<TestType>(100003, 2);
+    auto keys = random_values<TestType>(largest_or(100003), 2);
     for (std::size_t i = 0; i < keys.size(); i += 7) keys[i] = special[i % special.size()];
     check_sort(ctx, keys, std::greater<TestType>());
     if (sizeof(TestType) == 4) check_sort(ctx, keys, std::less<>());
 }
 
+TEST_CASE("one pass of the radix sort moves its values too", "[radix]") {
+    check_sort(new_context(1), random_values<unsigned char>(33000, 7, 0, 256), std::less<>());
+}
+
 TEST_CASE("a user's comparison keeps equal keys in order, and loses no pair") {
     const fusel::context ctx = each_context();
     const auto by_last_digits = [](auto a, auto b) { return a % 1000 > b % 1000; };
-    for (const std::size_t n : {2, 100, 450000}) check_sort(ctx, random_values<int>(n, 3, 0, 1e9), by_last_digits);
+    for (const std::size_t n : {2, 100, largest_or(450000)})
+        check_sort(ctx, random_values<int>(n, 3, 0, 1e9), by_last_digits);
 
     FUSEL_FUNCTION(bool, shorter, (std::complex<float> a, std::complex<float> b), return dot(a, a) < dot(b, b););
     fusel::vector<std::complex<float>> z(ctx, {{3, 0}, {0, -1}, {0, 3}, {1, 1}});
@@ -105,7 +111,7 @@ TEST_CASE("sorts take views, expressions and several vectors of values") {
     check_elements(a, expected);
 }
 
-TEST_CASE("a sort needs about one copy of its data, and works on a small device and uneven parts") {
+TEST_CASE("a sort needs about one copy of its data, and works on a small device and uneven parts", "[large]") {
     const fusel::context ctx = new_context(1);
     fusel::vector<int> x = fusel::random_bits<int>(1, fusel::iota(ctx, 1 << 20));
     fusel::sort(x);

@@ -60,7 +60,7 @@ TEST_CASE("a temporary is used only where an overlap cannot be ruled out") {
     CHECK(ctx.stats().allocations == before.allocations + 1);
 }
 
-TEST_CASE("a three-point stencil on three devices exchanges its halo, whatever the size") {
+TEST_CASE("a three-point stencil on three devices exchanges its halo, whatever the size", "[large]") {
     const fusel::context ctx = new_context(3);
     for (const std::size_t n : {100U, 1000000U}) {
         fusel::vector<float> x(ctx, n, 1.0F), y(ctx, n);

@@ -1,6 +1,6 @@
 #include "support/fixture.hpp"
 
-TEST_CASE("no index wraps past 2^32 elements") {
+TEST_CASE("no index wraps past 2^32 elements", "[large]") {
     const fusel::context ctx = each_context();
     constexpr std::int64_t n = (std::int64_t{1} << 32U) + 5;
     fusel::vector<std::uint8_t> x(ctx, n, 1);
@@ -13,6 +13,6 @@ TEST_CASE("no index wraps past 2^32 elements") {
     CHECK(fusel::iota(ctx, n)[n - 1] == n - 1);
 }
 
-TEST_CASE("2^29 floats of 1 sum to 536870912") {
+TEST_CASE("2^29 floats of 1 sum to 536870912", "[large]") {
     CHECK(fusel::sum(fusel::vector<float>(each_context(), 1U << 29U, 1.0F)) == 536870912.0F);
 }

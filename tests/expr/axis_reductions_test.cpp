@@ -6,7 +6,7 @@ TEMPLATE_TEST_CASE("sums along each axis agree with the host at every shape", ""
                    fusel::column_major) {
     const fusel::context ctx = each_context();
     auto shapes = awkward_shapes();
-    shapes.insert(shapes.end(), {{3, 100003}, {100003, 3}, {40000, 16}});
+    shapes.insert(shapes.end(), {{3, largest_or(100003)}, {largest_or(100003), 3}, {largest_or(40000), 16}});
     for (const auto& [m, n] : shapes) {
         INFO(m << " x " << n);
         const auto a = entries<float, TestType>(ctx, m, n);
@@ -77,7 +77,7 @@ TEST_CASE("each axis of rank 4 reduces, and the result is an expression") {
           complex(std::accumulate(host.begin(), host.end(), 0)));
 }
 
-TEST_CASE("a sum along an axis is compensated, may feed its own matrix, and some reductions need elements") {
+TEST_CASE("a sum along an axis is compensated, may feed its own matrix, and some reductions need elements", "[large]") {
     const fusel::context ctx = each_context();
     fusel::matrix<float> a(ctx, 1U << 20U, 2, 0.1F);
     check_elements(sum(a, axis(0)), std::vector(2, 104857.6F), 1e-6);

@@ -65,7 +65,7 @@ TEMPLATE_TEST_CASE("OpenCL's own floating functions agree with their definitions
             });
 }
 
-TEMPLATE_TEST_CASE("erfc is within OpenCL's 16 ulp over its whole range", "", float, double) {
+TEMPLATE_TEST_CASE("erfc is within OpenCL's 16 ulp over its whole range", "[large]", float, double) {
     using T = TestType;
     using limits = std::numeric_limits<T>;
     auto a = random_values<T>(100000, 1, -6, std::same_as<T, float> ? 11 : 28);

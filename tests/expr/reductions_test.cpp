@@ -53,7 +53,7 @@ TEST_CASE("reductions of nothing are their identity, or an error") {
     check_error<fusel::invalid_argument>([&] { (void)fusel::argmax(empty); }, {"argmax"});
 }
 
-TEST_CASE("the error of a floating sum does not grow with the size, and its bits repeat") {
+TEST_CASE("the error of a floating sum does not grow with the size, and its bits repeat", "[large]") {
     const fusel::context ctx = each_context();
     const fusel::vector<float> tenths(ctx, 1U << 25U, 0.1F);
     CHECK(near(fusel::sum(tenths), 3355443.25F, 1e-6));

@@ -52,7 +52,7 @@ TEST_CASE("transforms run over all axes or one, of any view") {
     check_elements(fft(b), both, 1e-12);
 }
 
-TEST_CASE("a long real signal is differentiated in one statement, by plans that are made once") {
+TEST_CASE("a long real signal is differentiated in one statement, by plans that are made once", "[large]") {
     const fusel::context ctx = each_context();
     constexpr int n = 1 << 17;
     const auto i = fusel::iota(ctx, n);

@@ -4,20 +4,21 @@ namespace {
 
 /// Each takes another way through the choice of storage.
 template <class T> std::vector<triplets<T>> sparse_patterns() {
-    triplets<T> full_row{300, 300000};
+    const std::size_t wide = largest_or(300000), tall = largest_or(20011);
+    triplets<T> full_row{300, wide};
     for (std::size_t k = 0; k < full_row.cols; ++k) full_row.add(170, k, 1);
-    return {grid_matrix<T>(37),
-            random_rows<T>(4, 5, [](std::size_t r) { return r; }),
-            random_rows<T>(1000, 7, [](std::size_t r) { return r % 50 == 0 ? 1 : 0; }),
-            random_rows<T>(1, 1009, [](std::size_t) { return 33; }),
-            random_rows<T>(700, 900, [](std::size_t) { return 27; }),
-            random_rows<T>(20011, 20000,
-                           [](std::size_t r) { return r % 11 == 0 ? 0 : 30000 / (r * 7919 % 20011 + 1) + 1; }),
-            random_rows<T>(20000, 5000, [](std::size_t r) { return r * 7 % 45; }),
-            full_row,
-            {40, 60},
-            {0, 60},
-            {40, 0}};
+    return {
+        grid_matrix<T>(37),
+        random_rows<T>(4, 5, [](std::size_t r) { return r; }),
+        random_rows<T>(1000, 7, [](std::size_t r) { return r % 50 == 0 ? 1 : 0; }),
+        random_rows<T>(1, 1009, [](std::size_t) { return 33; }),
+        random_rows<T>(300, 900, [](std::size_t) { return 27; }),
+        random_rows<T>(tall, 20000, [=](std::size_t r) { return r % 11 == 0 ? 0 : tall / (r * 7919 % tall + 1) + 1; }),
+        random_rows<T>(wide / 15, 5000, [](std::size_t r) { return r * 7 % 45; }),
+        full_row,
+        {40, 60},
+        {0, 60},
+        {40, 0}};
 }
 
 } // namespace
@@ -141,7 +142,7 @@ TEST_CASE("a kept sparse product follows its matrix, and outlives it") {
     check_elements(e, std::vector<double>{430});
 }
 
-TEST_CASE("a stencil's product is one kernel, and fetches only its halo") {
+TEST_CASE("a stencil's product is one kernel, and fetches only its halo", "[process]") {
     constexpr std::size_t side = 96;
     const fusel::context ctx = each_context();
     const auto a = grid_matrix<double>(side).on(ctx);

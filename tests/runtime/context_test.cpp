@@ -67,7 +67,7 @@ TEST_CASE("bad weights are refused") {
         check_error<fusel::invalid_argument>([&] { (void)fusel::context(devices(2), bad); }, {"weight"});
 }
 
-TEST_CASE("measured weights are equal for equal devices, spare small vectors, and can be handed on") {
+TEST_CASE("measured weights are equal for equal devices, spare small vectors, and can be handed on", "[large]") {
     const std::vector<cl::Device> same(3, devices(1)[0]);
     const fusel::context ctx(same);
     const auto weights = ctx.weights();

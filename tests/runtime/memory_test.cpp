@@ -60,7 +60,7 @@ TEST_CASE("a hundred contexts come and go, and each dies with its last user") {
     }
 }
 
-TEST_CASE("large transfers, staged and pinned, move every byte") {
+TEST_CASE("large transfers, staged and pinned, move every byte", "[large]") {
     const fusel::context ctx = each_context();
     constexpr std::size_t n = 14'000'001;
     const auto values = tabulate(n, [](std::size_t i) { return static_cast<unsigned>(i * 2654435761U); });

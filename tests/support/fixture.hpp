@@ -48,12 +48,23 @@ inline fusel::context each_context() {
     return shared_contexts[one_then_three() == 1 ? 0 : 1];
 }
 
-/// Nothing, the smallest, a prime, and each side of the widths, blocks and tiles of both schedules.
-inline const std::vector<std::size_t>& awkward_sizes() {
-    static const std::vector<std::size_t> sizes{0,    1,    2,    15,    16,    17,    33,    1009,
-                                                1023, 1024, 1025, 2047,  2049,  4095,  4096,  4097,
-                                                6144, 8191, 8193, 32767, 32768, 32769, 100003};
+/// A size, cut down where the device is a simulator, which is thousands of times slower.
+inline int largest_or(int n) {
+    static const bool simulated =
+        fusel::detail::mentions(fusel::context().device(0).getInfo<CL_DEVICE_NAME>(), "oclgrind");
+    return simulated ? std::min(n, 5003) : n;
+}
+
+/// Those of the sizes that `largest_or` allows.
+inline std::vector<std::size_t> bearable(std::vector<std::size_t> sizes) {
+    std::erase_if(sizes, [](std::size_t n) { return std::cmp_greater(n, largest_or(INT32_MAX)); });
     return sizes;
+}
+
+/// Nothing, the smallest, a prime, and each side of the widths, blocks and tiles of both schedules.
+inline std::vector<std::size_t> awkward_sizes() {
+    return bearable({0,    1,    2,    15,   16,   17,   33,   1009,  1023,  1024,  1025,  2047,
+                     2049, 4095, 4096, 4097, 6144, 8191, 8193, 32767, 32768, 32769, 100003});
 }
 
 template <class F> auto tabulate(std::size_t n, F element) {

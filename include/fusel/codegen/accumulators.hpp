@@ -34,6 +34,15 @@ inline constexpr std::string_view accumulator_end_skeleton = R"(
         return ${result};
     })";
 
+/// A compensated addition is a long chain of dependent steps, so a CPU makes one for several vectors.
+inline constexpr std::string_view batched_addition_skeleton = R"(
+    batch${id} += ${x};
+    if (++taken${id} % ${size} == 0) {
+        lanes${id}_add(&wide${id}, batch${id}, 0);
+        batch${id} = 0;
+    }
+)";
+
 /// The reductions of one statement. Their accumulators are the members of one struct, `totals`, so that a kernel
 /// folds and exchanges them together.
 ///
@@ -83,6 +92,9 @@ public:
             if (!has_twin(id)) continue;
             define(program, id, accumulator_skeleton, twin, width, width);
             append(starts, {twin, " wide", id, ";\n", twin, "_start(&wide", id, ");\n"});
+            if (row(id).additive)
+                append(starts,
+                       {program.spell(element_of(id), width), " batch", id, " = 0;\nuint taken", id, " = 0;\n"});
         }
         append(program.definitions, {"\ntypedef struct { ", ids_.empty() ? "char unused; " : members,
                                      "} totals;\nvoid merge(totals* a, totals b) {\n", merges, "}\n"});
@@ -94,7 +106,11 @@ public:
         const std::size_t width = body.layout.width;
         for (const value_id id : ids_) {
             const value_id element = code_.values[id].in[0];
-            if (width > 1 && has_twin(id)) {
+            if (width > 1 && has_twin(id) && row(id).additive) {
+                body.text +=
+                    fill_holes(batched_addition_skeleton,
+                               {{"id", id}, {"x", body.lanes(element, 0, width)}, {"size", tuning::cpu_sum_batch}});
+            } else if (width > 1 && has_twin(id)) {
                 append(body.text, {"lanes", id, "_add(&wide", id, ", ", body.lanes(element, 0, width), ", 0);\n"});
             } else if (width > 1 && folds_lanes(id)) {
                 append(body.text, {"state", id, "_add_lanes(&own.r", id, ", ", body.lanes(element, 0, width), ");\n"});
@@ -118,6 +134,7 @@ public:
         std::string text;
         for (const value_id id : ids_) {
             if (!has_twin(id)) continue;
+            if (row(id).additive) append(text, {"lanes", id, "_add(&wide", id, ", batch", id, ", 0);\n"});
             std::string lane;
             for (std::string_view rest = row(id).fields; !rest.empty();)
                 append_item(lane,

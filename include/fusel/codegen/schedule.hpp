@@ -70,6 +70,7 @@ inline constexpr std::size_t least_items_across = 8;
 inline constexpr std::size_t fold_items_across = 64; ///< of a reduction down columns
 inline constexpr std::size_t fold_steps = 32;        ///< the loads that repay a team's fold
 inline constexpr std::size_t cpu_fold_steps = 128;
+inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
 inline constexpr std::size_t cpu_chunks_per_unit = 16;

@@ -105,6 +105,33 @@ FUSEL_DETAIL_COLD inline std::pair<std::string, std::size_t> profile_entry(const
     return {label_of(p.kernel->text.name, p.kernel->text.source), bytes};
 }
 
+inline cl_mem buffer_for(const kernel_argument& argument, const piece& p, part& where, const scratch_use& scratch) {
+    if (argument.from == kernel_argument::source::data) return p.bindings[argument.slot].buffer;
+    switch (static_cast<launch_buffer>(argument.slot)) {
+    case launch_buffer::fault: return where.fault_buffer();
+    case launch_buffer::kept: return scratch.kept;
+    case launch_buffer::arrivals: return where.arrivals();
+    default: return scratch.buffer;
+    }
+}
+
+/// The bytes of an argument that is no buffer.
+inline std::array<std::uint64_t, 2> value_for(const kernel_argument& argument, const statement& s, const piece& p,
+                                              const scratch_use& scratch) {
+    using source = kernel_argument::source;
+    std::int64_t wide = 0;
+    switch (argument.from) {
+    case source::number: wide = number_for(static_cast<launch_number>(argument.slot), s, p, scratch); break;
+    case source::base: wide = p.bindings[argument.slot].held.begin; break;
+    case source::length: wide = p.bindings[argument.slot].held.size(); break;
+    case source::index: wide = s.parameters[argument.slot].index_on(p.part); break;
+    default: return s.parameters[argument.slot].bits;
+    }
+    const auto narrow = static_cast<std::int32_t>(wide);
+    return {argument.bytes == sizeof narrow ? std::bit_cast<std::uint64_t>(std::array{narrow, 0})
+                                            : static_cast<std::uint64_t>(wide)};
+}
+
 inline void launch(const statement& s, const piece& p, const scratch_use& scratch = {}) {
     using source = kernel_argument::source;
     part& where = *s.ctx->parts[p.part];
@@ -113,29 +140,18 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
         if (text.may_fault) where.expect_faults();
         return;
     }
-
     const std::lock_guard lock(p.kernel->mutex);
     for (cl_uint k = 0; k < text.arguments.size(); ++k) {
         const kernel_argument& argument = text.arguments[k];
-        std::int64_t wide = 0;
-        cl_mem buffer = scratch.buffer;
-        const void* value = &wide;
-        switch (argument.from) {
-        case source::number: wide = number_for(static_cast<launch_number>(argument.slot), s, p, scratch); break;
-        case source::base: wide = p.bindings[argument.slot].held.begin; break;
-        case source::length: wide = p.bindings[argument.slot].held.size(); break;
-        case source::index: wide = s.parameters[argument.slot].index_on(p.part); break;
-        case source::parameter: value = s.parameters[argument.slot].bits.data(); break;
-        case source::data: value = static_cast<const void*>(&p.bindings[argument.slot].buffer); break;
-        case source::buffer:
-            if (static_cast<launch_buffer>(argument.slot) == launch_buffer::fault) buffer = where.fault_buffer();
-            if (static_cast<launch_buffer>(argument.slot) == launch_buffer::kept) buffer = scratch.kept;
-            if (static_cast<launch_buffer>(argument.slot) == launch_buffer::arrivals) buffer = where.arrivals();
-            value = static_cast<const void*>(&buffer);
+        // A buffer is always set, since a new one may have the handle of one that is gone.
+        if (argument.from == source::data || argument.from == source::buffer) {
+            cl_mem buffer = buffer_for(argument, p, where, scratch);
+            check(clSetKernelArg(p.kernel->handle(), k, argument.bytes, static_cast<const void*>(&buffer)),
+                  "clSetKernelArg");
+        } else if (const auto value = value_for(argument, s, p, scratch); p.kernel->values[k] != value) {
+            check(clSetKernelArg(p.kernel->handle(), k, argument.bytes, value.data()), "clSetKernelArg");
+            p.kernel->values[k] = value;
         }
-        const auto narrow = static_cast<std::int32_t>(wide);
-        if (value == &wide && argument.bytes == sizeof narrow) value = &narrow;
-        check(clSetKernelArg(p.kernel->handle(), k, argument.bytes, value), "clSetKernelArg");
     }
     const std::size_t global = p.tiles.groups * text.group;
     where.enqueue(p.kernel->handle(), 1, &global, &text.group, [&] { return profile_entry(s, p); });

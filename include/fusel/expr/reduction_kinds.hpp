@@ -15,7 +15,8 @@ constexpr reduction compensated(std::string_view result) {
                 a->lost = isfinite(lost) ? lost : (${T})0;
                 a->total = total;)",
             .merge = "a->lost += b->lost;\n${add}(a, b->total, 0);",
-            .result = result};
+            .result = result,
+            .additive = true};
 }
 inline constexpr reduction floating_sum = compensated("a->total - a->lost");
 inline constexpr reduction mean = compensated("(a->total - a->lost) / extra");

@@ -18,6 +18,7 @@ struct reduction {
     std::string_view result;      ///< an expression, which may use the statement's value `extra`
     std::string_view constants{}; ///< declarations that all of the above can see
     bool indexed = false;         ///< it has a member `long at` too, and so is never a vector
+    bool additive = false;        ///< the sum of some elements may stand for them
 };
 
 } // namespace fusel::detail

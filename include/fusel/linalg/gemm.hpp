@@ -1,9 +1,7 @@
 #pragma once
 
-#include <fusel/codegen/helpers.hpp>
-#include <fusel/codegen/spelling.hpp>
-#include <fusel/codegen/tiling.hpp>
-#include <fusel/runtime/exchange.hpp>
+#include <fusel/codegen/gemm_kernel.hpp>
+#include <fusel/exec/routine.hpp>
 #include <fusel/runtime/grid_storage.hpp>
 
 #include <array>
@@ -32,53 +30,12 @@ struct gemm_call {
 /// that do and do not include such a library's adapter still compile the same code.
 inline std::atomic<bool (*)(const gemm_call&)> gemm_library{nullptr};
 
-inline constexpr std::string_view gemm_skeleton = R"(
-    kernel void fusel_gemm(ulong m, ulong n, ulong k, global const ${T}* a, ulong a_down, ulong a_across, global const ${T}* b, ulong b_down, ulong b_across, global ${T}* c, ulong c_down) {
-        local ${T} left[${side}][${side}], right[${side}][${side}];
-        const ulong x = get_local_id(0) % ${side}, y = get_local_id(0) / ${side}, columns = (n - 1) / ${side} + 1;
-        const ulong row = get_group_id(0) / columns * ${side} + y, col = get_group_id(0) % columns * ${side} + x;
-        ${T} total = 0;
-        for (ulong start = 0; start < k; start += ${side}) {
-            left[y][x] = row < m && start + x < k ? a[row * a_down + (start + x) * a_across] : (${T})0;
-            right[y][x] = col < n && start + y < k ? b[(start + y) * b_down + col * b_across] : (${T})0;
-            barrier(CLK_LOCAL_MEM_FENCE);
-            ${T} terms = 0;
-            for (int j = 0; j < ${side}; ++j) terms += ${product};
-            total += terms;
-            barrier(CLK_LOCAL_MEM_FENCE);
-        }
-        if (row < m && col < n) c[row * c_down + col] = total;
-    })";
-
-FUSEL_DETAIL_COLD inline void run_plain_gemm(const gemm_call& call) {
-    const device_traits& device = call.where->kernels->traits;
-    std::size_t side = 16;
-    while (side > 1 && (side * side > device.max_group || 2 * side * side * size_of(call.of) > device.local_bytes))
-        side /= 2;
-    const std::string product =
-        is_complex(call.of) ? concat({"complex_multiply_", type_name(real_part(call.of)), "(left[y][j], right[j][x])"})
-                            : "left[y][j] * right[j][x]";
-    const std::string code =
-        indent(fill_holes(gemm_skeleton, {{"T", type_name(call.of)}, {"side", side}, {"product", product}}));
-    const std::string source = concat({is_double_precision(call.of) ? double_pragma : "", helpers_for(code), code});
-    const cl::Kernel kernel = call.where->kernels->programs.make_kernel(source, "fusel_gemm", "a matrix product");
-
-    cl_uint k = 0;
-    const auto set = [&]<class Argument>(Argument value) {
-        // NOLINTNEXTLINE(*-sizeof-expression): a buffer is passed as its handle
-        check(clSetKernelArg(kernel(), k++, sizeof(Argument), static_cast<const void*>(&value)), "clSetKernelArg");
-    };
-    for (const std::size_t extent : {call.m, call.n, call.k}) set(cl_ulong{extent});
-    for (const gemm_operand& x : {call.a, call.b}) {
-        set(x.buffer);
-        set(cl_ulong{x.by_columns ? 1 : x.pitch});
-        set(cl_ulong{x.by_columns ? x.pitch : 1});
-    }
-    set(call.c.buffer);
-    set(cl_ulong{call.c.pitch});
-    const std::size_t group = side * side, global = divide_up(call.m, side) * divide_up(call.n, side) * group;
-    call.where->enqueue(kernel(), 1, &global, &group,
-                        [&] { return std::pair<std::string, std::size_t>(label_of("fusel_gemm", source), 0); });
+inline void run_plain_gemm(routine& product, const gemm_call& call) {
+    const std::size_t side = gemm_side(call.where->kernels->traits, call.of);
+    for (const std::size_t number : {call.m, call.n, call.k, call.c.pitch}) product.number(number);
+    for (const gemm_operand& x : {call.a, call.b})
+        product.number(x.by_columns ? 1 : x.pitch).number(x.by_columns ? x.pitch : 1);
+    product.setting(side).run(generate_gemm, divide_up(call.m, side) * divide_up(call.n, side));
 }
 
 /// The product of two matrices, by rows. Each part makes the rows that it has of `a`, from a whole copy of `b`; so an
@@ -113,9 +70,11 @@ FUSEL_DETAIL_COLD inline storage run_gemm(type of, const storage& a, bool a_by_c
                              {a.blocks[d]->handle(), a.grid.pitch, a_by_columns},
                              {copies[d]->handle(), b.grid.pitch, b_by_columns},
                              {c.blocks[d]->handle(), pitch, false}};
-        if (const auto library = gemm_library.load(); library == nullptr || !library(call)) run_plain_gemm(call);
-        clFlush(call.where->queue());
-        ctx.counts.launches += 1;
+        if (const auto library = gemm_library.load(); library != nullptr && library(call))
+            ctx.counts.launches += 1;
+        else
+            run_plain_gemm(routine(ctx, d).reads(a, of).reads(b, of, call.b.buffer).writes(c, of), call);
+        call.where->flush();
     }
     return c;
 }

@@ -5,6 +5,7 @@
 #include <fusel/runtime/filter.hpp>
 #include <fusel/runtime/weights.hpp>
 
+#include <bit>
 #include <concepts>
 #include <functional>
 #include <memory>

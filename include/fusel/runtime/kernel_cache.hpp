@@ -5,9 +5,11 @@
 #include <fusel/ir/graph.hpp>
 #include <fusel/runtime/program_cache.hpp>
 
+#include <array>
 #include <atomic>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -21,6 +23,8 @@ struct built_kernel {
     generator generate = nullptr;
     generated_kernel text;
     cl::Kernel handle;
+    std::vector<std::optional<std::array<std::uint64_t, 2>>>
+        values; ///< that the arguments which are no buffers have now
     std::atomic<bool> ready = false;
     std::mutex mutex; ///< held while building, and from setting the arguments to enqueueing
 };
@@ -71,7 +75,8 @@ private:
     /// A built kernel may allow smaller groups than its device does; it is then generated again.
     FUSEL_DETAIL_COLD void build(built_kernel& kernel) {
         const std::lock_guard lock(kernel.mutex);
-        for (device_traits limits = traits; !kernel.ready;) {
+        if (kernel.ready) return;
+        for (device_traits limits = traits;;) {
             kernel.text = kernel.generate(kernel.code, kernel.form, limits);
             if (kernel.text.group > std::max<std::size_t>(limits.max_group, 1))
                 fail<unsupported>({kernel.text.name, " needs work-groups of ", kernel.text.group,
@@ -84,10 +89,10 @@ private:
             check(clGetKernelWorkGroupInfo(kernel.handle(), device_(), CL_KERNEL_WORK_GROUP_SIZE,
                                            sizeof limits.max_group, &limits.max_group, nullptr),
                   "clGetKernelWorkGroupInfo");
-            kernel.ready = kernel.text.group <= std::max<std::size_t>(limits.max_group, 1);
-            if (!kernel.ready && is_mirrored)
-                fail<unsupported>({"under MPI, a kernel must allow the work-groups that its device does"});
+            if (kernel.text.group <= std::max<std::size_t>(limits.max_group, 1)) break;
+            if (is_mirrored) fail<unsupported>({"under MPI, a kernel must allow the work-groups that its device does"});
         }
+        kernel.values.resize(kernel.text.arguments.size());
         kernel.ready = true;
     }
 };
