@@ -36,7 +36,7 @@ foreach(suite IN LISTS suites)
   foreach(schedule cpu gpu)
     add_test(NAME ${suite}:${schedule} COMMAND fusel_tests --filenames-as-tags "[#${tag}_test]" --warn NoAssertions)
     set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache}"
-                                                         LABELS suite FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
+                                                         LABELS suite TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
   endforeach()
 endforeach()
 set_tests_properties(exec/huge:cpu exec/huge:gpu PROPERTIES RESOURCE_LOCK memory)
@@ -95,7 +95,7 @@ add_executable(mpi_tests support/mpi_main.cpp interop/mpi_test.cpp)
 target_link_libraries(mpi_tests PRIVATE fusel_suites fusel::mpi)
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
-    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,sm)
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
 set(mpi_suites mpi axis_reductions dimensions fft keyed matrix prod random reductions scalar scan searching solvers sort sparse_matrix tie views)
 list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]")
 list(JOIN mpi_suites , mpi_suites)

@@ -89,7 +89,7 @@ TEMPLATE_TEST_CASE("a matrix's elements and iterators skip the padding", "", row
     check_error<fusel::out_of_range>([] { (void)fusel::matrix<int>().back(); });
 }
 
-TEMPLATE_TEST_CASE("matrices are values, and resize keeps the overlap", "", row_major, column_major) {
+TEMPLATE_TEST_CASE("matrices are values, and resize keeps the overlap", "[process]", row_major, column_major) {
     using matrix = fusel::matrix<short, TestType>;
     const fusel::context ctx = each_context();
     matrix a = entries<short, TestType>(ctx, 20, 30), b = a, c;
@@ -142,7 +142,7 @@ TEST_CASE("matrices compare and print row by row") {
     CHECK(text.str() == "{{1, 2}, {3, 4}}{{}, {}}");
 }
 
-TEST_CASE("a wrapped matrix neither reads nor writes its padding") {
+TEST_CASE("a wrapped matrix neither reads nor writes its padding", "[process]") {
     const fusel::context ctx = each_context();
     std::vector<double> memory(4 * 7 + 5, not_a_number);
     const cl::Buffer buffer(ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_COPY_HOST_PTR, 8 * memory.size(),

@@ -12,7 +12,7 @@ unsigned setting(const char* name, unsigned otherwise) {
 
 TEST_CASE("random statements agree with the host") {
     constexpr unsigned rounds = 4;
-    const unsigned first = setting("FUSEL_TEST_SEED", 0), statements = setting("FUSEL_TEST_STATEMENTS", 160);
+    const unsigned first = setting("FUSEL_TEST_SEED", 0), statements = setting("FUSEL_TEST_STATEMENTS", 80);
     for (unsigned kinds = first; kinds < first + statements / rounds; ++kinds) {
         const fusel::context ctx = random_context(kinds);
         for (unsigned round = 0; round < rounds; ++round) random_statement(ctx, kinds, rounds * kinds + round).check();

@@ -75,16 +75,17 @@ TEST_CASE("a three-point stencil on three devices exchanges its halo, whatever t
 TEST_CASE("several reductions share one pass, and a repeated one runs once") {
     const fusel::context ctx = new_context(1);
     fusel::vector<double> x(ctx, 100000, 2.0);
+    const std::size_t a_pass = groups_can_meet(traits(ctx, 0)) ? 1 : 2;
     std::size_t before = ctx.stats().launches;
     CHECK(fusel::evaluate(lazy::min(x), lazy::max(x), lazy::sum(x)) == std::tuple(2.0, 2.0, 200000.0));
-    CHECK(ctx.stats().launches - before == 2);
+    CHECK(ctx.stats().launches - before == a_pass);
     before = ctx.stats().launches;
     x = (x - lazy::mean(x)) * (x - lazy::mean(x));
-    CHECK(ctx.stats().launches - before == 3);
+    CHECK(ctx.stats().launches - before == a_pass + 1);
     const std::vector<fusel::vector<double>> nine(9, x);
     before = ctx.stats().launches;
     CHECK(fusel::dot(x, nine) == std::vector(9, 0.0));
-    CHECK(ctx.stats().launches - before == 4);
+    CHECK(ctx.stats().launches - before == 2 * a_pass);
 }
 
 TEST_CASE("a device with no share gets no work") {

@@ -86,3 +86,9 @@ TEST_CASE("a sum along an axis is compensated, may feed its own matrix, and some
     check_error<fusel::invalid_argument>([&] { (void)fusel::to_host(max(fusel::matrix<int>(ctx, 0, 3), axis(0))); },
                                          {"max"});
 }
+
+TEST_CASE("a reduction down columns of bytes builds, though a work-item has sixteen") {
+    const fusel::context ctx = each_context();
+    const fusel::matrix<signed char> a = reshape(fusel::iota(ctx, 120), 3, 40);
+    check_elements(max(a, axis(0)), tabulate(40, [](std::size_t j) { return static_cast<signed char>(80 + j); }));
+}

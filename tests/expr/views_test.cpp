@@ -131,7 +131,7 @@ TEMPLATE_TEST_CASE("scatter_add adds every element", "", short, int, std::int64_
     check_elements(x, expected);
 }
 
-TEST_CASE("wraps of one buffer, and its sub-buffers, act as if the right side were copied first") {
+TEST_CASE("wraps of one buffer, and its sub-buffers, act as if the right side were copied first", "[process]") {
     const fusel::context ctx = each_context();
     auto a = random_values<int>(8192, 1);
     cl::Buffer buffer(ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_COPY_HOST_PTR, 4 * a.size(), a.data());

@@ -83,8 +83,8 @@ TEST_CASE("each rank fills and reads only its own share, and reductions give all
     check_elements(x, values);
     CHECK((same_on_all_ranks(fusel::sum(x)) && same_on_all_ranks(fusel::norm_2(x))));
     x = reverse(x);
-    CHECK(std::ranges::equal(mpi::read_own(x),
-                             std::span(std::vector(values.rbegin(), values.rend())).subspan(own.first, own.size())));
+    CHECK(mpi::read_own(x) ==
+          tabulate(own.size(), [&](std::size_t k) { return values[values.size() - 1 - own.first - k]; }));
 
     fusel::matrix<int> a(ctx, 20, 9);
     const mpi::own_positions rows = mpi::own_range(a);

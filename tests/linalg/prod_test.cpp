@@ -37,7 +37,7 @@ TEMPLATE_TEST_CASE("a matrix product serves every element type and layout", "", 
     }
 }
 
-TEST_CASE("a product may stand anywhere, runs once, and may replace its factor") {
+TEST_CASE("a product may stand anywhere, runs once, and may replace its factor", "[process]") {
     using complex = std::complex<float>;
     const fusel::context ctx = each_context();
     auto a = entries<complex>(ctx, 20, 20);

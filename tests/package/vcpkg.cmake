@@ -13,7 +13,7 @@ file(TOUCH ${root}/.vcpkg-root)
 file(MAKE_DIRECTORY ${root}/ports)
 
 expect(0 "find_package\\(fusel CONFIG REQUIRED\\)" VCPKG_FORCE_SYSTEM_BINARIES=1 VCPKG_DISABLE_METRICS=1 VCPKG_ROOT=${root}
-       ${VCPKG} install "fusel[fft]" --classic --no-downloads --binarysource=clear --enforce-port-checks
+       ${VCPKG} install "fusel[fft]" --no-downloads --binarysource=clear --enforce-port-checks
        --overlay-ports=${SOURCE}/cmake/ports --overlay-ports=${SCRATCH}/ports)
 build_consumer(-DCMAKE_TOOLCHAIN_FILE=${root}/scripts/buildsystems/vcpkg.cmake -DCOMPONENTS=fft)
 file(STRINGS ${SCRATCH}/build/CMakeCache.txt found REGEX "^fusel_DIR.*/vcpkg/installed/")

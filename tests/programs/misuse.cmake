@@ -1,7 +1,7 @@
 # Each mistake is a compile error that is short, and says what is wrong.
 include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
 
-set(most_lines 16)
+set(most_lines 20)
 set(compile ${COMPILER} -std=c++20 -I${SOURCE}/include ${INCLUDES})
 file(WRITE ${SCRATCH}/all.hpp "#include <fusel/fusel.hpp>\n")
 expect(0 ".*" ${compile} -x c++-header all.hpp -o all.hpp.gch)

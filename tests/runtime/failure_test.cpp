@@ -69,7 +69,9 @@ cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
 }
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void (*notify)(cl_program, void*), void* data) {
-    return pass(clBuildProgram, __func__, program, count, devices, options, notify, data);
+    const cl_int status =
+        real(clBuildProgram, __func__)(program, count, devices, options, notify, data); // so that there is a log
+    return driver.fails(__func__) ? driver.status : status;
 }
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
                               const size_t* global, const size_t* local, cl_uint waits, const cl_event* list,

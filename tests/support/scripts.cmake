@@ -1,5 +1,6 @@
 # For the tests that are CMake scripts. SCRATCH is a new folder outside the checkout; finish() removes it.
 
+cmake_policy(VERSION 3.21)
 string(RANDOM LENGTH 10 suffix)
 set(temporary "$ENV{TMPDIR}" "$ENV{TEMP}" /tmp)
 list(FILTER temporary EXCLUDE REGEX "^$")

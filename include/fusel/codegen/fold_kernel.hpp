@@ -21,7 +21,7 @@ inline constexpr std::string_view fold_skeleton = R"(
     const index place = (${outer_place}) * ${kept_extent} + kept, outputs = ${outputs};
     ${gather}
     ${shared}
-    #pragma unroll
+    ${unroll}
     for (index k = 0; k < ${lanes}; ++k) {
         const bool mine = kept + k < ${kept_extent};
         totals total = ${own};
@@ -84,6 +84,14 @@ inline constexpr std::string_view gather_in_column = R"(
         }
     })";
 
+/// PoCL's compiler never ends if the barriers of many lanes are unrolled. Their loop gets a copy, so that the original
+/// stays in registers.
+inline constexpr std::size_t most_unrolled_lanes = 4;
+inline constexpr std::string_view lanes_in_turn = R"(
+    totals gathered[${width}];
+    for (index k = 0; k < ${width}; ++k) gathered[k] = each[k];
+    #pragma unroll 1)";
+
 /// The axis that a fold's tiles span besides the reduced one.
 constexpr std::size_t tiled_axis(std::size_t rank, std::size_t reduced) {
     return reduced + 1 == rank ? rank - 2 : rank - 1;
@@ -135,12 +143,16 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_fold(const graph& recorded, v
     append(result.text, {program.data(output), "[", offset, " - ", program.bound(output, kernel_argument::source::base),
                          " + place + k] = ", result.lane(reduction_id, 0), ";"});
 
+    const bool in_turn = !in_row && layout.group > 1 && layout.width > most_unrolled_lanes;
     const std::string body =
         fill_holes(fold_skeleton, {{"team", in_row ? team_in_row : team_in_column},
                                    {"gather", gather},
                                    {"shared", layout.group > 1 ? "local totals partial[${group}];" : ""},
                                    {"fold_in_team", layout.group > 1 ? fold_in_team : ""},
-                                   {"own", in_row ? "own" : "each[k]"},
+                                   {"unroll", in_turn ? lanes_in_turn : "#pragma unroll"},
+                                   {"own", in_row    ? "own"
+                                           : in_turn ? "gathered[k]"
+                                                     : "each[k]"},
                                    {"result", result.text},
                                    {"outer_place", outer_place},
                                    {"outputs", reduced == 0 ? slab : concat({program.extent(0), " * ", slab})},

@@ -68,16 +68,20 @@ inline constexpr std::string_view fold_in_group = R"(
         barrier(CLK_LOCAL_MEM_FENCE);
     })";
 
+inline constexpr std::size_t meeting_header_bytes = 128; ///< they count the groups that have ended
+
 /// The group that ends last takes the second launch's place. OpenCL C 1.2 has no fence between groups.
 inline constexpr std::string_view ptx_meeting = R"(
     local int is_last;
     if (last && get_num_groups(0) > 1) {
+        global uint* arrivals = (global uint*)scratch;
+        scratch = (global totals*)((global char*)scratch + ${header});
         ${fold_in_group}
         if (lane == 0) {
             scratch[get_group_id(0)] = own;
             asm volatile("fence.acq_rel.gpu;" ::: "memory");
-            is_last = atomic_inc(${arrivals}) == get_num_groups(0) - 1;
-            if (is_last) *${arrivals} = 0;
+            is_last = atomic_inc(arrivals) == get_num_groups(0) - 1;
+            if (is_last) *arrivals = 0;
             if (is_last) asm volatile("fence.acq_rel.gpu;" ::: "memory");
         }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -153,9 +157,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, v
         const std::string fold = layout.group > 1 ? fill_holes(fold_in_group, {{"group", layout.group}}) : "";
         const bool meets = groups_can_meet(device);
         const std::string meeting =
-            meets ? fill_holes(ptx_meeting,
-                               {{"fold_in_group", fold}, {"arrivals", program.buffer(launch_buffer::arrivals, "uint")}})
-                  : "";
+            meets ? fill_holes(ptx_meeting, {{"fold_in_group", fold}, {"header", meeting_header_bytes}}) : "";
         body = fill_holes(reducing_skeleton,
                           {{"start", start},
                            {"shared", layout.group > 1 ? concat({"local totals partial[", layout.group, "];"}) : ""},

@@ -29,7 +29,7 @@ enum class launch_number : std::uint8_t {
     skew,
     extent, ///< of axis 0; the other axes follow
 };
-enum class launch_buffer : std::uint8_t { scratch, fault, kept, arrivals };
+enum class launch_buffer : std::uint8_t { scratch, fault, kept };
 
 struct kernel_argument {
     enum class source : std::uint8_t {
@@ -101,7 +101,7 @@ public:
 
     FUSEL_DETAIL_COLD std::string buffer(launch_buffer which, std::string_view element) {
         if (which == launch_buffer::fault) kernel_.may_fault = true;
-        static constexpr std::array names{"scratch", "fault", "kept", "arrivals"};
+        static constexpr std::array names{"scratch", "fault", "kept"};
         const auto slot = static_cast<std::size_t>(which);
         return declare({source::buffer, slot, pointer_bytes}, concat({"global ", element, "*"}), names.at(slot));
     }

@@ -114,26 +114,27 @@ inline constexpr std::size_t scan_carry_runs = 256;
 inline constexpr std::string_view scan_ticket = R"(
     local index ticket;
     if (lane == 0) ticket = atomic_inc((volatile global uint*)scratch);
+    if (lane == 0 && ticket == get_num_groups(0) - 1) scratch[0] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     const index tile = ticket;)";
 
-/// Each 64-bit word of a mailbox has 32 bits of the value and its own flag, so no fence is needed.
+/// Each 64-bit word of a mailbox has 32 bits of the value and the launch's postmark, so no fence is needed.
 inline constexpr std::string_view scan_mailboxes = R"(
     typedef union { ${T} value; uint words[${words}]; } letter;
-    void publish(volatile global ulong* boxes, index box, ${T} value) {
+    void publish(volatile global ulong* boxes, index box, ulong postmark, ${T} value) {
         letter l;
         l.words[0] = 0;
         l.value = value;
-        for (int w = 0; w < ${words}; ++w) boxes[box * ${words} + w] = 1UL << 32 | l.words[w];
+        for (int w = 0; w < ${words}; ++w) boxes[box * ${words} + w] = postmark << 32 | l.words[w];
     }
-    ${T} await(volatile global ulong* boxes, index box) {
+    ${T} await(volatile global ulong* boxes, index box, ulong postmark) {
         letter l;
-        for (ulong arrived = 0; arrived < ${words};) {
+        for (int arrived = 0; arrived < ${words};) {
             arrived = 0;
             for (int w = 0; w < ${words}; ++w) {
                 const ulong word = boxes[box * ${words} + w];
                 l.words[w] = (uint)word;
-                arrived += word >> 32;
+                arrived += word >> 32 == postmark;
             }
         }
         return l.value;
@@ -156,9 +157,9 @@ inline constexpr std::string_view scan_look_back = R"(
     ${T} total = runs[${group} - 1], before = ${zero};
     index node = tile, nodes = get_num_groups(0);
     bool started = false;
-    if (lane == 0) publish(level, node, total);
+    if (lane == 0) publish(level, node, slot, total);
     while (node % ${radix} == ${radix} - 1) {
-        if (lane < ${radix} - 1) siblings[lane] = await(level, node - (${radix} - 1) + lane);
+        if (lane < ${radix} - 1) siblings[lane] = await(level, node - (${radix} - 1) + lane, slot);
         barrier(CLK_LOCAL_MEM_FENCE);
         const ${T} fold = fold_of(siblings, ${radix} - 1);
         before = started ? combine(fold, before) : fold;
@@ -167,12 +168,12 @@ inline constexpr std::string_view scan_look_back = R"(
         level += nodes * ${words};
         node /= ${radix};
         nodes = (nodes - 1) / ${radix} + 1;
-        if (lane == 0) publish(level, node, total);
+        if (lane == 0) publish(level, node, slot, total);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     for (index up = 0, at = node; at > 0; ++up, at /= ${radix}, level += nodes * ${words}, nodes = (nodes - 1) / ${radix} + 1) {
         const index seat = lane - up * ${radix} % ${group};
-        if (seat >= 0 && seat < at % ${radix}) siblings[up * ${radix} + seat] = await(level, at - at % ${radix} + seat);
+        if (seat >= 0 && seat < at % ${radix}) siblings[up * ${radix} + seat] = await(level, at - at % ${radix} + seat, slot);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (index up = 0, at = node; at > 0; ++up, at /= ${radix}) {
@@ -256,6 +257,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
     program.number(form.stage == scan_stage::carries ? launch_number::merged : launch_number::count);
     program.buffer(launch_buffer::scratch, single_pass ? "ulong" : state.name);
     if (single_pass) program.definitions += scan_mailboxes;
+    if (single_pass) program.number(launch_number::slot); // the postmark
     const auto filled = [&](std::string_view text) {
         return fill_holes(text, {{"T", state.name},
                                  {"zero", state.zero},

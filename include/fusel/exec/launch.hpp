@@ -110,7 +110,6 @@ inline cl_mem buffer_for(const kernel_argument& argument, const piece& p, part& 
     switch (static_cast<launch_buffer>(argument.slot)) {
     case launch_buffer::fault: return where.fault_buffer();
     case launch_buffer::kept: return scratch.kept;
-    case launch_buffer::arrivals: return where.arrivals();
     default: return scratch.buffer;
     }
 }

@@ -47,11 +47,11 @@ inline void run_pass(const statement& s, plan& work) {
     if (work.pieces.size() == 1 && work.pieces[0].part == last.part && work.pieces[0].tiles.groups > 1 &&
         groups_can_meet(s.ctx->parts[last.part]->kernels->traits)) {
         piece& only = work.pieces[0];
-        const std::shared_ptr<block> totals =
-            make_scratch(*s.ctx, last.part, only.tiles.groups * only.kernel->text.scratch_bytes);
+        const cl::Buffer totals = s.ctx->parts[last.part]->meeting_place(
+            meeting_header_bytes + only.tiles.groups * only.kernel->text.scratch_bytes);
         work.bind(only, true, false);
         launch_all(s, work, [&](std::size_t) {
-            return scratch_use{.buffer = totals->handle(), .merged = only.tiles.groups, .last = true};
+            return scratch_use{.buffer = totals(), .merged = only.tiles.groups, .last = true};
         });
         return;
     }

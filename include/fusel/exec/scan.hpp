@@ -23,11 +23,10 @@ inline bool allows_single_pass(const device_traits& device) {
 template <class KeptOf> void scan_in_one_pass(const statement& s, plan& work, KeptOf kept_of) {
     piece& p = work.pieces[0];
     prepare_scan(s, p, scan_stage::single_pass);
-    const std::size_t bytes = p.tiles.groups * p.kernel->text.scratch_bytes;
-    const std::shared_ptr<block> mailboxes = make_scratch(*s.ctx, p.part, bytes);
-    const cl_ulong empty = 0;
-    s.ctx->parts[p.part]->fill(mailboxes->handle(), &empty, sizeof empty, 0, bytes);
-    launch_all(s, work, [&](std::size_t k) { return scratch_use{.buffer = mailboxes->handle(), .kept = kept_of(k)}; });
+    const auto mailboxes = s.ctx->parts[p.part]->mailboxes(p.tiles.groups * p.kernel->text.scratch_bytes);
+    launch_all(s, work, [&](std::size_t k) {
+        return scratch_use{.buffer = mailboxes.first(), .slot = mailboxes.second, .kept = kept_of(k)};
+    });
 }
 
 /// Turns the totals that the pieces have left in their `scratch` into the carries into their tiles. They are scanned on

@@ -103,9 +103,11 @@ struct statement : indexed_graph {
                                 .in = {value, index_of(target.map), target.condition},
                                 .slot = accesses.size()});
         // Drivers spend time on each buffer argument, and allow few.
-        for (std::uint16_t k = 0;
-             kind == op::store && is_linear(target.map) && k < std::min<std::size_t>(accesses.size(), UINT16_MAX); ++k)
-            if (accesses[k] == access{target.data, target.of, op::load, target.map, false, accesses[k].value})
+        for (std::uint16_t k = 0; (kind == op::store || kind == op::result) && is_linear(target.map) &&
+                                  k < std::min<std::size_t>(accesses.size(), UINT16_MAX);
+             ++k)
+            if (accesses[k] ==
+                access{target.data, target.of, op::load, target.map, kind == op::result, accesses[k].value})
                 code.outputs.back().shares = static_cast<std::uint16_t>(k + 1);
         accesses.push_back({target.data, target.of, kind, target.map, kind == op::result});
         return code.outputs.back();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/runtime/kernel_cache.hpp>
+#include <fusel/runtime/lasting_buffer.hpp>
 #include <fusel/runtime/memory_pool.hpp>
 #include <fusel/runtime/pinned_memory.hpp>
 #include <fusel/runtime/process.hpp>
@@ -102,15 +103,26 @@ public:
     /// Where a kernel describes a bad index: a flag, the index and the extent.
     FUSEL_DETAIL_COLD cl_mem fault_buffer() {
         const std::lock_guard lock(fault_mutex_);
-        if (fault_() == nullptr) fault_ = zeroed_report();
+        if (fault_() == nullptr) {
+            fault_report clean{};
+            cl_int status = CL_SUCCESS;
+            fault_ = cl::Buffer(clCreateBuffer(context(), CL_MEM_COPY_HOST_PTR, sizeof clean, clean.data(), &status));
+            check(status, "clCreateBuffer");
+        }
         return fault_();
     }
 
-    /// A counter of work-groups, which is 0 between kernels.
-    cl_mem arrivals() {
-        const std::lock_guard lock(fault_mutex_);
-        if (arrivals_() == nullptr) arrivals_ = zeroed_report();
-        return arrivals_();
+    /// For the groups of a reduction. Null on a part of another process, as is the next.
+    cl::Buffer meeting_place(std::size_t bytes) {
+        return is_here() ? meeting_place_.of_at_least(bytes, context(), queue()) : cl::Buffer();
+    }
+
+    /// For the groups of a scan, with a postmark that no letter in it has.
+    std::pair<cl::Buffer, std::size_t> mailboxes(std::size_t bytes) {
+        constexpr std::size_t postmarks = std::size_t{1} << 30U;
+        const std::size_t turn = scans_++ % postmarks;
+        if (turn == 0) mailboxes_.drop();
+        return {is_here() ? mailboxes_.of_at_least(bytes, context(), queue()) : cl::Buffer(), turn + 1};
     }
 
     /// To be called once a kernel that has the fault buffer is enqueued.
@@ -125,16 +137,10 @@ private:
     using fault_report = std::array<cl_long, 3>;
 
     std::mutex fault_mutex_;
-    cl::Buffer fault_, arrivals_;
+    cl::Buffer fault_;
+    lasting_buffer meeting_place_, mailboxes_;
+    std::atomic<std::size_t> scans_ = 0;
     std::atomic<bool> unchecked_ = false;
-
-    [[nodiscard]] FUSEL_DETAIL_COLD cl::Buffer zeroed_report() const {
-        fault_report clean{};
-        cl_int status = CL_SUCCESS;
-        cl::Buffer buffer(clCreateBuffer(context(), CL_MEM_COPY_HOST_PTR, sizeof clean, clean.data(), &status));
-        check(status, "clCreateBuffer");
-        return buffer;
-    }
 
     void drain() noexcept override { clFinish(queue()); }
 

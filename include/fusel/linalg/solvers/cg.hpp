@@ -12,7 +12,8 @@ solver_result cg(const A& a, const B& b, vector<T>& x, const solver_options& opt
     return detail::solve(a, b, x, options, [&](const detail::solver_cycle<T>& cycle, vector<T>& r) {
         const context ctx = x.context();
         vector<T> room, p = detail::precondition(m, r, room), q(ctx, x.size(), uninitialized);
-        scalar<real_type> rr(ctx, 1), rz = real(lazy::dot(r, p)), alpha(ctx), beta(ctx);
+        scalar<real_type> rz = real(lazy::dot(r, p)), own_rr(ctx, 1), alpha(ctx), beta(ctx);
+        scalar<real_type>& rr = std::same_as<M, no_preconditioner> ? rz : own_rr;
         scalar<std::size_t> steps(ctx);
 
         return cycle.repeat(steps, rr, [&] {
@@ -24,7 +25,7 @@ solver_result cg(const A& a, const B& b, vector<T>& x, const solver_options& opt
             const auto next = where(alpha != 0, r - alpha * q, r);
             const auto square = real(lazy::dot(next, next));
             if constexpr (std::same_as<M, no_preconditioner>) {
-                fusel::tie(r, rr, rz, beta) = std::tuple(next, square, square, square / rz);
+                fusel::tie(r, rz, beta) = std::tuple(next, square, square / rz);
             } else {
                 fusel::tie(r, rr) = std::tuple(next, square);
                 const auto& z = m(std::as_const(r));
