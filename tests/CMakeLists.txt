@@ -97,7 +97,7 @@ set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
 set(mpi_suites mpi axis_reductions dimensions fft keyed matrix prod random reductions scalar scan searching solvers sort sparse_matrix tie views)
-list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]")
+list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")
 list(JOIN mpi_suites , mpi_suites)
 foreach(run "1;cpu" "2;gpu" "3;cpu")
   list(POP_FRONT run ranks schedule)

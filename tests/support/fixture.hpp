@@ -48,11 +48,13 @@ inline fusel::context each_context() {
     return shared_contexts[one_then_three() == 1 ? 0 : 1];
 }
 
-/// A size, cut down where the device is a simulator, which is thousands of times slower.
+inline int size_limit = INT32_MAX; ///< `main` may lower it
+
+/// A size, cut down to that limit, and further where the device is a simulator, which is thousands of times slower.
 inline int largest_or(int n) {
     static const bool simulated =
         fusel::detail::mentions(fusel::context().device(0).getInfo<CL_DEVICE_NAME>(), "oclgrind");
-    return simulated ? std::min(n, 5003) : n;
+    return std::min(n, simulated ? 5003 : size_limit);
 }
 
 /// Those of the sizes that `largest_or` allows.

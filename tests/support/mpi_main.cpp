@@ -19,6 +19,7 @@ int main(int argc, char** argv) try {
     weights.back() += ranks - 1; // so that scalars are not on rank 0
     shared_contexts = {fusel::mpi::make_context(MPI_COMM_WORLD, fusel::equal_weights),
                        fusel::mpi::make_context(MPI_COMM_WORLD, devices(2), weights)};
+    size_limit = 400000; // each rank computes the host's result, and they share the cores
     const fusel::vector<int> survivor(shared_contexts[0], 100);
     const int status = Catch::Session().run(argc, argv);
     MPI_Finalize();
