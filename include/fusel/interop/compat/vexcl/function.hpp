@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/expr/opencl_function.hpp>
 #include <fusel/interop/compat/vexcl/operations.hpp>
 
 #include <string>

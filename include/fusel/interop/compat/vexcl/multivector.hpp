@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/container/multivector.hpp>
 #include <fusel/interop/compat/vexcl/vector.hpp>
 
 #include <array>

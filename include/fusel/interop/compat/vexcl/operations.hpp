@@ -4,7 +4,9 @@
 
 #include <fusel/interop/compat/vexcl/backend.hpp>
 
-#include <fusel/fusel.hpp>
+#include <fusel/container/vector.hpp>
+#include <fusel/expr/functions.hpp>
+#include <fusel/expr/tie.hpp>
 
 #include <cstddef>
 #include <type_traits>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/algorithm/random.hpp>
 #include <fusel/interop/compat/vexcl/operations.hpp>
 
 #include <concepts>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/expr/reductions.hpp>
 #include <fusel/interop/compat/vexcl/devlist.hpp>
 #include <fusel/interop/compat/vexcl/operations.hpp>
 

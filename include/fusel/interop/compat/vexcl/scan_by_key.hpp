@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/algorithm/keyed.hpp>
 #include <fusel/interop/compat/vexcl/functors.hpp>
 #include <fusel/interop/compat/vexcl/vector.hpp>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/interop/compat/vexcl/vector.hpp>
+#include <fusel/linalg/sparse_matrix.hpp>
 
 #include <concepts>
 #include <cstddef>

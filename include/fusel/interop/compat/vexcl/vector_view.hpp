@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fusel/expr/views/permute.hpp>
+#include <fusel/expr/views/reshape.hpp>
+#include <fusel/expr/views/slice.hpp>
 #include <fusel/interop/compat/vexcl/operations.hpp>
 
 #include <algorithm>
