@@ -60,9 +60,9 @@ const contender_file file([] {
         return trial_of(s, [s] { s->out = fft(s->in); });
     });
     enter("fft of two axes/float", "fusel", [](std::size_t n) {
-        const fusel::matrix<number> a = reshape(samples(n).in, fft_side(), fft_side());
-        const auto b = std::make_shared<fusel::matrix<number>>(a);
-        return trial{[=] { *b = fft(a); }, [b] { b->context().finish(); },
+        const auto a = std::make_shared<const fusel::matrix<number>>(reshape(samples(n).in, fft_side(), fft_side()));
+        const auto b = std::make_shared<fusel::matrix<number>>(*a);
+        return trial{[=] { *b = fft(*a); }, [b] { b->context().finish(); },
                      [b](std::size_t i) { return flatten(*b)[i].real(); }};
     });
 });

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <iostream>
+#include <numbers>
 
 int main() try {
     constexpr long paths = 10'000'000;
@@ -16,7 +17,7 @@ int main() try {
 
     const double error = std::sqrt((square - price * price) / paths);
     const double d = (std::log(spot / strike) + rate * years) / spread + spread / 2;
-    const auto normal = [](double x) { return std::erfc(-x / std::sqrt(2.0)) / 2; };
+    const auto normal = [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; };
     const double exact = spot * normal(d) - strike * discount * normal(d - spread);
     std::cout << "price " << price << " +- " << error << ", Black-Scholes " << exact << '\n';
     return std::abs(price - exact) < 4 * error ? 0 : 1;

@@ -24,7 +24,7 @@ int main(int argc, char** argv) try {
     const int status = Catch::Session().run(argc, argv);
     MPI_Finalize();
     try {
-        return fusel::vector<int>(survivor).size() > 0 ? 1 : 2;
+        return fusel::vector<int>(survivor).empty() ? 1 : 2;
     } catch (const fusel::invalid_argument&) {
         return status;
     }

@@ -83,7 +83,7 @@ inline constexpr std::string_view group_tile_skeleton = R"(
         staged_keys[k * ${group} + lane] = keys[from];
         if (${paired}) staged_values[k * ${group} + lane] = values[from];
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     ${rearrange}
     #pragma unroll
     for (int k = 0; k < ${run}; ++k) {

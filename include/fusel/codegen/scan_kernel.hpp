@@ -38,7 +38,7 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     ${pick_tile}
     const index start = tile * ${tile};
     ${gather}
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     local ${T}* mine = elements + lane * ${run};
     ${T} running = mine[0];
     for (index k = 1; k < ${folded}; ++k) running = combine(running, mine[k]);

@@ -256,8 +256,11 @@ private:
             if (const detail::storage& old = data_.data(); fits && old.size() == size() && size() > 0) {
                 detail::storage rows = leaf_in(source).compute(*known.ctx);
                 rows.grid = old.grid;
-                if (rows.offsets == old.offsets && old.is_private()) return data_.reset(std::move(rows));
-                return detail::copy_bytes(rows, old, old.bytes());
+                if (rows.offsets == old.offsets && old.is_private())
+                    data_.reset(std::move(rows));
+                else
+                    detail::copy_bytes(rows, old, old.bytes());
+                return;
             }
         }
         // The old data stays in place until the statement, which may read it or fail, has run.

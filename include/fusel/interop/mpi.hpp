@@ -25,7 +25,7 @@ struct own_positions {
 
 namespace detail {
 
-template <class Cut> mpi::own_positions own_between(const context_state& ctx, Cut cut) {
+template <class Cut> mpi::own_positions own_between(const context_state& ctx, const Cut& cut) {
     const auto [first, last] = ctx.own_parts();
     return {cut(first), cut(last)};
 }

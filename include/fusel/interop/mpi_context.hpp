@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/codegen/tiling.hpp>
 #include <fusel/interop/mpi_transport.hpp>
 #include <fusel/runtime/context.hpp>
 

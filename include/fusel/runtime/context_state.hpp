@@ -94,10 +94,16 @@ FUSEL_DETAIL_COLD inline cl::CommandQueue make_queue(cl_context context, const c
     return queue;
 }
 
+/// Intel's driver refuses an OpenCL context that only its queues still hold.
+struct queues_with_contexts : std::vector<cl::CommandQueue> {
+    std::vector<cl::Context> contexts;
+};
+
 /// A queue for each device. Each device has an OpenCL context to itself, so that no driver moves its buffers.
-FUSEL_DETAIL_COLD inline std::vector<cl::CommandQueue> make_queues(const std::vector<cl::Device>& devices) {
-    std::vector<cl::CommandQueue> queues;
-    std::vector<cl::Context> contexts(devices.size());
+FUSEL_DETAIL_COLD inline queues_with_contexts make_queues(const std::vector<cl::Device>& devices) {
+    queues_with_contexts queues;
+    std::vector<cl::Context>& contexts = queues.contexts;
+    contexts.resize(devices.size());
     for (std::size_t d = 0; d < devices.size(); ++d) {
         if (devices[d]() == nullptr) fail<invalid_argument>({"device ", d, " is null"});
         std::size_t first = 0;

@@ -63,7 +63,7 @@ template <class A, class T> decltype(auto) times(const A& a, const vector<T>& v)
 /// `m(v)`, for which `room` is used if need be.
 template <class M, class T> const vector<T>& precondition(const M& m, const vector<T>& v, vector<T>& room) {
     if constexpr (std::same_as<M, no_preconditioner>)
-        return v;
+        return v; // NOLINT(*-return-const-ref-from-parameter): no temporary is passed
     else
         return room = m(v);
 }
@@ -95,7 +95,7 @@ template <class T> struct solver_cycle {
     /// Queues `step` again and again, and returns the number that counted. Once the squared residual `rr` is small, or
     /// the method has broken down, a step must change nothing and leave `steps` as it is.
     template <class Step>
-    std::size_t repeat(const scalar<std::size_t>& steps, const scalar<real_of<T>>& rr, Step step) const {
+    [[nodiscard]] std::size_t repeat(const scalar<std::size_t>& steps, const scalar<real_of<T>>& rr, Step step) const {
         double length = 1;
         for (std::size_t queued = 0;;) {
             for (std::size_t k = batch(queued, length); k > 0; --k, ++queued) step();

@@ -20,6 +20,7 @@ public:
     /// On the caller's queues, each of which knows its OpenCL context.
     Context(const std::vector<backend::context>& /*contexts*/, const std::vector<command_queue>& queues)
         : set_(std::make_shared<detail::queue_set>(detail::queue_set{queues})) {
+        for (const command_queue& q : queues) set_->contexts.push_back(backend::get_context(q));
         detail::registry& all = detail::registry::get();
         const std::lock_guard lock(all.mutex);
         all.sets.push_back(set_);
@@ -38,11 +39,7 @@ public:
     [[nodiscard]] backend::device device(std::size_t d) const { return backend::get_device(queue(d)); }
     [[nodiscard]] backend::context context(std::size_t d) const { return backend::get_context(queue(d)); }
 
-    [[nodiscard]] std::vector<backend::context> context() const {
-        std::vector<backend::context> contexts(size());
-        for (std::size_t d = 0; d < size(); ++d) contexts[d] = context(d);
-        return contexts;
-    }
+    [[nodiscard]] const std::vector<backend::context>& context() const { return set_->contexts; }
 
     [[nodiscard]] std::size_t size() const { return queue().size(); }
     [[nodiscard]] bool empty() const { return size() == 0; }

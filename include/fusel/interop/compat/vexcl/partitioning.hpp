@@ -26,6 +26,7 @@ inline bool same_queues(const queue_list& a, const queue_list& b) {
 /// What the copies of a `Context` share. It keeps the kernels while there is no data.
 struct queue_set {
     queue_list queues;
+    std::vector<backend::context> contexts{};
     std::optional<fusel::context> made{};
 };
 
