@@ -49,7 +49,8 @@ TEMPLATE_TEST_CASE("uniform and normal numbers follow from the bits, and fuse in
     check_elements(x, tabulate(n, reference_uniform<TestType>));
     x = fusel::random_normal<TestType>(some_seed);
     const auto normal = tabulate(n, [](std::size_t i) {
-        const double u = reference_uniform<TestType>(2 * i), v = reference_uniform<TestType>(2 * i + 1);
+        const auto draw = [](std::size_t k) -> double { return reference_uniform<TestType>(k); };
+        const double u = draw(2 * i), v = draw(2 * i + 1);
         return static_cast<TestType>(std::sqrt(-2 * std::log(1 - u)) * std::cos(2 * std::numbers::pi * v));
     });
     check_elements(x, normal, rounding<TestType>);

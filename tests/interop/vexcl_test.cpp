@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-// NOLINTBEGIN(*-use-equals-default, concurrency-mt-unsafe)
+// NOLINTBEGIN(*-use-equals-default, *-use-transparent-functors, concurrency-mt-unsafe)
 namespace {
 
 VEX_FUNCTION(double, squared, (double, x), return x * x;);
@@ -154,4 +154,4 @@ TEST_CASE("VexCL's views, sparse matrices, sorts and scans give the host's value
     CHECK(vex::reduce_by_key(x, y, x, z, same_parity, vex::plus<int>()) == 2);
     check_elements(100 * x + z, list{218, 310});
 }
-// NOLINTEND(*-use-equals-default, concurrency-mt-unsafe)
+// NOLINTEND(*-use-equals-default, *-use-transparent-functors, concurrency-mt-unsafe)

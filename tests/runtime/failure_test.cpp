@@ -17,7 +17,9 @@ struct driver_stand_in {
     bool lacks_double = false, has_few_arguments = false;
 
     bool fails(std::string_view name) {
-        return name == failing && (--countdown == 0 || (stays_broken && countdown < 0));
+        if (name != failing) return false;
+        const int left = --countdown;
+        return left == 0 || (stays_broken && left < 0);
     }
     [[nodiscard]] std::array<long, 4> held() const { return {buffers, kernels, programs, events}; }
 } driver;

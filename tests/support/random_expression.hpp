@@ -136,8 +136,8 @@ private:
 
     /// Its result has the host's type, and is brought back within 100 for the next operation.
     template <class A, class B, class Device, class Host>
-    static any_modelled applied(const modelled<A>& a, const modelled<B>& b, Device device, Host host) {
-        const auto result = mapped(device(a.view(), b.view()), a, b, [&](A x, B y) { return host(x, y); });
+    static any_modelled applied(const modelled<A>& a, const modelled<B>& b, const Device& device, Host host) {
+        auto result = mapped(device(a.view(), b.view()), a, b, [&](A x, B y) { return host(x, y); });
         using result_type = typename decltype(result)::value_type;
         if constexpr (sizeof(result_type) == 1) {
             return result;
@@ -149,13 +149,13 @@ private:
     }
 
     template <class A, class B, class F>
-    static any_modelled applied(const modelled<A>& a, const modelled<B>& b, F both) {
+    static any_modelled applied(const modelled<A>& a, const modelled<B>& b, const F& both) {
         return applied(a, b, both, both);
     }
 
     template <class A, class B> any_modelled mixed(const modelled<A>& a, const modelled<B>& b) {
         note("mixed", sizeof(A), sizeof(B));
-        return applied(a, b, [](auto x, auto y) { return x - y; });
+        return applied(a, b, [](const auto& x, const auto& y) { return x - y; });
     }
 
     template <class T> any_modelled alike(const modelled<T>& a, const modelled<T>& b) {
@@ -163,35 +163,39 @@ private:
         note("operation", static_cast<int>(which), sizeof(T));
         const int k = number(1, 5);
         switch (which) {
-        case 0: return applied(a, b, [k](auto x, auto y) { return k * x + y; });
-        case 1: return applied(a, b, [](auto x, auto y) { return +x * +y; });
-        case 2: return applied(a, b, [](auto x, auto y) { return x < y || !y; });
-        case 3: return applied(a, b, [](auto x, auto y) { return min(x, y); }, [](T x, T y) { return std::min(x, y); });
+        case 0: return applied(a, b, [k](const auto& x, const auto& y) { return k * x + y; });
+        case 1: return applied(a, b, [](const auto& x, const auto& y) { return +x * +y; });
+        case 2: return applied(a, b, [](const auto& x, const auto& y) { return x < y || !y; });
+        case 3:
+            return applied(
+                a, b, [](const auto& x, const auto& y) { return min(x, y); }, [](T x, T y) { return std::min(x, y); });
         case 4:
             return applied(
-                a, b, [](auto x, auto y) { return where(x != y, x, y); }, [](T x, T y) { return x != y ? x : y; });
+                a, b, [](const auto& x, const auto& y) { return where(x != y, x, y); },
+                [](T x, T y) { return x != y ? x : y; });
         case 5:
-            return applied(a, b, fusel::traced([](auto x, auto y) { return x - y - y; }),
+            return applied(a, b, fusel::traced([](const auto& x, const auto& y) { return x - y - y; }),
                            [](T x, T y) { return x - y - y; });
         case 6:
             return applied(
-                a, b, [](auto x, auto y) { return x - fusel::lazy::max(y); },
+                a, b, [](const auto& x, const auto& y) { return x - fusel::lazy::max(y); },
                 [top = T(*std::ranges::max_element(b.values))](T x, T) { return x - top; });
         case 7:
             return applied(
-                a, b, [](auto x, auto) { return x + fusel::element_index() % 7; },
+                a, b, [](const auto& x, const auto&) { return x + fusel::element_index() % 7; },
                 [i = std::int64_t{0}](T x, T) mutable { return x + i++ % 7; });
         default: break;
         }
         if constexpr (std::integral<T>) {
-            if (which == 8) return applied(a, b, [](auto x, auto y) { return x / (y | 1) + x % (y | 1); });
-            return which == 9 ? applied(a, b, [](auto x, auto y) { return (+x & +y) ^ ~+y; })
-                              : applied(a, b, [k](auto x, auto y) { return ((x & 63) << (y & 3)) >> k; });
+            if (which == 8)
+                return applied(a, b, [](const auto& x, const auto& y) { return x / (y | 1) + x % (y | 1); });
+            return which == 9 ? applied(a, b, [](const auto& x, const auto& y) { return (+x & +y) ^ ~+y; })
+                              : applied(a, b, [k](const auto& x, const auto& y) { return ((x & 63) << (y & 3)) >> k; });
         } else {
             using std::floor, std::fmod, std::abs, std::fdim, std::trunc;
-            if (which == 8) return applied(a, b, [](auto x, auto y) { return floor(x) + trunc(y); });
-            return which == 9 ? applied(a, b, [](auto x, auto y) { return fdim(x, y); })
-                              : applied(a, b, [](auto x, auto y) { return fmod(x, abs(y) + 1); });
+            if (which == 8) return applied(a, b, [](const auto& x, const auto& y) { return floor(x) + trunc(y); });
+            return which == 9 ? applied(a, b, [](const auto& x, const auto& y) { return fdim(x, y); })
+                              : applied(a, b, [](const auto& x, const auto& y) { return fmod(x, abs(y) + 1); });
         }
     }
 

@@ -154,8 +154,6 @@ inline void launch(const statement& s, const piece& p, const scratch_use& scratc
     }
     const std::size_t global = p.tiles.groups * text.group;
     where.enqueue(p.kernel->handle(), 1, &global, &text.group, [&] { return profile_entry(s, p); });
-    // PoCL 5 aborts if several queues load a kernel at once.
-    if (!std::exchange(p.kernel->has_run, true) && s.ctx->size() > 1) check(clFinish(where.queue()), "clFinish");
     if (text.may_fault) where.expect_faults();
     s.ctx->counts.launches += 1;
 }

@@ -25,7 +25,6 @@ struct built_kernel {
     cl::Kernel handle;
     std::vector<std::optional<std::array<std::uint64_t, 2>>>
         values; ///< that the arguments which are no buffers have now
-    bool has_run = false;
     std::atomic<bool> ready = false;
     std::mutex mutex; ///< held while building, and from setting the arguments to enqueueing
 };
