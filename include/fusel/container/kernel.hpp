@@ -34,9 +34,9 @@ public:
     FUSEL_DETAIL_COLD kernel(const context& ctx, const std::string& source, const std::string& name)
         : context_(ctx), name_(name), label_(detail::label_of(name, source)) {
         const detail::context_state& state = state_of(ctx);
-        const auto [first, last] = state.own_parts();
+        const std::size_t first = state.own_parts().first, last = state.own_parts().second;
         handles_.resize(state.size());
-        state.together(0, [&, first = first, last = last] {
+        state.together(0, [&] {
             for (std::size_t d = first; d < last; ++d)
                 handles_[d] =
                     state.parts[d]->kernels->programs.make_kernel(source, name, detail::concat({"kernel ", name}));
