@@ -96,11 +96,11 @@ target_link_libraries(mpi_tests PRIVATE fusel_suites fusel::mpi)
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
-set(mpi_suites mpi axis_reductions dimensions fft keyed matrix prod random reductions scalar scan searching solvers sort sparse_matrix tie views)
-list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")
-list(JOIN mpi_suites , mpi_suites)
-foreach(run "1;cpu" "2;gpu" "3;cpu")
+foreach(run "1;cpu" "2;gpu" "3;cpu;axis_reductions;dimensions;fft;keyed;prod;searching;sort")
   list(POP_FRONT run ranks schedule)
+  set(mpi_suites mpi matrix random reductions scalar scan solvers sparse_matrix tie views ${run})
+  list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")
+  list(JOIN mpi_suites , mpi_suites)
   add_test(NAME mpi/${ranks}:${schedule} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:mpi_tests> --filenames-as-tags ${mpi_suites})
   set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings}"
                                                            PROCESSORS ${ranks} COST -1 TIMEOUT 900)

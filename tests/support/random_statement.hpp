@@ -6,9 +6,7 @@ namespace support {
 
 /// One to three parts, each under either schedule.
 inline fusel::context random_context(unsigned seed) {
-    // Making a queue is slow on some drivers. Oclgrind 21.10 aborts in releasing an OpenCL context that has had these
-    // programs.
-    static const fusel::context& lender = *new fusel::context(new_context(3));
+    static const fusel::context lender = new_context(3); // making a queue is slow on some drivers
     const fusel::context ctx(tabulate(1 + seed % 3, [](std::size_t d) { return lender.queue(d); }),
                              fusel::equal_weights);
     for (std::size_t d = 0; d < ctx.size(); ++d)
