@@ -164,7 +164,7 @@ TEST_CASE("each OpenCL call fails in turn: a typed error, no leak, and a context
     const auto [failure, expected] =
         GENERATE(std::pair{injection{"clCreateBuffer", CL_MEM_OBJECT_ALLOCATION_FAILURE, false, true}, "out of memory"},
                  std::pair{injection{"clCreateProgramWithSource", CL_OUT_OF_HOST_MEMORY, true}, "out of memory"},
-                 std::pair{injection{"clBuildProgram", CL_BUILD_PROGRAM_FAILURE, true}, "build"},
+                 std::pair{injection{"clBuildProgram", CL_BUILD_PROGRAM_FAILURE, true, true}, "build"},
                  std::pair{injection{"clCreateKernel", CL_INVALID_PROGRAM_EXECUTABLE, true}, "device"},
                  std::pair{injection{"clEnqueueNDRangeKernel", CL_OUT_OF_RESOURCES}, "device"},
                  std::pair{injection{"clEnqueueReadBuffer", CL_OUT_OF_RESOURCES}, "device"},

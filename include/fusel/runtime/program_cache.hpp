@@ -70,12 +70,14 @@ private:
         return clBuildProgram(program(), 1, &device_(), options_.c_str(), nullptr, nullptr);
     }
 
-    FUSEL_DETAIL_COLD cl::Program from_source(const std::string& source, std::string_view subject) {
+    /// PoCL may fail while another process builds the same source, as ranks do. So a failure must repeat to count.
+    FUSEL_DETAIL_COLD cl::Program from_source(const std::string& source, std::string_view subject, int tries = 3) {
         const char* text = source.c_str();
         cl_int status = CL_SUCCESS;
         cl::Program program(clCreateProgramWithSource(context_(), 1, &text, nullptr, &status));
         check(status, "clCreateProgramWithSource");
         status = build(program);
+        if (status == CL_BUILD_PROGRAM_FAILURE && tries > 1) return from_source(source, subject, tries - 1);
         if (status == CL_BUILD_PROGRAM_FAILURE)
             throw build_error(concat({"cannot build ", subject, " for ", describe(device_), ":"}),
                               query_text(clGetProgramBuildInfo, program(), device_(), cl_uint{CL_PROGRAM_BUILD_LOG}),
