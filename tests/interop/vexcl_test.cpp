@@ -29,6 +29,10 @@ TEST_CASE("a vex::Context follows filters and the OCL variables") {
     const std::vector<vex::command_queue>& queues = ctx;
     CHECK(queues[0]() == vex::current_context().queue(0)());
     CHECK(vex::backend::get_device(queues[0])() == ctx.device(0)());
+    const vex::command_queue second = vex::backend::duplicate_queue(queues[0]);
+    CHECK(second() != queues[0]());
+    CHECK(vex::backend::get_context(second)() == ctx.context(0)());
+    CHECK(vex::device_vector_perf(second) > 0);
     std::ostringstream names;
     names << ctx;
     CHECK(names.str().starts_with("1. "));
