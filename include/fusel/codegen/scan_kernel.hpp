@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/codegen/scan_flags.hpp>
+#include <fusel/codegen/scan_look_back.hpp>
 #include <fusel/codegen/scan_state.hpp>
 #include <fusel/codegen/value_writer.hpp>
 #include <fusel/ir/simplify.hpp>
@@ -30,18 +32,29 @@ inline constexpr std::string_view cpu_scan_store = R"(
         ${emit}
     })";
 
+/// The scan is exclusive, so the flags before a kept element are its place.
+inline constexpr std::string_view cpu_scan_pack = R"(
+    const index place = result.flags - origin;
+    if (x.flags) {
+        ${load_payload}
+        ${stores}
+    }
+    if (i == count - 1) *${kept} = place + x.flags;)";
+
 /// A work-group holds one tile in local memory, and each work-item folds a run of it. A run's length is odd, so
 /// that the work-items use different banks. Past the end, the last element repeats, and is never stored.
 inline constexpr std::string_view gpu_scan_skeleton = R"(
-    local ${T} elements[${tile}], runs[${group}];
+    local ${E} elements[${tile}];
+    local ${T} runs[${group}];
     const index lane = get_local_id(0);
     ${pick_tile}
     const index start = tile * ${tile};
     ${gather}
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    local ${T}* mine = elements + lane * ${run};
-    ${T} running = mine[0];
-    for (index k = 1; k < ${folded}; ++k) running = combine(running, mine[k]);
+    local ${E}* mine = elements + lane * ${run};
+    ${flags_of_run}
+    ${T} running = ${first_of_run};
+    for (index k = 1; k < ${folded}; ++k) running = combine(running, ${next_of_run});
     runs[lane] = running;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (index reach = 1; reach < ${group}; reach *= 2) {
@@ -59,24 +72,27 @@ inline constexpr std::string_view gpu_scan_gather = R"(
     for (index k = 0; k < ${run}; ++k) {
         const index i = ${position};
         ${load}
-        elements[k * ${group} + lane] = ${element};
+        elements[k * ${group} + lane] = ${value};
         ${keep}
     })";
 
-inline constexpr std::string_view gpu_scan_store = R"(
+inline constexpr std::string_view gpu_scan_before_run = R"(
     if (lane > 0) before = started ? combine(before, runs[lane - 1]) : runs[lane - 1];
-    started = started || lane > 0;
+    started = started || lane > 0;)";
+
+inline constexpr std::string_view gpu_scan_run = R"(
     for (index k = 0; k < ${run}; ++k) {
-        const ${T} earlier = running, x = mine[k];
+        const ${T} earlier = running, x = ${next_of_run};
         running = k == 0 ? x : combine(running, x);
         mine[k] = ${value};
-    }
+    })";
+
+inline constexpr std::string_view gpu_scan_store = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
     #pragma unroll
     for (index k = 0; k < ${run}; ++k) {
         const index i = start + k * ${group} + lane;
         if (i < count) {
-            const ${T} result = elements[k * ${group} + lane];
             ${emit}
         }
     })";
@@ -110,81 +126,6 @@ inline constexpr std::string_view scan_of_totals = R"(
 
 inline constexpr std::size_t scan_carry_runs = 256;
 
-/// Tiles are dealt in the order in which groups start, so a group waits only for running ones.
-inline constexpr std::string_view scan_ticket = R"(
-    local index ticket;
-    if (lane == 0) ticket = atomic_inc((volatile global uint*)scratch);
-    if (lane == 0 && ticket == get_num_groups(0) - 1) scratch[0] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const index tile = ticket;)";
-
-/// Each 64-bit word of a mailbox has 32 bits of the value and the launch's postmark, so no fence is needed.
-inline constexpr std::string_view scan_mailboxes = R"(
-    typedef union { ${T} value; uint words[${words}]; } letter;
-    void publish(volatile global ulong* boxes, index box, ulong postmark, ${T} value) {
-        letter l;
-        l.words[0] = 0;
-        l.value = value;
-        for (int w = 0; w < ${words}; ++w) boxes[box * ${words} + w] = postmark << 32 | l.words[w];
-    }
-    ${T} await(volatile global ulong* boxes, index box, ulong postmark) {
-        letter l;
-        for (int arrived = 0; arrived < ${words};) {
-            arrived = 0;
-            for (int w = 0; w < ${words}; ++w) {
-                const ulong word = boxes[box * ${words} + w];
-                l.words[w] = (uint)word;
-                arrived += word >> 32 == postmark;
-            }
-        }
-        return l.value;
-    }
-    ${T} fold_of(local const ${T}* values, index n) {
-        ${T} fold = values[0];
-        #pragma unroll
-        for (index k = 1; k < ${radix} - 1; ++k) fold = k < n ? combine(fold, values[k]) : fold;
-        return fold;
-    })";
-
-inline constexpr std::size_t scan_tree_levels = 7; ///< enough for 2^32 tiles
-
-/// The tiles are the leaves of a fixed tree. A tile folds the earlier siblings of each of its ancestors, and the
-/// last tile under a node publishes that node's total. No order of arrival changes a bit of the result. A tile takes
-/// the levels that it closes in turn, since others wait for those, and all the rest at once.
-inline constexpr std::string_view scan_look_back = R"(
-    local ${T} siblings[${levels} * ${radix}];
-    volatile global ulong* level = scratch + 1;
-    ${T} total = runs[${group} - 1], before = ${zero};
-    index node = tile, nodes = get_num_groups(0);
-    bool started = false;
-    if (lane == 0) publish(level, node, slot, total);
-    while (node % ${radix} == ${radix} - 1) {
-        if (lane < ${radix} - 1) siblings[lane] = await(level, node - (${radix} - 1) + lane, slot);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const ${T} fold = fold_of(siblings, ${radix} - 1);
-        before = started ? combine(fold, before) : fold;
-        started = true;
-        total = combine(fold, total);
-        level += nodes * ${words};
-        node /= ${radix};
-        nodes = (nodes - 1) / ${radix} + 1;
-        if (lane == 0) publish(level, node, slot, total);
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
-    for (index up = 0, at = node; at > 0; ++up, at /= ${radix}, level += nodes * ${words}, nodes = (nodes - 1) / ${radix} + 1) {
-        const index seat = lane - up * ${radix} % ${group};
-        if (seat >= 0 && seat < at % ${radix}) siblings[up * ${radix} + seat] = await(level, at - at % ${radix} + seat, slot);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (index up = 0, at = node; at > 0; ++up, at /= ${radix}) {
-        if (lane == up * ${radix} % ${group} && at % ${radix} > 0) siblings[up * ${radix}] = fold_of(siblings + up * ${radix}, at % ${radix});
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (index up = 0, at = node; at > 0; ++up, at /= ${radix}) {
-        if (at % ${radix} > 0) before = started ? combine(siblings[up * ${radix}], before) : siblings[up * ${radix}];
-        started = started || at % ${radix} > 0;
-    })";
-
 /// A scan's kernel that leaves each tile's total in `scratch`. The repeats past the end are no part of it.
 FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu) {
     const std::string_view owner = on_gpu ? "if (lane == (min(count - start, (index)${tile}) - 1) / ${run}) " : "";
@@ -196,45 +137,86 @@ FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu) {
                        {"total", concat({owner, "scratch[tile] = running;"})}});
 }
 
+/// Stores what a tile of a packing scan keeps. Values that are not in the tile are loaded only if they are kept.
+FUSEL_DETAIL_COLD inline std::string pack_tile(program_text& program, const scan_state& state) {
+    const bool on_gpu = program.device.gpu_schedule;
+    const scan_state::loaded payload =
+        state.scanned != nullptr ? state.load(*state.packed)
+                                 : scan_state::loaded{"", on_gpu ? "elements[at]" : state.load(*state.packed).value};
+    return fill_holes(on_gpu ? store_flagged : cpu_scan_pack,
+                      {{"P", program.spell(state.packed->of)},
+                       {"load_payload", payload.text},
+                       {"payload", payload.value},
+                       {"stores", on_gpu ? state.store_packed("payloads[k - batch]", "elements[at]")
+                                         : state.store_packed(payload.value, "result.value")},
+                       {"kept", program.buffer(launch_buffer::kept, "ulong")}});
+}
+
+/// Finds and stores a tile's results, once `before` is known.
+FUSEL_DETAIL_COLD inline std::string store_tile(program_text& program, const scan_state& state) {
+    const std::string_view result = state.is_exclusive() ? "k == 0 ? before : combine(before, earlier)"
+                                                         : "started ? combine(before, running) : running";
+    const bool packs = state.packed != nullptr;
+    if (!program.device.gpu_schedule)
+        return fill_holes(
+            cpu_scan_store,
+            {{"value", result}, {"emit", packs ? pack_tile(program, state) : state.store(state.value_in("result"))}});
+    return concat({gpu_scan_before_run,
+                   state.scanned != nullptr ? fill_holes(gpu_scan_run, {{"value", state.value_in(result)}}) : "",
+                   packs ? pack_tile(program, state)
+                         : fill_holes(gpu_scan_store, {{"emit", state.store("elements[k * ${group} + lane]")}})});
+}
+
 /// A scan's kernel that stores the results.
 FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const scan_state& state) {
-    const bool on_gpu = program.device.gpu_schedule;
     std::string before = program.form.stage == scan_stage::single_pass
                              ? std::string(scan_look_back)
                              : fill_holes(scan_carry, {{"slot", program.number(launch_number::slot)}});
     if (state.is_exclusive())
-        before += fill_holes(scan_start, {{"values", state.start().text}, {"start", state.start().element}});
-    const std::string store =
-        fill_holes(on_gpu ? gpu_scan_store : cpu_scan_store,
-                   {{"emit", on_gpu ? state.emit("(kept_bits >> k & 1) != 0", "payload[k]")
-                                    : state.emit(state.load(false).flag, state.load(false).payload)},
-                    {"value", state.is_exclusive() ? "k == 0 ? before : combine(before, earlier)"
-                                                   : "started ? combine(before, running) : running"}});
-    return fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
-                      {{"folded", "${run}"}, {"before", before + state.origin()}, {"store", store}, {"total", ""}});
+        before += fill_holes(scan_start, {{"values", state.start().text}, {"start", state.start().value}});
+    return fill_holes(program.device.gpu_schedule ? gpu_scan_skeleton : cpu_scan_skeleton,
+                      {{"folded", "${run}"},
+                       {"before", before + state.origin()},
+                       {"store", store_tile(program, state)},
+                       {"total", ""}});
 }
 
-/// Brings a tile into local memory; a whole one that meets no boundary needs no checks. What is to be packed stays in
-/// registers.
+/// Brings a tile into local memory; a whole one that meets no boundary needs no checks.
 FUSEL_DETAIL_COLD inline std::string gather_tile(program_text& program, const graph& code, const scan_state& state) {
     const auto loop = [&](bool interior) {
-        const scan_state::loaded at = state.load(interior);
-        const bool keeps = state.packed != nullptr;
+        const scan_state::loaded at = state.load(state.held(), interior);
+        const std::string_view within = interior ? "" : " && start + lane + k * ${group} < count";
         return fill_holes(
             gpu_scan_gather,
-            {{"unroll", interior || keeps ? "#pragma unroll" : "#pragma unroll 4"},
+            {{"unroll", interior ? "#pragma unroll" : "#pragma unroll 4"},
              {"position", interior ? "start + lane + k * ${group}" : "min(start + lane + k * ${group}, count - 1)"},
              {"load", at.text},
-             {"element", at.element},
-             {"keep",
-              keeps ? concat({"payload[k] = ", at.payload, ";\nkept_bits |= (uint)", at.flag, " << k;"}) : ""}});
+             {"value", at.value},
+             {"keep", state.is_plain() ? "" : concat({"gathered |= (uint)(", at.flag, within, ") << k;"})}});
     };
     const bool bounded = code.meets_boundaries();
-    return concat(
-        {state.packed != nullptr ? program.spell(state.packed->of) + " payload[${run}];\nuint kept_bits = 0;\n" : "",
-         "if (start >= ", bounded ? program.number(launch_number::interior_begin) : "0",
-         " && start + ${tile} <= ", bounded ? program.number(launch_number::interior_end) : "count", ") {", loop(true),
-         "\n} else {", loop(false), "\n}"});
+    const std::string loops =
+        concat({"if (start >= ", bounded ? program.number(launch_number::interior_begin) : "0",
+                " && start + ${tile} <= ", bounded ? program.number(launch_number::interior_end) : "count", ") {",
+                loop(true), "\n} else {", loop(false), "\n}"});
+    return state.is_plain() ? loops : fill_holes(gather_flags, {{"loops", loops}});
+}
+
+/// The work-items of a GPU's group, and the odd number of elements that each has.
+FUSEL_DETAIL_COLD inline std::pair<std::size_t, std::size_t> scan_layout(const scan_state& state, bool single_pass,
+                                                                         const device_traits& device) {
+    const std::size_t element = size_of(state.held().of);
+    const std::size_t group =
+        std::max(group_size(device, 8 * std::max(state.bytes, element)), single_pass ? tuning::gpu_scan_radix : 1);
+    // Besides the tile, local memory holds the runs' totals, their marks and places, and a single pass's siblings.
+    const std::size_t for_group = (single_pass ? (scan_tree_levels + 1) * tuning::gpu_scan_radix * state.bytes : 0) +
+                                  (state.is_plain() ? 0 : most_flagged_run * sizeof(std::uint32_t));
+    const std::size_t for_item =
+        2 * state.bytes + (state.is_plain() ? 0 : sizeof(std::uint32_t) + sizeof(std::int64_t));
+    const std::size_t longest = std::min({tuning::gpu_scan_item_bytes / std::max<std::size_t>(element, 4),
+                                          ((device.local_bytes - for_group) / group - for_item) / element,
+                                          state.is_plain() ? tuning::gpu_scan_item_bytes : tuning::gpu_pack_run});
+    return {group, (longest - 1) | 1U};
 }
 
 /// The kernel of one stage of a scan. `scratch` has a total or a carry for each tile, or the mailboxes.
@@ -243,45 +225,41 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
     const graph code = simplify(recorded);
     program_text program(device, form);
     const scan_state state(program, code);
-    const std::size_t bytes = state.bytes, words = (bytes + 3) / 4;
     const bool single_pass = form.stage == scan_stage::single_pass;
-
-    // Local memory holds the tile, the runs' totals, and in a single pass the siblings and the ticket.
-    const std::size_t group = std::max(group_size(device, 8 * bytes), single_pass ? tuning::gpu_scan_radix : 1);
-    std::size_t longest = std::min(
-        tuning::gpu_scan_item_bytes / std::max<std::size_t>(bytes, 4),
-        (device.local_bytes / bytes - (single_pass ? (scan_tree_levels + 1) * tuning::gpu_scan_radix : 0)) / group - 2);
-    if (state.packed != nullptr) longest = std::min(longest, tuning::gpu_pack_run);
-    const std::size_t run = (longest - 1) | 1U, tile = device.gpu_schedule ? group * run : tuning::cpu_scan_tile;
-
+    const auto [group, run] = scan_layout(state, single_pass, device);
+    const std::size_t words = (state.bytes + 3) / 4, tile = device.gpu_schedule ? group * run : tuning::cpu_scan_tile;
     program.number(form.stage == scan_stage::carries ? launch_number::merged : launch_number::count);
     program.buffer(launch_buffer::scratch, single_pass ? "ulong" : state.name);
     if (single_pass) program.definitions += scan_mailboxes;
     if (single_pass) program.number(launch_number::slot); // the postmark
-    const auto filled = [&](std::string_view text) {
-        return fill_holes(text, {{"T", state.name},
-                                 {"zero", state.zero},
-                                 {"tile", tile},
-                                 {"group", group},
-                                 {"run", run},
-                                 {"words", words},
-                                 {"carry_runs", scan_carry_runs},
-                                 {"radix", tuning::gpu_scan_radix},
-                                 {"levels", scan_tree_levels},
-                                 {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
-                                 {"load", state.load(false).text},
-                                 {"element", state.load(false).element}});
-    };
+
     std::string body = form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule)
                        : form.stage == scan_stage::carries ? std::string(scan_of_totals)
                                                            : scan_for_results(program, state);
-    body = filled(fill_holes(body, {{"gather", device.gpu_schedule ? gather_tile(program, code, state) : ""}}));
-    program.definitions = filled(program.definitions);
+    const scan_state::loaded element = state.load(state.held());
+    body = fill_holes(body, {{"gather", device.gpu_schedule ? gather_tile(program, code, state) : ""},
+                             {"flags_of_run", state.is_plain() ? "" : flags_of_run},
+                             {"first_of_run", state.of("flags & 1", "mine[0]")},
+                             {"next_of_run", state.of("flags >> k & 1", "mine[k]")},
+                             {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
+                             {"load", element.text},
+                             {"element", state.of(element.flag, element.value)}});
+    for (std::string* text : {&body, &program.definitions})
+        *text = fill_holes(*text, {{"T", state.name},
+                                   {"E", program.spell(state.held().of)},
+                                   {"zero", state.zero},
+                                   {"tile", tile},
+                                   {"group", group},
+                                   {"run", run},
+                                   {"words", words},
+                                   {"carry_runs", scan_carry_runs},
+                                   {"radix", tuning::gpu_scan_radix},
+                                   {"levels", scan_tree_levels}});
 
     generated_kernel kernel = std::move(program).finish("fusel_scan", group, body);
     kernel.tile = tile;
     // The levels of the tree, and the ticket, take fewer than three mailboxes a tile.
-    kernel.scratch_bytes = single_pass ? 3 * words * sizeof(std::uint64_t) : bytes;
+    kernel.scratch_bytes = single_pass ? 3 * words * sizeof(std::uint64_t) : state.bytes;
     return kernel;
 }
 

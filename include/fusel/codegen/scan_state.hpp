@@ -21,21 +21,12 @@ inline constexpr std::string_view keyed_state_skeleton = R"(
         return (state){a.flags + b.flags, b.flags != 0 ? b.value : combine_values(a.value, b.value)};
     })";
 
-/// The scan is exclusive, so the flags before a kept element are its place. Each launch packs into the front of its own
-/// positions.
-inline constexpr std::string_view packed_store_skeleton = R"(
-    const index place = result.flags - origin;
-    if (${flag}) {
-        ${stores}
-    }
-    if (i == count - 1) *${kept} = place + (${flag});)";
-
 /// What a scan carries along: a plain value, or, if it is keyed or packs, a struct that counts flags.
 class scan_state {
 public:
     /// Statements for the position `i`, and expressions of their values.
     struct loaded {
-        std::string text, element, flag{}, payload{};
+        std::string text, value, flag{};
     };
 
     const node* scanned = nullptr; ///< the output that gets the scan's values, if any
@@ -62,28 +53,39 @@ public:
         }
     }
 
+    [[nodiscard]] bool is_plain() const { return packed == nullptr && scanned->kind == op::scan; }
     [[nodiscard]] bool is_exclusive() const { return packed != nullptr || (is_plain() && scanned->in[2] != no_value); }
 
-    /// In the `interior`, no index meets a boundary.
-    [[nodiscard]] FUSEL_DETAIL_COLD loaded load(bool interior) const {
+    /// The output whose values go with the flags: those that are scanned, or else those that are packed.
+    [[nodiscard]] const node& held() const { return scanned != nullptr ? *scanned : *packed; }
+
+    /// The state of one element.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string of(std::string_view flag, std::string_view value) const {
+        if (is_plain()) return std::string(value);
+        return scanned != nullptr ? concat({"(state){", flag, ", ", value, "}"}) : concat({"(state){", flag, "}"});
+    }
+
+    /// The value of a state that has one.
+    [[nodiscard]] std::string value_in(std::string_view state) const {
+        return concat({"(", state, is_plain() ? ")" : ").value"});
+    }
+
+    /// The flag, and the value of `output`. In the `interior`, no index meets a boundary.
+    [[nodiscard]] FUSEL_DETAIL_COLD loaded load(const node& output, bool interior = false) const {
         value_writer body(program_, code_);
         body.interior = interior;
-        loaded at{"", scanned != nullptr ? value_of(body, scanned->in[0]) : ""};
-        if (!is_plain()) {
-            at.flag = value_of(body, (packed != nullptr ? packed : scanned)->in[2]);
-            at.element = concat({"(state){", at.flag, scanned != nullptr ? ", " : "", at.element, "}"});
-        }
-        if (packed != nullptr) at.payload = value_of(body, packed->in[0]);
+        const bool unused = &output == packed && program_.form.stage == scan_stage::totals;
+        loaded at{"", unused ? "0" : value_of(body, output.in[0])};
+        if (!is_plain() && &output == &held()) at.flag = value_of(body, (packed != nullptr ? packed : scanned)->in[2]);
         at.text = std::move(body.text);
         return at;
     }
 
     /// What an exclusive scan starts from.
     [[nodiscard]] FUSEL_DETAIL_COLD loaded start() const {
-        if (scanned == nullptr) return {"", "(state){0}"};
         value_writer body(program_, code_);
-        const std::string value = value_of(body, scanned->in[2]);
-        return {body.text, is_plain() ? value : concat({"(state){0, ", value, "}"})};
+        const std::string value = scanned != nullptr ? value_of(body, scanned->in[2]) : "";
+        return {body.text, of("0", value)};
     }
 
     /// Declares how many elements earlier launches have kept.
@@ -93,30 +95,27 @@ public:
                        program_.form.stage == scan_stage::single_pass ? "0" : "slot > 0 ? scratch[0].flags : 0", ";"});
     }
 
-    /// Stores `result`, the state at the position `i`, whose flag and payload are given.
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string emit(std::string_view flag, std::string_view payload) const {
-        if (packed == nullptr) {
-            value_writer address(program_, code_);
-            address.write(needed_for(code_, scanned->in[1]));
-            const std::string at = address.subscript(*scanned, scanned->in[1], 0);
-            return concat(
-                {address.text, program_.data(*scanned), "[", at, "] = ", is_plain() ? "result;" : "result.value;"});
-        }
+    /// Stores the value of a scan that does not pack, at the position `i`.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string store(std::string_view value) const {
+        value_writer address(program_, code_);
+        address.write(needed_for(code_, scanned->in[1]));
+        const std::string at = address.subscript(*scanned, scanned->in[1], 0);
+        return concat({address.text, program_.data(*scanned), "[", at, "] = ", value, ";"});
+    }
+
+    /// Stores a kept element at `place`. Each launch packs into the front of its own positions.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string store_packed(std::string_view payload, std::string_view value) const {
         std::string stores;
         for (const node& output : code_.outputs)
             append(stores, {program_.data(output), "[", program_.number(launch_number::first), " - ",
                             program_.bound(output, kernel_argument::source::base),
-                            " + place] = ", &output == packed ? payload : "result.value", ";\n"});
-        return fill_holes(
-            packed_store_skeleton,
-            {{"flag", flag}, {"stores", stores}, {"kept", program_.buffer(launch_buffer::kept, "ulong")}});
+                            " + place] = ", &output == packed ? payload : value, ";\n"});
+        return stores;
     }
 
 private:
     program_text& program_;
     const graph& code_;
-
-    [[nodiscard]] bool is_plain() const { return packed == nullptr && scanned->kind == op::scan; }
 
     std::string value_of(value_writer& body, value_id id) const {
         body.write(needed_for(code_, id));

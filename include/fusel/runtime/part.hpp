@@ -141,8 +141,12 @@ private:
     lasting_buffer meeting_place_, mailboxes_;
     std::atomic<std::size_t> scans_ = 0;
     std::atomic<bool> unchecked_ = false;
+    // Oclgrind has nothing in flight, and any call of it after `main` writes to freed memory.
+    bool drains_ = is_here() && !contains(platform_text(device, CL_PLATFORM_NAME), "Oclgrind");
 
-    void drain() noexcept override { clFinish(queue()); }
+    void drain() noexcept override {
+        if (drains_) clFinish(queue());
+    }
 
     bool holds_data() override { return pool.used().in_use > 0; }
 
