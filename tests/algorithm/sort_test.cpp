@@ -66,8 +66,10 @@ TEMPLATE_TEST_CASE("sorts are stable in both directions, with extreme keys, sign
     if (sizeof(TestType) == 4) check_sort(ctx, keys, std::less<>());
 }
 
-TEST_CASE("one pass of the radix sort moves its values too", "[radix]") {
-    check_sort(new_context(1), random_values<unsigned char>(33000, 7, 0, 256), std::less<>());
+TEST_CASE("one pass of the radix sort moves its values too, whether its groups fill the device or not", "[radix]") {
+    const fusel::context ctx = new_context(1);
+    traits(ctx, 0).compute_units = GENERATE(1U, 64U);
+    check_sort(ctx, random_values<unsigned char>(33000, 7, 0, 256), std::less<>());
 }
 
 TEST_CASE("a user's comparison keeps equal keys in order, and loses no pair") {

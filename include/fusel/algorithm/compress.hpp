@@ -17,7 +17,7 @@ template <class Keys> auto heads_of(const Keys& keys) {
 
 /// The elements at which `mask` is not zero, in their order. Waits. Throws `size_mismatch`.
 template <vector_expression E, vector_expression Mask>
-    requires real_expression<Mask>
+    requires detail::real_expression<Mask>
 [[nodiscard]] vector<value_t<E>> compress(const E& e, const Mask& mask) {
     using namespace detail;
     using value = value_t<E>;

@@ -64,9 +64,9 @@ template <class Places> vector<std::size_t> count_places(const context& ctx, con
 
 /// How many elements fall in each of `bins` equal intervals from `low` to `high`. As in NumPy, the last includes
 /// `high`, and NaN and what lies outside are left out. Integers are placed as `double`. Throws `invalid_argument`.
-template <real_expression E>
+template <detail::real_expression E>
     requires(detail::tree_of<E>::traits.components == 0)
-[[nodiscard]] vector<std::size_t> histogram(const E& e, element_count bins, double low, double high) {
+[[nodiscard]] vector<std::size_t> histogram(const E& e, detail::element_count bins, double low, double high) {
     using number = detail::as_floating<value_t<E>>;
     const auto first = static_cast<number>(low), last = static_cast<number>(high),
                count = static_cast<number>(bins.value);

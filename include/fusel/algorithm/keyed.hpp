@@ -13,15 +13,15 @@ namespace fusel {
 
 /// As `inclusive_scan`, but it starts anew wherever a key differs from the one before.
 template <vector_expression Keys, class In, class Out, class Op = std::plus<>>
-    requires detail::scans_into<In, Out> && operator_on<Op, value_t<Out>>
+    requires detail::scans_into<In, Out> && detail::operator_on<Op, value_t<Out>>
 void inclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Op& combine = {}) {
     detail::scan(in, out, detail::heads_of(keys), combine);
 }
 
 /// As `exclusive_scan`, and each run of equal keys begins with `start`.
-template <vector_expression Keys, class In, class Out, scalar_operand Start = int, class Op = std::plus<>>
+template <vector_expression Keys, class In, class Out, detail::scalar_operand Start = int, class Op = std::plus<>>
     requires detail::scans_into<In, Out> && detail::assignable_to<Start, detail::tree_of<Out>> &&
-             operator_on<Op, value_t<Out>>
+             detail::operator_on<Op, value_t<Out>>
 void exclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Start& start = 0, const Op& combine = {}) {
     using value = value_t<Out>;
     const auto heads = detail::heads_of(keys);
@@ -31,7 +31,7 @@ void exclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Star
 
 /// One key of each run of equal keys, and the fold of that run's values, in the values' type. The operator need only be
 /// associative. Waits. Throws `size_mismatch`.
-template <vector_expression Keys, vector_expression Values, operator_on<value_t<Values>> Op = std::plus<>>
+template <vector_expression Keys, vector_expression Values, detail::operator_on<value_t<Values>> Op = std::plus<>>
 [[nodiscard]] std::pair<vector<value_t<Keys>>, vector<value_t<Values>>>
 reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
     using namespace detail;

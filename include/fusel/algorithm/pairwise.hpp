@@ -19,7 +19,7 @@ concept comparable = (rank_of<A> == rank_of<B>) && (tree_of<A>::traits.component
 } // namespace detail
 
 /// Replaces `x` with `c x + s y` and `y` with `c y - s x`, in one pass. `c` and `s` are host or device scalars.
-template <writable_expression X, writable_expression Y, scalar_operand C, scalar_operand S>
+template <writable_expression X, writable_expression Y, detail::scalar_operand C, detail::scalar_operand S>
 void plane_rotation(X&& x, Y&& y, const C& c, const S& s) {
     const auto cosine = detail::as_tree(c);
     const auto sine = detail::as_tree(s);
@@ -43,7 +43,7 @@ template <array_expression A, array_expression B>
 }
 
 /// Whether `a` comes before `b` in a dictionary, as by `std::lexicographical_compare`. Waits.
-template <real_expression A, real_expression B>
+template <detail::real_expression A, detail::real_expression B>
     requires vector_expression<A> && vector_expression<B>
 [[nodiscard]] bool lexicographical_compare(const A& a, const B& b) {
     const std::size_t a_size = a.size(), b_size = b.size(), shared = std::min(a_size, b_size);
@@ -57,7 +57,7 @@ template <real_expression A, real_expression B>
 }
 
 /// The same for matrices, as lists of their rows.
-template <real_expression A, real_expression B>
+template <detail::real_expression A, detail::real_expression B>
     requires matrix_expression<A> && matrix_expression<B>
 [[nodiscard]] bool lexicographical_compare(const A& a, const B& b) {
     if (a.rows() == 0 || b.rows() == 0 || a.cols() + b.cols() == 0) return a.rows() < b.rows();

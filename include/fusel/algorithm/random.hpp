@@ -13,11 +13,11 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// An expression of integers, of any rank.
 template <class E>
 concept integer_expression = expression<E> && std::integral<value_t<E>>;
-
-namespace detail {
 
 inline constexpr builtin philox_word = rows::integer("xx", "philox_${T}_word(${a}, ${b})");
 inline constexpr builtin philox_pair = rows::integer("xx", "philox_${T}_pair(${a}, ${b})");
@@ -33,7 +33,7 @@ template <std::floating_point T, class Bits> auto fraction_of(const Bits& bits) 
 } // namespace detail
 
 /// Integers whose bits are all random: the 32-bit words of Philox4x32-10, or pairs of them with the low word first.
-template <std::integral T, integer_expression I = detail::default_positions>
+template <std::integral T, detail::integer_expression I = detail::default_positions>
     requires element<T> && (!std::same_as<T, bool>)
 [[nodiscard]] auto random_bits(std::uint64_t seed, const I& i = element_index()) {
     constexpr const detail::builtin& row = sizeof(T) == sizeof seed ? detail::philox_pair : detail::philox_word;
@@ -41,7 +41,7 @@ template <std::integral T, integer_expression I = detail::default_positions>
 }
 
 /// Uniform in [0, 1), with 24 or 53 random bits.
-template <std::floating_point T, integer_expression I = detail::default_positions>
+template <std::floating_point T, detail::integer_expression I = detail::default_positions>
     requires element<T>
 [[nodiscard]] auto random_uniform(std::uint64_t seed, const I& i = element_index()) {
     using bits = std::conditional_t<std::same_as<T, float>, std::uint32_t, std::uint64_t>;
@@ -49,7 +49,7 @@ template <std::floating_point T, integer_expression I = detail::default_position
 }
 
 /// Normal, with mean 0 and deviation 1, by Box and Muller's transform of the uniform numbers `2 i` and `2 i + 1`.
-template <std::floating_point T, integer_expression I = detail::default_positions>
+template <std::floating_point T, detail::integer_expression I = detail::default_positions>
     requires element<T>
 [[nodiscard]] auto random_normal(std::uint64_t seed, const I& i = element_index()) {
     const auto transform = [](const auto& u, const auto& v) {

@@ -59,7 +59,7 @@ template <class Sorted, class Sought> struct search_leaf {
 /// For each element of `e`, how many elements of `sorted` are less, as an expression of `std::int64_t`. `sorted` rises,
 /// with NaN last. On several devices, each gets a copy of it.
 template <vector_expression Sorted, operand E>
-    requires real_expression<Sorted> && (!complex_element<value_t<E>>)
+    requires detail::real_expression<Sorted> && (!complex_element<value_t<E>>)
 [[nodiscard]] auto searchsorted(Sorted&& sorted, E&& e) {
     return detail::make_terminal(detail::search_leaf<detail::tree_of<Sorted>, detail::tree_of<E>>{
         detail::as_tree(std::forward<Sorted>(sorted)), detail::as_tree(std::forward<E>(e))});

@@ -14,18 +14,18 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// `std::less<>`, `std::greater<>`, an OpenCL C function, a traced one or generic code, that says whether one `T` goes
 /// before another. It must be a strict weak order on all but NaN.
 template <class Less, class T>
 concept order_on = requires(const Less& less, symbolic<T>& x) {
-    { detail::transparent(less)(x, x) } -> std::convertible_to<symbolic<bool>>;
+    { transparent(less)(x, x) } -> std::convertible_to<symbolic<bool>>;
 };
 
 /// A vector, or a view of one axis, that can be written.
 template <class E>
 concept sortable = vector_expression<E> && writable_expression<E>;
-
-namespace detail {
 
 template <class Less, template <class> class Standard, class T>
 concept is_standard = std::same_as<Less, Standard<void>> || std::same_as<Less, Standard<T>>;
@@ -101,7 +101,7 @@ void sort_pairs(const Keys& keys, sort_order order, const Values&... values) {
 } // namespace detail
 
 /// Sorts in place. Equal elements keep their order, and NaN goes last. It waits only on several devices.
-template <sortable X, order_on<value_t<X>> Less = std::less<>> void sort(X&& x, const Less& less = {}) {
+template <detail::sortable X, detail::order_on<value_t<X>> Less = std::less<>> void sort(X&& x, const Less& less = {}) {
     const auto& keys = detail::borrow_tree(x);
     if (!detail::has_pairs(keys)) return;
     detail::storage copy;
@@ -111,17 +111,17 @@ template <sortable X, order_on<value_t<X>> Less = std::less<>> void sort(X&& x, 
 }
 
 template <expression X, class... Less>
-    requires(!sortable<X>)
+    requires(!detail::sortable<X>)
 void sort(X&&, const Less&...) = delete; // only a writable vector, or a view of one axis, can be sorted
 
 /// Sorts `keys` as `sort` does, and moves each value with its key. Throws `size_mismatch` or `context_mismatch`.
-template <sortable Keys, sortable Values, order_on<value_t<Keys>> Less = std::less<>>
+template <detail::sortable Keys, detail::sortable Values, detail::order_on<value_t<Keys>> Less = std::less<>>
 void sort_by_key(Keys&& keys, Values&& values, const Less& less = {}) {
     detail::sort_pairs(detail::borrow_tree(keys), detail::order_of<value_t<Keys>>(less), detail::borrow_tree(values));
 }
 
 /// The same with several vectors of values, from `std::tie` or `std::forward_as_tuple`.
-template <sortable Keys, sortable... Values, order_on<value_t<Keys>> Less = std::less<>>
+template <detail::sortable Keys, detail::sortable... Values, detail::order_on<value_t<Keys>> Less = std::less<>>
     requires(sizeof...(Values) > 0) && ((std::is_reference_v<Values> || detail::is_tree<Values>) && ...)
 void sort_by_key(Keys&& keys, const std::tuple<Values...>& values, const Less& less = {}) {
     const detail::sort_order order = detail::order_of<value_t<Keys>>(less);
@@ -131,13 +131,13 @@ void sort_by_key(Keys&& keys, const std::tuple<Values...>& values, const Less& l
 }
 
 /// The same, from `fusel::tie`.
-template <sortable Keys, sortable... Values, order_on<value_t<Keys>> Less = std::less<>>
+template <detail::sortable Keys, detail::sortable... Values, detail::order_on<value_t<Keys>> Less = std::less<>>
 void sort_by_key(Keys&& keys, const detail::tied<Values...>& values, const Less& less = {}) {
     fusel::sort_by_key(keys, values.trees(), less);
 }
 
 /// The positions of the elements, in the order that `sort` would give them.
-template <vector_expression E, order_on<value_t<E>> Less = std::less<>>
+template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
 [[nodiscard]] vector<std::int64_t> argsort(const E& e, const Less& less = {}) {
     const detail::storage keys = detail::materialize<value_t<E>>(detail::borrow_tree(e));
     if (!keys.ctx) return {};

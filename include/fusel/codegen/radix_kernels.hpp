@@ -60,7 +60,22 @@ inline constexpr std::string_view group_count_skeleton = R"(
     }
     for (; i < end; i += 256) atomic_inc(&tallies[digit_of(keys[i], shift)]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    counts[lane * get_num_groups(0) + group] = tallies[lane];)";
+    counts[${few} ? group * 256 + lane : lane * get_num_groups(0) + group] = tallies[lane];)";
+
+inline constexpr std::string_view place_from_scan = "index next = places[lane * get_num_groups(0) + group];";
+
+/// Where groups are few, each adds up the counts for itself, which costs less than the launch of a scan.
+inline constexpr std::string_view place_from_counts = R"(
+    index next = 0, of_digit = 0;
+    #pragma unroll 16
+    for (index other = 0; other < get_num_groups(0); ++other) {
+        const index tally = places[other * 256 + lane];
+        next += other < group ? tally : 0;
+        of_digit += tally;
+    }
+    targets[lane] = of_digit;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint digit = 0; digit < lane; ++digit) next += targets[digit];)";
 
 /// A team is 32 work-items, and `peers` gets a bit for each of them that has the same digit.
 inline constexpr std::string_view ptx_team_sync = R"(asm volatile("bar.warp.sync -1;" ::: "memory");)";
@@ -89,7 +104,7 @@ inline constexpr std::string_view group_scatter_skeleton = R"(
     local index targets[256];
     const uint lane = get_local_id(0), team = lane / 32, seat = lane % 32, own = team * 32 * ${run} + seat;
     const index group = get_group_id(0), end = min(n, (group + 1) * chunk);
-    index next = places[lane * get_num_groups(0) + group];
+    ${first_place}
     for (index start = group * chunk; start < end; start += 256 * ${run}) {
         const uint size = min(end - start, (index)256 * ${run});
         ${K} mine[${run}];
@@ -159,12 +174,12 @@ inline constexpr std::string_view scatter_values_skeleton = R"(
         if (at < size) sorted_values[targets[digits[k / 4] >> k % 4 * 8 & 255] + (index)at] = staged.values[at];
     })";
 
-/// A radix routine's first settings are the keys' real type, whether they descend, and `radix_run`. The keys' bits
-/// rank as the numbers do, with both zeros equal and NaN last in either direction.
+/// A radix routine's first settings are the keys' real type, whether they descend, `radix_run`, and whether groups are
+/// few. The keys' bits rank as the numbers do, with both zeros equal and NaN last in either direction.
 FUSEL_DETAIL_COLD inline generated_kernel finish_radix(routine_text program, std::string_view name,
                                                        std::string_view body) {
     const auto key = static_cast<type>(program.settings[0]);
-    const bool descending = program.settings[1] != 0;
+    const bool descending = program.settings[1] != 0, few = program.settings[3] != 0;
     const std::size_t run = program.settings[2];
     const type bits = program.buffers[0];
     const std::uint64_t ones = ~std::uint64_t{0} >> (64 - 8 * size_of(key)), top = ones ^ (ones >> 1U);
@@ -181,6 +196,8 @@ FUSEL_DETAIL_COLD inline generated_kernel finish_radix(routine_text program, std
     const std::string filled = fill_holes(fill_holes(body, {{"peers", ptx ? ptx_peers : portable_peers}}),
                                           {{"K", type_name(bits)},
                                            {"run", run},
+                                           {"few", few ? 1 : 0},
+                                           {"first_place", few ? place_from_counts : place_from_scan},
                                            {"last", literal(bits, last)},
                                            {"masks", ptx ? "" : ", masks[8][256]"},
                                            {"unroll", ptx ? "#pragma unroll" : ""},
@@ -195,14 +212,14 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_radix_count(const graph& code
                         program.settings[2] > 0 ? group_count_skeleton : serial_count_skeleton);
 }
 
-/// Its fourth setting says whether there are values.
+/// Its fifth setting says whether there are values.
 FUSEL_DETAIL_COLD inline generated_kernel generate_radix_scatter(const graph& code, variant form,
                                                                  const device_traits& device) {
     const routine_text program(code, form, device, "keys values sorted_keys sorted_values places n chunk shift");
     const std::string body = fill_holes(program.settings[2] > 0 ? group_scatter_skeleton : serial_scatter_skeleton,
-                                        {{"move_values", program.settings[3] != 0 ? scatter_values_skeleton : ""}});
+                                        {{"move_values", program.settings[4] != 0 ? scatter_values_skeleton : ""}});
     return finish_radix(program, "fusel_radix_scatter",
-                        fill_holes(body, {{"V", type_name(program.buffers[1])}, {"paired", program.settings[3]}}));
+                        fill_holes(body, {{"V", type_name(program.buffers[1])}, {"paired", program.settings[4]}}));
 }
 
 } // namespace fusel::detail

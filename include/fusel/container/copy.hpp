@@ -15,14 +15,18 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// An `array_expression` that is no multivector, or a container of a type that is only stored.
 template <class E>
-concept device_range = std::derived_from<std::remove_cvref_t<E>, expression_base> &&
-                       (detail::tree_of<E>::traits.rank > 0) && (detail::tree_of<E>::traits.components == 0);
+concept device_range = std::derived_from<std::remove_cvref_t<E>, expression_base> && (tree_of<E>::traits.rank > 0) &&
+                       (tree_of<E>::traits.components == 0);
 
 /// A `device_range` that can be written.
 template <class E>
-concept device_target = device_range<E> && detail::tree_of<E>::writable && !std::is_const_v<std::remove_reference_t<E>>;
+concept device_target = device_range<E> && tree_of<E>::writable && !std::is_const_v<std::remove_reference_t<E>>;
+
+} // namespace detail
 
 /// A range in host memory that can be passed over twice.
 template <class R>
@@ -180,14 +184,14 @@ template <std::indirectly_readable Out, class Otherwise> struct written_by<Out, 
 } // namespace detail
 
 /// Copies a host range to a container or a view, converting each element. Waits. Throws `size_mismatch`.
-template <host_range From, device_target To>
+template <host_range From, detail::device_target To>
     requires detail::copies_to<std::ranges::range_value_t<From>, value_t<To>>
 void copy(From&& from, To&& to) {
     detail::copy_up(from, detail::host_order(detail::borrow_tree(to)));
 }
 
 /// Copies any expression to a host range, converting each element. Waits. Throws `size_mismatch`.
-template <device_range From, host_range To>
+template <detail::device_range From, host_range To>
     requires detail::copies_to<value_t<From>, std::ranges::range_value_t<To>>
 void copy(const From& from, To&& to) {
     const auto source = detail::host_order(detail::borrow_tree(from));
@@ -197,7 +201,7 @@ void copy(const From& from, To&& to) {
 }
 
 /// Copies any expression to a container or a view. Waits if their contexts differ. Throws `size_mismatch`.
-template <device_range From, device_target To>
+template <detail::device_range From, detail::device_target To>
     requires detail::copies_to<value_t<From>, value_t<To>> && (rank_of<From> == rank_of<To>) &&
              (expression<From> || rank_of<From> == 1 || std::same_as<From, std::remove_cvref_t<To>>)
 void copy(const From& from, To&& to) {
@@ -226,7 +230,7 @@ Out copy(In first, In last, Out out) {
 // NOLINTEND(*-unnecessary-value-param)
 
 /// The elements of an expression: a matrix's in its own order, and any other's row by row. Waits.
-template <device_range E> [[nodiscard]] std::vector<value_t<E>> to_host(const E& e) {
+template <detail::device_range E> [[nodiscard]] std::vector<value_t<E>> to_host(const E& e) {
     std::vector<value_t<E>> values(detail::shape_of(detail::borrow_tree(e)).count());
     fusel::copy(e, values);
     return values;

@@ -20,12 +20,12 @@ template <class T> inline constexpr bool is_vector<vector<T>> = true;
 template <class T> inline constexpr bool is_matrix = false;
 template <class T, class Layout> inline constexpr bool is_matrix<matrix<T, Layout>> = true;
 
-} // namespace detail
-
 /// What a hand-written kernel takes: a vector, a matrix, a `cl::Buffer`, `cl::Local(bytes)`, or a value to copy.
 template <class T>
-concept kernel_operand = detail::is_vector<T> || detail::is_matrix<T> || std::derived_from<T, cl::Memory> ||
-                         (storable<T> && !std::is_pointer_v<T>);
+concept kernel_operand =
+    is_vector<T> || is_matrix<T> || std::derived_from<T, cl::Memory> || (storable<T> && !std::is_pointer_v<T>);
+
+} // namespace detail
 
 /// A kernel written by hand in OpenCL C, with the caches and the errors of generated ones.
 class kernel {
@@ -47,7 +47,7 @@ public:
     /// Queues it on device `d`; a vector arrives as the pointer to its part there, and a matrix as that pointer and
     /// three `ulong`s: the rows, the columns and the pitch of the part. A `local` size of 0 or
     /// `cl::NullRange` leaves the choice to the driver, and a `global` size of 0 runs nothing.
-    template <kernel_operand... A>
+    template <detail::kernel_operand... A>
     void operator()(std::size_t d, const cl::NDRange& global, const cl::NDRange& local, const A&... arguments) const {
         check_call(d, (0U + ... + (detail::is_matrix<A> ? 4U : 1U)));
         if (!context_.is_local(d)) return;

@@ -38,40 +38,44 @@ public:
     matrix() = default;
 
     /// Zeros.
-    matrix(const fusel::context& ctx, element_count rows, element_count cols, memory_flags flags = {})
+    matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, memory_flags flags = {})
         : matrix(ctx, rows, cols, T{}, flags) {}
 
-    matrix(const fusel::context& ctx, element_count rows, element_count cols, const T& value, memory_flags flags = {})
+    matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, const T& value,
+           memory_flags flags = {})
         : matrix(ctx, rows, cols, uninitialized, flags) {
         fill(value);
     }
 
-    matrix(const fusel::context& ctx, element_count rows, element_count cols, uninitialized_t /*tag*/,
+    matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, uninitialized_t /*tag*/,
            memory_flags flags = {})
         : data_(allocate(state_of(ctx), {2, {rows.value, cols.value}}, flags.value)) {}
 
     /// The range's elements, in the matrix's own order. Waits. Throws `size_mismatch`.
     template <host_range R>
         requires detail::copies_to<std::ranges::range_value_t<R>, T>
-    matrix(const fusel::context& ctx, element_count rows, element_count cols, R&& values, memory_flags flags = {})
+    matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, R&& values,
+           memory_flags flags = {})
         : matrix(ctx, rows, cols, uninitialized, flags) {
         fusel::copy(values, *this);
     }
 
-    matrix(const fusel::context& ctx, element_count rows, element_count cols, std::initializer_list<T> values)
+    matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols,
+           std::initializer_list<T> values)
         : matrix(ctx, rows, cols, uninitialized) {
         fusel::copy(values, *this);
     }
 
-    matrix(element_count rows, element_count cols, const T& value = T{})
+    matrix(detail::element_count rows, detail::element_count cols, const T& value = T{})
         : matrix(fusel::context(), rows, cols, value) {}
-    matrix(element_count rows, element_count cols, uninitialized_t tag) : matrix(fusel::context(), rows, cols, tag) {}
-    matrix(element_count rows, element_count cols, std::initializer_list<T> values)
+    matrix(detail::element_count rows, detail::element_count cols, uninitialized_t tag)
+        : matrix(fusel::context(), rows, cols, tag) {}
+    matrix(detail::element_count rows, detail::element_count cols, std::initializer_list<T> values)
         : matrix(fusel::context(), rows, cols, values) {}
 
     template <host_range R>
         requires detail::copies_to<std::ranges::range_value_t<R>, T>
-    matrix(element_count rows, element_count cols, R&& values)
+    matrix(detail::element_count rows, detail::element_count cols, R&& values)
         : matrix(fusel::context(), rows, cols, std::forward<R>(values)) {}
 
     /// The values of an expression, with its shape and context.
@@ -89,8 +93,8 @@ public:
     /// A matrix over the caller's buffer, whose lines start `pitch` elements apart. It is not copied, never replaced,
     /// and its padding is left alone. Throws as `vector::wrap` does, or `invalid_argument` for a pitch that is too
     /// short.
-    [[nodiscard]] static matrix wrap(const fusel::context& ctx, const cl::Buffer& buffer, element_count rows,
-                                     element_count cols, element_count pitch) {
+    [[nodiscard]] static matrix wrap(const fusel::context& ctx, const cl::Buffer& buffer, detail::element_count rows,
+                                     detail::element_count cols, detail::element_count pitch) {
         matrix wrapped;
         wrapped.data_.reset(
             detail::wrap_grid(state_of(ctx), sizeof(T), buffer,
@@ -117,7 +121,7 @@ public:
     friend void swap(matrix& a, matrix& b) noexcept { a.swap(b); }
 
     /// Keeps the elements that both shapes have, and gives the others the value. Throws `size_mismatch` if wrapped.
-    void resize(element_count rows, element_count cols, const T& value = T{}) {
+    void resize(detail::element_count rows, detail::element_count cols, const T& value = T{}) {
         const detail::shape wanted{2, {rows.value, cols.value}};
         if (wanted == shape()) return;
         matrix fresh = successor(state_of(context()), wanted);

@@ -61,15 +61,15 @@ public:
     /// Empty, and of no context until it is assigned or resized.
     multivector() = default;
 
-    multivector(const fusel::context& ctx, element_count n, T value = {}) {
+    multivector(const fusel::context& ctx, detail::element_count n, T value = {}) {
         for (vector<T>& component : components_) component = vector<T>(ctx, n, value);
     }
 
-    multivector(const fusel::context& ctx, element_count n, uninitialized_t tag) {
+    multivector(const fusel::context& ctx, detail::element_count n, uninitialized_t tag) {
         for (vector<T>& component : components_) component = vector<T>(ctx, n, tag);
     }
 
-    explicit multivector(element_count n, T value = {}) : multivector(fusel::context(), n, value) {}
+    explicit multivector(detail::element_count n, T value = {}) : multivector(fusel::context(), n, value) {}
 
     /// The values of an expression, with its size and context.
     template <array_expression E>
@@ -115,7 +115,7 @@ public:
     [[nodiscard]] fusel::context context() const { return components_[0].context(); }
 
     /// Keeps the front of each component. If it throws, none has changed.
-    void resize(element_count n, T value = {}) {
+    void resize(detail::element_count n, T value = {}) {
         std::array<detail::storage, N> fresh;
         for (std::size_t k = 0; k < N; ++k)
             if (components_[k].size() != n.value)

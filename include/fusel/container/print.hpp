@@ -9,7 +9,7 @@ namespace fusel {
 
 /// Prints the elements as `{1, 2, 3}`, with one more level of braces for each further axis. Waits.
 template <array_expression E>
-    requires device_range<E>
+    requires detail::device_range<E>
 std::ostream& operator<<(std::ostream& out, const E& e) {
     const std::vector<value_t<E>> values = fusel::to_host(fusel::flatten(e));
     const detail::shape size = detail::shape_of(detail::borrow_tree(e));

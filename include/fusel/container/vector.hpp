@@ -52,15 +52,15 @@ public:
     vector() = default;
 
     /// `n` zeros.
-    explicit vector(const fusel::context& ctx, element_count n = 0, memory_flags flags = {})
+    explicit vector(const fusel::context& ctx, detail::element_count n = 0, memory_flags flags = {})
         : vector(ctx, n, T{}, flags) {}
 
-    vector(const fusel::context& ctx, element_count n, const T& value, memory_flags flags = {})
+    vector(const fusel::context& ctx, detail::element_count n, const T& value, memory_flags flags = {})
         : vector(ctx, n, uninitialized, flags) {
         fill(value);
     }
 
-    vector(const fusel::context& ctx, element_count n, uninitialized_t /*tag*/, memory_flags flags = {})
+    vector(const fusel::context& ctx, detail::element_count n, uninitialized_t /*tag*/, memory_flags flags = {})
         : data_(detail::make_line(state_of(ctx), sizeof(T), n.value, flags.value)) {}
 
     /// The range's elements, converted. Waits.
@@ -76,9 +76,11 @@ public:
         fusel::copy(values, *this);
     }
 
-    explicit vector(element_count n, memory_flags flags = {}) : vector(fusel::context(), n, flags) {}
-    vector(element_count n, const T& value, memory_flags flags = {}) : vector(fusel::context(), n, value, flags) {}
-    vector(element_count n, uninitialized_t tag, memory_flags flags = {}) : vector(fusel::context(), n, tag, flags) {}
+    explicit vector(detail::element_count n, memory_flags flags = {}) : vector(fusel::context(), n, flags) {}
+    vector(detail::element_count n, const T& value, memory_flags flags = {})
+        : vector(fusel::context(), n, value, flags) {}
+    vector(detail::element_count n, uninitialized_t tag, memory_flags flags = {})
+        : vector(fusel::context(), n, tag, flags) {}
     vector(std::initializer_list<T> values, memory_flags flags = {}) : vector(fusel::context(), values, flags) {}
 
     template <host_range R>
@@ -100,7 +102,7 @@ public:
     [[nodiscard]] static vector wrap(const fusel::context& ctx, const cl::Buffer& buffer) {
         return wrap(ctx, std::vector{buffer});
     }
-    [[nodiscard]] static vector wrap(const fusel::context& ctx, const cl::Buffer& buffer, element_count n) {
+    [[nodiscard]] static vector wrap(const fusel::context& ctx, const cl::Buffer& buffer, detail::element_count n) {
         return wrap(ctx, std::vector{buffer}, n);
     }
 
@@ -109,7 +111,7 @@ public:
         return vector(detail::wrap_buffers(state_of(ctx), sizeof(T), buffers, nullptr));
     }
     [[nodiscard]] static vector wrap(const fusel::context& ctx, const std::vector<cl::Buffer>& buffers,
-                                     element_count n) {
+                                     detail::element_count n) {
         return vector(detail::wrap_buffers(state_of(ctx), sizeof(T), buffers, &n.value));
     }
 
@@ -144,7 +146,7 @@ public:
     friend void swap(vector& a, vector& b) noexcept { a.swap(b); }
 
     /// Keeps the front, and gives any new elements the value. Throws `size_mismatch` for a wrapped buffer.
-    void resize(element_count n, const T& value = T{}) {
+    void resize(detail::element_count n, const T& value = T{}) {
         if (n.value != size()) data_.reset(detail::resized(data_.data(), sizeof(T), n.value, &value));
     }
 

@@ -87,16 +87,19 @@ private:
         const std::size_t most =
             device(d).compute_units * (run > 0 ? tuning::gpu_radix_groups : tuning::cpu_chunks_per_unit);
         const std::size_t chunk = divide_up(divide_up(n, tile), most) * tile, groups = divide_up(n, chunk);
+        const bool few = run > 0 && groups <= device(d).compute_units * tuning::gpu_radix_few_groups;
         const type bits = integer_type(passes, false);
         const storage places = storage::on_part(ctx_, d, size_of(index()), radix * groups);
         for (std::size_t pass = 0; pass < passes; ++pass) {
             const auto of_pass = [&](routine& r) -> routine& {
                 r.number(n).number(chunk).number(8 * pass).setting(static_cast<std::size_t>(order_.key));
-                return r.setting(order_.way == sort_order::direction::descending ? 1 : 0).setting(run);
+                return r.setting(order_.way == sort_order::direction::descending ? 1 : 0)
+                    .setting(run)
+                    .setting(few ? 1 : 0);
             };
             of_pass(routine(ctx_, d).reads(*keys_.at(pass % 2), bits).writes(places, index()))
                 .run(generate_radix_count, groups);
-            sum_before(places, index());
+            if (!few) sum_before(places, index());
             of_pass(moving(d, pass % 2, 1 - pass % 2, bits).reads(places, index()))
                 .setting(paired_ ? 1 : 0)
                 .run(generate_radix_scatter, groups);

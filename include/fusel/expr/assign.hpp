@@ -158,7 +158,7 @@ template <class Tree> struct tree_operations {
 namespace fusel {
 
 /// Computes lazy reductions, and formulas of them, in one pass. Waits, and returns a tuple of host values.
-template <scalar_operand... E>
+template <detail::scalar_operand... E>
     requires(sizeof...(E) > 0)
 [[nodiscard]] auto evaluate(const E&... values) {
     return detail::evaluate_trees(detail::borrow_tree(values)...);

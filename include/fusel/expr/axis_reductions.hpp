@@ -86,13 +86,13 @@ template <class Reduction> auto along(const terminal<Reduction>& whole, axis k) 
     }
 
 FUSEL_DETAIL_ALONG(mean, array_expression)
-FUSEL_DETAIL_ALONG(min, real_expression)
-FUSEL_DETAIL_ALONG(max, real_expression)
-FUSEL_DETAIL_ALONG(argmin, real_expression)
-FUSEL_DETAIL_ALONG(argmax, real_expression)
-FUSEL_DETAIL_ALONG(any_of, real_expression)
-FUSEL_DETAIL_ALONG(all_of, real_expression)
-FUSEL_DETAIL_ALONG(count, real_expression)
+FUSEL_DETAIL_ALONG(min, detail::real_expression)
+FUSEL_DETAIL_ALONG(max, detail::real_expression)
+FUSEL_DETAIL_ALONG(argmin, detail::real_expression)
+FUSEL_DETAIL_ALONG(argmax, detail::real_expression)
+FUSEL_DETAIL_ALONG(any_of, detail::real_expression)
+FUSEL_DETAIL_ALONG(all_of, detail::real_expression)
+FUSEL_DETAIL_ALONG(count, detail::real_expression)
 FUSEL_DETAIL_ALONG(norm_1, array_expression)
 FUSEL_DETAIL_ALONG(norm_2, array_expression)
 FUSEL_DETAIL_ALONG(norm_inf, array_expression)
@@ -122,7 +122,7 @@ template <class X, class Y>
 }
 
 /// `reduce` along one axis.
-template <array_expression E, element Start, operator_on<detail::fold_type<E, Start>> Op>
+template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
 [[nodiscard]] auto reduce(E&& e, Start start, const Op& combine, axis k) {
     return detail::along(lazy::reduce(std::forward<E>(e), start, combine), k);
 }

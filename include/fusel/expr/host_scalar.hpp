@@ -123,13 +123,17 @@ concept vector_expression = array_expression<E> && (rank_of<E> == 1) && (detail:
 template <class E>
 concept matrix_expression = array_expression<E> && (rank_of<E> == 2) && (detail::tree_of<E>::traits.components == 0);
 
+namespace detail {
+
 /// An `array_expression` whose elements have an order.
 template <class E>
 concept real_expression = array_expression<E> && !complex_element<value_t<E>>;
 
 /// One value: a host scalar, a device scalar, a lazy reduction, or a formula of them.
 template <class E>
-concept scalar_operand = operand<E> && (detail::tree_of<E>::traits.rank == 0);
+concept scalar_operand = operand<E> && (tree_of<E>::traits.rank == 0);
+
+} // namespace detail
 
 /// A container that is not const, or a view of one.
 template <class E>

@@ -9,6 +9,8 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// A number of elements. Only an integer converts to it.
 struct element_count {
     std::size_t value;
@@ -17,8 +19,6 @@ struct element_count {
         requires(!std::same_as<I, bool>)
     element_count(I n) : value(static_cast<std::size_t>(n)) {}
 };
-
-namespace detail {
 
 struct position_leaf {
     using value_type = std::int64_t;
@@ -40,7 +40,7 @@ struct position_leaf {
 [[nodiscard]] inline auto element_index() { return detail::make_terminal(detail::position_leaf{}); }
 
 /// The numbers from 0 to `n - 1`, in no memory. Throws `invalid_argument` for a negative `n`.
-[[nodiscard]] inline auto iota(const context& ctx, element_count n) {
+[[nodiscard]] inline auto iota(const context& ctx, detail::element_count n) {
     if (n.value >= static_cast<std::size_t>(detail::far_index))
         detail::fail<invalid_argument>({"iota cannot have ", static_cast<std::int64_t>(n.value), " elements"});
     return detail::make_terminal(detail::position_leaf{state_of(ctx).shared_from_this(), detail::shape::line(n.value)});

@@ -77,39 +77,39 @@ template <array_expression E> [[nodiscard]] auto mean(E&& e) {
 }
 
 /// The least element, or NaN if there is one. Throws `invalid_argument` for no elements.
-template <real_expression E> [[nodiscard]] auto min(E&& e) {
+template <detail::real_expression E> [[nodiscard]] auto min(E&& e) {
     return detail::make_reduction<value_t<E>>(std::forward<E>(e), {&detail::reductions::least, "min"});
 }
 
 /// The greatest element, or NaN if there is one. Throws `invalid_argument` for no elements.
-template <real_expression E> [[nodiscard]] auto max(E&& e) {
+template <detail::real_expression E> [[nodiscard]] auto max(E&& e) {
     return detail::make_reduction<value_t<E>>(std::forward<E>(e), {&detail::reductions::greatest, "max"});
 }
 
 /// The position of the first NaN, else of the first least element. Throws `invalid_argument` for no elements.
-template <real_expression E> [[nodiscard]] auto argmin(E&& e) {
+template <detail::real_expression E> [[nodiscard]] auto argmin(E&& e) {
     return detail::make_reduction<std::size_t, value_t<E>>(std::forward<E>(e),
                                                            {&detail::reductions::place_of_least, "argmin"});
 }
 
 /// The position of the first NaN, else of the first greatest element. Throws `invalid_argument` for no elements.
-template <real_expression E> [[nodiscard]] auto argmax(E&& e) {
+template <detail::real_expression E> [[nodiscard]] auto argmax(E&& e) {
     return detail::make_reduction<std::size_t, value_t<E>>(std::forward<E>(e),
                                                            {&detail::reductions::place_of_greatest, "argmax"});
 }
 
 /// Whether any element is not zero.
-template <real_expression E> [[nodiscard]] auto any_of(E&& e) {
+template <detail::real_expression E> [[nodiscard]] auto any_of(E&& e) {
     return detail::make_reduction<bool>(std::forward<E>(e), {&detail::reductions::greatest});
 }
 
 /// Whether no element is zero.
-template <real_expression E> [[nodiscard]] auto all_of(E&& e) {
+template <detail::real_expression E> [[nodiscard]] auto all_of(E&& e) {
     return detail::make_reduction<bool>(std::forward<E>(e), {&detail::reductions::least});
 }
 
 /// How many elements are not zero.
-template <real_expression E> [[nodiscard]] auto count(E&& e) {
+template <detail::real_expression E> [[nodiscard]] auto count(E&& e) {
     return lazy::sum<std::size_t>(fusel::cast<bool>(std::forward<E>(e)));
 }
 
@@ -149,7 +149,7 @@ template <array_expression E> [[nodiscard]] auto index_norm_inf(E&& e) {
 }
 
 /// `start` and the elements, combined in some order: the operator must be associative and commutative.
-template <array_expression E, element Start, operator_on<detail::fold_type<E, Start>> Op>
+template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
 [[nodiscard]] auto reduce(E&& e, Start start, const Op& combine) {
     using result = detail::fold_type<E, Start>;
     return detail::make_reduction<result>(std::forward<E>(e), {&detail::reductions::user_fold, nullptr,
@@ -164,13 +164,13 @@ template <array_expression E, element Start, operator_on<detail::fold_type<E, St
     template <concept_name E> [[nodiscard]] auto name(const E& e) { return detail::evaluate_tree(lazy::name(e)); }
 
 FUSEL_DETAIL_HOST_REDUCTION(mean, array_expression)
-FUSEL_DETAIL_HOST_REDUCTION(min, real_expression)
-FUSEL_DETAIL_HOST_REDUCTION(max, real_expression)
-FUSEL_DETAIL_HOST_REDUCTION(argmin, real_expression)
-FUSEL_DETAIL_HOST_REDUCTION(argmax, real_expression)
-FUSEL_DETAIL_HOST_REDUCTION(any_of, real_expression)
-FUSEL_DETAIL_HOST_REDUCTION(all_of, real_expression)
-FUSEL_DETAIL_HOST_REDUCTION(count, real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(min, detail::real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(max, detail::real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(argmin, detail::real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(argmax, detail::real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(any_of, detail::real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(all_of, detail::real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(count, detail::real_expression)
 FUSEL_DETAIL_HOST_REDUCTION(norm_1, array_expression)
 FUSEL_DETAIL_HOST_REDUCTION(norm_2, array_expression)
 FUSEL_DETAIL_HOST_REDUCTION(norm_inf, array_expression)
@@ -200,7 +200,7 @@ template <class X, class Y>
 }
 
 /// Runs `lazy::reduce`, and waits.
-template <array_expression E, element Start, operator_on<detail::fold_type<E, Start>> Op>
+template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
 [[nodiscard]] auto reduce(const E& e, Start start, const Op& combine) {
     return detail::evaluate_tree(lazy::reduce(e, start, combine));
 }

@@ -80,7 +80,7 @@ public:
     symbolic() : symbolic(T{}) {}
 
     /// A constant, or a conversion.
-    template <scalar_operand E>
+    template <detail::scalar_operand E>
         requires detail::converts_to<value_t<E>, T> && (detail::tree_of<E>::traits.components == 0)
     symbolic(const E& e)
         : leaf_{detail::record<T>(detail::borrow_tree(e), detail::trace::current().body, {detail::no_map}),

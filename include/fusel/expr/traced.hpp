@@ -85,13 +85,13 @@ template <class T, class Op> const function* operator_function(const Op& combine
     return tracing<decltype(typed_operator), T, T>::run(typed_operator);
 }
 
-} // namespace detail
-
 /// A standard functor, an OpenCL C function, a traced one, or generic code to trace, that combines two `T`.
 template <class Op, class T>
 concept operator_on = requires(const Op& combine, symbolic<T>& x) {
-    { detail::transparent(combine)(x, x) } -> std::convertible_to<symbolic<T>>;
+    { transparent(combine)(x, x) } -> std::convertible_to<symbolic<T>>;
 };
+
+} // namespace detail
 
 /// What `traced` returns.
 template <std::copy_constructible F> class traced_function {

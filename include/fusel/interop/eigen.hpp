@@ -14,13 +14,17 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// A dense Eigen matrix, array, map, block or expression, of either order.
 template <class M>
 concept eigen_matrix =
     std::derived_from<std::remove_cvref_t<M>, Eigen::DenseBase<std::remove_cvref_t<M>>> && !host_range<M>;
 
+} // namespace detail
+
 /// Waits. Throws `size_mismatch`.
-template <eigen_matrix From, device_target To>
+template <detail::eigen_matrix From, detail::device_target To>
     requires matrix_expression<To> && detail::converts_to<typename From::Scalar, value_t<To>>
 void copy(const From& from, To&& to) {
     const auto& values = from.eval();
@@ -32,7 +36,7 @@ void copy(const From& from, To&& to) {
 }
 
 /// Waits. Throws `size_mismatch`.
-template <matrix_expression From, eigen_matrix To>
+template <matrix_expression From, detail::eigen_matrix To>
     requires detail::converts_to<value_t<From>, typename std::remove_cvref_t<To>::Scalar>
 void copy(const From& from, To&& to) {
     const auto at = [&](std::size_t i, std::size_t j) -> auto& {

@@ -14,11 +14,11 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// An expression of one to three axes.
 template <class E>
-concept transformable = array_expression<E> && (rank_of<E> <= 3) && (detail::tree_of<E>::traits.components == 0);
-
-namespace detail {
+concept transformable = array_expression<E> && (rank_of<E> <= 3) && (tree_of<E>::traits.components == 0);
 
 /// The transform of dense rows along one axis, or all for `no_axis`. Its rank is 0 if it changes nothing.
 inline fft_problem describe_fft(const shape& size, std::size_t along, type of, bool inverse) {
@@ -86,23 +86,23 @@ template <class E> auto make_fft(E&& e, std::size_t along, bool inverse) {
 } // namespace detail
 
 /// The transform over all axes, as a complex expression of the same shape: NumPy's `fftn`.
-template <transformable E> [[nodiscard]] auto fft(E&& e) {
+template <detail::transformable E> [[nodiscard]] auto fft(E&& e) {
     return detail::make_fft(std::forward<E>(e), detail::no_axis, false);
 }
 
 /// Its inverse, which divides by the number of elements.
-template <transformable E> [[nodiscard]] auto ifft(E&& e) {
+template <detail::transformable E> [[nodiscard]] auto ifft(E&& e) {
     return detail::make_fft(std::forward<E>(e), detail::no_axis, true);
 }
 
 /// The transform along one axis. Throws `out_of_range` if there is no such axis.
-template <transformable E> [[nodiscard]] auto fft(E&& e, axis k) {
+template <detail::transformable E> [[nodiscard]] auto fft(E&& e, axis k) {
     detail::check_axis(k.value, rank_of<E>);
     return detail::make_fft(std::forward<E>(e), k.value, false);
 }
 
 /// Its inverse, which divides by the length of that axis.
-template <transformable E> [[nodiscard]] auto ifft(E&& e, axis k) {
+template <detail::transformable E> [[nodiscard]] auto ifft(E&& e, axis k) {
     detail::check_axis(k.value, rank_of<E>);
     return detail::make_fft(std::forward<E>(e), k.value, true);
 }

@@ -59,7 +59,7 @@ concept dense_container = device_range<C> && requires(const C& x) {
 namespace mpi {
 
 /// This rank's elements of a new vector of `n`, which are also its rows of a sparse matrix of `n` rows.
-[[nodiscard]] inline own_positions own_range(const context& ctx, element_count n) {
+[[nodiscard]] inline own_positions own_range(const context& ctx, detail::element_count n) {
     return detail::own_between(state_of(ctx), [cuts = ctx.partition(n.value)](std::size_t d) { return cuts[d]; });
 }
 
@@ -92,8 +92,8 @@ void write_own(const R& values, C& x) {
 
 /// A sparse matrix of which each rank gives the rows of `own_range(ctx, rows)`, as CSR arrays whose pointers start at 0
 /// and whose columns are those of the whole matrix. `set_values` then takes this rank's values too.
-template <floating_element T, index_range Starts, index_range Columns, range_of<T> Values>
-[[nodiscard]] sparse_matrix<T> from_own_rows(const context& ctx, element_count rows, element_count cols,
+template <floating_element T, detail::index_range Starts, detail::index_range Columns, range_of<T> Values>
+[[nodiscard]] sparse_matrix<T> from_own_rows(const context& ctx, detail::element_count rows, detail::element_count cols,
                                              const Starts& row_ptr, const Columns& col, const Values& val) {
     return {detail::from_pattern{}, ctx, rows.value, cols.value, val, [&] {
                 const own_positions own = own_range(ctx, rows);

@@ -24,9 +24,13 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// A container of floating or complex numbers.
 template <class S>
 concept ode_state = array_expression<S> && floating_element<value_t<S>> && requires(const S& x) { x.context(); };
+
+} // namespace detail
 
 /// odeint's operations act on whole states, so each stage is one kernel.
 struct odeint_algebra : boost::numeric::odeint::vector_space_algebra {
@@ -51,7 +55,7 @@ struct odeint_operations : boost::numeric::odeint::default_operations {
 
         scale_sum_swap2(A first, B second) : a(first), b(second) {}
 
-        template <ode_state S> void operator()(S& x, S& y, const S& z) const {
+        template <detail::ode_state S> void operator()(S& x, S& y, const S& z) const {
             fusel::tie(x, y) = std::forward_as_tuple(a * y + b * z, x);
         }
     };
@@ -62,12 +66,12 @@ struct odeint_operations : boost::numeric::odeint::default_operations {
         rel_error(Factor eps_abs, Factor eps_rel, Factor a_x, Factor a_dxdt)
             : absolute(eps_abs), relative(eps_rel), of_state(a_x), of_slope(a_dxdt) {}
 
-        template <ode_state S> [[nodiscard]] auto of(const S& error, const S& x, const S& slope) const {
+        template <detail::ode_state S> [[nodiscard]] auto of(const S& error, const S& x, const S& slope) const {
             return fusel::abs(error) /
                    (absolute + relative * (of_state * fusel::abs(x) + of_slope * fusel::abs(slope)));
         }
 
-        template <ode_state S> void operator()(S& error, const S& x, const S& slope) const {
+        template <detail::ode_state S> void operator()(S& error, const S& x, const S& slope) const {
             error = of(error, x, slope);
         }
     };
@@ -77,18 +81,18 @@ struct odeint_operations : boost::numeric::odeint::default_operations {
 
 namespace boost::numeric::odeint {
 
-template <fusel::ode_state S> struct algebra_dispatcher<S> {
+template <fusel::detail::ode_state S> struct algebra_dispatcher<S> {
     using algebra_type = fusel::odeint_algebra;
 };
 
-template <fusel::ode_state S> struct operations_dispatcher<S> {
+template <fusel::detail::ode_state S> struct operations_dispatcher<S> {
     using operations_type = fusel::odeint_operations;
 };
 
 // Which `true_type` odeint expects depends on its version.
-template <fusel::ode_state S> struct is_resizeable<S> : is_resizeable<std::vector<double>> {};
+template <fusel::detail::ode_state S> struct is_resizeable<S> : is_resizeable<std::vector<double>> {};
 
-template <fusel::ode_state S> struct same_size_impl<S, S> {
+template <fusel::detail::ode_state S> struct same_size_impl<S, S> {
     static bool same_size(const S& a, const S& b) {
         if constexpr (fusel::rank_of<S> == 2)
             if (a.rows() != b.rows()) return false;
@@ -96,7 +100,7 @@ template <fusel::ode_state S> struct same_size_impl<S, S> {
     }
 };
 
-template <fusel::ode_state S> struct resize_impl<S, S> {
+template <fusel::detail::ode_state S> struct resize_impl<S, S> {
     static void resize(S& x, const S& model) {
         if constexpr (fusel::rank_of<S> == 2)
             S(model.context(), model.rows(), model.cols()).swap(x);
@@ -105,7 +109,7 @@ template <fusel::ode_state S> struct resize_impl<S, S> {
     }
 };
 
-template <fusel::ode_state S> struct copy_impl<S, S> {
+template <fusel::detail::ode_state S> struct copy_impl<S, S> {
     static void copy(const S& from, S& to) { to = from; }
 };
 
@@ -119,14 +123,14 @@ public:
     default_error_checker(Value eps_abs = Value(1e-6), Value eps_rel = Value(1e-6), Value a_x = 1, Value a_dxdt = 1)
         : weights_(eps_abs, eps_rel, a_x, a_dxdt) {}
 
-    template <fusel::ode_state S, class Time>
+    template <fusel::detail::ode_state S, class Time>
     [[nodiscard]] Value error(const S& x, const S& slope, const S& estimate, Time dt) const {
         auto scaled = weights_;
         scaled.of_slope *= static_cast<Value>(std::abs(dt));
         return static_cast<Value>(algebra_type::norm_inf(scaled.of(estimate, x, slope)));
     }
 
-    template <fusel::ode_state S, class Time>
+    template <fusel::detail::ode_state S, class Time>
     [[nodiscard]] Value error(algebra_type& /*algebra*/, const S& x, const S& slope, const S& estimate, Time dt) const {
         return error(x, slope, estimate, dt);
     }

@@ -12,6 +12,8 @@
 
 namespace fusel {
 
+namespace detail {
+
 template <class M>
 concept ublas_matrix =
     std::derived_from<std::remove_cvref_t<M>,
@@ -24,21 +26,23 @@ concept ublas_vector =
                       boost::numeric::ublas::vector_expression<typename std::remove_cvref_t<V>::expression_type>> &&
     !host_range<V>;
 
-template <ublas_matrix From, device_target To>
+} // namespace detail
+
+template <detail::ublas_matrix From, detail::device_target To>
     requires matrix_expression<To> && detail::converts_to<typename From::value_type, value_t<To>>
 void copy(const From& from, To&& to) {
     detail::copy_from_host_matrix(
         from.size1(), from.size2(), [&](std::size_t i, std::size_t j) { return from(i, j); }, detail::borrow_tree(to));
 }
 
-template <matrix_expression From, ublas_matrix To>
+template <matrix_expression From, detail::ublas_matrix To>
     requires detail::converts_to<value_t<From>, typename std::remove_cvref_t<To>::value_type>
 void copy(const From& from, To&& to) {
     detail::copy_to_host_matrix(detail::borrow_tree(from), to.size1(), to.size2(),
                                 [&](std::size_t i, std::size_t j) -> auto& { return to(i, j); });
 }
 
-template <ublas_vector From, device_target To>
+template <detail::ublas_vector From, detail::device_target To>
     requires detail::converts_to<typename std::remove_cvref_t<From>::value_type, value_t<To>>
 void copy(From&& from, To&& to) {
     std::vector<typename std::remove_cvref_t<From>::value_type> values(from.size());
@@ -46,7 +50,7 @@ void copy(From&& from, To&& to) {
     fusel::copy(values, to);
 }
 
-template <vector_expression From, ublas_vector To>
+template <vector_expression From, detail::ublas_vector To>
     requires detail::converts_to<value_t<From>, typename std::remove_cvref_t<To>::value_type>
 void copy(const From& from, To&& to) {
     std::vector<typename std::remove_cvref_t<To>::value_type> values(to.size());

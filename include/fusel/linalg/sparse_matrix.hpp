@@ -14,9 +14,13 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// A host range of integers of any type.
 template <class R>
 concept index_range = host_range<const R> && std::integral<std::ranges::range_value_t<const R>>;
+
+} // namespace detail
 
 /// A host range whose elements convert to `T`.
 template <class R, class T>
@@ -91,10 +95,10 @@ public:
     sparse_matrix() = default;
 
     /// From CSR arrays: row `i` has the entries from `row_ptr[i]` to before `row_ptr[i + 1]`.
-    template <index_range Starts = std::vector<std::int64_t>, index_range Columns = std::vector<std::int64_t>,
-              range_of<T> Values = std::vector<T>>
-    sparse_matrix(const fusel::context& ctx, element_count rows, element_count cols, const Starts& row_ptr,
-                  const Columns& col, const Values& val)
+    template <detail::index_range Starts = std::vector<std::int64_t>,
+              detail::index_range Columns = std::vector<std::int64_t>, range_of<T> Values = std::vector<T>>
+    sparse_matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols,
+                  const Starts& row_ptr, const Columns& col, const Values& val)
         : sparse_matrix(detail::from_pattern{}, ctx, rows.value, cols.value, val, [&] {
               return detail::csr_from_rows(rows.value, cols.value, detail::widened(row_ptr), detail::widened(col),
                                            detail::host_size(val));
@@ -115,10 +119,11 @@ public:
     }
 
     /// The matrix that has `val[k]` in row `i[k]` and column `j[k]`.
-    template <index_range Rows = std::vector<std::int64_t>, index_range Columns = std::vector<std::int64_t>,
-              range_of<T> Values = std::vector<T>>
-    [[nodiscard]] static sparse_matrix from_triplets(const fusel::context& ctx, element_count rows, element_count cols,
-                                                     const Rows& i, const Columns& j, const Values& val) {
+    template <detail::index_range Rows = std::vector<std::int64_t>,
+              detail::index_range Columns = std::vector<std::int64_t>, range_of<T> Values = std::vector<T>>
+    [[nodiscard]] static sparse_matrix from_triplets(const fusel::context& ctx, detail::element_count rows,
+                                                     detail::element_count cols, const Rows& i, const Columns& j,
+                                                     const Values& val) {
         return {detail::from_pattern{}, ctx, rows.value, cols.value, val, [&] {
                     return detail::csr_from_triplets(rows.value, cols.value, detail::widened(i), detail::widened(j),
                                                      detail::host_size(val));

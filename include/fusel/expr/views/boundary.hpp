@@ -58,11 +58,11 @@ inline constexpr bool bounds<value_boundary<Value>, E> =
     converts_to<value_t<Value>, value_t<E>> &&
     (tree_of<Value>::traits.components == 0 || tree_of<Value>::traits.components == tree_of<E>::traits.components);
 
-} // namespace detail
-
 /// One of the rules in `fusel::boundary`, fit for the expression `E`.
 template <class B, class E>
-concept boundary_for = detail::bounds<B, E>;
+concept boundary_for = bounds<B, E>;
+
+} // namespace detail
 
 /// What a view gives for an index outside its source.
 namespace boundary {
@@ -75,7 +75,7 @@ inline constexpr detail::index_boundary clamp{detail::op::clamp};
 inline constexpr detail::index_boundary periodic{detail::op::wrap};
 
 /// A host or device scalar, converted to the source's type.
-template <scalar_operand V> [[nodiscard]] auto value(V&& v) {
+template <detail::scalar_operand V> [[nodiscard]] auto value(V&& v) {
     return detail::value_boundary<detail::tree_of<V>>{detail::as_tree(std::forward<V>(v))};
 }
 

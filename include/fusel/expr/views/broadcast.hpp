@@ -30,7 +30,7 @@ struct broadcasting {
 /// shape's extent or 1. Throws `size_mismatch`, or `invalid_argument` for a shape that is too large to count.
 template <array_expression E, std::size_t N>
     requires(N >= rank_of<E> && N <= detail::max_rank)
-[[nodiscard]] auto broadcast(E&& e, const detail::braced_list<element_count, N>& extents) {
+[[nodiscard]] auto broadcast(E&& e, const detail::braced_list<detail::element_count, N>& extents) {
     detail::shape size{N};
     for (std::size_t axis = 0; axis < N; ++axis) size.extents[axis] = extents[axis].value;
     check_countable(size);

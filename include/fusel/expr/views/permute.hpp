@@ -11,12 +11,12 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// An expression of integers that can index `E`.
 template <class I, class E>
 concept indices_for = vector_expression<I> && std::integral<value_t<I>> && !std::same_as<value_t<I>, bool> &&
                       array_expression<E> && (rank_of<E> == 1);
-
-namespace detail {
 
 template <class Source, class Indices, class Boundary, bool Writable> struct permute_leaf {
     using value_type = typename Source::value_type;
@@ -60,7 +60,7 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
 ///
 /// Without a boundary, a bad index touches no memory and raises `out_of_range` from the next call that waits.
 /// With `zero` or `value`, a write to a bad index is dropped.
-template <array_expression E, indices_for<E> I, boundary_for<E> Boundary = detail::index_boundary>
+template <array_expression E, detail::indices_for<E> I, detail::boundary_for<E> Boundary = detail::index_boundary>
 [[nodiscard]] auto permute(E&& e, I&& indices, Boundary beyond = {detail::op::check}) {
     using leaf = detail::permute_leaf<detail::tree_of<E>, detail::tree_of<I>, Boundary, writable_expression<E>>;
     return detail::make_terminal(
@@ -68,7 +68,7 @@ template <array_expression E, indices_for<E> I, boundary_for<E> Boundary = detai
 }
 
 /// Adds element `i` of `e` to `target[indices[i]]`, for every `i` and in any order. Bad indices are as in `permute`.
-template <writable_expression Target, indices_for<Target> I, detail::assignable_to<detail::tree_of<Target>> E>
+template <writable_expression Target, detail::indices_for<Target> I, detail::assignable_to<detail::tree_of<Target>> E>
     requires vector_expression<Target> && (!std::same_as<value_t<Target>, bool>)
 void scatter_add(Target&& target, const I& indices, const E& e) {
     using element_type = value_t<Target>;

@@ -11,14 +11,14 @@
 
 namespace fusel {
 
+namespace detail {
+
 /// A signed number of elements. Only an integer converts to it.
 struct element_distance {
     std::int64_t value;
 
     template <std::integral I> element_distance(I k) : value(static_cast<std::int64_t>(k)) {}
 };
-
-namespace detail {
 
 /// A shift with the same effect that is no longer than the source, and for a periodic one at most half as long.
 inline std::int64_t shortest_shift(std::int64_t distance, std::int64_t size, bool periodic) {
@@ -57,16 +57,19 @@ template <class Source, class Boundary> struct shift_leaf {
 } // namespace detail
 
 /// The read-only view whose element `i` is `e[i + k]`, along the first axis, with the `boundary` beyond the ends.
-template <array_expression E, std::integral K, boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
+template <array_expression E, std::integral K,
+          detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
 [[nodiscard]] auto shift(E&& e, K k, Boundary beyond = boundary::zero) {
     return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{
         detail::as_tree(std::forward<E>(e)), {static_cast<std::int64_t>(k)}, std::move(beyond)});
 }
 
 /// The same, with a distance for each axis.
-template <array_expression E, std::size_t N, boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
+template <array_expression E, std::size_t N,
+          detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
     requires(N == rank_of<E>)
-[[nodiscard]] auto shift(E&& e, const detail::braced_list<element_distance, N>& k, Boundary beyond = boundary::zero) {
+[[nodiscard]] auto shift(E&& e, const detail::braced_list<detail::element_distance, N>& k,
+                         Boundary beyond = boundary::zero) {
     std::array<std::int64_t, N> distances{};
     for (std::size_t axis = 0; axis < N; ++axis) distances[axis] = k[axis].value;
     return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)),

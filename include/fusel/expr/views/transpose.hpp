@@ -38,7 +38,7 @@ template <array_expression E> [[nodiscard]] auto transpose(E&& e) {
 /// The view whose axis `k` is axis `axes[k]` of `e`. Throws `invalid_argument` unless each axis is named once.
 template <array_expression E, std::size_t N>
     requires(N == rank_of<E>)
-[[nodiscard]] auto transpose(E&& e, const detail::braced_list<element_count, N>& axes) {
+[[nodiscard]] auto transpose(E&& e, const detail::braced_list<detail::element_count, N>& axes) {
     detail::reordering<N> rule{};
     for (std::size_t k = 0; k < N; ++k) rule.order[k] = axes[k].value;
     return detail::make_axes_view<N, writable_expression<E>>(detail::as_tree(std::forward<E>(e)), rule);

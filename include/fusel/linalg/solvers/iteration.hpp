@@ -36,6 +36,8 @@ struct solver_result {
 /// The preconditioner that changes nothing.
 struct no_preconditioner {};
 
+namespace detail {
+
 /// A callable from a vector to an expression that such a vector can take.
 template <class F, class T>
 concept vector_function = requires(const F& f, const vector<T>& v, vector<T>& result) {
@@ -43,13 +45,16 @@ concept vector_function = requires(const F& f, const vector<T>& v, vector<T>& re
     result = f(v);
 };
 
+} // namespace detail
+
 /// A sparse matrix, a dense one, or a `vector_function`.
 template <class A, class T>
-concept linear_operator = requires(const A& a, vector<T>& v) { v = fusel::prod(a, v); } || vector_function<A, T>;
+concept linear_operator =
+    requires(const A& a, vector<T>& v) { v = fusel::prod(a, v); } || detail::vector_function<A, T>;
 
 /// A `vector_function` that approximates the inverse of a matrix.
 template <class M, class T>
-concept preconditioner = std::same_as<M, no_preconditioner> || vector_function<M, T>;
+concept preconditioner = std::same_as<M, no_preconditioner> || detail::vector_function<M, T>;
 
 namespace detail {
 

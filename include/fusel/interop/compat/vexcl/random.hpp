@@ -18,7 +18,7 @@ struct threefry {};
 
 /// Numbers in [0, 1), or integers of all values, for an expression of positions and a seed.
 template <fusel::element T, class Generator = random::philox> struct Random {
-    template <fusel::integer_expression I> auto operator()(const I& positions, std::integral auto seed) const {
+    template <fusel::detail::integer_expression I> auto operator()(const I& positions, std::integral auto seed) const {
         if constexpr (std::integral<T>)
             return fusel::random_bits<T>(static_cast<std::uint64_t>(seed), positions);
         else
@@ -27,7 +27,7 @@ template <fusel::element T, class Generator = random::philox> struct Random {
 };
 
 template <std::floating_point T, class Generator = random::philox> struct RandomNormal {
-    template <fusel::integer_expression I> auto operator()(const I& positions, std::integral auto seed) const {
+    template <fusel::detail::integer_expression I> auto operator()(const I& positions, std::integral auto seed) const {
         return fusel::random_normal<T>(static_cast<std::uint64_t>(seed), positions);
     }
 };
