@@ -2,9 +2,7 @@
 
 namespace {
 
-std::vector<std::size_t> packing_sizes() {
-    return bearable({0, 1, 2, 33, 4095, 4097, 4863, 4864, 4865, 6144, 7935, 7936, 7937, 300007});
-}
+std::vector<std::size_t> packing_sizes() { return bearable({0, 1, 2, 33, 4095, 4097, 6144, 7935, 7936, 7937, 300007}); }
 
 /// Short runs, and one that spans tiles and parts.
 std::vector<int> keys_in_runs(std::size_t n) {

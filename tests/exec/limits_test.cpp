@@ -11,8 +11,8 @@ TEST_CASE("small work-groups and little local memory give the right result") {
     const fusel::context ctx = new_context(one_then_three());
     const auto [group, local_bytes] = GENERATE(std::pair{16, 32768}, std::pair{48, 32768}, std::pair{256, 1024});
     for (std::size_t d = 0; d < ctx.size(); ++d) {
-        traits(ctx, d).max_group = group;
-        traits(ctx, d).local_bytes = local_bytes;
+        traits(ctx, d).max_group = std::min<std::size_t>(traits(ctx, d).max_group, group);
+        traits(ctx, d).local_bytes = std::min<std::size_t>(traits(ctx, d).local_bytes, local_bytes);
     }
     fusel::vector<double> x(ctx, 10000, 1.0);
     CHECK(fusel::sum(x) == 10000);

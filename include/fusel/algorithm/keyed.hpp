@@ -39,7 +39,7 @@ reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
     using value = value_t<Values>;
     extent known;
     const std::size_t n = shape_within(borrow_tree(keys), known).count();
-    const auto tails = element_index() == n - 1 || keys != fusel::shift(keys, 1, boundary::clamp);
+    const auto tails = fusel::shift(keys != fusel::shift(keys, -1, boundary::clamp), 1, boundary::value(true));
     measure(tails, known);
     agree(known.size, shape_within(borrow_tree(values), known));
     if (known.ctx == nullptr) return {};

@@ -8,8 +8,6 @@
 
 namespace fusel::detail {
 
-inline constexpr std::size_t most_flagged_run = 31; ///< the flags of a work-item are one `uint`
-
 /// Bit `k` of `gathered` is the flag of the element `k * group + lane`.
 inline constexpr std::string_view gather_flags = R"(
     local uint marks[${group} + ${run}];
@@ -23,32 +21,69 @@ inline constexpr std::string_view flags_of_run = R"(
     #pragma unroll
     for (index k = 0; k < ${run}; ++k) flags |= (marks[lane * ${run} % ${group} + k] >> lane * ${run} / ${group} & 1) << k;)";
 
-/// A kept element's place is that of its run, plus the flags before it there. A batch is loaded before it is stored.
-inline constexpr std::string_view store_flagged = R"(
-    local index places[${group}];
-    places[lane] = before.flags - origin;
-    marks[lane] = flags;
-    if (lane == ${group} - 1 && start + ${tile} >= count) *${kept} = places[lane] + popcount(flags);
+/// From here on, `marks` has the flags of each run.
+inline constexpr std::string_view share_flags = "marks[lane] = flags;";
+
+/// The scan is exclusive, so the flags before a tile are its first place.
+inline constexpr std::string_view first_place = R"(
+    const index first_place = before.flags - origin;
+    if (lane == 0 && start + ${tile} >= count) *${kept} = first_place + runs[${group} - 1].flags;)";
+
+/// Packs the elements of a tile. Each work-item stores those that it gathered.
+inline constexpr std::string_view pack_gathered = R"(
+    #pragma unroll
+    for (uint k = 0; k < ${run}; ++k) {
+        const uint at = k * ${group} + lane, owner = at / ${run};
+        if (gathered >> k & 1) {
+            const index place = first_place + runs[owner].flags - popcount(marks[owner] >> (at - owner * ${run}));
+            ${stores}
+        }
+    })";
+
+/// Where in its tile the kept element of a number lies.
+inline constexpr std::string_view find_kept = R"(
+    index find_kept(local const state* runs, local const uint* marks, index number) {
+        index owner = 0, k = 0;
+        #pragma unroll
+        for (index step = ${group} / 2; step > 0; step /= 2) owner += runs[owner + step - 1].flags <= number ? step : 0;
+        const uint flags = marks[owner], from_here = runs[owner].flags - number;
+        #pragma unroll
+        for (index step = 16; step > 0; step /= 2) k += popcount(flags >> (k + step)) >= from_here ? step : 0;
+        return owner * ${run} + k;
+    })";
+
+/// Where the tile holds a scan's values, the kept keys are loaded again. The first are loaded before the wait for
+/// earlier tiles, while they are still in the cache.
+inline constexpr std::string_view load_first_keys = R"(
+    const index kept_here = runs[${group} - 1].flags;
+    index first_at[2];
+    ${K} first_keys[2];
+    #pragma unroll
+    for (index k = 0; k < 2; ++k) {
+        if (k * ${group} + lane < kept_here) {
+            const index at = find_kept(runs, marks, k * ${group} + lane), i = start + at;
+            ${load_key}
+            first_at[k] = at;
+            first_keys[k] = ${key};
+        }
+    })";
+
+/// Packs keys and totals. Each work-item stores neighbouring places.
+inline constexpr std::string_view pack_with_keys = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
     #pragma unroll
-    for (uint batch = 0; batch < ${run}; batch += 8) {
-        ${P} payloads[8];
-        #pragma unroll
-        for (uint k = batch; k < min(batch + 8, ${run}U); ++k) {
-            const index at = k * ${group} + lane, i = start + at;
-            if (gathered >> k & 1) {
-                ${load_payload}
-                payloads[k - batch] = ${payload};
-            }
+    for (index k = 0; k < 2; ++k) {
+        if (k * ${group} + lane < kept_here) {
+            const index at = first_at[k], place = first_place + k * ${group} + lane;
+            const ${K} key = first_keys[k];
+            ${stores}
         }
-        #pragma unroll
-        for (uint k = batch; k < min(batch + 8, ${run}U); ++k) {
-            const uint at = k * ${group} + lane, owner = at / ${run};
-            if (gathered >> k & 1) {
-                const index place = places[owner] + popcount(marks[owner] & ((1U << (at - owner * ${run})) - 1));
-                ${stores}
-            }
-        }
+    }
+    for (index number = 2 * ${group} + lane; number < kept_here; number += ${group}) {
+        const index at = find_kept(runs, marks, number), i = start + at, place = first_place + number;
+        ${load_key}
+        const ${K} key = ${key};
+        ${stores}
     })";
 
 } // namespace fusel::detail

@@ -36,7 +36,7 @@ inline constexpr std::string_view cpu_scan_store = R"(
 inline constexpr std::string_view cpu_scan_pack = R"(
     const index place = result.flags - origin;
     if (x.flags) {
-        ${load_payload}
+        ${load_key}
         ${stores}
     }
     if (i == count - 1) *${kept} = place + x.flags;)";
@@ -57,6 +57,7 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     for (index k = 1; k < ${folded}; ++k) running = combine(running, ${next_of_run});
     runs[lane] = running;
     barrier(CLK_LOCAL_MEM_FENCE);
+    ${share_flags}
     for (index reach = 1; reach < ${group}; reach *= 2) {
         if (lane >= reach) running = combine(runs[lane - reach], running);
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -76,11 +77,9 @@ inline constexpr std::string_view gpu_scan_gather = R"(
         ${keep}
     })";
 
-inline constexpr std::string_view gpu_scan_before_run = R"(
+inline constexpr std::string_view gpu_scan_runs = R"(
     if (lane > 0) before = started ? combine(before, runs[lane - 1]) : runs[lane - 1];
-    started = started || lane > 0;)";
-
-inline constexpr std::string_view gpu_scan_run = R"(
+    started = started || lane > 0;
     for (index k = 0; k < ${run}; ++k) {
         const ${T} earlier = running, x = ${next_of_run};
         running = k == 0 ? x : combine(running, x);
@@ -127,58 +126,59 @@ inline constexpr std::string_view scan_of_totals = R"(
 inline constexpr std::size_t scan_carry_runs = 256;
 
 /// A scan's kernel that leaves each tile's total in `scratch`. The repeats past the end are no part of it.
-FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu) {
+FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu, const scan_state& state) {
     const std::string_view owner = on_gpu ? "if (lane == (min(count - start, (index)${tile}) - 1) / ${run}) " : "";
     return fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
-                      {{"folded", "min(count - start - lane * ${run}, (index)${run})"},
+                      {{"folded", state.scanned == nullptr ? "1" : "min(count - start - lane * ${run}, (index)${run})"},
                        {"before", ""},
                        {"store", ""},
 
                        {"total", concat({owner, "scratch[tile] = running;"})}});
 }
 
-/// Stores what a tile of a packing scan keeps. Values that are not in the tile are loaded only if they are kept.
-FUSEL_DETAIL_COLD inline std::string pack_tile(program_text& program, const scan_state& state) {
-    const bool on_gpu = program.device.gpu_schedule;
-    const scan_state::loaded payload =
-        state.scanned != nullptr ? state.load(*state.packed)
-                                 : scan_state::loaded{"", on_gpu ? "elements[at]" : state.load(*state.packed).value};
-    return fill_holes(on_gpu ? store_flagged : cpu_scan_pack,
-                      {{"P", program.spell(state.packed->of)},
-                       {"load_payload", payload.text},
-                       {"payload", payload.value},
-                       {"stores", on_gpu ? state.store_packed("payloads[k - batch]", "elements[at]")
-                                         : state.store_packed(payload.value, "result.value")},
-                       {"kept", program.buffer(launch_buffer::kept, "ulong")}});
-}
-
 /// Finds and stores a tile's results, once `before` is known.
-FUSEL_DETAIL_COLD inline std::string store_tile(program_text& program, const scan_state& state) {
+FUSEL_DETAIL_COLD inline std::string store_tile(const scan_state& state, bool on_gpu) {
     const std::string_view result = state.is_exclusive() ? "k == 0 ? before : combine(before, earlier)"
                                                          : "started ? combine(before, running) : running";
-    const bool packs = state.packed != nullptr;
-    if (!program.device.gpu_schedule)
-        return fill_holes(
-            cpu_scan_store,
-            {{"value", result}, {"emit", packs ? pack_tile(program, state) : state.store(state.value_in("result"))}});
-    return concat({gpu_scan_before_run,
-                   state.scanned != nullptr ? fill_holes(gpu_scan_run, {{"value", state.value_in(result)}}) : "",
-                   packs ? pack_tile(program, state)
-                         : fill_holes(gpu_scan_store, {{"emit", state.store("elements[k * ${group} + lane]")}})});
+    if (!on_gpu) {
+        const std::string emit =
+            state.packed == nullptr
+                ? state.store(state.value_in("result"))
+                : fill_holes(cpu_scan_pack, {{"load_key", state.scanned != nullptr ? "${load_key}" : ""},
+                                             {"stores", state.store_packed("${key}", "result.value")}});
+        return fill_holes(cpu_scan_store, {{"value", result}, {"emit", emit}});
+    }
+    if (state.scanned == nullptr)
+        return concat({first_place, fill_holes(pack_gathered, {{"stores", state.store_packed("elements[at]", "")}})});
+    const std::string runs = fill_holes(gpu_scan_runs, {{"value", state.value_in(result)}});
+    if (state.packed == nullptr)
+        return runs + fill_holes(gpu_scan_store, {{"emit", state.store("elements[k * ${group} + lane]")}});
+    return concat(
+        {first_place, runs, fill_holes(pack_with_keys, {{"stores", state.store_packed("key", "elements[at]")}})});
 }
 
 /// A scan's kernel that stores the results.
 FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const scan_state& state) {
-    std::string before = program.form.stage == scan_stage::single_pass
-                             ? std::string(scan_look_back)
-                             : fill_holes(scan_carry, {{"slot", program.number(launch_number::slot)}});
+    const bool on_gpu = program.device.gpu_schedule, single_pass = program.form.stage == scan_stage::single_pass;
+    const bool loads_keys = on_gpu && state.scanned != nullptr && state.packed != nullptr;
+    if (loads_keys) program.definitions += find_kept;
+    std::string before =
+        concat({single_pass ? scan_publish : "", loads_keys ? load_first_keys : "",
+                single_pass ? std::string(scan_look_back)
+                            : fill_holes(scan_carry, {{"slot", program.number(launch_number::slot)}})});
     if (state.is_exclusive())
         before += fill_holes(scan_start, {{"values", state.start().text}, {"start", state.start().value}});
-    return fill_holes(program.device.gpu_schedule ? gpu_scan_skeleton : cpu_scan_skeleton,
-                      {{"folded", "${run}"},
-                       {"before", before + state.origin()},
-                       {"store", store_tile(program, state)},
-                       {"total", ""}});
+    std::string text = fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
+                                  {{"folded", state.scanned == nullptr ? "1" : "${run}"},
+                                   {"before", before + state.origin()},
+                                   {"store", store_tile(state, on_gpu)},
+                                   {"total", ""}});
+    if (state.packed == nullptr) return text;
+    const scan_state::loaded key = state.load(*state.packed);
+    return fill_holes(text, {{"K", program.spell(state.packed->of)},
+                             {"load_key", key.text},
+                             {"key", key.value},
+                             {"kept", program.buffer(launch_buffer::kept, "ulong")}});
 }
 
 /// Brings a tile into local memory; a whole one that meets no boundary needs no checks.
@@ -208,14 +208,13 @@ FUSEL_DETAIL_COLD inline std::pair<std::size_t, std::size_t> scan_layout(const s
     const std::size_t element = size_of(state.held().of);
     const std::size_t group =
         std::max(group_size(device, 8 * std::max(state.bytes, element)), single_pass ? tuning::gpu_scan_radix : 1);
-    // Besides the tile, local memory holds the runs' totals, their marks and places, and a single pass's siblings.
+    // Besides the tile, local memory holds the runs' totals and marks, and a single pass's siblings.
     const std::size_t for_group = (single_pass ? (scan_tree_levels + 1) * tuning::gpu_scan_radix * state.bytes : 0) +
-                                  (state.is_plain() ? 0 : most_flagged_run * sizeof(std::uint32_t));
-    const std::size_t for_item =
-        2 * state.bytes + (state.is_plain() ? 0 : sizeof(std::uint32_t) + sizeof(std::int64_t));
+                                  (state.is_plain() ? 0 : tuning::gpu_flagged_run * sizeof(std::uint32_t));
+    const std::size_t for_item = 2 * state.bytes + (state.is_plain() ? 0 : sizeof(std::uint32_t));
     const std::size_t longest = std::min({tuning::gpu_scan_item_bytes / std::max<std::size_t>(element, 4),
                                           ((device.local_bytes - for_group) / group - for_item) / element,
-                                          state.is_plain() ? tuning::gpu_scan_item_bytes : tuning::gpu_pack_run});
+                                          state.is_plain() ? tuning::gpu_scan_item_bytes : tuning::gpu_flagged_run});
     return {group, (longest - 1) | 1U};
 }
 
@@ -233,17 +232,19 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
     if (single_pass) program.definitions += scan_mailboxes;
     if (single_pass) program.number(launch_number::slot); // the postmark
 
-    std::string body = form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule)
+    std::string body = form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule, state)
                        : form.stage == scan_stage::carries ? std::string(scan_of_totals)
                                                            : scan_for_results(program, state);
     const scan_state::loaded element = state.load(state.held());
-    body = fill_holes(body, {{"gather", device.gpu_schedule ? gather_tile(program, code, state) : ""},
-                             {"flags_of_run", state.is_plain() ? "" : flags_of_run},
-                             {"first_of_run", state.of("flags & 1", "mine[0]")},
-                             {"next_of_run", state.of("flags >> k & 1", "mine[k]")},
-                             {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
-                             {"load", element.text},
-                             {"element", state.of(element.flag, element.value)}});
+    body = fill_holes(
+        body, {{"gather", device.gpu_schedule ? gather_tile(program, code, state) : ""},
+               {"flags_of_run", state.is_plain() ? "" : flags_of_run},
+               {"share_flags", state.is_plain() ? "" : share_flags},
+               {"first_of_run", state.of(state.scanned == nullptr ? "popcount(flags)" : "flags & 1", "mine[0]")},
+               {"next_of_run", state.of("flags >> k & 1", "mine[k]")},
+               {"pick_tile", single_pass ? scan_ticket : "const index tile = get_group_id(0);"},
+               {"load", element.text},
+               {"element", state.of(element.flag, element.value)}});
     for (std::string* text : {&body, &program.definitions})
         *text = fill_holes(*text, {{"T", state.name},
                                    {"E", program.spell(state.held().of)},

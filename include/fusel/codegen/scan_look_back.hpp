@@ -45,6 +45,8 @@ inline constexpr std::string_view scan_mailboxes = R"(
 
 inline constexpr std::size_t scan_tree_levels = 7; ///< enough for 2^32 tiles
 
+inline constexpr std::string_view scan_publish = "if (lane == 0) publish(scratch + 1, tile, slot, runs[${group} - 1]);";
+
 /// The tiles are the leaves of a fixed tree. A tile folds the earlier siblings of each of its ancestors, and the
 /// last tile under a node publishes that node's total. No order of arrival changes a bit of the result. A tile takes
 /// the levels that it closes in turn, since others wait for those, and all the rest at once.
@@ -54,7 +56,6 @@ inline constexpr std::string_view scan_look_back = R"(
     ${T} total = runs[${group} - 1], before = ${zero};
     index node = tile, nodes = get_num_groups(0);
     bool started = false;
-    if (lane == 0) publish(level, node, slot, total);
     while (node % ${radix} == ${radix} - 1) {
         if (lane < ${radix} - 1) siblings[lane] = await(level, node - (${radix} - 1) + lane, slot);
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -80,7 +80,8 @@ inline constexpr std::size_t sparse_batch = 8;       ///< the most entries that 
 inline constexpr std::size_t sparse_run = 64;        ///< the entries of a piece of a long row
 inline constexpr std::size_t sparse_window = 16384;  ///< the pieces that are sorted by length together
 inline constexpr std::size_t gpu_items_per_unit = 2048;
-inline constexpr std::size_t gpu_pack_run = 31;        ///< the elements of a work-item of a keyed or packing scan
+inline constexpr std::size_t gpu_flagged_run =
+    31; ///< the elements of a work-item of a scan with flags, which fill one `uint`
 inline constexpr std::size_t gpu_radix_run = 24;       ///< the keys of a work-item
 inline constexpr std::size_t gpu_radix_groups = 512;   ///< for each compute unit
 inline constexpr std::size_t gpu_radix_few_groups = 2; ///< the same; up to here, a pass needs no scan
