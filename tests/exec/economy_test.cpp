@@ -19,9 +19,9 @@ TEST_CASE("a new scalar value or offset builds nothing, and a warm statement all
 
 TEST_CASE("an iteration of conjugate gradients has no wait, no allocation and at most five launches") {
     const fusel::context ctx = new_context(1);
-    constexpr std::size_t n = 100000;
+    const std::size_t n = largest_or(100000);
     fusel::vector<double> x(ctx, n), r(ctx, n, 1.0), p = r, q(ctx, n);
-    fusel::scalar<double> rr(ctx, n), pq(ctx), rr_next(ctx);
+    fusel::scalar<double> rr(ctx, static_cast<double>(n)), pq(ctx), rr_next(ctx);
     const auto iterate = [&] {
         const auto product = 3 * p - shift(p, -1) - shift(p, 1);
         fusel::tie(q, pq) = std::tuple(product, lazy::dot(p, product));

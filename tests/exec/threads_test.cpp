@@ -3,7 +3,7 @@
 #include <thread>
 
 // The preset `thread` runs it under ThreadSanitizer.
-TEST_CASE("eight threads share a context, a vector and one build of each kernel") {
+TEST_CASE("eight threads share a context, a vector and one build of each kernel", "[unsimulated]") {
     const fusel::context ctx = new_context(one_then_three());
     const fusel::vector<int> shared(ctx, 40000, 1);
     const auto work = [&](int t) {

@@ -84,6 +84,11 @@ TEST_CASE("permute gathers and scatters") {
     CHECK(fusel::count(x > 500) == 10);
     permute(places, places) = fusel::element_index();
     check_elements(permute(places, fusel::vector<unsigned>(ctx, order)), tabulate(n, [](unsigned i) { return i; }));
+}
+
+TEST_CASE("of a scatter's equal indices, one wins", "[unsimulated]") {
+    const fusel::context ctx = each_context();
+    fusel::vector<double> x(ctx, 5000);
     permute(x, fusel::vector<int>(ctx, 2000, 7)) = fusel::element_index() + 1;
     CHECK((x[7] >= 1 && x[7] <= 2000 && x[7] == std::floor(x[7])));
 }
@@ -103,7 +108,8 @@ TEST_CASE("permute takes a boundary, for reading and for writing") {
 TEST_CASE("a bad index raises out_of_range from the next wait, once") {
     const fusel::context ctx = each_context();
     fusel::vector<int> x(ctx, 100, 1), y(ctx, 100);
-    fusel::vector<std::int64_t> places(ctx, 100, 0);
+    fusel::vector<std::int64_t> places = fusel::iota(ctx, 100);
+    places[0] = 77;
     places[77] = 1LL << 40;
     y = permute(x, places);
     check_error<fusel::out_of_range>([&] { ctx.finish(); }, {"1099511627776", "100"});

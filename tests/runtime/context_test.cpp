@@ -100,7 +100,7 @@ TEST_CASE("a context runs on the caller's queues, if they are in order") {
     check_error<fusel::out_of_range>([&] { (void)ctx.device(2); });
 }
 
-TEST_CASE("sub-devices of the CPU are devices") {
+TEST_CASE("sub-devices of the CPU are devices", "[unsimulated]") {
     cl::Device cpu = fusel::context(fusel::filter::cpu && fusel::filter::count(1)).device(0);
     const std::array<cl_device_partition_property, 3> one_core_each{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
     std::vector<cl::Device> cores;

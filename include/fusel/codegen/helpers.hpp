@@ -107,6 +107,17 @@ inline constexpr auto helper_table = std::to_array<helper>({
             const double${P} square = a * a, tail = p * u * (1 - fma(a, a, -square)) * exp(-square);
             return x < 0 ? 2 - tail : x == 0 ? (double${P})1 : tail;
         })"},
+    // For a CPU. PoCL makes many narrow moves of `vload` and `vstore`.
+    {"load_unaligned_", R"(
+        ${P} load_unaligned_${P}(global const void* at) {
+            typedef struct __attribute__((packed)) { ${P} lanes; } unaligned;
+            return ((global const unaligned*)at)->lanes;
+        })"},
+    {"store_unaligned_", R"(
+        void store_unaligned_${P}(${P} lanes, global void* at) {
+            typedef struct __attribute__((packed)) { ${P} lanes; } unaligned;
+            ((global unaligned*)at)->lanes = lanes;
+        })"},
     {"smooth_", "${P} smooth_${P}(${P} t) { return t * t * (3 - 2 * t); }"},
     {"lane_sum16_", "${P} lane_sum16_${P}(${P}16 x) { return lane_sum8_${P}(x.lo + x.hi); }"},
     {"lane_sum8_", "${P} lane_sum8_${P}(${P}8 x) { return lane_sum4_${P}(x.lo + x.hi); }"},

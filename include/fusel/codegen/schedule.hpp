@@ -59,6 +59,7 @@ inline constexpr std::size_t gpu_stencil_packs = 4;     ///< a stencil's loads r
 inline constexpr std::size_t gpu_generating_packs = 4;  ///< of a pass that loads nothing
 inline constexpr std::size_t gpu_reading_groups = 16;   ///< for each compute unit, of a reduction
 inline constexpr std::size_t gpu_storing_groups = 128;  ///< the same, if it stores too
+inline constexpr std::size_t gpu_storing_blocks = 4;    ///< the most that such a group takes
 inline constexpr std::size_t gpu_lone_group_blocks = 2; ///< up to here, one group beats a second launch
 inline constexpr std::size_t gpu_scan_item_bytes = 156; ///< a work-item's share of a scan's tile
 inline constexpr std::size_t gpu_scan_radix = 32;       ///< of the tree of tiles

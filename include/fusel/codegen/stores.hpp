@@ -51,6 +51,9 @@ FUSEL_DETAIL_COLD inline void write_store(value_writer& body, const node& store)
         else if (body.is_aligned(store))
             append(body.text,
                    {"*(global ", body.program.spell(store.of, pack), "*)(", data, " + (", at, ")) = ", value, ";\n"});
+        else if (!body.program.device.gpu_schedule)
+            append(body.text, {"store_unaligned_", body.program.spell(store.of, pack), "(", value, ", ", data, " + (",
+                               at, "));\n"});
         else
             append(body.text, {"vstore", pack, "(", value, ", 0, ", data, " + (", at, "));\n"});
     }

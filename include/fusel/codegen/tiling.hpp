@@ -52,9 +52,11 @@ inline tiling tile_pass(const graph& code, variant form, const shape& size, std:
                                            device.compute_units * tuning::cpu_chunks_per_unit);
     else if (!reduces)
         t.groups = t.blocks;
+    else if (t.blocks > tuning::gpu_lone_group_blocks && !code.has_output(op::store))
+        t.groups = std::min(t.blocks, device.compute_units * tuning::gpu_reading_groups);
     else if (t.blocks > tuning::gpu_lone_group_blocks)
-        t.groups = std::min(t.blocks, device.compute_units * (code.has_output(op::store) ? tuning::gpu_storing_groups
-                                                                                         : tuning::gpu_reading_groups));
+        t.groups = std::clamp(device.compute_units * tuning::gpu_storing_groups, t.blocks / tuning::gpu_storing_blocks,
+                              t.blocks);
     return t;
 }
 

@@ -61,6 +61,8 @@ public:
         const std::string data = program.data(access);
         if (pack == 1) return concat({data, "[", at, "]"});
         if (aligned) return concat({"*(global const ", program.spell(access.of, pack), "*)(", data, " + (", at, "))"});
+        if (!program.device.gpu_schedule)
+            return concat({"load_unaligned_", program.spell(access.of, pack), "(", data, " + (", at, "))"});
         return concat({"vload", pack, "(0, ", data, " + (", at, "))"});
     }
 

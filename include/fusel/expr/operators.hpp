@@ -33,7 +33,8 @@ inline constexpr builtin over{
     "${a} / (${b} == 0 || (${b} < 0 && ${b} == (${T})-1 && ${a} == ${lowest}) ? (${T})1 : ${b})",
     "${a} / ${b}",
     "complex_divide_${P}(${a}, ${b})"};
-inline constexpr builtin modulo = bitwise("${a} % (${b} == 0 || (${b} < 0 && ${b} == (${T})-1) ? (${T})1 : ${b})");
+inline constexpr builtin modulo =
+    bitwise("${a} % select(${b}, (${T})1, convert_${M}(${b} == 0 || (${b} < 0 && ${b} == (${T})-1)))");
 inline constexpr builtin bit_and = bitwise("${a} & ${b}");
 inline constexpr builtin bit_or = bitwise("${a} | ${b}");
 inline constexpr builtin bit_xor = bitwise("${a} ^ ${b}");
