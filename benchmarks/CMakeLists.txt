@@ -53,12 +53,16 @@ if(CMAKE_CUDA_COMPILER)
   set_source_files_properties(${cuda_sources} PROPERTIES COMPILE_OPTIONS "--extended-lambda;--expt-relaxed-constexpr;-diag-suppress=20012")
 endif()
 
+add_executable(first_call first_call.cpp)
+target_link_libraries(first_call PRIVATE fusel_strict)
+
 add_custom_target(report USES_TERMINAL
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/report.py $<TARGET_FILE:fusel_benchmarks>
-          --compiler ${CMAKE_CXX_COMPILER} --charts ${PROJECT_SOURCE_DIR}/docs)
+          --first-call $<TARGET_FILE:first_call> --compiler ${CMAKE_CXX_COMPILER} --charts ${PROJECT_SOURCE_DIR}/docs)
 
 if(TARGET fusel::mpi)
   add_executable(mpi_cg mpi_cg.cpp)
   target_link_libraries(mpi_cg PRIVATE fusel_strict fusel::mpi)
-  add_custom_target(mpi_report USES_TERMINAL COMMAND mpi_cg COMMAND ${MPIEXEC_EXECUTABLE} -n 2 --bind-to none $<TARGET_FILE:mpi_cg>)
+  set(two_ranks ${MPIEXEC_EXECUTABLE} -n 2 --bind-to none $<TARGET_FILE:mpi_cg>)
+  add_custom_target(mpi_report USES_TERMINAL COMMAND ${two_ranks} 1024 COMMAND ${two_ranks} 2048)
 endif()

@@ -1,5 +1,6 @@
-// Conjugate gradients on the Poisson equation of 2048² points, on two cores of a CPU. Started plainly, it has a
-// sub-device for each. Under `mpirun -n 2`, each rank has one of them, and builds only its own rows.
+// Conjugate gradients on the Poisson equation, on two cores of a CPU, under `mpirun -n 2`. Each rank has one core as a
+// sub-device, and builds only its own rows. Their runs alternate with those of rank 0 alone on both sub-devices, so
+// that a drift in the machine's speed meets both alike.
 #include <fusel/fusel.hpp>
 #include <fusel/interop/mpi.hpp>
 
@@ -8,11 +9,13 @@
 #include <algorithm>
 #include <chrono>
 #include <iostream>
+#include <optional>
+#include <thread>
 #include <vector>
 
 namespace {
 
-constexpr int iterations = 50, runs = 7;
+constexpr int iterations = 25, runs = 21;
 
 std::vector<cl::Device> two_cores() {
     cl::Device cpu = fusel::context(fusel::filter::cpu && fusel::filter::count(1)).device(0);
@@ -39,42 +42,87 @@ fusel::sparse_matrix<double> poisson(const fusel::context& ctx, int side) {
     return fusel::mpi::from_own_rows<double>(ctx, n, n, starts, columns, values);
 }
 
-void measure(const fusel::context& ctx, int side, const std::string& who) {
-    const auto a = poisson(ctx, side);
-    const fusel::vector<double> b(ctx, a.rows(), 1);
-    fusel::vector<double> x(ctx, a.rows());
-    const std::size_t in_use = ctx.stats().bytes_in_use, sent = ctx.stats().bytes_exchanged;
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+}
+
+/// One context's problem, and its figures.
+class solver {
+public:
     std::vector<double> times;
-    double residual = 0;
-    for (int run = 0; run < runs; ++run) {
-        x = 0;
-        const auto start = std::chrono::steady_clock::now();
-        residual = fusel::cg(a, b, x, {.tolerance = 0, .max_iterations = iterations}).residual;
-        times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+
+    solver(const fusel::context& ctx, int side) : a_(poisson(ctx, side)), b_(ctx, a_.rows(), 1), x_(ctx, a_.rows()) {
+        run(); // builds the kernels
+        times.clear();
+        rusage usage{};
+        getrusage(RUSAGE_SELF, &usage);
+        peak_kibibytes_ = usage.ru_maxrss;
     }
-    std::ranges::sort(times);
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    std::cout << "| " << who << " | " << side << "² | " << times[runs / 2] / iterations << " | "
-              << (ctx.stats().bytes_exchanged - sent) / runs / iterations << " | " << (in_use >> 20U) << " | "
-              << (usage.ru_maxrss >> 10U) << " | " << residual << " |\n";
+
+    void run() {
+        x_ = 0;
+        x_.context().finish();
+        const std::size_t sent = x_.context().stats().bytes_exchanged;
+        const auto start = std::chrono::steady_clock::now();
+        residual_ = fusel::cg(a_, b_, x_, {.tolerance = 0, .max_iterations = iterations}).residual;
+        times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+        sent_ = x_.context().stats().bytes_exchanged - sent;
+    }
+
+    void print(const char* who, int side) const {
+        std::cout << "| " << who << " | " << side << "² | " << median(times) / iterations << " | " << sent_ / iterations
+                  << " | " << (x_.context().stats().bytes_in_use >> 20U) << " | " << (peak_kibibytes_ >> 10U) << " | "
+                  << residual_ << " |\n";
+    }
+
+private:
+    fusel::sparse_matrix<double> a_;
+    fusel::vector<double> b_, x_;
+    std::size_t sent_ = 0, peak_kibibytes_ = 0;
+    double residual_ = 0;
+};
+
+/// `MPI_Barrier` would keep a core busy.
+void meet_asleep() {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;)
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+void measure(int rank, int side) {
+    static const std::vector<cl::Device> cores = two_cores();
+    solver shared(fusel::mpi::make_context(MPI_COMM_WORLD, std::vector{cores.at(rank)}, fusel::equal_weights), side);
+    std::optional<solver> alone;
+    if (rank == 0) alone.emplace(fusel::context(cores, fusel::equal_weights), side);
+    std::vector<double> ratios;
+    for (int run = 0; run < runs; ++run) {
+        meet_asleep();
+        shared.run();
+        if (!alone) continue;
+        alone->run();
+        ratios.push_back(shared.times.back() / alone->times.back());
+    }
+    meet_asleep();
+    if (!alone) return;
+    std::cout
+        << "| Process | Grid | ms an iteration | Bytes sent in one | Device MiB | Peak resident MiB | Residual |\n"
+           "|---|---|---|---|---|---|---|\n";
+    shared.print("rank 0 of two", side);
+    alone->print("alone", side);
+    std::cout << "\nThe ranks take " << median(ratios) << " times as long: the median of " << runs << " pairs, from "
+              << std::ranges::min(ratios) << " to " << std::ranges::max(ratios) << ".\n\n";
 }
 
 } // namespace
 
-int main() try {
-    int rank = 0, ranks = 0;
-    MPI_Init(nullptr, nullptr);
+int main(int argc, char** argv) try {
+    int rank = 0;
+    MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    const std::vector<cl::Device> cores = two_cores();
-    const fusel::context ctx =
-        ranks == 1 ? fusel::context(cores, fusel::equal_weights)
-                   : fusel::mpi::make_context(MPI_COMM_WORLD, std::vector{cores.at(rank)}, fusel::equal_weights);
-    if (ranks == 1)
-        std::cout << "| Process | Grid | ms an iteration | Bytes sent in one | Device MiB | Peak resident MiB | "
-                     "Residual |\n|---|---|---|---|---|---|---|\n";
-    for (const int side : {1024, 2048}) measure(ctx, side, ranks == 1 ? "alone" : "rank " + std::to_string(rank));
+    measure(rank, argc > 1 ? std::stoi(argv[1]) : 2048);
     MPI_Finalize();
 } catch (const std::exception& e) {
     std::cerr << e.what() << '\n';

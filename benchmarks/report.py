@@ -5,8 +5,10 @@ import argparse
 import html
 import json
 import math
+import os
 import pathlib
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -124,6 +126,19 @@ def print_compile_time(compiler):
           "and CL/opencl.hpp alone (target: at most 3).")
 
 
+def print_first_call(program):
+    """The medians of five processes with empty caches, the drivers' too, and of five that follow one."""
+    def twice():
+        with tempfile.TemporaryDirectory() as folder:
+            caches = {name: f"{folder}/{name}" for name in ("FUSEL_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")}
+            return [[float(word) for word in subprocess.check_output([program], env=os.environ | caches).split()] for _ in range(2)]
+
+    for which, runs in zip(("first", "second"), zip(*(twice() for _ in range(5)))):
+        statement, reduction, built = map(statistics.median, zip(*runs))
+        print(f"\nA {which} process takes {statement:.1f} ms for its first statement and {reduction:.1f} ms for its first sum, "
+              f"and builds {built:.0f} kernels.")
+
+
 def draw(device, rows):
     pairs = [(work, peer) for work in CHARTED for peer in ("Thrust", "CUB", "cuBLAS")
              if (f"{work}/float", peer) in rows and (f"{work}/float", "fusel") in rows]
@@ -170,6 +185,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="fusel_benchmarks, or the .json that its --benchmark_out wrote")
     parser.add_argument("--compiler", help="also time this compiler on the README's program")
+    parser.add_argument("--first-call", help="also run this program, first_call")
     parser.add_argument("--charts", type=pathlib.Path, help="the folder for speed.svg and sweep.svg, if NVIDIA's libraries ran")
     options = parser.parse_args()
 
@@ -186,6 +202,8 @@ def main():
     print_table(results["context"]["kind"], rows)
     for contender, failure in failed:
         print(f"\n{contender} failed its check on {failure}")
+    if options.first_call:
+        print_first_call(options.first_call)
     if options.compiler:
         print_compile_time(options.compiler)
     for name, drawing in (("speed.svg", draw), ("sweep.svg", draw_sweep)):

@@ -18,6 +18,15 @@ TEST_CASE("on the GPU, 2^32 + 5 elements are filled, scattered, reduced, scanned
     CHECK((x[0] == (n + 8) % 256 && x[n - 1] == 1));
 }
 
+TEST_CASE("on the GPU, a sparse matrix has columns past 2^31", "[.gpu]") {
+    const fusel::context ctx = each_context();
+    constexpr std::int64_t n = (std::int64_t{1} << 31U) + 5;
+    const auto a = fusel::sparse_matrix<float>::from_triplets(
+        ctx, 2, n, std::vector{0, 1, 1}, std::vector<std::int64_t>{n - 1, 3, n - 2}, std::vector<float>{2, 10, 1});
+    const fusel::vector<float> x = fusel::iota(ctx, n) % 1000;
+    check_elements(a * x, std::vector<float>{2 * ((n - 1) % 1000), 30 + (n - 2) % 1000});
+}
+
 TEST_CASE("on the GPU, memory runs out, and the context recovers", "[.gpu]") {
     const fusel::context ctx = new_context(1);
     std::vector<fusel::vector<char>> hoard;

@@ -60,6 +60,19 @@ TEST_CASE("odeint's fixed, adaptive and dense-output steppers give on a vector w
     });
 }
 
+TEMPLATE_TEST_CASE("states may be floats or complex", "", float, std::complex<double>) {
+    using state = fusel::vector<TestType>;
+    using real = fusel::real_t<TestType>;
+    const fusel::context ctx = each_context();
+    const auto rates = random_values<TestType>(oscillators, 2, -1, 1);
+    const state rate(ctx, rates);
+    state x(ctx, oscillators, 1);
+    odeint::integrate_adaptive(
+        odeint::make_controlled<odeint::runge_kutta_dopri5<state, real>>(real(1e-6), real(1e-6)),
+        [&](const state& now, state& slope, real) { slope = rate * now; }, x, real(0), real(1), real(1));
+    check_elements(x, tabulate(oscillators, [&](std::size_t i) { return std::exp(rates[i]); }), 1e-5);
+}
+
 TEST_CASE("matrices and multivectors are states too") {
     const fusel::context ctx = each_context();
     const auto integrate = []<class S>(S& x) {

@@ -37,10 +37,15 @@ TEST_CASE("a vex::Context follows filters and the OCL variables") {
     names << ctx;
     CHECK(names.str().starts_with("1. "));
 
-    setenv("OCL_DEVICE", "no such device", 1);
-    CHECK(!vex::Context(vex::Filter::Env));
-    CHECK_THROWS_AS(vex::vector<int>(5), vex::backend::error);
-    unsetenv("OCL_DEVICE");
+    for (const char* name : {"OCL_PLATFORM", "OCL_VENDOR", "OCL_DEVICE", "OCL_EXTENSION", "OCL_POSITION"}) {
+        setenv(name, "9999", 1);
+        CHECK(!vex::Context(vex::Filter::Env));
+        CHECK_THROWS_AS(vex::vector<int>(5), vex::backend::error);
+        unsetenv(name);
+    }
+    setenv("OCL_TYPE", "CPU", 1);
+    CHECK(vex::Context(vex::Filter::Env).size() == vex::Context(vex::Filter::Type(CL_DEVICE_TYPE_CPU)).size());
+    unsetenv("OCL_TYPE");
     setenv("OCL_MAX_DEVICES", "many", 1);
     check_error<fusel::invalid_argument>([] { return vex::Context(vex::Filter::Env); }, {"OCL_MAX_DEVICES"});
     unsetenv("OCL_MAX_DEVICES");

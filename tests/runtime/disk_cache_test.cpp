@@ -1,5 +1,8 @@
 #include "support/fixture.hpp"
 
+#include <sys/resource.h>
+
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 
@@ -75,6 +78,22 @@ TEST_CASE("a cache that is off or cannot be written holds nothing and throws not
         cache.store("key", "value");
         CHECK(cache.load("key").empty());
     }
+}
+
+TEST_CASE("a full disk leaves the old entry, and no part of the new one") {
+    const scratch_folder folder;
+    const disk_cache cache(folder.path.string());
+    cache.store("key", "old");
+    rlimit usual{};
+    REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    const rlimit full{100, usual.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &full);
+    cache.store("key", std::string(1000, 'n'));
+    setrlimit(RLIMIT_FSIZE, &usual);
+    std::signal(SIGXFSZ, handler);
+    CHECK(cache.load("key") == "old");
+    CHECK(std::distance(fs::directory_iterator(folder.path / "v1"), {}) == 1);
 }
 
 TEST_CASE("a binary that the driver refuses is built again from source") {

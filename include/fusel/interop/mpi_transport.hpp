@@ -13,6 +13,7 @@
 #include <exception>
 #include <span>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace fusel::detail {
@@ -50,7 +51,7 @@ public:
                 else
                     MPI_Isend(first, count, MPI_BYTE, m.to, 0, communicator(), &requests.emplace_back());
             });
-        if (!requests.empty()) MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+        if (!requests.empty()) wait_for(requests);
     }
 
     void gather(std::span<const message> messages, int root, std::size_t total) override {
@@ -65,8 +66,8 @@ public:
         std::vector<std::byte> sent, received(rank == root ? total : 0);
         for (const message& m : messages)
             if (m.from == rank) sent.insert(sent.end(), m.content.begin(), m.content.end());
-        MPI_Gatherv(sent.data(), static_cast<int>(sent.size()), MPI_BYTE, received.data(), counts.data(), starts.data(),
-                    MPI_BYTE, root, communicator());
+        collective(MPI_Igatherv, sent.data(), static_cast<int>(sent.size()), MPI_BYTE, received.data(), counts.data(),
+                   starts.data(), MPI_BYTE, root);
         for (const message& m : messages) {
             if (m.to != rank) continue;
             int& next = starts[static_cast<std::size_t>(m.from)];
@@ -76,17 +77,17 @@ public:
     }
 
     void broadcast(int root, std::span<std::byte> bytes) override {
-        in_pieces(bytes, [&](std::byte* first, int count) { MPI_Bcast(first, count, MPI_BYTE, root, communicator()); });
+        in_pieces(bytes, [&](std::byte* first, int count) { collective(MPI_Ibcast, first, count, MPI_BYTE, root); });
     }
 
     void add_up(std::span<std::int64_t> numbers) override {
-        MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T, MPI_SUM,
-                      communicator());
+        collective(MPI_Iallreduce, MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T,
+                   MPI_SUM);
     }
 
     void agree(const std::exception_ptr& failure, std::size_t size) override {
         std::array<std::uint64_t, 3> least{static_cast<std::uint64_t>(failure ? rank : ranks), size, ~size};
-        MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_UINT64_T, MPI_MIN, communicator());
+        collective(MPI_Iallreduce, MPI_IN_PLACE, least.data(), 3, MPI_UINT64_T, MPI_MIN);
         if (const auto first = static_cast<int>(least[0]); first < ranks) share_failure(failure, first);
         if (least[1] != ~least[2])
             fail<size_mismatch>({"the ranks ask for different sizes: ", least[1], " and ", ~least[2]});
@@ -104,6 +105,20 @@ private:
 
     static void check_running() {
         if (!is_running()) fail<invalid_argument>({"an MPI context works only between MPI_Init and MPI_Finalize"});
+    }
+
+    /// MPI's own waits keep their core from a device on the CPU, and a sleeping rank is slow to wake.
+    static void wait_for(std::span<MPI_Request> requests) {
+        for (int done = 0;; std::this_thread::yield()) {
+            MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+            if (done != 0) return;
+        }
+    }
+
+    template <class Start, class... Argument> void collective(Start start, Argument... arguments) const {
+        MPI_Request request = MPI_REQUEST_NULL;
+        start(arguments..., communicator(), &request);
+        wait_for({&request, 1});
     }
 
     template <class Move> void in_pieces(std::span<std::byte> bytes, Move move) const {
