@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/codegen/scan_flags.hpp>
+#include <fusel/codegen/scan_gather.hpp>
 #include <fusel/codegen/scan_look_back.hpp>
 #include <fusel/codegen/scan_state.hpp>
 #include <fusel/codegen/value_writer.hpp>
@@ -68,15 +69,6 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     ${store}
     ${total})";
 
-inline constexpr std::string_view gpu_scan_gather = R"(
-    ${unroll}
-    for (index k = 0; k < ${run}; ++k) {
-        const index i = ${position};
-        ${load}
-        elements[k * ${group} + lane] = ${value};
-        ${keep}
-    })";
-
 inline constexpr std::string_view gpu_scan_runs = R"(
     if (lane > 0) before = started ? combine(before, runs[lane - 1]) : runs[lane - 1];
     started = started || lane > 0;
@@ -132,7 +124,6 @@ FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu, const scan_sta
                       {{"folded", state.scanned == nullptr ? "1" : "min(count - start - lane * ${run}, (index)${run})"},
                        {"before", ""},
                        {"store", ""},
-
                        {"total", concat({owner, "scratch[tile] = running;"})}});
 }
 
@@ -160,7 +151,7 @@ FUSEL_DETAIL_COLD inline std::string store_tile(const scan_state& state, bool on
 /// A scan's kernel that stores the results.
 FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const scan_state& state) {
     const bool on_gpu = program.device.gpu_schedule, single_pass = program.form.stage == scan_stage::single_pass;
-    const bool loads_keys = on_gpu && state.scanned != nullptr && state.packed != nullptr;
+    const bool loads_keys = state.loads_keys_again();
     if (loads_keys) program.definitions += find_kept;
     std::string before =
         concat({single_pass ? scan_publish : "", loads_keys ? load_first_keys : "",
@@ -174,32 +165,11 @@ FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, con
                                    {"store", store_tile(state, on_gpu)},
                                    {"total", ""}});
     if (state.packed == nullptr) return text;
-    const scan_state::loaded key = state.load(*state.packed);
+    const scan_state::loaded key = state.load(state.packed, false);
     return fill_holes(text, {{"K", program.spell(state.packed->of)},
                              {"load_key", key.text},
                              {"key", key.value},
                              {"kept", program.buffer(launch_buffer::kept, "ulong")}});
-}
-
-/// Brings a tile into local memory; a whole one that meets no boundary needs no checks.
-FUSEL_DETAIL_COLD inline std::string gather_tile(program_text& program, const graph& code, const scan_state& state) {
-    const auto loop = [&](bool interior) {
-        const scan_state::loaded at = state.load(state.held(), interior);
-        const std::string_view within = interior ? "" : " && start + lane + k * ${group} < count";
-        return fill_holes(
-            gpu_scan_gather,
-            {{"unroll", interior ? "#pragma unroll" : "#pragma unroll 4"},
-             {"position", interior ? "start + lane + k * ${group}" : "min(start + lane + k * ${group}, count - 1)"},
-             {"load", at.text},
-             {"value", at.value},
-             {"keep", state.is_plain() ? "" : concat({"gathered |= (uint)(", at.flag, within, ") << k;"})}});
-    };
-    const bool bounded = code.meets_boundaries();
-    const std::string loops =
-        concat({"if (start >= ", bounded ? program.number(launch_number::interior_begin) : "0",
-                " && start + ${tile} <= ", bounded ? program.number(launch_number::interior_end) : "count", ") {",
-                loop(true), "\n} else {", loop(false), "\n}"});
-    return state.is_plain() ? loops : fill_holes(gather_flags, {{"loops", loops}});
 }
 
 /// The work-items of a GPU's group, and the odd number of elements that each has.
@@ -235,7 +205,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
     std::string body = form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule, state)
                        : form.stage == scan_stage::carries ? std::string(scan_of_totals)
                                                            : scan_for_results(program, state);
-    const scan_state::loaded element = state.load(state.held());
+    const scan_state::loaded element = state.load(&state.held(), !state.is_plain());
     body = fill_holes(
         body, {{"gather", device.gpu_schedule ? gather_tile(program, code, state) : ""},
                {"flags_of_run", state.is_plain() ? "" : flags_of_run},

@@ -56,6 +56,11 @@ public:
     [[nodiscard]] bool is_plain() const { return packed == nullptr && scanned->kind == op::scan; }
     [[nodiscard]] bool is_exclusive() const { return packed != nullptr || (is_plain() && scanned->in[2] != no_value); }
 
+    /// Whether a tile has no room for the keys that it packs.
+    [[nodiscard]] bool loads_keys_again() const {
+        return program_.device.gpu_schedule && scanned != nullptr && packed != nullptr;
+    }
+
     /// The output whose values go with the flags: those that are scanned, or else those that are packed.
     [[nodiscard]] const node& held() const { return scanned != nullptr ? *scanned : *packed; }
 
@@ -70,13 +75,14 @@ public:
         return concat({"(", state, is_plain() ? ")" : ").value"});
     }
 
-    /// The flag, and the value of `output`. In the `interior`, no index meets a boundary.
-    [[nodiscard]] FUSEL_DETAIL_COLD loaded load(const node& output, bool interior = false) const {
+    /// The value of `output`, if there is one, and the flag, if it is asked for. In the `interior`, no index meets a
+    /// boundary.
+    [[nodiscard]] FUSEL_DETAIL_COLD loaded load(const node* output, bool with_flag, bool interior = false) const {
         value_writer body(program_, code_);
         body.interior = interior;
-        const bool unused = &output == packed && program_.form.stage == scan_stage::totals;
-        loaded at{"", unused ? "0" : value_of(body, output.in[0])};
-        if (!is_plain() && &output == &held()) at.flag = value_of(body, (packed != nullptr ? packed : scanned)->in[2]);
+        const bool unused = output == nullptr || (output == packed && program_.form.stage == scan_stage::totals);
+        loaded at{"", unused ? "0" : value_of(body, output->in[0])};
+        if (with_flag) at.flag = value_of(body, (packed != nullptr ? packed : scanned)->in[2]);
         at.text = std::move(body.text);
         return at;
     }

@@ -27,6 +27,7 @@ constexpr std::size_t logarithm(std::size_t power) { return static_cast<std::siz
 inline tiling tile_pass(const graph& code, variant form, const shape& size, std::size_t target_start,
                         std::size_t effort, lane_layout layout, const device_traits& device) {
     const bool reduces = code.has_output(op::result) || code.has_output(op::tally);
+    const bool few_bins = code.has_output(op::tally) && code.outputs[0].slot <= tuning::few_bins;
     tiling t;
     if (size.rank < 2) {
         t.skew = device.gpu_schedule ? target_start % tuning::gpu_line_elements : 0;
@@ -53,7 +54,8 @@ inline tiling tile_pass(const graph& code, variant form, const shape& size, std:
     else if (!reduces)
         t.groups = t.blocks;
     else if (t.blocks > tuning::gpu_lone_group_blocks && !code.has_output(op::store))
-        t.groups = std::min(t.blocks, device.compute_units * tuning::gpu_reading_groups);
+        t.groups = std::min(t.blocks, device.compute_units *
+                                          (few_bins ? tuning::gpu_tallying_groups : tuning::gpu_reading_groups));
     else if (t.blocks > tuning::gpu_lone_group_blocks)
         t.groups = std::clamp(device.compute_units * tuning::gpu_storing_groups, t.blocks / tuning::gpu_storing_blocks,
                               t.blocks);
