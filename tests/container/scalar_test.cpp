@@ -23,6 +23,16 @@ TEST_CASE("a scalar takes host values, reductions and formulas, and on one devic
     check_elements(x, std::vector(40000, 1.0));
 }
 
+TEST_CASE("reductions are added to a scalar once, after one group or many") {
+    const fusel::context ctx = each_context();
+    for (const int n : {3, 1000, largest_or(50000)}) {
+        const fusel::vector<int> x = fusel::iota(ctx, n);
+        fusel::scalar<std::int64_t> total(ctx, 1);
+        total += lazy::max(x) + lazy::sum(x);
+        CHECK(total.get() == n + std::int64_t{n} * (n - 1) / 2);
+    }
+}
+
 TEST_CASE("scalars are values, and expressions follow them") {
     const fusel::context ctx = each_context();
     fusel::scalar<int> a(ctx, 1), b = a, c(ctx, 3);

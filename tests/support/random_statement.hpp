@@ -54,11 +54,11 @@ private:
     template <class T> void run(unsigned form, const modelled<T>& target, modelled<T>& source) {
         std::vector<T>& values = source.values;
         if (form == 0) {
-            fusel::scalar<double> total(ctx_);
+            fusel::scalar<double> total(ctx_, 1);
             fusel::scalar<std::size_t> place(ctx_);
-            fusel::tie(target.view(), total, place) =
-                std::tuple(source.view(), fusel::lazy::sum<double>(source.view()), fusel::lazy::argmin(source.view()));
-            CHECK(total.get() == std::accumulate(values.begin(), values.end(), 0.0));
+            fusel::tie(target.view(), total, place) = std::tuple(
+                source.view(), total + fusel::lazy::sum<double>(source.view()), fusel::lazy::argmin(source.view()));
+            CHECK(total.get() == std::accumulate(values.begin(), values.end(), 1.0));
             CHECK(std::cmp_equal(place.get(), std::min_element(values.begin(), values.end()) - values.begin()));
         } else if (form == 1) {
             fusel::inclusive_scan(source.view(), target.view(), [](auto a, auto b) { return max(a, b); });

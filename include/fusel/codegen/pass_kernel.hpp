@@ -49,7 +49,7 @@ inline constexpr std::string_view reducing_skeleton = R"(
         ${fold_twins}
     }
     ${meet}
-    #pragma unroll 4
+    ${unroll}
     for (index k = lane; k < ${merged}; k += ${group}) merge(&own, ${scratch}[k]);
     ${fold_in_group}
     if (lane == 0 && !${last}) ${scratch}[${slot} + get_group_id(0)] = own;
@@ -163,6 +163,8 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, v
                            {"shared", layout.group > 1 ? concat({"local totals partial[", layout.group, "];"}) : ""},
                            {"keep_start", meets ? "const totals nothing = own;" : ""},
                            {"meet", meeting},
+                           // In a group of one, it makes PoCL 7.1 run the epilogue twice.
+                           {"unroll", layout.group > 1 ? "#pragma unroll 4" : ""},
                            {"pass", body},
                            {"fold_twins", totals.fold_twins(program)},
                            {"fold_in_group", fold},
