@@ -49,13 +49,15 @@ public:
 
     static bool exiting() { return leaving.load(std::memory_order_relaxed); }
 
+    static void begin_exit() { leaving = true; }
+
     FUSEL_DETAIL_COLD void join(process_member& member) {
         const std::lock_guard lock(mutex_);
         members_.push_back(&member);
         // Now that a driver is loaded, this runs before the destructors of its statics.
         if (!std::exchange(watching_, true))
             std::atexit([] {
-                leaving = true;
+                begin_exit();
                 get().drain();
                 get().profile.print();
             });
@@ -96,6 +98,7 @@ private:
 /// program's destructors are run now, in their usual order, while every library is still whole.
 template <bool EndsProgram> struct exit_sentinel {
     ~exit_sentinel() {
+        if constexpr (EndsProgram) process::begin_exit(); // a library's may be that of any thread
         process::get().drain();
 #ifdef FUSEL_DETAIL_ENDS_PROGRAM
         if constexpr (EndsProgram)
