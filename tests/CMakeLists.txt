@@ -31,11 +31,12 @@ target_link_libraries(fusel_tests PRIVATE fusel_suites fusel_test_main)
 
 # PoCL compiles a kernel twice more to give its binary, and has a cache of its own. The cache's tests set their folder.
 set(cache FUSEL_CACHE_DIR=off)
+set(leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite FILENAME tag)
   foreach(schedule cpu gpu)
     add_test(NAME ${suite}:${schedule} COMMAND fusel_tests --filenames-as-tags "[#${tag}_test]" --warn NoAssertions)
-    set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache}"
+    set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks}"
                                                          LABELS suite TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
   endforeach()
 endforeach()
@@ -49,7 +50,7 @@ function(add_lone_suite suite)
   target_link_libraries(${name}_tests PRIVATE fusel_strict fusel_test_main ${ARGN})
   foreach(schedule cpu gpu)
     add_test(NAME ${suite}:${schedule} COMMAND ${name}_tests --warn NoAssertions)
-    set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache}" LABELS suite)
+    set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks}" LABELS suite)
   endforeach()
 endfunction()
 
