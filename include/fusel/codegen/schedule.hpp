@@ -58,7 +58,6 @@ inline constexpr std::size_t gpu_reduction_bytes = 64;  ///< what a work-item of
 inline constexpr std::size_t gpu_stencil_packs = 4;     ///< a stencil's loads repeat, so fewer are in flight
 inline constexpr std::size_t gpu_generating_packs = 4;  ///< of a pass that loads nothing
 inline constexpr std::size_t gpu_reading_groups = 16;   ///< for each compute unit, of a reduction
-inline constexpr std::size_t gpu_tallying_groups = 32;  ///< the same, of a histogram with few bins
 inline constexpr std::size_t gpu_storing_groups = 128;  ///< the same, if it stores too
 inline constexpr std::size_t gpu_storing_blocks = 4;    ///< the most that such a group takes
 inline constexpr std::size_t gpu_lone_group_blocks = 2; ///< up to here, one group beats a second launch
@@ -90,7 +89,8 @@ inline constexpr std::size_t gpu_radix_few_groups = 2; ///< the same; up to here
 inline constexpr std::size_t gpu_merge_run = 23;
 inline constexpr std::size_t gpu_radix_least = 32768; ///< below this, a merge sort has fewer launches
 inline constexpr std::size_t cpu_radix_least = 256;
-inline constexpr std::size_t cpu_merge_tile = 32; ///< sorted by insertion
+inline constexpr std::size_t cpu_merge_tile = 32;      ///< sorted by insertion
+inline constexpr std::size_t gpu_tallying_groups = 32; ///< for each compute unit, of a histogram with `few_bins`
 inline constexpr std::size_t few_bins = 1024;
 inline constexpr std::size_t most_local_bins = 8192;
 } // namespace tuning

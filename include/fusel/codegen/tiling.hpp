@@ -26,8 +26,8 @@ constexpr std::size_t logarithm(std::size_t power) { return static_cast<std::siz
 /// element is number `target_start` of its buffer. A position costs as much as `effort` elements.
 inline tiling tile_pass(const graph& code, variant form, const shape& size, std::size_t target_start,
                         std::size_t effort, lane_layout layout, const device_traits& device) {
-    const bool reduces = code.has_output(op::result) || code.has_output(op::tally);
-    const bool few_bins = code.has_output(op::tally) && code.outputs[0].slot <= tuning::few_bins;
+    const bool tallies = code.has_output(op::tally), reduces = tallies || code.has_output(op::result);
+    const bool few_bins = tallies && code.outputs[0].slot <= tuning::few_bins;
     tiling t;
     if (size.rank < 2) {
         t.skew = device.gpu_schedule ? target_start % tuning::gpu_line_elements : 0;
