@@ -2,7 +2,9 @@
 
 namespace {
 
-std::vector<std::size_t> packing_sizes() { return bearable({0, 1, 2, 33, 4095, 4097, 6144, 7935, 7936, 7937, 300007}); }
+std::vector<std::size_t> compaction_sizes() {
+    return bearable({0, 1, 2, 33, 4095, 4097, 6144, 7935, 7936, 7937, 300007});
+}
 
 /// Short runs, and one that spans tiles and parts.
 std::vector<int> keys_in_runs(std::size_t n) {
@@ -14,7 +16,7 @@ std::vector<int> keys_in_runs(std::size_t n) {
 
 TEST_CASE("compress and unique keep what the host keeps") {
     const fusel::context ctx = each_context();
-    for (const std::size_t n : packing_sizes()) {
+    for (const std::size_t n : compaction_sizes()) {
         const auto values = random_values<float>(n, 1);
         const fusel::vector<float> x(ctx, values);
         for (const float least : {-200.0F, 0.0F, 90.0F, 200.0F}) {
@@ -34,7 +36,7 @@ TEST_CASE("compress and unique keep what the host keeps") {
 
 TEST_CASE("scans and reductions by key agree with the host") {
     const fusel::context ctx = each_context();
-    for (const std::size_t n : packing_sizes()) {
+    for (const std::size_t n : compaction_sizes()) {
         const auto keys = keys_in_runs(n), values = random_values<int>(n, 2);
         std::vector<int> distinct, totals, inclusive, exclusive;
         for (std::size_t i = 0; i < n; ++i) {

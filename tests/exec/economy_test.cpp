@@ -75,7 +75,7 @@ TEST_CASE("a three-point stencil on three devices exchanges its halo, whatever t
 TEST_CASE("several reductions share one pass, and a repeated one runs once") {
     const fusel::context ctx = new_context(1);
     fusel::vector<double> x(ctx, 100000, 2.0);
-    const std::size_t a_pass = groups_can_meet(traits(ctx, 0)) ? 1 : 2;
+    const std::size_t a_pass = reduces_in_last_block(traits(ctx, 0)) ? 1 : 2;
     std::size_t before = ctx.stats().launches;
     CHECK(fusel::evaluate(lazy::min(x), lazy::max(x), lazy::sum(x)) == std::tuple(2.0, 2.0, 200000.0));
     CHECK(ctx.stats().launches - before == a_pass);

@@ -1,10 +1,10 @@
 #include "support/fixture.hpp"
 
-TEST_CASE("a line's preimage is the positions whose index is in the range") {
+TEST_CASE("an affine map's preimage is the positions whose index is in the range") {
     using namespace fusel::detail;
     for (std::int64_t step = -3; step <= 3; ++step) {
         for (std::int64_t offset = -7; offset <= 7; ++offset) {
-            const line path{offset, step};
+            const affine_map path{offset, step};
             const interval found = path.preimage({-2, 5}, {0, 9});
             for (std::int64_t p = 0; p < 9; ++p)
                 REQUIRE(found.covers({p, p + 1}) == (path.at(p) >= -2 && path.at(p) < 5));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/container/vector.hpp>
-#include <fusel/exec/pack.hpp>
+#include <fusel/exec/compaction.hpp>
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/views/shift.hpp>
 
@@ -30,9 +30,9 @@ template <vector_expression E, vector_expression Mask>
     if (kept.size() > 0) {
         statement s(known.ctx, known.size);
         const value_id condition = record<bool>(borrow_tree(mask), s, {position_map});
-        s.write(op::pack, {&kept, type_of<value>, position_map, condition},
+        s.write(op::compact, {&kept, type_of<value>, position_map, condition},
                 record<value>(borrow_tree(e), s, {position_map}));
-        run_pack(s, {&kept});
+        run_compaction(s, {&kept});
     }
     return vector_over<value>(std::move(kept));
 }

@@ -31,7 +31,8 @@ inline storage run_tally(const statement& s, std::size_t bins) {
         prepare(s, p, generate_histogram);
         p.tiles = tile_pass(s.code, p.kernel->form, shape_of_piece(s, p), 0, s.effort, p.kernel->text.layout,
                             s.ctx->parts[p.part]->kernels->traits);
-        p.tiles.groups = std::max(p.tiles.groups, shape_of_piece(s, p).count() / narrow_limit); // no counter overflows
+        p.tiles.groups =
+            std::max(p.tiles.groups, shape_of_piece(s, p).count() / index_32_limit); // no counter overflows
         p.tiles.items = bins;
         slots.push_back((cuts[p.part + 1] - cuts[p.part]) / bins);
         for (std::size_t d = p.part + 1; d < cuts.size(); ++d) cuts[d] += p.tiles.groups * bins;

@@ -52,8 +52,8 @@ reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
         const value_id next = record<value>(fusel::shift(values, 1, boundary::clamp), s, f);
         s.write(op::scan, {&totals, type_of<value>, position_map, first}, next).definition =
             operator_function<value>(combine);
-        s.write(op::pack, {&distinct, type_of<key>, position_map, tail}, record<key>(borrow_tree(keys), s, f));
-        run_pack(s, {&distinct, &totals});
+        s.write(op::compact, {&distinct, type_of<key>, position_map, tail}, record<key>(borrow_tree(keys), s, f));
+        run_compaction(s, {&distinct, &totals});
     }
     return {vector_over<key>(std::move(distinct)), vector_over<value>(std::move(totals))};
 }

@@ -34,7 +34,7 @@ void scan_trees(const In& in, const Out& out, const Start& start, const function
     constexpr bool keyed = vector_expression<Start>;
     value_id first = no_value;
     if constexpr (is_tree<Start>) first = record<std::conditional_t<keyed, bool, value>>(start, s, {position_map});
-    node& scan = s.write(keyed ? op::keyed_scan : op::scan, target, record<value>(in, s, {position_map}));
+    node& scan = s.write(keyed ? op::segmented_scan : op::scan, target, record<value>(in, s, {position_map}));
     scan.in[2] = first;
     scan.definition = combine;
     run(s, run_scan);

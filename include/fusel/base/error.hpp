@@ -88,7 +88,7 @@ private:
 namespace detail {
 
 template <std::derived_from<error> Error>
-[[noreturn]] FUSEL_DETAIL_COLD void fail(std::initializer_list<text_piece> cause) {
+[[noreturn]] FUSEL_DETAIL_COLD void fail(std::initializer_list<text_fragment> cause) {
     throw Error(concat(cause));
 }
 

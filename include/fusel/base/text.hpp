@@ -19,12 +19,12 @@
 namespace fusel::detail {
 
 /// Borrowed text, or an integer's digits in no locale.
-class text_piece {
+class text_fragment {
 public:
-    text_piece(std::string_view text) : text_(text.data()), size_(text.size()) {}
-    text_piece(const std::string& text) : text_(text.data()), size_(text.size()) {}
-    text_piece(const char* text) : text_piece(std::string_view(text)) {}
-    template <std::integral I> FUSEL_DETAIL_COLD text_piece(I number) {
+    text_fragment(std::string_view text) : text_(text.data()), size_(text.size()) {}
+    text_fragment(const std::string& text) : text_(text.data()), size_(text.size()) {}
+    text_fragment(const char* text) : text_fragment(std::string_view(text)) {}
+    template <std::integral I> FUSEL_DETAIL_COLD text_fragment(I number) {
         size_ = static_cast<std::size_t>(std::to_chars(digits_.data(), &digits_.back(), number).ptr - digits_.data());
     }
 
@@ -36,18 +36,18 @@ private:
     std::array<char, 24> digits_; // written before it is read
 };
 
-FUSEL_DETAIL_COLD inline void append(std::string& text, std::initializer_list<text_piece> pieces) {
-    for (const text_piece& piece : pieces) text += piece.view();
+FUSEL_DETAIL_COLD inline void append(std::string& text, std::initializer_list<text_fragment> pieces) {
+    for (const text_fragment& piece : pieces) text += piece.view();
 }
 
-FUSEL_DETAIL_COLD inline std::string concat(std::initializer_list<text_piece> pieces) {
+FUSEL_DETAIL_COLD inline std::string concat(std::initializer_list<text_fragment> pieces) {
     std::string text;
     append(text, pieces);
     return text;
 }
 
 /// Adds one item to a comma-separated list.
-FUSEL_DETAIL_COLD inline void append_item(std::string& list, std::initializer_list<text_piece> pieces) {
+FUSEL_DETAIL_COLD inline void append_item(std::string& list, std::initializer_list<text_fragment> pieces) {
     if (!list.empty()) list += ", ";
     append(list, pieces);
 }

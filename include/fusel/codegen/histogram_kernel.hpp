@@ -10,12 +10,12 @@ namespace fusel::detail {
 /// Each group counts in its own memory, and leaves a row of `items` counts.
 inline constexpr std::string_view histogram_skeleton = R"(
     ${space} uint bins[${capacity}];
-    const index lane = get_local_id(0);
-    for (index k = lane; k < ${capacity}; k += ${group}) bins[k] = 0;
+    const index local_id = get_local_id(0);
+    for (index k = local_id; k < ${capacity}; k += ${group}) bins[k] = 0;
     ${barrier}
     ${pass}
     ${barrier}
-    for (index k = lane; k < ${items}; k += ${group}) ${scratch}[(${slot} + get_group_id(0)) * ${items} + k] = bins[k];)";
+    for (index k = local_id; k < ${items}; k += ${group}) ${scratch}[(${slot} + get_group_id(0)) * ${items} + k] = bins[k];)";
 
 /// The kernel of a statement whose one output is an `op::tally`.
 FUSEL_DETAIL_COLD inline generated_kernel generate_histogram(const graph& recorded, variant form,

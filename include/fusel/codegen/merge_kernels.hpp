@@ -72,22 +72,22 @@ inline constexpr std::string_view serial_merge_skeleton = R"(
 inline constexpr std::string_view group_tile_skeleton = R"(
     local ${K} staged_keys[(${group} + 1) * ${run} + 1];
     local ${V} staged_values[${paired} ? (${group} + 1) * ${run} : 1];
-    const index lane = get_local_id(0), own = lane * ${run}, start = get_group_id(0) * ${tile};
+    const index local_id = get_local_id(0), own = local_id * ${run}, start = get_group_id(0) * ${tile};
     const index size = min(n - start, (index)${tile});
     ${K} mine[${run}];
     ${V} carried[${run}];
     ${locate}
     #pragma unroll
     for (int k = 0; k < ${run}; ++k) {
-        const index at = min(k * ${group} + lane, size - 1), from = ${source};
-        staged_keys[k * ${group} + lane] = keys[from];
-        if (${paired}) staged_values[k * ${group} + lane] = values[from];
+        const index at = min(k * ${group} + local_id, size - 1), from = ${source};
+        staged_keys[k * ${group} + local_id] = keys[from];
+        if (${paired}) staged_values[k * ${group} + local_id] = values[from];
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     ${rearrange}
     #pragma unroll
     for (int k = 0; k < ${run}; ++k) {
-        const index at = k * ${group} + lane;
+        const index at = k * ${group} + local_id;
         if (at < size) sorted_keys[start + at] = staged_keys[at];
         if (${paired} && at < size) sorted_values[start + at] = staged_values[at];
     })";
@@ -140,8 +140,8 @@ inline constexpr std::string_view sort_in_group_skeleton = R"(
         }
     }
     ${restage}
-    for (index team = 2; team <= ${group}; team *= 2) {
-        const index a = min((lane & -team) * ${run}, size), b = min(a + team / 2 * ${run}, size), end = min(a + team * ${run}, size);
+    for (index merging = 2; merging <= ${group}; merging *= 2) {
+        const index a = min((local_id & -merging) * ${run}, size), b = min(a + merging / 2 * ${run}, size), end = min(a + merging * ${run}, size);
         ${merge_in_group}
     })";
 

@@ -15,10 +15,10 @@ namespace fusel::detail {
 inline constexpr std::string_view block_skeleton = R"(
     const index start = block * ${block}${skew};
     if (${whole}) {
-        const index i = start + lane * ${pack};
+        const index i = start + local_id * ${pack};
         ${wide}
     } else {
-        for (index i = max(start, (index)0) + lane; i < min(count, start + ${block}); i += ${group}) {
+        for (index i = max(start, (index)0) + local_id; i < min(count, start + ${block}); i += ${group}) {
             ${single}
         }
     })";
@@ -39,7 +39,7 @@ inline constexpr std::string_view blocks_in_chunks = R"(
     })";
 
 /// A statement with an epilogue is launched twice: over its positions, and then as one group that merges what
-/// the others left. Where one group covers all positions, or groups can meet, the first launch is also the last.
+/// the others left. Where one group covers all positions, or the last block reduces, the first launch is also the last.
 inline constexpr std::string_view reducing_skeleton = R"(
     ${shared}
     ${start}
@@ -48,36 +48,36 @@ inline constexpr std::string_view reducing_skeleton = R"(
         ${pass}
         ${fold_twins}
     }
-    ${meet}
+    ${last_block}
     ${unroll}
-    for (index k = lane; k < ${merged}; k += ${group}) merge(&own, ${scratch}[k]);
-    ${fold_in_group}
-    if (lane == 0 && !${last}) ${scratch}[${slot} + get_group_id(0)] = own;
-    if (lane == 0 && ${last}) {
+    for (index k = local_id; k < ${merged}; k += ${group}) merge(&own, ${scratch}[k]);
+    ${reduce_in_group}
+    if (local_id == 0 && !${last}) ${scratch}[${slot} + get_group_id(0)] = own;
+    if (local_id == 0 && ${last}) {
         ${epilogue}
     })";
 
-inline constexpr std::string_view fold_in_group = R"(
-    partial[lane] = own;
+inline constexpr std::string_view reduce_in_group = R"(
+    partial[local_id] = own;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     for (index active = ${group} / 2; active > 0; active /= 2) {
-        if (lane < active) {
-            merge(&own, partial[lane + active]);
-            partial[lane] = own;
+        if (local_id < active) {
+            merge(&own, partial[local_id + active]);
+            partial[local_id] = own;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     })";
 
-inline constexpr std::size_t meeting_header_bytes = 128; ///< they count the groups that have ended
+inline constexpr std::size_t arrival_counter_bytes = 128; ///< they count the groups that have ended
 
 /// The group that ends last takes the second launch's place. OpenCL C 1.2 has no fence between groups.
-inline constexpr std::string_view ptx_meeting = R"(
+inline constexpr std::string_view last_block_reduction = R"(
     local int is_last;
     if (last && get_num_groups(0) > 1) {
         global uint* arrivals = (global uint*)scratch;
         scratch = (global totals*)((global char*)scratch + ${header});
-        ${fold_in_group}
-        if (lane == 0) {
+        ${reduce_in_group}
+        if (local_id == 0) {
             scratch[get_group_id(0)] = own;
             asm volatile("fence.acq_rel.gpu;" ::: "memory");
             is_last = atomic_inc(arrivals) == get_num_groups(0) - 1;
@@ -154,20 +154,22 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, v
         totals.write_results(epilogue, needed_values(code, false, true));
         for (const node& output : code.outputs)
             if (output.kind == op::result) write_store(epilogue, output);
-        const std::string fold = layout.group > 1 ? fill_holes(fold_in_group, {{"group", layout.group}}) : "";
-        const bool meets = groups_can_meet(device);
-        const std::string meeting =
-            meets ? fill_holes(ptx_meeting, {{"fold_in_group", fold}, {"header", meeting_header_bytes}}) : "";
+        const std::string fold = layout.group > 1 ? fill_holes(reduce_in_group, {{"group", layout.group}}) : "";
+        const bool in_last_block = reduces_in_last_block(device);
+        const std::string last_block =
+            in_last_block
+                ? fill_holes(last_block_reduction, {{"reduce_in_group", fold}, {"header", arrival_counter_bytes}})
+                : "";
         body = fill_holes(reducing_skeleton,
                           {{"start", start},
                            {"shared", layout.group > 1 ? concat({"local totals partial[", layout.group, "];"}) : ""},
-                           {"keep_start", meets ? "const totals nothing = own;" : ""},
-                           {"meet", meeting},
+                           {"keep_start", in_last_block ? "const totals nothing = own;" : ""},
+                           {"last_block", last_block},
                            // In a group of one, it makes PoCL 7.1 run the epilogue twice.
                            {"unroll", layout.group > 1 ? "#pragma unroll 4" : ""},
                            {"pass", body},
                            {"fold_twins", totals.fold_twins(program)},
-                           {"fold_in_group", fold},
+                           {"reduce_in_group", fold},
                            {"group", layout.group},
                            {"scratch", program.buffer(launch_buffer::scratch, "totals")},
                            {"slot", program.number(launch_number::slot)},
@@ -175,7 +177,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, v
                            {"last", program.number(launch_number::last)},
                            {"epilogue", epilogue.text}});
     }
-    body.insert(0, layout.group > 1 ? "const index lane = get_local_id(0);\n" : "const index lane = 0;\n");
+    body.insert(0, layout.group > 1 ? "const index local_id = get_local_id(0);\n" : "const index local_id = 0;\n");
     generated_kernel kernel = std::move(program).finish(reduces ? "fusel_reduce" : "fusel_assign", layout.group, body);
     kernel.layout = layout;
     kernel.scratch_bytes = reduces ? totals.bytes() : 0;

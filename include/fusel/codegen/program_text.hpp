@@ -75,7 +75,7 @@ public:
     /// What `type::index` stands for.
     [[nodiscard]] type concrete(type t) const {
         if (t != type::index) return t;
-        return form.narrow ? type::i32 : type::i64;
+        return form.index_32 ? type::i32 : type::i64;
     }
 
     FUSEL_DETAIL_COLD std::string spell(type t, std::size_t width = 1) {

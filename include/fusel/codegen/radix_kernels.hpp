@@ -47,10 +47,10 @@ inline constexpr std::string_view serial_scatter_skeleton = R"(
 
 inline constexpr std::string_view group_count_skeleton = R"(
     local uint tallies[256];
-    const index lane = get_local_id(0), group = get_group_id(0), end = min(n, (group + 1) * chunk);
-    tallies[lane] = 0;
+    const index local_id = get_local_id(0), group = get_group_id(0), end = min(n, (group + 1) * chunk);
+    tallies[local_id] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    index i = group * chunk + lane;
+    index i = group * chunk + local_id;
     for (; i + 15 * 256 < end; i += 16 * 256) {
         ${K} batch[16];
         #pragma unroll
@@ -60,25 +60,25 @@ inline constexpr std::string_view group_count_skeleton = R"(
     }
     for (; i < end; i += 256) atomic_inc(&tallies[digit_of(keys[i], shift)]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    counts[${few} ? group * 256 + lane : lane * get_num_groups(0) + group] = tallies[lane];)";
+    counts[${few} ? group * 256 + local_id : local_id * get_num_groups(0) + group] = tallies[local_id];)";
 
-inline constexpr std::string_view place_from_scan = "index next = places[lane * get_num_groups(0) + group];";
+inline constexpr std::string_view place_from_scan = "index next = places[local_id * get_num_groups(0) + group];";
 
 /// Where groups are few, each adds up the counts for itself, which costs less than the launch of a scan.
 inline constexpr std::string_view place_from_counts = R"(
     index next = 0, of_digit = 0;
     #pragma unroll 16
     for (index other = 0; other < get_num_groups(0); ++other) {
-        const index tally = places[other * 256 + lane];
+        const index tally = places[other * 256 + local_id];
         next += other < group ? tally : 0;
         of_digit += tally;
     }
-    targets[lane] = of_digit;
+    targets[local_id] = of_digit;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint digit = 0; digit < lane; ++digit) next += targets[digit];)";
+    for (uint digit = 0; digit < local_id; ++digit) next += targets[digit];)";
 
-/// A team is 32 work-items, and `peers` gets a bit for each of them that has the same digit.
-inline constexpr std::string_view ptx_team_sync = R"(asm volatile("bar.warp.sync -1;" ::: "memory");)";
+/// A sub-group is 32 work-items, and `peers` gets a bit for each of them that has the same digit.
+inline constexpr std::string_view ptx_sub_group_barrier = R"(asm volatile("bar.warp.sync -1;" ::: "memory");)";
 inline constexpr std::string_view ptx_peers = R"(
     uint peers = ~0U;
     #pragma unroll
@@ -88,13 +88,13 @@ inline constexpr std::string_view ptx_peers = R"(
         peers &= same;
     })";
 
-inline constexpr std::string_view portable_team_sync = "barrier(CLK_LOCAL_MEM_FENCE);";
+inline constexpr std::string_view portable_sub_group_barrier = "barrier(CLK_LOCAL_MEM_FENCE);";
 inline constexpr std::string_view portable_peers = R"(
-    atomic_xchg(&masks[team][digit], 0);
-    ${team_sync}
-    atomic_or(&masks[team][digit], 1U << seat);
-    ${team_sync}
-    const uint peers = masks[team][digit];)";
+    atomic_xchg(&masks[sub_group][digit], 0);
+    ${sub_group_barrier}
+    atomic_or(&masks[sub_group][digit], 1U << lane);
+    ${sub_group_barrier}
+    const uint peers = masks[sub_group][digit];)";
 
 /// Each tile is sorted by its digit in local memory, so that its stores are runs. Work-item `d` keeps the books of
 /// digit `d`. Past the end, keys are `last`, which stays at the back.
@@ -102,7 +102,7 @@ inline constexpr std::string_view group_scatter_skeleton = R"(
     local union { ${K} keys[256 * ${run}]; ${V} values[256 * ${run}]; } staged;
     local uint tallies[8][256], sums[256]${masks};
     local index targets[256];
-    const uint lane = get_local_id(0), team = lane / 32, seat = lane % 32, own = team * 32 * ${run} + seat;
+    const uint local_id = get_local_id(0), sub_group = local_id / 32, lane = local_id % 32, own = sub_group * 32 * ${run} + lane;
     const index group = get_group_id(0), end = min(n, (group + 1) * chunk);
     ${first_place}
     for (index start = group * chunk; start < end; start += 256 * ${run}) {
@@ -111,49 +111,49 @@ inline constexpr std::string_view group_scatter_skeleton = R"(
         uint ranks[${run}];
         ${unroll}
         for (int k = 0; k < ${run}; ++k) mine[k] = own + k * 32 < size ? (keys + start + own)[k * 32] : ${last};
-        for (int k = 0; k < 8; ++k) tallies[team][k * 32 + seat] = 0;
-        ${team_sync}
+        for (int k = 0; k < 8; ++k) tallies[sub_group][k * 32 + lane] = 0;
+        ${sub_group_barrier}
         ${unroll}
         for (int k = 0; k < ${run}; ++k) {
             const uint digit = digit_of(mine[k], shift);
             ${peers}
-            const uint earlier = tallies[team][digit];
-            ranks[k] = earlier + popcount(peers & ((1U << seat) - 1));
-            ${team_sync}
-            if (peers >> seat == 1) tallies[team][digit] = ranks[k] + 1;
-            ${team_sync}
+            const uint earlier = tallies[sub_group][digit];
+            ranks[k] = earlier + popcount(peers & ((1U << lane) - 1));
+            ${sub_group_barrier}
+            if (peers >> lane == 1) tallies[sub_group][digit] = ranks[k] + 1;
+            ${sub_group_barrier}
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
         uint total = 0;
-        for (int t = 0; t < 8; ++t) total += tallies[t][lane];
-        uint through = sums[lane] = total;
+        for (int t = 0; t < 8; ++t) total += tallies[t][local_id];
+        uint through = sums[local_id] = total;
         ${unroll}
         for (uint reach = 1; reach < 32; reach *= 2) {
-            ${team_sync}
-            through += seat >= reach ? sums[lane - reach] : 0;
-            ${team_sync}
-            sums[lane] = through;
+            ${sub_group_barrier}
+            through += lane >= reach ? sums[local_id - reach] : 0;
+            ${sub_group_barrier}
+            sums[local_id] = through;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         uint first = through - total;
-        for (int t = 0; t < 7; ++t) first += t < team ? sums[t * 32 + 31] : 0;
-        targets[lane] = next - first;
+        for (int t = 0; t < 7; ++t) first += t < sub_group ? sums[t * 32 + 31] : 0;
+        targets[local_id] = next - first;
         next += total;
         for (int t = 0; t < 8; ++t) {
-            const uint tally = tallies[t][lane];
-            tallies[t][lane] = first;
+            const uint tally = tallies[t][local_id];
+            tallies[t][local_id] = first;
             first += tally;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
         ${unroll}
-        for (int k = 0; k < ${run}; ++k) staged.keys[ranks[k] += tallies[team][digit_of(mine[k], shift)]] = mine[k];
+        for (int k = 0; k < ${run}; ++k) staged.keys[ranks[k] += tallies[sub_group][digit_of(mine[k], shift)]] = mine[k];
         barrier(CLK_LOCAL_MEM_FENCE);
         uint digits[(${run} + 3) / 4] = {0};
         ${unroll}
         for (int k = 0; k < ${run}; ++k) {
-            const uint at = k * 256 + lane, digit = digit_of(staged.keys[at], shift);
+            const uint at = k * 256 + local_id, digit = digit_of(staged.keys[at], shift);
             digits[k / 4] |= digit << k % 4 * 8;
             if (at < size) sorted_keys[targets[digit] + (index)at] = staged.keys[at];
         }
@@ -170,7 +170,7 @@ inline constexpr std::string_view scatter_values_skeleton = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
     ${unroll}
     for (int k = 0; k < ${run}; ++k) {
-        const uint at = k * 256 + lane;
+        const uint at = k * 256 + local_id;
         if (at < size) sorted_values[targets[digits[k / 4] >> k % 4 * 8 & 255] + (index)at] = staged.values[at];
     })";
 
@@ -193,15 +193,16 @@ FUSEL_DETAIL_COLD inline generated_kernel finish_radix(routine_text program, std
     }
     program.definitions += fill_holes(digit_skeleton, {{"K", type_name(bits)}, {"rank", rank}, {"directed", directed}});
     const bool ptx = program.device.has_ptx;
-    const std::string filled = fill_holes(fill_holes(body, {{"peers", ptx ? ptx_peers : portable_peers}}),
-                                          {{"K", type_name(bits)},
-                                           {"run", run},
-                                           {"few", few ? 1 : 0},
-                                           {"first_place", few ? place_from_counts : place_from_scan},
-                                           {"last", literal(bits, last)},
-                                           {"masks", ptx ? "" : ", masks[8][256]"},
-                                           {"unroll", ptx ? "#pragma unroll" : ""},
-                                           {"team_sync", ptx ? ptx_team_sync : portable_team_sync}});
+    const std::string filled =
+        fill_holes(fill_holes(body, {{"peers", ptx ? ptx_peers : portable_peers}}),
+                   {{"K", type_name(bits)},
+                    {"run", run},
+                    {"few", few ? 1 : 0},
+                    {"first_place", few ? place_from_counts : place_from_scan},
+                    {"last", literal(bits, last)},
+                    {"masks", ptx ? "" : ", masks[8][256]"},
+                    {"unroll", ptx ? "#pragma unroll" : ""},
+                    {"sub_group_barrier", ptx ? ptx_sub_group_barrier : portable_sub_group_barrier}});
     return std::move(program).finish(name, run > 0 ? radix : 1, filled);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// How a GPU's keyed or packing scan keeps its flags: as one bit each, so that a tile holds as many elements as a plain
-// scan's. The speed of a scan grows with the elements that wait in local memory at once.
+// How a GPU's segmented scan or stream compaction keeps its flags: as one bit each, so that a tile holds as many
+// elements as a plain scan's. The speed of a scan grows with the elements that wait in local memory at once.
 
 #include <cstddef>
 #include <string_view>
@@ -13,27 +13,27 @@ inline constexpr std::string_view gather_flags = R"(
     local uint marks[${group} + ${run}];
     uint gathered = 0;
     ${loops}
-    for (index seat = lane; seat < ${group} + ${run}; seat += ${group}) marks[seat] = gathered >> seat / ${group};)";
+    for (index mark = local_id; mark < ${group} + ${run}; mark += ${group}) marks[mark] = gathered >> mark / ${group};)";
 
 /// Bit `k` of `flags` is that of the element `lane * run + k`.
 inline constexpr std::string_view flags_of_run = R"(
     uint flags = 0;
     #pragma unroll
-    for (index k = 0; k < ${run}; ++k) flags |= (marks[lane * ${run} % ${group} + k] >> lane * ${run} / ${group} & 1) << k;)";
+    for (index k = 0; k < ${run}; ++k) flags |= (marks[local_id * ${run} % ${group} + k] >> local_id * ${run} / ${group} & 1) << k;)";
 
 /// From here on, `marks` has the flags of each run.
-inline constexpr std::string_view share_flags = "marks[lane] = flags;";
+inline constexpr std::string_view share_flags = "marks[local_id] = flags;";
 
 /// The scan is exclusive, so the flags before a tile are its first place.
 inline constexpr std::string_view first_place = R"(
     const index first_place = before.flags - origin;
-    if (lane == 0 && start + ${tile} >= count) *${kept} = first_place + runs[${group} - 1].flags;)";
+    if (local_id == 0 && start + ${tile} >= count) *${kept} = first_place + runs[${group} - 1].flags;)";
 
-/// Packs the elements of a tile. Each work-item stores those that it gathered.
-inline constexpr std::string_view pack_gathered = R"(
+/// Compacts the elements of a tile. Each work-item stores those that it gathered.
+inline constexpr std::string_view compact_gathered = R"(
     #pragma unroll
     for (uint k = 0; k < ${run}; ++k) {
-        const uint at = k * ${group} + lane, owner = at / ${run};
+        const uint at = k * ${group} + local_id, owner = at / ${run};
         if (gathered >> k & 1) {
             const index place = first_place + runs[owner].flags - popcount(marks[owner] >> (at - owner * ${run}));
             ${stores}
@@ -60,26 +60,26 @@ inline constexpr std::string_view load_first_keys = R"(
     ${K} first_keys[2];
     #pragma unroll
     for (index k = 0; k < 2; ++k) {
-        if (k * ${group} + lane < kept_here) {
-            const index at = find_kept(runs, marks, k * ${group} + lane), i = start + at;
+        if (k * ${group} + local_id < kept_here) {
+            const index at = find_kept(runs, marks, k * ${group} + local_id), i = start + at;
             ${load_key}
             first_at[k] = at;
             first_keys[k] = ${key};
         }
     })";
 
-/// Packs keys and totals. Each work-item stores neighbouring places.
-inline constexpr std::string_view pack_with_keys = R"(
+/// Compacts keys and totals. Each work-item stores neighbouring places.
+inline constexpr std::string_view compact_with_keys = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
     #pragma unroll
     for (index k = 0; k < 2; ++k) {
-        if (k * ${group} + lane < kept_here) {
-            const index at = first_at[k], place = first_place + k * ${group} + lane;
+        if (k * ${group} + local_id < kept_here) {
+            const index at = first_at[k], place = first_place + k * ${group} + local_id;
             const ${K} key = first_keys[k];
             ${stores}
         }
     }
-    for (index number = 2 * ${group} + lane; number < kept_here; number += ${group}) {
+    for (index number = 2 * ${group} + local_id; number < kept_here; number += ${group}) {
         const index at = find_kept(runs, marks, number), i = start + at, place = first_place + number;
         ${load_key}
         const ${K} key = ${key};

@@ -28,13 +28,14 @@ FUSEL_DETAIL_COLD inline std::string gather_loops(program_text& program, const g
     const bool values = part != tile_part::flags, flags = part != tile_part::values;
     const auto loop = [&](bool interior) {
         const scan_state::loaded at = state.load(values ? &state.held() : nullptr, flags, interior);
-        const std::string_view within = interior ? "" : " && start + lane + k * ${group} < count";
+        const std::string_view within = interior ? "" : " && start + local_id + k * ${group} < count";
         return fill_holes(
             gpu_scan_gather,
             {{"unroll", interior ? "#pragma unroll" : "#pragma unroll 4"},
-             {"position", interior ? "start + lane + k * ${group}" : "min(start + lane + k * ${group}, count - 1)"},
+             {"position",
+              interior ? "start + local_id + k * ${group}" : "min(start + local_id + k * ${group}, count - 1)"},
              {"load", at.text},
-             {"keep_value", values ? concat({"elements[k * ${group} + lane] = ", at.value, ";"}) : ""},
+             {"keep_value", values ? concat({"elements[k * ${group} + local_id] = ", at.value, ";"}) : ""},
              {"keep_flag", flags ? concat({"gathered |= (uint)(", at.flag, within, ") << k;"}) : ""}});
     };
     const bool bounded = code.meets_boundaries();

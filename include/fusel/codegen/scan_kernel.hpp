@@ -34,7 +34,7 @@ inline constexpr std::string_view cpu_scan_store = R"(
     })";
 
 /// The scan is exclusive, so the flags before a kept element are its place.
-inline constexpr std::string_view cpu_scan_pack = R"(
+inline constexpr std::string_view cpu_scan_compaction = R"(
     const index place = result.flags - origin;
     if (x.flags) {
         ${load_key}
@@ -47,22 +47,22 @@ inline constexpr std::string_view cpu_scan_pack = R"(
 inline constexpr std::string_view gpu_scan_skeleton = R"(
     local ${E} elements[${tile}];
     local ${T} runs[${group}];
-    const index lane = get_local_id(0);
+    const index local_id = get_local_id(0);
     ${pick_tile}
     const index start = tile * ${tile};
     ${gather}
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    local ${E}* mine = elements + lane * ${run};
+    local ${E}* mine = elements + local_id * ${run};
     ${flags_of_run}
     ${T} running = ${first_of_run};
     for (index k = 1; k < ${folded}; ++k) running = combine(running, ${next_of_run});
-    runs[lane] = running;
+    runs[local_id] = running;
     barrier(CLK_LOCAL_MEM_FENCE);
     ${share_flags}
     for (index reach = 1; reach < ${group}; reach *= 2) {
-        if (lane >= reach) running = combine(runs[lane - reach], running);
+        if (local_id >= reach) running = combine(runs[local_id - reach], running);
         barrier(CLK_LOCAL_MEM_FENCE);
-        runs[lane] = running;
+        runs[local_id] = running;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     ${before}
@@ -70,8 +70,8 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     ${total})";
 
 inline constexpr std::string_view gpu_scan_runs = R"(
-    if (lane > 0) before = started ? combine(before, runs[lane - 1]) : runs[lane - 1];
-    started = started || lane > 0;
+    if (local_id > 0) before = started ? combine(before, runs[local_id - 1]) : runs[local_id - 1];
+    started = started || local_id > 0;
     for (index k = 0; k < ${run}; ++k) {
         const ${T} earlier = running, x = ${next_of_run};
         running = k == 0 ? x : combine(running, x);
@@ -82,7 +82,7 @@ inline constexpr std::string_view gpu_scan_store = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
     #pragma unroll
     for (index k = 0; k < ${run}; ++k) {
-        const index i = start + k * ${group} + lane;
+        const index i = start + k * ${group} + local_id;
         if (i < count) {
             ${emit}
         }
@@ -104,27 +104,28 @@ inline constexpr std::string_view scan_carry = R"(
 inline constexpr std::string_view scan_of_totals = R"(
     global ${T}* totals = scratch + 1;
     global ${T}* runs = totals + merged;
-    const index lane = get_local_id(0), length = (merged - 1) / ${carry_runs} + 1;
-    for (index r = lane; r * length < merged; r += ${group}) {
+    const index local_id = get_local_id(0), length = (merged - 1) / ${carry_runs} + 1;
+    for (index r = local_id; r * length < merged; r += ${group}) {
         ${T} running = totals[r * length];
         for (index t = r * length + 1; t < min(merged, (r + 1) * length); ++t) totals[t] = running = combine(running, totals[t]);
         runs[r] = running;
     }
     barrier(CLK_GLOBAL_MEM_FENCE);
-    for (index r = 1; lane == 0 && r * length < merged; ++r) runs[r] = combine(runs[r - 1], runs[r]);
+    for (index r = 1; local_id == 0 && r * length < merged; ++r) runs[r] = combine(runs[r - 1], runs[r]);
     barrier(CLK_GLOBAL_MEM_FENCE);
-    for (index t = length + lane; t < merged; t += ${group}) totals[t] = combine(runs[t / length - 1], totals[t]);)";
+    for (index t = length + local_id; t < merged; t += ${group}) totals[t] = combine(runs[t / length - 1], totals[t]);)";
 
 inline constexpr std::size_t scan_carry_runs = 256;
 
 /// A scan's kernel that leaves each tile's total in `scratch`. The repeats past the end are no part of it.
 FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu, const scan_state& state) {
-    const std::string_view owner = on_gpu ? "if (lane == (min(count - start, (index)${tile}) - 1) / ${run}) " : "";
-    return fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
-                      {{"folded", state.scanned == nullptr ? "1" : "min(count - start - lane * ${run}, (index)${run})"},
-                       {"before", ""},
-                       {"store", ""},
-                       {"total", concat({owner, "scratch[tile] = running;"})}});
+    const std::string_view owner = on_gpu ? "if (local_id == (min(count - start, (index)${tile}) - 1) / ${run}) " : "";
+    return fill_holes(
+        on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
+        {{"folded", state.scanned == nullptr ? "1" : "min(count - start - local_id * ${run}, (index)${run})"},
+         {"before", ""},
+         {"store", ""},
+         {"total", concat({owner, "scratch[tile] = running;"})}});
 }
 
 /// Finds and stores a tile's results, once `before` is known.
@@ -133,19 +134,20 @@ FUSEL_DETAIL_COLD inline std::string store_tile(const scan_state& state, bool on
                                                          : "started ? combine(before, running) : running";
     if (!on_gpu) {
         const std::string emit =
-            state.packed == nullptr
+            state.compacted == nullptr
                 ? state.store(state.value_in("result"))
-                : fill_holes(cpu_scan_pack, {{"load_key", state.scanned != nullptr ? "${load_key}" : ""},
-                                             {"stores", state.store_packed("${key}", "result.value")}});
+                : fill_holes(cpu_scan_compaction, {{"load_key", state.scanned != nullptr ? "${load_key}" : ""},
+                                                   {"stores", state.store_compacted("${key}", "result.value")}});
         return fill_holes(cpu_scan_store, {{"value", result}, {"emit", emit}});
     }
     if (state.scanned == nullptr)
-        return concat({first_place, fill_holes(pack_gathered, {{"stores", state.store_packed("elements[at]", "")}})});
+        return concat(
+            {first_place, fill_holes(compact_gathered, {{"stores", state.store_compacted("elements[at]", "")}})});
     const std::string runs = fill_holes(gpu_scan_runs, {{"value", state.value_in(result)}});
-    if (state.packed == nullptr)
-        return runs + fill_holes(gpu_scan_store, {{"emit", state.store("elements[k * ${group} + lane]")}});
+    if (state.compacted == nullptr)
+        return runs + fill_holes(gpu_scan_store, {{"emit", state.store("elements[k * ${group} + local_id]")}});
     return concat(
-        {first_place, runs, fill_holes(pack_with_keys, {{"stores", state.store_packed("key", "elements[at]")}})});
+        {first_place, runs, fill_holes(compact_with_keys, {{"stores", state.store_compacted("key", "elements[at]")}})});
 }
 
 /// A scan's kernel that stores the results.
@@ -164,9 +166,9 @@ FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, con
                                    {"before", before + state.origin()},
                                    {"store", store_tile(state, on_gpu)},
                                    {"total", ""}});
-    if (state.packed == nullptr) return text;
-    const scan_state::loaded key = state.load(state.packed, false);
-    return fill_holes(text, {{"K", program.spell(state.packed->of)},
+    if (state.compacted == nullptr) return text;
+    const scan_state::loaded key = state.load(state.compacted, false);
+    return fill_holes(text, {{"K", program.spell(state.compacted->of)},
                              {"load_key", key.text},
                              {"key", key.value},
                              {"kept", program.buffer(launch_buffer::kept, "ulong")}});
@@ -188,7 +190,7 @@ FUSEL_DETAIL_COLD inline std::pair<std::size_t, std::size_t> scan_layout(const s
     return {group, (longest - 1) | 1U};
 }
 
-/// The kernel of one stage of a scan. `scratch` has a total or a carry for each tile, or the mailboxes.
+/// The kernel of one stage of a scan. `scratch` has a total or a carry for each tile, or the tile statuses.
 FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, variant form,
                                                         const device_traits& device) {
     const graph code = simplify(recorded);
@@ -199,8 +201,8 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
     const std::size_t words = (state.bytes + 3) / 4, tile = device.gpu_schedule ? group * run : tuning::cpu_scan_tile;
     program.number(form.stage == scan_stage::carries ? launch_number::merged : launch_number::count);
     program.buffer(launch_buffer::scratch, single_pass ? "ulong" : state.name);
-    if (single_pass) program.definitions += scan_mailboxes;
-    if (single_pass) program.number(launch_number::slot); // the postmark
+    if (single_pass) program.definitions += scan_tile_status;
+    if (single_pass) program.number(launch_number::slot); // the epoch
 
     std::string body = form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule, state)
                        : form.stage == scan_stage::carries ? std::string(scan_of_totals)
@@ -229,7 +231,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, v
 
     generated_kernel kernel = std::move(program).finish("fusel_scan", group, body);
     kernel.tile = tile;
-    // The levels of the tree, and the ticket, take fewer than three mailboxes a tile.
+    // The levels of the tree, and the ticket, take fewer than three statuses a tile.
     kernel.scratch_bytes = single_pass ? 3 * words * sizeof(std::uint64_t) : state.bytes;
     return kernel;
 }

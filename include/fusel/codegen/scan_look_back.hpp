@@ -10,28 +10,28 @@ namespace fusel::detail {
 /// Tiles are dealt in the order in which groups start, so a group waits only for running ones.
 inline constexpr std::string_view scan_ticket = R"(
     local index ticket;
-    if (lane == 0) ticket = atomic_inc((volatile global uint*)scratch);
-    if (lane == 0 && ticket == get_num_groups(0) - 1) scratch[0] = 0;
+    if (local_id == 0) ticket = atomic_inc((volatile global uint*)scratch);
+    if (local_id == 0 && ticket == get_num_groups(0) - 1) scratch[0] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     const index tile = ticket;)";
 
-/// Each 64-bit word of a mailbox has 32 bits of the value and the launch's postmark, so no fence is needed.
-inline constexpr std::string_view scan_mailboxes = R"(
-    typedef union { ${T} value; uint words[${words}]; } letter;
-    void publish(volatile global ulong* boxes, index box, ulong postmark, ${T} value) {
-        letter l;
+/// Each 64-bit word of a tile status has 32 bits of the value and the launch's epoch, so no fence is needed.
+inline constexpr std::string_view scan_tile_status = R"(
+    typedef union { ${T} value; uint words[${words}]; } status_words;
+    void publish(volatile global ulong* statuses, index tile, ulong epoch, ${T} value) {
+        status_words l;
         l.words[0] = 0;
         l.value = value;
-        for (int w = 0; w < ${words}; ++w) boxes[box * ${words} + w] = postmark << 32 | l.words[w];
+        for (int w = 0; w < ${words}; ++w) statuses[tile * ${words} + w] = epoch << 32 | l.words[w];
     }
-    ${T} await(volatile global ulong* boxes, index box, ulong postmark) {
-        letter l;
+    ${T} await(volatile global ulong* statuses, index tile, ulong epoch) {
+        status_words l;
         for (int arrived = 0; arrived < ${words};) {
             arrived = 0;
             for (int w = 0; w < ${words}; ++w) {
-                const ulong word = boxes[box * ${words} + w];
+                const ulong word = statuses[tile * ${words} + w];
                 l.words[w] = (uint)word;
-                arrived += word >> 32 == postmark;
+                arrived += word >> 32 == epoch;
             }
         }
         return l.value;
@@ -45,7 +45,8 @@ inline constexpr std::string_view scan_mailboxes = R"(
 
 inline constexpr std::size_t scan_tree_levels = 7; ///< enough for 2^32 tiles
 
-inline constexpr std::string_view scan_publish = "if (lane == 0) publish(scratch + 1, tile, slot, runs[${group} - 1]);";
+inline constexpr std::string_view scan_publish =
+    "if (local_id == 0) publish(scratch + 1, tile, slot, runs[${group} - 1]);";
 
 /// The tiles are the leaves of a fixed tree. A tile folds the earlier siblings of each of its ancestors, and the
 /// last tile under a node publishes that node's total. No order of arrival changes a bit of the result. A tile takes
@@ -57,7 +58,7 @@ inline constexpr std::string_view scan_look_back = R"(
     index node = tile, nodes = get_num_groups(0);
     bool started = false;
     while (node % ${radix} == ${radix} - 1) {
-        if (lane < ${radix} - 1) siblings[lane] = await(level, node - (${radix} - 1) + lane, slot);
+        if (local_id < ${radix} - 1) siblings[local_id] = await(level, node - (${radix} - 1) + local_id, slot);
         barrier(CLK_LOCAL_MEM_FENCE);
         const ${T} fold = fold_of(siblings, ${radix} - 1);
         before = started ? combine(fold, before) : fold;
@@ -66,16 +67,16 @@ inline constexpr std::string_view scan_look_back = R"(
         level += nodes * ${words};
         node /= ${radix};
         nodes = (nodes - 1) / ${radix} + 1;
-        if (lane == 0) publish(level, node, slot, total);
+        if (local_id == 0) publish(level, node, slot, total);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     for (index up = 0, at = node; at > 0; ++up, at /= ${radix}, level += nodes * ${words}, nodes = (nodes - 1) / ${radix} + 1) {
-        const index seat = lane - up * ${radix} % ${group};
-        if (seat >= 0 && seat < at % ${radix}) siblings[up * ${radix} + seat] = await(level, at - at % ${radix} + seat, slot);
+        const index sibling = local_id - up * ${radix} % ${group};
+        if (sibling >= 0 && sibling < at % ${radix}) siblings[up * ${radix} + sibling] = await(level, at - at % ${radix} + sibling, slot);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (index up = 0, at = node; at > 0; ++up, at /= ${radix}) {
-        if (lane == up * ${radix} % ${group} && at % ${radix} > 0) siblings[up * ${radix}] = fold_of(siblings + up * ${radix}, at % ${radix});
+        if (local_id == up * ${radix} % ${group} && at % ${radix} > 0) siblings[up * ${radix}] = fold_of(siblings + up * ${radix}, at % ${radix});
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (index up = 0, at = node; at > 0; ++up, at /= ${radix}) {

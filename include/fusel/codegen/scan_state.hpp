@@ -15,13 +15,13 @@ inline constexpr std::string_view counting_state_skeleton = R"(
     })";
 
 /// A flag starts a new run.
-inline constexpr std::string_view keyed_state_skeleton = R"(
+inline constexpr std::string_view segmented_state_skeleton = R"(
     typedef struct { index flags; ${V} value; } state;
     state combine(state a, state b) {
         return (state){a.flags + b.flags, b.flags != 0 ? b.value : combine_values(a.value, b.value)};
     })";
 
-/// What a scan carries along: a plain value, or, if it is keyed or packs, a struct that counts flags.
+/// What a scan carries along: a plain value, or, if it is segmented or compacts, a struct that counts flags.
 class scan_state {
 public:
     /// Statements for the position `i`, and expressions of their values.
@@ -30,13 +30,13 @@ public:
     };
 
     const node* scanned = nullptr; ///< the output that gets the scan's values, if any
-    const node* packed = nullptr;
+    const node* compacted = nullptr;
     std::string name = "state", zero = "{0}";
     std::size_t bytes = 0;
 
     /// Defines the type, and `combine`.
     FUSEL_DETAIL_COLD scan_state(program_text& program, const graph& code) : program_(program), code_(code) {
-        for (const node& output : code.outputs) (output.kind == op::pack ? packed : scanned) = &output;
+        for (const node& output : code.outputs) (output.kind == op::compact ? compacted : scanned) = &output;
         bytes = size_of(program.concrete(type::index));
         if (scanned == nullptr) {
             program.definitions += counting_state_skeleton;
@@ -48,21 +48,23 @@ public:
             zero = "0";
             bytes = size_of(scanned->of);
         } else {
-            program.definitions += fill_holes(keyed_state_skeleton, {{"V", type_name(scanned->of)}});
+            program.definitions += fill_holes(segmented_state_skeleton, {{"V", type_name(scanned->of)}});
             bytes = 2 * std::max(bytes, size_of(scanned->of));
         }
     }
 
-    [[nodiscard]] bool is_plain() const { return packed == nullptr && scanned->kind == op::scan; }
-    [[nodiscard]] bool is_exclusive() const { return packed != nullptr || (is_plain() && scanned->in[2] != no_value); }
-
-    /// Whether a tile has no room for the keys that it packs.
-    [[nodiscard]] bool loads_keys_again() const {
-        return program_.device.gpu_schedule && scanned != nullptr && packed != nullptr;
+    [[nodiscard]] bool is_plain() const { return compacted == nullptr && scanned->kind == op::scan; }
+    [[nodiscard]] bool is_exclusive() const {
+        return compacted != nullptr || (is_plain() && scanned->in[2] != no_value);
     }
 
-    /// The output whose values go with the flags: those that are scanned, or else those that are packed.
-    [[nodiscard]] const node& held() const { return scanned != nullptr ? *scanned : *packed; }
+    /// Whether a tile has no room for the keys that it compacts.
+    [[nodiscard]] bool loads_keys_again() const {
+        return program_.device.gpu_schedule && scanned != nullptr && compacted != nullptr;
+    }
+
+    /// The output whose values go with the flags: those that are scanned, or else those that are compacted.
+    [[nodiscard]] const node& held() const { return scanned != nullptr ? *scanned : *compacted; }
 
     /// The state of one element.
     [[nodiscard]] FUSEL_DETAIL_COLD std::string of(std::string_view flag, std::string_view value) const {
@@ -80,9 +82,9 @@ public:
     [[nodiscard]] FUSEL_DETAIL_COLD loaded load(const node* output, bool with_flag, bool interior = false) const {
         value_writer body(program_, code_);
         body.interior = interior;
-        const bool unused = output == nullptr || (output == packed && program_.form.stage == scan_stage::totals);
+        const bool unused = output == nullptr || (output == compacted && program_.form.stage == scan_stage::totals);
         loaded at{"", unused ? "0" : value_of(body, output->in[0])};
-        if (with_flag) at.flag = value_of(body, (packed != nullptr ? packed : scanned)->in[2]);
+        if (with_flag) at.flag = value_of(body, (compacted != nullptr ? compacted : scanned)->in[2]);
         at.text = std::move(body.text);
         return at;
     }
@@ -96,12 +98,12 @@ public:
 
     /// Declares how many elements earlier launches have kept.
     [[nodiscard]] FUSEL_DETAIL_COLD std::string origin() const {
-        if (packed == nullptr) return {};
+        if (compacted == nullptr) return {};
         return concat({"\nconst index origin = ",
                        program_.form.stage == scan_stage::single_pass ? "0" : "slot > 0 ? scratch[0].flags : 0", ";"});
     }
 
-    /// Stores the value of a scan that does not pack, at the position `i`.
+    /// Stores the value of a scan that does not compact, at the position `i`.
     [[nodiscard]] FUSEL_DETAIL_COLD std::string store(std::string_view value) const {
         value_writer address(program_, code_);
         address.write(needed_for(code_, scanned->in[1]));
@@ -109,13 +111,14 @@ public:
         return concat({address.text, program_.data(*scanned), "[", at, "] = ", value, ";"});
     }
 
-    /// Stores a kept element at `place`. Each launch packs into the front of its own positions.
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string store_packed(std::string_view payload, std::string_view value) const {
+    /// Stores a kept element at `place`. Each launch compacts into the front of its own positions.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string store_compacted(std::string_view payload,
+                                                                std::string_view value) const {
         std::string stores;
         for (const node& output : code_.outputs)
             append(stores, {program_.data(output), "[", program_.number(launch_number::first), " - ",
                             program_.bound(output, kernel_argument::source::base),
-                            " + place] = ", &output == packed ? payload : value, ";\n"});
+                            " + place] = ", &output == compacted ? payload : value, ";\n"});
         return stores;
     }
 

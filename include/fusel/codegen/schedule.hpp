@@ -27,18 +27,18 @@ struct device_traits {
 };
 
 /// Whether the work-group that ends last can see what all the others have written.
-constexpr bool groups_can_meet(const device_traits& device) { return device.gpu_schedule && device.has_ptx; }
+constexpr bool reduces_in_last_block(const device_traits& device) { return device.gpu_schedule && device.has_ptx; }
 
 enum class scan_stage : std::uint8_t { none, totals, carries, carried, single_pass };
 
 /// What, besides its graph, selects a statement's kernel.
 struct variant {
-    bool plain = true;  ///< each buffer that is read or written by position starts at the launch's first one
-    bool narrow = true; ///< indices fit 32 bits
+    bool plain = true;    ///< each buffer that is read or written by position starts at the launch's first one
+    bool index_32 = true; ///< indices fit 32 bits
     scan_stage stage = scan_stage::none;
     bool masked = false;      ///< a store may fall outside its buffer, and is then dropped
     std::uint8_t rank = 1;    ///< of the pass
-    std::uint8_t reduced = 0; ///< the axis of a fold
+    std::uint8_t reduced = 0; ///< the axis of an axis reduction
     // A bit for each of the first accesses of a pass over several axes.
     std::uint64_t crossed = 0; ///< its neighbours in memory lie along the axis before the last
     std::uint64_t aligned = 0; ///< its packs of neighbours start at multiples of 16 bytes
@@ -68,18 +68,18 @@ inline constexpr std::size_t stencil_rows = 2;          ///< of a work-item
 inline constexpr std::size_t crossed_rows = 4;          ///< the same, with a transposed access
 inline constexpr std::size_t stencil_items_across = 32; ///< of a tile
 inline constexpr std::size_t least_items_across = 8;
-inline constexpr std::size_t fold_items_across = 64; ///< of a reduction down columns
-inline constexpr std::size_t fold_steps = 32;        ///< the loads that repay a team's fold
-inline constexpr std::size_t cpu_fold_steps = 128;
+inline constexpr std::size_t column_items_across = 64;  ///< of a reduction down columns
+inline constexpr std::size_t axis_reduction_steps = 32; ///< the loads that repay a sub-group's reduction
+inline constexpr std::size_t cpu_axis_reduction_steps = 128;
 inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
 inline constexpr std::size_t cpu_chunks_per_unit = 16;
 inline constexpr std::size_t cpu_scan_tile = 4096;
-inline constexpr std::size_t sparse_slice_rows = 32; ///< whose entries are interleaved on a GPU
-inline constexpr std::size_t sparse_batch = 8;       ///< the most entries that a work-item loads at once
-inline constexpr std::size_t sparse_run = 64;        ///< the entries of a piece of a long row
-inline constexpr std::size_t sparse_window = 16384;  ///< the pieces that are sorted by length together
+inline constexpr std::size_t sell_height = 32;      ///< whose entries are interleaved on a GPU
+inline constexpr std::size_t sparse_batch = 8;      ///< the most entries that a work-item loads at once
+inline constexpr std::size_t sparse_run = 64;       ///< the entries of a piece of a long row
+inline constexpr std::size_t sparse_window = 16384; ///< the pieces that are sorted by length together
 inline constexpr std::size_t gpu_items_per_unit = 2048;
 inline constexpr std::size_t gpu_flagged_run =
     31; ///< the elements of a work-item of a scan with flags, which fill one `uint`

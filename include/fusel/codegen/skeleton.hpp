@@ -10,7 +10,7 @@ namespace fusel::detail {
 
 struct hole {
     std::string_view name;
-    text_piece value;
+    text_fragment value;
 };
 
 /// A family of OpenCL C functions. The rest of a name, after the prefix, fills the hole `${P}`.

@@ -31,7 +31,8 @@ inline constexpr std::string_view tile_skeleton = R"(
 
 /// Deals the items of a tile that is 16 across so that 32 neighbouring work-items are 4 across and 8 down. A transposed
 /// load then takes whole cache lines. It only permutes the low seven bits, so it is right for any tile.
-inline constexpr std::string_view lanes_in_columns = "(lane & ~0x7c) | (lane & 0x1c) << 2 | (lane & 0x60) >> 3";
+inline constexpr std::string_view lanes_in_columns =
+    "(local_id & ~0x7c) | (local_id & 0x1c) << 2 | (local_id & 0x60) >> 3";
 
 /// Takes the positions of the axes below `count`, but for `skipped`, from the variable `rest`.
 FUSEL_DETAIL_COLD inline std::string outer_positions(program_text& program, std::size_t count,
@@ -110,7 +111,7 @@ FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, 
          {"across", program.number(launch_number::across)},
          {"outer_positions", outer_positions(program, y_axis)},
          {"group", layout.group},
-         {"first_item", program.form.crossed != 0 && layout.group >= 128 ? lanes_in_columns : "lane"},
+         {"first_item", program.form.crossed != 0 && layout.group >= 128 ? lanes_in_columns : "local_id"},
          {"width", layout.width},
          {"height", layout.height},
          {"x_extent", program.extent(x_axis)},

@@ -12,9 +12,9 @@ namespace fusel::detail {
 /// How one launch lays its work-groups over its positions.
 struct tiling {
     std::size_t groups = 1;
-    std::size_t blocks = 0;            ///< the tiles of a pass, or the chunks of a fold
+    std::size_t blocks = 0;            ///< the tiles of a pass, or the chunks of an axis reduction
     std::size_t across = 0;            ///< the logarithm of a tile's items along the last axis
-    std::size_t items = 0;             ///< of a tile; for a fold, the positions of a chunk
+    std::size_t items = 0;             ///< of a tile; for an axis reduction, the positions of a chunk
     std::size_t columns = 1, rows = 1; ///< tiles along the last axis, and the one before
     std::size_t skew = 0;              ///< how far the first block starts before position 0
 };
@@ -64,16 +64,17 @@ inline tiling tile_pass(const graph& code, variant form, const shape& size, std:
 
 /// The tiling of a reduction of `size` along the axis `reduced`, whose tiles span the axis `kept`. A launch that
 /// only merges has one chunk, of no positions.
-inline tiling tile_fold(const shape& size, std::size_t reduced, std::size_t kept, bool merges, lane_layout layout,
-                        const device_traits& device) {
+inline tiling tile_axis_reduction(const shape& size, std::size_t reduced, std::size_t kept, bool merges,
+                                  lane_layout layout, const device_traits& device) {
     const bool in_row = reduced > kept;
     const std::size_t length = size.extents[reduced];
     const std::size_t packs = std::max<std::size_t>(divide_up(size.extents[size.rank - 1], layout.width), 1);
     std::size_t across = 1;
     if (!in_row)
-        across = std::min(std::bit_ceil(packs), length < tuning::fold_steps ? layout.group : tuning::fold_items_across);
+        across = std::min(std::bit_ceil(packs),
+                          length < tuning::axis_reduction_steps ? layout.group : tuning::column_items_across);
     else if (packs > tuning::least_items_across)
-        across = std::max(std::bit_floor(packs / tuning::fold_steps), tuning::least_items_across);
+        across = std::max(std::bit_floor(packs / tuning::axis_reduction_steps), tuning::least_items_across);
     across = std::min(across, layout.group);
 
     tiling t{.across = logarithm(across)};
@@ -86,7 +87,8 @@ inline tiling tile_fold(const shape& size, std::size_t reduced, std::size_t kept
     // A CPU that walks down a whole column loses the lines that it has begun.
     if (!device.gpu_schedule && !in_row) chunks = std::max<std::size_t>(length, 1);
     chunks = std::clamp<std::size_t>(
-        length / (step * (device.gpu_schedule ? tuning::fold_steps : tuning::cpu_fold_steps)), 1, chunks);
+        length / (step * (device.gpu_schedule ? tuning::axis_reduction_steps : tuning::cpu_axis_reduction_steps)), 1,
+        chunks);
     t.items = merges ? 0 : divide_up(divide_up(length, chunks), step) * step;
     t.blocks = t.items == 0 ? 1 : divide_up(length, t.items);
     t.groups = tiles * t.blocks;

@@ -3,7 +3,7 @@
 #include <fusel/container/iterator.hpp>
 #include <fusel/container/matrix_data.hpp>
 #include <fusel/expr/assign.hpp>
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/views/slice.hpp>
 #include <fusel/runtime/transfer.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/expr/assign.hpp>
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/shared_storage.hpp>
 #include <fusel/runtime/transfer.hpp>
 
 #include <array>
@@ -24,7 +24,7 @@ template <class T> struct element_leaf {
     static constexpr properties traits{};
     static constexpr bool writable = true;
 
-    std::shared_ptr<const cell> source;
+    std::shared_ptr<const shared_storage> source;
     std::size_t index;
 
     void measure(extent& known) const {
@@ -42,7 +42,8 @@ template <class T> struct element_leaf {
 template <storable T> class element_reference {
 public:
     /// Throws `out_of_range`.
-    element_reference(std::shared_ptr<const detail::cell> source, std::size_t i) : leaf_{std::move(source), i} {
+    element_reference(std::shared_ptr<const detail::shared_storage> source, std::size_t i)
+        : leaf_{std::move(source), i} {
         detail::check_index(i, data().size());
     }
     element_reference(const element_reference&) = default;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/container/element_reference.hpp>
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/shared_storage.hpp>
 
 #include <compare>
 #include <cstddef>
@@ -21,7 +21,7 @@ public:
     using pointer = void;
 
     device_iterator() = default;
-    device_iterator(std::shared_ptr<const detail::cell> source, std::size_t i)
+    device_iterator(std::shared_ptr<const detail::shared_storage> source, std::size_t i)
         : source_(std::move(source)), index_(static_cast<difference_type>(i)) {}
     template <bool OtherConst>
         requires(Const && !OtherConst)
@@ -56,13 +56,14 @@ public:
     }
 
     /// The container's data, and the position in it.
-    friend std::pair<std::shared_ptr<const detail::cell>, std::int64_t> position_of(const device_iterator& it) {
+    friend std::pair<std::shared_ptr<const detail::shared_storage>, std::int64_t>
+    position_of(const device_iterator& it) {
         return {it.source_, it.index_};
     }
 
 private:
     friend class device_iterator<T, true, OfMatrix>;
-    std::shared_ptr<const detail::cell> source_;
+    std::shared_ptr<const detail::shared_storage> source_;
     difference_type index_ = 0;
 };
 

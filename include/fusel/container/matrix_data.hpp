@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/views/reshape.hpp>
 #include <fusel/runtime/grid_storage.hpp>
 
@@ -34,7 +34,7 @@ template <class T, bool ByColumns> struct matrix_leaf {
     static constexpr properties traits{.rank = 2};
     static constexpr bool writable = true, by_columns = ByColumns;
 
-    std::shared_ptr<const cell> source;
+    std::shared_ptr<const shared_storage> source;
 
     void measure(extent& known) const {
         known.join(source->current().ctx.get());
@@ -58,7 +58,7 @@ template <class T, bool ByColumns> struct matrix_leaf {
 };
 
 /// A matrix's elements in the order of its memory, without the padding.
-template <class T> auto own_order(std::shared_ptr<const cell> source) {
+template <class T> auto own_order(std::shared_ptr<const shared_storage> source) {
     return flat_view<true>(make_terminal(matrix_leaf<T, false>{std::move(source)}));
 }
 

@@ -20,7 +20,7 @@ template <class T> struct scalar_leaf {
     static constexpr properties traits{};
     static constexpr bool writable = true;
 
-    std::shared_ptr<const cell> source;
+    std::shared_ptr<const shared_storage> source;
 
     void measure(extent& known) const { known.join(&context_of_scalar(source->current())); }
     value_id record(statement& s, frame f) const {

@@ -76,9 +76,9 @@ struct indexed_graph {
     }
 
     /// `path.at(parent)`.
-    map_id affine(map_id parent, line path) {
+    map_id affine(map_id parent, affine_map path) {
         const index_map& from = maps[parent];
-        if (path == line{}) return parent;
+        if (path == affine_map{}) return parent;
         if (path.step == 0 || from.kind == op::parameter) return fixed(path.at(from.own.offset));
         if (from.kind == op::affine) return affine(from.parent, from.own.then(path));
         index_map map = derived(op::affine, parent);

@@ -13,15 +13,15 @@
 namespace fusel::detail {
 
 /// The largest size whose indices 32 bits hold, with room for the sum of two.
-inline constexpr std::size_t narrow_limit = std::size_t{1} << 30U;
+inline constexpr std::size_t index_32_limit = std::size_t{1} << 30U;
 
-inline bool fits_narrow(const statement& s) {
-    constexpr std::int64_t limit = narrow_limit;
-    bool narrow = s.domain.count() <= limit && s.domain.without(s.reduced).count() <= limit;
-    for (const access& a : s.accesses) narrow = narrow && a.data->bytes() <= limit * size_of(a.of);
+inline bool fits_index_32(const statement& s) {
+    constexpr std::int64_t limit = index_32_limit;
+    bool fits = s.domain.count() <= limit && s.domain.without(s.reduced).count() <= limit;
+    for (const access& a : s.accesses) fits = fits && a.data->bytes() <= limit * size_of(a.of);
     for (const index_map& map : s.maps)
-        narrow = narrow && map.extent <= limit && std::abs(map.own.offset) <= limit && std::abs(map.own.step) <= limit;
-    return narrow;
+        fits = fits && map.extent <= limit && std::abs(map.own.offset) <= limit && std::abs(map.own.step) <= limit;
+    return fits;
 }
 
 inline shape shape_of_piece(const statement& s, const piece& p) {
@@ -48,7 +48,7 @@ inline void describe_access(variant& form, const statement& s, const piece& p, s
 /// Finds the kernel for a piece whose accesses are bound, building it if need be.
 inline void prepare(const statement& s, piece& p, generator generate, scan_stage stage = scan_stage::none) {
     variant form{.plain = s.domain.rank < 2 && !s.masked,
-                 .narrow = fits_narrow(s),
+                 .index_32 = fits_index_32(s),
                  .stage = stage,
                  .masked = s.masked,
                  .rank = static_cast<std::uint8_t>(std::max<std::size_t>(s.domain.rank, 1)),
@@ -69,7 +69,7 @@ struct scratch_use {
     std::size_t slot = 0;   ///< where the first group writes
     std::size_t merged = 0; ///< how many entries it reads
     bool last = false;      ///< it runs the epilogue
-    cl_mem kept = nullptr;  ///< where a packing scan says how many elements it kept
+    cl_mem kept = nullptr;  ///< where a stream compaction says how many elements it kept
 };
 
 inline std::int64_t number_for(launch_number which, const statement& s, const piece& p, const scratch_use& scratch) {

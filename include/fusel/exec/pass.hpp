@@ -45,10 +45,10 @@ inline void run_pass(const statement& s, plan& work) {
         return;
     }
     if (work.pieces.size() == 1 && work.pieces[0].part == last.part && work.pieces[0].tiles.groups > 1 &&
-        groups_can_meet(s.ctx->parts[last.part]->kernels->traits)) {
+        reduces_in_last_block(s.ctx->parts[last.part]->kernels->traits)) {
         piece& only = work.pieces[0];
-        const cl::Buffer totals = s.ctx->parts[last.part]->meeting_place(
-            meeting_header_bytes + only.tiles.groups * only.kernel->text.scratch_bytes);
+        const cl::Buffer totals = s.ctx->parts[last.part]->reduction_workspace(
+            arrival_counter_bytes + only.tiles.groups * only.kernel->text.scratch_bytes);
         work.bind(only, true, false);
         launch_all(s, work, [&](std::size_t) {
             return scratch_use{.buffer = totals(), .merged = only.tiles.groups, .last = true};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/exec/detour.hpp>
+#include <fusel/exec/alias_temporary.hpp>
 #include <fusel/exec/overlap.hpp>
 #include <fusel/exec/pass.hpp>
 #include <fusel/exec/plan.hpp>
@@ -43,23 +43,24 @@ inline void run(statement& s, runner run_planned = run_pass) {
     std::vector<interval> shares;
     if (home == no_part) shares = shares_of(s);
 
-    std::list<detour> detours;
+    std::list<alias_temporary> alias_temporaries;
     for (std::size_t k = 0, outputs = s.code.outputs.size(); k < outputs; ++k) {
         const access& target = s.accesses[s.code.outputs[k].slot];
         if (target.in_epilogue) {
-            if (owner_of(s, target) != finisher) detours.emplace_back(s, k, finisher, std::vector<interval>{}, false);
+            if (owner_of(s, target) != finisher)
+                alias_temporaries.emplace_back(s, k, finisher, std::vector<interval>{}, false);
             continue;
         }
         const bool local = stays_local(s, target, shares);
         if (is_hazard(s, target) || (!local && (outputs > 1 || s.cuts != nullptr)))
-            detours.emplace_back(s, k, home, shares, local);
+            alias_temporaries.emplace_back(s, k, home, shares, local);
         else if (!local)
             mask_store(s, shares);
     }
 
     plan work(s, home, shares);
     run_planned(s, work);
-    for (detour& d : detours)
+    for (alias_temporary& d : alias_temporaries)
         if (std::optional<statement> rest = d.finish()) run(*rest);
 }
 

@@ -23,9 +23,9 @@ inline bool allows_single_pass(const device_traits& device) {
 template <class KeptOf> void scan_in_one_pass(const statement& s, plan& work, KeptOf kept_of) {
     piece& p = work.pieces[0];
     prepare_scan(s, p, scan_stage::single_pass);
-    const auto mailboxes = s.ctx->parts[p.part]->mailboxes(p.tiles.groups * p.kernel->text.scratch_bytes);
+    const auto tile_statuses = s.ctx->parts[p.part]->tile_statuses(p.tiles.groups * p.kernel->text.scratch_bytes);
     launch_all(s, work, [&](std::size_t k) {
-        return scratch_use{.buffer = mailboxes.first(), .slot = mailboxes.second, .kept = kept_of(k)};
+        return scratch_use{.buffer = tile_statuses.first(), .slot = tile_statuses.second, .kept = kept_of(k)};
     });
 }
 
@@ -50,7 +50,7 @@ inline void pass_carries(const statement& s, plan& work, const std::vector<std::
 }
 
 /// Runs a planned scan. Unless one pass will do, it finds the total of each tile, and then scans each tile from its
-/// carry. If it packs, piece `k` writes how many elements it kept to `kept_of(k)`.
+/// carry. If it compacts, piece `k` writes how many elements it kept to `kept_of(k)`.
 template <class KeptOf> void scan_pieces(const statement& s, plan& work, KeptOf kept_of) {
     std::vector<piece>& pieces = work.pieces;
     if (pieces.empty()) return;

@@ -62,7 +62,7 @@ private:
     [[nodiscard]] std::size_t size(std::size_t d) const { return spare_keys_.part_size(d); }
 
     /// The width of the indices in kernels on this data.
-    [[nodiscard]] type index() const { return spare_keys_.size() <= narrow_limit ? type::i32 : type::i64; }
+    [[nodiscard]] type index() const { return spare_keys_.size() <= index_32_limit ? type::i32 : type::i64; }
 
     [[nodiscard]] routine moving(std::size_t d, std::size_t from, std::size_t to, type key) const {
         routine r(ctx_, d);

@@ -43,7 +43,7 @@ struct statement : indexed_graph {
     std::vector<access> accesses;
     bool tracing = false;                           ///< the graph is a function's, so host values become constants
     bool masked = false;                            ///< as in `variant`
-    std::size_t reduced = 0;                        ///< the axis of a fold
+    std::size_t reduced = 0;                        ///< the axis of an axis reduction
     std::size_t effort = 1;                         ///< the elements that a position reads, if it loops
     const std::vector<std::size_t>* cuts = nullptr; ///< the positions of each part, if an `op::own` has fixed them
 

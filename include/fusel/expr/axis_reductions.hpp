@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/exec/fold.hpp>
+#include <fusel/exec/axis_reduction.hpp>
 #include <fusel/expr/reductions.hpp>
 
 #include <concepts>
@@ -24,7 +24,7 @@ inline void check_axis(std::size_t k, std::size_t rank) {
 }
 
 /// A reduction along one axis. It is computed before the statement that uses it.
-template <class Reduction> struct fold_leaf {
+template <class Reduction> struct axis_reduction_leaf {
     using value_type = typename Reduction::value_type;
     static constexpr properties traits{.rank = Reduction::source_rank - 1, .components = Reduction::traits.components};
 
@@ -43,7 +43,8 @@ template <class Reduction> struct fold_leaf {
         const shape size = inner->size().without(reduced);
         if (size.count() == 0) return s.code.convert(s.code.constant(type::i32, 0), type_of<value_type>);
         const storage* result = s.result_of(*inner);
-        if (result == nullptr) result = &s.keep({std::make_shared<const storage>(run_fold(*inner, value)), inner});
+        if (result == nullptr)
+            result = &s.keep({std::make_shared<const storage>(run_axis_reduction(*inner, value)), inner});
         return s.read(op::load, *result, type_of<value_type>,
                       s.strided(f.at, size.rank, dense_strides(size, inner->reversed)), false);
     }
@@ -53,7 +54,7 @@ template <class Reduction> struct fold_leaf {
         requires(traits.rank == 1 && traits.components == 0)
     {
         const auto [inner, value] = prepare(&ctx, 0);
-        return run_fold(std::move(*inner), value);
+        return run_axis_reduction(std::move(*inner), value);
     }
 
     [[nodiscard]] std::pair<std::shared_ptr<statement>, value_id> prepare(context_state* ctx,
@@ -73,7 +74,7 @@ template <class Reduction> auto along(const terminal<Reduction>& whole, axis k) 
     if constexpr (Reduction::source_rank == 1)
         return whole;
     else
-        return make_terminal(fold_leaf<Reduction>{leaf_in(whole), k.value});
+        return make_terminal(axis_reduction_leaf<Reduction>{leaf_in(whole), k.value});
 }
 
 } // namespace detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/expr/apply.hpp>
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/shared_storage.hpp>
 #include <fusel/ir/function.hpp>
 
 #include <memory>
@@ -13,7 +13,7 @@ namespace fusel::detail {
 /// A whole vector, as the argument of a user's function.
 template <class T> struct pointer_argument {
     static constexpr properties traits{};
-    std::shared_ptr<const cell> source;
+    std::shared_ptr<const shared_storage> source;
 };
 
 template <class T> void measure(const pointer_argument<T>& p, extent& known) {

@@ -16,7 +16,7 @@ namespace detail {
 
 /// The type under which a value enters or leaves a traced function. A floating host scalar takes the `Precision`.
 template <class Tree, class Precision>
-using traced_type = narrowed<typename Tree::value_type, Tree::traits.weak && std::same_as<Precision, float>>;
+using traced_type = single_if<typename Tree::value_type, Tree::traits.weak && std::same_as<Precision, float>>;
 
 template <class T>
 concept tuple_like = requires { std::tuple_size<T>::value; };

@@ -61,7 +61,7 @@ struct frame {
 };
 
 // A leaf is what a terminal of the tree holds: data, a host value, or a view, call or reduction of other trees.
-// Leaves and trees hold their children by value, and containers through a shared cell. A leaf has:
+// Leaves and trees hold their children by value, and containers through their shared storage. A leaf has:
 //
 //   value_type, and `static constexpr properties traits`
 //   void measure(extent&) const              joins its shape and context, and checks its arguments
@@ -236,13 +236,13 @@ template <element To, class Expr> value_id record(const tree<Expr>& e, statement
     if constexpr (Expr::proto_arity_c > 0) {
         constexpr bool narrow = own::traits.weak && std::same_as<real_of<To>, float>;
         const auto operand = [&]<std::size_t K, class Child>(std::index_sequence<K>, const Child& child) {
-            return record<narrowed<typename own::types::template operand<K, typename Child::value_type>, narrow>>(child,
-                                                                                                                  s, f);
+            return record<single_if<typename own::types::template operand<K, typename Child::value_type>, narrow>>(
+                child, s, f);
         };
         std::array<value_id, 3> in{operand(std::index_sequence<0>{}, node.child0), no_value, no_value};
         if constexpr (Expr::proto_arity_c > 1) in[1] = operand(std::index_sequence<1>{}, node.child1);
         if constexpr (Expr::proto_arity_c > 2) in[2] = operand(std::index_sequence<2>{}, node.child2);
-        const type result = type_of<narrowed<typename own::value_type, narrow>>;
+        const type result = type_of<single_if<typename own::value_type, narrow>>;
         return s.code.convert(s.code.apply(own::row, result, in[0], in[1], in[2]), type_of<To>);
     } else if constexpr (own::traits.weak) {
         return node.child0.template record_as<To>(s, f);

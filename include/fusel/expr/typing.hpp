@@ -37,8 +37,8 @@ template <class T, bool Weak> struct typed {
 
 /// `T`, in single precision if `Narrow`.
 template <class T, bool Narrow>
-using narrowed = std::conditional_t<Narrow && floating_element<T>,
-                                    std::conditional_t<complex_element<T>, std::complex<float>, float>, T>;
+using single_if = std::conditional_t<Narrow && floating_element<T>,
+                                     std::conditional_t<complex_element<T>, std::complex<float>, float>, T>;
 
 /// The precision that the host scalars among these operands take: that of the floating others, or `void`.
 template <class... Operand>

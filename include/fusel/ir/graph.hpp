@@ -15,35 +15,36 @@ inline constexpr value_id no_value = ~value_id{0};
 
 /// What a node does. Its inputs are in brackets; those after a semicolon may be absent.
 enum class op : std::uint8_t {
-    constant,   ///< the bits in `slot`
-    parameter,  ///< the host value numbered `slot`
-    input,      ///< the argument `slot` of a traced function
-    position,   ///< the index along the axis `slot` of the pass
-    affine,     ///< [index, offset, step]
-    clamp,      ///< [index, extent]: the nearest index within the extent
-    wrap,       ///< [index, extent]: the index modulo the extent
-    sum,        ///< [index, index]
-    quotient,   ///< [index, divisor]
-    remainder,  ///< [index, divisor]
-    check,      ///< [index, extent]: the index, or else 0 and a fault
-    inside,     ///< [index, extent]: whether the index is within the extent
-    load,       ///< [; index] from access `slot`
-    pointer,    ///< the whole of access `slot`
-    own,        ///< as `pointer`, but only what the running part has of it
-    convert,    ///< [value]
-    builtin,    ///< [operands...] of the `builtin` in `definition`
-    function,   ///< names the `function` in `definition`
-    argument,   ///< [value; earlier arguments]
-    call,       ///< [function; last argument]: the function's result number `slot`
-    reduce,     ///< [element; extra, function] by the `reduction` in `definition`; known to the epilogue only
-    store,      ///< [value; index, condition] to access `slot`
-    add,        ///< as `store`, but adds atomically
-    tally,      ///< [bin]: counts it among the `slot` counters of its work-group
-    scan,       ///< [value, index; start] to access `slot`, by the `function` in `definition`; exclusive with a start
-    keyed_scan, ///< [value, index, head]: an inclusive scan that starts anew at each head
-    pack,       ///< [value, index, kept]: the kept values side by side; a `scan` beside it is packed and keyed alike
-    fold,       ///< [`reduce` node] along one axis, to access `slot`
-    result,     ///< [value; index] to access `slot`, once, in the epilogue
+    constant,  ///< the bits in `slot`
+    parameter, ///< the host value numbered `slot`
+    input,     ///< the argument `slot` of a traced function
+    position,  ///< the index along the axis `slot` of the pass
+    affine,    ///< [index, offset, step]
+    clamp,     ///< [index, extent]: the nearest index within the extent
+    wrap,      ///< [index, extent]: the index modulo the extent
+    sum,       ///< [index, index]
+    quotient,  ///< [index, divisor]
+    remainder, ///< [index, divisor]
+    check,     ///< [index, extent]: the index, or else 0 and a fault
+    inside,    ///< [index, extent]: whether the index is within the extent
+    load,      ///< [; index] from access `slot`
+    pointer,   ///< the whole of access `slot`
+    own,       ///< as `pointer`, but only what the running part has of it
+    convert,   ///< [value]
+    builtin,   ///< [operands...] of the `builtin` in `definition`
+    function,  ///< names the `function` in `definition`
+    argument,  ///< [value; earlier arguments]
+    call,      ///< [function; last argument]: the function's result number `slot`
+    reduce,    ///< [element; extra, function] by the `reduction` in `definition`; known to the epilogue only
+    store,     ///< [value; index, condition] to access `slot`
+    add,       ///< as `store`, but adds atomically
+    tally,     ///< [bin]: counts it among the `slot` counters of its work-group
+    scan,      ///< [value, index; start] to access `slot`, by the `function` in `definition`; exclusive with a start
+    segmented_scan, ///< [value, index, head]: an inclusive scan that starts anew at each head
+    compact,     ///< [value, index, kept]: the kept values side by side; a `scan` beside it is compacted and segmented
+                 ///< alike
+    axis_result, ///< [`reduce` node] along one axis, to access `slot`
+    result,      ///< [value; index] to access `slot`, once, in the epilogue
 };
 
 struct node {

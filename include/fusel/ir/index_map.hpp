@@ -36,25 +36,25 @@ inline interval hull(interval a, interval b) {
 inline constexpr std::int64_t far_index = std::int64_t{1} << 62U;
 
 /// `offset + step * position`.
-struct line {
+struct affine_map {
     std::int64_t offset = 0, step = 1;
 
     [[nodiscard]] std::int64_t at(std::int64_t position) const { return offset + step * position; }
 
-    /// The line of `outer.at(at(position))`.
-    [[nodiscard]] line then(line outer) const { return {outer.at(offset), outer.step * step}; }
+    /// The map `outer.at(at(position))`.
+    [[nodiscard]] affine_map then(affine_map outer) const { return {outer.at(offset), outer.step * step}; }
 
     /// The positions, among `within`, whose index lies in `indices`.
     [[nodiscard]] interval preimage(interval indices, interval within) const {
         if (step == 0) return indices.covers({offset, offset + 1}) ? within : interval{};
-        if (step < 0) return line{-offset, -step}.preimage({1 - indices.end, 1 - indices.begin}, within);
+        if (step < 0) return affine_map{-offset, -step}.preimage({1 - indices.end, 1 - indices.begin}, within);
         const auto first_reaching = [&](std::int64_t index) {
             return (index - offset) / step + ((index - offset) % step > 0 ? 1 : 0);
         };
         return intersect({first_reaching(indices.begin), first_reaching(indices.end)}, within);
     }
 
-    bool operator==(const line&) const = default;
+    bool operator==(const affine_map&) const = default;
 };
 
 /// `offset`, plus a step for each axis.
@@ -63,9 +63,9 @@ struct strides {
     std::array<std::int64_t, max_rank> steps{};
 
     /// Along the first axis.
-    [[nodiscard]] line outer() const { return {offset, steps[0]}; }
+    [[nodiscard]] affine_map outer() const { return {offset, steps[0]}; }
 
-    [[nodiscard]] strides then(line path) const {
+    [[nodiscard]] strides then(affine_map path) const {
         strides result{path.at(offset), steps};
         for (std::int64_t& step : result.steps) step *= path.step;
         return result;
@@ -100,7 +100,7 @@ inline constexpr map_id no_map = ~map_id{0}; ///< all positions read element 0
 struct index_map {
     op kind; ///< `position` to `check`; `parameter` for a fixed index; `load` for one that comes from data
     map_id parent = no_map, other = no_map;
-    line own{};              ///< for `affine` and `parameter`; the offset is a position's axis
+    affine_map own{};        ///< for `affine` and `parameter`; the offset is a position's axis
     std::int64_t extent = 0; ///< of a position or a boundary, or the divisor
     value_id value = no_value;
     bool linear = true; ///< no data and no division take part
@@ -112,7 +112,7 @@ struct index_map {
 /// above it.
 struct segment {
     interval positions;
-    line path;
+    affine_map path;
     std::int64_t spread = 0;
 
     [[nodiscard]] interval indices() const {
@@ -125,16 +125,16 @@ struct segment {
 inline void add_bounded(std::vector<segment>& result, const index_map& map, const segment& s) {
     const bool wraps = map.kind == op::wrap;
     const std::int64_t n = map.extent, inner_end = std::max<std::int64_t>(n - s.spread, 0);
-    const auto keep = [&](interval starts, line path, std::int64_t spread) {
+    const auto keep = [&](interval starts, affine_map path, std::int64_t spread) {
         if (const interval positions = s.path.preimage(starts, s.positions); !positions.empty())
             result.push_back({positions, path, spread});
     };
     const std::int64_t straddled = wraps ? n - 1 : std::min(s.spread, n - 1);
-    keep({-far_index, -s.spread}, s.path.then(wraps ? line{n, 1} : line{0, 0}), wraps ? s.spread : 0);
+    keep({-far_index, -s.spread}, s.path.then(wraps ? affine_map{n, 1} : affine_map{0, 0}), wraps ? s.spread : 0);
     keep({-s.spread, 0}, {0, 0}, straddled);
     keep({0, inner_end}, s.path, s.spread);
     keep({inner_end, n}, {n - 1 - straddled, 0}, straddled);
-    keep({n, far_index}, s.path.then(wraps ? line{-n, 1} : line{n - 1, 0}), wraps ? s.spread : 0);
+    keep({n, far_index}, s.path.then(wraps ? affine_map{-n, 1} : affine_map{n - 1, 0}), wraps ? s.spread : 0);
 }
 
 /// Cuts `positions`, which is not empty, where the map meets a boundary.

@@ -12,7 +12,7 @@ namespace detail {
 
 /// A factor as a matrix of `T` in memory, and whether it goes by columns. A matrix that is one already is not copied.
 template <class T, class Tree>
-std::pair<std::shared_ptr<const cell>, bool> in_memory(const Tree& e, bool may_be_cut_by_columns) {
+std::pair<std::shared_ptr<const shared_storage>, bool> in_memory(const Tree& e, bool may_be_cut_by_columns) {
     if constexpr (is_matrix_tree<Tree> && std::same_as<typename Tree::value_type, T>) {
         const auto& leaf = leaf_in(e);
         if (!leaf.by_columns || may_be_cut_by_columns || leaf.source->current().home != no_part)

@@ -51,7 +51,7 @@ template <class T, class X> struct sparse_product_leaf {
     static constexpr properties traits{.rank = 1, .components = X::traits.components};
     static constexpr std::size_t serials = sparse_product::serials + 1;
 
-    std::shared_ptr<const cell> matrix;
+    std::shared_ptr<const shared_storage> matrix;
     X x;
     std::uint64_t serial = take_serials(serials * component_count<X>);
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <fusel/runtime/kernel_cache.hpp>
-#include <fusel/runtime/lasting_buffer.hpp>
 #include <fusel/runtime/memory_pool.hpp>
 #include <fusel/runtime/pinned_memory.hpp>
 #include <fusel/runtime/process.hpp>
+#include <fusel/runtime/workspace.hpp>
 
 #include <array>
 #include <atomic>
@@ -113,16 +113,16 @@ public:
     }
 
     /// For the groups of a reduction. Null on a part of another process, as is the next.
-    cl::Buffer meeting_place(std::size_t bytes) {
-        return is_here() ? meeting_place_.of_at_least(bytes, context(), queue()) : cl::Buffer();
+    cl::Buffer reduction_workspace(std::size_t bytes) {
+        return is_here() ? reduction_workspace_.of_at_least(bytes, context(), queue()) : cl::Buffer();
     }
 
-    /// For the groups of a scan, with a postmark that no letter in it has.
-    std::pair<cl::Buffer, std::size_t> mailboxes(std::size_t bytes) {
-        constexpr std::size_t postmarks = std::size_t{1} << 30U;
-        const std::size_t turn = scans_++ % postmarks;
-        if (turn == 0) mailboxes_.drop();
-        return {is_here() ? mailboxes_.of_at_least(bytes, context(), queue()) : cl::Buffer(), turn + 1};
+    /// For the groups of a scan, with an epoch that no tile status in it has.
+    std::pair<cl::Buffer, std::size_t> tile_statuses(std::size_t bytes) {
+        constexpr std::size_t epochs = std::size_t{1} << 30U;
+        const std::size_t turn = scans_++ % epochs;
+        if (turn == 0) tile_statuses_.drop();
+        return {is_here() ? tile_statuses_.of_at_least(bytes, context(), queue()) : cl::Buffer(), turn + 1};
     }
 
     /// To be called once a kernel that has the fault buffer is enqueued.
@@ -138,7 +138,7 @@ private:
 
     std::mutex fault_mutex_;
     cl::Buffer fault_;
-    lasting_buffer meeting_place_, mailboxes_;
+    workspace reduction_workspace_, tile_statuses_;
     std::atomic<std::size_t> scans_ = 0;
     std::atomic<bool> unchecked_ = false;
     // Oclgrind has nothing in flight, and any call of it after `main` writes to freed memory.

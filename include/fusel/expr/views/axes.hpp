@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/expr/assign.hpp>
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/shared_storage.hpp>
 
 #include <array>
 #include <optional>
@@ -11,11 +11,11 @@ namespace fusel::detail {
 
 inline constexpr std::size_t no_axis = max_rank;
 
-/// How a view lies over its source: along each axis of the source, it runs a line as one of its own axes goes.
+/// How a view lies over its source: along each axis of the source, the index is an affine map of one of its own.
 struct axis_plan {
     struct route {
-        std::size_t driver = no_axis; ///< the view's axis; without one, the line's offset is the index
-        line path;
+        std::size_t driver = no_axis; ///< the view's axis; without one, the map's offset is the index
+        affine_map path;
     };
     shape size;
     std::array<route, max_rank> routes{};

@@ -2,7 +2,7 @@
 
 #include <fusel/expr/apply.hpp>
 #include <fusel/expr/assign.hpp>
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/views/boundary.hpp>
 
 #include <concepts>

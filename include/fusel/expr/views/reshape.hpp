@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/expr/assign.hpp>
-#include <fusel/expr/cell.hpp>
+#include <fusel/expr/shared_storage.hpp>
 
 #include <concepts>
 #include <optional>

@@ -18,18 +18,18 @@ namespace fusel::detail {
 
 /// Runs of items, each of which one work-item adds up. The items of `2^shift` neighbouring runs are interleaved and
 /// padded to one length, so that neighbouring work-items read neighbouring slots. With a shift of 0, this is CSR.
-struct sliced_runs {
+struct sell_runs {
     std::vector<interval> runs;
     std::size_t shift = 0;
     index_list starts; ///< the first slot of each slice, and the number of slots
 
-    sliced_runs() = default;
+    sell_runs() = default;
 
     /// It interleaves on a GPU, unless that would add a quarter in padding.
-    sliced_runs(std::vector<interval> items, const device_traits& device) : runs(std::move(items)) {
+    sell_runs(std::vector<interval> items, const device_traits& device) : runs(std::move(items)) {
         cut_slices(0);
         const std::size_t unpadded = slots();
-        if (device.gpu_schedule) cut_slices(logarithm(tuning::sparse_slice_rows));
+        if (device.gpu_schedule) cut_slices(logarithm(tuning::sell_height));
         if (slots() > unpadded + unpadded / 4) cut_slices(0);
     }
 
@@ -62,7 +62,7 @@ private:
 };
 
 /// Whether a work-item a row would leave the device waiting for a few rows, or reading scattered memory.
-inline bool needs_splitting(const sliced_runs& rows, const device_traits& device) {
+inline bool needs_splitting(const sell_runs& rows, const device_traits& device) {
     constexpr std::size_t short_row = 8, few_entries = std::size_t{1} << 17U;
     const std::size_t items = device.compute_units * (device.gpu_schedule ? tuning::gpu_items_per_unit : 2);
     const std::size_t harmless = device.gpu_schedule ? 2 * tuning::sparse_run : few_entries;
@@ -88,7 +88,7 @@ inline index_list places_by_length(const std::vector<interval>& pieces) {
 /// One launch of a product. The first stage's items are the entries. A later one's are `terms`, which number the sums
 /// of earlier stages.
 struct sparse_stage {
-    sliced_runs slices;
+    sell_runs slices;
     index_list terms{};
 };
 

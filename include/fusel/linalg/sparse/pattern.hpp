@@ -25,7 +25,7 @@ struct device_stage {
 struct sparse_pattern {
     /// What the host keeps of one part, to place values and to read them back.
     struct host_part {
-        sliced_runs entries;
+        sell_runs entries;
         index_list row_starts, ghosts;
         index_list diagonal; ///< the slot of each row's diagonal entry, or -1
     };
@@ -69,7 +69,7 @@ struct sparse_pattern {
                              place_at(held_columns[d]) + ghosts[d].size()});
         }));
 
-        const type index = largest <= narrow_limit ? type::i32 : type::i64;
+        const type index = largest <= index_32_limit ? type::i32 : type::i64;
         for (std::size_t level = 0; level < depth; ++level) upload_stage(ctx, index, plans, level, csr.columns);
         if (is_split)
             totals = upload_lists(ctx, index, sizes_between(row_cuts), [&](std::size_t d) -> auto& { return sums[d]; });
@@ -137,7 +137,7 @@ private:
         return numbers;
     }
 
-    std::vector<sparse_stage> plan_stages(sliced_runs whole, const device_traits& device, index_list& sums) const {
+    std::vector<sparse_stage> plan_stages(sell_runs whole, const device_traits& device, index_list& sums) const {
         if (!is_split) return {{std::move(whole)}};
         split_rows pieces(std::move(whole.runs), device);
         sums = std::move(pieces.totals);
@@ -157,13 +157,13 @@ private:
                        found = std::find(csr.columns.begin() + runs[r].begin, last, row);
             if (place_at(row) < cols()) own.diagonal.push_back(found == last ? -1 : found - csr.columns.begin());
         }
-        own.entries = sliced_runs(std::move(runs), device);
+        own.entries = sell_runs(std::move(runs), device);
         own.ghosts = localize_columns(
             {csr.columns.begin() + own.row_starts.front(), csr.columns.begin() + own.row_starts.back()},
             {static_cast<std::int64_t>(column_cuts[d]), static_cast<std::int64_t>(column_cuts[d + 1])});
     }
 
-    static void keep_entries(host_part& own, sliced_runs entries) {
+    static void keep_entries(host_part& own, sell_runs entries) {
         own.entries = std::move(entries);
         const std::int64_t first = own.row_starts.front();
         index_list slots(place_at(own.row_starts.back() - first));
@@ -180,11 +180,11 @@ private:
         const auto each = [&](auto property) {
             return by_part(ctx, [&](std::size_t d) { return property(plans[d][level].slices); });
         };
-        stage.runs = each([](const sliced_runs& own) { return own.runs.size(); });
-        stage.shifts = each([](const sliced_runs& own) { return own.shift; });
-        const index_list slices = each([](const sliced_runs& own) { return own.runs.empty() ? 0 : own.starts.size(); });
-        const index_list slots = each([](const sliced_runs& own) { return own.slots(); });
-        const std::size_t longest = largest_of(each([](const sliced_runs& own) { return own.longest(); }));
+        stage.runs = each([](const sell_runs& own) { return own.runs.size(); });
+        stage.shifts = each([](const sell_runs& own) { return own.shift; });
+        const index_list slices = each([](const sell_runs& own) { return own.runs.empty() ? 0 : own.starts.size(); });
+        const index_list slots = each([](const sell_runs& own) { return own.slots(); });
+        const std::size_t longest = largest_of(each([](const sell_runs& own) { return own.longest(); }));
         stage.batch = divide_up(longest, divide_up(longest, tuning::sparse_batch));
         stage.starts =
             upload_lists(ctx, index, slices, [&](std::size_t d) -> auto& { return plans[d][level].slices.starts; });

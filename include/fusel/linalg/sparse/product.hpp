@@ -11,7 +11,7 @@
 namespace fusel::detail {
 
 /// All loads of a batch are issued before the first is used. Padding reads nothing of `x`, which may be infinite.
-inline constexpr std::string_view sliced_sum_skeleton = R"(const ${I} end = starts[(run >> shift) + 1];
+inline constexpr std::string_view sell_sum_skeleton = R"(const ${I} end = starts[(run >> shift) + 1];
     ${R} total = 0;
     for (${I} first = starts[run >> shift] + (run & ((1 << shift) - 1)); first < end; first += ${batch} << shift) {
         ${I} places[${batch}];
@@ -80,7 +80,7 @@ private:
                                {index, false, "held"},
                                {index, false, "shift"},
                                {index, false, "run"}},
-                .body = filled(sliced_sum_skeleton),
+                .body = filled(sell_sum_skeleton),
                 .serial_body = filled(serial_sum_skeleton)};
     }
 };

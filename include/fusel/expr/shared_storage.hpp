@@ -9,13 +9,14 @@
 
 namespace fusel::detail {
 
-/// The data of one variable. Expressions share the cell, so they see later changes and keep the data alive.
-struct cell {
+/// The data of one variable. Expressions share it, so they see later changes and keep the data alive.
+struct shared_storage {
     storage data;
-    std::shared_ptr<cell> successor; ///< where the data went, from a move until the variable is assigned again
+    std::shared_ptr<shared_storage>
+        successor; ///< where the data went, from a move until the variable is assigned again
 
     [[nodiscard]] const storage& current() const {
-        const cell* at = this;
+        const shared_storage* at = this;
         while (at->successor) at = at->successor.get();
         return at->data;
     }
@@ -26,10 +27,11 @@ struct cell {
     }
 };
 
-/// A container's hold on its cell. Moving and swapping exchange the contents, never the cells.
+/// A container's hold on its shared storage. Moving and swapping exchange the contents, never the holders.
 class variable {
 public:
-    explicit variable(storage data = {}) : cell_(std::make_shared<cell>(cell{std::move(data), nullptr})) {}
+    explicit variable(storage data = {})
+        : shared_(std::make_shared<shared_storage>(shared_storage{std::move(data), nullptr})) {}
     variable(variable&& other) noexcept : variable() { *this = std::move(other); }
     variable(const variable&) = delete;
     variable& operator=(const variable&) = delete;
@@ -37,19 +39,19 @@ public:
 
     variable& operator=(variable&& other) noexcept {
         if (this == &other) return *this;
-        const bool followed = other.cell_.use_count() > 1 && !other.cell_->successor;
-        cell_->reset(std::exchange(other.cell_->data, {}));
-        if (followed) other.cell_->successor = cell_;
+        const bool followed = other.shared_.use_count() > 1 && !other.shared_->successor;
+        shared_->reset(std::exchange(other.shared_->data, {}));
+        if (followed) other.shared_->successor = shared_;
         return *this;
     }
 
     void swap(variable& other) noexcept {
-        std::swap(cell_->data, other.cell_->data);
-        cell_->successor = other.cell_->successor = nullptr;
+        std::swap(shared_->data, other.shared_->data);
+        shared_->successor = other.shared_->successor = nullptr;
     }
 
-    void reset(storage fresh) noexcept { cell_->reset(std::move(fresh)); }
-    [[nodiscard]] const storage& data() const { return cell_->data; }
+    void reset(storage fresh) noexcept { shared_->reset(std::move(fresh)); }
+    [[nodiscard]] const storage& data() const { return shared_->data; }
 
     /// The data, which must have a part `d`.
     [[nodiscard]] const storage& having(std::size_t d) const {
@@ -62,12 +64,12 @@ public:
     }
 
     /// For an expression made now. That of a variable which was moved from is empty.
-    [[nodiscard]] std::shared_ptr<const cell> share() const {
-        return cell_->successor ? std::make_shared<cell>() : cell_;
+    [[nodiscard]] std::shared_ptr<const shared_storage> share() const {
+        return shared_->successor ? std::make_shared<shared_storage>() : shared_;
     }
 
 private:
-    std::shared_ptr<cell> cell_;
+    std::shared_ptr<shared_storage> shared_;
 };
 
 /// Neighbouring bytes of a storage, which the host can reach without a kernel.
@@ -90,7 +92,7 @@ template <class T, bool Writable = true> struct data_leaf {
     static constexpr properties traits{.rank = 1};
     static constexpr bool writable = Writable;
 
-    std::shared_ptr<const cell> source;
+    std::shared_ptr<const shared_storage> source;
 
     void measure(extent& known) const {
         const storage& data = source->current();

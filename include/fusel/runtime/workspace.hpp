@@ -8,9 +8,9 @@
 
 namespace fusel::detail {
 
-/// A buffer in which the work-groups of one kernel meet. It starts as zeros, and each kernel leaves it fit for the
+/// A buffer that the work-groups of one kernel share. It starts as zeros, and each kernel leaves it fit for the
 /// next, so that a launch needs no command before it.
-class lasting_buffer {
+class workspace {
 public:
     /// It grows by being replaced, so the caller holds the result until its kernel is enqueued.
     cl::Buffer of_at_least(std::size_t bytes, cl_context context, cl_command_queue queue) {

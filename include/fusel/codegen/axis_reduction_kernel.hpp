@@ -8,16 +8,16 @@
 
 namespace fusel::detail {
 
-/// A reduction along one axis. The `span` items of a team share a run of it, and then fold what they have. Where
+/// A reduction along one axis. The `span` items of a sub-group share a run of it, and then fold what they have. Where
 /// the outputs are too few to fill the device, the axis is cut into chunks, and a second launch merges those.
-inline constexpr std::string_view fold_skeleton = R"(
-    const index lane = get_local_id(0), lane_x = lane & ((1 << ${across}) - 1), lane_y = lane >> ${across};
+inline constexpr std::string_view axis_reduction_skeleton = R"(
+    const index local_id = get_local_id(0), local_x = local_id & ((1 << ${across}) - 1), local_y = local_id >> ${across};
     index rest = get_group_id(0);
     const index tile = rest % ${columns};
     rest /= ${columns};
     ${outer_positions}
     const index begin = rest * ${chunk}, end = min(begin + ${chunk}, ${reduced_extent});
-    ${team}
+    ${sub_group}
     const index place = (${outer_place}) * ${kept_extent} + kept, outputs = ${outputs};
     ${gather}
     ${shared}
@@ -25,33 +25,33 @@ inline constexpr std::string_view fold_skeleton = R"(
     for (index k = 0; k < ${lanes}; ++k) {
         const bool mine = kept + k < ${kept_extent};
         totals total = ${own};
-        for (index c = seat; mine && c < ${merged}; c += span) merge(&total, ${scratch}[c * outputs + place + k]);
-        ${fold_in_team}
-        if (mine && seat == 0 && !${last}) ${scratch}[(${slot} + rest) * outputs + place + k] = total;
-        if (mine && seat == 0 && ${last}) {
+        for (index c = lane; mine && c < ${merged}; c += span) merge(&total, ${scratch}[c * outputs + place + k]);
+        ${reduce_in_sub_group}
+        if (mine && lane == 0 && !${last}) ${scratch}[(${slot} + rest) * outputs + place + k] = total;
+        if (mine && lane == 0 && ${last}) {
             ${result}
         }
     })";
 
-inline constexpr std::string_view fold_in_team = R"(
-    partial[lane] = total;
+inline constexpr std::string_view reduce_in_sub_group = R"(
+    partial[local_id] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (index active = span / 2; active > 0; active /= 2) {
-        if (seat < active) {
-            merge(&total, partial[lane + active * neighbour]);
-            partial[lane] = total;
+        if (lane < active) {
+            merge(&total, partial[local_id + active * neighbour]);
+            partial[local_id] = total;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     })";
 
-/// Along the last axis, a team is a row of the group, and has one output.
-inline constexpr std::string_view team_in_row = R"(
-    const index seat = lane_x, span = 1 << ${across}, neighbour = 1, kept = tile * (${group} >> ${across}) + lane_y;)";
+/// Along the last axis, a sub-group is a row of the group, and has one output.
+inline constexpr std::string_view sub_group_in_row = R"(
+    const index lane = local_x, span = 1 << ${across}, neighbour = 1, kept = tile * (${group} >> ${across}) + local_y;)";
 
 inline constexpr std::string_view gather_in_row = R"(
     ${start}
     if (kept < ${kept_extent}) {
-        index i = begin + seat * ${width};
+        index i = begin + lane * ${width};
         #pragma unroll 4
         for (; i + ${width} <= end; i += span * ${width}) {
             ${wide}
@@ -62,9 +62,9 @@ inline constexpr std::string_view gather_in_row = R"(
     }
     ${fold_twins})";
 
-/// Along another axis, a team is a column of the group, and has an output for each lane.
-inline constexpr std::string_view team_in_column = R"(
-    const index seat = lane_y, span = ${group} >> ${across}, neighbour = 1 << ${across}, kept = ((tile << ${across}) + lane_x) * ${width};)";
+/// Along another axis, a sub-group is a column of the group, and has an output for each lane.
+inline constexpr std::string_view sub_group_in_column = R"(
+    const index lane = local_y, span = ${group} >> ${across}, neighbour = 1 << ${across}, kept = ((tile << ${across}) + local_x) * ${width};)";
 
 inline constexpr std::string_view gather_in_column = R"(
     ${start}
@@ -72,13 +72,13 @@ inline constexpr std::string_view gather_in_column = R"(
     for (index k = 0; k < ${width}; ++k) each[k] = own;
     if (kept + ${width} <= ${kept_extent}) {
         #pragma unroll 4
-        for (index row = begin + seat; row < end; row += span) {
+        for (index row = begin + lane; row < end; row += span) {
             ${wide}
         }
     } else {
         #pragma unroll
         for (index k = 0; k < ${width}; ++k) {
-            for (index i = kept + k, row = begin + seat; i < ${kept_extent} && row < end; row += span) {
+            for (index i = kept + k, row = begin + lane; i < ${kept_extent} && row < end; row += span) {
                 ${single}
             }
         }
@@ -92,14 +92,14 @@ inline constexpr std::string_view lanes_in_turn = R"(
     for (index k = 0; k < ${width}; ++k) gathered[k] = each[k];
     #pragma unroll 1)";
 
-/// The axis that a fold's tiles span besides the reduced one.
+/// The axis that an axis reduction's tiles span besides the reduced one.
 constexpr std::size_t tiled_axis(std::size_t rank, std::size_t reduced) {
     return reduced + 1 == rank ? rank - 2 : rank - 1;
 }
 
-/// The kernel of a statement whose one output is an `op::fold`.
-FUSEL_DETAIL_COLD inline generated_kernel generate_fold(const graph& recorded, variant form,
-                                                        const device_traits& device) {
+/// The kernel of a statement whose one output is an `op::axis_result`.
+FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& recorded, variant form,
+                                                                  const device_traits& device) {
     const graph code = simplify(recorded);
     const node& output = code.outputs[0];
     const value_id reduction_id = output.in[0];
@@ -144,19 +144,19 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_fold(const graph& recorded, v
                          " + place + k] = ", result.lane(reduction_id, 0), ";"});
 
     const bool in_turn = !in_row && layout.group > 1 && layout.width > most_unrolled_lanes;
-    const std::string body =
-        fill_holes(fold_skeleton, {{"team", in_row ? team_in_row : team_in_column},
-                                   {"gather", gather},
-                                   {"shared", layout.group > 1 ? "local totals partial[${group}];" : ""},
-                                   {"fold_in_team", layout.group > 1 ? fold_in_team : ""},
-                                   {"unroll", in_turn ? lanes_in_turn : "#pragma unroll"},
-                                   {"own", in_row    ? "own"
-                                           : in_turn ? "gathered[k]"
-                                                     : "each[k]"},
-                                   {"result", result.text},
-                                   {"outer_place", outer_place},
-                                   {"outputs", reduced == 0 ? slab : concat({program.extent(0), " * ", slab})},
-                                   {"outer_positions", outer_positions(program, kept, reduced)}});
+    const std::string body = fill_holes(axis_reduction_skeleton,
+                                        {{"sub_group", in_row ? sub_group_in_row : sub_group_in_column},
+                                         {"gather", gather},
+                                         {"shared", layout.group > 1 ? "local totals partial[${group}];" : ""},
+                                         {"reduce_in_sub_group", layout.group > 1 ? reduce_in_sub_group : ""},
+                                         {"unroll", in_turn ? lanes_in_turn : "#pragma unroll"},
+                                         {"own", in_row    ? "own"
+                                                 : in_turn ? "gathered[k]"
+                                                           : "each[k]"},
+                                         {"result", result.text},
+                                         {"outer_place", outer_place},
+                                         {"outputs", reduced == 0 ? slab : concat({program.extent(0), " * ", slab})},
+                                         {"outer_positions", outer_positions(program, kept, reduced)}});
     const std::string filled = fill_holes(body, {{"across", program.number(launch_number::across)},
                                                  {"columns", program.number(launch_number::columns)},
                                                  {"chunk", program.number(launch_number::items)},
@@ -169,7 +169,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_fold(const graph& recorded, v
                                                  {"group", layout.group},
                                                  {"width", layout.width},
                                                  {"lanes", in_row ? 1 : layout.width}});
-    generated_kernel kernel = std::move(program).finish("fusel_fold", layout.group, filled);
+    generated_kernel kernel = std::move(program).finish("fusel_reduce_axis", layout.group, filled);
     kernel.layout = layout;
     kernel.scratch_bytes = totals.bytes();
     return kernel;

@@ -19,11 +19,11 @@ inline bool covers_storage(const statement& s, const access& store) {
 
 /// A store that cannot go straight to its target, because it would disturb a load or the target is on another
 /// part. It goes to a temporary, which then takes the target's place or is moved on by a second statement.
-class detour {
+class alias_temporary {
 public:
     /// Turns output `k` aside. A temporary of the main pass is cut like `shares`, or lies on `home` without them.
-    FUSEL_DETAIL_COLD detour(statement& s, std::size_t k, std::size_t home, const std::vector<interval>& shares,
-                             bool local)
+    FUSEL_DETAIL_COLD alias_temporary(statement& s, std::size_t k, std::size_t home,
+                                      const std::vector<interval>& shares, bool local)
         : target_(s.accesses[s.code.outputs[k].slot]), domain_(target_.in_epilogue ? shape::line(1) : s.domain),
           path_(target_.map == no_map ? strides{} : s.maps[target_.map].interior), order_(dense_strides(domain_)),
           replaces_(local && covers_storage(s, target_) && target_.data->is_private()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/codegen/fold_kernel.hpp>
+#include <fusel/codegen/axis_reduction_kernel.hpp>
 #include <fusel/exec/launch.hpp>
 #include <fusel/exec/plan.hpp>
 
@@ -9,14 +9,14 @@
 
 namespace fusel::detail {
 
-inline void prepare_fold(const statement& s, piece& p, bool merges) {
-    if (p.kernel == nullptr) prepare(s, p, generate_fold);
-    p.tiles = tile_fold(shape_of_piece(s, p), s.reduced, tiled_axis(s.domain.rank, s.reduced), merges,
-                        p.kernel->text.layout, s.ctx->parts[p.part]->kernels->traits);
+inline void prepare_axis_reduction(const statement& s, piece& p, bool merges) {
+    if (p.kernel == nullptr) prepare(s, p, generate_axis_reduction);
+    p.tiles = tile_axis_reduction(shape_of_piece(s, p), s.reduced, tiled_axis(s.domain.rank, s.reduced), merges,
+                                  p.kernel->text.layout, s.ctx->parts[p.part]->kernels->traits);
 }
 
 /// Each piece has outputs of its own, and merges its own chunks.
-inline void fold_apart(const statement& s, plan& work, std::size_t slab) {
+inline void reduce_apart(const statement& s, plan& work, std::size_t slab) {
     std::vector<std::shared_ptr<block>> partials;
     for (const piece& p : work.pieces) {
         const std::size_t bytes =
@@ -30,14 +30,14 @@ inline void fold_apart(const statement& s, plan& work, std::size_t slab) {
         if (!partials[k]) continue;
         piece& p = work.pieces[k];
         const std::size_t chunks = p.tiles.blocks;
-        prepare_fold(s, p, true);
+        prepare_axis_reduction(s, p, true);
         launch(s, p, {.buffer = partials[k]->handle(), .merged = chunks, .last = true});
     }
 }
 
 /// Reduces the value `reduction` along the axis `s.reduced` of the pass, into new storage that has the other axes
 /// in their order. Some of those must have elements.
-inline storage run_fold(statement s, value_id reduction) {
+inline storage run_axis_reduction(statement s, value_id reduction) {
     context_state& ctx = *s.ctx;
     const type of = s.code.values[reduction].of;
     const std::size_t outputs = s.domain.without(s.reduced).count(),
@@ -55,18 +55,19 @@ inline storage run_fold(statement s, value_id reduction) {
     const std::size_t finisher = home == no_part ? ctx.lead : home;
     storage result = apart && home == no_part ? storage(ctx, size_of(of), cuts)
                                               : storage::on_part(ctx, finisher, size_of(of), outputs);
-    const std::size_t slot = s.write(op::fold, {&result, of, no_map}, reduction).slot;
+    const std::size_t slot = s.write(op::axis_result, {&result, of, no_map}, reduction).slot;
     s.accesses[slot].in_epilogue = !apart;
 
     plan work(s, home, shares);
-    for (piece& p : work.pieces) prepare_fold(s, p, false);
+    for (piece& p : work.pieces) prepare_axis_reduction(s, p, false);
     if (apart) {
-        fold_apart(s, work, slab);
+        reduce_apart(s, work, slab);
         return result;
     }
     piece last{.part = finisher, .positions = {0, static_cast<std::int64_t>(s.domain.extents[0])}};
     merge_on_one_part(
-        s, work, last, outputs, [](const piece& p) { return p.tiles.blocks; }, [&] { prepare_fold(s, last, true); });
+        s, work, last, outputs, [](const piece& p) { return p.tiles.blocks; },
+        [&] { prepare_axis_reduction(s, last, true); });
     return result;
 }
 

@@ -9,9 +9,9 @@
 
 namespace fusel::detail {
 
-/// Runs a scan that packs into `targets`, which are new and have room for every position, and cuts them down to what
+/// Runs a scan that compacts into `targets`, which are new and have room for every position, and cuts them down to what
 /// was kept. Waits.
-inline void run_pack(const statement& s, std::initializer_list<storage*> targets) {
+inline void run_compaction(const statement& s, std::initializer_list<storage*> targets) {
     context_state& ctx = *s.ctx;
     plan work = plan_of(s);
     std::vector<storage> tallies;
