@@ -30,7 +30,7 @@ if(FUSEL_INSTALL)
   install(TARGETS fusel EXPORT fusel-targets)
   install(EXPORT fusel-targets NAMESPACE fusel:: DESTINATION ${package_dir})
   install(FILES cmake/fusel-config.cmake cmake/fusel-dependencies.cmake cmake/fusel-components.cmake
-                ${PROJECT_BINARY_DIR}/fusel-config-version.cmake LICENSE DESTINATION ${package_dir})
+                cmake/fusel-implementation.cpp ${PROJECT_BINARY_DIR}/fusel-config-version.cmake LICENSE DESTINATION ${package_dir})
 endif()
 
 if(FUSEL_BUILD_TESTS OR FUSEL_BUILD_EXAMPLES OR FUSEL_BUILD_BENCHMARKS)

@@ -7,9 +7,19 @@ function(fusel_add_component name)
     add_library(fusel::${name} INTERFACE IMPORTED GLOBAL)
     target_compile_definitions(fusel::${name} INTERFACE ${given_DEFINE})
     target_include_directories(fusel::${name} INTERFACE ${given_INCLUDE})
-    target_link_libraries(fusel::${name} INTERFACE fusel::fusel ${given_LINK})
+    target_link_libraries(fusel::${name} INTERFACE ${given_LINK} fusel::fusel)
   endif()
 endfunction()
+
+# It is built by the project that links it, with that project's compiler and flags. The imported name lets that project
+# export targets of its own which link it.
+if(NOT TARGET fusel_implementation)
+  add_library(fusel_implementation STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/fusel-implementation.cpp)
+  target_compile_definitions(fusel_implementation PRIVATE FUSEL_COMPILED)
+  target_link_libraries(fusel_implementation PUBLIC fusel::fusel)
+  set_target_properties(fusel_implementation PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endif()
+fusel_add_component(compiled DEFINE FUSEL_COMPILED LINK fusel_implementation)
 
 set(fusel_clblast_NEEDS "CLBlast (Debian: libclblast-dev)")
 if(clblast IN_LIST fusel_wanted)

@@ -1,8 +1,8 @@
-# fusel_strict: what the project's own programs link. It is fusel::fusel with warnings, and is never installed.
+# fusel_strict: what the project's own programs link. It is fusel::compiled with warnings, and is never installed.
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_library(fusel_strict INTERFACE)
-target_link_libraries(fusel_strict INTERFACE fusel::fusel)
+target_link_libraries(fusel_strict INTERFACE fusel::compiled)
 target_compile_options(fusel_strict INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-Wall;-Wextra;-Wpedantic;-Wshadow>")

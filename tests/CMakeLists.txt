@@ -20,7 +20,7 @@ add_library(fusel_test_main OBJECT support/main.cpp)
 target_link_libraries(fusel_test_main PUBLIC Catch2::Catch2)
 target_compile_features(fusel_test_main PUBLIC cxx_std_20)
 
-add_library(fusel_suites OBJECT ${sources} exec/endurance_test.cpp)
+add_library(fusel_suites OBJECT ${sources} exec/endurance_test.cpp support/internals.cpp)
 target_include_directories(fusel_suites PUBLIC .)
 target_include_directories(fusel_suites SYSTEM PRIVATE ${RANDOM123_DIR})
 target_link_libraries(fusel_suites PUBLIC fusel_strict Catch2::Catch2 PRIVATE fusel::fft Eigen3::Eigen)

@@ -23,6 +23,7 @@
 #include <fusel/expr/tie.hpp>
 #include <fusel/expr/traced.hpp>
 #include <fusel/expr/views/broadcast.hpp>
+#include <fusel/expr/views/expand_dims.hpp>
 #include <fusel/expr/views/permute.hpp>
 #include <fusel/expr/views/reshape.hpp>
 #include <fusel/expr/views/shift.hpp>

@@ -75,7 +75,10 @@ TEST_CASE("a three-point stencil on three devices exchanges its halo, whatever t
 TEST_CASE("several reductions share one pass, and a repeated one runs once") {
     const fusel::context ctx = new_context(1);
     fusel::vector<double> x(ctx, 100000, 2.0);
-    const std::size_t a_pass = reduces_in_last_block(traits(ctx, 0)) ? 1 : 2;
+    // Only NVIDIA's driver lets the work-group that ends last do the work of a second launch.
+    const bool on_nvidia =
+        ctx.device(0).getInfo<CL_DEVICE_VENDOR_ID>() == 0x10de && fusel::detail::environment("FUSEL_SCHEDULE") != "cpu";
+    const std::size_t a_pass = on_nvidia ? 1 : 2;
     std::size_t before = ctx.stats().launches;
     CHECK(fusel::evaluate(lazy::min(x), lazy::max(x), lazy::sum(x)) == std::tuple(2.0, 2.0, 200000.0));
     CHECK(ctx.stats().launches - before == a_pass);

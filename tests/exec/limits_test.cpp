@@ -29,7 +29,7 @@ TEST_CASE("a device without double runs floats, and refuses doubles before it wr
     CHECK(fusel::mean(x) == 0.5F);
 }
 
-TEST_CASE("a statement has a hundred operands, or names the limit on arguments") {
+TEST_CASE("a statement has a hundred operands, whatever the limit on arguments") {
     const std::size_t count = one_then_three();
     const auto total = [](const fusel::context& ctx) {
         const auto terms =
@@ -39,7 +39,7 @@ TEST_CASE("a statement has a hundred operands, or names the limit on arguments")
     check_elements(total(new_context(count)), std::vector(100, 4950));
     const fusel::context tight = new_context(count);
     traits(tight, 0).argument_bytes = 256;
-    check_error<fusel::unsupported>([&] { total(tight); }, {"limit is 256"});
+    check_elements(total(tight), std::vector(100, 4950));
 }
 
 TEST_CASE("operands whose partitions differ exchange data") {

@@ -1,5 +1,7 @@
 #include "support/fixture.hpp"
 
+#include <fusel/plan/indexing.hpp>
+
 TEST_CASE("an affine map's preimage is the positions whose index is in the range") {
     using namespace fusel::detail;
     for (std::int64_t step = -3; step <= 3; ++step) {
@@ -17,7 +19,7 @@ TEST_CASE("the segments of a bounded map give each position its index, once") {
     constexpr std::int64_t n = 11;
     for (const op kind : {op::clamp, op::wrap}) {
         for (std::int64_t k = -n; k <= n; ++k) {
-            statement s(nullptr, shape::line(n));
+            indexed_graph s;
             const map_id map = s.affine(s.bounded(kind, s.affine(position_map, {k, 1}), n), {40, -2});
             std::vector<std::int64_t> got(n);
             for (const segment& run : segments_of(s.maps, map, {0, n}))

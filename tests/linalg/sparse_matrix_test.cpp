@@ -1,5 +1,7 @@
 #include "support/sparse.hpp"
 
+#include <fusel/runtime/context_state.hpp>
+
 namespace {
 
 /// Each takes another way through the choice of storage.

@@ -1,5 +1,7 @@
 #include "support/fixture.hpp"
 
+#include <fusel/runtime/context_state.hpp>
+
 #include <sys/resource.h>
 
 #include <csignal>

@@ -1,6 +1,8 @@
 // This program has OpenCL's functions itself. They pass each call on to the driver, unless it is the one to fail.
 #include "support/sparse.hpp"
 
+#include <fusel/runtime/context_state.hpp>
+
 #include <dlfcn.h>
 
 #include <atomic>

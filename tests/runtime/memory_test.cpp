@@ -1,5 +1,7 @@
 #include "support/fixture.hpp"
 
+#include <fusel/runtime/context_state.hpp>
+
 TEST_CASE("a vector takes its elements' bytes, and the pool reuses them") {
     const fusel::context ctx = new_context(one_then_three());
     {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/codegen/device_traits.hpp>
 #include <fusel/fusel.hpp>
 
 #if __has_include(<catch2/catch_test_macros.hpp>)
@@ -146,16 +147,17 @@ template <class Error, class Action> void check_error(Action action, std::initia
 }
 
 /// The limits that the generator sees for device `d`. Change them before the context builds a kernel.
-inline fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d) {
-    return state_of(ctx).parts[d]->kernels->traits;
-}
+fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d);
 
-/// The kernel of `target = source`, for a GPU, without building it.
+/// The last kernel of a statement, for a described device, without building it.
+std::string kernel_source(fusel::detail::statement& s, const fusel::detail::device_traits& device);
+
+/// That of `target = source`; by default for a GPU.
 template <class Target, class Source>
 std::string kernel_source(Target& target, const Source& source, const fusel::detail::device_traits& device = {}) {
-    fusel::detail::statement s(&state_of(target.context()), {});
+    fusel::detail::statement s;
     fusel::detail::add_store(s, fusel::detail::as_tree(target), fusel::detail::borrow_tree(source));
-    return fusel::detail::generate_pass(s.code, {.plain = s.maps.size() == 1}, device).source;
+    return kernel_source(s, device);
 }
 
 inline std::size_t occurrences(const std::string& text, const std::string& part) {

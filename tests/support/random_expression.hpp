@@ -16,9 +16,7 @@ template <class T> struct hidden_leaf {
     static constexpr fusel::detail::properties traits{.rank = 1};
     static constexpr bool writable = true;
 
-    std::function<void(fusel::detail::extent&)> measure;
-    std::function<fusel::detail::value_id(fusel::detail::statement&, fusel::detail::frame)> record;
-    std::function<fusel::detail::place(fusel::detail::statement&, fusel::detail::frame)> locate;
+    std::function<fusel::detail::node_id(fusel::detail::statement&)> lower;
 };
 
 /// An expression and its values. For a target, `places` has the index of each in the vector.
@@ -35,10 +33,7 @@ template <class T> struct modelled {
         namespace detail = fusel::detail;
         static_assert(std::same_as<fusel::value_t<E>, T>);
         const auto e = detail::as_tree(std::forward<E>(expression));
-        leaf.measure = [e](detail::extent& known) { detail::measure(e, known); };
-        leaf.record = [e](detail::statement& s, detail::frame f) { return detail::record<T>(e, s, f); };
-        if constexpr (decltype(e)::writable)
-            leaf.locate = [e](detail::statement& s, detail::frame f) { return leaf_in(e).locate(s, f); };
+        leaf.lower = [e](detail::statement& s) { return detail::lower(e, s); };
     }
 
     [[nodiscard]] auto view() const { return fusel::detail::make_terminal(leaf); }

@@ -2,6 +2,8 @@
 
 #include "random_expression.hpp"
 
+#include <fusel/runtime/context_state.hpp>
+
 namespace support {
 
 /// One to three parts, each under either schedule.

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <fusel/container/vector.hpp>
-#include <fusel/exec/compaction.hpp>
+
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/views/shift.hpp>
 
 namespace fusel {
 namespace detail {
+
+/// Runs outputs that compact, and have no targets yet. `targets` gets new storage with what each has kept. Waits.
+void run_compaction(statement& s, storage* targets);
 
 /// Whether each key is the first of a run of equal ones.
 template <class Keys> auto heads_of(const Keys& keys) {
@@ -21,19 +24,11 @@ template <vector_expression E, vector_expression Mask>
 [[nodiscard]] vector<value_t<E>> compress(const E& e, const Mask& mask) {
     using namespace detail;
     using value = value_t<E>;
-    extent known;
-    measure(borrow_tree(e), known);
-    measure(borrow_tree(mask), known);
-    if (known.size.rank == 0) shape_of(borrow_tree(e));
-    if (known.ctx == nullptr) return {};
-    storage kept(*known.ctx, sizeof(value), known.size.count());
-    if (kept.size() > 0) {
-        statement s(known.ctx, known.size);
-        const value_id condition = record<bool>(borrow_tree(mask), s, {position_map});
-        s.write(op::compact, {&kept, type_of<value>, position_map, condition},
-                record<value>(borrow_tree(e), s, {position_map}));
-        run_compaction(s, {&kept});
-    }
+    statement s;
+    const node_id values = lower(borrow_tree(e), s);
+    s.add_output({output_op::compact, no_node, values, lower(borrow_tree(mask), s, type::boolean)});
+    storage kept;
+    run_compaction(s, &kept);
     return vector_over<value>(std::move(kept));
 }
 
@@ -43,3 +38,7 @@ template <vector_expression E> [[nodiscard]] vector<value_t<E>> unique(const E& 
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/algorithm/compress.ipp>
+#endif

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <fusel/codegen/histogram_kernel.hpp>
 #include <fusel/container/vector.hpp>
-#include <fusel/expr/axis_reductions.hpp>
+#include <fusel/expr/reductions.hpp>
 #include <fusel/expr/views/permute.hpp>
 #include <fusel/expr/views/reshape.hpp>
 #include <fusel/expr/views/slice.hpp>
@@ -17,41 +16,19 @@
 namespace fusel {
 namespace detail {
 
-inline bool fits_local_memory(const context_state& ctx, std::size_t counters) {
-    for (const auto& p : ctx.parts)
-        if (counters * sizeof(std::uint32_t) > p->kernels->traits.local_bytes) return false;
-    return counters <= tuning::most_local_bins;
-}
+/// Whether every device can count the numbers up to `bins` in local memory.
+bool counts_locally(const context_state& ctx, std::size_t bins);
 
-/// Runs a statement that tallies, and returns a row of `bins` counts for each of its work-groups.
-inline storage run_tally(const statement& s, std::size_t bins) {
-    plan work = plan_of(s);
-    std::vector<std::size_t> cuts(s.ctx->size() + 1), slots;
-    for (piece& p : work.pieces) {
-        prepare(s, p, generate_histogram);
-        p.tiles = tile_pass(s.code, p.kernel->form, shape_of_piece(s, p), 0, s.effort, p.kernel->text.layout,
-                            s.ctx->parts[p.part]->kernels->traits);
-        p.tiles.groups =
-            std::max(p.tiles.groups, shape_of_piece(s, p).count() / index_32_limit); // no counter overflows
-        p.tiles.items = bins;
-        slots.push_back((cuts[p.part + 1] - cuts[p.part]) / bins);
-        for (std::size_t d = p.part + 1; d < cuts.size(); ++d) cuts[d] += p.tiles.groups * bins;
-    }
-    storage rows(*s.ctx, sizeof(std::uint32_t), cuts);
-    launch_all(s, work, [&](std::size_t k) { return scratch_use{rows.handle(work.pieces[k].part), slots[k]}; });
-    return rows;
-}
+/// Runs a statement that does. `sum` adds integers.
+storage run_tally(statement& s, node_id places, std::size_t bins, const reduction* sum);
 
 /// How often each number below `bins` is among `places`, whose other elements equal `bins`.
 template <class Places> vector<std::size_t> count_places(const context& ctx, const Places& places, std::size_t bins) {
-    const std::size_t n = places.size(), counters = std::bit_ceil(bins + 1);
-    if (fits_local_memory(state_of(ctx), counters)) {
-        statement s(&state_of(ctx), shape::line(n));
-        const value_id place = record<int>(places, s, {position_map});
-        s.code.outputs.push_back(
-            {.kind = op::tally, .of = type::u32, .in = {place, no_value, no_value}, .slot = counters});
-        const auto rows = tree_over<std::uint32_t>(run_tally(s, bins));
-        return fusel::sum(fusel::reshape(rows, rows.size() / bins, bins), axis(0));
+    const std::size_t n = places.size();
+    if (counts_locally(state_of(ctx), bins)) {
+        statement s;
+        s.join(&state_of(ctx));
+        return vector_over<std::size_t>(run_tally(s, lower(places, s), bins, interned<reductions::integer_sum>()));
     }
     const auto by_atomics = [&]<class Counter>(Counter one) {
         vector<Counter> counts(ctx, bins + 1);
@@ -76,9 +53,9 @@ template <detail::real_expression E>
     if (!(first < last) || !std::isfinite((last - first) * count))
         detail::fail<invalid_argument>(
             {"a histogram needs low < high, and a finite product of their distance and the bins"});
-    detail::extent known;
-    const std::size_t n = detail::shape_within(detail::borrow_tree(e), known).count();
-    const context ctx = known.ctx != nullptr ? context(known.ctx->shared_from_this()) : context();
+    const detail::extent known = extent_of(detail::borrow_tree(e));
+    const std::size_t n = shape_of(detail::borrow_tree(e)).count();
+    const context ctx = known.ctx != nullptr ? context(share(*known.ctx)) : context();
     if (n == 0) return vector<std::size_t>(ctx, bins);
 
     const auto x = fusel::cast<number>(fusel::flatten(e));
@@ -88,3 +65,7 @@ template <detail::real_expression E>
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/algorithm/histogram.ipp>
+#endif

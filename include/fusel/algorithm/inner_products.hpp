@@ -11,8 +11,8 @@
 namespace fusel {
 namespace detail {
 
-/// More accumulators than this would not stay in registers.
-inline constexpr std::size_t products_a_pass = 8;
+/// Adds `count` single values, the last of which is in `last_argument`, as one array.
+node_id add_list(statement& s, type of, node_id last_argument, std::size_t count);
 
 template <class Tree, class Visit> void for_each_tree(const std::vector<Tree>& trees, Visit visit) {
     for (const Tree& e : trees) visit(e);
@@ -22,7 +22,7 @@ template <class... Tree, class Visit> void for_each_tree(const std::tuple<Tree..
     std::apply([&](const Tree&... e) { (visit(e), ...); }, trees);
 }
 
-/// The vector of the inner products of `x` with each of `others`. It is computed before the statement that uses it.
+/// The vector of the inner products of `x` with each of `others`.
 template <class R, class X, class Others> struct inner_products_leaf {
     using value_type = R;
     static constexpr properties traits{.rank = 1};
@@ -30,43 +30,23 @@ template <class R, class X, class Others> struct inner_products_leaf {
     X x;
     Others others;
     std::size_t count;
-    std::uint64_t serial = take_serials(1);
 
-    void measure(extent& known) const {
-        known.join(operands().ctx);
-        agree(known.size, shape::line(count));
-    }
-
-    value_id record(statement& s, frame f) const {
-        return s.read(op::load, s.once(serial, [&] { return compute(*s.ctx); }), type_of<R>, f.at[0], false);
-    }
-
-    [[nodiscard]] extent operands() const {
-        extent all;
-        for_each_tree(others, [&](const auto& y) { detail::measure(y, all); });
-        detail::measure(x, all);
-        return all;
-    }
-
-    storage compute(context_state& ctx) const {
-        storage results = storage::on_part(ctx, ctx.lead, sizeof(R), count);
-        statement s(&ctx, {});
-        std::size_t k = 0;
+    node_id lower(statement& s) const {
+        shape size = s.shape_of(detail::lower(x, s));
+        node_id last = no_node;
         for_each_tree(others, [&](const auto& y) {
-            const value_id value = detail::record<R>(lazy::dot(x, y), s, {no_map});
-            s.write(op::result, {&results, type_of<R>, s.fixed(static_cast<std::int64_t>(k))}, value);
-            ++k;
-            if (k % products_a_pass != 0 && k != count) return;
-            run(s);
-            s = statement(&ctx, {});
+            agree(size, s.shape_of(detail::lower(y, s)));
+            last = s.argument(detail::lower(lazy::dot(x, y), s, type_of<R>), last);
         });
-        return results;
+        return add_list(s, type_of<R>, last, count);
     }
 
     /// Computes them and waits.
     void read(R* to) const {
-        context_state* ctx = operands().ctx;
-        if (ctx != nullptr) download(compute(*ctx), 0, to, count * sizeof(R));
+        statement s;
+        s.store(no_node, lower(s));
+        s.run();
+        if (!s.results.empty()) std::memcpy(static_cast<void*>(to), s.results.begin(), count * sizeof(R));
     }
 };
 
@@ -124,3 +104,7 @@ template <vector_expression X, detail::range_of_vectors Range> [[nodiscard]] aut
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/algorithm/inner_products.ipp>
+#endif

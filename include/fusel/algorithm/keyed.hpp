@@ -37,25 +37,18 @@ reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
     using namespace detail;
     using key = value_t<Keys>;
     using value = value_t<Values>;
-    extent known;
-    const std::size_t n = shape_within(borrow_tree(keys), known).count();
+    statement s;
+    const node_id each = lower(borrow_tree(values), s), distinct = lower(borrow_tree(keys), s);
+    if (s.sized(each) != s.sized(distinct)) fail_to_agree(s.shape_of(distinct), s.shape_of(each));
+    // Each tail starts the next run with the next value, so the exclusive scan has its own run's total there.
     const auto tails = fusel::shift(keys != fusel::shift(keys, -1, boundary::clamp), 1, boundary::value(true));
-    measure(tails, known);
-    agree(known.size, shape_within(borrow_tree(values), known));
-    if (known.ctx == nullptr) return {};
-    storage distinct(*known.ctx, sizeof(key), n), totals(*known.ctx, sizeof(value), n);
-    if (n > 0) {
-        statement s(known.ctx, known.size);
-        // Each tail starts the next run with the next value, so the exclusive scan has its own run's total there.
-        const frame f(position_map);
-        const value_id tail = record<bool>(tails, s, f), first = record<value>(borrow_tree(values), s, {s.fixed(0)});
-        const value_id next = record<value>(fusel::shift(values, 1, boundary::clamp), s, f);
-        s.write(op::scan, {&totals, type_of<value>, position_map, first}, next).definition =
-            operator_function<value>(combine);
-        s.write(op::compact, {&distinct, type_of<key>, position_map, tail}, record<key>(borrow_tree(keys), s, f));
-        run_compaction(s, {&distinct, &totals});
-    }
-    return {vector_over<key>(std::move(distinct)), vector_over<value>(std::move(totals))};
+    const std::int64_t next = 1;
+    s.add_output({output_op::scan, no_node, s.shift(each, &next, boundary_rule::clamp, no_node), s.view(each, {}),
+                  array_node::word_of(operator_function<value>(combine))});
+    s.add_output({output_op::compact, no_node, distinct, lower(tails, s)});
+    std::array<storage, 2> kept;
+    run_compaction(s, kept.data());
+    return {vector_over<key>(std::move(kept[1])), vector_over<value>(std::move(kept[0]))};
 }
 
 } // namespace fusel

@@ -35,9 +35,7 @@ template <writable_expression A, writable_expression B> void swap_elements(A&& a
 template <array_expression A, array_expression B>
     requires detail::comparable<A, B>
 [[nodiscard]] bool equal(const A& a, const B& b) {
-    detail::extent first, second;
-    measure(detail::borrow_tree(a), first);
-    measure(detail::borrow_tree(b), second);
+    const detail::extent first = extent_of(detail::borrow_tree(a)), second = extent_of(detail::borrow_tree(b));
     if (first.size.rank > 0 && second.size.rank > 0 && first.size != second.size) return false;
     return fusel::all_of(a == b);
 }

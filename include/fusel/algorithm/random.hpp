@@ -22,7 +22,7 @@ concept integer_expression = expression<E> && std::integral<value_t<E>>;
 inline constexpr builtin philox_word = rows::integer("xx", "philox_${T}_word(${a}, ${b})");
 inline constexpr builtin philox_pair = rows::integer("xx", "philox_${T}_pair(${a}, ${b})");
 
-using default_positions = terminal<position_leaf>;
+using default_positions = terminal<elastic_position_leaf>;
 
 /// The number in [0, 1) that the top bits give.
 template <std::floating_point T, class Bits> auto fraction_of(const Bits& bits) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fusel/container/vector.hpp>
-#include <fusel/exec/scan.hpp>
 #include <fusel/expr/traced.hpp>
 
 #include <functional>
@@ -13,40 +12,27 @@ template <class In, class Out>
 concept scans_into =
     vector_expression<In> && vector_expression<Out> && writable_expression<Out> && assignable_to<In, tree_of<Out>>;
 
+/// Runs a statement whose one output is this scan.
+void run_scan(statement& s, const array_output& scan);
+
 /// `start` is a value for an exclusive scan, the heads of the runs for a keyed one, and `nullptr` for an inclusive one.
 template <class In, class Out, class Start>
 void scan_trees(const In& in, const Out& out, const Start& start, const function* combine) {
-    using value = typename Out::value_type;
-    extent known;
-    measure(in, known);
-    measure(out, known);
-    if constexpr (is_tree<Start>) measure(start, known);
-    if (known.size.count() == 0) return;
-
-    statement s(known.ctx, known.size);
-    const place target = leaf_in(out).locate(s, {position_map});
-    if (!s.is_linear(target.map)) {
-        const auto scanned = tree_over<value>(storage(*known.ctx, sizeof(value), known.size.count()));
-        scan_trees(in, scanned, start, combine);
-        assign(out, scanned);
-        return;
-    }
+    constexpr type of = type_of<typename Out::value_type>;
     constexpr bool keyed = vector_expression<Start>;
-    value_id first = no_value;
-    if constexpr (is_tree<Start>) first = record<std::conditional_t<keyed, bool, value>>(start, s, {position_map});
-    node& scan = s.write(keyed ? op::segmented_scan : op::scan, target, record<value>(in, s, {position_map}));
-    scan.in[2] = first;
-    scan.definition = combine;
-    run(s, run_scan);
+    statement s;
+    array_output scan{keyed ? output_op::segmented_scan : output_op::scan, lower(out, s), lower(in, s, of), no_node,
+                      array_node::word_of(combine)};
+    if constexpr (is_tree<Start>) scan.extra = lower(start, s, keyed ? type::boolean : of);
+    run_scan(s, scan);
 }
 
 template <class In, class Out, class Start, class Op>
 void scan(const In& in, Out& out, const Start& start, const Op& combine) {
     using value = value_t<Out>;
     if constexpr (std::derived_from<Out, vector<value>>) {
-        extent known;
-        if (out.nparts() == 0 && shape_within(borrow_tree(in), known).count() > 0) {
-            vector<value> fresh(context(known.ctx->shared_from_this()), shape_of(borrow_tree(in)).count(),
+        if (out.nparts() == 0 && shape_of(borrow_tree(in)).count() > 0) {
+            vector<value> fresh(context(share(*extent_of(borrow_tree(in)).ctx)), shape_of(borrow_tree(in)).count(),
                                 uninitialized);
             scan(in, fresh, start, combine);
             out = std::move(fresh);
@@ -86,3 +72,7 @@ inline constexpr detail::inclusive_scan_function inclusive_scan{};
 inline constexpr detail::exclusive_scan_function exclusive_scan{};
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/algorithm/scan.ipp>
+#endif

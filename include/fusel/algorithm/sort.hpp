@@ -1,11 +1,11 @@
 #pragma once
 
 #include <fusel/container/vector.hpp>
-#include <fusel/exec/sort.hpp>
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/tie.hpp>
 #include <fusel/expr/traced.hpp>
 #include <fusel/expr/views/permute.hpp>
+#include <fusel/graph/sort_order.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -30,6 +30,9 @@ concept sortable = vector_expression<E> && writable_expression<E>;
 template <class Less, template <class> class Standard, class T>
 concept is_standard = std::same_as<Less, Standard<void>> || std::same_as<Less, Standard<T>>;
 
+/// Sorts keys, and values that are cut alike, in place. Without values, their storage has no context.
+void sort_storage(const storage& keys, const storage& values, const sort_order& order);
+
 template <class T, class Less> sort_order order_of(const Less& less) {
     const auto before = [&](symbolic<T> a, symbolic<T> b) -> symbolic<bool> {
         const symbolic<bool> first = transparent(less)(a, b);
@@ -39,7 +42,7 @@ template <class T, class Less> sort_order order_of(const Less& less) {
             return first;
     };
     using enum sort_order::direction;
-    return {type_of<T>, tracing<decltype(before), T, T>::run(before),
+    return {type_of<T>, trace_operator<Less, T>(before),
             is_standard<Less, std::less, T>      ? ascending
             : is_standard<Less, std::greater, T> ? descending
                                                  : users};
@@ -47,7 +50,10 @@ template <class T, class Less> sort_order order_of(const Less& less) {
 
 /// The storage of a whole vector, or else `copy`, which gets the elements.
 template <class Tree> const storage& storage_to_sort(const Tree& e, storage& copy, bool shared = false) {
-    const storage* whole = shared ? nullptr : whole_storage<typename Tree::value_type>(e);
+    statement s;
+    // Only a statement turns any byte into a `bool`.
+    const storage* whole =
+        shared || std::same_as<typename Tree::value_type, bool> ? nullptr : s.whole_storage(lower(e, s));
     return whole != nullptr ? *whole : copy = materialize<typename Tree::value_type>(e);
 }
 
@@ -57,15 +63,19 @@ template <class Tree> void store_sorted(const Tree& e, storage copy) {
 
 /// Whether there is anything to sort. Throws `size_mismatch` or `context_mismatch`.
 template <class... Tree> bool has_pairs(const Tree&... e) {
-    extent known;
-    (measure(e, known), ...);
-    return known.size.count() > 1;
+    statement s;
+    shape size;
+    (agree(size, s.shape_of(lower(e, s))), ...);
+    return size.count() > 1;
 }
 
 /// Sorts `keys`, and returns where each came from.
 template <class Index> vector<Index> sort_positions(const storage& keys, sort_order order) {
-    storage positions = materialize<Index>(element_index(), {*keys.ctx, sizeof(Index), keys.offsets});
-    sorter(keys, positions, order).sort();
+    storage positions(*keys.ctx, sizeof(Index), keys.offsets);
+    statement s;
+    s.store(s.elements(positions, type_of<Index>), lower(element_index(), s, type_of<Index>));
+    s.run();
+    sort_storage(keys, positions, order);
     return vector_over<Index>(std::move(positions));
 }
 
@@ -77,7 +87,7 @@ template <class Keys, class Values> void sort_pairs(const Keys& keys, sort_order
         k = &storage_to_sort(keys, key_copy, true);
         v = &storage_to_sort(values, value_copy, true);
     }
-    sorter(*k, *v, order).sort();
+    sort_storage(*k, *v, order);
     store_sorted(values, std::move(value_copy));
     store_sorted(keys, std::move(key_copy));
 }
@@ -106,7 +116,7 @@ template <detail::sortable X, detail::order_on<value_t<X>> Less = std::less<>> v
     if (!detail::has_pairs(keys)) return;
     detail::storage copy;
     const detail::storage none;
-    detail::sorter(detail::storage_to_sort(keys, copy), none, detail::order_of<value_t<X>>(less)).sort();
+    detail::sort_storage(detail::storage_to_sort(keys, copy), none, detail::order_of<value_t<X>>(less));
     detail::store_sorted(keys, std::move(copy));
 }
 
@@ -145,3 +155,7 @@ template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/algorithm/sort.ipp>
+#endif

@@ -10,59 +10,57 @@
 namespace fusel {
 
 /// The base of every exception that fusel throws.
-class error : public std::runtime_error {
+class FUSEL_DETAIL_VISIBLE error : public std::runtime_error {
 public:
     explicit error(const std::string& cause) : std::runtime_error(detail::concat({"fusel: ", cause})) {}
 };
 
 /// Operands, or the two sides of a copy, differ in shape.
-class size_mismatch : public error {
+class FUSEL_DETAIL_VISIBLE size_mismatch : public error {
 public:
     using error::error;
 };
 
 /// One statement names data of two contexts.
-class context_mismatch : public error {
+class FUSEL_DETAIL_VISIBLE context_mismatch : public error {
 public:
     using error::error;
 };
 
 /// An index or a bound lies outside its container.
-class out_of_range : public error {
+class FUSEL_DETAIL_VISIBLE out_of_range : public error {
 public:
     using error::error;
 };
 
 /// An argument has a value that the call cannot use.
-class invalid_argument : public error {
+class FUSEL_DETAIL_VISIBLE invalid_argument : public error {
 public:
     using error::error;
 };
 
 /// No OpenCL device matches.
-class no_device : public error {
+class FUSEL_DETAIL_VISIBLE no_device : public error {
 public:
     using error::error;
 };
 
 /// The device lacks something that the statement needs.
-class unsupported : public error {
+class FUSEL_DETAIL_VISIBLE unsupported : public error {
 public:
     using error::error;
 };
 
 /// The device cannot hold the data.
-class out_of_memory : public error {
+class FUSEL_DETAIL_VISIBLE out_of_memory : public error {
 public:
     using error::error;
 };
 
 /// The driver refused a kernel's source.
-class build_error : public error {
+class FUSEL_DETAIL_VISIBLE build_error : public error {
 public:
-    build_error(const std::string& cause, std::string log, std::string source)
-        : error(detail::concat({cause, "\n", log})), log_(std::make_shared<std::string>(std::move(log))),
-          source_(std::make_shared<std::string>(std::move(source))) {}
+    build_error(const std::string& cause, std::string log, std::string source);
 
     /// What the device's compiler said.
     [[nodiscard]] const std::string& log() const noexcept { return *log_; }
@@ -74,7 +72,7 @@ private:
 };
 
 /// An OpenCL call failed.
-class device_error : public error {
+class FUSEL_DETAIL_VISIBLE device_error : public error {
 public:
     device_error(const std::string& cause, int code) : error(cause), code_(code) {}
 
@@ -94,3 +92,7 @@ template <std::derived_from<error> Error>
 
 } // namespace detail
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/base/error.ipp>
+#endif

@@ -1,64 +1,44 @@
 #pragma once
 
+#include <fusel/base/config.hpp>
+
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <concepts>
+#include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <string_view>
-
-// Marks code that runs once a kernel or once an error. Every source file of a user compiles it, and
-// optimising it for speed would only cost them time.
-#if defined(__GNUC__)
-#define FUSEL_DETAIL_COLD [[gnu::cold, gnu::noinline]]
-#else
-#define FUSEL_DETAIL_COLD
-#endif
 
 namespace fusel::detail {
 
 /// Borrowed text, or an integer's digits in no locale.
 class text_fragment {
 public:
-    text_fragment(std::string_view text) : text_(text.data()), size_(text.size()) {}
+    text_fragment(std::string_view text) : text_(text.empty() ? "" : text.data()), size_(text.size()) {}
     text_fragment(const std::string& text) : text_(text.data()), size_(text.size()) {}
     text_fragment(const char* text) : text_fragment(std::string_view(text)) {}
-    template <std::integral I> FUSEL_DETAIL_COLD text_fragment(I number) {
-        size_ = static_cast<std::size_t>(std::to_chars(digits_.data(), &digits_.back(), number).ptr - digits_.data());
-    }
+    template <std::integral I>
+    text_fragment(I number)
+        : size_(static_cast<std::uint64_t>(number)), is_signed_(std::is_signed_v<I>) {} // NOLINT(*-signed-char-misuse)
 
-    [[nodiscard]] std::string_view view() const { return {text_ != nullptr ? text_ : digits_.data(), size_}; }
+    void append_to(std::string& text) const;
 
 private:
     const char* text_ = nullptr;
-    std::size_t size_ = 0;
-    std::array<char, 24> digits_; // written before it is read
+    std::uint64_t size_ = 0; // or the number
+    bool is_signed_ = false;
 };
 
-FUSEL_DETAIL_COLD inline void append(std::string& text, std::initializer_list<text_fragment> pieces) {
-    for (const text_fragment& piece : pieces) text += piece.view();
-}
+void append(std::string& text, std::initializer_list<text_fragment> pieces);
 
-FUSEL_DETAIL_COLD inline std::string concat(std::initializer_list<text_fragment> pieces) {
-    std::string text;
-    append(text, pieces);
-    return text;
-}
+std::string concat(std::initializer_list<text_fragment> pieces);
 
 /// Adds one item to a comma-separated list.
-FUSEL_DETAIL_COLD inline void append_item(std::string& list, std::initializer_list<text_fragment> pieces) {
-    if (!list.empty()) list += ", ";
-    append(list, pieces);
-}
+void append_item(std::string& list, std::initializer_list<text_fragment> pieces);
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-inline std::string lower_case(std::string text) {
-    for (char& c : text)
-        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-    return text;
-}
+std::string lower_case(std::string text);
 
 inline constexpr std::string_view identifier_characters =
     "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -75,3 +55,7 @@ inline std::string_view take_until(std::string_view& rest, char separator) {
 }
 
 } // namespace fusel::detail
+
+#ifndef FUSEL_COMPILED
+#include <fusel/base/text.ipp>
+#endif

@@ -50,14 +50,17 @@ inline constexpr std::string_view batched_addition_skeleton = R"(
 /// folds a work-item's lanes into one term instead.
 class accumulators {
 public:
-    explicit accumulators(const graph& code) : code_(code) {
+    /// Those that are `chosen`, or all. With a `tag`, the struct is `totals<tag>`, its variable `own<tag>`, and so on.
+    FUSEL_DETAIL_COLD explicit accumulators(const graph& code, const std::vector<char>& chosen = {},
+                                            std::string tag = {})
+        : code_(code), tag_(std::move(tag)) {
         std::size_t alignment = 1;
         const auto add_member = [&](std::size_t size, std::size_t count, std::size_t& widest) {
             bytes_ = round_up(bytes_, size) + size * count;
             widest = std::max(widest, size);
         };
         for (value_id id = 0; id < code.values.size(); ++id) {
-            if (code.values[id].kind != op::reduce) continue;
+            if (code.values[id].kind != op::reduce || (!chosen.empty() && chosen[id] == 0)) continue;
             ids_.push_back(id);
             const std::string_view fields = row(id).fields;
             std::size_t own = std::max(size_of(element_of(id)), row(id).indexed ? size_of(type::i64) : 1);
@@ -73,22 +76,24 @@ public:
     /// `sizeof(totals)` on every device.
     [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
+    /// Defines the accumulators of the loops.
+    FUSEL_DETAIL_COLD void define_loops(program_text& program) const {
+        for (value_id id = 0; id < code_.values.size(); ++id)
+            if (code_.values[id].kind == op::loop) define_state(program, id);
+    }
+
     /// Defines the types and their functions, and returns the statements that make `own` and its twins.
     FUSEL_DETAIL_COLD std::string declare(program_text& program, std::size_t width) {
         twin_width_ = program.device.gpu_schedule ? 1 : width;
         folded_width_ = program.device.gpu_schedule ? width : 1;
-        std::string members, merges, starts = "totals own;\n";
+        std::string members, merges, starts = concat({"totals", tag_, " own", tag_, ";\n"});
         for (const value_id id : ids_) {
-            const node& n = code_.values[id];
             const std::string state = concat({"state", id}), twin = concat({"lanes", id});
-            if (n.in[2] != no_value)
-                define_operator(program, code_.values[n.in[2]].defined_by<function>(), concat({"combine", id}));
-            define(program, id, accumulator_skeleton, state, 1, 1);
-            define(program, id, accumulator_end_skeleton, state, 1, 1);
+            define_state(program, id);
             if (folds_lanes(id)) define(program, id, accumulator_fold_skeleton, state, 1, width);
             append(members, {state, " r", id, "; "});
             append(merges, {state, "_merge(&a->r", id, ", &b.r", id, ");\n"});
-            append(starts, {state, "_start(&own.r", id, ");\n"});
+            append(starts, {state, "_start(&own", tag_, ".r", id, ");\n"});
             if (!has_twin(id)) continue;
             define(program, id, accumulator_skeleton, twin, width, width);
             append(starts, {twin, " wide", id, ";\n", twin, "_start(&wide", id, ");\n"});
@@ -96,8 +101,9 @@ public:
                 append(starts,
                        {program.spell(element_of(id), width), " batch", id, " = 0;\nuint taken", id, " = 0;\n"});
         }
-        append(program.definitions, {"\ntypedef struct { ", ids_.empty() ? "char unused; " : members,
-                                     "} totals;\nvoid merge(totals* a, totals b) {\n", merges, "}\n"});
+        append(program.definitions,
+               {"\ntypedef struct { ", ids_.empty() ? "char unused; " : members, "} totals", tag_, ";\nvoid merge",
+                tag_, "(totals", tag_, "* a, totals", tag_, " b) {\n", merges, "}\n"});
         return starts;
     }
 
@@ -113,16 +119,23 @@ public:
             } else if (width > 1 && has_twin(id)) {
                 append(body.text, {"lanes", id, "_add(&wide", id, ", ", body.lanes(element, 0, width), ", 0);\n"});
             } else if (width > 1 && folds_lanes(id)) {
-                append(body.text, {"state", id, "_add_lanes(&own.r", id, ", ", body.lanes(element, 0, width), ");\n"});
+                append(body.text,
+                       {"state", id, "_add_lanes(&own", tag_, ".r", id, ", ", body.lanes(element, 0, width), ");\n"});
             } else {
-                const std::string first = body.position(body.program.form.rank - 1U);
+                const std::string first = body.position(body.lane_axis);
                 for (std::size_t k = 0; k < width; ++k)
-                    add_lane(body, id, k, "own", concat({first, " + ", body.layout.offset(k)}));
+                    add_lane(body, id, k, "own" + tag_, concat({first, " + ", body.layout.offset(k)}));
             }
         }
     }
 
     /// Takes one lane, which is at the position `at`, into the `totals` named `into`.
+    FUSEL_DETAIL_COLD void add_lane(value_writer& body, std::size_t k, std::string_view into,
+                                    std::string_view at) const {
+        for (const value_id id : ids_) add_lane(body, id, k, into, at);
+    }
+
+    /// The same for one reduction.
     FUSEL_DETAIL_COLD void add_lane(value_writer& body, value_id id, std::size_t k, std::string_view into,
                                     std::string_view at) const {
         append(body.text, {"state", id, "_add(&", into, ".r", id, ", ", body.lane(code_.values[id].in[0], k), ", ",
@@ -140,27 +153,25 @@ public:
                 append_item(lane,
                             {"((", program.spell(element_of(id)), "*)&wide", id, ".", take_until(rest, ' '), ")[k]"});
             append(text, {"for (int k = 0; k < ", twin_width_, "; ++k) {\nconst state", id, " one = {", lane,
-                          "};\nstate", id, "_merge(&own.r", id, ", &one);\n}\n"});
+                          "};\nstate", id, "_merge(&own", tag_, ".r", id, ", &one);\n}\n"});
         }
         return text;
     }
 
-    /// Writes the epilogue's values, among which are the results.
+    /// Writes the `needed` values, among which are the results. `from` names the `totals`, of lane `${k}` if each has
+    /// one.
     FUSEL_DETAIL_COLD void write_results(value_writer& body, const std::vector<char>& needed,
-                                         std::string_view from = "own") const {
+                                         std::string_view from = "own", bool by_lane = false) const {
         for (const value_id id : ids_) {
-            const node& n = code_.values[id];
             body.write({needed.begin(), needed.begin() + id});
-            const std::string extra = n.in[1] == no_value ? "" : concat({", ", body.lane(n.in[1], 0)});
-            append(body.text, {"const ", body.program.spell(n.of), " v", id, " = state", id, "_result(&", from, ".r",
-                               id, extra, ");\n"});
-            body.values[id] = {value_writer::form::scalar, concat({"v", id})};
+            body.values[id] = body.result_of(id, concat({from, ".r", id}), by_lane);
         }
         body.write(needed);
     }
 
 private:
     const graph& code_;
+    std::string tag_;
     std::vector<value_id> ids_;
     std::size_t bytes_ = 0, twin_width_ = 1, folded_width_ = 1;
 
@@ -173,6 +184,13 @@ private:
 
     [[nodiscard]] bool folds_lanes(value_id id) const {
         return folded_width_ > 1 && contains(row(id).add, "${sum}") && !is_complex(element_of(id));
+    }
+
+    FUSEL_DETAIL_COLD void define_state(program_text& program, value_id id) const {
+        if (const value_id combine = code_.values[id].in[2]; combine != no_value)
+            define_operator(program, code_.values[combine].defined_by<function>(), concat({"combine", id}));
+        define(program, id, accumulator_skeleton, concat({"state", id}), 1, 1);
+        define(program, id, accumulator_end_skeleton, concat({"state", id}), 1, 1);
     }
 
     /// The accumulator's fields have `width` lanes, and what it takes in has `taken`.

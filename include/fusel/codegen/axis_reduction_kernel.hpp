@@ -97,12 +97,11 @@ constexpr std::size_t tiled_axis(std::size_t rank, std::size_t reduced) {
     return reduced + 1 == rank ? rank - 2 : rank - 1;
 }
 
-/// The kernel of a statement whose one output is an `op::axis_result`.
+/// The kernel of a statement whose outputs are each an `op::axis_result`.
 FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& recorded, variant form,
                                                                   const device_traits& device) {
     const graph code = simplify(recorded);
-    const node& output = code.outputs[0];
-    const value_id reduction_id = output.in[0];
+
     const std::size_t rank = form.rank, reduced = form.reduced, kept = tiled_axis(rank, reduced);
     const bool in_row = reduced + 1 == rank;
 
@@ -110,17 +109,17 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
     lane_layout layout = choose_layout(code, form, device, totals.bytes());
     layout.height = 1;
     program_text program(device, form);
+    totals.define_loops(program);
     const std::string start = totals.declare(program, in_row ? layout.width : 1);
 
     const auto write_body = [&](lane_layout lanes) {
         value_writer body(program, code, lanes);
         body.positions.at(reduced) = in_row ? "i" : "row";
         body.positions.at(kept) = in_row || lanes.width > 1 ? "kept" : "i";
-        body.write(needed_for(code, code.values[reduction_id].in[0]));
+        body.write(needed_values(code, true, false));
         if (in_row) totals.add(body);
         for (std::size_t k = 0; !in_row && k < lanes.width; ++k)
-            totals.add_lane(body, reduction_id, k, lanes.width > 1 ? concat({"each[", k, "]"}) : "each[k]",
-                            body.position(reduced));
+            totals.add_lane(body, k, lanes.width > 1 ? concat({"each[", k, "]"}) : "each[k]", body.position(reduced));
         return std::move(body.text);
     };
     // With one lane, the two bodies differ only in what they name.
@@ -140,8 +139,10 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
     value_writer result(program, code);
     totals.write_results(result, needed_values(code, false, true), "total");
     const std::string offset = reduced == 0 ? "0" : concat({program.number(launch_number::first), " * ", slab});
-    append(result.text, {program.data(output), "[", offset, " - ", program.bound(output, kernel_argument::source::base),
-                         " + place + k] = ", result.lane(reduction_id, 0), ";"});
+    for (const node& output : code.outputs)
+        append(result.text,
+               {program.data(output), "[", offset, " - ", program.bound(output, kernel_argument::source::base),
+                " + place + k] = ", result.lane(output.in[0], 0), ";\n"});
 
     const bool in_turn = !in_row && layout.group > 1 && layout.width > most_unrolled_lanes;
     const std::string body = fill_holes(axis_reduction_skeleton,

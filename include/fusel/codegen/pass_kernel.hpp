@@ -146,7 +146,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, v
     const lane_layout layout = choose_layout(code, form, device, reduces ? totals.bytes() : 0);
     program_text program(device, form);
 
-    for (const node& output : code.outputs) program.data(output); // first, so that a shared buffer is not const
+    totals.define_loops(program);
     const std::string start = reduces ? totals.declare(program, layout.width) : "";
     std::string body = write_pass(program, code, layout, totals, reduces);
     if (reduces) {

@@ -29,7 +29,13 @@ enum class launch_number : std::uint8_t {
     skew,
     extent, ///< of axis 0; the other axes follow
 };
-enum class launch_buffer : std::uint8_t { scratch, fault, kept };
+enum class launch_buffer : std::uint8_t {
+    scratch,
+    fault,
+    kept,
+    table,  ///< of the arguments for which the kernel has no room
+    packed, ///< the buffers among those; the table has their offsets
+};
 
 struct kernel_argument {
     enum class source : std::uint8_t {
@@ -44,7 +50,11 @@ struct kernel_argument {
     source from;
     std::size_t slot;
     std::size_t bytes;
+    bool written = false;
+    bool in_table = false;
 };
+
+inline constexpr std::size_t table_entry_bytes = 16;
 
 /// A kernel's source, and how to call it.
 struct generated_kernel {
@@ -54,10 +64,15 @@ struct generated_kernel {
     std::vector<kernel_argument> arguments;
     std::size_t group = 1;
     lane_layout layout;
-    std::size_t tile = 1;          ///< the positions of one group of a scan
+    std::size_t tile = 1;          ///< the positions of one group of a scan, or its rows
     std::size_t scratch_bytes = 0; ///< for each group
     bool may_fault = false;        ///< it checks indices
 };
+
+/// The name under which a kernel appears in a plan, in the profile and in `FUSEL_SHOW_KERNELS`.
+FUSEL_DETAIL_COLD inline std::string label_of(std::string_view name, std::string_view source) {
+    return concat({name, " #", std::hash<std::string_view>{}(source) % 1000000});
+}
 
 inline constexpr std::string_view double_pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
 
@@ -101,9 +116,9 @@ public:
 
     FUSEL_DETAIL_COLD std::string buffer(launch_buffer which, std::string_view element) {
         if (which == launch_buffer::fault) kernel_.may_fault = true;
-        static constexpr std::array names{"scratch", "fault", "kept"};
+        static constexpr std::array names{"scratch", "fault", "kept", "table", "packed"};
         const auto slot = static_cast<std::size_t>(which);
-        return declare({source::buffer, slot, pointer_bytes}, concat({"global ", element, "*"}), names.at(slot));
+        return declare({source::buffer, slot, pointer_bytes}, concat({element, "*"}), names.at(slot));
     }
 
     FUSEL_DETAIL_COLD std::string parameter(const node& n, std::string_view name = {}) {
@@ -113,14 +128,13 @@ public:
 
     FUSEL_DETAIL_COLD std::string data(const node& access, std::string_view name = {}) {
         const bool written = access.kind >= op::store;
-        return declare({source::data, slot_of(access), pointer_bytes},
-                       concat({"global ", written ? "" : "const ", spell(access.of), "*"}),
-                       name.empty() ? concat({written ? "out" : "in", access.slot}) : name);
+        return declare({source::data, slot_of(access), pointer_bytes, written}, concat({spell(access.of), "*"}),
+                       name.empty() ? concat({written ? "out" : "in", slot_of(access)}) : name);
     }
 
     FUSEL_DETAIL_COLD std::string bound(const node& access, kernel_argument::source which) {
         return declare({which, slot_of(access), size_of(concrete(type::index))}, "index",
-                       concat({which == source::base ? "base" : "length", access.slot}));
+                       concat({which == source::base ? "base" : "length", slot_of(access)}));
     }
 
     /// Defines a function written in OpenCL C, and returns its name here: two functions may share the user's.
@@ -143,12 +157,26 @@ public:
     /// Puts the program together around the kernel's body. Throws `unsupported` for what the device cannot run.
     FUSEL_DETAIL_COLD generated_kernel finish(std::string_view name, std::size_t group, std::string_view body) && {
         if (uses_double_ && !device.has_double) fail_without_double();
-        if (argument_bytes_ > device.argument_bytes)
-            fail<unsupported>({"the statement needs ", argument_bytes_,
-                               " bytes of kernel arguments, and the device's limit is ", device.argument_bytes,
-                               "; split it in two"});
-        const std::string code = concat({definitions, "\n__attribute__((reqd_work_group_size(", group,
-                                         ", 1, 1)))\nkernel void ", name, "(", signature_, ") {\n", body, "\n}\n"});
+        if (argument_bytes_ > device.argument_bytes) move_to_table();
+        std::string signature, lookups;
+        for (std::size_t k = 0, entry = 0; k < names_.size(); ++k) {
+            const kernel_argument& a = kernel_.arguments[k];
+            const std::string of = concat({a.from == source::buffer || a.written ? "global "
+                                           : a.from == source::data              ? "global const "
+                                                                                 : "",
+                                           types_[k]});
+            if (!a.in_table)
+                append_item(signature, {of, " ", names_[k]});
+            else if (a.from == source::data)
+                append(lookups, {of, " ", names_[k], " = (", of, ")(packed + *(global const ulong*)(table + ",
+                                 entry++ * table_entry_bytes, "));\n"});
+            else
+                append(lookups, {"const ", of, " ", names_[k], " = *(global const ", of, "*)(table + ",
+                                 entry++ * table_entry_bytes, ");\n"});
+        }
+        const std::string code =
+            concat({definitions, "\n__attribute__((reqd_work_group_size(", group, ", 1, 1)))\nkernel void ", name, "(",
+                    signature, ") {\n", lookups, body, "\n}\n"});
         const std::string library = helpers_for(code);
         const bool wide_atomics = contains(library, "atom_");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
@@ -166,8 +194,8 @@ private:
     static constexpr std::size_t pointer_bytes = sizeof(void*);
 
     generated_kernel kernel_;
-    std::string signature_, user_text_;
-    std::vector<std::string> names_; // of the arguments
+    std::string user_text_;
+    std::vector<std::string> names_, types_; // of the arguments
     std::vector<const function*> functions_;
     std::size_t argument_bytes_ = 0;
     bool uses_double_ = false;
@@ -175,14 +203,31 @@ private:
     static std::size_t slot_of(const node& access) { return access.shares != 0 ? access.shares - 1U : access.slot; }
 
     FUSEL_DETAIL_COLD std::string declare(kernel_argument argument, std::string_view of, std::string_view name) {
-        for (std::size_t k = 0; k < names_.size(); ++k)
-            if (kernel_.arguments[k].from == argument.from && kernel_.arguments[k].slot == argument.slot)
-                return names_[k];
+        for (std::size_t k = 0; k < names_.size(); ++k) {
+            kernel_argument& known = kernel_.arguments[k];
+            if (known.from != argument.from || known.slot != argument.slot) continue;
+            known.written = known.written || argument.written;
+            return names_[k];
+        }
         names_.emplace_back(name);
+        types_.emplace_back(of);
         kernel_.arguments.push_back(argument);
         argument_bytes_ = (argument_bytes_ + 2 * argument.bytes - 1) / argument.bytes * argument.bytes;
-        append_item(signature_, {of, " ", name});
         return std::string(name);
+    }
+
+    /// Keeps the arguments that cost most to move: the launch's own buffers, then targets, then other buffers.
+    FUSEL_DETAIL_COLD void move_to_table() {
+        buffer(launch_buffer::table, "char");
+        buffer(launch_buffer::packed, "char");
+        std::size_t taken = 0;
+        for (const int turn : {0, 1, 2, 3}) {
+            for (kernel_argument& a : kernel_.arguments) {
+                if (turn != (a.from == source::buffer ? 0 : a.written ? 1 : a.from == source::data ? 2 : 3)) continue;
+                taken += a.bytes > pointer_bytes ? 2 * a.bytes : pointer_bytes; // with the padding before it
+                a.in_table = turn > 0 && taken > device.argument_bytes;
+            }
+        }
     }
 
     FUSEL_DETAIL_COLD static void rename_calls(std::string& body, std::string_view from, std::string_view to) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/base/text.hpp>
+#include <fusel/codegen/device_traits.hpp>
 #include <fusel/ir/function.hpp>
 #include <fusel/ir/graph.hpp>
 
@@ -10,35 +11,46 @@
 
 namespace fusel::detail {
 
-/// What the generator needs to know about a device.
-struct device_traits {
-    bool gpu_schedule = true;
-    bool has_double = true;
-    bool has_wide_atomics = true; ///< on 64-bit integers
-    bool groups_progress = false; ///< a work-group may wait for one that started earlier
-    bool has_ptx = false;         ///< kernels may have NVIDIA's instructions inline
-    std::size_t compute_units = 1;
-    std::size_t max_group = 256;
-    std::size_t local_bytes = 16384;
-    std::size_t vector_bytes = 32;
-    std::size_t argument_bytes = 1024;
-
-    bool operator==(const device_traits&) const = default;
-};
-
 /// Whether the work-group that ends last can see what all the others have written.
 constexpr bool reduces_in_last_block(const device_traits& device) { return device.gpu_schedule && device.has_ptx; }
 
 enum class scan_stage : std::uint8_t { none, totals, carries, carried, single_pass };
 
+enum class kernel_family : std::uint8_t {
+    pass,
+    rows,
+    axis_reduction,
+    scan,
+    histogram,
+    gemm,
+    radix_count,
+    radix_scatter,
+    tile_sort,
+    merge_paths,
+    merge
+};
+
+/// How the work-items of a kernel that fuses reductions share a row.
+struct row_layout {
+    std::uint16_t lanes = 1;  ///< the work-items of a row
+    std::uint8_t packs = 0;   ///< that each keeps in registers; with 0, it reads them again for each reduction
+    std::uint8_t width = 1;   ///< of a pack
+    bool in_columns = false;  ///< neighbouring work-items, or the lanes of a pack, have neighbouring rows
+    bool stores_rows = false; ///< each position has a store, not only each row
+
+    bool operator==(const row_layout&) const = default;
+};
+
 /// What, besides its graph, selects a statement's kernel.
 struct variant {
+    kernel_family family = kernel_family::pass;
     bool plain = true;    ///< each buffer that is read or written by position starts at the launch's first one
     bool index_32 = true; ///< indices fit 32 bits
     scan_stage stage = scan_stage::none;
     bool masked = false;      ///< a store may fall outside its buffer, and is then dropped
     std::uint8_t rank = 1;    ///< of the pass
     std::uint8_t reduced = 0; ///< the axis of an axis reduction
+    row_layout row{};
     // A bit for each of the first accesses of a pass over several axes.
     std::uint64_t crossed = 0; ///< its neighbours in memory lie along the axis before the last
     std::uint64_t aligned = 0; ///< its packs of neighbours start at multiples of 16 bytes
@@ -71,6 +83,16 @@ inline constexpr std::size_t least_items_across = 8;
 inline constexpr std::size_t column_items_across = 64;  ///< of a reduction down columns
 inline constexpr std::size_t axis_reduction_steps = 32; ///< the loads that repay a sub-group's reduction
 inline constexpr std::size_t cpu_axis_reduction_steps = 128;
+inline constexpr std::size_t most_siblings = 8;    ///< more accumulators than this would not stay in registers
+inline constexpr std::size_t short_loop = 8;       ///< a reduction of this many neighbours is a loop of one work-item
+inline constexpr std::size_t nested_loop = 16;     ///< the same within another, where it saves a temporary
+inline constexpr std::size_t cached_loop = 64;     ///< the same where its loads hit the cache, or are coalesced
+inline constexpr std::size_t gpu_row_packs = 2;    ///< of a work-item, while a row has work-items to spare
+inline constexpr std::size_t gpu_row_bytes = 256;  ///< the most of a row that a work-item keeps in registers
+inline constexpr std::size_t gpu_column_lanes = 8; ///< the most work-items that share a column
+inline constexpr std::size_t cpu_row_packs = 8;
+inline constexpr std::size_t lone_row = 65536; ///< up to here, a row is one group's however few there are
+inline constexpr std::size_t lone_column = 256;
 inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
@@ -142,7 +164,8 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
     }
     const std::size_t group = group_size(device, accumulator_bytes), pack = tuning::gpu_pack_bytes / widest;
     for (const node& n : code.values)
-        if (n.kind == op::function && !n.defined_by<function>().serial_body.empty()) return {.group = group};
+        if (n.kind == op::loop || (n.kind == op::function && !n.defined_by<function>().serial_body.empty()))
+            return {.group = group};
     if (form.rank > 1)
         return {
             .group = group, .width = pack, .pack = pack, .height = form.crossed != 0 ? std::min(height, pack) : height};

@@ -23,9 +23,9 @@ FUSEL_DETAIL_COLD inline std::string fill_holes(std::string_view skeleton, std::
     std::string text;
     for (std::size_t open = skeleton.find("${"); open != std::string_view::npos; open = skeleton.find("${")) {
         const std::size_t close = skeleton.find('}', open);
-        std::string_view value = skeleton.substr(open, close + 1 - open);
+        text_fragment value = skeleton.substr(open, close + 1 - open);
         for (const hole& h : holes)
-            if (h.name == skeleton.substr(open + 2, close - open - 2)) value = h.value.view();
+            if (h.name == skeleton.substr(open + 2, close - open - 2)) value = h.value;
         append(text, {skeleton.substr(0, open), value});
         skeleton.remove_prefix(close + 1);
     }

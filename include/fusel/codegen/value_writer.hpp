@@ -14,7 +14,7 @@ namespace fusel::detail {
 
 /// Writes a graph's values as OpenCL C statements, for the lanes of a layout.
 ///
-/// The lanes lie along the last axis. In a pass over one axis, code of several lanes runs only in the interior, where
+/// In a pass over one axis, code of several lanes runs only in the interior, where
 /// no linear index meets a boundary.
 class value_writer {
 public:
@@ -36,11 +36,19 @@ public:
     std::string text;
     std::array<std::string, max_rank> positions{"i"}; ///< the variables of the axes; `i1` and so on if empty
     std::string suffix;                               ///< of the values' names
+    std::size_t lane_axis;                            ///< along which the lanes lie
     bool interior;                                    ///< no linear index meets a boundary
 
-    value_writer(program_text& target, const graph& source, lane_layout lanes = {})
-        : program(target), code(source), layout(lanes), values(source.values.size()),
-          interior(lanes.width > 1 && target.form.rank == 1) {
+    FUSEL_DETAIL_COLD value_writer(program_text& target, const graph& source, lane_layout lanes = {})
+        : program(target), code(source), layout(lanes), values(source.values.size()), lane_axis(target.form.rank - 1U),
+          interior(lanes.width > 1 && target.form.rank == 1), counters_(values.size()) {
+        for (std::size_t id = 0; id < values.size(); ++id) {
+            const node& n = code.values[id];
+            for (const value_id input : n.in)
+                if (input != no_value) counters_[id] |= counters_[input];
+            if (n.kind == op::counter) counters_[id] = std::size_t{1} << loop_depth(n.slot);
+            if (n.kind == op::loop) counters_[id] &= ~(std::size_t{1} << loop_depth(n.slot));
+        }
         if (program.form.rank > 1) positions[0] = "i0";
     }
 
@@ -66,10 +74,11 @@ public:
         return concat({"vload", pack, "(0, ", data, " + (", at, "))"});
     }
 
-    /// Writes the values that are `needed` and not yet known.
+    /// Writes the values that are `needed` and not yet known. Those within a loop are left to it.
     FUSEL_DETAIL_COLD void write(const std::vector<char>& needed) {
         for (value_id id = 0; id < needed.size(); ++id)
-            if (needed[id] != 0 && values[id].shape == form::absent) values[id] = compute(id, code.values[id]);
+            if (needed[id] != 0 && values[id].shape == form::absent && (counters_[id] & ~open_) == 0)
+                values[id] = compute(id, code.values[id]);
     }
 
     /// One lane of a value.
@@ -109,7 +118,45 @@ public:
         return contiguous && !is_complex(access.of) ? layout.pack : 1;
     }
 
+    /// Defines the value of a reduction, whose accumulators are named by `pattern` with the lane for `${k}`.
+    FUSEL_DETAIL_COLD value result_of(value_id id, std::string_view pattern, bool by_lane) {
+        const node& n = code.values[id];
+        std::string list;
+        for (std::size_t k = 0; k < (by_lane ? layout.width : 1); ++k)
+            append_item(list, {"state", id, "_result(&", fill_holes(pattern, {{"k", k}}),
+                               n.in[1] == no_value ? "" : concat({", ", lane(n.in[1], 0)}), ")"});
+        return by_lane && layout.width > 1 ? assemble(id, list) : define(id, form::scalar, list);
+    }
+
 private:
+    std::vector<std::size_t> counters_; // for each value, a bit for each loop whose counter it needs
+    std::size_t open_ = 0;              // the loops around the text
+    bool innermost_ = true;             // the text has no loop
+
+    /// Its accumulator must be defined.
+    FUSEL_DETAIL_COLD value loop(value_id id, const node& n) {
+        value_writer body(program, code, layout);
+        body.values = values;
+        body.positions = positions;
+        body.suffix = suffix;
+        body.lane_axis = lane_axis;
+        body.interior = interior;
+        body.open_ = open_ | std::size_t{1} << loop_depth(n.slot);
+        body.write(needed_for(code, n.in[0]));
+        innermost_ = false;
+        const std::string states = concat({"states", id, suffix}), counter = concat({"j", loop_depth(n.slot)});
+        const std::size_t count = body.varies(n.in[0]) ? layout.width : 1;
+        append(text, {"state", id, " ", states, "[", count, "];\n"});
+        for (std::size_t k = 0; k < count; ++k) {
+            append(text, {"state", id, "_start(&", states, "[", k, "]);\n"});
+            append(body.text,
+                   {"state", id, "_add(&", states, "[", k, "], ", body.lane(n.in[0], k), ", ", counter, ");\n"});
+        }
+        append(text, {program.device.gpu_schedule && body.innermost_ ? "#pragma unroll\n" : "", "for (index ", counter,
+                      " = 0; ", counter, " < ", loop_extent(n.slot), "; ++", counter, ") {\n", body.text, "}\n"});
+        return result_of(id, states + "[${k}]", count > 1);
+    }
+
     [[nodiscard]] FUSEL_DETAIL_COLD std::string distance(const value& v, std::size_t k) const {
         return v.step == "1" ? concat({layout.offset(k)}) : concat({v.step, " * ", layout.offset(k)});
     }
@@ -144,9 +191,10 @@ private:
         case op::function:
         case op::argument: return {form::scalar};
         case op::load: return load(id, n);
+        case op::loop: return loop(id, n);
+        case op::counter: return {form::scalar, concat({"j", loop_depth(n.slot)})};
         case op::position:
-            return {layout.width > 1 && n.slot + 1 == program.form.rank ? form::linear : form::scalar, position(n.slot),
-                    "1"};
+            return {layout.width > 1 && n.slot == lane_axis ? form::linear : form::scalar, position(n.slot), "1"};
         default: break;
         }
         const auto is = [&](std::size_t k, form shape) { return values[n.in.at(k)].shape == shape; };

@@ -5,6 +5,7 @@
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/views/slice.hpp>
+#include <fusel/runtime/grid_storage.hpp>
 #include <fusel/runtime/transfer.hpp>
 
 #include <iterator>
@@ -48,9 +49,7 @@ inline void check_copy_sizes(std::size_t from, std::size_t to) {
 
 /// The same where one side is a host range, which may differ from process to process.
 template <class Tree> void check_copy_sizes(std::size_t from, std::size_t to, const Tree& device_side) {
-    extent known;
-    measure(device_side, known);
-    together(known.ctx, [&] { check_copy_sizes(from, to); });
+    together(extent_of(device_side).ctx, 0, [&] { check_copy_sizes(from, to); });
 }
 
 /// Uninitialised host memory; a `std::vector<bool>` would not do.
@@ -69,34 +68,18 @@ private:
     std::size_t size_;
 };
 
-inline void move_range(direction way, const byte_range& range, void* host, std::size_t bytes) {
-    if (range.by_lines)
-        transfer_lines(way, *range.data, host);
-    else
-        transfer(way, *range.data, range.first, host, bytes);
+/// Moves the elements of a node of one axis, each of `bytes`, to or from the host. Waits.
+void read_node(statement& s, node_id from, void* to, std::size_t bytes);
+void write_node(statement& s, const void* from, node_id to, std::size_t bytes);
+
+template <class Tree> void read_tree(const Tree& from, typename Tree::value_type* to) {
+    statement s;
+    read_node(s, lower(from, s), to, sizeof *to);
 }
 
-template <class Tree> void read_tree(const Tree& from, typename Tree::value_type* to, std::size_t n) {
-    using value = typename Tree::value_type;
-    if (const std::optional<byte_range> direct = bytes_of(from))
-        move_range(direction::down, *direct, to, n * sizeof(value));
-    else if constexpr (element<value>)
-        download(materialize<value>(from), 0, to, n * sizeof(value));
-}
-
-template <class Tree> void write_tree(const typename Tree::value_type* from, const Tree& to, std::size_t n) {
-    using value = typename Tree::value_type;
-    if (const std::optional<byte_range> direct = bytes_of(to)) {
-        move_range(direction::up, *direct, const_cast<value*>(from),
-                   n * sizeof(value)); // only read
-    } else if constexpr (element<value>) {
-        extent known;
-        measure(to, known);
-        if (n == 0) return;
-        storage staged(*known.ctx, sizeof(value), n);
-        upload(staged, 0, from, n * sizeof(value));
-        assign(to, tree_over<value>(std::move(staged)));
-    }
+template <class Tree> void write_tree(const typename Tree::value_type* from, const Tree& to) {
+    statement s;
+    write_node(s, from, lower(to, s), sizeof *from);
 }
 
 template <class Range, class Tree> void copy_up(Range& from, const Tree& to) {
@@ -104,12 +87,12 @@ template <class Range, class Tree> void copy_up(Range& from, const Tree& to) {
     const std::size_t n = host_size(from);
     check_copy_sizes(n, shape_of(to).count(), to);
     if constexpr (contiguous_of<Range, value>) {
-        write_tree(std::ranges::data(from), to, n);
+        write_tree(std::ranges::data(from), to);
     } else {
         const host_buffer<value> converted(n);
         value* next = converted.begin();
         for (auto&& x : from) std::construct_at(next++, convert_element<value, std::ranges::range_value_t<Range>>(x));
-        write_tree(converted.begin(), to, n);
+        write_tree(converted.begin(), to);
     }
 }
 
@@ -117,11 +100,11 @@ template <class Range, class Tree> void copy_up(Range& from, const Tree& to) {
 template <class To, class Tree, class Out> Out copy_down(const Tree& from, Out out, std::size_t n) {
     using value = typename Tree::value_type;
     if constexpr (std::contiguous_iterator<Out> && std::same_as<To, value>) {
-        if (n > 0) read_tree(from, std::to_address(out), n);
+        if (n > 0) read_tree(from, std::to_address(out));
         return out + static_cast<std::ptrdiff_t>(n);
     } else {
         const host_buffer<value> read(n);
-        read_tree(from, read.begin(), n);
+        read_tree(from, read.begin());
         for (const value& x : read) *out++ = convert_element<To>(x);
         return out;
     }
@@ -136,7 +119,7 @@ template <class From, class To> void copy_through_host(const From& from, const T
             return host_order(e);
     };
     const host_buffer<typename From::value_type> read(shape_of(from).count());
-    read_tree(in_order(from), read.begin(), host_size(read));
+    read_tree(in_order(from), read.begin());
     copy_up(read, in_order(to));
 }
 
@@ -149,9 +132,9 @@ template <class From, class To> void copy_within(const From& from, const To& to)
 }
 
 template <class From, class To> void copy_across(const From& from, const To& to) {
-    extent source, target;
-    shape size = shape_within(from, source);
-    agree(size, shape_within(to, target));
+    const extent source = extent_of(from), target = extent_of(to);
+    shape size = shape_of(from);
+    agree(size, target.size);
     if (source.ctx == target.ctx)
         copy_within(from, to);
     else
@@ -237,3 +220,7 @@ template <detail::device_range E> [[nodiscard]] std::vector<value_t<E>> to_host(
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/container/copy.ipp>
+#endif

@@ -15,6 +15,7 @@ template <class T> T read_element(const storage& data, std::size_t i) {
     check_index(i, data.size());
     std::array<std::byte, sizeof(T)> bytes{};
     download(data, i * sizeof(T), bytes.data(), sizeof(T));
+    if constexpr (std::same_as<T, bool>) make_bools(bytes.data(), 1);
     return std::bit_cast<T>(bytes);
 }
 
@@ -24,15 +25,12 @@ template <class T> struct element_leaf {
     static constexpr properties traits{};
     static constexpr bool writable = true;
 
-    std::shared_ptr<const shared_storage> source;
+    storage_handle source;
     std::size_t index;
 
-    void measure(extent& known) const {
+    node_id lower(statement& s) const {
         check_index(index, source->current().size());
-        known.join(source->current().ctx.get());
-    }
-    place locate(statement& s, frame /*f*/) const {
-        return {&source->current(), type_of<T>, s.fixed(static_cast<std::int64_t>(index))};
+        return s.single(source->current(), type_of<T>, static_cast<std::int64_t>(index));
     }
 };
 
@@ -42,8 +40,7 @@ template <class T> struct element_leaf {
 template <storable T> class element_reference {
 public:
     /// Throws `out_of_range`.
-    element_reference(std::shared_ptr<const detail::shared_storage> source, std::size_t i)
-        : leaf_{std::move(source), i} {
+    element_reference(detail::storage_handle source, std::size_t i) : leaf_{std::move(source), i} {
         detail::check_index(i, data().size());
     }
     element_reference(const element_reference&) = default;

@@ -21,7 +21,7 @@ public:
     using pointer = void;
 
     device_iterator() = default;
-    device_iterator(std::shared_ptr<const detail::shared_storage> source, std::size_t i)
+    device_iterator(detail::storage_handle source, std::size_t i)
         : source_(std::move(source)), index_(static_cast<difference_type>(i)) {}
     template <bool OtherConst>
         requires(Const && !OtherConst)
@@ -56,14 +56,13 @@ public:
     }
 
     /// The container's data, and the position in it.
-    friend std::pair<std::shared_ptr<const detail::shared_storage>, std::int64_t>
-    position_of(const device_iterator& it) {
+    friend std::pair<detail::storage_handle, std::int64_t> position_of(const device_iterator& it) {
         return {it.source_, it.index_};
     }
 
 private:
     friend class device_iterator<T, true, OfMatrix>;
-    std::shared_ptr<const detail::shared_storage> source_;
+    detail::storage_handle source_;
     difference_type index_ = 0;
 };
 

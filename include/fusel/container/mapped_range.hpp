@@ -11,21 +11,7 @@ namespace fusel {
 namespace detail {
 
 /// Maps part `d` into host memory, and waits. The last copy of the result unmaps it.
-FUSEL_DETAIL_COLD inline std::shared_ptr<void> map_part(const storage& data, std::size_t d, bool writable) {
-    if (data.part_size(d) == 0 || !data.ctx->is_here(d)) return nullptr;
-    cl_command_queue queue = data.ctx->parts[d]->queue();
-    cl_int status = CL_SUCCESS;
-    void* start = clEnqueueMapBuffer(queue, data.blocks[d]->handle(), CL_TRUE,
-                                     writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, 0,
-                                     data.part_size(d) * data.element_bytes, 0, nullptr, nullptr, &status);
-    check(status, "clEnqueueMapBuffer");
-    std::shared_ptr<void> mapping(start, [queue, ctx = data.ctx, mapped = data.blocks[d]](void* address) {
-        clEnqueueUnmapMemObject(queue, mapped->handle(), address, 0, nullptr, nullptr);
-        if (process::exiting()) clFinish(queue);
-    });
-    if (!data.ctx->network) data.ctx->after_wait(); // which all processes would have to call
-    return mapping;
-}
+std::shared_ptr<void> map_part(const storage& data, std::size_t d, bool writable);
 
 } // namespace detail
 
@@ -57,3 +43,7 @@ private:
 };
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/container/mapped_range.ipp>
+#endif

@@ -242,35 +242,24 @@ private:
 
     /// An uninitialised matrix to take this one's place.
     [[nodiscard]] matrix successor(detail::context_state& ctx, const detail::shape& size) const {
-        if (data_.data().wrapped)
-            detail::fail<size_mismatch>(
-                {"a wrapped buffer of ", to_string(shape()), " elements cannot take ", to_string(size)});
         matrix fresh;
-        fresh.data_.reset(allocate(ctx, size, data_.data().flags));
+        fresh.data_.reset(detail::successor_of(data_.data(), ctx, sizeof(T), size, by_columns));
         return fresh;
     }
 
     template <class Source> void assign(const Source& source) {
-        detail::extent known;
-        known.join(data_.data().ctx.get());
-        measure(source, known);
-        if (known.ctx == nullptr) return;
-        const bool fits = data_.data().ctx && (known.size.rank == 0 || known.size == shape());
-        if constexpr (std::same_as<Layout, row_major> && detail::computes_rows<Source, T>) {
-            if (const detail::storage& old = data_.data(); fits && old.size() == size() && size() > 0) {
-                detail::storage rows = leaf_in(source).compute(*known.ctx);
-                rows.grid = old.grid;
-                if (rows.offsets == old.offsets && old.is_private())
-                    data_.reset(std::move(rows));
-                else
-                    detail::copy_bytes(rows, old, old.bytes());
-                return;
-            }
+        detail::statement s;
+        s.join(data_.data().ctx.get());
+        if constexpr (element<T>) {
+            take_lines(s, data_, lower(source, s, detail::type_of<T>), by_columns);
+        } else {
+            const detail::shape size = s.shape_of(lower(source, s));
+            if (s.ctx == nullptr) return;
+            const bool fits = data_.data().ctx && size == shape();
+            matrix fresh = fits ? matrix() : successor(*s.ctx, size);
+            detail::copy_through_host(source, detail::as_tree(fits ? *this : fresh));
+            if (!fits) data_.swap(fresh.data_);
         }
-        // The old data stays in place until the statement, which may read it or fail, has run.
-        matrix fresh = fits ? matrix() : successor(*known.ctx, known.size);
-        detail::copy_within(source, detail::as_tree(fits ? *this : fresh));
-        if (!fits) data_.swap(fresh.data_);
     }
 };
 

@@ -20,45 +20,18 @@ concept layout = std::same_as<L, row_major> || std::same_as<L, column_major>;
 
 namespace detail {
 
-inline shape matrix_shape(const line_grid& grid, bool by_columns) {
-    return by_columns ? shape{2, {grid.length, grid.lines}} : shape{2, {grid.lines, grid.length}};
-}
-
-inline map_id matrix_index(statement& s, const storage& data, const frame& f, bool by_columns) {
-    const coordinates at{f.at[by_columns ? 1 : 0], f.at[by_columns ? 0 : 1]};
-    return s.strided(at, 2, {0, {static_cast<std::int64_t>(data.grid.pitch), 1}});
-}
-
 template <class T, bool ByColumns> struct matrix_leaf {
     using value_type = T;
     static constexpr properties traits{.rank = 2};
     static constexpr bool writable = true, by_columns = ByColumns;
 
-    std::shared_ptr<const shared_storage> source;
+    storage_handle source;
 
-    void measure(extent& known) const {
-        known.join(source->current().ctx.get());
-        agree(known.size, matrix_shape(source->current().grid, ByColumns));
-        known.prefer(ByColumns);
-    }
-
-    value_id record(statement& s, frame f) const {
-        return s.read(op::load, source->current(), type_of<T>, matrix_index(s, source->current(), f, ByColumns), false);
-    }
-    place locate(statement& s, frame f) const {
-        return {&source->current(), type_of<T>, matrix_index(s, source->current(), f, ByColumns)};
-    }
-
-    [[nodiscard]] std::optional<byte_range> bytes() const
-        requires(!ByColumns)
-    {
-        const storage& data = source->current();
-        return byte_range{&data, 0, data.grid.pitch != data.grid.length};
-    }
+    node_id lower(statement& s) const { return s.lines(source->current(), stored_type<T>, ByColumns); }
 };
 
 /// A matrix's elements in the order of its memory, without the padding.
-template <class T> auto own_order(std::shared_ptr<const shared_storage> source) {
+template <class T> auto own_order(storage_handle source) {
     return flat_view<true>(make_terminal(matrix_leaf<T, false>{std::move(source)}));
 }
 

@@ -37,14 +37,10 @@ template <class T> void copy_corner(const variable& from, const variable& to) {
         };
         assign(corner(to), corner(from));
     } else {
-        exchange traffic(*to.data().ctx);
+        std::vector<byte_move> moves(lines);
         for (std::size_t k = 0; k < lines; ++k)
-            for_each_part(to.data(), k * fresh.pitch * sizeof(T), length * sizeof(T),
-                          [&](std::size_t d, std::size_t offset, std::size_t, std::size_t bytes) {
-                              traffic.send(from.data(), k * old.pitch * sizeof(T),
-                                           {d, to.data().blocks[d]->handle(), offset}, bytes);
-                          });
-        traffic.complete();
+            moves[k] = {k * old.pitch * sizeof(T), k * fresh.pitch * sizeof(T), length * sizeof(T)};
+        copy_bytes(from.data(), to.data(), moves);
     }
 }
 

@@ -16,11 +16,11 @@ template <class T, std::size_t N> struct multivector_leaf {
 
     std::array<data_leaf<T>, N> components;
 
-    void measure(extent& known) const {
-        for (const data_leaf<T>& component : components) component.measure(known);
+    node_id lower(statement& s) const {
+        shape size;
+        for (const data_leaf<T>& component : components) agree(size, s.shape_of(component.lower(s)));
+        return components[s.component].lower(s);
     }
-    value_id record(statement& s, frame f) const { return components[f.component].record(s, f); }
-    place locate(statement& s, frame f) const { return components[f.component].locate(s, f); }
 };
 
 /// One expression for each component.
@@ -30,17 +30,11 @@ template <class T, class... Source> struct component_list_leaf {
 
     std::tuple<Source...> sources;
 
-    void measure(extent& known) const {
-        std::apply([&](const Source&... e) { (detail::measure(e, known), ...); }, sources);
-    }
-
-    value_id record(statement& s, frame f) const {
-        value_id value = no_value;
+    node_id lower(statement& s) const {
+        node_id value = no_node;
         std::size_t k = 0;
         std::apply(
-            [&](const Source&... e) {
-                ((value = k++ == f.component ? detail::record<T>(e, s, {f.at[0]}) : value), ...);
-            },
+            [&](const Source&... e) { ((value = k++ == s.component ? detail::lower(e, s, type_of<T>) : value), ...); },
             sources);
         return value;
     }

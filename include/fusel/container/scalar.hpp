@@ -20,13 +20,12 @@ template <class T> struct scalar_leaf {
     static constexpr properties traits{};
     static constexpr bool writable = true;
 
-    std::shared_ptr<const shared_storage> source;
+    storage_handle source;
 
-    void measure(extent& known) const { known.join(&context_of_scalar(source->current())); }
-    value_id record(statement& s, frame f) const {
-        return s.read(op::load, source->current(), type_of<T>, no_map, f.in_epilogue());
+    node_id lower(statement& s) const {
+        context_of_scalar(source->current());
+        return s.single(source->current(), type_of<T>);
     }
-    place locate(statement& /*s*/, frame /*f*/) const { return {&source->current(), type_of<T>, no_map}; }
 };
 
 } // namespace detail
@@ -75,7 +74,7 @@ public:
     }
 
     [[nodiscard]] fusel::context context() const {
-        return fusel::context(detail::context_of_scalar(data_.data()).shared_from_this());
+        return fusel::context(share(detail::context_of_scalar(data_.data())));
     }
 
     /// Waits.
@@ -86,17 +85,14 @@ public:
 private:
     detail::variable data_;
 
-    static detail::storage allocate(detail::context_state& ctx) {
-        return detail::storage::on_part(ctx, ctx.lead, sizeof(T), 1);
-    }
+    static detail::storage allocate(detail::context_state& ctx) { return detail::storage::on_lead(ctx, sizeof(T), 1); }
 
     template <class Source> void assign(const Source& source) {
         if (data_.data().ctx) {
             detail::assign(detail::as_tree(*this), source);
             return;
         }
-        detail::extent known;
-        measure(source, known);
+        const detail::extent known = extent_of(source);
         detail::variable fresh(known.ctx != nullptr ? allocate(*known.ctx) : allocate(state_of(fusel::context())));
         detail::assign(detail::make_terminal(detail::scalar_leaf<T>{fresh.share()}), source);
         data_ = std::move(fresh);

@@ -203,8 +203,9 @@ private:
     explicit vector(detail::storage data) : data_(std::move(data)) {}
 
     template <class U, bool Writable> [[nodiscard]] auto view_as() const {
-        detail::check_reinterpretation(data_.data(), sizeof(U));
-        return detail::make_terminal(detail::data_leaf<U, Writable>{data_.share()});
+        auto other = detail::make_terminal(detail::data_leaf<U, Writable>{data_.share()});
+        shape_of(other);
+        return other;
     }
 };
 

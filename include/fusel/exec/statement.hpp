@@ -1,147 +1,69 @@
 #pragma once
 
-#include <fusel/exec/indexing.hpp>
+#include <fusel/exec/library_call.hpp>
+#include <fusel/graph/array_graph.hpp>
+#include <fusel/plan/rules.hpp>
 #include <fusel/runtime/storage.hpp>
 
-#include <algorithm>
-#include <memory>
-#include <vector>
+#include <array>
+#include <cstddef>
+#include <cstdint>
 
 namespace fusel::detail {
 
-/// One load from, or one store to, a storage.
-struct access {
-    const storage* data;
-    type of;
-    op kind; ///< `load`, `pointer`, `own`, or that of an output
-    map_id map;
-    bool in_epilogue;
-    value_id value = no_value; ///< of a load or a pointer
-
-    [[nodiscard]] bool writes() const { return kind >= op::store; }
-    [[nodiscard]] bool is_pointer() const { return kind == op::pointer || kind == op::own; }
-    [[nodiscard]] interval held(std::size_t d) const { return data->held(d, size_of(of)); }
-    bool operator==(const access&) const = default;
+/// Neighbouring bytes of a storage, which the host can reach without a kernel.
+struct byte_range {
+    const storage* data = nullptr;
+    std::size_t first = 0;
+    bool by_lines = false; ///< they are all of a padded matrix, and neighbours only within a line
 };
 
-/// Where a store goes.
-struct place {
-    const storage* data;
-    type of;
-    map_id map;
-    value_id condition = no_value;
-};
-
-/// Stores and reductions over one shape, then an epilogue of single values: a graph, and the arguments of one run.
-///
-/// It is recorded anew for each run, so recording only appends plain data. Operands, host scalars and index maps
-/// that coincide are found here, because that changes the kernel; all else is left to `simplify`.
-struct statement : indexed_graph {
+/// An array graph, and the data of one run. That must outlive it.
+class statement : public array_graph {
+public:
     context_state* ctx = nullptr;
-    shape domain;          ///< in the order of the pass: parts divide the first axis, and lanes lie along the last
-    bool reversed = false; ///< that is the reverse of the expression's order, as a column-major matrix needs
-    std::vector<access> accesses;
-    bool tracing = false;                           ///< the graph is a function's, so host values become constants
-    bool masked = false;                            ///< as in `variant`
-    std::size_t reduced = 0;                        ///< the axis of an axis reduction
-    std::size_t effort = 1;                         ///< the elements that a position reads, if it loops
-    const std::vector<std::size_t>* cuts = nullptr; ///< the positions of each part, if an `op::own` has fixed them
+    std::size_t component = 0; ///< of the multivectors, for the nodes that are added next
+    planning_rules rules;
+    std::array<library_function, 2> libraries{}; ///< by `library`
+    small_vector<const storage*, 128> arrays;
+    small_vector<std::uint64_t, 64> results; ///< what the outputs without a target gave; single values take two each
 
-    /// The result of work that had to run first, known again by its statement or by a serial number.
-    struct prerequisite {
-        std::shared_ptr<const storage> result;
-        std::shared_ptr<const statement> source{};
-        std::uint64_t serial = 0;
-    };
-    std::vector<prerequisite> prerequisites;
-    std::vector<std::pair<std::uint64_t, value_id>> joined; ///< the reductions of the pass, by their serial numbers
+    statement();
+    statement(const statement&) = delete;
+    statement& operator=(const statement&) = delete;
+    ~statement();
 
-    statement(context_state* owner, const shape& size, bool reverse = false) : ctx(owner) {
-        accesses.reserve(8);
-        run_over(size, reverse);
-    }
+    /// Throws `context_mismatch`.
+    void join(context_state* other);
+    std::size_t number_of(const storage& data);
 
-    void run_over(const shape& size, bool reverse) {
-        reversed = reverse && size.rank > 1;
-        domain = reversed ? size.reversed() : size;
-    }
+    /// A vector's memory, as elements of `bytes`. Throws `invalid_argument` unless each part holds a whole number.
+    node_id elements(const storage& data, type of, std::size_t bytes);
+    node_id elements(const storage& data, type of) { return elements(data, of, size_of(of)); }
+    node_id lines(const storage& data, type of, bool by_columns);
+    /// Element `i`, or a device scalar's value for -1.
+    node_id single(const storage& data, type of, std::int64_t i = -1);
+    node_id pointer(const storage& data, type of);
 
-    /// The shape, in the expression's order.
-    [[nodiscard]] shape size() const { return reversed ? domain.reversed() : domain; }
+    /// No data unless a node's elements lie side by side, row by row.
+    [[nodiscard]] byte_range bytes_of(node_id id) const;
+    /// The storage whose elements are just those of a node; null if there is none.
+    [[nodiscard]] const storage* whole_storage(node_id id) const;
 
-    /// The positions along the first axis of the pass; none if it has no elements.
-    [[nodiscard]] interval positions() const {
-        return {0, domain.count() == 0 ? 0 : static_cast<std::int64_t>(domain.extents[0])};
-    }
+    void store(node_id target, node_id value) { add_output({output_op::store, target, value}); }
 
-    coordinates pass_coordinates() {
-        coordinates at{};
-        for (std::size_t axis = 1; axis < domain.rank; ++axis) at[axis] = position(axis, domain.extents[axis]);
-        return at;
-    }
-
-    /// Has the parts run these positions, unless they are bound to others already.
-    bool follow(const std::vector<std::size_t>& offsets) {
-        if (cuts == nullptr) cuts = &offsets;
-        return *cuts == offsets;
-    }
-
-    /// `kind` is `load`, `pointer` or `own`.
-    value_id read(op kind, const storage& data, type of, map_id map, bool in_epilogue) {
-        for (const access& known : accesses)
-            if (known == access{&data, of, kind, map, in_epilogue, known.value}) return known.value;
-        const value_id value =
-            code.add({.kind = kind, .of = of, .in = {index_of(map), no_value, no_value}, .slot = accesses.size()});
-        accesses.push_back({&data, of, kind, map, in_epilogue, value});
-        return value;
-    }
-
-    /// Adds an output, and returns it for a scan to complete.
-    node& write(op kind, const place& target, value_id value) {
-        code.outputs.push_back({.kind = kind,
-                                .of = target.of,
-                                .in = {value, index_of(target.map), target.condition},
-                                .slot = accesses.size()});
-        // Drivers spend time on each buffer argument, and allow few.
-        for (std::uint16_t k = 0; (kind == op::store || kind == op::result) && is_linear(target.map) &&
-                                  k < std::min<std::size_t>(accesses.size(), UINT16_MAX);
-             ++k)
-            if (accesses[k] ==
-                access{target.data, target.of, op::load, target.map, kind == op::result, accesses[k].value})
-                code.outputs.back().shares = static_cast<std::uint16_t>(k + 1);
-        accesses.push_back({target.data, target.of, kind, target.map, kind == op::result});
-        return code.outputs.back();
-    }
-
-    /// The result of the same work, if that has run for this statement.
-    [[nodiscard]] const storage* result_of(const statement& inner) const {
-        for (const prerequisite& earlier : prerequisites)
-            if (earlier.source && earlier.source->same_work(inner)) return earlier.result.get();
-        return nullptr;
-    }
-
-    [[nodiscard]] const storage* result_of(std::uint64_t serial) const {
-        for (const prerequisite& earlier : prerequisites)
-            if (earlier.serial == serial) return earlier.result.get();
-        return nullptr;
-    }
-
-    /// The storage that `compute` gives, which runs once for each serial number.
-    template <class Compute> const storage& once(std::uint64_t serial, Compute compute) {
-        const storage* known = result_of(serial);
-        return known != nullptr ? *known : keep({std::make_shared<const storage>(compute()), nullptr, serial});
-    }
-
-    const storage& keep(prerequisite done) { return *prerequisites.emplace_back(std::move(done)).result; }
-
-private:
-    /// Whether two statements compute the same from the same.
-    [[nodiscard]] bool same_work(const statement& other) const {
-        const auto same_bits = [](const parameter& a, const parameter& b) { return a.bits == b.bits; };
-        return domain == other.domain && reversed == other.reversed && reduced == other.reduced && code == other.code &&
-               accesses == other.accesses &&
-               std::equal(parameters.begin(), parameters.end(), other.parameters.begin(), same_bits);
-    }
+    /// Runs the outputs so that every load sees the data as it was before. It waits only for results.
+    void run();
 };
+
+/// A value of one axis in new storage, which is cut by the weights; without a context, none.
+storage materialize(statement& s, node_id value);
+
+/// Adds a reduction of all elements.
+node_id reduce_all(statement& s, node_id source, type result, const reduction_details& details, node_id start);
 
 } // namespace fusel::detail
+
+#ifndef FUSEL_COMPILED
+#include <fusel/exec/statement.ipp>
+#endif

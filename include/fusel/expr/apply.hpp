@@ -31,8 +31,7 @@ template <class T, class Source> struct cast_leaf {
 
     Source source;
 
-    void measure(extent& known) const { detail::measure(source, known); }
-    value_id record(statement& s, frame f) const { return detail::record<T>(source, s, f); }
+    node_id lower(statement& s) const { return detail::lower(source, s, type_of<T>); }
 };
 
 } // namespace fusel::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/exec/axis_reduction.hpp>
+#include <fusel/expr/axis.hpp>
 #include <fusel/expr/reductions.hpp>
 
 #include <concepts>
@@ -9,81 +9,50 @@
 
 namespace fusel {
 
-/// The axis along which a reduction runs.
-struct axis {
-    std::size_t value;
-
-    template <std::integral I> explicit constexpr axis(I k) : value(static_cast<std::size_t>(k)) {}
-};
-
 namespace detail {
 
-inline void check_axis(std::size_t k, std::size_t rank) {
-    if (k >= rank)
-        fail<out_of_range>({"there is no axis ", static_cast<std::ptrdiff_t>(k), " in an expression of rank ", rank});
-}
+node_id reduce_along(statement& s, node_id source, type result, const reduction_details& details, node_id start,
+                     std::size_t axes, bool keep);
 
-/// A reduction along one axis. It is computed before the statement that uses it.
-template <class Reduction> struct axis_reduction_leaf {
+/// A reduction along some axes.
+template <class Reduction, std::size_t Rank> struct axis_reduction_leaf {
     using value_type = typename Reduction::value_type;
-    static constexpr properties traits{.rank = Reduction::source_rank - 1, .components = Reduction::traits.components};
+    static constexpr properties traits{.rank = Rank, .components = Reduction::traits.components};
 
     Reduction whole;
-    std::size_t reduced;
+    std::size_t reduced; ///< a bit for each axis
 
-    void measure(extent& known) const {
-        const extent own = extent_within(whole.source, known);
-        whole.check_count(own.size.extents[reduced]);
-        agree(known.size, own.size.without(reduced));
-        if (traits.rank > 1 && own.reversed) known.prefer(*own.reversed);
-    }
-
-    value_id record(statement& s, frame f) const {
-        const auto [inner, value] = prepare(s.ctx, f.component);
-        const shape size = inner->size().without(reduced);
-        if (size.count() == 0) return s.code.convert(s.code.constant(type::i32, 0), type_of<value_type>);
-        const storage* result = s.result_of(*inner);
-        if (result == nullptr)
-            result = &s.keep({std::make_shared<const storage>(run_axis_reduction(*inner, value)), inner});
-        return s.read(op::load, *result, type_of<value_type>,
-                      s.strided(f.at, size.rank, dense_strides(size, inner->reversed)), false);
-    }
-
-    /// The values, for a vector to take over.
-    [[nodiscard]] storage compute(context_state& ctx) const
-        requires(traits.rank == 1 && traits.components == 0)
-    {
-        const auto [inner, value] = prepare(&ctx, 0);
-        return run_axis_reduction(std::move(*inner), value);
-    }
-
-    [[nodiscard]] std::pair<std::shared_ptr<statement>, value_id> prepare(context_state* ctx,
-                                                                          std::size_t component) const {
-        extent ignored;
-        const extent own = extent_within(whole.source, ignored);
-        auto inner = std::make_shared<statement>(ctx, own.size, own.is_reversed());
-        inner->reduced = inner->reversed ? own.size.rank - 1 - reduced : reduced;
-        const value_id value = whole.reduce(*inner, whole.source, component, own.size.extents[reduced]);
-        return {std::move(inner), value};
+    node_id lower(statement& s) const {
+        const node_id elements = whole.lower_elements(s);
+        return reduce_along(s, elements, type_of<value_type>, whole.details, whole.lower_start(s), reduced,
+                            Rank == Reduction::source_rank);
     }
 };
 
-/// Turns a lazy reduction of all elements into one along an axis.
-template <class Reduction> auto along(const terminal<Reduction>& whole, axis k) {
-    check_axis(k.value, Reduction::source_rank);
-    if constexpr (Reduction::source_rank == 1)
+/// `axis(k)` or `axes(...)`, of which `E` has enough, and then `keepdims` or nothing.
+template <class K, class E, class... Keep>
+concept axes_of = (axis_count<K> > 0) && (axis_count<K> <= rank_of<E>) && (sizeof...(Keep) <= 1);
+
+/// Turns a lazy reduction of all elements into one along some axes.
+template <class Reduction, class K, class... Keep>
+auto along(const terminal<Reduction>& whole, const K& chosen, Keep... /*keep*/) {
+    constexpr std::size_t rank = Reduction::source_rank - (sizeof...(Keep) > 0 ? 0 : axis_count<K>);
+    [[maybe_unused]] const std::size_t reduced = bits_of(chosen, Reduction::source_rank);
+    if constexpr (rank == 0)
         return whole;
     else
-        return make_terminal(axis_reduction_leaf<Reduction>{leaf_in(whole), k.value});
+        return make_terminal(axis_reduction_leaf<Reduction, rank>{leaf_in(whole), reduced});
 }
 
 } // namespace detail
 
-/// The reduction of this name along one axis: an expression that has the other axes. Throws `out_of_range` if there
-/// is no such axis.
+/// The reduction of this name along `axis(k)` or `axes(...)`: an expression that has the other axes, or with `keepdims`
+/// all. A position counts the reduced axes row by row. Throws `out_of_range` if there is no such axis.
 #define FUSEL_DETAIL_ALONG(name, concept_name)                                                                         \
-    template <concept_name E> [[nodiscard]] auto name(E&& e, axis k) {                                                 \
-        return detail::along(lazy::name(std::forward<E>(e)), k);                                                       \
+    template <concept_name E, class K, std::same_as<keepdims_t>... Keep>                                               \
+        requires detail::axes_of<K, E, Keep...>                                                                        \
+    [[nodiscard]] auto name(E&& e, K k, Keep... keep) {                                                                \
+        return detail::along(lazy::name(std::forward<E>(e)), k, keep...);                                              \
     }
 
 FUSEL_DETAIL_ALONG(mean, array_expression)
@@ -101,31 +70,37 @@ FUSEL_DETAIL_ALONG(index_norm_inf, array_expression)
 
 #undef FUSEL_DETAIL_ALONG
 
-/// `sum` along one axis.
-template <class T = void, array_expression E>
-    requires detail::accumulates<T, E>
-[[nodiscard]] auto sum(E&& e, axis k) {
-    return detail::along(lazy::sum<T>(std::forward<E>(e)), k);
+/// `sum` along some axes.
+template <class T = void, array_expression E, class K, std::same_as<keepdims_t>... Keep>
+    requires detail::accumulates<T, E> && detail::axes_of<K, E, Keep...>
+[[nodiscard]] auto sum(E&& e, K k, Keep... keep) {
+    return detail::along(lazy::sum<T>(std::forward<E>(e)), k, keep...);
 }
 
-/// `product` along one axis.
-template <class T = void, array_expression E>
-    requires detail::accumulates<T, E>
-[[nodiscard]] auto product(E&& e, axis k) {
-    return detail::along(lazy::product<T>(std::forward<E>(e)), k);
+/// `product` along some axes.
+template <class T = void, array_expression E, class K, std::same_as<keepdims_t>... Keep>
+    requires detail::accumulates<T, E> && detail::axes_of<K, E, Keep...>
+[[nodiscard]] auto product(E&& e, K k, Keep... keep) {
+    return detail::along(lazy::product<T>(std::forward<E>(e)), k, keep...);
 }
 
-/// `dot` along one axis.
-template <class X, class Y>
-    requires detail::dot_operands<X, Y>
-[[nodiscard]] auto dot(X&& x, Y&& y, axis k) {
-    return detail::along(lazy::dot(std::forward<X>(x), std::forward<Y>(y)), k);
+/// `dot` along some axes.
+template <class X, class Y, class K, std::same_as<keepdims_t>... Keep>
+    requires detail::dot_operands<X, Y> && detail::axes_of<K, decltype(std::declval<X>() * std::declval<Y>()), Keep...>
+[[nodiscard]] auto dot(X&& x, Y&& y, K k, Keep... keep) {
+    return detail::along(lazy::dot(std::forward<X>(x), std::forward<Y>(y)), k, keep...);
 }
 
-/// `reduce` along one axis.
-template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
-[[nodiscard]] auto reduce(E&& e, Start start, const Op& combine, axis k) {
-    return detail::along(lazy::reduce(std::forward<E>(e), start, combine), k);
+/// `reduce` along some axes.
+template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op, class K,
+          std::same_as<keepdims_t>... Keep>
+    requires detail::axes_of<K, E, Keep...>
+[[nodiscard]] auto reduce(E&& e, Start start, const Op& combine, K k, Keep... keep) {
+    return detail::along(lazy::reduce(std::forward<E>(e), start, combine), k, keep...);
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/expr/axis_reductions.ipp>
+#endif

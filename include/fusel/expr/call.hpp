@@ -2,7 +2,6 @@
 
 #include <fusel/expr/apply.hpp>
 #include <fusel/expr/shared_storage.hpp>
-#include <fusel/ir/function.hpp>
 
 #include <memory>
 #include <tuple>
@@ -13,15 +12,14 @@ namespace fusel::detail {
 /// A whole vector, as the argument of a user's function.
 template <class T> struct pointer_argument {
     static constexpr properties traits{};
-    std::shared_ptr<const shared_storage> source;
+    storage_handle source;
 };
 
-template <class T> void measure(const pointer_argument<T>& p, extent& known) {
-    known.join(p.source->current().ctx.get());
-}
-
-template <class Pointer, class T> value_id record(const pointer_argument<T>& p, statement& s, frame f) {
-    return s.read(op::pointer, p.source->current(), type_of<T>, no_map, f.in_epilogue());
+template <class Parameter, class Argument> node_id lower_argument(const Argument& a, statement& s) {
+    if constexpr (is_tree<Argument>)
+        return lower(a, s, type_of<Parameter>);
+    else
+        return s.pointer(a.source->current(), type_of<std::remove_const_t<std::remove_pointer_t<Parameter>>>);
 }
 
 template <class T> pointer_argument<T> as_argument(pointer_argument<T> p) { return p; }
@@ -39,16 +37,11 @@ template <class R, class... Parameter, class... Argument> struct call_leaf<R(Par
     std::size_t result;
     std::tuple<Argument...> arguments;
 
-    void measure(extent& known) const {
-        std::apply([&](const Argument&... a) { (detail::measure(a, known), ...); }, arguments);
-    }
-
-    value_id record(statement& s, frame f) const {
-        return std::apply(
-            [&](const Argument&... a) {
-                return add_call(s.code, *callee, {detail::record<Parameter>(a, s, f)...}, type_of<R>, result);
-            },
-            arguments);
+    node_id lower(statement& s) const {
+        node_id last = no_node;
+        std::apply([&](const Argument&... a) { ((last = s.argument(lower_argument<Parameter>(a, s), last)), ...); },
+                   arguments);
+        return s.call(callee, result, type_of<R>, last);
     }
 };
 

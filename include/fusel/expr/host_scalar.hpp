@@ -10,16 +10,13 @@
 namespace fusel {
 namespace detail {
 
-template <element T> value_id record_constant(graph& code, T value) {
-    if constexpr (complex_element<T>) {
-        const value_id real = record_constant(code, value.real());
-        return code.apply(make_complex, type_of<T>, real, record_constant(code, value.imag()));
-    } else if constexpr (std::floating_point<T>) {
-        return code.constant(type_of<T>,
-                             std::bit_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(value));
-    } else {
-        return code.constant(type_of<T>, static_cast<std::uint64_t>(value)); // NOLINT(*-signed-char-misuse)
-    }
+template <element T> constexpr host_number number_of(T value) {
+    if constexpr (complex_element<T>)
+        return {type_of<T>, 0, value.real(), value.imag()};
+    else if constexpr (std::floating_point<T>)
+        return {type_of<T>, 0, value};
+    else
+        return {type_of<T>, static_cast<std::uint64_t>(value)}; // NOLINT(*-signed-char-misuse)
 }
 
 /// Numbers for `count` host scalars that enter a tree. Copies keep them, which shows a named sub-expression to be
@@ -37,12 +34,9 @@ template <element T, std::size_t Components = 0> struct host_leaf {
     std::array<T, std::max<std::size_t>(Components, 1)> values;
     std::uint64_t serial = take_serials(values.size());
 
-    void measure(extent& /*known*/) const {}
-
-    template <class To> value_id record_as(statement& s, frame f) const {
-        const std::size_t k = Components == 0 ? 0 : f.component;
-        const To value = convert_element<To>(values[k]);
-        return s.tracing ? record_constant(s.code, value) : s.add_parameter(type_of<To>, &value, serial + k);
+    node_id lower_as(statement& s, type to) const {
+        const std::size_t k = Components == 0 ? 0 : s.component;
+        return s.scalar(to, number_of(values[k]), serial + k);
     }
 };
 
@@ -50,12 +44,7 @@ template <auto Value> struct constant_leaf : expression_base {
     using value_type = decltype(Value);
     static constexpr properties traits{.weak = true};
 
-    void measure(extent& /*known*/) const {}
-
-    template <class To> value_id record_as(statement& s, frame /*f*/) const {
-        return record_constant(s.code, convert_element<To>(Value));
-    }
-
+    static node_id lower_as(statement& s, type to) { return s.constant(to, number_of(Value)); }
     friend constant_leaf leaf_of(constant_leaf self) { return self; }
 };
 

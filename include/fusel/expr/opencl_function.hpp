@@ -21,30 +21,17 @@ template <class A, class P>
 concept passes_as = (pointer_parameter<P> && std::same_as<std::remove_cvref_t<A>, pointer_argument<pointee<P>>>) ||
                     (operand<A> && converts_to<value_t<A>, P>);
 
-FUSEL_DETAIL_COLD inline const function* define_function(function f, const std::vector<std::string>& names) {
-    if (!is_identifier(f.name)) fail<invalid_argument>({"'", f.name, "' is no name for a function"});
-    if (names.size() != f.parameters.size())
-        fail<invalid_argument>(
-            {"function ", f.name, " has ", f.parameters.size(), " parameters and ", names.size(), " names for them"});
-    for (std::size_t k = 0; k < names.size(); ++k) {
-        if (!is_identifier(names[k]))
-            fail<invalid_argument>({"'", names[k], "' is no name for a parameter of ", f.name});
-        f.parameters[k].name = names[k];
-    }
-    return intern(std::move(f));
-}
+struct parameter_type {
+    type of;
+    bool is_pointer;
+};
+
+const function* define_function(std::string name, type result, std::initializer_list<parameter_type> parameters,
+                                const std::vector<std::string>& names, std::string body,
+                                std::initializer_list<const function*> dependencies);
 
 /// The names in a parameter list such as `(double x, const float* table)`.
-FUSEL_DETAIL_COLD inline std::vector<std::string> parameter_names(std::string_view list) {
-    std::vector<std::string> names;
-    while (!list.empty()) {
-        std::string_view declaration = take_until(list, ',');
-        declaration = declaration.substr(0, declaration.find_last_of(identifier_characters) + 1);
-        const std::string_view name = declaration.substr(declaration.find_last_not_of(identifier_characters) + 1);
-        if (!name.empty() && name != "void") names.emplace_back(name);
-    }
-    return names;
-}
+std::vector<std::string> parameter_names(std::string_view list);
 
 } // namespace detail
 
@@ -60,13 +47,10 @@ public:
     template <class... Signature>
     opencl_function(std::string name, const std::vector<std::string>& parameter_names, std::string body,
                     const opencl_function<Signature>&... dependencies)
-        : made_(detail::define_function(
-              {.name = std::move(name),
-               .result = detail::type_of<R>,
-               .parameters = {{detail::type_of<detail::pointee<Parameter>>, std::is_pointer_v<Parameter>}...},
-               .body = std::move(body),
-               .dependencies = {definition_of(dependencies)...}},
-              parameter_names)) {}
+        : made_(
+              detail::define_function(std::move(name), detail::type_of<R>,
+                                      {{detail::type_of<detail::pointee<Parameter>>, std::is_pointer_v<Parameter>}...},
+                                      parameter_names, std::move(body), {definition_of(dependencies)...})) {}
 
     /// For `FUSEL_FUNCTION`, whose objects are constants and so exist before any constructor runs.
     constexpr explicit opencl_function(const detail::function* (*make)()) : make_(make) {}
@@ -103,3 +87,7 @@ private:
         }                                                                                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
+
+#ifndef FUSEL_COMPILED
+#include <fusel/expr/opencl_function.ipp>
+#endif

@@ -27,23 +27,39 @@ struct position_leaf {
     std::shared_ptr<context_state> ctx{};
     shape size{};
 
-    void measure(extent& known) const {
-        known.join(ctx.get());
-        agree(known.size, size);
+    node_id lower(statement& s) const {
+        s.join(ctx.get());
+        return s.position(no_axis, size);
     }
-    static value_id record(statement& s, frame f) { return s.code.convert(s.index_of(f.at[0]), type::i64); }
+};
+
+/// A position that takes its shape from the rest of the statement.
+struct elastic_position_leaf {
+    using value_type = std::int64_t;
+    static constexpr properties traits{.rank = 1, .elastic = true};
+
+    std::size_t along = no_axis;
+
+    node_id lower(statement& s) const { return s.position(along, {}); }
 };
 
 } // namespace detail
 
-/// The position of each element, as a signed 64-bit integer. It takes its size from the other operands.
-[[nodiscard]] inline auto element_index() { return detail::make_terminal(detail::position_leaf{}); }
+/// The position of each element, as a signed 64-bit integer. It takes its shape from the other operands;
+/// on several axes it counts row by row, in either layout.
+[[nodiscard]] inline auto element_index() { return detail::make_terminal(detail::elastic_position_leaf{}); }
+
+/// The same along axis `k`. The statement throws `out_of_range` if it has no such axis.
+template <std::integral I> [[nodiscard]] auto axis_index(I k) {
+    detail::check_axis(static_cast<std::size_t>(k), detail::max_rank);
+    return detail::make_terminal(detail::elastic_position_leaf{static_cast<std::size_t>(k)});
+}
 
 /// The numbers from 0 to `n - 1`, in no memory. Throws `invalid_argument` for a negative `n`.
 [[nodiscard]] inline auto iota(const context& ctx, detail::element_count n) {
     if (n.value >= static_cast<std::size_t>(detail::far_index))
         detail::fail<invalid_argument>({"iota cannot have ", static_cast<std::int64_t>(n.value), " elements"});
-    return detail::make_terminal(detail::position_leaf{state_of(ctx).shared_from_this(), detail::shape::line(n.value)});
+    return detail::make_terminal(detail::position_leaf{share(state_of(ctx)), detail::shape::line(n.value)});
 }
 
 } // namespace fusel

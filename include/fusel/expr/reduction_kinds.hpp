@@ -6,8 +6,20 @@
 
 namespace fusel::detail::reductions {
 
+constexpr reduction plain(std::string_view result, bool takes_count) {
+    return {.fields = "total",
+            .start = "a->total = 0;",
+            .add = "a->total += ${sum}(x);",
+            .merge = "a->total += b->total;",
+            .result = result,
+            .takes_count = takes_count};
+}
+
+inline constexpr reduction short_sum = plain("a->total", false);
+inline constexpr reduction short_mean = plain("a->total / extra", true);
+
 /// Kahan's sum, whose error does not grow with the count. An infinite total has lost nothing.
-constexpr reduction compensated(std::string_view result) {
+constexpr reduction compensated(std::string_view result, const reduction& short_form) {
     return {.fields = "total lost",
             .start = "a->total = a->lost = 0;",
             .add = R"(
@@ -16,10 +28,12 @@ constexpr reduction compensated(std::string_view result) {
                 a->total = total;)",
             .merge = "a->lost += b->lost;\n${add}(a, b->total, 0);",
             .result = result,
-            .additive = true};
+            .additive = true,
+            .short_form = &short_form,
+            .takes_count = short_form.takes_count};
 }
-inline constexpr reduction floating_sum = compensated("a->total - a->lost");
-inline constexpr reduction mean = compensated("(a->total - a->lost) / extra");
+inline constexpr reduction floating_sum = compensated("a->total - a->lost", short_sum);
+inline constexpr reduction mean = compensated("(a->total - a->lost) / extra", short_mean);
 
 /// A reduction whose accumulator is one element.
 constexpr reduction fold(std::string_view start, std::string_view add) {

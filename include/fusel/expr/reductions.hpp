@@ -56,8 +56,8 @@ template <class T = void, array_expression E>
 [[nodiscard]] auto sum(E&& e) {
     using result = detail::accumulator<T, E>;
     return detail::make_reduction<result>(
-        std::forward<E>(e),
-        {std::integral<result> ? &detail::reductions::integer_sum : &detail::reductions::floating_sum});
+        std::forward<E>(e), {std::integral<result> ? detail::interned<detail::reductions::integer_sum>()
+                                                   : detail::interned<detail::reductions::floating_sum>()});
 }
 
 /// The product, in the type `T` if given; 1 for no elements.
@@ -66,46 +66,48 @@ template <class T = void, array_expression E>
 [[nodiscard]] auto product(E&& e) {
     using result = detail::accumulator<T, E>;
     return detail::make_reduction<result>(
-        std::forward<E>(e),
-        {complex_element<result> ? &detail::reductions::complex_product : &detail::reductions::product});
+        std::forward<E>(e), {complex_element<result> ? detail::interned<detail::reductions::complex_product>()
+                                                     : detail::interned<detail::reductions::product>()});
 }
 
 /// The mean; a `double` for integers. Throws `invalid_argument` for no elements.
 template <array_expression E> [[nodiscard]] auto mean(E&& e) {
-    return detail::make_reduction<detail::as_floating<value_t<E>>>(std::forward<E>(e),
-                                                                   {&detail::reductions::mean, "mean"});
+    return detail::make_reduction<detail::as_floating<value_t<E>>>(
+        std::forward<E>(e), {detail::interned<detail::reductions::mean>(), "mean"});
 }
 
 /// The least element, or NaN if there is one. Throws `invalid_argument` for no elements.
 template <detail::real_expression E> [[nodiscard]] auto min(E&& e) {
-    return detail::make_reduction<value_t<E>>(std::forward<E>(e), {&detail::reductions::least, "min"});
+    return detail::make_reduction<value_t<E>>(std::forward<E>(e),
+                                              {detail::interned<detail::reductions::least>(), "min"});
 }
 
 /// The greatest element, or NaN if there is one. Throws `invalid_argument` for no elements.
 template <detail::real_expression E> [[nodiscard]] auto max(E&& e) {
-    return detail::make_reduction<value_t<E>>(std::forward<E>(e), {&detail::reductions::greatest, "max"});
+    return detail::make_reduction<value_t<E>>(std::forward<E>(e),
+                                              {detail::interned<detail::reductions::greatest>(), "max"});
 }
 
 /// The position of the first NaN, else of the first least element. Throws `invalid_argument` for no elements.
 template <detail::real_expression E> [[nodiscard]] auto argmin(E&& e) {
-    return detail::make_reduction<std::size_t, value_t<E>>(std::forward<E>(e),
-                                                           {&detail::reductions::place_of_least, "argmin"});
+    return detail::make_reduction<std::size_t, value_t<E>>(
+        std::forward<E>(e), {detail::interned<detail::reductions::place_of_least>(), "argmin"});
 }
 
 /// The position of the first NaN, else of the first greatest element. Throws `invalid_argument` for no elements.
 template <detail::real_expression E> [[nodiscard]] auto argmax(E&& e) {
-    return detail::make_reduction<std::size_t, value_t<E>>(std::forward<E>(e),
-                                                           {&detail::reductions::place_of_greatest, "argmax"});
+    return detail::make_reduction<std::size_t, value_t<E>>(
+        std::forward<E>(e), {detail::interned<detail::reductions::place_of_greatest>(), "argmax"});
 }
 
 /// Whether any element is not zero.
 template <detail::real_expression E> [[nodiscard]] auto any_of(E&& e) {
-    return detail::make_reduction<bool>(std::forward<E>(e), {&detail::reductions::greatest});
+    return detail::make_reduction<bool>(std::forward<E>(e), {detail::interned<detail::reductions::greatest>()});
 }
 
 /// Whether no element is zero.
 template <detail::real_expression E> [[nodiscard]] auto all_of(E&& e) {
-    return detail::make_reduction<bool>(std::forward<E>(e), {&detail::reductions::least});
+    return detail::make_reduction<bool>(std::forward<E>(e), {detail::interned<detail::reductions::least>()});
 }
 
 /// How many elements are not zero.
@@ -128,8 +130,8 @@ template <array_expression E> [[nodiscard]] auto norm_1(E&& e) {
 /// The Euclidean norm, free of overflow and underflow on the way; a `double` for integers.
 template <array_expression E> [[nodiscard]] auto norm_2(E&& e) {
     using result = detail::as_floating<real_t<E>>;
-    const auto* kind =
-        std::same_as<result, float> ? &detail::reductions::single_norm : &detail::reductions::double_norm;
+    const auto* kind = std::same_as<result, float> ? detail::interned<detail::reductions::single_norm>()
+                                                   : detail::interned<detail::reductions::double_norm>();
     if constexpr (complex_element<value_t<E>>)
         return detail::make_reduction<result>(fusel::abs(std::forward<E>(e)), {kind});
     else
@@ -140,7 +142,7 @@ template <array_expression E> [[nodiscard]] auto norm_2(E&& e) {
 template <array_expression E> [[nodiscard]] auto norm_inf(E&& e) {
     using result = detail::accumulator_for<real_t<E>>;
     return detail::make_reduction<result>(detail::magnitudes(std::forward<E>(e)),
-                                          {&detail::reductions::greatest_magnitude});
+                                          {detail::interned<detail::reductions::greatest_magnitude>()});
 }
 
 /// The first position of the greatest magnitude. Throws `invalid_argument` for no elements.
@@ -152,9 +154,10 @@ template <array_expression E> [[nodiscard]] auto index_norm_inf(E&& e) {
 template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
 [[nodiscard]] auto reduce(E&& e, Start start, const Op& combine) {
     using result = detail::fold_type<E, Start>;
-    return detail::make_reduction<result>(std::forward<E>(e), {&detail::reductions::user_fold, nullptr,
-                                                               detail::operator_function<result>(combine),
-                                                               detail::convert_element<result>(start)});
+    return detail::make_reduction<result>(
+        std::forward<E>(e),
+        {detail::interned<detail::reductions::user_fold>(), nullptr, detail::operator_function<result>(combine)},
+        detail::convert_element<result>(start));
 }
 
 } // namespace lazy

@@ -2,8 +2,6 @@
 
 #include <fusel/expr/host_scalar.hpp>
 #include <fusel/expr/tree.hpp>
-#include <fusel/ir/function.hpp>
-#include <fusel/ir/simplify.hpp>
 
 #include <utility>
 
@@ -13,57 +11,37 @@ namespace detail {
 /// The function that this thread is tracing, for as long as the object lives.
 class trace {
 public:
-    statement body{nullptr, {}};
+    statement body;
     const std::uint64_t serial = take_serials(1);
 
-    trace() : outer_(std::exchange(innermost, this)) { body.tracing = true; }
+    trace();
     trace(const trace&) = delete;
     trace& operator=(const trace&) = delete;
-    ~trace() { innermost = outer_; }
+    ~trace();
 
-    static trace& current() {
-        if (innermost == nullptr)
-            fail<invalid_argument>({"a symbolic value is used outside the function that it was traced in"});
-        return *innermost;
-    }
+    /// Throws `invalid_argument` if there is none.
+    static trace& current();
+    /// The same unless a value of the trace `serial` may be used in `s`.
+    static void check_use(const statement& s, std::uint64_t serial);
 
-    value_id add_input(type of) {
-        parameters_.push_back({of});
-        return body.code.add({.kind = op::input, .of = of, .slot = parameters_.size() - 1});
-    }
-
-    void add_result(value_id value) {
-        body.code.outputs.push_back(
-            {.kind = op::store, .of = body.code.values[value].of, .in = {value, no_value, no_value}});
-    }
-
-    FUSEL_DETAIL_COLD const function* finish() {
-        if (!body.accesses.empty() || body.domain.rank != 0)
-            fail<invalid_argument>({"a traced function captured device data; pass that as an argument"});
-        return intern({.name = "traced",
-                       .result = body.code.outputs[0].of,
-                       .parameters = parameters_,
-                       .trace = simplify(body.code)});
-    }
+    node_id add_input(type of);
+    void add_result(node_id value) { body.outputs.push_back({output_op::store, no_node, value}); }
+    const function* finish();
 
 private:
-    static inline thread_local trace* innermost = nullptr;
     trace* outer_;
-    std::vector<function_parameter> parameters_;
+    std::uint64_t inputs_ = 0;
 };
 
 template <class T> struct symbol_leaf {
     using value_type = T;
     static constexpr properties traits{.symbolic = true};
 
-    value_id value;
+    node_id value;
     std::uint64_t serial; ///< of its trace
 
-    void measure(extent& /*known*/) const {}
-
-    value_id record(statement& s, frame /*f*/) const {
-        if (&s != &trace::current().body || serial != trace::current().serial)
-            fail<invalid_argument>({"a symbolic value is used outside the function that it was traced in"});
+    node_id lower(statement& s) const {
+        trace::check_use(s, serial);
         return value;
     }
 };
@@ -83,7 +61,7 @@ public:
     template <detail::scalar_operand E>
         requires detail::converts_to<value_t<E>, T> && (detail::tree_of<E>::traits.components == 0)
     symbolic(const E& e)
-        : leaf_{detail::record<T>(detail::borrow_tree(e), detail::trace::current().body, {detail::no_map}),
+        : leaf_{detail::lower(detail::borrow_tree(e), detail::trace::current().body, detail::type_of<T>),
                 detail::trace::current().serial} {}
 
     explicit symbolic(detail::symbol_leaf<T> leaf) : leaf_(leaf) {}
@@ -107,3 +85,7 @@ template <class Tree> auto settle(Tree&& e) {
 
 } // namespace detail
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/expr/symbolic.ipp>
+#endif

@@ -51,13 +51,9 @@ private:
     }
 
     template <std::size_t... K, class... Source> void run_all(std::tuple<> /*end of K*/, const Source&... sources) {
-        extent known;
-        (measure(std::get<K>(targets_), known), ...);
-        (measure(sources, known), ...);
-        if (known.ctx == nullptr) return; // the targets are all empty
-        statement s(known.ctx, known.size, known.is_reversed());
+        statement s;
         (add_store(s, std::get<K>(targets_), sources), ...);
-        run(s);
+        s.run();
     }
 };
 

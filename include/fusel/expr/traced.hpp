@@ -5,9 +5,7 @@
 #include <fusel/expr/symbolic.hpp>
 
 #include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <tuple>
 #include <utility>
 
@@ -44,26 +42,34 @@ template <class F, class... P> struct tracing {
         std::tuple<symbolic<P>...> inputs{symbolic<P>(symbol_leaf<P>{t.add_input(type_of<P>), t.serial})...};
         const results values = results_of(f, inputs);
         [&]<std::size_t... K>(std::index_sequence<K...>) {
-            (t.add_result(record<result<K>>(borrow_tree(std::get<K>(values)), t.body, {no_map})), ...);
+            (t.add_result(lower(borrow_tree(std::get<K>(values)), t.body, type_of<result<K>>)), ...);
         }(std::make_index_sequence<count>{});
         return t.finish();
     }
 };
 
-/// The traces of one callable, by a tag for the parameters' types.
+/// Distinct types may be one type in a kernel, as `long` and `long long` are.
+template <class T>
+inline constexpr char parameter_code = static_cast<char>(
+    2 * static_cast<int>(type_of<T>) +
+    (std::same_as<T, char> || std::same_as<T, long long> || std::same_as<T, unsigned long long> ? 1 : 0));
+
+/// The traces of one callable, by its parameters' types. Copies share them.
 class trace_memory {
 public:
-    template <class Tracing, class F> const function* find(const F& f) {
-        static char tag = 0;
-        const std::lock_guard lock(mutex_);
-        const function*& known = traces_[&tag];
-        if (known == nullptr) known = Tracing::run(f);
-        return known;
+    trace_memory();
+
+    template <class... P, class Trace> const function* find(Trace run) const {
+        const function* traced = nullptr;
+        return find({parameter_code<P>...}, traced, [&] { traced = run(); });
     }
 
 private:
-    std::recursive_mutex mutex_;
-    std::map<const void*, const function*> traces_;
+    struct table;
+    std::shared_ptr<table> table_;
+
+    /// `run` sets `traced`.
+    const function* find(std::initializer_list<char> types, const function*& traced, action_ref run) const;
 };
 
 /// `std::plus<int>` and its kin take only numbers; their transparent forms take symbols.
@@ -79,10 +85,26 @@ Op<void> transparent(const Op<T>& /*combine*/) {
     return {};
 }
 
+template <class Op> inline constexpr bool is_standard_functor = false;
+template <template <class> class Op, class T>
+inline constexpr bool is_standard_functor<Op<T>> = requires(const Op<T>& f) {
+    { transparent(f) } -> std::same_as<Op<void>>;
+};
+
+/// The trace of `f`, which only calls an `Op`. A standard functor always gives the same, and so is traced once.
+template <class Op, class T, class F> const function* trace_operator(const F& f) {
+    if constexpr (is_standard_functor<Op>) {
+        static const function* const kept = tracing<F, T, T>::run(f);
+        return kept;
+    } else {
+        return tracing<F, T, T>::run(f);
+    }
+}
+
 /// The operator of a reduction or a scan, as a function from two `T` to a `T`.
 template <class T, class Op> const function* operator_function(const Op& combine) {
     const auto typed_operator = [&](symbolic<T> a, symbolic<T> b) { return symbolic<T>(transparent(combine)(a, b)); };
-    return tracing<decltype(typed_operator), T, T>::run(typed_operator);
+    return trace_operator<Op, T>(typed_operator);
 }
 
 /// A standard functor, an OpenCL C function, a traced one, or generic code to trace, that combines two `T`.
@@ -107,7 +129,7 @@ public:
 
 private:
     F f_;
-    std::shared_ptr<detail::trace_memory> traces_ = std::make_shared<detail::trace_memory>();
+    detail::trace_memory traces_;
 
     template <class... Tree> [[nodiscard]] auto call(const Tree&... arguments) const {
         using precision = detail::precision_of<detail::typed_of<Tree>...>;
@@ -117,7 +139,7 @@ private:
     template <class... P, class... Tree>
     [[nodiscard]] auto call_as(std::type_identity<void> /*end of P*/, const Tree&... arguments) const {
         using types = detail::tracing<F, P...>;
-        const detail::function* callee = traces_->template find<types>(f_);
+        const detail::function* callee = traces_.find<P...>([&] { return types::run(f_); });
         return [&]<std::size_t... K>(std::index_sequence<K...>) {
             if constexpr (types::returns_tuple)
                 return std::tuple{
@@ -135,3 +157,7 @@ template <std::copy_constructible F> [[nodiscard]] traced_function<F> traced(F f
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/expr/traced.ipp>
+#endif

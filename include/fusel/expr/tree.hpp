@@ -9,9 +9,7 @@
 #include <boost/proto/matches.hpp>
 #include <boost/proto/traits.hpp>
 
-#include <algorithm>
 #include <memory>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -27,46 +25,12 @@ namespace detail {
 /// A parameter that learns the length of a list in braces.
 template <class T, std::size_t N> using braced_list = T[N]; // NOLINT(*-avoid-c-arrays)
 
-/// The shape and the context that the operands seen so far agree on.
-struct extent {
-    shape size;
-    context_state* ctx = nullptr;
-    std::optional<bool> reversed{}; ///< as in `statement`; the first operand that cares decides
-
-    void prefer(bool reverse) { reversed = reversed.value_or(reverse); }
-    [[nodiscard]] bool is_reversed() const { return reversed.value_or(false); }
-
-    void join(context_state* other) {
-        if (ctx != nullptr && other != nullptr && ctx != other)
-            fail<context_mismatch>(
-                {"one statement has operands of two contexts; move data between them with fusel::copy"});
-        if (other != nullptr) ctx = other;
-    }
-};
-
-/// What an expression is being recorded for: an index along each of its axes, and the component.
-struct frame {
-    coordinates at;
-    std::size_t component;
-
-    /// For one axis; `no_map` stands for the epilogue.
-    frame(map_id index, std::size_t k = 0) : at{index}, component(k) {}
-
-    /// For all positions of a statement's pass.
-    frame(statement& s, std::size_t k = 0) : at(s.pass_coordinates()), component(k) {
-        if (s.reversed) std::reverse(at.begin(), at.begin() + static_cast<std::ptrdiff_t>(s.domain.rank));
-    }
-
-    [[nodiscard]] bool in_epilogue() const { return at[0] == no_map; }
-};
-
 // A leaf is what a terminal of the tree holds: data, a host value, or a view, call or reduction of other trees.
 // Leaves and trees hold their children by value, and containers through their shared storage. A leaf has:
 //
-//   value_type, and `static constexpr properties traits`
-//   void measure(extent&) const              joins its shape and context, and checks its arguments
-//   value_id record(statement&, frame) const adds its value to the graph
-//   place locate(statement&, frame) const    only where `static constexpr bool writable` is true
+//   value_type, `static constexpr properties traits`, and `static constexpr bool writable` if it can be a target
+//   node_id lower(statement&) const          adds it to the graph, which checks it
+//   node_id lower_as(statement&, type) const in place of that, if it is weak
 
 /// The tag of the nodes that apply a built-in.
 template <const builtin& Row> struct operation {};
@@ -95,6 +59,9 @@ struct node_traits<boost::proto::basic_expr<operation<Row>, List<Child...>, Arit
     using types = typing<Row, typed_of<Child>...>;
     using value_type = typename types::result;
     static constexpr const builtin& row = Row;
+    static constexpr std::array<type, 3> operands = []<std::size_t... K>(std::index_sequence<K...>) {
+        return std::array<type, 3>{type_of<typename types::template operand<K, typename Child::value_type>>...};
+    }(std::index_sequence_for<Child...>{});
     static constexpr properties traits = [] {
         properties merged = (properties{} | ... | Child::traits);
         merged.weak = types::weak;
@@ -169,8 +136,7 @@ public:
     [[nodiscard]] std::size_t extent(std::size_t axis) const
         requires(traits.rank > 0)
     {
-        if (axis >= traits.rank)
-            fail<out_of_range>({"there is no axis ", axis, " in an expression of rank ", traits.rank});
+        check_axis(axis, traits.rank);
         return tree_operations<tree>::shape_of(*this).extents[axis];
     }
 
@@ -203,52 +169,48 @@ template <class Leaf> const Leaf& leaf_in(const terminal<Leaf>& e) { return e.pr
 template <class T> inline constexpr bool is_tree = false;
 template <class Expr> inline constexpr bool is_tree<tree<Expr>> = true;
 
-template <class Expr> void measure(const tree<Expr>& e, extent& known) {
-    const Expr& node = e.proto_expr_;
-    if constexpr (Expr::proto_arity_c == 0) node.child0.measure(known);
-    if constexpr (Expr::proto_arity_c > 0) measure(node.child0, known);
-    if constexpr (Expr::proto_arity_c > 1) measure(node.child1, known);
-    if constexpr (Expr::proto_arity_c > 2) measure(node.child2, known);
-}
+/// Elements that are only stored have a shape, but never reach a kernel.
+template <class T> inline constexpr type stored_type = type::u8;
+template <element T> inline constexpr type stored_type<T> = type_of<T>;
 
-/// The extent of an expression that must have a shape; its context joins `outer`'s.
-template <class Expr> extent extent_within(const tree<Expr>& e, extent& outer) {
-    extent own;
-    measure(e, own);
-    if (own.size.rank == 0)
-        fail<invalid_argument>({"the expression has no size; use iota(ctx, n) for element_index()"});
-    outer.join(own.ctx);
-    return own;
-}
-
-template <class Expr> shape shape_within(const tree<Expr>& e, extent& outer) { return extent_within(e, outer).size; }
-
-template <class Expr> shape shape_of(const tree<Expr>& e) {
-    extent ignored;
-    return shape_within(e, ignored);
-}
-
-/// Adds an expression, converted to `To`, to a statement. A weak one is computed in `To`'s precision if that is
+/// Adds an expression, converted to `to`, to a statement. A weak one is computed in the precision of `to` if that is
 /// single, so that a program of floats has no double in its kernels.
-template <element To, class Expr> value_id record(const tree<Expr>& e, statement& s, frame f) {
+template <class Expr>
+node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename tree<Expr>::value_type>) {
     using own = node_traits<Expr>;
     const Expr& node = e.proto_expr_;
     if constexpr (Expr::proto_arity_c > 0) {
-        constexpr bool narrow = own::traits.weak && std::same_as<real_of<To>, float>;
-        const auto operand = [&]<std::size_t K, class Child>(std::index_sequence<K>, const Child& child) {
-            return record<single_if<typename own::types::template operand<K, typename Child::value_type>, narrow>>(
-                child, s, f);
-        };
-        std::array<value_id, 3> in{operand(std::index_sequence<0>{}, node.child0), no_value, no_value};
-        if constexpr (Expr::proto_arity_c > 1) in[1] = operand(std::index_sequence<1>{}, node.child1);
-        if constexpr (Expr::proto_arity_c > 2) in[2] = operand(std::index_sequence<2>{}, node.child2);
-        const type result = type_of<single_if<typename own::value_type, narrow>>;
-        return s.code.convert(s.code.apply(own::row, result, in[0], in[1], in[2]), type_of<To>);
+        const bool narrow = own::traits.weak && real_part(to) == type::f32;
+        node_id second = no_node, third = no_node;
+        const node_id first = lower(node.child0, s, in_single_if(own::operands[0], narrow));
+        if constexpr (Expr::proto_arity_c > 1) second = lower(node.child1, s, in_single_if(own::operands[1], narrow));
+        if constexpr (Expr::proto_arity_c > 2) third = lower(node.child2, s, in_single_if(own::operands[2], narrow));
+        return s.convert(s.apply(interned<own::row>(), in_single_if(type_of<typename own::value_type>, narrow), first,
+                                 second, third),
+                         to);
     } else if constexpr (own::traits.weak) {
-        return node.child0.template record_as<To>(s, f);
+        return node.child0.lower_as(s, to);
     } else {
-        return s.code.convert(node.child0.record(s, f), type_of<To>);
+        return s.convert(node.child0.lower(s), to);
     }
+}
+
+/// An expression's shape, which has rank 0 if it takes any, and its context.
+struct extent {
+    shape size;
+    context_state* ctx;
+};
+
+template <class Expr> extent extent_of(const tree<Expr>& e) {
+    statement s;
+    const node_id id = lower(e, s);
+    return {s.shape_of(id), s.ctx};
+}
+
+/// Throws `invalid_argument` if it has none.
+template <class Expr> shape shape_of(const tree<Expr>& e) {
+    statement s;
+    return s.sized(lower(e, s));
 }
 
 } // namespace detail

@@ -17,14 +17,19 @@ struct properties {
     bool weak = false;          ///< it is made of host scalars, and takes the precision of what it meets
     bool symbolic = false;      ///< it belongs to a function that is being traced
     bool valid = true;
+    bool elastic = false; ///< it is made of positions, and takes the rank of what it meets
 
     /// The properties of an operation on both. Whether that is weak is for the operation to say.
     friend constexpr properties operator|(properties a, properties b) {
         const auto fit = [](std::size_t x, std::size_t y) { return x == 0 || y == 0 || x == y; };
+        const bool elastic = (a.elastic || b.elastic) && (a.elastic || a.rank == 0) && (b.elastic || b.rank == 0);
+        if (a.elastic && !elastic) a.rank = 0;
+        if (b.elastic && !elastic) b.rank = 0;
         properties both{std::max(a.rank, b.rank), std::max(a.components, b.components), false,
                         a.symbolic || b.symbolic};
         both.valid = a.valid && b.valid && fit(a.rank, b.rank) && fit(a.components, b.components) &&
                      (!both.symbolic || both.rank + both.components == 0);
+        both.elastic = elastic;
         return both;
     }
 };

@@ -20,24 +20,6 @@ namespace detail {
 template <class E>
 concept transformable = array_expression<E> && (rank_of<E> <= 3) && (tree_of<E>::traits.components == 0);
 
-/// The transform of dense rows along one axis, or all for `no_axis`. Its rank is 0 if it changes nothing.
-inline fft_problem describe_fft(const shape& size, std::size_t along, type of, bool inverse) {
-    fft_problem problem{of, inverse};
-    std::size_t inner = 1;
-    for (std::size_t axis = size.rank; axis-- > 0;) {
-        const std::size_t length = size.extents[axis];
-        if (along != no_axis && axis != along) {
-            (axis > along ? inner : problem.batches) *= length;
-        } else if (length > 1) {
-            problem.skips_first = inner > 1;
-            if (inner > 1) problem.extents.at(problem.rank++) = inner;
-            problem.extents.at(problem.rank++) = length;
-        }
-    }
-    return problem;
-}
-
-/// A transform. It is computed before the statement that uses it, on the heaviest part.
 template <class Source> struct fft_leaf {
     using value_type = std::complex<as_floating<real_of<typename Source::value_type>>>;
     static constexpr properties traits{.rank = Source::traits.rank};
@@ -45,37 +27,15 @@ template <class Source> struct fft_leaf {
     Source source;
     std::size_t along;
     bool inverse;
-    std::uint64_t serial = take_serials(1);
 
-    void measure(extent& known) const {
-        agree(known.size, shape_within(source, known));
-        if (traits.rank > 1) known.prefer(false);
-    }
-
-    value_id record(statement& s, frame f) const {
-        const shape size = shape_of(source);
-        if (size.count() == 0) return record_constant(s.code, value_type{});
-        const storage& result = s.once(serial, [&] { return compute(*s.ctx); });
-        return s.read(op::load, result, type_of<value_type>, s.strided(f.at, size.rank, dense_strides(size)), false);
-    }
-
-    /// The values, row by row.
-    [[nodiscard]] storage compute(context_state& ctx) const {
-        const shape size = shape_of(source);
-        fft_problem problem = describe_fft(size, along, type_of<value_type>, inverse);
-        storage result = storage::on_part(ctx, ctx.lead, sizeof(value_type), size.count());
-        const storage* from = whole_storage<value_type>(source);
-        problem.in_place = from == nullptr || from->home != ctx.lead || problem.rank == 0 || !problem.is_smooth();
-        if (problem.in_place) {
-            statement s(&ctx, size);
-            const frame f(s);
-            s.write(op::store, {&result, type_of<value_type>, s.strided(f.at, size.rank, dense_strides(size))},
-                    detail::record<value_type>(source, s, f));
-            run(s);
-            from = &result;
-        }
-        if (problem.rank > 0) run_fft(ctx, ctx.lead, problem, from->handle(ctx.lead), result.handle(ctx.lead));
-        return result;
+    node_id lower(statement& s) const {
+        const node_id values = detail::lower(source, s, type_of<value_type>);
+        const shape size = s.sized(values);
+        const std::array<std::int64_t, 2> numbers{static_cast<std::int64_t>(along), inverse ? 1 : 0};
+        s.rules[array_op::transform].compute = compute_transform;
+        s.libraries[static_cast<std::size_t>(library::fft)] = call_vkfft;
+        return s.add({.kind = array_op::transform, .of = type_of<value_type>, .in = {values, no_node, no_node}}, size,
+                     numbers.data(), numbers.size());
     }
 };
 

@@ -3,6 +3,7 @@
 #include <fusel/codegen/tiling.hpp>
 #include <fusel/interop/mpi_transport.hpp>
 #include <fusel/runtime/context.hpp>
+#include <fusel/runtime/context_state.hpp>
 
 #include <cstddef>
 #include <cstdint>

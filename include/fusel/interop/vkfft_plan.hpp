@@ -1,7 +1,9 @@
 #pragma once
 
+#include <fusel/exec/library_call.hpp>
 #include <fusel/interop/vkfft.hpp>
-#include <fusel/runtime/storage.hpp>
+#include <fusel/plan/transform.hpp>
+#include <fusel/runtime/context_state.hpp>
 
 #include <algorithm>
 #include <array>
@@ -12,30 +14,6 @@
 #include <mutex>
 
 namespace fusel::detail {
-
-/// Transforms of dense complex data, in VkFFT's terms: the first axis is the fastest.
-struct fft_problem {
-    type of;
-    bool inverse;
-    std::size_t rank = 0;
-    std::array<std::size_t, 3> extents{1, 1, 1};
-    bool skips_first = false; ///< the first axis is not transformed
-    std::size_t batches = 1;
-    bool in_place = true;
-
-    bool operator==(const fft_problem&) const = default;
-
-    /// Whether no length needs Bluestein's algorithm.
-    [[nodiscard]] bool is_smooth() const {
-        for (std::size_t axis = skips_first ? 1 : 0; axis < rank; ++axis) {
-            std::size_t rest = extents.at(axis);
-            for (const std::size_t prime : {2U, 3U, 5U, 7U, 11U, 13U})
-                while (rest % prime == 0) rest /= prime;
-            if (rest > 1) return false;
-        }
-        return true;
-    }
-};
 
 /// VkFFT keeps the addresses of what it is given, so a plan never moves.
 class vkfft_plan {
@@ -95,14 +73,18 @@ private:
     }
 };
 
-/// Enqueues a transform on part `d`. The part keeps its latest plans; each may hold a buffer as large as its data.
-inline void run_fft(context_state& ctx, std::size_t d, const fft_problem& problem, cl_mem from, cl_mem to) {
+/// Enqueues a transform on a part. That keeps its latest plans; each may hold a buffer as large as its data.
+inline void call_vkfft(const library_call& call) {
     constexpr std::size_t most_plans = 16;
-    part& where = *ctx.parts[d];
-    if (is_double_precision(problem.of) && !where.kernels->traits.has_double) fail_without_double();
-    if (!where.is_here()) return;
+    const auto& n = call.numbers;
+    const fft_problem problem{static_cast<type>(n[0]),           n[1] != 0, n[2], {n[3], n[4], n[5]}, n[6] != 0, n[7],
+                              call.buffers[0] == call.buffers[1]};
+    part& where = *call.ctx->parts[call.part];
     const std::lock_guard lock(where.fft_mutex);
-    if (!where.fft_plans) where.fft_plans = std::make_shared<std::list<vkfft_plan>>();
+    if (!where.fft_plans) {
+        pin_module();
+        where.fft_plans = std::make_shared<std::list<vkfft_plan>>();
+    }
     auto& plans = *static_cast<std::list<vkfft_plan>*>(where.fft_plans.get());
     const auto found =
         std::find_if(plans.begin(), plans.end(), [&](const vkfft_plan& p) { return p.problem == problem; });
@@ -110,11 +92,10 @@ inline void run_fft(context_state& ctx, std::size_t d, const fft_problem& proble
         plans.splice(plans.begin(), plans, found);
     } else {
         plans.emplace_front(where, problem);
-        ctx.counts.kernels_built += 1;
+        call.ctx->counts.kernels_built += 1;
         if (plans.size() > most_plans) plans.pop_back();
     }
-    plans.front().enqueue(from, to);
-    ctx.counts.launches += 1;
+    plans.front().enqueue(call.buffers[0], call.buffers[1]);
 }
 
 } // namespace fusel::detail

@@ -34,4 +34,11 @@ struct builtin {
     std::string_view integer, floating, complex;
 };
 
+/// The built-ins that the layers below the expression language need too.
+inline constexpr std::string_view choice_formula = "convert_${M}(${a}) != (${M})0 ? ${b} : ${c}";
+inline constexpr builtin choose{"bxx",          operand_rule::common, result_rule::same,
+                                choice_formula, choice_formula,       "${a} ? ${b} : ${c}"};
+inline constexpr builtin conjunction{"bb", operand_rule::common, result_rule::boolean, "${a} & ${b}", "", ""};
+inline constexpr builtin make_complex{"xx", operand_rule::floating, result_rule::complex, "", "(${R})(${a}, ${b})", ""};
+
 } // namespace fusel::detail

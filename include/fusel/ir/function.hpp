@@ -67,7 +67,7 @@ template <class Make> const function* intern_once(std::uint64_t key, Make make) 
 }
 
 /// Adds a call for one result of a function. Each argument is converted to its parameter's type.
-inline value_id add_call(graph& code, const function& callee, std::initializer_list<value_id> arguments, type of,
+inline value_id add_call(graph& code, const function& callee, const std::vector<value_id>& arguments, type of,
                          std::size_t result = 0) {
     value_id last = no_value;
     std::size_t k = 0;

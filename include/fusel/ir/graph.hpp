@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/config.hpp>
 #include <fusel/ir/builtin.hpp>
 #include <fusel/ir/type.hpp>
 
@@ -26,6 +27,7 @@ enum class op : std::uint8_t {
     quotient,  ///< [index, divisor]
     remainder, ///< [index, divisor]
     check,     ///< [index, extent]: the index, or else 0 and a fault
+    counter,   ///< the index of a loop; `slot` is its `loop_slot`
     inside,    ///< [index, extent]: whether the index is within the extent
     load,      ///< [; index] from access `slot`
     pointer,   ///< the whole of access `slot`
@@ -35,7 +37,8 @@ enum class op : std::uint8_t {
     function,  ///< names the `function` in `definition`
     argument,  ///< [value; earlier arguments]
     call,      ///< [function; last argument]: the function's result number `slot`
-    reduce,    ///< [element; extra, function] by the `reduction` in `definition`; known to the epilogue only
+    reduce,    ///< [element; extra, function] by the `reduction` in `definition`; known once all elements are in
+    loop,      ///< as `reduce`, but over the `counter` that has its `slot`, and known at once
     store,     ///< [value; index, condition] to access `slot`
     add,       ///< as `store`, but adds atomically
     tally,     ///< [bin]: counts it among the `slot` counters of its work-group
@@ -47,10 +50,15 @@ enum class op : std::uint8_t {
     result,      ///< [value; index] to access `slot`, once, in the epilogue
 };
 
+/// Tells a loop by the number of loops around it, and its extent.
+constexpr std::uint64_t loop_slot(std::size_t depth, std::size_t extent) { return extent << 8U | depth; }
+constexpr std::size_t loop_depth(std::uint64_t slot) { return slot & 255U; }
+constexpr std::size_t loop_extent(std::uint64_t slot) { return slot >> 8U; }
+
 struct node {
     op kind;
     type of;
-    std::uint16_t shares = 0; ///< of a store: one more than the slot of a load from the same buffer, if there is one
+    std::uint16_t shares = 0; ///< one more than the slot of the access whose buffer argument this one uses, if any
     std::array<value_id, 3> in{no_value, no_value, no_value};
     std::uint64_t slot = 0;
     const void* definition = nullptr;
@@ -79,7 +87,7 @@ struct graph {
 
     bool operator==(const graph&) const = default;
 
-    value_id add(const node& n) {
+    FUSEL_DETAIL_APART value_id add(const node& n) {
         values.push_back(n);
         return static_cast<value_id>(values.size() - 1);
     }
@@ -91,6 +99,7 @@ struct graph {
         return add({.kind = op::convert, .of = to, .in = {value, no_value, no_value}});
     }
 
+    /// The row must be interned.
     value_id apply(const builtin& row, type result, value_id a, value_id b = no_value, value_id c = no_value) {
         return add({.kind = op::builtin, .of = result, .in = {a, b, c}, .definition = &row});
     }
@@ -120,12 +129,5 @@ struct graph {
         return seed;
     }
 };
-
-/// The built-ins that the layers below the expression language need too.
-inline constexpr std::string_view choice_formula = "convert_${M}(${a}) != (${M})0 ? ${b} : ${c}";
-inline constexpr builtin choose{"bxx",          operand_rule::common, result_rule::same,
-                                choice_formula, choice_formula,       "${a} ? ${b} : ${c}"};
-inline constexpr builtin conjunction{"bb", operand_rule::common, result_rule::boolean, "${a} & ${b}", "", ""};
-inline constexpr builtin make_complex{"xx", operand_rule::floating, result_rule::complex, "", "(${R})(${a}, ${b})", ""};
 
 } // namespace fusel::detail

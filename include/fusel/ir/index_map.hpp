@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/ir/affine.hpp>
 #include <fusel/ir/graph.hpp>
 #include <fusel/ir/shape.hpp>
 
@@ -11,101 +12,21 @@
 
 namespace fusel::detail {
 
-/// A half-open range of positions, indices or bytes.
-struct interval {
-    std::int64_t begin = 0, end = 0;
-
-    [[nodiscard]] bool empty() const { return begin >= end; }
-    [[nodiscard]] std::int64_t size() const { return empty() ? 0 : end - begin; }
-    [[nodiscard]] bool covers(interval other) const { return begin <= other.begin && other.end <= end; }
-    bool operator==(const interval&) const = default;
-};
-
-/// The common part of two intervals; all empty results are equal.
-inline interval intersect(interval a, interval b) {
-    const interval common{std::max(a.begin, b.begin), std::min(a.end, b.end)};
-    return common.empty() ? interval{} : common;
-}
-
-inline interval hull(interval a, interval b) {
-    if (a.empty() || b.empty()) return a.empty() ? b : a;
-    return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
-}
-
-/// Beyond every index, yet safe to add offsets to.
-inline constexpr std::int64_t far_index = std::int64_t{1} << 62U;
-
-/// `offset + step * position`.
-struct affine_map {
-    std::int64_t offset = 0, step = 1;
-
-    [[nodiscard]] std::int64_t at(std::int64_t position) const { return offset + step * position; }
-
-    /// The map `outer.at(at(position))`.
-    [[nodiscard]] affine_map then(affine_map outer) const { return {outer.at(offset), outer.step * step}; }
-
-    /// The positions, among `within`, whose index lies in `indices`.
-    [[nodiscard]] interval preimage(interval indices, interval within) const {
-        if (step == 0) return indices.covers({offset, offset + 1}) ? within : interval{};
-        if (step < 0) return affine_map{-offset, -step}.preimage({1 - indices.end, 1 - indices.begin}, within);
-        const auto first_reaching = [&](std::int64_t index) {
-            return (index - offset) / step + ((index - offset) % step > 0 ? 1 : 0);
-        };
-        return intersect({first_reaching(indices.begin), first_reaching(indices.end)}, within);
-    }
-
-    bool operator==(const affine_map&) const = default;
-};
-
-/// `offset`, plus a step for each axis.
-struct strides {
-    std::int64_t offset = 0;
-    std::array<std::int64_t, max_rank> steps{};
-
-    /// Along the first axis.
-    [[nodiscard]] affine_map outer() const { return {offset, steps[0]}; }
-
-    [[nodiscard]] strides then(affine_map path) const {
-        strides result{path.at(offset), steps};
-        for (std::int64_t& step : result.steps) step *= path.step;
-        return result;
-    }
-
-    [[nodiscard]] strides plus(strides other) const {
-        other.offset += offset;
-        for (std::size_t axis = 0; axis < max_rank; ++axis) other.steps[axis] += steps[axis];
-        return other;
-    }
-
-    bool operator==(const strides&) const = default;
-};
-
-/// Elements side by side, with the last axis fastest, or the first if `reversed`.
-inline strides dense_strides(const shape& size, bool reversed = false) {
-    strides layout;
-    std::int64_t step = 1;
-    for (std::size_t k = 0; k < size.rank; ++k) {
-        const std::size_t axis = reversed ? k : size.rank - 1 - k;
-        layout.steps[axis] = step;
-        step *= static_cast<std::int64_t>(size.extents[axis]);
-    }
-    return layout;
-}
-
 using map_id = std::uint32_t;
 inline constexpr map_id position_map = 0;    ///< each position reads its own element
 inline constexpr map_id no_map = ~map_id{0}; ///< all positions read element 0
 
 /// The host's copy of an index node, with the values that the kernel will get as arguments.
 struct index_map {
-    op kind; ///< `position` to `check`; `parameter` for a fixed index; `load` for one that comes from data
+    op kind; ///< `position` to `counter`; `parameter` for a fixed index; `load` for one that comes from data
     map_id parent = no_map, other = no_map;
     affine_map own{};        ///< for `affine` and `parameter`; the offset is a position's axis
     std::int64_t extent = 0; ///< of a position or a boundary, or the divisor
     value_id value = no_value;
     bool linear = true; ///< no data and no division take part
     bool from_data = false;
-    strides interior{}; ///< the whole chain, where it is linear and meets no boundary
+    bool looped = false; ///< the counter of a loop takes part, which `interior` leaves out
+    strides interior{};  ///< the whole chain, where it is linear and meets no boundary
 };
 
 /// Over `positions` of the first axis, and all of the other axes, the index lies between `path.at(p)` and `spread`

@@ -17,6 +17,14 @@ struct shape {
 
     std::size_t rank = 0;
     std::array<std::size_t, max_rank> extents{};
+    std::size_t stretch = 0; ///< a bit for each axis of extent 1 that stretches to fit other shapes
+
+    [[nodiscard]] bool stretches(std::size_t axis) const { return (stretch >> axis & 1U) != 0; }
+
+    void add_axis(std::size_t extent, bool may_stretch = false) {
+        if (may_stretch) stretch |= std::size_t{1} << rank;
+        extents[rank++] = extent;
+    }
 
     static shape line(std::size_t size) { return {.rank = 1, .extents = {size}}; }
 
@@ -29,14 +37,8 @@ struct shape {
     [[nodiscard]] shape without(std::size_t dropped) const {
         shape rest;
         for (std::size_t axis = 0; axis < rank; ++axis)
-            if (axis != dropped) rest.extents[rest.rank++] = extents[axis];
+            if (axis != dropped) rest.add_axis(extents[axis], stretches(axis));
         return rest;
-    }
-
-    [[nodiscard]] shape reversed() const {
-        shape other = *this;
-        for (std::size_t axis = 0; axis < rank; ++axis) other.extents[axis] = extents[rank - 1 - axis];
-        return other;
     }
 
     bool operator==(const shape& other) const {
@@ -67,12 +69,34 @@ inline void check_countable(const shape& s) {
     fail<size_mismatch>({"operands differ in size: ", to_string(a), " and ", to_string(b)});
 }
 
-/// Takes `other` into the shape that is `known` so far, or throws `size_mismatch`.
+/// Takes `other` into the shape that is `known` so far, if they fit each other.
+inline bool try_to_agree(shape& known, const shape& other) {
+    if (known.rank == 0) known = other;
+    if (other.rank == 0) return true;
+    shape both = known;
+    for (std::size_t axis = 0; axis < known.rank; ++axis) {
+        if (known.stretches(axis))
+            both.extents[axis] = other.extents[axis];
+        else if (!other.stretches(axis) && known.extents[axis] != other.extents[axis])
+            return false;
+    }
+    both.stretch &= other.stretch;
+    known = both;
+    return known.rank == other.rank;
+}
+
+/// The same, or `size_mismatch`.
 inline void agree(shape& known, const shape& other) {
-    if (known.rank == 0)
-        known = other;
-    else if (other.rank != 0 && known != other)
-        fail_to_agree(known, other);
+    if (!try_to_agree(known, other)) fail_to_agree(known, other);
+}
+
+inline void check_index(std::size_t i, std::size_t size) {
+    if (i >= size) fail<out_of_range>({"index ", static_cast<std::ptrdiff_t>(i), " is outside a size of ", size});
+}
+
+inline void check_axis(std::size_t k, std::size_t rank) {
+    if (k >= rank)
+        fail<out_of_range>({"there is no axis ", static_cast<std::ptrdiff_t>(k), " in an expression of rank ", rank});
 }
 
 } // namespace fusel::detail

@@ -20,6 +20,11 @@ constexpr type real_part(type t) {
     return t == type::c32 ? type::f32 : type::f64;
 }
 
+constexpr type in_single_if(type t, bool narrow) {
+    if (!narrow || !is_double_precision(t)) return t;
+    return t == type::f64 ? type::f32 : type::c32;
+}
+
 constexpr std::size_t size_of(type t) {
     if (t <= type::u8) return 1;
     if (t <= type::u16) return 2;

@@ -2,7 +2,7 @@
 
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/operators.hpp>
-#include <fusel/linalg/sparse/product.hpp>
+#include <fusel/linalg/sparse/csr.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -46,38 +46,27 @@ inline void check_sparse_shape(std::size_t rows, std::size_t cols) {
             {"a sparse matrix cannot be ", static_cast<std::int64_t>(rows), " x ", static_cast<std::int64_t>(cols)});
 }
 
+// A sparse matrix is a storage of its values, to which its pattern is attached.
+
+/// Null for a matrix of no context.
+const sparse_structure* structure_of(const storage& values);
+/// Uninitialised values for a new pattern.
+storage make_sparse(context_state& ctx, std::size_t rows, std::size_t cols, csr_pattern csr, std::size_t element);
+/// Sets the values of this process from those of its entries, row by row. Waits.
+void upload_entries(const storage& values, const void* entries);
+storage diagonal_of(const storage& values, type of);
+storage transpose_of(const storage& values);
+node_id add_sparse_product(statement& s, const storage& values, type entry, node_id x);
+
 template <class T, class X> struct sparse_product_leaf {
     using value_type = typename typing<rows::times, typed<T, false>, typed_of<X>>::result;
     static constexpr properties traits{.rank = 1, .components = X::traits.components};
-    static constexpr std::size_t serials = sparse_product::serials + 1;
 
-    std::shared_ptr<const shared_storage> matrix;
+    storage_handle matrix;
     X x;
-    std::uint64_t serial = take_serials(serials * component_count<X>);
 
-    void measure(extent& known) const {
-        const storage& values = matrix->current();
-        const shape size{2, {values.pattern ? values.pattern->rows() : 0, values.pattern ? values.pattern->cols() : 0}};
-        extent own;
-        detail::measure(x, own);
-        if (own.size.rank != 0 && own.size.count() != size.extents[1])
-            fail<size_mismatch>({"cannot multiply ", to_string(size), " by ", to_string(own.size)});
-        known.join(values.ctx.get());
-        known.join(own.ctx);
-        agree(known.size, size.without(1));
-    }
-
-    value_id record(statement& s, frame f) const {
-        const storage& values = matrix->current();
-        if (!values.pattern || values.pattern->nonzeros == 0) return record_constant(s.code, value_type{});
-        const std::uint64_t first = serial + serials * (traits.components == 0 ? 0 : f.component);
-        const storage* factor = whole_storage<value_type>(x);
-        if (factor == nullptr || factor->offsets != values.pattern->column_cuts)
-            factor = &s.once(first, [&] {
-                return materialize<value_type>(x, {*s.ctx, sizeof(value_type), values.pattern->column_cuts},
-                                               f.component);
-            });
-        return sparse_product{values, *factor, type_of<T>, type_of<value_type>, first + 1}.record(s, f.at[0]);
+    node_id lower(statement& s) const {
+        return add_sparse_product(s, matrix->current(), type_of<T>, detail::lower(x, s, type_of<value_type>));
     }
 };
 
@@ -134,15 +123,11 @@ public:
     sparse_matrix(detail::from_pattern /*tag*/, const fusel::context& ctx, std::size_t rows, std::size_t cols,
                   const Values& val, MakePattern make) {
         detail::csr_pattern csr;
-        state_of(ctx).together(rows, [&] {
+        together(&state_of(ctx), rows, [&] {
             detail::check_sparse_shape(rows, cols);
             csr = make();
         });
-        state_of(ctx).together(cols, [] {});
-        auto made = std::make_shared<const detail::sparse_pattern>(state_of(ctx), rows, cols, std::move(csr));
-        detail::storage values = detail::make_lists(state_of(ctx), sizeof(T), made->stages[0].indices.offsets);
-        values.pattern = std::move(made);
-        data_.reset(std::move(values));
+        data_.reset(make_sparse(state_of(ctx), rows, cols, std::move(csr), sizeof(T)));
         upload_values(val);
     }
 
@@ -168,7 +153,7 @@ public:
     /// New values on the same pattern, in the order in which the first were given. Waits. Throws `size_mismatch`.
     template <range_of<T> Values = std::vector<T>> void set_values(const Values& val) {
         const std::size_t given = pattern() != nullptr ? pattern()->given : 0;
-        detail::together(data_.data().ctx.get(), [&] {
+        detail::together(data_.data().ctx.get(), 0, [&] {
             if (detail::host_size(val) != given)
                 detail::fail<size_mismatch>(
                     {"there are ", detail::host_size(val), " new values for ", given, " entries"});
@@ -179,7 +164,7 @@ public:
     /// A copy of the main diagonal. Waits.
     [[nodiscard]] vector<T> diagonal() const {
         if (pattern() == nullptr) return {};
-        return detail::vector_over<T>(pattern()->diagonal(data_.data(), detail::type_of<T>));
+        return detail::vector_over<T>(diagonal_of(data_.data(), detail::type_of<T>));
     }
 
     /// A transposed copy, not conjugated. It is made on the host, and waits.
@@ -187,18 +172,9 @@ public:
 
     /// The same, as a member.
     [[nodiscard]] sparse_matrix transposed() const {
-        if (pattern() == nullptr) return {};
-        data_.data().ctx->refuse_ranks("transposing a sparse matrix");
-        auto [i, j] = pattern()->coordinates();
-        std::vector<T> val(i.size());
-        detail::download(data_.data(), 0, val.data(), val.size() * sizeof(T));
-        std::size_t kept = 0;
-        for (std::size_t slot = 0; slot < val.size(); ++slot)
-            if (i[slot] >= 0) val[kept++] = val[slot];
-        val.resize(kept);
-        std::erase(i, -1);
-        std::erase(j, -1);
-        return from_triplets(context(), cols(), rows(), j, i, val);
+        sparse_matrix result;
+        if (pattern() != nullptr) result.data_.reset(transpose_of(data_.data()));
+        return result;
     }
 
     /// The product with a vector or a multivector, as an expression. Throws `size_mismatch` at each use.
@@ -212,10 +188,10 @@ public:
 private:
     detail::variable data_;
 
-    [[nodiscard]] const detail::sparse_pattern* pattern() const { return data_.data().pattern.get(); }
+    [[nodiscard]] const detail::sparse_structure* pattern() const { return structure_of(data_.data()); }
 
     template <class Values> void upload_values(const Values& val) {
-        const detail::storage& data = data_.data();
+
         const detail::index_list& destinations = pattern()->destinations;
         std::vector<T> entries(pattern()->given);
         std::size_t k = 0;
@@ -223,13 +199,7 @@ private:
             entries[destinations.empty() ? k : detail::place_at(destinations[k])] += detail::convert_element<T>(value);
             ++k;
         }
-        for (std::size_t d = 0; d < data.blocks.size(); ++d) {
-            if (!data.ctx->is_here(d)) continue;
-            std::vector<T> slots(data.part_size(d));
-            pattern()->on_host[d].entries.for_each_item(
-                [&](std::size_t entry, std::size_t slot) { slots[slot] = entries[entry]; });
-            detail::upload_list(data, d, slots.data());
-        }
+        upload_entries(data_.data(), entries.data());
     }
 };
 
@@ -244,3 +214,7 @@ template <floating_element T, array_expression X>
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/linalg/sparse_matrix.ipp>
+#endif

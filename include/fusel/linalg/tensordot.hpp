@@ -27,7 +27,7 @@ inline std::array<placement, 2> place_factors(const shape& a, const shape& b, st
     if (axis_a != no_axis && a.extents[axis_a] != b.extents[axis_b])
         fail<size_mismatch>(
             {"cannot multiply ", to_string(a), " by ", to_string(b), " along axes ", axis_a, " and ", axis_b});
-    placement first{a}, second;
+    placement first{{a.rank, a.extents}}, second;
     for (std::size_t k = 0; k < a.rank; ++k) first.drivers[k] = k;
     for (std::size_t k = 0; k < b.rank; ++k) {
         second.drivers[k] = k == axis_b ? axis_a : first.size.rank;
@@ -51,14 +51,14 @@ template <class A, class B, bool Share> struct products_leaf {
     B b;
     std::size_t axis_a = no_axis, axis_b = no_axis;
 
-    [[nodiscard]] auto expanded() const {
-        const auto [first, second] = place_factors(shape_of(a), shape_of(b), axis_a, axis_b);
-        return make_terminal(axes_leaf<A, traits.rank, placement, false>{a, first}) *
-               make_terminal(axes_leaf<B, traits.rank, placement, false>{b, second});
+    node_id lower(statement& s) const {
+        using types = typing<rows::times, typed<typename A::value_type, false>, typed<typename B::value_type, false>>;
+        const node_id left = detail::lower(a, s, type_of<typename types::template operand<0, typename A::value_type>>);
+        const node_id right = detail::lower(b, s, type_of<typename types::template operand<1, typename B::value_type>>);
+        const auto [first, second] = place_factors(s.sized(left), s.sized(right), axis_a, axis_b);
+        const node_id x = s.view(left, first(s.sized(left)));
+        return s.apply(interned<rows::times>(), type_of<value_type>, x, s.view(right, second(s.sized(right))));
     }
-
-    void measure(extent& known) const { detail::measure(expanded(), known); }
-    value_id record(statement& s, frame f) const { return detail::record<value_type>(expanded(), s, f); }
 };
 
 template <class A, class B>

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fusel/base/action_ref.hpp>
+#include <fusel/runtime/counters.hpp>
 #include <fusel/runtime/part.hpp>
-#include <fusel/runtime/statistics.hpp>
+#include <fusel/runtime/plan_cache.hpp>
+#include <fusel/runtime/queues.hpp>
 #include <fusel/runtime/transport.hpp>
 #include <fusel/runtime/weights.hpp>
 
@@ -19,6 +22,9 @@ struct context_state : std::enable_shared_from_this<context_state> {
     device_weights weights;
     std::size_t lead = 0;               ///< the heaviest part: it holds scalars and finishes reductions
     std::unique_ptr<transport> network; ///< if the parts lie in several processes
+    plan_cache plans;
+    std::atomic<std::uint64_t> sparse_patterns = 0; ///< made so far
+    const bool shows_plans = switched_on("FUSEL_SHOW_KERNELS");
 
     [[nodiscard]] std::size_t size() const { return parts.size(); }
 
@@ -33,8 +39,11 @@ struct context_state : std::enable_shared_from_this<context_state> {
     }
 
     /// Runs an action that talks to no other process. If it throws in any, or they differ in `size`, all throw.
-    template <class Action> void together(std::size_t size, Action action) const {
-        if (!network) return action();
+    FUSEL_DETAIL_APART void together(std::size_t size, action_ref action) const {
+        if (!network) {
+            action();
+            return;
+        }
         std::exception_ptr failure;
         try {
             action();
@@ -55,7 +64,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
     }
 
     /// Ends every call that waited. Throws `out_of_range` if a kernel has met a bad index.
-    void after_wait() {
+    FUSEL_DETAIL_APART void after_wait() {
         counts.host_waits += 1;
         if (std::none_of(parts.begin(), parts.end(), [](const auto& p) { return p->may_have_faults(); })) return;
         together(0, [&] {
@@ -67,11 +76,6 @@ struct context_state : std::enable_shared_from_this<context_state> {
     }
 };
 
-/// As the member, for data that may have no context.
-template <class Action> void together(const context_state* ctx, Action action) {
-    ctx != nullptr ? ctx->together(0, action) : action();
-}
-
 /// A stand-in for a part of another process. Those with equal traits share their kernels.
 FUSEL_DETAIL_COLD inline std::unique_ptr<part> make_remote_part(context_state& ctx, const device_traits& traits) {
     for (const auto& earlier : ctx.parts)
@@ -79,47 +83,11 @@ FUSEL_DETAIL_COLD inline std::unique_ptr<part> make_remote_part(context_state& c
     return std::make_unique<part>(std::make_shared<kernel_cache>(traits, ctx.counts));
 }
 
-FUSEL_DETAIL_COLD inline cl::CommandQueue make_queue(cl_context context, const cl::Device& device) {
-    cl_int status = CL_SUCCESS;
-    // The call is deprecated for users who target OpenCL 2, but it is the only one that every driver has.
-#if defined(__GNUC__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-#endif
-    cl::CommandQueue queue(clCreateCommandQueue(context, device(), 0, &status));
-#if defined(__GNUC__)
-#pragma GCC diagnostic pop
-#endif
-    check(status, "clCreateCommandQueue");
-    return queue;
-}
-
-/// Intel's driver refuses an OpenCL context that only its queues still hold.
-struct queues_with_contexts : std::vector<cl::CommandQueue> {
-    std::vector<cl::Context> contexts;
-};
-
-/// A queue for each device. Each device has an OpenCL context to itself, so that no driver moves its buffers.
-FUSEL_DETAIL_COLD inline queues_with_contexts make_queues(const std::vector<cl::Device>& devices) {
-    queues_with_contexts queues;
-    std::vector<cl::Context>& contexts = queues.contexts;
-    contexts.resize(devices.size());
-    for (std::size_t d = 0; d < devices.size(); ++d) {
-        if (devices[d]() == nullptr) fail<invalid_argument>({"device ", d, " is null"});
-        std::size_t first = 0;
-        while (devices[first]() != devices[d]()) ++first;
-        cl_int status = CL_SUCCESS;
-        if (first == d)
-            contexts[d] = cl::Context(clCreateContext(nullptr, 1, &devices[d](), nullptr, nullptr, &status));
-        check(status, "clCreateContext");
-        queues.push_back(make_queue(contexts[first](), devices[d]));
-    }
-    return queues;
-}
-
 /// A state without weights.
 FUSEL_DETAIL_COLD inline std::shared_ptr<context_state> make_state(const std::vector<cl::CommandQueue>& queues) {
     if (queues.empty()) fail<no_device>({"a context needs at least one device, and the list is empty"});
+    process::refuse_after_fork();
+    pin_module();
     std::shared_ptr<context_state> state(new context_state, [](context_state* dead) {
         if (!process::exiting()) delete dead;
     });

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <fusel/runtime/storage.hpp>
-#include <fusel/runtime/transfer.hpp>
+#include <fusel/graph/partition.hpp>
+#include <fusel/runtime/staging.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -51,13 +51,6 @@ public:
         ctx_.counts.bytes_exchanged += bytes;
     }
 
-    /// Sends the bytes of `from` from `first` on, from whichever parts hold them.
-    void send(const storage& from, std::size_t first, address to, std::size_t bytes) {
-        for_each_part(from, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
-            send({d, from.blocks[d]->handle(), offset}, {to.part, to.buffer, to.offset + done}, size);
-        });
-    }
-
     /// Waits, if anything has to travel. Given the part to which all of it goes, processes take one collective step.
     void complete(std::size_t center = no_part) {
         const std::size_t between_ranks = std::exchange(between_ranks_, 0);
@@ -93,21 +86,5 @@ private:
 
     [[nodiscard]] int rank_of(std::size_t d) const { return ctx_.parts[d]->about.rank; }
 };
-
-/// Sends a range of one storage to a range of another that does not overlap it, whatever their partitions.
-inline void send_range(exchange& traffic, const storage& from, std::size_t first, const storage& to, std::size_t target,
-                       std::size_t bytes) {
-    for_each_part(to, target, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
-        traffic.send(from, first + done, {d, to.handle(d), offset}, size);
-    });
-}
-
-/// Copies the first `bytes` between two such storages.
-inline void copy_bytes(const storage& from, const storage& to, std::size_t bytes) {
-    if (bytes == 0) return;
-    exchange traffic(*to.ctx);
-    send_range(traffic, from, 0, to, 0, bytes);
-    traffic.complete();
-}
 
 } // namespace fusel::detail

@@ -112,17 +112,17 @@ public:
         return fault_();
     }
 
-    /// For the groups of a reduction. Null on a part of another process, as is the next.
+    /// For the groups of a reduction.
     cl::Buffer reduction_workspace(std::size_t bytes) {
-        return is_here() ? reduction_workspace_.of_at_least(bytes, context(), queue()) : cl::Buffer();
+        return reduction_workspace_.of_at_least(bytes, context(), queue());
     }
 
-    /// For the groups of a scan, with an epoch that no tile status in it has.
-    std::pair<cl::Buffer, std::size_t> tile_statuses(std::size_t bytes) {
+    /// For the groups of a scan. It sets an `epoch` that no tile status in it has.
+    cl::Buffer tile_statuses(std::size_t bytes, std::size_t& epoch) {
         constexpr std::size_t epochs = std::size_t{1} << 30U;
-        const std::size_t turn = scans_++ % epochs;
-        if (turn == 0) tile_statuses_.drop();
-        return {is_here() ? tile_statuses_.of_at_least(bytes, context(), queue()) : cl::Buffer(), turn + 1};
+        epoch = scans_++ % epochs + 1;
+        if (epoch == 1) tile_statuses_.drop();
+        return tile_statuses_.of_at_least(bytes, context(), queue());
     }
 
     /// To be called once a kernel that has the fault buffer is enqueued.

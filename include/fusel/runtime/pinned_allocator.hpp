@@ -9,6 +9,11 @@
 
 namespace fusel {
 
+namespace detail {
+std::byte* allocate_pinned(context_state& ctx, std::size_t bytes);
+void release_pinned(context_state& ctx, std::byte* start) noexcept;
+} // namespace detail
+
 /// An allocator of host memory that moves to and from the context's heaviest device at the bus's speed.
 /// Allocating and freeing wait, and cost far more than `new`.
 template <class T>
@@ -27,10 +32,13 @@ public:
     [[nodiscard]] T* allocate(std::size_t n) {
         if (n > std::numeric_limits<std::size_t>::max() / sizeof(T))
             detail::fail<out_of_memory>({"cannot pin ", n, " elements of ", sizeof(T), " bytes"});
-        return reinterpret_cast<T*>(memory().allocate(std::max<std::size_t>(n * sizeof(T), 1)));
+        return reinterpret_cast<T*>(
+            detail::allocate_pinned(state_of(context_), std::max<std::size_t>(n * sizeof(T), 1)));
     }
 
-    void deallocate(T* start, std::size_t /*n*/) noexcept { memory().release(reinterpret_cast<std::byte*>(start)); }
+    void deallocate(T* start, std::size_t /*n*/) noexcept {
+        detail::release_pinned(state_of(context_), reinterpret_cast<std::byte*>(start));
+    }
 
     [[nodiscard]] const fusel::context& context() const { return context_; }
 
@@ -38,11 +46,10 @@ public:
 
 private:
     fusel::context context_;
-
-    detail::pinned_memory& memory() {
-        detail::context_state& state = state_of(context_);
-        return state.parts[state.is_here(state.lead) ? state.lead : state.own_parts().first]->pinned;
-    }
 };
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/runtime/pinned_allocator.ipp>
+#endif

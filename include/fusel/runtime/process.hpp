@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/runtime/opencl.hpp>
+#include <fusel/runtime/process_wide.hpp>
 #include <fusel/runtime/profile.hpp>
 
 #include <algorithm>
@@ -9,11 +10,9 @@
 #include <mutex>
 #include <vector>
 
-// Whether this is part of a program, not of a shared library, whose runtime can end one module before the others.
-#if defined(__GLIBC__) && defined(__GLIBCXX__) && (defined(__PIE__) || !defined(__PIC__))
-#define FUSEL_DETAIL_ENDS_PROGRAM
-#include <cxxabi.h>
-extern "C" void* __dso_handle; // NOLINT(*-reserved-identifier, *-identifier-naming, *-redundant-declaration)
+#if __has_include(<pthread.h>) && !defined(_WIN32)
+#define FUSEL_DETAIL_FORKS
+#include <pthread.h>
 #endif
 
 namespace fusel::detail {
@@ -42,25 +41,33 @@ class process {
 public:
     profile_table profile;
 
-    static process& get() {
-        static process& only = *new process;
+    FUSEL_DETAIL_APART static process& get() {
+        static auto& only = process_wide<process>(singleton::process);
         return only;
     }
 
-    static bool exiting() { return leaving.load(std::memory_order_relaxed); }
+    static bool exiting() { return get().leaving_.load(std::memory_order_relaxed); }
+    static void begin_exit() { get().leaving_ = true; }
 
-    static void begin_exit() { leaving = true; }
+    /// A driver's threads do not follow a fork, so its calls would never return. Throws `unsupported`.
+    static void refuse_after_fork() {
+        if (get().forked_)
+            fail<unsupported>({"OpenCL does not work in the child of a fork, once the parent has used it"});
+    }
 
     FUSEL_DETAIL_COLD void join(process_member& member) {
         const std::lock_guard lock(mutex_);
         members_.push_back(&member);
+        if (std::exchange(watching_, true)) return;
         // Now that a driver is loaded, this runs before the destructors of its statics.
-        if (!std::exchange(watching_, true))
-            std::atexit([] {
-                begin_exit();
-                get().drain();
-                get().profile.print();
-            });
+        std::atexit([] {
+            begin_exit();
+            get().drain();
+            if (!get().forked_) get().profile.print();
+        });
+#ifdef FUSEL_DETAIL_FORKS
+        pthread_atfork(nullptr, nullptr, [] { get().leaving_ = get().forked_ = true; });
+#endif
     }
 
     FUSEL_DETAIL_COLD void leave(process_member& member) {
@@ -68,9 +75,16 @@ public:
         std::erase(members_, &member);
     }
 
-    FUSEL_DETAIL_COLD void drain() {
+    /// Returns whether a container holds data.
+    FUSEL_DETAIL_COLD bool drain() {
+        if (forked_) return false;
         const std::lock_guard lock(mutex_);
-        for (process_member* member : members_) member->drain();
+        bool in_use = false;
+        for (process_member* member : members_) {
+            member->drain();
+            in_use = in_use || member->holds_data();
+        }
+        return in_use;
     }
 
     FUSEL_DETAIL_COLD void release_spare_memory() {
@@ -78,44 +92,11 @@ public:
         for (process_member* member : members_) member->release_spare_memory();
     }
 
-    FUSEL_DETAIL_COLD bool holds_data() {
-        const std::lock_guard lock(mutex_);
-        return std::any_of(members_.begin(), members_.end(),
-                           [](process_member* member) { return member->holds_data(); });
-    }
-
 private:
-    static inline std::atomic<bool> leaving = false;
+    std::atomic<bool> leaving_ = false, forked_ = false;
     std::mutex mutex_;
     std::vector<process_member*> members_;
     bool watching_ = false;
 };
-
-/// A driver's compiler makes its statics at their first use, so they die before any `atexit` function or older
-/// static of the program. The main thread's `thread_local` objects die earlier still.
-///
-/// A static destructor that needs a new kernel would crash in that compiler. So if containers outlive `main`, the
-/// program's destructors are run now, in their usual order, while every library is still whole.
-template <bool EndsProgram> struct exit_sentinel {
-    ~exit_sentinel() {
-        if constexpr (EndsProgram) process::begin_exit(); // a library's may be that of any thread
-        process::get().drain();
-#ifdef FUSEL_DETAIL_ENDS_PROGRAM
-        if constexpr (EndsProgram)
-            if (process::get().holds_data()) __cxxabiv1::__cxa_finalize(static_cast<void*>(&__dso_handle));
-#endif
-    }
-
-    static bool post() {
-        thread_local const exit_sentinel main_thread;
-        return true;
-    }
-};
-
-#ifdef FUSEL_DETAIL_ENDS_PROGRAM
-inline const bool program_is_watched = exit_sentinel<true>::post();
-#else
-inline const bool library_is_watched = exit_sentinel<false>::post();
-#endif
 
 } // namespace fusel::detail

@@ -9,11 +9,6 @@
 
 namespace fusel::detail {
 
-/// The name under which a kernel appears in the profile and in `FUSEL_SHOW_KERNELS`.
-FUSEL_DETAIL_COLD inline std::string label_of(std::string_view name, std::string_view source) {
-    return concat({name, " #", std::hash<std::string_view>{}(source) % 1000000});
-}
-
 /// The table that `FUSEL_PROFILE` asks for.
 class profile_table {
 public:

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <fusel/codegen/program_text.hpp>
+#include <fusel/runtime/counters.hpp>
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/disk_cache.hpp>
 #include <fusel/runtime/profile.hpp>
-#include <fusel/runtime/statistics.hpp>
 
 #include <cstdio>
 #include <map>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 
 namespace fusel {
@@ -19,20 +18,4 @@ struct statistics {
     std::size_t allocations = 0;      ///< buffers that the pool had to ask the driver for
 };
 
-namespace detail {
-
-class counter {
-public:
-    void operator+=(std::size_t amount) { value_.fetch_add(amount, std::memory_order_relaxed); }
-    [[nodiscard]] std::size_t get() const { return value_.load(std::memory_order_relaxed); }
-
-private:
-    std::atomic<std::size_t> value_{0};
-};
-
-struct counters {
-    counter kernels_built, disk_cache_hits, launches, host_waits, bytes_uploaded, bytes_downloaded, bytes_exchanged;
-};
-
-} // namespace detail
 } // namespace fusel

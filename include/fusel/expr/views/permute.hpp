@@ -27,30 +27,9 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
     Indices indices;
     Boundary boundary;
 
-    void measure(extent& known) const {
-        shape_within(source, known);
-        detail::measure(indices, known);
-        boundary.measure(known);
-    }
-
-    value_id record(statement& s, frame f) const {
-        return boundary.read(source, s, gathered(s, f, Boundary::has_value, false));
-    }
-
-    place locate(statement& s, frame f) const {
-        const bounded_frame chosen = gathered(s, f, Boundary::has_value || boundary.kind == op::check, true);
-        place target = leaf_in(source).locate(s, chosen.within);
-        target.condition = bounded_frame::both_true(s.code, chosen.inside, target.condition);
-        return target;
-    }
-
-    bounded_frame gathered(statement& s, frame f, bool ask, bool writes) const {
-        const auto n = static_cast<std::int64_t>(shape_of(source).count());
-        if (n == 0 && (writes || !Boundary::has_value) && !s.positions().empty())
-            fail<out_of_range>({"every index is outside a size of 0"});
-        bounded_frame chosen{f};
-        chosen.bound(s, 0, s.gathered(detail::record<std::int64_t>(indices, s, f)), boundary.kind, n, ask);
-        return chosen;
+    node_id lower(statement& s) const {
+        const node_id from = detail::lower(source, s), chosen = detail::lower(indices, s, type::i64);
+        return s.gather(from, chosen, boundary.kind, boundary.lower_outside(s, type_of<value_type>));
     }
 };
 
@@ -61,7 +40,7 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
 /// Without a boundary, a bad index touches no memory and raises `out_of_range` from the next call that waits.
 /// With `zero` or `value`, a write to a bad index is dropped.
 template <array_expression E, detail::indices_for<E> I, detail::boundary_for<E> Boundary = detail::index_boundary>
-[[nodiscard]] auto permute(E&& e, I&& indices, Boundary beyond = {detail::op::check}) {
+[[nodiscard]] auto permute(E&& e, I&& indices, Boundary beyond = {detail::boundary_rule::check}) {
     using leaf = detail::permute_leaf<detail::tree_of<E>, detail::tree_of<I>, Boundary, writable_expression<E>>;
     return detail::make_terminal(
         leaf{detail::as_tree(std::forward<E>(e)), detail::as_tree(std::forward<I>(indices)), std::move(beyond)});
@@ -80,7 +59,7 @@ void scatter_add(Target&& target, const I& indices, const E& e) {
             detail::make_terminal(detail::cast_leaf<element_type, detail::tree_of<const E&>>{detail::as_tree(e)}));
         detail::assign(detail::borrow_tree(target), sums);
     } else {
-        detail::assign(permute(target, indices), detail::borrow_tree(e), detail::op::add);
+        detail::assign(permute(target, indices), detail::borrow_tree(e), detail::output_op::add);
     }
 }
 

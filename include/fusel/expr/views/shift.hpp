@@ -20,13 +20,6 @@ struct element_distance {
     template <std::integral I> element_distance(I k) : value(static_cast<std::int64_t>(k)) {}
 };
 
-/// A shift with the same effect that is no longer than the source, and for a periodic one at most half as long.
-inline std::int64_t shortest_shift(std::int64_t distance, std::int64_t size, bool periodic) {
-    if (!periodic || size == 0) return std::clamp(distance, -size, size);
-    const std::int64_t forward = (distance % size + size) % size;
-    return forward > size / 2 ? forward - size : forward;
-}
-
 template <class Source, class Boundary> struct shift_leaf {
     using value_type = typename Source::value_type;
     static constexpr properties traits = Source::traits | properties{};
@@ -35,22 +28,9 @@ template <class Source, class Boundary> struct shift_leaf {
     std::array<std::int64_t, traits.rank> distances;
     Boundary boundary;
 
-    void measure(extent& known) const {
-        const extent own = extent_within(source, known);
-        agree(known.size, own.size);
-        if (own.reversed) known.prefer(*own.reversed);
-        boundary.measure(known);
-    }
-
-    value_id record(statement& s, frame f) const {
-        const shape size = shape_of(source);
-        bounded_frame moved{f};
-        for (std::size_t axis = 0; axis < traits.rank; ++axis) {
-            const auto n = static_cast<std::int64_t>(size.extents[axis]);
-            if (const std::int64_t k = shortest_shift(distances[axis], n, boundary.kind == op::wrap); k != 0)
-                moved.bound(s, axis, s.affine(f.at[axis], {k, 1}), boundary.kind, n, Boundary::has_value);
-        }
-        return boundary.read(source, s, moved);
+    node_id lower(statement& s) const {
+        const node_id inner = detail::lower(source, s);
+        return s.shift(inner, distances.data(), boundary.kind, boundary.lower_outside(s, type_of<value_type>));
     }
 };
 

@@ -14,7 +14,7 @@ template <std::size_t Rank> struct reordering {
     std::array<std::size_t, Rank> order;
 
     axis_plan operator()(const shape& source) const {
-        axis_plan view{source};
+        axis_plan view{{source.rank}};
         for (std::size_t k = 0; k < Rank; ++k) {
             if (order[k] >= Rank || view.routes[order[k]].driver != no_axis)
                 fail<invalid_argument>({"transpose needs each of the ", Rank, " axes once, and cannot take axis ",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/linalg/sparse/part_lists.hpp>
+#include <fusel/runtime/exchange.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -26,69 +27,40 @@ inline index_list localize_columns(std::span<std::int64_t> columns, interval hel
     return ghosts;
 }
 
-/// The plan by which each part gets its ghosts of a vector.
-class halo {
-public:
-    halo() = default;
-
-    /// `ghosts[d]` are the columns that part `d` lacks of a vector that is cut at `cuts`; each process knows its own.
-    halo(context_state& ctx, type index, const std::vector<index_list>& ghosts, const std::vector<std::size_t>& cuts) {
-        const std::size_t parts = ctx.size();
-        index_list counts(parts * parts), received(parts), sent(parts);
-        std::vector<index_list> requests = ghosts;
-        for (std::size_t to = 0; to < parts; ++to) {
-            std::size_t from = 0;
-            for (std::int64_t& column : requests[to]) {
-                while (cuts[from + 1] <= place_at(column)) ++from;
-                column -= static_cast<std::int64_t>(cuts[from]);
-                ++counts[to * parts + from];
-            }
+/// Finds the routes by which each part gets its ghosts of a vector: `ghosts[d]` are the columns that part `d` lacks,
+/// and each process knows its own. Returns the elements that each part sends, by their places in it.
+inline storage find_routes(context_state& ctx, sparse_structure& a, type index, const std::vector<index_list>& ghosts) {
+    const std::vector<std::size_t>& cuts = a.column_cuts;
+    const std::size_t parts = ctx.size();
+    index_list counts(parts * parts), received(parts), sent(parts);
+    std::vector<index_list> requests = ghosts;
+    for (std::size_t to = 0; to < parts; ++to) {
+        std::size_t from = 0;
+        for (std::int64_t& column : requests[to]) {
+            while (cuts[from + 1] <= place_at(column)) ++from;
+            column -= static_cast<std::int64_t>(cuts[from]);
+            ++counts[to * parts + from];
         }
-        ctx.add_up(counts);
-        for (std::size_t k = 0; k < counts.size(); ++k) {
-            const std::size_t to = k / parts, from = k % parts;
-            if (counts[k] > 0)
-                routes_.push_back({from, to, place_at(sent[from]), place_at(received[to]), place_at(counts[k])});
-            sent[from] += counts[k];
-            received[to] += counts[k];
-        }
-        ghost_cuts_ = cuts_after(received);
-
-        // Each request travels once, against the way that the elements will take.
-        const storage asked = upload_lists(ctx, index, received, [&](std::size_t d) -> auto& { return requests[d]; });
-        wanted_ = make_lists(ctx, size_of(index), cuts_after(sent));
-        exchange traffic(ctx);
-        for (const route& r : routes_) traffic.send(r.arrival(asked), r.departure(wanted_), r.count * size_of(index));
-        traffic.complete();
     }
-
-    [[nodiscard]] bool empty() const { return routes_.empty(); }
-
-    /// Each part's ghosts of `x`.
-    [[nodiscard]] storage fetch(const storage& x, type of) const {
-        const storage outgoing = pick_all(x, of, wanted_);
-        storage ghosts(*x.ctx, size_of(of), ghost_cuts_);
-        exchange traffic(*x.ctx);
-        for (const route& r : routes_) traffic.send(r.departure(outgoing), r.arrival(ghosts), r.count * size_of(of));
-        traffic.complete();
-        return ghosts;
+    ctx.add_up(counts);
+    for (std::size_t k = 0; k < counts.size(); ++k) {
+        const std::size_t to = k / parts, from = k % parts;
+        if (counts[k] > 0)
+            a.routes.push_back({from, to, place_at(sent[from]), place_at(received[to]), place_at(counts[k])});
+        sent[from] += counts[k];
+        received[to] += counts[k];
     }
+    a.ghost_cuts = cuts_after(received);
 
-private:
-    struct route {
-        std::size_t from, to, first_sent, first_received, count;
-
-        [[nodiscard]] address departure(const storage& data) const {
-            return {from, data.handle(from), first_sent * data.element_bytes};
-        }
-        [[nodiscard]] address arrival(const storage& data) const {
-            return {to, data.handle(to), first_received * data.element_bytes};
-        }
-    };
-
-    std::vector<route> routes_;
-    std::vector<std::size_t> ghost_cuts_;
-    storage wanted_; // the elements that each part sends, by their places in it
-};
+    // Each request travels once, against the way that the elements will take.
+    const storage asked = upload_lists(ctx, index, received, [&](std::size_t d) -> auto& { return requests[d]; });
+    storage wanted = make_cut(ctx, size_of(index), cuts_after(sent));
+    exchange traffic(ctx);
+    for (const halo_route& r : a.routes)
+        traffic.send({r.to, asked.handle(r.to), r.first_received * size_of(index)},
+                     {r.from, wanted.handle(r.from), r.first_sent * size_of(index)}, r.count * size_of(index));
+    traffic.complete();
+    return wanted;
+}
 
 } // namespace fusel::detail

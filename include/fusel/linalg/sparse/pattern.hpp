@@ -3,6 +3,8 @@
 #include <fusel/linalg/sparse/halo.hpp>
 #include <fusel/linalg/sparse/layout.hpp>
 #include <fusel/linalg/sparse/part_lists.hpp>
+#include <fusel/plan/index_width.hpp>
+#include <fusel/runtime/block.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -17,12 +19,10 @@ namespace fusel::detail {
 /// A `sparse_stage` of every part, on the devices. A padding slot has the index -1.
 struct device_stage {
     storage starts, indices;
-    index_list runs, shifts; ///< by part
-    std::size_t batch = 1;   ///< the items that a work-item of a GPU loads at once
 };
 
-/// All of a sparse matrix but its values. Rows and columns are cut as new vectors of those sizes are.
-struct sparse_pattern {
+/// All of a sparse matrix but its values.
+struct sparse_pattern : attachment, sparse_structure {
     /// What the host keeps of one part, to place values and to read them back.
     struct host_part {
         sell_runs entries;
@@ -30,23 +30,20 @@ struct sparse_pattern {
         index_list diagonal; ///< the slot of each row's diagonal entry, or -1
     };
 
-    std::vector<std::size_t> row_cuts, column_cuts;
-    index_list first_rows, held_columns; ///< by part
-    std::size_t nonzeros = 0;
-    std::size_t given;       ///< the values that the user has, repeats included
-    index_list destinations; ///< as in `csr_pattern`
     std::vector<host_part> on_host;
-
-    bool is_split = false; ///< else one stage has a run for each row, and it is part of the statement's own kernel
-    std::vector<device_stage> stages;
+    std::vector<device_stage> on_devices;
     storage totals; ///< as in `split_rows`
-    halo neighbours;
+    storage wanted; ///< as `find_routes` gives it
 
     /// `csr` has at least the rows of this process.
     FUSEL_DETAIL_COLD sparse_pattern(context_state& ctx, std::size_t rows, std::size_t cols, csr_pattern csr)
-        : row_cuts(split(ctx.weights, rows)), column_cuts(split(ctx.weights, cols)),
-          held_columns(sizes_between(column_cuts)), given(std::max(csr.columns.size(), csr.destinations.size())),
-          destinations(std::move(csr.destinations)), on_host(ctx.size()) {
+        : on_host(ctx.size()) {
+        serial = ++ctx.sparse_patterns;
+        row_cuts = split(ctx.weights, rows);
+        column_cuts = split(ctx.weights, cols);
+        held_columns = sizes_between(column_cuts);
+        given = std::max(csr.columns.size(), csr.destinations.size());
+        destinations = std::move(csr.destinations);
         for (std::size_t d = 0; d < ctx.size(); ++d) first_rows.push_back(static_cast<std::int64_t>(row_cuts[d]));
         std::vector<index_list> sums(ctx.size()), ghosts(ctx.size());
         std::vector<std::vector<sparse_stage>> plans(ctx.size());
@@ -73,26 +70,22 @@ struct sparse_pattern {
         for (std::size_t level = 0; level < depth; ++level) upload_stage(ctx, index, plans, level, csr.columns);
         if (is_split)
             totals = upload_lists(ctx, index, sizes_between(row_cuts), [&](std::size_t d) -> auto& { return sums[d]; });
-        neighbours = halo(ctx, index, ghosts, column_cuts);
+        wanted = find_routes(ctx, *this, index, ghosts);
         for (std::size_t d = 0; d < ctx.size(); ++d)
             if (ctx.is_here(d)) keep_entries(on_host[d], std::move(plans[d][0].slices));
     }
 
-    [[nodiscard]] std::size_t rows() const { return row_cuts.back(); }
-    [[nodiscard]] std::size_t cols() const { return column_cuts.back(); }
-
-    /// The diagonal of the matrix with these values.
-    [[nodiscard]] storage diagonal(const storage& values, type of) const {
+    /// The slots of the diagonal's entries, or -1.
+    [[nodiscard]] storage diagonal_slots(context_state& ctx) const {
         std::vector<std::size_t> cuts = row_cuts;
         for (std::size_t& cut : cuts) cut = std::min(cut, cols());
-        return pick_all(values, of,
-                        upload_lists(*values.ctx, index_type_of(stages[0].indices), sizes_between(cuts),
-                                     [&](std::size_t d) -> auto& { return on_host[d].diagonal; }));
+        return upload_lists(ctx, index_type_of(on_devices[0].indices), sizes_between(cuts),
+                            [&](std::size_t d) -> auto& { return on_host[d].diagonal; });
     }
 
     /// The row and the column of each slot of the values, or -1 for padding. Waits.
     [[nodiscard]] std::pair<index_list, index_list> coordinates() const {
-        const storage& stored = stages[0].indices;
+        const storage& stored = on_devices[0].indices;
         index_list i(stored.size(), -1), j(stored.size(), -1);
         for (std::size_t d = 0; d < on_host.size(); ++d) {
             const host_part& own = on_host[d];
@@ -176,19 +169,20 @@ private:
 
     void upload_stage(context_state& ctx, type index, const std::vector<std::vector<sparse_stage>>& plans,
                       std::size_t level, const index_list& columns) {
-        device_stage& stage = stages.emplace_back();
+        sparse_structure::stage& added = stages.emplace_back();
+        device_stage& lists = on_devices.emplace_back();
         const auto each = [&](auto property) {
             return by_part(ctx, [&](std::size_t d) { return property(plans[d][level].slices); });
         };
-        stage.runs = each([](const sell_runs& own) { return own.runs.size(); });
-        stage.shifts = each([](const sell_runs& own) { return own.shift; });
+        added.runs = each([](const sell_runs& own) { return own.runs.size(); });
+        added.shifts = each([](const sell_runs& own) { return own.shift; });
         const index_list slices = each([](const sell_runs& own) { return own.runs.empty() ? 0 : own.starts.size(); });
         const index_list slots = each([](const sell_runs& own) { return own.slots(); });
         const std::size_t longest = largest_of(each([](const sell_runs& own) { return own.longest(); }));
-        stage.batch = divide_up(longest, divide_up(longest, tuning::sparse_batch));
-        stage.starts =
+        added.batch = divide_up(longest, divide_up(longest, tuning::sparse_batch));
+        lists.starts =
             upload_lists(ctx, index, slices, [&](std::size_t d) -> auto& { return plans[d][level].slices.starts; });
-        stage.indices = upload_lists(ctx, index, slots, [&](std::size_t d) {
+        lists.indices = upload_lists(ctx, index, slots, [&](std::size_t d) {
             const sparse_stage& own = plans[d][level];
             const index_list& items = level == 0 ? columns : own.terms;
             index_list placed(own.slices.slots(), -1);

@@ -65,8 +65,8 @@ private:
     Context() = default;
 
     static Context& latest() {
-        static Context& only = *new Context;
-        return only;
+        return *static_cast<Context*>(
+            fusel::detail::process_wide(fusel::detail::singleton::vex_context, []() -> void* { return new Context; }));
     }
 };
 

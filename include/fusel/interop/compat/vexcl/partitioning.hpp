@@ -4,6 +4,7 @@
 // it.
 
 #include <fusel/interop/compat/vexcl/backend.hpp>
+#include <fusel/runtime/process_wide.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -38,17 +39,17 @@ struct registry {
     std::vector<std::weak_ptr<fusel::detail::context_state>> contexts;
 
     static registry& get() {
-        static registry& only = *new registry;
+        static auto& only = fusel::detail::process_wide<registry>(fusel::detail::singleton::vex_registry);
         return only;
     }
 
     fusel::context find(const queue_list& queues) {
         std::erase_if(contexts, [](const auto& known) { return known.expired(); });
         for (const auto& known : contexts)
-            if (const auto state = known.lock(); state && same_queues(state->queues, queues))
+            if (const auto state = known.lock(); state && same_queues(queues_of(*state), queues))
                 return fusel::context(state);
         const fusel::context made(queues, weights);
-        contexts.push_back(state_of(made).weak_from_this());
+        contexts.push_back(share(state_of(made)));
         return made;
     }
 };

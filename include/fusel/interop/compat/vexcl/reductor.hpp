@@ -24,9 +24,10 @@ namespace detail {
 template <class T, class Source> struct placed_leaf : fusel::detail::cast_leaf<T, Source> {
     fusel::context fallback;
 
-    void measure(fusel::detail::extent& known) const {
-        fusel::detail::measure(this->source, known);
-        if (known.ctx == nullptr) known.join(&state_of(fallback));
+    fusel::detail::node_id lower(fusel::detail::statement& s) const {
+        const fusel::detail::node_id values = fusel::detail::cast_leaf<T, Source>::lower(s);
+        if (s.ctx == nullptr) s.join(&state_of(fallback));
+        return values;
     }
 };
 

@@ -89,7 +89,7 @@ public:
 
     [[nodiscard]] const queues& queue_list() const {
         static const queues none;
-        return this->nparts() > 0 ? state_of(this->context()).queues : none;
+        return this->nparts() > 0 ? queues_of(state_of(this->context())) : none;
     }
 
     [[nodiscard]] const std::vector<std::size_t>& partition() const { return leaf_of(*this).source->current().offsets; }

@@ -1,0 +1,2 @@
+// The one source file of fusel::compiled.
+#include <fusel/implementation.hpp>

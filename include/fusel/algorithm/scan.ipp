@@ -1,0 +1,28 @@
+#pragma once
+
+#include <fusel/algorithm/scan.hpp>
+#include <fusel/plan/scan.hpp>
+
+namespace fusel::detail {
+
+FUSEL_DETAIL_API void run_scan(statement& s, const array_output& scan) {
+    s.rules.outputs = plan_scan;
+    s.add_output(scan);
+    // A scan's kernel stores only along a line, so any other target gets a copy.
+    bool is_line = true;
+    for (node_id id = scan.target; id != no_node; id = s.nodes[id].in[0])
+        is_line = is_line && s.nodes[id].kind != array_op::gather &&
+                  (s.nodes[id].kind != array_op::reshape || s.shape_of(s.nodes[id].in[0]).rank == 1);
+    if (is_line || s.size.count() == 0) {
+        s.run();
+        return;
+    }
+    const storage scanned(*s.ctx, size_of(s.nodes[scan.value].of), s.size.count());
+    const node_id values = s.outputs[0].target = s.elements(scanned, s.nodes[scan.value].of);
+    s.run();
+    s.outputs[0] = {output_op::store, scan.target, values};
+    s.rules.outputs = nullptr;
+    s.run();
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+namespace fusel::detail {
+
+/// What the generator needs to know about a device.
+struct device_traits {
+    bool gpu_schedule = true;
+    bool has_double = true;
+    bool has_wide_atomics = true; ///< on 64-bit integers
+    bool groups_progress = false; ///< a work-group may wait for one that started earlier
+    bool has_ptx = false;         ///< kernels may have NVIDIA's instructions inline
+    std::size_t compute_units = 1;
+    std::size_t max_group = 256;
+    std::size_t local_bytes = 16384;
+    std::size_t vector_bytes = 32;
+    std::size_t argument_bytes = 1024;
+
+    bool operator==(const device_traits&) const = default;
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <fusel/exec/statement.hpp>
+#include <fusel/runtime/block.hpp>
+#include <fusel/runtime/exchange.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <utility>
+
+namespace fusel::detail {
+
+static_assert(std::endian::native == std::endian::little, "a narrow argument is the first bytes of a word");
+
+/// Binds a statement's data to the steps of a plan, and enqueues them. What belongs to a part of another process is
+/// left to that.
+class plan_runner {
+public:
+    plan_runner(statement& s, const plan& steps) : s_(s), ctx_(*s.ctx), plan_(steps), traffic_(ctx_) {
+        std::fill_n(buffers_.extend(steps.buffers), steps.buffers, bound_buffer{});
+        for (std::size_t k = 0; k < s.arrays.size(); ++k)
+            for (std::size_t d = 0; d < s.arrays[k]->blocks.size(); ++d)
+                buffers_[k * ctx_.size() + d].handle = s.arrays[k]->handle(d);
+        s.results.append(steps.results.data(), steps.results.size());
+    }
+    plan_runner(const plan_runner&) = delete;
+    plan_runner& operator=(const plan_runner&) = delete;
+    ~plan_runner() {
+        for (bound_buffer& buffer : buffers_)
+            if (buffer.pool != nullptr) give_back(buffer);
+    }
+
+    void run() {
+        for (const step& next : plan_.steps) run(next);
+    }
+
+private:
+    struct bound_buffer {
+        cl_mem handle = nullptr;
+        memory_pool* pool = nullptr; // of a temporary that is held now
+        std::size_t bytes = 0;
+    };
+    statement& s_;
+    context_state& ctx_;
+    const plan& plan_;
+    small_vector<bound_buffer, 256> buffers_;
+    exchange traffic_;
+
+    [[nodiscard]] cl_mem handle(std::uint64_t buffer) const {
+        return buffer == no_buffer ? nullptr : buffers_[buffer].handle;
+    }
+    [[nodiscard]] address resolve(const buffer_address& at) const { return {at.part, handle(at.buffer), at.offset}; }
+
+    FUSEL_DETAIL_APART static void give_back(bound_buffer& buffer) noexcept {
+        std::exchange(buffer.pool, nullptr)->give_back(cl::Buffer(buffer.handle), buffer.bytes, true);
+    }
+
+    void run(const step& next) {
+        switch (next.kind) {
+        case step::action::send: traffic_.send(resolve(next.at), resolve(next.to), next.bytes); return;
+        case step::action::complete: traffic_.complete(next.at.part); return;
+        case step::action::download: download(next); return;
+        default: break;
+        }
+        part& where = *ctx_.parts[next.at.part];
+        if (where.is_here()) run_here(next, where);
+        if (next.kind == step::action::launch && next.kernel->may_fault) where.expect_faults();
+    }
+
+    void run_here(const step& next, part& where) {
+        switch (next.kind) {
+        case step::action::acquire: {
+            cl::Buffer taken = where.pool.take(next.bytes, 0);
+            buffers_[next.at.buffer] = {std::exchange(taken(), nullptr), &where.pool, next.bytes};
+            break;
+        }
+        case step::action::release: give_back(buffers_[next.at.buffer]); break;
+        case step::action::adopt: {
+            block& target = *s_.arrays[next.to.buffer / ctx_.size()]->blocks[next.to.part];
+            target.exchange(buffers_[next.at.buffer].handle, buffers_[next.at.buffer].bytes);
+            buffers_[next.to.buffer].handle = target.handle();
+            break;
+        }
+        case step::action::launch: launch(next, where); break;
+        case step::action::call: call(next); break;
+        default: where.flush();
+        }
+    }
+
+    [[nodiscard]] element_bits value_of(const bound_argument& argument, std::size_t epoch) const {
+        if (argument.from == bound_argument::source::scalar) return s_.scalars[argument.bits].bits;
+        return {argument.from == bound_argument::source::epoch ? epoch : argument.bits};
+    }
+
+    FUSEL_DETAIL_APART cl::Buffer make_table(const step& next, const part& where, std::size_t epoch) const {
+        small_vector<element_bits, 256> entries;
+        for (std::size_t k = 0; k < next.argument_count; ++k)
+            if (next.kernel->arguments[k].in_table) entries.push_back(value_of(plan_.arguments_of(next)[k], epoch));
+        entries.push_back({}); // no buffer is empty
+        cl_int status = CL_SUCCESS;
+        cl::Buffer table(clCreateBuffer(where.context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                        entries.size() * table_entry_bytes, entries.begin(), &status));
+        check(status, "clCreateBuffer");
+        return table;
+    }
+
+    void launch(const step& next, part& where) {
+        using source = bound_argument::source;
+        // The plans of a context hold only kernels of its caches.
+        auto& kernel = const_cast<built_kernel&>(static_cast<const built_kernel&>(*next.kernel));
+        cl::Buffer workspace, table;
+        std::size_t epoch = 0;
+        if (next.workspace == workspace_kind::reduction) workspace = where.reduction_workspace(next.workspace_bytes);
+        if (next.workspace == workspace_kind::tile_statuses)
+            workspace = where.tile_statuses(next.workspace_bytes, epoch);
+        const std::lock_guard lock(kernel.mutex);
+        cl_uint place = 0;
+        for (std::size_t k = 0; k < next.argument_count; ++k) {
+            const bound_argument& argument = plan_.arguments[next.first_argument + k];
+            if (kernel.arguments[k].in_table) continue;
+            if (argument.from == source::value || argument.from == source::scalar || argument.from == source::epoch) {
+                if (const element_bits value = value_of(argument, epoch); kernel.values[k] != value) {
+                    check(clSetKernelArg(kernel.handle(), place, kernel.arguments[k].bytes, value.data()),
+                          "clSetKernelArg");
+                    kernel.values[k] = value;
+                }
+            } else { // always set, since a new buffer may have the handle of one that is gone
+                if (argument.from == source::table) table = make_table(next, where, epoch);
+                cl_mem buffer = argument.from == source::buffer  ? handle(argument.bits)
+                                : argument.from == source::fault ? where.fault_buffer()
+                                : argument.from == source::table ? table()
+                                                                 : workspace();
+                check(clSetKernelArg(kernel.handle(), place, sizeof(cl_mem), static_cast<const void*>(&buffer)),
+                      "clSetKernelArg");
+            }
+            ++place;
+        }
+        const std::size_t global = next.groups * kernel.group;
+        where.enqueue(kernel.handle(), 1, &global, &kernel.group,
+                      [&] { return std::pair(label_of(kernel.name, kernel.source), next.bytes); });
+        ctx_.counts.launches += 1;
+    }
+
+    FUSEL_DETAIL_APART void call(const step& next) {
+        library_call arguments{&ctx_, next.at.part};
+        std::size_t buffers = 0, numbers = 0;
+        for (const bound_argument& argument : plan_.arguments_of(next)) {
+            if (argument.from == bound_argument::source::buffer)
+                arguments.buffers[buffers++] = handle(argument.bits);
+            else
+                arguments.numbers[numbers++] = argument.bits;
+        }
+        s_.libraries[static_cast<std::size_t>(next.callee)](arguments);
+        ctx_.counts.launches += 1;
+    }
+
+    FUSEL_DETAIL_APART void download(const step& next) {
+        std::byte* host = reinterpret_cast<std::byte*>(s_.results.begin()) + next.to.offset;
+        part& where = *ctx_.parts[next.at.part];
+        if (where.is_here()) {
+            move_now(where, {direction::down, handle(next.at.buffer), 0, host, next.bytes});
+            count_transfer(ctx_, direction::down, next.bytes);
+        }
+        if (ctx_.network) ctx_.network->broadcast(where.about.rank, {host, next.bytes});
+        ctx_.after_wait();
+    }
+};
+
+} // namespace fusel::detail

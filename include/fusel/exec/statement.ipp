@@ -1,0 +1,118 @@
+#pragma once
+
+#include <fusel/exec/context_devices.hpp>
+#include <fusel/exec/plan_runner.hpp>
+#include <fusel/exec/statement.hpp>
+#include <fusel/exec/statement_key.hpp>
+#include <fusel/plan/describe.hpp>
+#include <fusel/plan/make_plan.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <utility>
+
+namespace fusel::detail {
+
+FUSEL_DETAIL_APART FUSEL_DETAIL_API statement::statement() {} // NOLINT(*-use-equals-default): that would zero its lists
+FUSEL_DETAIL_APART FUSEL_DETAIL_API statement::~statement() = default;
+
+FUSEL_DETAIL_API void statement::join(context_state* other) {
+    if (ctx != nullptr && other != nullptr && ctx != other)
+        fail<context_mismatch>({"one statement has operands of two contexts; move data between them with fusel::copy"});
+    if (other != nullptr) ctx = other;
+}
+
+FUSEL_DETAIL_APART FUSEL_DETAIL_API std::size_t statement::number_of(const storage& data) {
+    for (std::size_t k = 0; k < arrays.size(); ++k)
+        if (arrays[k] == &data) return k;
+    join(data.ctx.get());
+    arrays.push_back(&data);
+    return arrays.size() - 1;
+}
+
+FUSEL_DETAIL_COLD inline void check_reinterpretation(const storage& data, std::size_t element) {
+    for (const std::size_t offset : data.offsets)
+        if (offset * data.element_bytes % element != 0)
+            fail<invalid_argument>({"cannot reinterpret: a part ends after ", offset * data.element_bytes,
+                                    " bytes, which is no multiple of ", element});
+}
+
+FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id statement::elements(const storage& data, type of, std::size_t bytes) {
+    if (data.element_bytes != bytes) check_reinterpretation(data, bytes);
+    const std::array<std::int64_t, 3> layout{static_cast<std::int64_t>(bytes), 0, 1};
+    return add({.kind = array_op::data, .of = of, .word = number_of(data)},
+               shape::line(data.element_bytes == bytes ? data.size() : data.bytes() / bytes), layout.data(),
+               layout.size());
+}
+
+FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id statement::lines(const storage& data, type of, bool by_columns) {
+    const auto pitch = static_cast<std::int64_t>(data.grid.pitch);
+    const std::array<std::int64_t, 4> layout{static_cast<std::int64_t>(data.element_bytes), 0, by_columns ? 1 : pitch,
+                                             by_columns ? pitch : 1};
+    return add({.kind = array_op::data, .of = of, .word = number_of(data)}, matrix_shape(data.grid, by_columns),
+               layout.data(), layout.size());
+}
+
+FUSEL_DETAIL_API node_id statement::single(const storage& data, type of, std::int64_t i) {
+    const std::array<std::int64_t, 2> layout{static_cast<std::int64_t>(data.element_bytes), i};
+    return add({.kind = array_op::data, .of = of, .word = number_of(data)}, {}, layout.data(), layout.size());
+}
+
+FUSEL_DETAIL_API node_id statement::pointer(const storage& data, type of) {
+    return add({.kind = array_op::pointer, .of = of, .word = number_of(data)}, {});
+}
+
+FUSEL_DETAIL_API byte_range statement::bytes_of(node_id id) const {
+    const std::optional<contiguous_bytes> range = contiguous(*this, id);
+    return range ? byte_range{arrays[range->array], range->first, range->by_lines} : byte_range{};
+}
+
+FUSEL_DETAIL_API const storage* statement::whole_storage(node_id id) const {
+    const byte_range range = bytes_of(id);
+    const bool whole = range.data != nullptr && !range.by_lines && range.data->element_bytes == size_of(nodes[id].of) &&
+                       range.data->size() == shape_of(id).count();
+    return whole ? range.data : nullptr;
+}
+
+FUSEL_DETAIL_APART inline plan_cache::handle plan_afresh(const statement& s, statement_key& key) {
+    context_devices devices(*s.ctx);
+    plan steps = make_plan(s, s.rules, key.layouts(), devices);
+    if (s.ctx->shows_plans) std::fputs(describe(steps, s.arrays.size(), devices.size).c_str(), stderr);
+    return plan_cache::handle(new cached_plan{{}, std::move(steps), {key.words().begin(), key.words().end()}});
+}
+
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
+    bool has_work = size.count() > 0;
+    for (const array_output& output : outputs)
+        has_work = has_work || shape_of(output.target == no_node ? output.value : output.target).rank == 0;
+    if (ctx == nullptr || !has_work) return;
+    process::refuse_after_fork();
+    statement_key key(*this);
+    const std::uint64_t hash = plan_cache::hash_of(key.words());
+    plan_cache::handle steps = ctx->plans.find(key.words(), hash);
+    if (!steps) {
+        steps = plan_afresh(*this, key);
+        ctx->plans.add(steps, hash);
+    }
+    plan_runner(*this, *steps).run();
+}
+
+FUSEL_DETAIL_API storage materialize(statement& s, node_id value) {
+    const std::size_t n = s.sized(value).count();
+    if (s.ctx == nullptr) return {};
+    storage result = make_line(*s.ctx, size_of(s.nodes[value].of), n);
+    s.store(s.elements(result, s.nodes[value].of), value);
+    s.run();
+    return result;
+}
+
+FUSEL_DETAIL_API node_id reduce_all(statement& s, node_id source, type result, const reduction_details& details,
+                                    node_id start) {
+    s.rules[array_op::reduce] = {join_reduction, compute_reduction};
+    return s.reduce(source, result, details, start, ~std::size_t{0}, false);
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <fusel/exec/statement.hpp>
+#include <fusel/runtime/block.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <vector>
+
+namespace fusel::detail {
+
+/// All that a statement's plan depends on: its graph, and how its arrays are laid out.
+class statement_key {
+public:
+    explicit statement_key(const statement& s) : s_(s) {
+        add_list(s.nodes);
+        add_list(s.numbers);
+        add_list(s.outputs);
+        add_list(s.settings);
+        for (const shape& size : s.shapes) {
+            words_.push_back(size.rank << max_rank | size.stretch);
+            for (std::size_t axis = 0; axis < size.rank; ++axis) words_.push_back(size.extents[axis]);
+        }
+        bool any_wrapped = false;
+        for (const storage* data : s.arrays) {
+            any_wrapped = any_wrapped || data->wrapped;
+            words_.push_back(data->element_bytes << 3U | (data->ctx ? 4U : 0U) | (data->wrapped ? 2U : 0U) |
+                             (data->is_private() ? 1U : 0U));
+            words_.push_back(data->grid.pitch);
+            if (data->grid.pitch != 0)
+                words_.append(std::array<std::uint64_t, 2>{data->grid.lines, data->grid.length}.data(), 2);
+            for (std::size_t d = 1; d < data->offsets.size(); ++d) words_.push_back(data->offsets[d]);
+        }
+        if (any_wrapped) add_places();
+    }
+
+    [[nodiscard]] std::span<const std::uint64_t> words() const { return {words_.begin(), words_.size()}; }
+
+    /// They refer to this object, and to the statement's storages.
+    [[nodiscard]] std::vector<array_layout> layouts() {
+        const std::size_t parts = s_.ctx->size();
+        std::fill_n(no_offsets_.extend(parts + 1), parts + 1, 0);
+        std::vector<array_layout> all(s_.arrays.size());
+        for (std::size_t k = 0; k < all.size(); ++k) {
+            const storage& data = *s_.arrays[k];
+            all[k] = {data.element_bytes,
+                      {data.ctx ? data.offsets.data() : no_offsets_.begin(), parts + 1},
+                      static_cast<buffer_id>(k * parts),
+                      data.grid,
+                      data.home,
+                      data.is_private(),
+                      data.wrapped};
+            if (!places_.empty()) all[k].places = {&places_[k * parts], parts};
+        }
+        return all;
+    }
+
+private:
+    const statement& s_;
+    small_vector<std::uint64_t, 3072> words_;
+    small_vector<block_place, 64> places_;
+    small_vector<std::size_t, 8> no_offsets_;
+
+    template <class T, std::size_t N> void add_list(const small_vector<T, N>& list) {
+        static_assert(std::has_unique_object_representations_v<T> && sizeof(T) % sizeof(std::uint64_t) == 0);
+        words_.push_back(list.size());
+        std::memcpy(words_.extend(list.size() * sizeof(T) / sizeof(std::uint64_t)), list.begin(),
+                    list.size() * sizeof(T));
+    }
+
+    /// A root is named by the first block that has it.
+    FUSEL_DETAIL_APART void add_places() {
+        small_vector<cl_mem, 64> roots;
+        for (const storage* data : s_.arrays) {
+            for (std::size_t d = 0; d < s_.ctx->size(); ++d) {
+                const block* held = data->ctx ? data->blocks[d].get() : nullptr;
+                roots.push_back(held != nullptr ? held->root : nullptr);
+                std::size_t first = 0;
+                while (roots[first] != roots[roots.size() - 1]) ++first;
+                places_.push_back({first, held != nullptr ? held->origin : 0});
+            }
+        }
+        add_list(places_);
+    }
+};
+
+} // namespace fusel::detail

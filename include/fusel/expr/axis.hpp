@@ -1,0 +1,58 @@
+#pragma once
+
+#include <fusel/ir/shape.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+
+namespace fusel {
+
+/// One axis, counted from 0.
+struct axis {
+    std::size_t value;
+
+    template <std::integral I> explicit constexpr axis(I k) : value(static_cast<std::size_t>(k)) {}
+};
+
+/// What `axes` returns.
+template <std::size_t N> struct axis_list {
+    std::array<std::size_t, N> values;
+};
+
+/// Several axes, in any order, for a reduction over all of them.
+template <std::integral... I>
+    requires(sizeof...(I) > 0)
+[[nodiscard]] constexpr axis_list<sizeof...(I)> axes(I... k) {
+    return {{static_cast<std::size_t>(k)...}};
+}
+
+struct keepdims_t {
+    explicit keepdims_t() = default;
+};
+
+/// Has a reduction keep its axes with extent 1. They stretch to fit the other operands and the target.
+inline constexpr keepdims_t keepdims{};
+
+namespace detail {
+
+template <class K> inline constexpr std::size_t axis_count = 0;
+template <> inline constexpr std::size_t axis_count<axis> = 1;
+template <std::size_t N> inline constexpr std::size_t axis_count<axis_list<N>> = N;
+
+/// A bit for each axis. Throws `out_of_range`, or `invalid_argument` for one that is named twice.
+template <std::size_t N> std::size_t bits_of(const axis_list<N>& chosen, std::size_t rank) {
+    std::size_t bits = 0;
+    for (const std::size_t k : chosen.values) {
+        check_axis(k, rank);
+        if ((bits >> k & 1U) != 0) fail<invalid_argument>({"axis ", k, " is named twice"});
+        bits |= std::size_t{1} << k;
+    }
+    return bits;
+}
+
+inline std::size_t bits_of(axis k, std::size_t rank) { return bits_of(axes(k.value), rank); }
+
+} // namespace detail
+
+} // namespace fusel

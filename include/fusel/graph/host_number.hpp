@@ -1,0 +1,27 @@
+#pragma once
+
+#include <fusel/ir/type.hpp>
+
+#include <array>
+#include <cstdint>
+
+namespace fusel::detail {
+
+/// The value of an element of any type.
+struct host_number {
+    type of;
+    std::uint64_t integer = 0; ///< extended by its sign
+    double real = 0, imag = 0;
+};
+
+/// An element as a kernel gets it.
+using element_bits = std::array<std::uint64_t, 2>;
+
+/// Converts as `static_cast` does. An integer's first word is extended by its sign.
+element_bits bits_as(type to, const host_number& number);
+
+} // namespace fusel::detail
+
+#ifndef FUSEL_COMPILED
+#include <fusel/graph/host_number.ipp>
+#endif

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fusel/base/config.hpp>
+#include <fusel/graph/host_number.hpp>
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace fusel::detail {
+
+template <class Real> Real real_part_as(const host_number& number) {
+    if (is_floating(real_part(number.of))) return static_cast<Real>(number.real);
+    return is_signed_integer(number.of) ? static_cast<Real>(static_cast<std::int64_t>(number.integer))
+                                        : static_cast<Real>(number.integer);
+}
+
+FUSEL_DETAIL_API element_bits bits_as(type to, const host_number& number) {
+    if (real_part(to) == type::f32)
+        return {std::bit_cast<std::uint64_t>(std::array{real_part_as<float>(number), static_cast<float>(number.imag)})};
+    if (real_part(to) == type::f64)
+        return std::bit_cast<element_bits>(std::array{real_part_as<double>(number), number.imag});
+    std::uint64_t whole = number.integer;
+    if (is_floating(number.of) && to == type::boolean)
+        whole = std::bit_cast<std::uint64_t>(number.real) << 1U;
+    else if (is_floating(number.of))
+        whole = number.real < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(number.real))
+                                : static_cast<std::uint64_t>(number.real);
+    if (to == type::boolean) return {whole != 0 ? 1U : 0U};
+    const std::size_t spare = 64 - 8 * size_of(to);
+    whole <<= spare;
+    return {is_signed_integer(to) ? static_cast<std::uint64_t>(static_cast<std::int64_t>(whole) >> spare)
+                                  : whole >> spare};
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace fusel::detail {
+
+using index_list = std::vector<std::int64_t>;
+
+/// The same number as an index of a host container.
+constexpr std::size_t place_at(std::int64_t index) { return static_cast<std::size_t>(index); }
+
+inline std::vector<std::size_t> cuts_after(const index_list& sizes) {
+    std::vector<std::size_t> cuts(sizes.size() + 1);
+    for (std::size_t d = 0; d < sizes.size(); ++d) cuts[d + 1] = cuts[d] + place_at(sizes[d]);
+    return cuts;
+}
+
+/// Some ghosts of a vector, the elements that one part needs of another, by their places in the lists of both.
+struct halo_route {
+    std::size_t from, to, first_sent, first_received, count;
+};
+
+/// What the planner knows of a sparse matrix. Rows and columns are cut as new vectors of those sizes are.
+struct sparse_structure {
+    /// One launch of a product.
+    struct stage {
+        index_list runs, shifts; ///< by part
+        std::size_t batch = 1;   ///< the items that a work-item of a GPU loads at once
+    };
+
+    /// The arrays of a product's node, after the pattern's place. Each stage then has its starts and its indices.
+    enum array_place : std::uint8_t { values_at = 1, totals_at, wanted_at, stages_at };
+
+    std::uint64_t serial = 0; ///< unique in its context
+    std::vector<std::size_t> row_cuts, column_cuts, ghost_cuts;
+    index_list first_rows, held_columns; ///< by part
+    std::size_t nonzeros = 0;
+    std::size_t given = 0;   ///< the values that the user has, repeats included
+    index_list destinations; ///< the entry that each of those adds to; empty if each has its own, in order
+    bool is_split = false;   ///< else one stage has a run for each row, and it is part of the statement's own kernel
+    std::vector<stage> stages;
+    std::vector<halo_route> routes;
+
+    [[nodiscard]] std::size_t rows() const { return row_cuts.back(); }
+    [[nodiscard]] std::size_t cols() const { return column_cuts.back(); }
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+// Include this in one source file of a program whose files are all compiled with FUSEL_COMPILED. The CMake target
+// fusel::compiled does both.
+
+#ifndef FUSEL_COMPILED
+#error "<fusel/implementation.hpp> is for programs that define FUSEL_COMPILED in every source file"
+#endif
+
+#include <fusel/algorithm/compress.ipp>
+#include <fusel/algorithm/histogram.ipp>
+#include <fusel/algorithm/inner_products.ipp>
+#include <fusel/algorithm/scan.ipp>
+#include <fusel/algorithm/searchsorted.ipp>
+#include <fusel/algorithm/sort.ipp>
+#include <fusel/base/error.ipp>
+#include <fusel/base/text.ipp>
+#include <fusel/container/copy.ipp>
+#include <fusel/container/copy_async.ipp>
+#include <fusel/container/kernel.ipp>
+#include <fusel/container/mapped_range.ipp>
+#include <fusel/container/ownership.ipp>
+#include <fusel/exec/statement.ipp>
+#include <fusel/expr/axis_reductions.ipp>
+#include <fusel/expr/opencl_function.ipp>
+#include <fusel/expr/shared_storage.ipp>
+#include <fusel/expr/symbolic.ipp>
+#include <fusel/expr/traced.ipp>
+#include <fusel/graph/array_graph.ipp>
+#include <fusel/graph/host_number.ipp>
+#include <fusel/ir/interned.ipp>
+#include <fusel/linalg/prod.ipp>
+#include <fusel/linalg/sparse/csr.ipp>
+#include <fusel/linalg/sparse_matrix.ipp>
+#include <fusel/runtime/bandwidth.ipp>
+#include <fusel/runtime/context.ipp>
+#include <fusel/runtime/device_info.ipp>
+#include <fusel/runtime/exit.ipp>
+#include <fusel/runtime/filter.ipp>
+#include <fusel/runtime/grid_storage.ipp>
+#include <fusel/runtime/opencl.ipp>
+#include <fusel/runtime/pinned_allocator.ipp>
+#include <fusel/runtime/process_wide.ipp>
+#include <fusel/runtime/queues.ipp>
+#include <fusel/runtime/storage.ipp>
+#include <fusel/runtime/transfer.ipp>
+#include <fusel/runtime/weights.ipp>

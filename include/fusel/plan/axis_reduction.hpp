@@ -1,0 +1,76 @@
+#pragma once
+
+#include <fusel/codegen/axis_reduction_kernel.hpp>
+#include <fusel/plan/launch.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace fusel::detail {
+
+inline void prepare_axis_reduction(const pass& s, piece& p, bool merges) {
+    if (p.kernel == nullptr) prepare(s, p, variant_for(s, p, kernel_family::axis_reduction), generate_axis_reduction);
+    p.tiles = tile_axis_reduction(shape_of_piece(s, p), s.reduced, tiled_axis(s.domain.rank, s.reduced), merges,
+                                  p.kernel->layout, s.traits(p.part));
+}
+
+/// Each piece has outputs of its own, and merges its own chunks.
+inline void reduce_apart(const pass& s, division& work, std::size_t slab) {
+    std::vector<buffer_id> partials;
+    for (const piece& p : work.pieces) {
+        const std::size_t bytes =
+            p.tiles.blocks * static_cast<std::size_t>(p.positions.size()) * slab * p.kernel->scratch_bytes;
+        partials.push_back(p.tiles.blocks > 1 ? s.out->scratch(p.part, bytes) : no_buffer);
+    }
+    launch_all(s, work, [&](std::size_t k) {
+        return partials[k] != no_buffer ? scratch_use{partials[k]} : scratch_use{.last = true};
+    });
+    for (std::size_t k = 0; k < partials.size(); ++k) {
+        if (partials[k] == no_buffer) continue;
+        piece& p = work.pieces[k];
+        const std::size_t chunks = p.tiles.blocks;
+        prepare_axis_reduction(s, p, true);
+        launch(s, p, {.buffer = partials[k], .merged = chunks, .last = true});
+    }
+}
+
+/// Plans the reductions of a pass along its axis `s.reduced`. Each goes to a temporary that has the other axes in their
+/// order, some of which must have elements.
+inline std::vector<const array_layout*> plan_axis_reductions(pass& s, const std::vector<value_id>& reductions) {
+    const std::size_t lead = s.out->devices.lead;
+    const std::size_t outputs = s.domain.without(s.reduced).count(),
+                      slab = s.reduced == 0 ? outputs : outputs / s.domain.extents[0];
+    std::size_t home = s.positions().empty() ? lead : common_home(s);
+    std::vector<interval> shares;
+    std::vector<std::size_t> cuts{0};
+    if (home == no_part) {
+        shares = shares_of(s);
+        if (!in_order(shares)) shares = shares_by_weight(s);
+        for (const interval& share : shares)
+            cuts.push_back(cuts.back() + static_cast<std::size_t>(share.size()) * slab);
+    }
+    const bool apart = s.reduced != 0 && !s.positions().empty();
+    const std::size_t finisher = home == no_part ? lead : home;
+    std::vector<const array_layout*> results;
+    for (const value_id reduction : reductions) {
+        const type of = s.code.values[reduction].of;
+        results.push_back(apart && home == no_part ? &s.out->temporary(size_of(of), cuts)
+                                                   : &s.out->temporary_on(finisher, size_of(of), outputs));
+        const std::size_t slot = s.write(op::axis_result, {results.back(), of, no_map}, reduction).slot;
+        s.accesses[slot].in_epilogue = !apart;
+    }
+
+    division work(s, home, shares);
+    for (piece& p : work.pieces) prepare_axis_reduction(s, p, false);
+    if (apart) {
+        reduce_apart(s, work, slab);
+        return results;
+    }
+    piece last{.part = finisher, .positions = {0, static_cast<std::int64_t>(s.domain.extents[0])}};
+    merge_on_one_part(
+        s, work, last, outputs, [](const piece& p) { return p.tiles.blocks; },
+        [&] { prepare_axis_reduction(s, last, true); });
+    return results;
+}
+
+} // namespace fusel::detail

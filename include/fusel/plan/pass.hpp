@@ -1,0 +1,142 @@
+#pragma once
+
+#include <fusel/plan/indexing.hpp>
+#include <fusel/plan/plan_builder.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace fusel::detail {
+
+/// One load from, or one store to, an array. All that a kernel touches is one of these, and so reaches the analysis of
+/// overlaps and the exchange.
+struct access {
+    const array_layout* data;
+    type of;
+    op kind; ///< `load`, `pointer`, `own`, or that of an output
+    map_id map;
+    bool in_epilogue;
+    value_id value = no_value; ///< of a load or a pointer
+
+    [[nodiscard]] bool writes() const { return kind >= op::store; }
+    [[nodiscard]] bool is_pointer() const { return kind == op::pointer || kind == op::own; }
+    [[nodiscard]] interval held(std::size_t d) const { return data->held(d, size_of(of)); }
+    bool operator==(const access&) const = default;
+};
+
+/// Where a store goes.
+struct place {
+    const array_layout* data;
+    type of;
+    map_id map;
+    value_id condition = no_value;
+};
+
+/// For each axis of a pass, the axis of the expression that it runs along.
+using axis_order = std::array<std::size_t, max_rank>;
+inline constexpr axis_order same_order{0, 1, 2, 3, 4, 5, 6, 7};
+
+/// Where an expression is being recorded: an index along each of its axes, which have the extents `size`.
+struct frame {
+    coordinates at{no_map};
+    const shape* size = nullptr;
+
+    [[nodiscard]] bool in_epilogue() const { return at[0] == no_map; }
+};
+
+struct pass;
+class division;
+/// Launches the pieces of a pass, by the kernels of one family.
+using pass_schedule = void (*)(pass&, division&);
+
+/// What one kernel does: stores and reductions over one shape, then an epilogue of single values.
+struct pass : indexed_graph {
+    plan_builder* out;
+    shape size;   ///< in the order of the expression
+    shape domain; ///< in the order of the pass: parts divide the first axis, and lanes lie along the last
+    axis_order order = same_order;
+    std::vector<access> accesses;
+    pass_schedule schedule = nullptr;  ///< where it is no plain pass
+    bool masked = false;               ///< as in `variant`
+    std::size_t reduced = 0;           ///< the axis along which it reduces, if along one
+    bool in_columns = false;           ///< neighbours along that axis are none in memory
+    std::size_t effort = 1;            ///< the elements that a position reads, if it loops
+    std::span<const std::size_t> cuts; ///< the positions of each part, if an `op::own` has fixed them
+
+    FUSEL_DETAIL_APART pass(plan_builder& builder, const shape& extents, const axis_order& axes = same_order)
+        : out(&builder) {
+        accesses.reserve(8);
+        run_over(extents, axes);
+    }
+    pass(const pass&) = delete;
+    pass& operator=(const pass&) = delete;
+    FUSEL_DETAIL_APART ~pass() = default;
+
+    void run_over(const shape& extents, const axis_order& axes) {
+        size = domain = {extents.rank, extents.extents};
+        order = axes;
+        for (std::size_t axis = 0; axis < size.rank; ++axis) domain.extents[axis] = size.extents[order[axis]];
+    }
+
+    [[nodiscard]] const device_traits& traits(std::size_t d) const { return out->devices.traits(d); }
+
+    /// The axes that the stores run along. A pass that stores once a row has one more.
+    [[nodiscard]] shape stored() const { return domain.rank > size.rank ? domain.without(size.rank) : domain; }
+
+    /// The positions along the first axis of the pass; none if it has no elements.
+    [[nodiscard]] interval positions() const {
+        return {0, domain.count() == 0 ? 0 : static_cast<std::int64_t>(domain.extents[0])};
+    }
+
+    coordinates pass_coordinates() {
+        coordinates at{};
+        for (std::size_t axis = 1; axis < domain.rank; ++axis) at[axis] = position(axis, domain.extents[axis]);
+        return at;
+    }
+
+    /// All positions of the pass.
+    FUSEL_DETAIL_APART frame everywhere() {
+        frame f{{}, &size};
+        for (std::size_t axis = 0; axis < size.rank; ++axis) f.at[order[axis]] = position(axis, domain.extents[axis]);
+        return f;
+    }
+
+    /// Has the parts run these positions, unless they are bound to others already.
+    bool follow(std::span<const std::size_t> offsets) {
+        if (cuts.empty()) cuts = offsets;
+        return std::equal(cuts.begin(), cuts.end(), offsets.begin());
+    }
+
+    /// `kind` is `load`, `pointer` or `own`.
+    FUSEL_DETAIL_APART value_id read(op kind, const array_layout& data, type of, map_id map, bool in_epilogue = false) {
+        for (const access& known : accesses)
+            if (known == access{&data, of, kind, map, in_epilogue, known.value}) return known.value;
+        const value_id value =
+            code.add({.kind = kind, .of = of, .in = {index_of(map), no_value, no_value}, .slot = accesses.size()});
+        accesses.push_back({&data, of, kind, map, in_epilogue, value});
+        return value;
+    }
+
+    /// Adds an output, and returns it for a scan to complete.
+    FUSEL_DETAIL_APART node& write(op kind, const place& target, value_id value) {
+        code.outputs.push_back({.kind = kind,
+                                .of = target.of,
+                                .in = {value, index_of(target.map), target.condition},
+                                .slot = accesses.size()});
+        accesses.push_back({target.data, target.of, kind, target.map, kind == op::result});
+        return code.outputs.back();
+    }
+
+    value_id zero(type of) { return code.convert(code.constant(type::i32, 0), of); }
+
+    value_id both_true(value_id a, value_id b) {
+        if (a == no_value || b == no_value) return a == no_value ? b : a;
+        return code.apply(*interned<conjunction>(), type::boolean, a, b);
+    }
+};
+
+} // namespace fusel::detail

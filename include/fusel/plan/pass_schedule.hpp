@@ -1,0 +1,72 @@
+#pragma once
+
+#include <fusel/codegen/pass_kernel.hpp>
+#include <fusel/plan/launch.hpp>
+
+#include <cstddef>
+
+namespace fusel::detail {
+
+/// The part that holds the element which a store of the epilogue writes.
+inline std::size_t owner_of(const pass& s, const access& result) {
+    const std::int64_t index = result.map == no_map ? 0 : s.maps[result.map].interior.offset;
+    std::size_t d = 0;
+    while (result.held(d).end <= index) ++d;
+    return d;
+}
+
+/// The part that runs the epilogue, if there is one.
+inline std::size_t finishing_part(const pass& s) {
+    for (const node& output : s.code.outputs)
+        if (output.kind == op::result) return owner_of(s, s.accesses[output.slot]);
+    return no_part;
+}
+
+/// Where, in its buffer, a piece's first store begins, if that runs forward from there.
+inline std::size_t target_start(const pass& s, const piece& p) {
+    const std::size_t slot = s.code.outputs[0].slot;
+    const access& store = s.accesses[slot];
+    if (store.in_epilogue || s.masked || !s.is_linear(store.map) || s.maps[store.map].interior.steps[0] != 1) return 0;
+    return static_cast<std::size_t>(s.maps[store.map].interior.outer().at(p.positions.begin) -
+                                    p.bindings[slot].held.begin);
+}
+
+/// The schedule of a pass of stores, reductions and results.
+inline void schedule_pass(pass& s, division& work) {
+    for (piece& p : work.pieces) {
+        prepare(s, p, variant_for(s, p, kernel_family::pass), generate_pass);
+        p.tiles = tile_pass(s.code, p.form, shape_of_piece(s, p), target_start(s, p), s.effort, p.kernel->layout,
+                            s.traits(p.part));
+    }
+    piece last{.part = finishing_part(s), .positions = {}};
+    if (last.part == no_part) {
+        launch_all(s, work, [](std::size_t) { return scratch_use{}; });
+        return;
+    }
+    if (work.pieces.size() == 1 && work.pieces[0].part == last.part && work.pieces[0].tiles.groups > 1 &&
+        reduces_in_last_block(s.traits(last.part))) {
+        piece& only = work.pieces[0];
+        work.bind(only, true, false);
+        launch_all(s, work, [&](std::size_t) {
+            return scratch_use{.merged = only.tiles.groups,
+                               .last = true,
+                               .workspace = workspace_kind::reduction,
+                               .workspace_bytes =
+                                   arrival_counter_bytes + only.tiles.groups * only.kernel->scratch_bytes};
+        });
+        return;
+    }
+    merge_on_one_part(
+        s, work, last, 1, [](const piece& p) { return p.tiles.groups; },
+        [&] {
+            if (last.kernel == nullptr) prepare(s, last, variant_for(s, last, kernel_family::pass), generate_pass);
+        });
+}
+
+/// Plans a pass of stores on one part, with that part's blocks. Nothing is checked, and nothing is fetched.
+inline void plan_on_part(pass& s, std::size_t d) {
+    division work(s, d, {});
+    schedule_pass(s, work);
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <fusel/codegen/program_text.hpp>
+#include <fusel/plan/array_layout.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace fusel::detail {
+
+/// A place in a buffer of one part.
+struct buffer_address {
+    std::size_t part = 0;
+    buffer_id buffer = no_buffer;
+    std::size_t offset = 0;
+};
+
+/// Where one argument of a launch comes from.
+struct bound_argument {
+    enum class source : std::uint8_t {
+        value,     ///< `bits`
+        scalar,    ///< the statement's host value numbered `bits`
+        buffer,    ///< the `buffer_id` in `bits`
+        fault,     ///< the part's report of bad indices
+        workspace, ///< the step's
+        epoch,     ///< of that workspace
+        table,     ///< a buffer with the values of the arguments that the kernel has no room for
+    };
+    source from;
+    std::uint64_t bits = 0;
+};
+
+enum class workspace_kind : std::uint8_t { none, reduction, tile_statuses };
+enum class library : std::uint8_t { gemm, fft };
+
+/// One action of a plan. Each part's queue runs its steps in order.
+struct step {
+    enum class action : std::uint8_t {
+        acquire,  ///< the temporary `at`, of `bytes`
+        release,  ///< the same, after its last use
+        launch,   ///< `kernel` on `at.part`; `bytes` is what it reads and writes
+        call,     ///< a library on `at.part`
+        send,     ///< `bytes` from `at` to `to`; those of another part arrive with the next `complete`
+        complete, ///< the sends so far; `at.part` is where all of them go, or `no_part`
+        flush,    ///< has `at.part` start
+        adopt,    ///< the array's block `to` and the temporary `at` change places
+        download, ///< `bytes` from `at` to the statement's results at `to.offset`; waits
+    };
+    action kind;
+    buffer_address at{}, to{};
+    std::size_t bytes = 0;
+    const generated_kernel* kernel = nullptr;
+    std::size_t groups = 0;
+    std::size_t first_argument = 0, argument_count = 0;
+    workspace_kind workspace = workspace_kind::none;
+    std::size_t workspace_bytes = 0;
+    library callee = library::gemm;
+};
+
+/// How to run one statement, for any values of its scalars and any arrays of the same layouts.
+struct plan {
+    std::vector<step> steps;
+    std::vector<bound_argument> arguments;
+    std::size_t buffers = 0;
+    std::vector<std::uint64_t> results; ///< what the host gets, before the downloads overwrite it
+
+    [[nodiscard]] std::span<const bound_argument> arguments_of(const step& s) const {
+        return std::span(arguments).subspan(s.first_argument, s.argument_count);
+    }
+};
+
+using generator = generated_kernel (*)(const graph&, variant, const device_traits&);
+
+/// The parts that a plan is for: a context's, or described ones.
+class planned_devices {
+public:
+    std::size_t size = 1;
+    std::size_t lead = 0; ///< the part that holds scalars and finishes reductions
+
+    planned_devices() = default;
+    planned_devices(const planned_devices&) = delete;
+    planned_devices& operator=(const planned_devices&) = delete;
+
+    [[nodiscard]] virtual const device_traits& traits(std::size_t d) const = 0;
+    /// Of the process that has the part.
+    [[nodiscard]] virtual int rank(std::size_t d) const = 0;
+    /// Where `n` new lines of `length` elements are cut.
+    [[nodiscard]] virtual std::vector<std::size_t> split(std::size_t n, std::size_t length) const = 0;
+    /// A kernel that outlives the plan. Throws what `generate` does, or `build_error`.
+    virtual const generated_kernel& kernel(std::size_t d, const graph& code, variant form, generator generate) = 0;
+
+protected:
+    ~planned_devices() = default;
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <fusel/plan/alias_temporary.hpp>
+#include <fusel/plan/overlap.hpp>
+#include <fusel/plan/pass_schedule.hpp>
+
+#include <list>
+#include <optional>
+#include <vector>
+
+namespace fusel::detail {
+
+/// Whether each part's share of a store stays within that part.
+inline bool stays_local(const pass& s, const access& store, const std::vector<interval>& shares) {
+    for (std::size_t d = 0; d < shares.size(); ++d)
+        if (!shares[d].empty() && !store.held(d).covers(reach(s, store, shares[d]))) return false;
+    return true;
+}
+
+/// A lone store that no cut keeps within the parts, such as a scatter: each part runs all positions that may touch
+/// it, and keeps the elements that do.
+inline void mask_store(pass& s, std::vector<interval>& shares) {
+    const access& store = s.accesses[s.code.outputs[0].slot];
+    s.masked = true;
+
+    for (std::size_t d = 0; d < shares.size(); ++d) {
+        const interval held = store.held(d);
+        shares[d] = {};
+        for (const segment& run : footprint(s, store, s.positions()))
+            if (!held.empty())
+                shares[d] = hull(shares[d], run.path.preimage({held.begin - run.spread, held.end}, run.positions));
+    }
+}
+
+/// Whether all that a pass does is to copy a temporary to a target that could as well take its place.
+inline bool only_copies_temporary(const pass& s) {
+    if (s.accesses.size() != 2 || s.schedule != nullptr) return false;
+    const access &load = s.accesses[0], &store = s.accesses[1];
+    return load.kind == op::load && store.kind == op::store && s.code.outputs[0].in[0] == load.value &&
+           load.map == store.map && load.data->first_buffer >= s.out->arrays.size() * s.out->devices.size &&
+           load.data->element_bytes == store.data->element_bytes && store.data->replaceable &&
+           load.data->is_cut_at(store.data->offsets) && covers_array(s, store);
+}
+
+/// Plans a recorded pass so that every load sees the data as it was before.
+FUSEL_DETAIL_APART inline void plan_stores(pass& s) {
+    check_targets(s);
+    const std::size_t home = s.positions().empty() ? s.out->devices.lead : common_home(s), finisher = finishing_part(s);
+    std::vector<interval> shares;
+    if (home == no_part) shares = shares_of(s);
+
+    std::list<alias_temporary> alias_temporaries;
+    for (std::size_t k = 0, outputs = s.code.outputs.size(); k < outputs; ++k) {
+        const access& target = s.accesses[s.code.outputs[k].slot];
+        if (target.in_epilogue) {
+            if (owner_of(s, target) != finisher)
+                alias_temporaries.emplace_back(s, k, finisher, std::vector<interval>{}, false);
+            continue;
+        }
+        const bool local = stays_local(s, target, shares);
+        if (is_hazard(s, target) || (!local && (outputs > 1 || !s.cuts.empty())))
+            alias_temporaries.emplace_back(s, k, home, shares, local);
+        else if (!local)
+            mask_store(s, shares);
+    }
+
+    division work(s, home, shares);
+    (s.schedule != nullptr ? s.schedule : schedule_pass)(s, work);
+    for (alias_temporary& temporary : alias_temporaries) temporary.finish(*s.out, plan_stores);
+}
+
+} // namespace fusel::detail

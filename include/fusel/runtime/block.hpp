@@ -1,0 +1,75 @@
+#pragma once
+
+#include <fusel/base/counted.hpp>
+#include <fusel/runtime/context_state.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+namespace fusel::detail {
+
+/// One buffer on one part: from the pool, to which it returns, or a caller's. It is null on a part of another process.
+class block : public counted {
+public:
+    /// The buffer of which this one is a sub-buffer, and where in it. They tell if two blocks overlap.
+    cl_mem root;
+    std::size_t origin = 0;
+
+    block(context_state& ctx, std::size_t d, std::size_t bytes, cl_mem_flags flags = 0)
+        : owner_(ctx.shared_from_this()), pool_(ctx.is_here(d) ? &ctx.parts[d]->pool : nullptr),
+          buffer_(pool_ != nullptr ? pool_->take(bytes, flags) : cl::Buffer()), bytes_(bytes), private_(flags == 0) {
+        root = buffer_();
+    }
+
+    FUSEL_DETAIL_COLD explicit block(cl::Buffer foreign)
+        : root(query<cl_mem>(clGetMemObjectInfo, foreign(), CL_MEM_ASSOCIATED_MEMOBJECT)),
+          origin(query<std::size_t>(clGetMemObjectInfo, foreign(), CL_MEM_OFFSET)), buffer_(std::move(foreign)) {
+        if (root == nullptr) root = buffer_();
+    }
+
+    block(const block&) = delete;
+    block& operator=(const block&) = delete;
+
+    ~block() {
+        if (pool_ != nullptr)
+            pool_->give_back(std::move(buffer_), bytes_, private_);
+        else if (process::exiting())
+            buffer_() = nullptr;
+    }
+
+    [[nodiscard]] cl_mem handle() const { return buffer_(); }
+
+    /// Gives the buffer to a user, who may keep it for longer than the block lives.
+    const cl::Buffer& expose() {
+        private_ = false;
+        return buffer_;
+    }
+
+    /// Changes places with a buffer of the same pool, of `bytes`.
+    void exchange(cl_mem& buffer, std::size_t& bytes) {
+        std::swap(buffer_(), buffer);
+        std::swap(bytes_, bytes);
+        root = buffer_();
+    }
+
+    /// Whether nobody could tell if another block took this one's place.
+    [[nodiscard]] bool is_private() const { return private_ && holders == 1; }
+
+private:
+    std::shared_ptr<context_state> owner_;
+    memory_pool* pool_ = nullptr;
+    cl::Buffer buffer_;
+    std::size_t bytes_ = 0;
+    std::atomic<bool> private_ = false;
+};
+
+struct attachment : counted {
+    attachment() { pin_module(); }
+    attachment(const attachment&) = delete;
+    attachment& operator=(const attachment&) = delete;
+    virtual ~attachment() = default;
+};
+
+} // namespace fusel::detail

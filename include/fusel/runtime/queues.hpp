@@ -1,0 +1,23 @@
+#pragma once
+
+#include <fusel/runtime/opencl.hpp>
+
+#include <vector>
+
+namespace fusel::detail {
+
+/// Intel's driver refuses an OpenCL context that only its queues still hold.
+struct queues_with_contexts : std::vector<cl::CommandQueue> {
+    std::vector<cl::Context> contexts;
+};
+
+cl::CommandQueue make_queue(cl_context context, const cl::Device& device);
+
+/// A queue for each device. Each device has an OpenCL context to itself, so that no driver moves its buffers.
+queues_with_contexts make_queues(const std::vector<cl::Device>& devices);
+
+} // namespace fusel::detail
+
+#ifndef FUSEL_COMPILED
+#include <fusel/runtime/queues.ipp>
+#endif

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <fusel/runtime/block.hpp>
+#include <fusel/runtime/storage.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace fusel::detail {
+
+FUSEL_DETAIL_API void retain(const block* held) { add_holder(*held); }
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void release(const block* held) { drop_holder(held); }
+FUSEL_DETAIL_API void retain(const attachment* held) { add_holder(*held); }
+FUSEL_DETAIL_API void release(const attachment* held) { drop_holder(held); }
+
+FUSEL_DETAIL_API storage::storage() = default;
+FUSEL_DETAIL_APART FUSEL_DETAIL_API storage::storage(storage&& other) noexcept = default;
+FUSEL_DETAIL_APART FUSEL_DETAIL_API storage& storage::operator=(storage&& other) noexcept = default;
+FUSEL_DETAIL_APART FUSEL_DETAIL_API storage::~storage() = default;
+
+FUSEL_DETAIL_API storage::storage(context_state& owner, std::size_t element, std::vector<std::size_t> cuts,
+                                  cl_mem_flags memory)
+    : ctx(owner.shared_from_this()), element_bytes(element), offsets(std::move(cuts)), blocks(owner.size()),
+      flags(memory) {
+    if (size() > static_cast<std::size_t>(far_index) / element) fail_to_hold(owner, size(), element);
+    for (std::size_t d = 0; d < blocks.size(); ++d)
+        if (part_size(d) > 0) blocks[d] = counted_ptr(new block(owner, d, part_size(d) * element, flags));
+    find_home();
+}
+
+FUSEL_DETAIL_API storage::storage(context_state& owner, std::size_t element, std::size_t n, cl_mem_flags memory)
+    : storage(owner, element, split(owner.weights, n), memory) {}
+
+FUSEL_DETAIL_API storage storage::on_lead(context_state& owner, std::size_t element, std::size_t n) {
+    std::vector<std::size_t> cuts(owner.size() + 1, n);
+    std::fill_n(cuts.begin(), owner.lead + 1, 0);
+    return {owner, element, std::move(cuts)};
+}
+
+FUSEL_DETAIL_API cl::Buffer storage::expose(std::size_t d) const {
+    return blocks[d] ? blocks[d]->expose() : cl::Buffer();
+}
+
+FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d) const { return blocks[d] ? blocks[d]->handle() : nullptr; }
+
+FUSEL_DETAIL_API bool storage::is_private() const {
+    return !wrapped && std::all_of(blocks.begin(), blocks.end(), [](const auto& b) { return !b || b->is_private(); });
+}
+
+FUSEL_DETAIL_API void storage::find_home() {
+    for (std::size_t d = 0; d < blocks.size(); ++d)
+        if (blocks[d] && part_size(d) == size()) home = d;
+}
+
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API void storage::fail_to_hold(context_state& owner, std::size_t n,
+                                                              std::size_t element) {
+    std::size_t limit = 0;
+    for (const auto& p : owner.parts) limit += p->pool.capacity;
+    fail<out_of_memory>({"cannot allocate ", n, " x ", element, " bytes; the devices' limit is ", limit});
+}
+
+FUSEL_DETAIL_API storage make_cut(context_state& ctx, std::size_t element, const std::vector<std::size_t>& cuts,
+                                  cl_mem_flags flags) {
+    storage made;
+    ctx.together(cuts.back(), [&] { made = storage(ctx, element, cuts, flags); });
+    return made;
+}
+
+FUSEL_DETAIL_API storage make_line(context_state& ctx, std::size_t element, std::size_t n, cl_mem_flags flags) {
+    storage made;
+    ctx.together(n, [&] { made = storage(ctx, element, n, flags); });
+    return made;
+}
+
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_buffers(context_state& ctx, std::size_t element,
+                                                        std::vector<cl::Buffer> buffers, const std::size_t* n) {
+    ctx.refuse_ranks("wrapping a buffer");
+    const auto belongs = [&](const cl::Buffer& buffer, std::size_t d) {
+        return query<cl_context>(clGetMemObjectInfo, buffer(), CL_MEM_CONTEXT) == ctx.parts[d]->context();
+    };
+    const bool lone = buffers.size() == 1;
+    if (lone) {
+        if (buffers[0]() == nullptr && (n == nullptr || *n > 0)) fail<invalid_argument>({"the buffer to wrap is null"});
+        while (buffers.size() < ctx.size() && buffers.back()() != nullptr &&
+               !belongs(buffers.back(), buffers.size() - 1))
+            buffers.insert(buffers.begin(), cl::Buffer());
+        buffers.resize(ctx.size());
+    }
+    if (buffers.size() != ctx.size())
+        fail<invalid_argument>({"there are ", buffers.size(), " buffers for ", ctx.size(), " devices"});
+
+    storage data(ctx, element, std::size_t{0});
+    data.wrapped = true;
+    for (std::size_t d = 0; d < ctx.size(); ++d) {
+        std::size_t room = 0;
+        if (buffers[d]() != nullptr) {
+            if (!belongs(buffers[d], d))
+                fail<context_mismatch>({"a buffer to wrap is not of device ", d, "'s OpenCL context"});
+            for (std::size_t earlier = 0; earlier < d; ++earlier)
+                if (buffers[earlier]() == buffers[d]())
+                    fail<invalid_argument>({"parts ", earlier, " and ", d, " are one buffer"});
+            room = query<std::size_t>(clGetMemObjectInfo, buffers[d](), CL_MEM_SIZE) / element;
+        }
+        data.offsets[d + 1] = n != nullptr ? std::min(*n, data.offsets[d] + room) : data.offsets[d] + room;
+        if (data.part_size(d) > 0) data.blocks[d] = counted_ptr(new block(buffers[d]));
+    }
+    if (n != nullptr && data.size() < *n)
+        fail<size_mismatch>({"cannot wrap ", *n, " elements in buffers that hold ", data.size()});
+    data.find_home();
+    return data;
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fusel/codegen/device_traits.hpp>
+#include <fusel/runtime/device_info.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <string>
+
+namespace fusel::detail {
+
+FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
+    const std::string forced = lower_case(environment("FUSEL_SCHEDULE"));
+    if (!forced.empty() && forced != "gpu" && forced != "cpu")
+        fail<invalid_argument>({"FUSEL_SCHEDULE is '", forced, "'; it must be gpu or cpu"});
+    const bool is_cpu = is_of_type(device, CL_DEVICE_TYPE_CPU) && !is_of_type(device, CL_DEVICE_TYPE_GPU);
+    const bool is_nvidia = contains(platform_text(device, CL_PLATFORM_NAME), "NVIDIA");
+    const std::size_t lanes = device_property<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+    return {
+        .gpu_schedule = forced.empty() ? !is_cpu : forced == "gpu",
+        .has_double = has_extension(device, "cl_khr_fp64"),
+        .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics"),
+        // OpenCL does not promise it. NVIDIA's GPUs keep a started group resident, and a CPU gives it a thread.
+        .groups_progress = is_cpu || is_nvidia,
+        .has_ptx = is_nvidia,
+        .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .max_group = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .local_bytes = static_cast<std::size_t>(device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)),
+        .vector_bytes = std::bit_floor(std::max<std::size_t>(lanes, 4)) * sizeof(float),
+        .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
+    };
+}
+
+} // namespace fusel::detail

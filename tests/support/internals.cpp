@@ -1,0 +1,21 @@
+// What the fixture needs of the library's inner headers, so that no suite has to compile them.
+#include "described_devices.hpp"
+#include "fixture.hpp"
+
+#include <fusel/exec/statement_key.hpp>
+#include <fusel/plan/make_plan.hpp>
+
+namespace support {
+
+fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d) {
+    return state_of(ctx).parts[d]->kernels->traits;
+}
+
+std::string kernel_source(fusel::detail::statement& s, const fusel::detail::device_traits& device) {
+    described_devices devices(device, s.ctx->size());
+    fusel::detail::statement_key key(s);
+    make_plan(s, s.rules, key.layouts(), devices);
+    return devices.kernels.back().source;
+}
+
+} // namespace support
