@@ -18,7 +18,10 @@ target_compile_features(fusel INTERFACE cxx_std_20)
 target_include_directories(fusel INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(fusel INTERFACE fusel::dependencies)
-set(fusel_wanted clblast fft mpi)
+if(NOT DEFINED FUSEL_COMPONENTS)
+  set(FUSEL_COMPONENTS clblast fft mpi)
+endif()
+set(fusel_wanted ${FUSEL_COMPONENTS}) # those to look for
 set(fusel_headers ${PROJECT_SOURCE_DIR}/include)
 include(cmake/fusel-components.cmake)
 

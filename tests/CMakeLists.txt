@@ -2,42 +2,67 @@ find_package(Catch2 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(RANDOM123_DIR Random123/philox.h REQUIRED)
 
+# The tests with the label `quick`, and the target of that name, are those of `./bootstrap test`.
 set(suites
   algorithm/inner_products algorithm/keyed algorithm/pairwise algorithm/random algorithm/scan algorithm/searching
   algorithm/sort
   codegen/generator
   container/copy container/kernel container/matrix container/multivector container/scalar container/vector
-  exec/differential exec/economy exec/huge exec/limits exec/threads
-  expr/axis_reductions expr/complex expr/dimensions expr/functions expr/lifetime expr/misuse expr/opencl_function expr/operators
-  expr/reductions expr/tie expr/traced expr/views
+  exec/differential exec/economy exec/huge exec/limits exec/overlap exec/threads
+  expr/axis_reductions expr/complex expr/complex_range expr/dimensions expr/functions expr/fusion expr/lifetime expr/misuse
+  expr/opencl_function expr/operators expr/reductions expr/signedness expr/tie expr/traced expr/views
   interop/eigen interop/fft interop/odeint interop/ublas
   ir/index_map
   linalg/prod linalg/solvers linalg/sparse_matrix
+  plan/planner
   runtime/context runtime/disk_cache runtime/memory)
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
+# These take longest to compile, since they try every type.
+set(exhaustive exec/differential_test.cpp exec/endurance_test.cpp exec/huge_test.cpp exec/limits_test.cpp
+    expr/complex_test.cpp expr/functions_test.cpp expr/operators_test.cpp)
+list(REMOVE_ITEM sources ${exhaustive})
 
+add_library(fusel_test_runner OBJECT support/runner.cpp)
+target_link_libraries(fusel_test_runner PUBLIC Catch2::Catch2)
+target_compile_features(fusel_test_runner PUBLIC cxx_std_20)
 add_library(fusel_test_main OBJECT support/main.cpp)
-target_link_libraries(fusel_test_main PUBLIC Catch2::Catch2)
-target_compile_features(fusel_test_main PUBLIC cxx_std_20)
 
-add_library(fusel_suites OBJECT ${sources} exec/endurance_test.cpp support/internals.cpp)
-target_include_directories(fusel_suites PUBLIC .)
+add_library(fusel_test_support INTERFACE)
+target_include_directories(fusel_test_support INTERFACE .)
+target_link_libraries(fusel_test_support INTERFACE fusel_strict Catch2::Catch2)
+
+# Suites that share a source file share the templates that they instantiate.
+add_library(fusel_suites OBJECT ${sources} support/internals.cpp)
+set_target_properties(fusel_suites PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
 target_include_directories(fusel_suites SYSTEM PRIVATE ${RANDOM123_DIR})
-target_link_libraries(fusel_suites PUBLIC fusel_strict Catch2::Catch2 PRIVATE fusel::fft Eigen3::Eigen)
-target_precompile_headers(fusel_suites PRIVATE support/fixture.hpp)
+target_link_libraries(fusel_suites PUBLIC fusel_test_support PRIVATE fusel::fft Eigen3::Eigen)
+add_library(fusel_exhaustive_suites OBJECT ${exhaustive})
+target_link_libraries(fusel_exhaustive_suites PUBLIC fusel_test_support)
+target_precompile_headers(fusel_exhaustive_suites PRIVATE support/fixture.hpp)
 
+add_executable(quick_tests)
+target_link_libraries(quick_tests PRIVATE fusel_suites fusel_test_main fusel_test_runner)
 add_executable(fusel_tests)
-target_link_libraries(fusel_tests PRIVATE fusel_suites fusel_test_main)
+target_link_libraries(fusel_tests PRIVATE fusel_suites fusel_exhaustive_suites fusel_test_main fusel_test_runner)
+add_custom_target(quick DEPENDS quick_tests readme pages)
 
 # PoCL compiles a kernel twice more to give its binary, and has a cache of its own. The cache's tests set their folder.
 set(cache FUSEL_CACHE_DIR=off)
 set(leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt)
-foreach(suite IN LISTS suites)
-  cmake_path(GET suite FILENAME tag)
-  foreach(schedule cpu gpu)
-    add_test(NAME ${suite}:${schedule} COMMAND fusel_tests --filenames-as-tags "[#${tag}_test]" --warn NoAssertions)
-    set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks}"
-                                                         LABELS suite TIMEOUT 600 FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
+
+function(add_suite_test name schedule labels)
+  add_test(NAME ${name}:${schedule} COMMAND ${ARGN} --filenames-as-tags --warn NoAssertions)
+  set_tests_properties(${name}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks}" LABELS "${labels}"
+                                                      TIMEOUT 900 FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
+endfunction()
+
+foreach(schedule cpu gpu)
+  add_suite_test(quick ${schedule} "suite;quick" quick_tests [quick])
+  foreach(suite IN LISTS suites)
+    cmake_path(GET suite FILENAME tag)
+    if(NOT suite MATCHES "plan/planner|interop/ublas") # all of their cases are quick
+      add_suite_test(${suite} ${schedule} suite fusel_tests "[#${tag}_test]~[quick]~[.]")
+    endif()
   endforeach()
 endforeach()
 set_tests_properties(exec/huge:cpu exec/huge:gpu PROPERTIES RESOURCE_LOCK memory)
@@ -46,14 +71,13 @@ set_tests_properties(exec/huge:cpu exec/huge:gpu PROPERTIES RESOURCE_LOCK memory
 function(add_lone_suite suite)
   cmake_path(GET suite FILENAME name)
   add_executable(${name}_tests ${suite}_test.cpp)
-  target_include_directories(${name}_tests PRIVATE .)
-  target_link_libraries(${name}_tests PRIVATE fusel_strict fusel_test_main ${ARGN})
+  target_link_libraries(${name}_tests PRIVATE fusel_test_support fusel_test_main fusel_test_runner ${ARGN})
   foreach(schedule cpu gpu)
-    add_test(NAME ${suite}:${schedule} COMMAND ${name}_tests --warn NoAssertions)
-    set_tests_properties(${suite}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks}" LABELS suite)
+    add_suite_test(${suite} ${schedule} suite ${name}_tests)
   endforeach()
 endfunction()
 
+add_lone_suite(exec/heap)
 add_lone_suite(interop/vexcl fusel::vexcl)
 add_lone_suite(runtime/failure ${CMAKE_DL_LIBS})
 if(TARGET fusel::clblast)
@@ -64,9 +88,29 @@ endif()
 
 # What only whole processes show. Each script gets the programs' folder and a scratch folder of its own.
 add_executable(statements programs/statements.cpp)
-add_executable(static_objects programs/static_objects.cpp programs/second_file.cpp)
 add_executable(own_settings programs/own_settings.cpp)
-foreach(program statements static_objects own_settings)
+add_library(header_only_file OBJECT programs/static_objects.cpp)
+add_executable(static_objects programs/second_file.cpp)
+add_executable(mixed_modes programs/second_file.cpp)
+target_link_libraries(header_only_file PUBLIC fusel::fusel fusel_warnings)
+target_link_libraries(static_objects PRIVATE header_only_file)
+target_link_libraries(mixed_modes PRIVATE header_only_file)
+
+# Each module has a runtime of its own, and shows none of it.
+add_library(guest_library SHARED programs/guest_module.cpp)
+foreach(function sin cos)
+  add_library(guest_${function} MODULE programs/guest_module.cpp)
+  target_compile_definitions(guest_${function} PRIVATE FUNCTION=${function})
+endforeach()
+foreach(module guest_library guest_sin guest_cos)
+  set_target_properties(${module} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  target_link_options(${module} PRIVATE -Wl,--exclude-libs,ALL)
+endforeach()
+add_executable(guest programs/guest.cpp)
+target_compile_options(guest PRIVATE -O1 -ffast-math)
+target_link_libraries(guest PRIVATE guest_library ${CMAKE_DL_LIBS})
+
+foreach(program statements own_settings mixed_modes guest guest_library guest_sin guest_cos)
   target_link_libraries(${program} PRIVATE fusel_strict)
 endforeach()
 
@@ -77,12 +121,29 @@ function(add_script_test script)
   set_tests_properties(${script} PROPERTIES ENVIRONMENT ${cache})
 endfunction()
 
-foreach(script programs/cache programs/environment programs/exit programs/examples programs/matrix_market
+foreach(script programs/cache programs/environment programs/exit programs/examples programs/guest programs/matrix_market
                package/fetch_content package/find_package package/plain_compiler)
   add_script_test(${script})
 endforeach()
 
-add_script_test(programs/misuse -DINCLUDES=-I${FUSEL_BOOST_INCLUDE_DIR})
+find_program(FUSEL_CLANG NAMES clang++-19)
+find_program(FUSEL_MINGW NAMES x86_64-w64-mingw32-g++-posix)
+add_script_test(programs/misuse -DINCLUDES=-I${FUSEL_BOOST_INCLUDE_DIR} -DCLANG=${FUSEL_CLANG})
+if(FUSEL_CLANG AND FUSEL_MINGW)
+  add_script_test(programs/nvidia_kernels -DCLANG=${FUSEL_CLANG})
+  add_script_test(programs/other_toolchains -DCLANG=${FUSEL_CLANG} -DMINGW=${FUSEL_MINGW} -DBOOST=${FUSEL_BOOST_INCLUDE_DIR}
+                  -DOPENCL=${FUSEL_CLHPP_INCLUDE_DIR})
+else()
+  message(STATUS "Other compilers are not tested: that needs Clang 19 and MinGW")
+endif()
+
+execute_process(COMMAND git -C ${PROJECT_SOURCE_DIR} cat-file -e c2fd7af RESULT_VARIABLE lacks_release ERROR_QUIET)
+if(lacks_release)
+  message(STATUS "The released programs are not tested: git has no commit c2fd7af here")
+else()
+  add_script_test(programs/released -DLIBRARY=$<TARGET_FILE:fusel_implementation>)
+  set_tests_properties(programs/released PROPERTIES COST 1000)
+endif()
 
 find_program(FUSEL_VCPKG vcpkg HINTS ENV VCPKG_ROOT PATH_SUFFIXES ../../bin)
 if(FUSEL_VCPKG AND DEFINED ENV{VCPKG_ROOT})
@@ -93,11 +154,11 @@ endif()
 
 # The suites again, on contexts that span ranks. Cases with the tag [process] need what only one process has.
 add_executable(mpi_tests support/mpi_main.cpp interop/mpi_test.cpp)
-target_link_libraries(mpi_tests PRIVATE fusel_suites fusel::mpi)
+target_link_libraries(mpi_tests PRIVATE fusel_suites fusel_test_runner fusel::mpi)
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
-foreach(run "1;cpu" "2;gpu" "3;cpu;axis_reductions;dimensions;fft;keyed;prod;searching;sort")
+foreach(run "1;cpu" "2;gpu" "3;cpu;axis_reductions;dimensions;fusion;fft;keyed;prod;searching;sort")
   list(POP_FRONT run ranks schedule)
   set(mpi_suites mpi matrix random reductions scalar scan solvers sparse_matrix tie views ${run})
   list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")

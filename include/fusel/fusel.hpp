@@ -2,6 +2,8 @@
 
 // All of fusel that needs only OpenCL and Boost.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/compress.hpp>
 #include <fusel/algorithm/histogram.hpp>
 #include <fusel/algorithm/inner_products.hpp>
@@ -41,3 +43,5 @@
 #ifdef FUSEL_WITH_CLBLAST
 #include <fusel/interop/clblast.hpp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

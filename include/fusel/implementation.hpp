@@ -7,6 +7,8 @@
 #error "<fusel/implementation.hpp> is for programs that define FUSEL_COMPILED in every source file"
 #endif
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/compress.ipp>
 #include <fusel/algorithm/histogram.ipp>
 #include <fusel/algorithm/inner_products.ipp>
@@ -20,6 +22,7 @@
 #include <fusel/container/kernel.ipp>
 #include <fusel/container/mapped_range.ipp>
 #include <fusel/container/ownership.ipp>
+#include <fusel/exec/mixed_signs.ipp>
 #include <fusel/exec/statement.ipp>
 #include <fusel/expr/axis_reductions.ipp>
 #include <fusel/expr/opencl_function.ipp>
@@ -45,3 +48,5 @@
 #include <fusel/runtime/storage.ipp>
 #include <fusel/runtime/transfer.ipp>
 #include <fusel/runtime/weights.ipp>
+
+#include <fusel/base/pop_macros.inc>

@@ -1,6 +1,6 @@
 #include "support/fixture.hpp"
 
-TEST_CASE("one vector has inner products with many") {
+TEST_CASE("one vector has inner products with many", "[quick]") {
     const fusel::context ctx = each_context();
     for (const std::size_t n : {0U, 7U, 40000U}) {
         const auto a = random_values<int>(n, 99);

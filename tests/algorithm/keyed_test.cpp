@@ -14,7 +14,7 @@ std::vector<int> keys_in_runs(std::size_t n) {
 
 } // namespace
 
-TEST_CASE("compress and unique keep what the host keeps") {
+TEST_CASE("compress and unique keep what the host keeps", "[quick]") {
     const fusel::context ctx = each_context();
     for (const std::size_t n : compaction_sizes()) {
         const auto values = random_values<float>(n, 1);

@@ -1,6 +1,6 @@
 #include "support/fixture.hpp"
 
-TEST_CASE("plane_rotation and swap_elements act on vectors and views") {
+TEST_CASE("plane_rotation and swap_elements act on vectors and views", "[quick]") {
     const fusel::context ctx = each_context();
     const auto a = random_values<double>(2000, 1, -1, 1), b = random_values<double>(2000, 2, -1, 1);
     fusel::vector<double> x(ctx, a), y(ctx, b);

@@ -24,7 +24,7 @@ template <class T> T reference_uniform(std::uint64_t i) {
 
 } // namespace
 
-TEST_CASE("random bits are Random123's Philox4x32-10, on any number of devices") {
+TEST_CASE("random bits are Random123's Philox4x32-10, on any number of devices", "[quick]") {
     const fusel::context ctx = each_context();
     fusel::vector<std::uint32_t> words(ctx, 4);
     words = fusel::random_bits<std::uint32_t>(0);

@@ -1,6 +1,6 @@
 #include "support/fixture.hpp"
 
-TEST_CASE("scans agree with the host at every size") {
+TEST_CASE("scans agree with the host at every size", "[quick]") {
     const fusel::context ctx = each_context();
     auto sizes = awkward_sizes();
     sizes.insert(sizes.end(), {9983, 9984, 9985, 32 * 9984, 32 * 9984 + 1, 1025 * 9984 + 7, 4097 * 4096 + 1});

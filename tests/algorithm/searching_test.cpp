@@ -1,6 +1,6 @@
 #include "support/fixture.hpp"
 
-TEST_CASE("searchsorted finds the first place that keeps the order, inside any expression") {
+TEST_CASE("searchsorted finds the first place that keeps the order, inside any expression", "[quick]") {
     const fusel::context ctx = each_context();
     auto table = random_values<int>(1009, 1);
     std::sort(table.begin(), table.end());
@@ -34,4 +34,14 @@ TEST_CASE("a histogram counts as the host does, with few bins and with many") {
     check_elements(fusel::histogram(a, 4, -1, 1), std::vector<std::size_t>{1, 1, 1, 2});
     check_error<fusel::invalid_argument>([&] { return fusel::histogram(a, 0, 0, 1); }, {"0 bins"});
     check_error<fusel::invalid_argument>([&] { return fusel::histogram(a, 4, 1, 1); }, {"low < high"});
+}
+
+TEST_CASE("a histogram's bins have NumPy's edges, with double or without", "[process]") {
+    const fusel::context ctx = new_context(one_then_three());
+    traits(ctx, 0).has_double = GENERATE(true, false);
+    const auto whole = fusel::iota(ctx, 5001);
+    check_elements(histogram(fusel::cast<float>(whole), 5001, 0, 5001), std::vector<std::size_t>(5001, 1));
+    check_elements(histogram(whole - 2, 4, -0.5, 9), std::vector<std::size_t>{2, 3, 2, 3});
+    CHECK(fusel::mean(whole < 500) == 500.0 / 5001);
+    if (traits(ctx, 0).has_double) CHECK(histogram(fusel::vector<double>(ctx, {1.0}), 10, 0.9, 1.1)[5] == 1);
 }

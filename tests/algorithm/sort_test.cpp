@@ -30,7 +30,7 @@ template <class T, class Less> void check_sort(const fusel::context& ctx, const 
 
 } // namespace
 
-TEST_CASE("sorts agree with the host at every size, for random, equal, sorted and reversed keys") {
+TEST_CASE("sorts agree with the host at every size, for random, equal, sorted and reversed keys", "[quick]") {
     const fusel::context ctx = each_context();
     for (const std::size_t n :
          bearable({0, 1, 2, 31, 33, 255, 256, 1009, 5887, 5888, 5889, 6144, 32767, 32768, 36865, 300007})) {

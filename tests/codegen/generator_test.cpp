@@ -12,7 +12,7 @@ struct decimal_comma : std::numpunct<char> {
 
 // A kernel has each value twice: once for whole blocks, and once for the rest.
 
-TEST_CASE("an operand that appears twice is loaded once") {
+TEST_CASE("an operand that appears twice is loaded once", "[quick]") {
     fusel::vector<float> x(4), y(4);
     CHECK(occurrences(kernel_source(y, x * x + x), "in0[") == 1);
     CHECK(occurrences(kernel_source(y, x * x + x), "in1") == 0);

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-TEST_CASE("copy converts between host ranges, vectors and views") {
+TEST_CASE("copy converts between host ranges, vectors and views", "[quick]") {
     const fusel::context ctx = each_context();
     fusel::vector<double> x(ctx, 100);
     const auto a = random_values<int>(100, 1);

@@ -8,7 +8,7 @@ kernel void scale(global float4* x, float factor, local float* staged, global co
 })";
 } // namespace
 
-TEST_CASE("a hand-written kernel gets each part, and is built once") {
+TEST_CASE("a hand-written kernel gets each part, and is built once", "[quick]") {
     const fusel::context ctx = each_context();
     const fusel::kernel scale(ctx, scaling_source, "scale");
     for (const std::size_t n : {1U, 100U}) {

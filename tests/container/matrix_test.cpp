@@ -114,7 +114,7 @@ TEMPLATE_TEST_CASE("matrices are values, and resize keeps the overlap", "[proces
     CHECK(host == fusel::to_host(a));
 }
 
-TEST_CASE("shapes must agree, even where the counts do, and must be countable") {
+TEST_CASE("shapes must agree, even where the counts do, and must be countable", "[quick]") {
     const fusel::context ctx = each_context();
     fusel::matrix<int> a(ctx, 2, 3, 1);
     const fusel::matrix<int> b(ctx, 3, 2);

@@ -1,6 +1,6 @@
 #include "support/fixture.hpp"
 
-TEST_CASE("a multivector's statement acts on each component, in one kernel a device") {
+TEST_CASE("a multivector's statement acts on each component, in one kernel a device", "[quick]") {
     const fusel::context ctx = each_context();
     const auto a = random_values<int>(3000, 1);
     const fusel::vector<int> shared(ctx, a);

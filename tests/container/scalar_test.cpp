@@ -2,7 +2,7 @@
 
 namespace lazy = fusel::lazy;
 
-TEST_CASE("a scalar takes host values, reductions and formulas, and on one device only get waits") {
+TEST_CASE("a scalar takes host values, reductions and formulas, and on one device only get waits", "[quick]") {
     const fusel::context ctx = each_context();
     fusel::vector<double> x(ctx, 40000, 3.0), results(ctx, 100);
     const std::size_t before = ctx.stats().host_waits;

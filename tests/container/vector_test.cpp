@@ -10,7 +10,7 @@ struct particle {
 };
 } // namespace
 
-TEST_CASE("each constructor gives what it says") {
+TEST_CASE("each constructor gives what it says", "[quick]") {
     const fusel::context ctx = each_context();
     const std::vector<int> host{1, 2, 3};
     check_elements(fusel::vector<double>(ctx, 0), std::vector<double>{});

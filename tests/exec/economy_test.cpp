@@ -2,7 +2,7 @@
 
 namespace lazy = fusel::lazy;
 
-TEST_CASE("a new scalar value or offset builds nothing, and a warm statement allocates nothing") {
+TEST_CASE("a new scalar value or offset builds nothing, and a warm statement allocates nothing", "[quick]") {
     const fusel::context ctx = each_context();
     fusel::vector<double> x(ctx, 50000, 1.0), y(ctx, 50000);
     const auto step = [&](int k) {

@@ -22,7 +22,7 @@ TEMPLATE_TEST_CASE("sums along each axis agree with the host at every shape", ""
     }
 }
 
-TEST_CASE("every reduction runs along an axis") {
+TEST_CASE("every reduction runs along an axis", "[quick]") {
     const fusel::context ctx = each_context();
     constexpr std::size_t m = 50, n = 3001;
     const auto a = entries<int>(ctx, m, n);

@@ -3,7 +3,7 @@
 using fusel::all;
 using fusel::range;
 
-TEST_CASE("reshape, view and transpose nest, up to rank 4, for reading and writing") {
+TEST_CASE("reshape, view and transpose nest, up to rank 4, for reading and writing", "[quick]") {
     const fusel::context ctx = each_context();
     constexpr int n0 = 5, n1 = 6, n2 = 7, n3 = 9;
     fusel::vector<int> x = fusel::iota(ctx, n0 * n1 * n2 * n3);

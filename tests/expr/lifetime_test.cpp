@@ -1,6 +1,6 @@
 #include "support/fixture.hpp"
 
-TEST_CASE("a kept expression keeps temporaries and copies host scalars") {
+TEST_CASE("a kept expression keeps temporaries and copies host scalars", "[quick]") {
     const fusel::context ctx = each_context();
     const auto make = [&] { return fusel::vector<double>(ctx, 100, 3.0); };
     const fusel::vector<double> x(ctx, 100, 1.0);

@@ -18,7 +18,7 @@ using complexes = fusel::vector<std::complex<double>>;
     } while (false)
 // NOLINTEND(bugprone-macro-parentheses)
 
-TEST_CASE("operations on the wrong types do not compile") {
+TEST_CASE("operations on the wrong types do not compile", "[quick]") {
     using triples = fusel::multivector<double, 3>;
     using pairs = fusel::multivector<double, 2>;
     CHECK_ONLY_FIRST(x % y, ints, int, doubles, int);

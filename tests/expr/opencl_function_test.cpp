@@ -4,7 +4,7 @@ namespace {
 FUSEL_FUNCTION(double, squared_radius, (double x, double y), return x * x + y * y;);
 } // namespace
 
-TEST_CASE("a function in OpenCL C takes expressions and scalars, and converts them") {
+TEST_CASE("a function in OpenCL C takes expressions and scalars, and converts them", "[quick]") {
     const fusel::context ctx = each_context();
     const auto a = random_values<int>(3000, 1);
     const fusel::vector<int> x(ctx, a);

@@ -38,7 +38,7 @@ TEMPLATE_TEST_CASE("reductions agree with the host at every size", "", int, floa
     }
 }
 
-TEST_CASE("reductions of nothing are their identity, or an error") {
+TEST_CASE("reductions of nothing are their identity, or an error", "[quick]") {
     const fusel::vector<double> empty(each_context(), 0);
     CHECK(fusel::sum(empty) == 0);
     CHECK(fusel::sum(fusel::vector<double>()) == 0);

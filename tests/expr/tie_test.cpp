@@ -2,7 +2,7 @@
 
 namespace lazy = fusel::lazy;
 
-TEST_CASE("tie reads every source before it writes, also unqualified on complex vectors") {
+TEST_CASE("tie reads every source before it writes, also unqualified on complex vectors", "[quick]") {
     using complex = std::complex<double>;
     const fusel::context ctx = each_context();
     fusel::vector<complex> a(ctx, 100, complex(3, 1)), b(ctx, 100, complex(1, 1));

@@ -19,7 +19,7 @@ TEMPLATE_TEST_CASE("a thousand traced operations give the host's result", "", fl
     check_elements(root(x), tabulate(a.size(), [&](std::size_t i) { return newton_root(a[i]); }), rounding<TestType>);
 }
 
-TEST_CASE("a traced function runs once for each list of types, and its identity is its content") {
+TEST_CASE("a traced function runs once for each list of types, and its identity is its content", "[quick]") {
     const fusel::context ctx = each_context();
     const fusel::vector<int> x(ctx, 40, 3);
     int runs = 0;

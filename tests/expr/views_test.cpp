@@ -2,7 +2,7 @@
 
 namespace boundary = fusel::boundary;
 
-TEST_CASE("slices and reverse read and write at every size") {
+TEST_CASE("slices and reverse read and write at every size", "[quick]") {
     const fusel::context ctx = each_context();
     for (const std::size_t n : awkward_sizes()) {
         if (n < 2) continue;

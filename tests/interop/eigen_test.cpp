@@ -2,7 +2,7 @@
 
 #include <fusel/interop/eigen.hpp>
 
-TEMPLATE_TEST_CASE("Eigen's matrices of either order, and its vectors, copy both ways", "", fusel::row_major,
+TEMPLATE_TEST_CASE("Eigen's matrices of either order, and its vectors, copy both ways", "[quick]", fusel::row_major,
                    fusel::column_major) {
     const fusel::context ctx = each_context();
     const Eigen::MatrixXd by_columns =

@@ -22,7 +22,7 @@ spectrum host_transform(const spectrum& x, std::size_t length, std::size_t step,
 
 } // namespace
 
-TEST_CASE("transforms of any length follow NumPy's conventions, and leave their source alone") {
+TEST_CASE("transforms of any length follow NumPy's conventions, and leave their source alone", "[quick]") {
     const fusel::context ctx = each_context();
     for (const std::size_t n : {0, 1, 2, 60, 101}) {
         const spectrum values = random_values<std::complex<double>>(n, 1, -1, 1);
@@ -66,4 +66,12 @@ TEST_CASE("a long real signal is differentiated in one statement, by plans that 
     CHECK(ctx.stats().kernels_built == built);
     check_elements(
         u, tabulate(n, [](std::size_t j) { return float(3 * std::cos(6 * std::numbers::pi * double(j) / n)); }), 1e-4);
+}
+
+TEST_CASE("a transform leaves the locale as it was", "[process]") {
+    const std::string before = std::setlocale(LC_ALL, nullptr); // NOLINT(concurrency-mt-unsafe)
+    REQUIRE(std::setlocale(LC_ALL, "C.UTF-8") != nullptr);      // NOLINT(concurrency-mt-unsafe)
+    check_elements(fusel::fft(fusel::vector<float>(new_context(1), {1, 1})), std::vector<std::complex<float>>{2, 0});
+    CHECK(std::string(std::setlocale(LC_ALL, nullptr)) == "C.UTF-8"); // NOLINT(concurrency-mt-unsafe)
+    std::setlocale(LC_ALL, before.c_str());                           // NOLINT(concurrency-mt-unsafe)
 }

@@ -160,3 +160,13 @@ TEST_CASE("a failure on one rank is raised on all, and the context works on") {
     check_error<fusel::unsupported>([&] { fusel::copy_async(x, host).wait(); });
     CHECK(fusel::sum(x) == 100);
 }
+
+TEST_CASE("every rank learns of a build error, and each of its own bad indices") {
+    const fusel::context ctx = each_context();
+    fusel::vector<int> few(ctx, 1), many(ctx, 1000);
+    FUSEL_FUNCTION(int, broken, (int x), return x + ;);
+    check_error<fusel::build_error>([&] { few = broken(few); }, {"broken"});
+    many = permute(few, many + 5);
+    check_error<fusel::out_of_range>([&] { (void)fusel::mpi::read_own(many); }, {"index 5"});
+    CHECK(fusel::sum(few) == 0);
+}

@@ -42,7 +42,7 @@ template <class Integrate> void check_on_vectors(const fusel::context& ctx, Inte
 
 } // namespace
 
-TEST_CASE("odeint's fixed, adaptive and dense-output steppers give on a vector what they give on the host") {
+TEST_CASE("odeint's fixed, adaptive and dense-output steppers give on a vector what they give on the host", "[quick]") {
     const fusel::context ctx = each_context();
     check_on_vectors(ctx, []<class S>(S& x) {
         return odeint::integrate_n_steps(odeint::runge_kutta4<S>(), pendulums(), x, 0.0, 0.1, 10);

@@ -5,7 +5,7 @@
 #include <boost/numeric/ublas/matrix.hpp>
 #include <boost/numeric/ublas/vector.hpp>
 
-TEMPLATE_TEST_CASE("uBLAS's matrices of either layout, and its vectors, copy both ways", "", fusel::row_major,
+TEMPLATE_TEST_CASE("uBLAS's matrices of either layout, and its vectors, copy both ways", "[quick]", fusel::row_major,
                    fusel::column_major) {
     namespace ublas = boost::numeric::ublas;
     const fusel::context ctx = each_context();

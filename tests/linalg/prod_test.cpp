@@ -55,7 +55,7 @@ TEST_CASE("a product may stand anywhere, runs once, and may replace its factor",
     check_error<fusel::size_mismatch>([&] { a.row(0) = prod(a, i.row(0)); }, {"20 x 20", "by 2"});
 }
 
-TEST_CASE("outer and tensordot agree with their definitions") {
+TEST_CASE("outer and tensordot agree with their definitions", "[quick]") {
     const fusel::context ctx = each_context();
     const fusel::vector<int> x = fusel::iota(ctx, 60), y = fusel::iota(ctx, 24) - 9;
     check_rows(fusel::matrix(outer(x, y + 1)), 60, 24, [](int i, int j) { return i * (j - 8); });

@@ -47,7 +47,7 @@ TEMPLATE_TEST_CASE("each solver meets its tolerance, and reports the true residu
     }
 }
 
-TEST_CASE("solvers take a dense matrix, a callable, and preconditioners") {
+TEST_CASE("solvers take a dense matrix, a callable, and preconditioners", "[quick]") {
     const fusel::context ctx = each_context();
     constexpr std::size_t n = 40;
     triplets<double> host{n, n};
@@ -118,4 +118,47 @@ TEST_CASE("on one device, a solver waits only when it looks") {
         CHECK(solve_by(method, a, b, x, {.max_iterations = 20, .check_interval = 20}).iterations == 20);
         CHECK(ctx.stats().host_waits - before == 5); // the norm of b, two true residuals, and two looks
     }
+}
+
+TEST_CASE("a solver that stalls says so, and leaves the best that it checked", "[large]") {
+    const fusel::context ctx = each_context();
+    constexpr int side = 32, n = side * side;
+    triplets<float> neumann{n, n};
+    for (int i = 0; i < n; ++i) {
+        for (const int j :
+             {i % side > 0 ? i - 1 : -1, i + 1 < i / side * side + side ? i + 1 : -1, i - side, i + side}) {
+            if (j < 0 || j >= n) continue;
+            neumann.add(i, i, 1);
+            neumann.add(i, j, -1);
+        }
+    }
+    auto b = random_values<float>(n, 1, -1, 1);
+    for (const float mean = std::accumulate(b.begin(), b.end(), 0.0F) / n; float& value : b) value -= mean;
+    for (const std::size_t method : {0U, 1U}) {
+        fusel::vector<float> x;
+        const auto result = solve_by(method, neumann.on(ctx), fusel::vector(ctx, b), x, {});
+        const auto [converged, iterations, residual] = result;
+        CHECK((result.stalled && !converged && iterations < 1000 && residual < 1e-4));
+        CHECK(host_residual(neumann, b, x) < 1e-4);
+    }
+}
+
+TEST_CASE("solvers get past a breakdown, doubt a residual below its rounding, and spare a preconditioner") {
+    const fusel::context ctx = each_context();
+    using matrix = fusel::sparse_matrix<double>;
+    const fusel::vector<double> b(ctx, {0, 0, 1});
+    fusel::vector<double> x, z;
+    CHECK(fusel::bicgstab(matrix(ctx, 3, 3, {0, 2, 4, 6}, {0, 2, 1, 2, 0, 1}, {1, 1, 1, 1, 1, 1}), b, x).converged);
+    check_elements(x, std::vector{0.5, 0.5, -0.5}, 1e-7);
+
+    // The products cancel exactly in doubles, but a unit in the last place of either changes the residual by 1/8.
+    const matrix close(ctx, 2, 2, {0, 2, 4}, {0, 1, 0, 1}, {1, -1, 1, -1});
+    fusel::vector<double> huge(ctx, {1e15 + 1, 1e15});
+    CHECK(!fusel::gmres(close, fusel::vector<double>(ctx, {1, 1}), huge).converged);
+
+    std::size_t calls = 0;
+    const auto counted = [&](const fusel::vector<double>& v) { return ++calls, 0.25 * v; };
+    const auto result =
+        fusel::cg(grid_matrix<double>(5).on(ctx), fusel::vector(ctx, whole_numbers<double>(25, 1)), z, {}, counted);
+    CHECK((result.converged && calls <= result.iterations + 2));
 }

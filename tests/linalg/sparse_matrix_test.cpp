@@ -51,7 +51,7 @@ TEMPLATE_TEST_CASE("a sparse product, transposition and diagonal equal the host'
     }
 }
 
-TEST_CASE("a sparse matrix takes less than one and a half times the memory of CSR") {
+TEST_CASE("a sparse matrix takes less than one and a half times the memory of CSR", "[quick]") {
     const fusel::context ctx = new_context(1);
     for (const triplets<float>& host : sparse_patterns<float>()) {
         const auto a = host.on(ctx);
@@ -155,4 +155,10 @@ TEST_CASE("a stencil's product is one kernel, and fetches only its halo", "[proc
     CHECK(ctx.stats().launches - before.launches == (ctx.size() == 1 ? 1 : 6));
     CHECK(ctx.stats().bytes_exchanged - before.bytes_exchanged == (ctx.size() - 1) * 2 * side * sizeof(double));
     CHECK(fusel::sum(r) == side * side - 4 * side);
+}
+
+TEST_CASE("a sparse matrix of 2^40 rows is refused at once", "[process]") {
+    const fusel::context ctx = each_context();
+    check_error<fusel::out_of_memory>(
+        [&] { (void)fusel::sparse_matrix<double>::from_triplets(ctx, std::size_t{1} << 40U, 1, {0}, {0}, {1}); });
 }

@@ -16,7 +16,7 @@ function(add_manual_test name source)
   add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_link_libraries(${name} PRIVATE fusel::compiled)
   add_test(NAME manual/${name} COMMAND ${name})
-  set_tests_properties(manual/${name} PROPERTIES ENVIRONMENT ${cache})
+  set_tests_properties(manual/${name} PROPERTIES ENVIRONMENT ${cache} LABELS quick)
 endfunction()
 
 blocks_of(${PROJECT_SOURCE_DIR}/README.md program)

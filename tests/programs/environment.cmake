@@ -4,6 +4,7 @@ set(program ${PROGRAMS}/statements)
 
 expect(0 "^sum 1000000[^\n]*\n$" FUSEL_SHOW_KERNELS=0 ${program})
 expect(0 "kernel void fusel_assign" FUSEL_SHOW_KERNELS=1 ${program})
+expect(0 "// plan\n[^\n]*acquire temporary 0[^\n]*\n[^\n]*launch fusel_reduce" FUSEL_SHOW_KERNELS=1 ${program})
 expect(0 "calls.*GB/s\n.*fusel_assign #[0-9]+ +[1-9]" FUSEL_PROFILE=1 ${program})
 expect(0 "get_local_id" FUSEL_SHOW_KERNELS=1 FUSEL_SCHEDULE=GPU ${program})
 expect(0 "chunk" FUSEL_SHOW_KERNELS=1 FUSEL_SCHEDULE=cpu ${program})

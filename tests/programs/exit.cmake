@@ -6,6 +6,9 @@ foreach(round cold warm)
   expect(0 "^main 100\nlate -7\nearly 600\n$" ${cold} ${PROGRAMS}/static_objects)
 endforeach()
 
+# One source file is header-only, and the other is not.
+expect(0 "^main 100\nlate -7\nearly 600\n$" ${cold} ${PROGRAMS}/mixed_modes)
+
 expect(0 "sum 400\n.*refused" ${PROGRAMS}/own_settings)
 
 finish()

@@ -2,14 +2,21 @@
 include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
 
 set(most_lines 20)
-set(compile ${COMPILER} -std=c++20 -I${SOURCE}/include ${INCLUDES})
+set(flags -std=c++20 -DFUSEL_COMPILED -I${SOURCE}/include ${INCLUDES})
 file(WRITE ${SCRATCH}/all.hpp "#include <fusel/fusel.hpp>\n")
-expect(0 ".*" ${compile} -x c++-header all.hpp -o all.hpp.gch)
+expect(0 ".*" ${COMPILER} ${flags} -x c++-header all.hpp -o all.hpp.gch)
+if(CLANG)
+  expect(0 "^$" ${CLANG} ${flags} -x c++-header all.hpp -o all.pch)
+endif()
 
 function(refuse statement pattern)
   file(WRITE ${SCRATCH}/wrong.cpp "void f(fusel::vector<double>& x, const fusel::vector<double>& fixed, std::vector<double>& host,
-    fusel::vector<std::complex<double>>& z, fusel::matrix<double>& a, fusel::sparse_matrix<double>& s) {\n${statement};\n}\n")
-  expect(1 "${pattern}" ${compile} -include all.hpp -fsyntax-only wrong.cpp)
+    fusel::vector<std::complex<double>>& z, fusel::matrix<double>& a, fusel::sparse_matrix<double>& s,
+    fusel::symbolic<double> t) {\n${statement};\n}\n")
+  if(CLANG)
+    expect(1 "^[^\n]*error: [^\n]*${pattern}" ${CLANG} ${flags} -include-pch all.pch -fsyntax-only wrong.cpp)
+  endif()
+  expect(1 "${pattern}" ${COMPILER} ${flags} -include all.hpp -fsyntax-only wrong.cpp)
   string(REGEX MATCHALL "\n" lines "${output}")
   list(LENGTH lines count)
   if(count GREATER most_lines)
@@ -31,5 +38,10 @@ refuse("slice(fixed, 0, 1) = 0" "read-only")
 refuse("x + x = 0" "read-only")
 refuse("fusel::sort(fixed)" "only a writable vector")
 refuse("x = x * s" "a sparse matrix only multiplies")
+
+refuse("a = a - mean(a, fusel::axis(0))" "keepdims")
+refuse("host[0] += t" "declare it as fusel::symbolic")
+refuse("t = std::exp(t)" "not std::exp")
+refuse("t = t > 0 ? t : -t" "use all_of, any_of or where")
 
 finish()

@@ -2,7 +2,7 @@
 
 using sizes = std::vector<std::size_t>;
 
-TEST_CASE("default contexts are one, until another is set") {
+TEST_CASE("default contexts are one, until another is set", "[quick]") {
     const fusel::context original, other = new_context(3);
     CHECK(original == fusel::context());
     CHECK(original != other);

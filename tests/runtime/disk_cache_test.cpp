@@ -26,7 +26,7 @@ struct scratch_folder {
 };
 } // namespace
 
-TEST_CASE("the disk cache gives back what it was given, by key, to its user alone") {
+TEST_CASE("the disk cache gives back what it was given, by key, to its user alone", "[quick]") {
     const scratch_folder folder;
     const disk_cache cache(folder.path.string());
     const std::string bytes("a\0\n\r\xff", 5);

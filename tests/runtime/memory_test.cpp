@@ -2,7 +2,7 @@
 
 #include <fusel/runtime/context_state.hpp>
 
-TEST_CASE("a vector takes its elements' bytes, and the pool reuses them") {
+TEST_CASE("a vector takes its elements' bytes, and the pool reuses them", "[quick]") {
     const fusel::context ctx = new_context(one_then_three());
     {
         const fusel::vector<double> x(ctx, 1001);
@@ -74,4 +74,12 @@ TEST_CASE("large transfers, staged and pinned, move every byte", "[large]") {
     fusel::copy(x, pinned);
     CHECK(std::equal(values.begin(), values.end(), pinned.begin()));
     CHECK(fusel::equal(x, fusel::vector<unsigned>(ctx, pinned)));
+}
+
+TEST_CASE("a host that is far ahead waits before it takes more memory", "[large]") {
+    const fusel::context ctx = new_context(1);
+    state_of(ctx).parts[0]->pool.capacity = std::size_t{64} << 20U;
+    const std::size_t before = ctx.stats().host_waits;
+    for (std::size_t k = 0; k < 8; ++k) const fusel::vector<float> x(ctx, 1000000 + k);
+    CHECK(ctx.stats().host_waits == before + 1);
 }

@@ -1,7 +1,12 @@
 #pragma once
 
+// These hold for every template that a suite instantiates. The tests themselves mix types freely.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wconversion"
+#pragma GCC diagnostic error "-Wsign-conversion"
 #include <fusel/codegen/device_traits.hpp>
 #include <fusel/fusel.hpp>
+#pragma GCC diagnostic pop
 
 #if __has_include(<catch2/catch_test_macros.hpp>)
 #include <catch2/catch_template_test_macros.hpp>
@@ -43,9 +48,12 @@ inline std::size_t one_then_three() {
 /// The two contexts that the tests share, unless `main` has set others.
 inline std::vector<fusel::context> shared_contexts;
 
+/// A context of one device and one of three, which build each kernel once between them.
+std::vector<fusel::context> make_shared_contexts();
+
 /// Runs the calling test on one device and on three.
 inline fusel::context each_context() {
-    if (shared_contexts.empty()) shared_contexts = {new_context(1), new_context(3)};
+    if (shared_contexts.empty()) shared_contexts = make_shared_contexts();
     return shared_contexts[one_then_three() == 1 ? 0 : 1];
 }
 

@@ -11,6 +11,13 @@ fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d) {
     return state_of(ctx).parts[d]->kernels->traits;
 }
 
+std::vector<fusel::context> make_shared_contexts() {
+    const auto queues = fusel::detail::make_queues(devices(3));
+    const fusel::context one(std::vector{queues[0]}), three(queues, fusel::equal_weights);
+    state_of(three).parts[0]->kernels->programs.share(state_of(one).parts[0]->kernels->programs);
+    return {one, three};
+}
+
 std::string kernel_source(fusel::detail::statement& s, const fusel::detail::device_traits& device) {
     described_devices devices(device, s.ctx->size());
     fusel::detail::statement_key key(s);

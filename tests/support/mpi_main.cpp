@@ -1,17 +1,15 @@
 // Runs the suites with contexts that span all ranks: one device a rank, and then two, of which the second part is
 // empty.
-#define CATCH_CONFIG_RUNNER
-#if __has_include(<catch2/catch_session.hpp>)
-#include <catch2/catch_session.hpp>
-#endif
 #include "fixture.hpp"
+#include "runner.hpp"
 
 #include <fusel/interop/mpi.hpp>
 
 #include <iostream>
 
 int main(int argc, char** argv) try {
-    MPI_Init(&argc, &argv);
+    int level = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     std::vector<double> weights(2 * static_cast<std::size_t>(ranks), 1);
@@ -21,7 +19,7 @@ int main(int argc, char** argv) try {
                        fusel::mpi::make_context(MPI_COMM_WORLD, devices(2), weights)};
     size_limit = 400000; // each rank computes the host's result, and they share the cores
     const fusel::vector<int> survivor(shared_contexts[0], 100);
-    const int status = Catch::Session().run(argc, argv);
+    const int status = run_tests(argc, argv);
     MPI_Finalize();
     try {
         return fusel::vector<int>(survivor).empty() ? 1 : 2;

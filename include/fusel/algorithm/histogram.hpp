@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/algorithm/searchsorted.hpp>
+#include <fusel/base/floating.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/views/permute.hpp>
@@ -11,6 +13,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 namespace fusel {
@@ -22,13 +25,41 @@ bool counts_locally(const context_state& ctx, std::size_t bins);
 /// Runs a statement that does. `sum` adds integers.
 storage run_tally(statement& s, node_id places, std::size_t bins, const reduction* sum);
 
+/// The function of `(x, first, last, scale, margin, bins, low, step)` that gives the bin of `x`, or else `bins`.
+const function* bin_function(type number);
+
+/// For a device without double: the bin of each element, or else `bins`, by a search among edges from the host.
+template <class Flat>
+auto bins_by_search(const context& ctx, const Flat& x, std::size_t bins, double low, double high) {
+    using value = value_t<Flat>;
+    using limits = std::numeric_limits<value>;
+    const double step = (high - low) / static_cast<double>(bins);
+    std::vector<value> before; // the greatest value before each bin, and then that of the last
+    std::int64_t passed = 0;   // edges that lie before every value
+    for (std::size_t k = 0; k <= bins; ++k) {
+        const double edge = k < bins ? std::fma(static_cast<double>(k), step, 0.0) + low : high;
+        if constexpr (std::floating_point<value>) {
+            before.push_back(k < bins ? std::nextafter(static_cast<value>(edge), limits::lowest())
+                                      : static_cast<value>(edge));
+        } else if (const double whole = k < bins ? std::ceil(edge) - 1 : std::floor(edge);
+                   whole < static_cast<double>(limits::lowest())) {
+            ++passed;
+        } else {
+            before.push_back(whole < static_cast<double>(limits::max()) ? static_cast<value>(whole) : limits::max());
+        }
+    }
+    const auto place = fusel::searchsorted(vector<value>(ctx, before), x) + (passed - 1);
+    return fusel::where(place >= 0, place, static_cast<std::int64_t>(bins));
+}
+
 /// How often each number below `bins` is among `places`, whose other elements equal `bins`.
 template <class Places> vector<std::size_t> count_places(const context& ctx, const Places& places, std::size_t bins) {
     const std::size_t n = places.size();
     if (counts_locally(state_of(ctx), bins)) {
         statement s;
         s.join(&state_of(ctx));
-        return vector_over<std::size_t>(run_tally(s, lower(places, s), bins, interned<reductions::integer_sum>()));
+        return vector_over<std::size_t>(
+            run_tally(s, lower(places, s, type::i32), bins, interned<reductions::integer_sum>()));
     }
     const auto by_atomics = [&]<class Counter>(Counter one) {
         vector<Counter> counts(ctx, bins + 1);
@@ -40,8 +71,9 @@ template <class Places> vector<std::size_t> count_places(const context& ctx, con
 
 } // namespace detail
 
-/// How many elements fall in each of `bins` equal intervals from `low` to `high`. As in NumPy, the last includes
-/// `high`, and NaN and what lies outside are left out. Integers are placed as `double`. Throws `invalid_argument`.
+/// How many elements fall in each of `bins` equal intervals from `low` to `high`. As in NumPy, whose edges they have,
+/// the last includes `high`, and NaN and what lies outside are left out. Integers are placed as `double`. Throws
+/// `invalid_argument`.
 template <detail::real_expression E>
     requires(detail::tree_of<E>::traits.components == 0)
 [[nodiscard]] vector<std::size_t> histogram(const E& e, detail::element_count bins, double low, double high) {
@@ -50,7 +82,8 @@ template <detail::real_expression E>
                count = static_cast<number>(bins.value);
     if (bins.value == 0 || bins.value >= INT_MAX)
         detail::fail<invalid_argument>({"a histogram cannot have ", static_cast<std::int64_t>(bins.value), " bins"});
-    if (!(first < last) || !std::isfinite((last - first) * count))
+    if (!detail::is_finite(first) || !detail::is_finite(last) || first >= last ||
+        !detail::is_finite((last - first) * count))
         detail::fail<invalid_argument>(
             {"a histogram needs low < high, and a finite product of their distance and the bins"});
     const detail::extent known = extent_of(detail::borrow_tree(e));
@@ -58,10 +91,18 @@ template <detail::real_expression E>
     const context ctx = known.ctx != nullptr ? context(share(*known.ctx)) : context();
     if (n == 0) return vector<std::size_t>(ctx, bins);
 
-    const auto x = fusel::cast<number>(fusel::flatten(e));
-    const auto outside = static_cast<int>(bins.value);
-    const auto place = fusel::min(fusel::cast<int>((x - first) * count / (last - first)), outside - 1);
-    return detail::count_places(ctx, fusel::where(x >= first && x <= last, place, outside), bins.value);
+    if (!has_double(state_of(ctx)))
+        return detail::count_places(ctx, detail::bins_by_search(ctx, fusel::flatten(e), bins.value, low, high),
+                                    bins.value);
+    // How far, in bins, rounding can take an element's place from where the edges have it.
+    const number scale = count / (last - first);
+    const number margin =
+        4 * std::numeric_limits<number>::epsilon() * (count + std::max(std::abs(first), std::abs(last)) * scale);
+    const auto places = detail::make_call<int(number, number, number, number, number, int, double, double)>(
+        detail::bin_function(detail::type_of<number>), 0, fusel::flatten(e), detail::as_tree(first),
+        detail::as_tree(last), detail::as_tree(scale), detail::as_tree(margin), detail::as_tree(bins.value),
+        detail::as_tree(low), detail::as_tree((high - low) / static_cast<double>(bins.value)));
+    return detail::count_places(ctx, places, bins.value);
 }
 
 } // namespace fusel

@@ -22,7 +22,10 @@ template <class Sorted, class Sought> struct search_leaf {
 
     node_id lower(statement& s) const {
         const node_id table = detail::lower(sorted, s);
-        return add_search(s, table, detail::lower(sought, s, type_of<compared>));
+        return add_search(
+            s, table,
+            detail::lower(sought, s,
+                          std::integral<compared> ? type_of<typename Sought::value_type> : type_of<compared>));
     }
 };
 

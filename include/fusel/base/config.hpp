@@ -10,7 +10,11 @@
 
 // `COLD` marks code that runs once a kernel or once an error: optimising it for speed would only cost compile time.
 // `APART` marks code that would otherwise be copied into each of a user's statements.
-#if defined(__GNUC__)
+// Where each source file compiles both again, GCC optimises them less.
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(FUSEL_COMPILED)
+#define FUSEL_DETAIL_COLD [[gnu::cold, gnu::noinline, gnu::optimize("O0")]]
+#define FUSEL_DETAIL_APART [[gnu::noinline, gnu::optimize("O1")]]
+#elif defined(__GNUC__)
 #define FUSEL_DETAIL_COLD [[gnu::cold, gnu::noinline]]
 #define FUSEL_DETAIL_APART [[gnu::noinline]]
 #else
@@ -23,4 +27,13 @@
 #define FUSEL_DETAIL_VISIBLE [[gnu::visibility("default")]]
 #else
 #define FUSEL_DETAIL_VISIBLE
+#endif
+
+// Follows the declaration of what is a mistake to call, and has the compiler's first line say why.
+#if defined(__cpp_deleted_function)
+#define FUSEL_DETAIL_REFUSED(reason)                                                                                   \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wc++26-extensions\"") = delete (reason);         \
+    _Pragma("GCC diagnostic pop")
+#else
+#define FUSEL_DETAIL_REFUSED(reason) = delete;
 #endif

@@ -2,9 +2,11 @@
 
 #include <fusel/base/config.hpp>
 
-#include <array>
 #include <cstddef>
 #include <cstring>
+#include <initializer_list>
+#include <new>
+#include <vector>
 
 namespace fusel::detail {
 
@@ -16,6 +18,8 @@ public:
 
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] bool empty() const { return size_ == 0; }
+    void clear() { size_ = 0; }
+    void pop_back() { --size_; }
 
 protected:
     void* first_;
@@ -27,42 +31,72 @@ protected:
         if (heap_ != nullptr) ::operator delete(heap_);
     }
 
-    FUSEL_DETAIL_COLD void grow(std::size_t least, std::size_t element) {
-        void* larger = ::operator new(2 * least * element);
-        std::memcpy(larger, first_, size_ * element);
-        ::operator delete(heap_);
-        first_ = heap_ = larger;
-        capacity_ = 2 * least;
+    /// Adds `count` elements, from `values` unless that is null, and returns the first.
+    FUSEL_DETAIL_APART void* add(const void* values, std::size_t count, std::size_t element) {
+        void* old = nullptr; // `values` may lie in it
+        if (size_ + count > capacity_) {
+            void* larger = ::operator new(2 * (size_ + count) * element);
+            std::memcpy(larger, first_, size_ * element);
+            old = heap_;
+            first_ = heap_ = larger;
+            capacity_ = 2 * (size_ + count);
+        }
+        void* added = static_cast<char*>(first_) + size_ * element;
+        if (values != nullptr) std::memcpy(added, values, count * element);
+        if (old != nullptr) ::operator delete(old);
+        size_ += count;
+        return added;
     }
 };
 
-/// A list of plain data whose first `N` elements need no heap.
-template <class T, std::size_t N> class small_vector : public small_buffer {
+/// A list of plain data whose first `N` elements need no heap. Each type of `std::vector` costs every source file of a
+/// user a hundred functions to compile; this costs a few.
+template <class T, std::size_t N = 256 / sizeof(T) + 1>
+class small_vector : public small_buffer { // NOLINT(*-sizeof-expression)
 public:
     small_vector() : small_buffer(&room_, N) {}
+    explicit small_vector(std::size_t count, const T& value = T()) : small_vector() { resize(count, value); }
+    small_vector(std::initializer_list<T> values) : small_vector(values.begin(), values.end()) {}
+    small_vector(const T* first, const T* last) : small_vector() {
+        append(first, static_cast<std::size_t>(last - first));
+    }
+    small_vector(const small_vector& other) : small_vector(other.begin(), other.end()) {}
+    small_vector& operator=(const small_vector& other) {
+        if (this == &other) return *this;
+        clear();
+        append(other.begin(), other.size());
+        return *this;
+    }
+    ~small_vector() = default;
 
-    [[nodiscard]] T* begin() const { return static_cast<T*>(first_); }
-    [[nodiscard]] T* end() const { return begin() + size_; }
-    T& operator[](std::size_t k) const { return begin()[k]; }
+    [[nodiscard]] T* data() const { return static_cast<T*>(first_); }
+    [[nodiscard]] T* begin() const { return data(); }
+    [[nodiscard]] T* end() const { return data() + size_; }
+    [[nodiscard]] T& back() const { return data()[size_ - 1]; }
+    T& operator[](std::size_t k) const { return data()[k]; }
 
     /// Adds `count` elements that are not set, and returns the first.
-    T* extend(std::size_t count) {
-        if (size_ + count > capacity_) grow(size_ + count, element_bytes);
-        size_ += count;
-        return end() - count;
+    T* extend(std::size_t count) { return static_cast<T*>(add(nullptr, count, element_bytes)); }
+    T* append(const T* values, std::size_t count) {
+        return static_cast<T*>(add(static_cast<const void*>(values), count, element_bytes));
     }
-    void push_back(const T& value) {
-        std::memcpy(static_cast<void*>(extend(1)), static_cast<const void*>(&value), element_bytes);
+    T& push_back(const T& value) { return *append(&value, 1); }
+
+    FUSEL_DETAIL_APART void resize(std::size_t count, const T& value = T()) {
+        if (count > size_)
+            for (T* added = extend(count - size_); added != end(); ++added) ::new (static_cast<void*>(added)) T(value);
+        size_ = count;
     }
-    void append(const T* values, std::size_t count) {
-        if (count > 0)
-            std::memcpy(static_cast<void*>(extend(count)), static_cast<const void*>(values), count * element_bytes);
+
+    friend bool operator==(const small_vector& a, const small_vector& b) {
+        for (std::size_t k = 0; a.size() == b.size() && k < a.size(); ++k)
+            if (!(a[k] == b[k])) return false;
+        return a.size() == b.size();
     }
-    void clear() { size_ = 0; }
 
 private:
     static constexpr std::size_t element_bytes = sizeof(T); // NOLINT(*-sizeof-expression)
-    alignas(T) std::array<std::byte, N * element_bytes> room_;
+    alignas(T) unsigned char room_[N * element_bytes];      // NOLINT(*-avoid-c-arrays)
 };
 
 } // namespace fusel::detail

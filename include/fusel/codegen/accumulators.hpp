@@ -1,10 +1,10 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/value_writer.hpp>
 #include <fusel/ir/reduction.hpp>
 
 #include <string>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -51,7 +51,7 @@ inline constexpr std::string_view batched_addition_skeleton = R"(
 class accumulators {
 public:
     /// Those that are `chosen`, or all. With a `tag`, the struct is `totals<tag>`, its variable `own<tag>`, and so on.
-    FUSEL_DETAIL_COLD explicit accumulators(const graph& code, const std::vector<char>& chosen = {},
+    FUSEL_DETAIL_COLD explicit accumulators(const graph& code, const small_vector<char>& chosen = {},
                                             std::string tag = {})
         : code_(code), tag_(std::move(tag)) {
         std::size_t alignment = 1;
@@ -160,7 +160,7 @@ public:
 
     /// Writes the `needed` values, among which are the results. `from` names the `totals`, of lane `${k}` if each has
     /// one.
-    FUSEL_DETAIL_COLD void write_results(value_writer& body, const std::vector<char>& needed,
+    FUSEL_DETAIL_COLD void write_results(value_writer& body, const small_vector<char>& needed,
                                          std::string_view from = "own", bool by_lane = false) const {
         for (const value_id id : ids_) {
             body.write({needed.begin(), needed.begin() + id});
@@ -172,7 +172,7 @@ public:
 private:
     const graph& code_;
     std::string tag_;
-    std::vector<value_id> ids_;
+    small_vector<value_id> ids_;
     std::size_t bytes_ = 0, twin_width_ = 1, folded_width_ = 1;
 
     static std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }

@@ -17,6 +17,9 @@ struct device_traits {
     std::size_t vector_bytes = 32;
     std::size_t argument_bytes = 1024;
 
+    std::size_t ptx_architecture = 50; ///< as in `sm_50`
+    std::size_t most_iterations = 0;   ///< after which the driver silently ends a work-item's loops; 0 for never
+
     bool operator==(const device_traits&) const = default;
 };
 

@@ -39,7 +39,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_gemm(const graph& code, varia
     const type of = program.buffers[0];
     const std::size_t side = program.settings[0];
     const std::string product =
-        is_complex(of) ? concat({"complex_multiply_", type_name(real_part(of)), "(left[y][j], right[j][x])"})
+        is_complex(of) ? concat({"complex_product_", type_name(real_part(of)), "(left[y][j], right[j][x])"})
                        : "left[y][j] * right[j][x]";
     return std::move(program).finish(
         "fusel_gemm", side * side,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/base/text.hpp>
+#include <fusel/codegen/complex_helpers.hpp>
 #include <fusel/codegen/philox.hpp>
 #include <fusel/codegen/skeleton.hpp>
 
@@ -13,74 +14,6 @@ namespace fusel::detail {
 
 /// Each helper comes before those that it calls.
 inline constexpr auto helper_table = std::to_array<helper>({
-    {"complex_acosh_", R"(
-        ${P}2 complex_acosh_${P}(${P}2 z) {
-            const ${P}2 w = complex_acos_${P}(z);
-            return (${P}2)(fabs(w.y), copysign(w.x, z.y));
-        })"},
-    {"complex_acos_", R"(
-        ${P}2 complex_acos_${P}(${P}2 z) {
-            const ${P}2 m = complex_sqrt_${P}((${P}2)(1 - z.x, -z.y)), p = complex_sqrt_${P}((${P}2)(1 + z.x, z.y));
-            return (${P}2)(2 * atan2(m.x, p.x), asinh(p.x * m.y - p.y * m.x));
-        })"},
-    {"complex_asin_", R"(
-        ${P}2 complex_asin_${P}(${P}2 z) {
-            const ${P}2 m = complex_sqrt_${P}((${P}2)(1 - z.x, -z.y)), p = complex_sqrt_${P}((${P}2)(1 + z.x, z.y));
-            return (${P}2)(atan2(z.x, m.x * p.x - m.y * p.y), asinh(m.x * p.y - m.y * p.x));
-        })"},
-    {"complex_atanh_", R"(
-        ${P}2 complex_atanh_${P}(${P}2 z) {
-            const ${P} x = fabs(z.x), distance = hypot(1 - x, z.y), ratio = x / distance / distance;
-            const ${P} re = isinf(ratio) ? log(hypot(1 + x, z.y) / distance) / 2 : log1p(4 * ratio) / 4;
-            return (${P}2)(copysign(re, z.x), atan2(2 * z.y, (1 - x) * (1 + x) - z.y * z.y) / 2);
-        })"},
-    {"complex_pow_", R"(
-        ${P}2 complex_pow_${P}(${P}2 z, ${P}2 w) {
-            if (z.x == 0 && z.y == 0 && w.x == 0 && w.y == 0) return (${P}2)(1, 0);
-            if (z.x == 0 && z.y == 0 && w.x > 0) return (${P}2)(0, 0);
-            return complex_exp_${P}(complex_multiply_${P}(w, complex_log_${P}(z)));
-        })"},
-    {"complex_tanh_", R"(
-        ${P}2 complex_tanh_${P}(${P}2 z) {
-            if (fabs(z.x) > 20) return (${P}2)(copysign((${P})1, z.x), 2 * sin(2 * z.y) * exp(-2 * fabs(z.x)));
-            const ${P} t = tan(z.y), s = sinh(z.x), b = 1 + t * t;
-            return (${P}2)(b * s * sqrt(1 + s * s), t) / (1 + b * s * s);
-        })"},
-    {"complex_sqrt_", R"(
-        ${P}2 complex_sqrt_${P}(${P}2 z) {
-            if (z.x == 0 && z.y == 0) return (${P}2)(0, z.y);
-            if (isinf(z.y)) return (${P}2)(INFINITY, z.y);
-            const ${P} scale = fabs(z.x) > 1 || fabs(z.y) > 1 ? 0.5f : 2.0f;
-            const ${P}2 s = z * (scale * scale);
-            const ${P} large = sqrt((fabs(s.x) + hypot(s.x, s.y)) / 2) / scale, small = fabs(z.y) / (2 * large);
-            return z.x >= 0 ? (${P}2)(large, copysign(small, z.y)) : (${P}2)(small, copysign(large, z.y));
-        })"},
-    {"complex_exp_", R"(
-        ${P}2 complex_exp_${P}(${P}2 z) {
-            const ${P} length = exp(z.x);
-            return (${P}2)(length * cos(z.y), z.y == 0 ? z.y : length * sin(z.y));
-        })"},
-    {"complex_log_", R"(
-        ${P}2 complex_log_${P}(${P}2 z) {
-            const ${P} length = hypot(z.x, z.y), large = fmax(fabs(z.x), fabs(z.y)), small = fmin(fabs(z.x), fabs(z.y));
-            const bool near_one = length > 0.75f && length < 1.5f;
-            return (${P}2)(near_one ? log1p((large - 1) * (large + 1) + small * small) / 2 : log(length), atan2(z.y, z.x));
-        })"},
-    // Smith's method: no square is formed, so none overflows.
-    {"complex_divide_", R"(
-        ${P}2 complex_divide_${P}(${P}2 a, ${P}2 b) {
-            if (b.y == 0) return a / b.x;
-            if (fabs(b.x) >= fabs(b.y)) {
-                const ${P} r = b.y / b.x;
-                return (${P}2)(a.x + a.y * r, a.y - a.x * r) / (b.x + b.y * r);
-            }
-            const ${P} r = b.x / b.y;
-            return (${P}2)(a.x * r + a.y, a.y * r - a.x) / (b.x * r + b.y);
-        })"},
-    {"complex_multiply_", R"(
-        ${P}2 complex_multiply_${P}(${P}2 a, ${P}2 b) {
-            return (${P}2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
-        })"},
     // NVIDIA's OpenCL has a slower erfc than its CUDA. These have no branch, and stay within OpenCL's 16 ulp: p is
     // the Chebyshev interpolant of erfc(a) exp(a^2) (a + k) in t = (a - k) / (a + k), up to where erfc underflows.
     {"erfc_float", R"(
@@ -167,7 +100,7 @@ FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source, std::s
 }
 
 inline std::string helpers_for(std::string_view source) {
-    return helpers_for(source, helper_table) + helpers_for(source, philox_table);
+    return helpers_for(source, complex_table) + helpers_for(source, helper_table) + helpers_for(source, philox_table);
 }
 
 } // namespace fusel::detail

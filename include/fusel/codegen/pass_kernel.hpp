@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/accumulators.hpp>
 #include <fusel/codegen/stores.hpp>
 #include <fusel/codegen/tiles.hpp>
@@ -7,7 +8,6 @@
 #include <fusel/ir/simplify.hpp>
 
 #include <string>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -79,10 +79,10 @@ inline constexpr std::string_view last_block_reduction = R"(
         ${reduce_in_group}
         if (local_id == 0) {
             scratch[get_group_id(0)] = own;
-            asm volatile("fence.acq_rel.gpu;" ::: "memory");
+            asm volatile("${fence};" ::: "memory");
             is_last = atomic_inc(arrivals) == get_num_groups(0) - 1;
             if (is_last) *arrivals = 0;
-            if (is_last) asm volatile("fence.acq_rel.gpu;" ::: "memory");
+            if (is_last) asm volatile("${fence};" ::: "memory");
         }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         if (!is_last) return;
@@ -90,7 +90,7 @@ inline constexpr std::string_view last_block_reduction = R"(
     })";
 
 /// Those of the `needed` values that are the same at every position.
-FUSEL_DETAIL_COLD inline std::vector<char> uniform_values(const graph& code, std::vector<char> needed) {
+FUSEL_DETAIL_COLD inline small_vector<char> uniform_values(const graph& code, small_vector<char> needed) {
     for (std::size_t id = 0; id < needed.size(); ++id) {
         if (code.values[id].kind == op::position) needed[id] = 0;
         for (const value_id input : code.values[id].in)
@@ -157,9 +157,11 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, v
         const std::string fold = layout.group > 1 ? fill_holes(reduce_in_group, {{"group", layout.group}}) : "";
         const bool in_last_block = reduces_in_last_block(device);
         const std::string last_block =
-            in_last_block
-                ? fill_holes(last_block_reduction, {{"reduce_in_group", fold}, {"header", arrival_counter_bytes}})
-                : "";
+            in_last_block ? fill_holes(last_block_reduction,
+                                       {{"reduce_in_group", fold},
+                                        {"header", arrival_counter_bytes},
+                                        {"fence", device.ptx_architecture >= 70 ? "fence.acq_rel.gpu" : "membar.gl"}})
+                          : "";
         body = fill_holes(reducing_skeleton,
                           {{"start", start},
                            {"shared", layout.group > 1 ? concat({"local totals partial[", layout.group, "];"}) : ""},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/base/error.hpp>
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/helpers.hpp>
 #include <fusel/codegen/schedule.hpp>
 #include <fusel/codegen/skeleton.hpp>
@@ -61,7 +62,7 @@ struct generated_kernel {
     std::string name;
     std::string source;
     std::string user_functions; ///< their names, for error messages
-    std::vector<kernel_argument> arguments;
+    small_vector<kernel_argument> arguments;
     std::size_t group = 1;
     lane_layout layout;
     std::size_t tile = 1;          ///< the positions of one group of a scan, or its rows
@@ -75,6 +76,12 @@ FUSEL_DETAIL_COLD inline std::string label_of(std::string_view name, std::string
 }
 
 inline constexpr std::string_view double_pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+
+/// A driver that limits a work-item's iterations ends every later loop after one. The kernel reports that as a fault.
+inline constexpr std::string_view loop_canary = R"(
+    uint turns = 0;
+    for (uint left = 3 | (uint)fault[0]; left != 0; left &= left - 1) ++turns;
+    if (turns < 2) fault[0] = 2;)";
 
 [[noreturn]] inline void fail_without_double() { fail<unsupported>({"the device has no double precision; use float"}); }
 
@@ -157,6 +164,7 @@ public:
     /// Puts the program together around the kernel's body. Throws `unsupported` for what the device cannot run.
     FUSEL_DETAIL_COLD generated_kernel finish(std::string_view name, std::size_t group, std::string_view body) && {
         if (uses_double_ && !device.has_double) fail_without_double();
+        if (device.most_iterations != 0) buffer(launch_buffer::fault, "long");
         if (argument_bytes_ > device.argument_bytes) move_to_table();
         std::string signature, lookups;
         for (std::size_t k = 0, entry = 0; k < names_.size(); ++k) {
@@ -176,7 +184,7 @@ public:
         }
         const std::string code =
             concat({definitions, "\n__attribute__((reqd_work_group_size(", group, ", 1, 1)))\nkernel void ", name, "(",
-                    signature, ") {\n", lookups, body, "\n}\n"});
+                    signature, ") {\n", lookups, body, device.most_iterations != 0 ? loop_canary : "", "\n}\n"});
         const std::string library = helpers_for(code);
         const bool wide_atomics = contains(library, "atom_");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
@@ -196,7 +204,7 @@ private:
     generated_kernel kernel_;
     std::string user_text_;
     std::vector<std::string> names_, types_; // of the arguments
-    std::vector<const function*> functions_;
+    small_vector<const function*> functions_;
     std::size_t argument_bytes_ = 0;
     bool uses_double_ = false;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/value_writer.hpp>
 
 #include <cstddef>
@@ -11,7 +12,7 @@ namespace fusel::detail {
 /// The program of a routine, whose graph lists its buffers, numbers, settings and at most one function.
 struct routine_text : program_text {
     std::vector<std::size_t> settings;
-    std::vector<type> buffers;
+    small_vector<type> buffers;
 
     /// `names` are those of the buffers and numbers, separated by spaces. The function is called `before`.
     FUSEL_DETAIL_COLD routine_text(const graph& code, variant chosen, const device_traits& traits,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/accumulators.hpp>
 #include <fusel/codegen/stores.hpp>
 #include <fusel/codegen/sub_group.hpp>
@@ -7,7 +8,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -74,7 +74,7 @@ public:
         }
         accumulators(code).define_loops(program);
         for (std::size_t number = 1; number <= stage_count_; ++number) {
-            std::vector<char> chosen(along_.size());
+            small_vector<char> chosen(along_.size());
             for (std::size_t id = 0; id < chosen.size(); ++id) chosen[id] = static_cast<char>(stage_of_[id] == number);
             stage& added = stages_.emplace_back(accumulators(code, chosen, concat({number})), std::string());
             added.start = added.totals.declare(program, layout.in_columns ? 1 : layout.width);
@@ -90,7 +90,7 @@ public:
     FUSEL_DETAIL_COLD std::string write(std::size_t width) {
         value_writer row(program_, code_, {.width = width, .pack = width});
         row.lane_axis = kept_axis();
-        std::list<value_writer> packs;
+        stable_list<value_writer> packs;
         for (std::size_t k = 0; k < layout_.packs; ++k) {
             value_writer& pack =
                 packs.emplace_back(element_writer(row, layout_.in_columns ? width : layout_.width, concat({"j_", k})));
@@ -102,7 +102,7 @@ public:
         std::size_t number = 0;
         for (const stage& now : stages_) reduce(row, packs, now, ++number);
 
-        std::vector<char> needed(along_.size());
+        small_vector<char> needed(along_.size());
         for (const node& output : code_.outputs)
             for (const value_id id : output.in) mark(needed, id);
         row.text += layout_.stores_rows ? "if (mine) {\n" : "if (mine && lane == 0) {\n";
@@ -127,14 +127,14 @@ private:
     row_layout layout_;
     std::size_t axis_, stage_count_ = 0;
     std::vector<std::size_t> stage_of_;
-    std::vector<char> along_; // whether each value changes along the row
-    std::list<stage> stages_;
+    small_vector<char> along_; // whether each value changes along the row
+    stable_list<stage> stages_;
 
     std::string length() { return program_.extent(axis_); }
     [[nodiscard]] std::size_t along_width() const { return layout_.in_columns ? 1 : layout_.width; }
 
     /// Marks what a value needs, as far down as the results of reductions.
-    void mark(std::vector<char>& needed, value_id id) const {
+    void mark(small_vector<char>& needed, value_id id) const {
         if (id == no_value || needed[id] != 0 || code_.values[id].kind == op::reduce) return;
         needed[id] = 1;
         for (const value_id input : code_.values[id].in) mark(needed, input);
@@ -149,8 +149,9 @@ private:
 
     /// Writes the `needed` values, and what `use` makes of them, for each pack of this work-item.
     template <class Use>
-    void for_each_element(value_writer& row, std::list<value_writer>& packs, const std::vector<char>& needed, Use use) {
-        std::vector<char> of_row = needed;
+    void for_each_element(value_writer& row, stable_list<value_writer>& packs, const small_vector<char>& needed,
+                          Use use) {
+        small_vector<char> of_row = needed;
         for (std::size_t id = 0; id < of_row.size(); ++id)
             if (along_[id] != 0) of_row[id] = 0;
         row.write(of_row);
@@ -181,9 +182,9 @@ private:
         if (packs.empty() && along_width() > 1) loop(end_of_row, "single", 1);
     }
 
-    FUSEL_DETAIL_COLD void reduce(value_writer& row, std::list<value_writer>& packs, const stage& now,
+    FUSEL_DETAIL_COLD void reduce(value_writer& row, stable_list<value_writer>& packs, const stage& now,
                                   std::size_t number) {
-        std::vector<char> elements(along_.size()), extras(along_.size());
+        small_vector<char> elements(along_.size()), extras(along_.size());
         for (std::size_t id = 0; id < along_.size(); ++id) {
             if (code_.values[id].kind != op::reduce || stage_of_[id] != number) continue;
             mark(elements, code_.values[id].in[0]);

@@ -51,6 +51,7 @@ struct variant {
     std::uint8_t rank = 1;    ///< of the pass
     std::uint8_t reduced = 0; ///< the axis of an axis reduction
     row_layout row{};
+    std::size_t max_group = 0; ///< where a built kernel has allowed less than its device does
     // A bit for each of the first accesses of a pass over several axes.
     std::uint64_t crossed = 0; ///< its neighbours in memory lie along the axis before the last
     std::uint64_t aligned = 0; ///< its packs of neighbours start at multiples of 16 bytes
@@ -132,7 +133,9 @@ struct lane_layout {
 /// The largest work-group whose items can each have `bytes_per_item` of local memory.
 inline std::size_t group_size(const device_traits& device, std::size_t bytes_per_item) {
     if (!device.gpu_schedule) return 1;
-    const std::size_t fitting = device.local_bytes / std::max<std::size_t>(bytes_per_item, 1);
+    constexpr std::size_t spare = 16; // for a flag of the group, and for the driver
+    const std::size_t fitting =
+        (device.local_bytes - std::min(device.local_bytes, spare)) / std::max<std::size_t>(bytes_per_item, 1);
     return std::bit_floor(std::clamp<std::size_t>(fitting, 1, std::min(device.max_group, tuning::gpu_group)));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/floating.hpp>
 #include <fusel/base/text.hpp>
 #include <fusel/ir/type.hpp>
 
@@ -26,12 +27,12 @@ FUSEL_DETAIL_COLD inline std::string literal(type t, std::uint64_t bits) {
         const bool single = t == type::f32;
         const auto narrow = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
         const double value = single ? static_cast<double>(narrow) : std::bit_cast<double>(bits);
-        if (!std::isfinite(value)) return concat({"as_", type_name(t), "(", bits, single ? "U)" : "UL)"});
+        if (!is_finite(value)) return concat({"as_", type_name(t), "(", bits, single ? "U)" : "UL)"});
         std::array<char, 32> digits{};
         const auto written = single ? std::to_chars(digits.data(), &digits.back(), narrow)
                                     : std::to_chars(digits.data(), &digits.back(), value);
         const std::string_view number(digits.data(), written.ptr);
-        const bool negative = std::signbit(value);
+        const bool negative = number.front() == '-';
         return concat({negative ? "(" : "", number, number.find_first_of(".e") == std::string_view::npos ? ".0" : "",
                        single ? "f" : "", negative ? ")" : ""});
     }

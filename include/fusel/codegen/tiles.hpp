@@ -1,10 +1,10 @@
 #pragma once
 
+#include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/accumulators.hpp>
 #include <fusel/codegen/stores.hpp>
 #include <fusel/codegen/value_writer.hpp>
 
-#include <list>
 #include <string>
 
 namespace fusel::detail {
@@ -46,8 +46,8 @@ FUSEL_DETAIL_COLD inline std::string outer_positions(program_text& program, std:
 }
 
 /// A load that runs across the rows of a patch, as a transposed one does, is made down its columns instead.
-FUSEL_DETAIL_COLD inline void load_crossed(std::list<value_writer>& rows, value_id id) {
-    value_writer& top = rows.front();
+FUSEL_DETAIL_COLD inline void load_crossed(stable_list<value_writer>& rows, value_id id) {
+    value_writer& top = rows[0];
     const node& load = top.code.values[id];
     top.write(needed_for(top.code, load.in[0]));
     for (std::size_t k = 0; k < top.layout.width; ++k)
@@ -71,8 +71,8 @@ FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, 
     program_text& program = invariants.program;
     const graph& code = invariants.code;
     const std::size_t x_axis = program.form.rank - 1U, y_axis = x_axis - 1;
-    const std::vector<char> needed = needed_values(code, true, false);
-    const auto writer_at = [&](std::list<value_writer>& rows, lane_layout lanes, std::string y, const char* x) {
+    const small_vector<char> needed = needed_values(code, true, false);
+    const auto writer_at = [&](stable_list<value_writer>& rows, lane_layout lanes, std::string y, const char* x) {
         value_writer& row = rows.emplace_back(program, code, lanes);
         row.values = invariants.values;
         row.positions.at(y_axis) = std::move(y);
@@ -80,7 +80,7 @@ FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, 
         row.suffix = concat({"_", rows.size()});
     };
     // All loads come before any store, so that they are in flight together.
-    const auto write_rows = [&](std::list<value_writer>& rows) {
+    const auto write_rows = [&](stable_list<value_writer>& rows) {
         std::string text;
         for (value_writer& row : rows) {
             row.write(needed);
@@ -94,7 +94,7 @@ FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, 
         return text;
     };
 
-    std::list<value_writer> patch, single;
+    stable_list<value_writer> patch, single;
     for (std::size_t r = 0; r < layout.height; ++r) writer_at(patch, layout, concat({"y + ", r}), "x");
     writer_at(single, {}, "row", "i");
     for (value_id id = 0; id < needed.size(); ++id) {

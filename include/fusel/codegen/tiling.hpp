@@ -24,8 +24,8 @@ constexpr std::size_t logarithm(std::size_t power) { return static_cast<std::siz
 
 /// The tiling of a pass over `size`. A GPU's blocks start at multiples of a cache line in the target, whose first
 /// element is number `target_start` of its buffer. A position costs as much as `effort` elements.
-inline tiling tile_pass(const graph& code, variant form, const shape& size, std::size_t target_start,
-                        std::size_t effort, lane_layout layout, const device_traits& device) {
+FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, const shape& size, std::size_t target_start,
+                                           std::size_t effort, lane_layout layout, const device_traits& device) {
     const bool tallies = code.has_output(op::tally), reduces = tallies || code.has_output(op::result);
     const bool few_bins = tallies && code.outputs[0].slot <= tuning::few_bins;
     tiling t;
@@ -59,6 +59,11 @@ inline tiling tile_pass(const graph& code, variant form, const shape& size, std:
     else if (t.blocks > tuning::gpu_lone_group_blocks)
         t.groups = std::clamp(device.compute_units * tuning::gpu_storing_groups, t.blocks / tuning::gpu_storing_blocks,
                               t.blocks);
+    if (device.most_iterations != 0) { // each position of the ragged end is an iteration too
+        const std::size_t steps =
+            t.blocks * effort * (size.rank < 2 ? 1 : t.items * layout.width * layout.height / layout.group);
+        t.groups = std::max(t.groups, std::min(t.blocks, steps / (device.most_iterations / 8)));
+    }
     return t;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/codegen/schedule.hpp>
 #include <fusel/ir/function.hpp>
@@ -75,7 +76,7 @@ public:
     }
 
     /// Writes the values that are `needed` and not yet known. Those within a loop are left to it.
-    FUSEL_DETAIL_COLD void write(const std::vector<char>& needed) {
+    FUSEL_DETAIL_COLD void write(const small_vector<char>& needed) {
         for (value_id id = 0; id < needed.size(); ++id)
             if (needed[id] != 0 && values[id].shape == form::absent && (counters_[id] & ~open_) == 0)
                 values[id] = compute(id, code.values[id]);
@@ -129,9 +130,9 @@ public:
     }
 
 private:
-    std::vector<std::size_t> counters_; // for each value, a bit for each loop whose counter it needs
-    std::size_t open_ = 0;              // the loops around the text
-    bool innermost_ = true;             // the text has no loop
+    small_vector<std::size_t> counters_; // for each value, a bit for each loop whose counter it needs
+    std::size_t open_ = 0;               // the loops around the text
+    bool innermost_ = true;              // the text has no loop
 
     /// Its accumulator must be defined.
     FUSEL_DETAIL_COLD value loop(value_id id, const node& n) {
@@ -240,9 +241,10 @@ private:
 
     /// Anything that is a formula of its inputs: on whole vectors where OpenCL C can, else lane by lane.
     FUSEL_DETAIL_COLD value operation(value_id id, const node& n) {
-        std::vector<value_id> inputs =
-            n.kind == op::call ? arguments_of(code, n) : std::vector(n.in.begin(), n.in.end());
-        std::erase(inputs, no_value);
+        small_vector<value_id> inputs;
+        if (n.kind == op::call) inputs = arguments_of(code, n);
+        for (const value_id input : n.in)
+            if (n.kind != op::call && input != no_value) inputs.push_back(input);
         bool varying = false, by_lane = n.kind == op::call || n.kind == op::check || is_complex(n.of);
         for (const value_id input : inputs) {
             varying = varying || varies(input);
@@ -256,7 +258,7 @@ private:
         return assemble(id, list);
     }
 
-    FUSEL_DETAIL_COLD std::string formula(const node& n, const std::vector<value_id>& inputs, std::size_t first,
+    FUSEL_DETAIL_COLD std::string formula(const node& n, const small_vector<value_id>& inputs, std::size_t first,
                                           std::size_t width) {
         std::array<std::string, 3> operands;
         if (n.kind == op::call) {
@@ -295,7 +297,9 @@ private:
             all_complex = all_complex && is_complex(shared);
         }
         if (!is_floating(real_part(shared))) return row.integer;
-        return all_complex ? row.complex : row.floating;
+        if (all_complex) return row.complex;
+        const bool mixed = is_complex(n.of) && !row.real_first.empty();
+        return !mixed ? row.floating : is_complex(shared) ? row.real_second : row.real_first;
     }
 
     static std::string_view conversion_pattern(type from, type to, std::size_t width) {

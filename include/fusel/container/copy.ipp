@@ -13,7 +13,7 @@ inline void move_range(direction way, const byte_range& range, void* host, std::
         transfer(way, *range.data, range.first, host, bytes);
 }
 
-FUSEL_DETAIL_API void read_node(statement& s, node_id from, void* to, std::size_t bytes) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void read_node(statement& s, node_id from, void* to, std::size_t bytes) {
     const std::size_t n = s.sized(from).count();
     if (n == 0) return;
     const byte_range direct = s.bytes_of(from);
@@ -25,7 +25,7 @@ FUSEL_DETAIL_API void read_node(statement& s, node_id from, void* to, std::size_
     if (s.nodes[from].of == type::boolean) make_bools(to, n);
 }
 
-FUSEL_DETAIL_API void write_node(statement& s, const void* from, node_id to, std::size_t bytes) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void write_node(statement& s, const void* from, node_id to, std::size_t bytes) {
     const std::size_t n = s.sized(to).count();
     if (n == 0) return;
     if (const byte_range direct = s.bytes_of(to); direct.data != nullptr) {

@@ -20,7 +20,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API std::shared_ptr<void> map_part(const storage&
         clEnqueueUnmapMemObject(queue, mapped->handle(), address, 0, nullptr, nullptr);
         if (process::exiting()) clFinish(queue);
     });
-    if (!data.ctx->network) data.ctx->after_wait(); // which all processes would have to call
+    data.ctx->after_own_wait();
     return mapping;
 }
 

@@ -36,7 +36,7 @@ void assign_variables(const std::array<variable*, N>& targets, const Source& sou
 /// The default context, for data that has none.
 context context_of(const storage& data);
 
-/// A copy with the same partition and flags.
+/// A copy with the same partition, and the same flags but for those that restrict access.
 storage duplicate(const storage& data);
 
 /// `target = source`, for elements that are only stored.

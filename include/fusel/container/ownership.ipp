@@ -9,20 +9,22 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_API storage successor_of(const storage& old, context_state& ctx, std::size_t element, std::size_t n) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API storage successor_of(const storage& old, context_state& ctx, std::size_t element,
+                                                         std::size_t n) {
     if (old.wrapped) fail<size_mismatch>({"a wrapped buffer of ", old.size(), " elements cannot take ", n});
     return make_line(ctx, element, n, old.flags);
 }
 
-FUSEL_DETAIL_API storage successor_of(const storage& old, context_state& ctx, std::size_t element, const shape& size,
-                                      bool by_columns) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API storage successor_of(const storage& old, context_state& ctx, std::size_t element,
+                                                         const shape& size, bool by_columns) {
     if (old.wrapped)
         fail<size_mismatch>({"a wrapped buffer of ", to_string(matrix_shape(old.grid, by_columns)),
                              " elements cannot take ", to_string(size)});
     return make_grid(ctx, element, size.extents[by_columns ? 1 : 0], size.extents[by_columns ? 0 : 1], old.flags);
 }
 
-FUSEL_DETAIL_API void take_elements(statement& s, variable* const* targets, const node_id* values, std::size_t count) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_elements(statement& s, variable* const* targets, const node_id* values,
+                                                       std::size_t count) {
     const type of = s.nodes[values[0]].of;
     shape size;
     for (std::size_t k = 0; k < count; ++k) agree(size, s.shape_of(values[k]));
@@ -43,7 +45,7 @@ FUSEL_DETAIL_API void take_elements(statement& s, variable* const* targets, cons
         if (fresh[k].ctx) targets[k]->reset(std::move(fresh[k]));
 }
 
-FUSEL_DETAIL_API void take_lines(statement& s, variable& target, node_id value, bool by_columns) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_lines(statement& s, variable& target, node_id value, bool by_columns) {
     if (s.ctx == nullptr) return;
     const storage& old = target.data();
     shape size = s.shape_of(value);
@@ -59,7 +61,8 @@ FUSEL_DETAIL_API context context_of(const storage& data) { return data.ctx ? con
 
 FUSEL_DETAIL_API storage duplicate(const storage& data) {
     if (!data.ctx) return {};
-    storage copy = make_cut(*data.ctx, data.element_bytes, data.offsets, data.flags);
+    storage copy =
+        make_cut(*data.ctx, data.element_bytes, data.offsets, data.flags & ~(kernel_access_flags | host_access_flags));
     copy.pattern = data.pattern;
     copy_bytes(data, copy, data.bytes());
     return copy;

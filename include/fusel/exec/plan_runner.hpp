@@ -115,16 +115,19 @@ private:
         if (next.workspace == workspace_kind::reduction) workspace = where.reduction_workspace(next.workspace_bytes);
         if (next.workspace == workspace_kind::tile_statuses)
             workspace = where.tile_statuses(next.workspace_bytes, epoch);
+        const std::size_t global = next.groups * kernel.group;
+        ctx_.before_launch(where, global);
         const std::lock_guard lock(kernel.mutex);
         cl_uint place = 0;
         for (std::size_t k = 0; k < next.argument_count; ++k) {
             const bound_argument& argument = plan_.arguments[next.first_argument + k];
             if (kernel.arguments[k].in_table) continue;
             if (argument.from == source::value || argument.from == source::scalar || argument.from == source::epoch) {
-                if (const element_bits value = value_of(argument, epoch); kernel.values[k] != value) {
+                if (const element_bits value = value_of(argument, epoch);
+                    !kernel.values[k].is_set || kernel.values[k].bits != value) {
                     check(clSetKernelArg(kernel.handle(), place, kernel.arguments[k].bytes, value.data()),
                           "clSetKernelArg");
-                    kernel.values[k] = value;
+                    kernel.values[k] = {value, true};
                 }
             } else { // always set, since a new buffer may have the handle of one that is gone
                 if (argument.from == source::table) table = make_table(next, where, epoch);
@@ -137,7 +140,6 @@ private:
             }
             ++place;
         }
-        const std::size_t global = next.groups * kernel.group;
         where.enqueue(kernel.handle(), 1, &global, &kernel.group,
                       [&] { return std::pair(label_of(kernel.name, kernel.source), next.bytes); });
         ctx_.counts.launches += 1;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
+#include <fusel/exec/access_flags.hpp>
 #include <fusel/exec/context_devices.hpp>
 #include <fusel/exec/plan_runner.hpp>
 #include <fusel/exec/statement.hpp>
@@ -17,7 +19,7 @@
 namespace fusel::detail {
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API statement::statement() {} // NOLINT(*-use-equals-default): that would zero its lists
-FUSEL_DETAIL_APART FUSEL_DETAIL_API statement::~statement() = default;
+FUSEL_DETAIL_API statement::~statement() = default;
 
 FUSEL_DETAIL_API void statement::join(context_state* other) {
     if (ctx != nullptr && other != nullptr && ctx != other)
@@ -79,9 +81,18 @@ FUSEL_DETAIL_API const storage* statement::whole_storage(node_id id) const {
 
 FUSEL_DETAIL_APART inline plan_cache::handle plan_afresh(const statement& s, statement_key& key) {
     context_devices devices(*s.ctx);
-    plan steps = make_plan(s, s.rules, key.layouts(), devices);
+    const small_vector<array_layout> layouts = key.layouts();
+    plan steps;
+    for (bool planned = false; !planned;) {
+        try {
+            steps = make_plan(s, s.rules, layouts, devices);
+            planned = true;
+        } catch (const groups_shrunk&) { // NOLINT(bugprone-empty-catch): `devices` has taken note
+        }
+    }
     if (s.ctx->shows_plans) std::fputs(describe(steps, s.arrays.size(), devices.size).c_str(), stderr);
-    return plan_cache::handle(new cached_plan{{}, std::move(steps), {key.words().begin(), key.words().end()}});
+    return plan_cache::handle(
+        new cached_plan{{}, std::move(steps), {key.words().data(), key.words().data() + key.words().size()}});
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
@@ -90,6 +101,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
         has_work = has_work || shape_of(output.target == no_node ? output.value : output.target).rank == 0;
     if (ctx == nullptr || !has_work) return;
     process::refuse_after_fork();
+    check_flags(*this);
     statement_key key(*this);
     const std::uint64_t hash = plan_cache::hash_of(key.words());
     plan_cache::handle steps = ctx->plans.find(key.words(), hash);
@@ -100,7 +112,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
     plan_runner(*this, *steps).run();
 }
 
-FUSEL_DETAIL_API storage materialize(statement& s, node_id value) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API storage materialize(statement& s, node_id value) {
     const std::size_t n = s.sized(value).count();
     if (s.ctx == nullptr) return {};
     storage result = make_line(*s.ctx, size_of(s.nodes[value].of), n);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/exec/statement.hpp>
 #include <fusel/runtime/block.hpp>
 
@@ -9,7 +10,6 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -41,10 +41,10 @@ public:
     [[nodiscard]] std::span<const std::uint64_t> words() const { return {words_.begin(), words_.size()}; }
 
     /// They refer to this object, and to the statement's storages.
-    [[nodiscard]] std::vector<array_layout> layouts() {
+    [[nodiscard]] small_vector<array_layout> layouts() {
         const std::size_t parts = s_.ctx->size();
         std::fill_n(no_offsets_.extend(parts + 1), parts + 1, 0);
-        std::vector<array_layout> all(s_.arrays.size());
+        small_vector<array_layout> all(s_.arrays.size());
         for (std::size_t k = 0; k < all.size(); ++k) {
             const storage& data = *s_.arrays[k];
             all[k] = {data.element_bytes,

@@ -17,8 +17,8 @@ constexpr builtin inexact(std::string_view signature, std::string_view formula) 
 constexpr builtin test(std::string_view signature, std::string_view formula, std::string_view complex = "") {
     return {signature, floating, result_rule::boolean, "", formula, complex};
 }
-constexpr builtin integer(std::string_view signature, std::string_view formula) {
-    return {signature, device, result_rule::same, formula, "", ""};
+constexpr builtin integer(std::string_view signature, std::string_view formula, sign_rule signs = sign_rule::converts) {
+    return {signature, device, result_rule::same, formula, "", "", signs};
 }
 
 } // namespace fusel::detail::rows
@@ -49,11 +49,11 @@ FUSEL_DETAIL_FUNCTION(exp, math("x", "exp(${a})", "complex_exp_${P}(${a})"))
 FUSEL_DETAIL_FUNCTION(log, math("x", "log(${a})", "complex_log_${P}(${a})"))
 FUSEL_DETAIL_FUNCTION(log10, math("x", "log10(${a})", "complex_log_${P}(${a}) / log((${P})10)"))
 FUSEL_DETAIL_FUNCTION(sqrt, math("x", "sqrt(${a})", "complex_sqrt_${P}(${a})"))
-FUSEL_DETAIL_FUNCTION(sin, math("x", "sin(${a})", "(${T})(sin(${a}.x) * cosh(${a}.y), cos(${a}.x) * sinh(${a}.y))"))
-FUSEL_DETAIL_FUNCTION(cos, math("x", "cos(${a})", "(${T})(cos(${a}.x) * cosh(${a}.y), -sin(${a}.x) * sinh(${a}.y))"))
+FUSEL_DETAIL_FUNCTION(sin, math("x", "sin(${a})", "complex_sinh_${P}(${a}.yx).yx"))
+FUSEL_DETAIL_FUNCTION(cos, math("x", "cos(${a})", "complex_cosh_${P}((${T})(-${a}.y, ${a}.x))"))
 FUSEL_DETAIL_FUNCTION(tan, math("x", "tan(${a})", "complex_tanh_${P}(${a}.yx).yx"))
-FUSEL_DETAIL_FUNCTION(sinh, math("x", "sinh(${a})", "(${T})(sinh(${a}.x) * cos(${a}.y), cosh(${a}.x) * sin(${a}.y))"))
-FUSEL_DETAIL_FUNCTION(cosh, math("x", "cosh(${a})", "(${T})(cosh(${a}.x) * cos(${a}.y), sinh(${a}.x) * sin(${a}.y))"))
+FUSEL_DETAIL_FUNCTION(sinh, math("x", "sinh(${a})", "complex_sinh_${P}(${a})"))
+FUSEL_DETAIL_FUNCTION(cosh, math("x", "cosh(${a})", "complex_cosh_${P}(${a})"))
 FUSEL_DETAIL_FUNCTION(tanh, math("x", "tanh(${a})", "complex_tanh_${P}(${a})"))
 FUSEL_DETAIL_FUNCTION(asin, math("x", "asin(${a})", "complex_asin_${P}(${a})"))
 FUSEL_DETAIL_FUNCTION(acos, math("x", "acos(${a})", "complex_acos_${P}(${a})"))
@@ -175,16 +175,17 @@ FUSEL_DETAIL_OPENCL(isunordered, test, xx)
 // Integer functions. They work in the type of the device operands, without promotion.
 FUSEL_DETAIL_OPENCL(clz, integer, x)
 FUSEL_DETAIL_OPENCL(popcount, integer, x)
-FUSEL_DETAIL_OPENCL(add_sat, integer, xx)
-FUSEL_DETAIL_OPENCL(hadd, integer, xx)
+FUSEL_DETAIL_FUNCTION(add_sat, integer("xx", "add_sat(${a}, ${b})", sign_rule::adds))
+FUSEL_DETAIL_FUNCTION(hadd, integer("xx", "hadd(${a}, ${b})", sign_rule::widens))
 FUSEL_DETAIL_OPENCL(mul_hi, integer, xx)
-FUSEL_DETAIL_OPENCL(rhadd, integer, xx)
+FUSEL_DETAIL_FUNCTION(rhadd, integer("xx", "rhadd(${a}, ${b})", sign_rule::widens))
 FUSEL_DETAIL_OPENCL(rotate, integer, xx)
-FUSEL_DETAIL_OPENCL(sub_sat, integer, xx)
+FUSEL_DETAIL_FUNCTION(sub_sat, integer("xx", "sub_sat(${a}, ${b})", sign_rule::subtracts))
 FUSEL_DETAIL_OPENCL(mad_hi, integer, xxx)
-FUSEL_DETAIL_OPENCL(mad_sat, integer, xxx)
+FUSEL_DETAIL_FUNCTION(mad_sat, integer("xxx", "mad_sat(${a}, ${b}, ${c})", sign_rule::multiplies_and_adds))
 FUSEL_DETAIL_FUNCTION(ctz, integer("x", "popcount((${T})(~${a} & (${a} - (${T})1)))"))
-FUSEL_DETAIL_FUNCTION(abs_diff, {"xx", device, result_rule::unsigned_same, "abs_diff(${a}, ${b})", "", ""})
+FUSEL_DETAIL_FUNCTION(abs_diff,
+                      {"xx", device, result_rule::unsigned_same, "abs_diff(${a}, ${b})", "", "", sign_rule::widens})
 FUSEL_DETAIL_FUNCTION(upsample, {"xu", device, result_rule::twice_as_wide, "upsample(${a}, ${b})", "", ""})
 FUSEL_DETAIL_FUNCTION(mul24, {"xx", word, result_rule::same, "mul24(${a}, ${b})", "", ""})
 FUSEL_DETAIL_FUNCTION(mad24, {"xxx", word, result_rule::same, "mad24(${a}, ${b}, ${c})", "", ""})
@@ -192,11 +193,11 @@ FUSEL_DETAIL_FUNCTION(mad24, {"xxx", word, result_rule::same, "mad24(${a}, ${b},
 // Choices. `where` computes both arms, and NaN wins `min` and `max`.
 FUSEL_DETAIL_FUNCTION(where, choose)
 FUSEL_DETAIL_FUNCTION(min, {"xx", common, result_rule::same, "min(${a}, ${b})",
-                            "${b} < ${a} || ${b} != ${b} ? ${b} : ${a}", ""})
+                            "${b} < ${a} || ${b} != ${b} ? ${b} : ${a}", "", sign_rule::chooses})
 FUSEL_DETAIL_FUNCTION(max, {"xx", common, result_rule::same, "max(${a}, ${b})",
-                            "${b} > ${a} || ${b} != ${b} ? ${b} : ${a}", ""})
+                            "${b} > ${a} || ${b} != ${b} ? ${b} : ${a}", "", sign_rule::chooses})
 FUSEL_DETAIL_FUNCTION(clamp, {"xxx", common, result_rule::same, "min(max(${a}, ${b}), ${c})",
-                              "${a} < ${b} ? ${b} : ${c} < ${a} ? ${c} : ${a}", ""})
+                              "${a} < ${b} ? ${b} : ${c} < ${a} ? ${c} : ${a}", "", sign_rule::chooses})
 
 // For operands of one type, these beat the standard library's templates, which the same call may find.
 

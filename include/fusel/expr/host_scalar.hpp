@@ -13,6 +13,8 @@ namespace detail {
 template <element T> constexpr host_number number_of(T value) {
     if constexpr (complex_element<T>)
         return {type_of<T>, 0, value.real(), value.imag()};
+    else if constexpr (std::same_as<T, float>)
+        return {type_of<T>, std::bit_cast<std::uint32_t>(value), value};
     else if constexpr (std::floating_point<T>)
         return {type_of<T>, 0, value};
     else

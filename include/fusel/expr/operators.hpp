@@ -2,6 +2,7 @@
 
 #include <fusel/expr/apply.hpp>
 #include <fusel/expr/assign.hpp>
+#include <fusel/expr/view_element.hpp>
 
 #include <iterator>
 #include <utility>
@@ -11,18 +12,21 @@ namespace fusel::detail {
 namespace rows {
 using enum operand_rule;
 
-constexpr builtin arithmetic(std::string_view formula) {
-    return {"xx", promoted, result_rule::same, formula, formula, formula};
+/// A real operand stays real, so that the other's imaginary part keeps the sign of its zero.
+constexpr builtin arithmetic(std::string_view formula, std::string_view real_first, std::string_view real_second) {
+    return {"ss", promoted, result_rule::same, formula, formula, formula, sign_rule::converts, real_first, real_second};
 }
 constexpr builtin bitwise(std::string_view formula, operand_rule rule = promoted) {
     return {"xx", rule, result_rule::same, formula, "", ""};
 }
 constexpr builtin comparison(std::string_view formula, std::string_view complex = "") {
-    return {"xx", promoted, result_rule::boolean, formula, formula, complex};
+    return {"xx", promoted, result_rule::boolean, formula, formula, complex, sign_rule::compares};
 }
 
-inline constexpr builtin plus = arithmetic("${a} + ${b}");
-inline constexpr builtin minus = arithmetic("${a} - ${b}");
+inline constexpr builtin plus =
+    arithmetic("${a} + ${b}", "(${R})(${a} + ${b}.x, ${b}.y)", "(${R})(${a}.x + ${b}, ${a}.y)");
+inline constexpr builtin minus =
+    arithmetic("${a} - ${b}", "(${R})(${a} - ${b}.x, -${b}.y)", "(${R})(${a}.x - ${b}, ${a}.y)");
 inline constexpr builtin times{"ss",          promoted,      result_rule::same,
                                "${a} * ${b}", "${a} * ${b}", "complex_multiply_${P}(${a}, ${b})"};
 // A CPU traps on a divisor of 0, and on the least integer over -1.
@@ -88,16 +92,18 @@ template <const builtin& Row, class Target, class Source> void update(Target& ta
     template <class A, class B> requires detail::applies<detail::rows::row, A, B> \
     [[nodiscard]] auto operator symbol(A&& a, B&& b) { return detail::apply<detail::rows::row>(std::forward<A>(a), std::forward<B>(b)); } \
     template <class A, class B> requires detail::misapplies<detail::rows::row, A, B> \
-    void operator symbol(A&&, B&&) = delete; /* not defined for these element types, ranks or components */ \
+    void operator symbol(A&&, B&&) FUSEL_DETAIL_REFUSED("not defined for these element types, ranks or components; keepdims keeps the rank of a reduction") \
     template <class A, class B> requires detail::mixes_host_container<A, B> \
-    void operator symbol(A&&, B&&) = delete; /* a host container is no operand: copy it to a fusel::vector */
+    void operator symbol(A&&, B&&) FUSEL_DETAIL_REFUSED("a host container is no operand: copy it to a fusel::vector")
 
 #define FUSEL_DETAIL_COMPOUND(symbol, assignment, row) \
     FUSEL_DETAIL_BINARY(symbol, row) \
     template <class A, class B> requires detail::updates<detail::rows::row, A, B> \
     A&& operator assignment(A&& a, B&& b) { detail::update<detail::rows::row>(a, std::forward<B>(b)); return std::forward<A>(a); } \
     template <expression A, class B> requires (operand<B> && !detail::updates<detail::rows::row, A, B>) \
-    void operator assignment(A&&, B&&) = delete; /* the target is read-only, or cannot take this result */
+    void operator assignment(A&&, B&&) FUSEL_DETAIL_REFUSED("the target is read-only, or cannot take this result") \
+    template <element A, expression B> \
+    void operator assignment(A&, B&&) FUSEL_DETAIL_REFUSED("a host number cannot take an expression: in a traced function, declare it as fusel::symbolic<T>")
 
 #define FUSEL_DETAIL_UNARY(symbol, row) \
     template <class A> requires detail::applies<detail::rows::row, A> \

@@ -166,7 +166,6 @@ template <array_expression E, element Start, detail::operator_on<detail::fold_ty
 #define FUSEL_DETAIL_HOST_REDUCTION(name, concept_name)                                                                \
     template <concept_name E> [[nodiscard]] auto name(const E& e) { return detail::evaluate_tree(lazy::name(e)); }
 
-FUSEL_DETAIL_HOST_REDUCTION(mean, array_expression)
 FUSEL_DETAIL_HOST_REDUCTION(min, detail::real_expression)
 FUSEL_DETAIL_HOST_REDUCTION(max, detail::real_expression)
 FUSEL_DETAIL_HOST_REDUCTION(argmin, detail::real_expression)
@@ -180,6 +179,30 @@ FUSEL_DETAIL_HOST_REDUCTION(norm_inf, array_expression)
 FUSEL_DETAIL_HOST_REDUCTION(index_norm_inf, array_expression)
 
 #undef FUSEL_DETAIL_HOST_REDUCTION
+
+/// Runs `lazy::mean`, and waits. On a device without double, integers are summed there and divided here.
+template <array_expression E> [[nodiscard]] auto mean(const E& e) {
+    if constexpr (std::integral<value_t<E>>) {
+        const detail::extent known = extent_of(detail::borrow_tree(e));
+        if (known.ctx != nullptr && !has_double(*known.ctx) && known.size.count() > 0) {
+            const auto wide = fusel::cast<detail::accumulator<void, E>>(e);
+            const auto [high, low] =
+                evaluate(lazy::sum(wide >> constant<32>), lazy::sum<std::uint64_t>(wide & constant<UINT32_MAX>));
+            const auto joined = [&](auto upper, std::uint64_t lower) {
+                const auto top = upper + static_cast<decltype(upper)>(lower >> 32U);
+                return (static_cast<double>(top) * 0x1p32 + static_cast<double>(lower & UINT32_MAX)) /
+                       static_cast<double>(known.size.count());
+            };
+            decltype(detail::evaluate_tree(lazy::mean(e))) means{};
+            if constexpr (detail::tree_of<E>::traits.components == 0)
+                means = joined(high, low);
+            else
+                for (std::size_t k = 0; k < means.size(); ++k) means[k] = joined(high[k], low[k]);
+            return means;
+        }
+    }
+    return detail::evaluate_tree(lazy::mean(e));
+}
 
 /// Runs `lazy::sum`, and waits.
 template <class T = void, array_expression E>

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/expr/symbolic.hpp>
 #include <fusel/ir/simplify.hpp>
 #include <fusel/plan/elementwise.hpp>
 
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -36,7 +36,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API const function* trace::finish() {
     if (!body.arrays.empty() || body.shapes.size() > 1)
         fail<invalid_argument>({"a traced function captured device data; pass that as an argument"});
     function made{.name = "traced", .result = body.nodes[body.outputs[0].value].of, .parameters = {}};
-    std::vector<value_id> values(body.nodes.size());
+    small_vector<value_id> values(body.nodes.size());
     for (node_id id = 0; id < values.size(); ++id) {
         if (body.nodes[id].kind == array_op::input) made.parameters.push_back({body.nodes[id].of});
         if (body.nodes[id].kind != array_op::argument)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/exec/mixed_signs.hpp>
 #include <fusel/exec/statement.hpp>
 #include <fusel/expr/element.hpp>
 #include <fusel/expr/typing.hpp>
@@ -17,7 +18,7 @@ namespace fusel {
 
 /// The base of all containers and expressions; through it, a call finds fusel's functions.
 struct expression_base {
-    explicit operator bool() const = delete; // an expression is no condition: use all_of, any_of or where
+    explicit operator bool() const FUSEL_DETAIL_REFUSED("an expression is no condition: use all_of, any_of or where")
 };
 
 namespace detail {
@@ -62,6 +63,9 @@ struct node_traits<boost::proto::basic_expr<operation<Row>, List<Child...>, Arit
     static constexpr std::array<type, 3> operands = []<std::size_t... K>(std::index_sequence<K...>) {
         return std::array<type, 3>{type_of<typename types::template operand<K, typename Child::value_type>>...};
     }(std::index_sequence_for<Child...>{});
+    static constexpr bool mixes_signs =
+        Row.signs != sign_rule::converts && std::integral<typename types::shared> &&
+        !(holds(type_of<typename types::shared>, type_of<typename Child::value_type>) && ...);
     static constexpr properties traits = [] {
         properties merged = (properties{} | ... | Child::traits);
         merged.weak = types::weak;
@@ -71,6 +75,7 @@ struct node_traits<boost::proto::basic_expr<operation<Row>, List<Child...>, Arit
 };
 
 template <class Tree> struct tree_operations;
+template <class Tree> class view_element;
 
 /// An expression. Assigning to one runs a statement, and never changes what it refers to.
 template <class Expr> class tree : public expression_base {
@@ -116,18 +121,20 @@ public:
 
     template <class Source>
         requires writable && tree_operations<tree>::template
-    refuses<Source> tree&
-    operator=(Source&&) = delete; // this has another rank, or an imaginary part that would be lost
+                         refuses<Source> tree& operator=(Source&&)
+                             FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost")
 
-    template <class Source>
-        requires(!writable)
-    tree& operator=(Source&&) = delete; // this expression is read-only: a formula, a shift, or a view of const data
+                                 template <class Source>
+                     requires(!writable)
+                 tree& operator=(Source&&)
+                     FUSEL_DETAIL_REFUSED("this expression is read-only: a formula, a shift, or a view of const data")
 
-    // NOLINTEND(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*, *-exception-escape)
+                 // NOLINTEND(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*,
+                 // *-exception-escape)
 
-    /// The number of elements.
-    [[nodiscard]] std::size_t size() const
-        requires(traits.rank > 0)
+                 /// The number of elements.
+                 [[nodiscard]] std::size_t size() const
+                     requires(traits.rank > 0)
     {
         return tree_operations<tree>::shape_of(*this).count();
     }
@@ -158,6 +165,13 @@ public:
         return tree_operations<tree>::element(*this, i);
     }
 
+    /// The same for a view that can be written; assigning to the result writes the element.
+    [[nodiscard]] view_element<tree> operator[](std::size_t i)
+        requires(writable && traits.rank == 1 && traits.components == 0 && element<value_type>)
+    {
+        return {*this, i};
+    }
+
 private:
     bool vacant_ = false;
 };
@@ -179,7 +193,12 @@ template <class Expr>
 node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename tree<Expr>::value_type>) {
     using own = node_traits<Expr>;
     const Expr& node = e.proto_expr_;
-    if constexpr (Expr::proto_arity_c > 0) {
+    if constexpr (requires { requires own::mixes_signs; }) {
+        std::array<node_id, 3> in{lower(node.child0, s), lower(node.child1, s), no_node};
+        if constexpr (Expr::proto_arity_c > 2) in[2] = lower(node.child2, s);
+        return s.convert(
+            apply_exactly(s, interned<own::row>(), own::operands[0], type_of<typename own::value_type>, in), to);
+    } else if constexpr (Expr::proto_arity_c > 0) {
         const bool narrow = own::traits.weak && real_part(to) == type::f32;
         node_id second = no_node, third = no_node;
         const node_id first = lower(node.child0, s, in_single_if(own::operands[0], narrow));

@@ -102,7 +102,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::scalar(type to, const h
 FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::constant(type to, const host_number& value) {
     if (!is_complex(to))
         return find_or_add({.kind = array_op::constant, .of = to, .word = bits_as(to, value)[0]}, nullptr, 0);
-    const node_id real = constant(real_part(to), {real_part(value.of), value.integer, value.real});
+    const node_id real =
+        constant(real_part(to), {is_complex(value.of) ? type::f64 : value.of, value.integer, value.real});
     return apply(interned<make_complex>(), to, real, constant(real_part(to), {type::f64, 0, value.imag}));
 }
 

@@ -10,7 +10,8 @@ namespace fusel::detail {
 /// The value of an element of any type.
 struct host_number {
     type of;
-    std::uint64_t integer = 0; ///< extended by its sign
+    std::uint64_t integer =
+        0; ///< extended by its sign; for a `float` its bits, which a host that flushes subnormals keeps
     double real = 0, imag = 0;
 };
 

@@ -17,6 +17,7 @@ template <class Real> Real real_part_as(const host_number& number) {
 }
 
 FUSEL_DETAIL_API element_bits bits_as(type to, const host_number& number) {
+    if (to == type::f32 && number.of == to) return {number.integer};
     if (real_part(to) == type::f32)
         return {std::bit_cast<std::uint64_t>(std::array{real_part_as<float>(number), static_cast<float>(number.imag)})};
     if (real_part(to) == type::f64)

@@ -3,6 +3,8 @@
 // Including this in any source file sends the whole program's floating and complex matrix products to CLBlast.
 // With the CMake target fusel::clblast, <fusel/fusel.hpp> includes it.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/linalg/gemm.hpp>
 #include <fusel/runtime/context_state.hpp>
 
@@ -23,7 +25,7 @@ template <class T> void multiply_by_clblast(const library_call& call) {
         clblast::Layout::kRowMajor, turned(a_by_columns), turned(b_by_columns), m, n, k, T(1), call.buffers[0], 0,
         a_pitch, call.buffers[1], 0, b_pitch, T(0), call.buffers[2], 0, c_pitch, &queue);
     check(static_cast<cl_int>(status), "CLBlast's Gemm");
-    if (process::exiting()) clFinish(queue);
+    call.ctx->parts[call.part]->after_enqueue();
 }
 
 inline void call_clblast(const library_call& call) {
@@ -38,3 +40,5 @@ inline void call_clblast(const library_call& call) {
 inline const bool clblast_is_offered = (pin_module(), gemm_library().exchange(call_clblast) == nullptr);
 
 } // namespace fusel::detail
+
+#include <fusel/base/pop_macros.inc>

@@ -3,6 +3,8 @@
 // Copies to and from Eigen's dense matrices, and from its sparse ones. Its vectors are host ranges, which `copy` takes
 // as they are.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/interop/host_matrix.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
@@ -57,3 +59,5 @@ template <class T, int Order, class Index> struct detail::foreign_sparse<Eigen::
 };
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -2,6 +2,8 @@
 
 // Discrete Fourier transforms, by VkFFT. The CMake target is fusel::fft.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/axis_reductions.hpp>
@@ -68,3 +70,5 @@ template <detail::transformable E> [[nodiscard]] auto ifft(E&& e, axis k) {
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -3,6 +3,8 @@
 // Contexts that span the ranks of an MPI program, and access to each rank's own share. The CMake target is fusel::mpi.
 // All of this works on a context of one process too, which owns everything.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/interop/mpi_context.hpp>
@@ -73,6 +75,8 @@ template <detail::dense_container C> [[nodiscard]] std::vector<value_t<C>> read_
     const detail::storage& data = leaf_of(x).source->current();
     const detail::host_buffer<value_t<C>> values(detail::own_elements(data));
     detail::transfer_own_share(detail::direction::down, data, values.begin());
+    if (data.ctx) data.ctx->after_own_wait();
+    if constexpr (std::same_as<value_t<C>, bool>) detail::make_bools(values.begin(), detail::own_elements(data));
     return {values.begin(), values.end()};
 }
 
@@ -106,3 +110,5 @@ template <floating_element T, detail::index_range Starts, detail::index_range Co
 
 } // namespace mpi
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

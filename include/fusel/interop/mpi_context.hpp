@@ -71,8 +71,13 @@ template <class Pick> context span_ranks(MPI_Comm communicator, const weighting&
             state->parts.back()->kernels->is_mirrored = true;
         }
     }
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
     state->queues.clear();
-    for (const auto& p : state->parts) state->queues.push_back(p->queue);
+    for (const auto& p : state->parts) {
+        state->queues.push_back(p->queue);
+        p->may_start_threads = level > MPI_THREAD_SINGLE;
+    }
     state->network = std::move(network);
     return {state, weights};
 }

@@ -136,9 +136,16 @@ private:
         struct {
             std::array<bool, sizeof...(Error)> is{};
             std::array<char, 1024> cause{};
+            std::array<std::size_t, 3> built{}; ///< the sizes of the texts of a `build_error`
         } news;
+        std::array<std::string, 3> built;
         try {
             if (rank == first) std::rethrow_exception(failure);
+        } catch (const build_error& e) {
+            const std::string_view text = e.what();
+            built = {std::string(text.substr(0, text.find('\n')).substr(std::string_view("fusel: ").size())), e.log(),
+                     e.source()};
+            news.built = {built[0].size(), built[1].size(), built[2].size()};
         } catch (const std::exception& e) {
             const bool no_room = dynamic_cast<const std::bad_alloc*>(&e) != nullptr;
             news.is = {
@@ -149,7 +156,12 @@ private:
         } catch (...) { // NOLINT(bugprone-empty-catch): the others get an error without a cause
         }
         broadcast(first, std::as_writable_bytes(std::span(&news, 1)));
+        for (std::size_t k = 0; k < built.size(); ++k) {
+            built.at(k).resize(news.built.at(k));
+            broadcast(first, std::as_writable_bytes(std::span(built.at(k))));
+        }
         if (failure) std::rethrow_exception(failure);
+        if (!built[0].empty()) throw build_error(concat({"on rank ", first, ": ", built[0]}), built[1], built[2]);
         const std::string cause = concat({"on rank ", first, ": ", news.cause.data()});
         std::size_t k = 0;
         ((news.is.at(k++) ? throw Error(cause) : void()), ...);

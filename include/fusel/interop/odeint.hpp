@@ -2,6 +2,9 @@
 
 // Makes vector, matrix and multivector state types of Boost.odeint's explicit steppers.
 
+#include <fusel/base/push_macros.inc>
+
+#include <fusel/base/floating.hpp>
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/multivector.hpp>
 #include <fusel/container/vector.hpp>
@@ -41,7 +44,8 @@ struct odeint_algebra : boost::numeric::odeint::vector_space_algebra {
             return norms;
         } else {
             real_t<E> largest = 0;
-            for (const real_t<E> norm : norms) largest = std::isnan(norm) || norm > largest ? norm : largest;
+            for (const real_t<E> norm : norms)
+                if (!detail::is_nan(largest) && (detail::is_nan(norm) || norm > largest)) largest = norm;
             return largest;
         }
     }
@@ -140,3 +144,5 @@ private:
 };
 
 } // namespace boost::numeric::odeint
+
+#include <fusel/base/pop_macros.inc>

@@ -2,6 +2,8 @@
 
 // Copies to and from uBLAS's vectors and matrices, of either layout. They wait, and throw `size_mismatch`.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/interop/host_matrix.hpp>
 
 #include <boost/numeric/ublas/fwd.hpp>
@@ -59,3 +61,5 @@ void copy(const From& from, To&& to) {
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

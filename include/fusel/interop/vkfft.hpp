@@ -5,7 +5,10 @@
 #include <fusel/runtime/device_info.hpp>
 
 #include <algorithm>
+#include <array>
+#include <clocale>
 #include <cstddef>
+#include <locale.h> // NOLINT(*-deprecated-headers): it has POSIX's locales of one thread
 
 namespace fusel::detail {
 
@@ -28,6 +31,41 @@ inline cl_int device_info_for_vkfft(cl_device_id device, cl_device_info name, st
     return status;
 }
 
+/// VkFFT prints numbers into its kernels, and would set the whole process's locale for that. It gets this instead.
+inline char* locale_for_vkfft() {
+    static std::array<char, 2> name{'C'};
+    return name.data();
+}
+
+/// Gives this thread the "C" locale for as long as it lives.
+class classic_locale {
+public:
+    classic_locale(const classic_locale&) = delete;
+    classic_locale& operator=(const classic_locale&) = delete;
+#ifdef _WIN32
+    classic_locale() : mode_(_configthreadlocale(_ENABLE_PER_THREAD_LOCALE)), before_(std::setlocale(LC_ALL, nullptr)) {
+        std::setlocale(LC_ALL, "C");
+    }
+    ~classic_locale() {
+        std::setlocale(LC_ALL, before_.c_str());
+        _configthreadlocale(mode_);
+    }
+
+private:
+    int mode_;
+    std::string before_;
+#else
+    classic_locale() : own_(newlocale(LC_ALL_MASK, "C", nullptr)), before_(uselocale(own_)) {}
+    ~classic_locale() {
+        uselocale(before_);
+        freelocale(own_);
+    }
+
+private:
+    locale_t own_, before_;
+#endif
+};
+
 } // namespace fusel::detail
 
 #if defined(VKFFT_BACKEND) && VKFFT_BACKEND != 3
@@ -35,6 +73,8 @@ inline cl_int device_info_for_vkfft(cl_device_id device, cl_device_info name, st
 #elif !defined(VKFFT_BACKEND)
 #define VKFFT_BACKEND 3 // NOLINT(*-macro-to-enum)
 #endif
-#define clGetDeviceInfo ::fusel::detail::device_info_for_vkfft // NOLINT(*-identifier-naming)
+#define setlocale(category, name) ::fusel::detail::locale_for_vkfft() // NOLINT(*-identifier-naming)
+#define clGetDeviceInfo ::fusel::detail::device_info_for_vkfft        // NOLINT(*-identifier-naming)
 #include <vkFFT.h>
 #undef clGetDeviceInfo
+#undef setlocale

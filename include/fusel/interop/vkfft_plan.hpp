@@ -38,6 +38,7 @@ public:
         settings.isInputFormatted = wanted.in_place ? 0 : 1;
         settings.inputBuffer = &input_;
         settings.inputBufferSize = &bytes_;
+        const classic_locale numbers;
         succeed(initializeVkFFT(&application_, settings), "initializeVkFFT");
     }
 
@@ -54,7 +55,6 @@ public:
         VkFFTLaunchParams launch{};
         launch.commandQueue = &queue_;
         succeed(VkFFTAppend(&application_, problem.inverse ? 1 : -1, &launch), "VkFFTAppend");
-        if (process::exiting()) clFinish(queue_);
     }
 
 private:
@@ -96,6 +96,7 @@ inline void call_vkfft(const library_call& call) {
         if (plans.size() > most_plans) plans.pop_back();
     }
     plans.front().enqueue(call.buffers[0], call.buffers[1]);
+    where.after_enqueue();
 }
 
 } // namespace fusel::detail

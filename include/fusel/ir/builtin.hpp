@@ -19,6 +19,17 @@ enum class operand_rule : std::uint8_t {
 /// The type of the result, given the operands' shared type.
 enum class result_rule : std::uint8_t { same, boolean, real, complex, integer, unsigned_same, twice_as_wide, floating };
 
+/// How a built-in gives the mathematical answer where its shared integer type cannot hold every operand.
+enum class sign_rule : std::uint8_t {
+    converts, ///< it does not: the operands are converted, as in C++
+    compares, ///< a negative operand is less than every unsigned one
+    chooses,  ///< the result is an operand, so a negative one counts as 0
+    widens,   ///< it works in a wider type, and the result saturates
+    adds,     ///< the same, and exactly even where there is no wider type
+    subtracts,
+    multiplies_and_adds,
+};
+
 /// One operator or function of the expression language.
 ///
 /// The formulas are OpenCL C for scalars and vectors alike; an empty one refuses that kind of operand.
@@ -32,6 +43,9 @@ struct builtin {
     operand_rule operands;
     result_rule result;
     std::string_view integer, floating, complex;
+    sign_rule signs = sign_rule::converts;
+    /// For an `s` that is real beside a complex operand, where `floating` will not do.
+    std::string_view real_first{}, real_second{};
 };
 
 /// The built-ins that the layers below the expression language need too.

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
+#include <fusel/base/stable_list.hpp>
 #include <fusel/ir/graph.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -25,7 +27,7 @@ struct function {
     type result;
     std::vector<function_parameter> parameters;
     std::string body{};
-    std::vector<const function*> dependencies{};
+    small_vector<const function*> dependencies{};
     graph trace{};
     /// The body for the CPU's schedule, of a function that loops over memory. A GPU's work-item then has one position,
     /// so that neighbours read neighbours.
@@ -38,37 +40,40 @@ struct function {
 
 /// The process's one copy of a function, so that equal addresses mean equal content. It is never freed:
 /// cached kernels are keyed by it, and static destructors may still call it.
-inline const function* intern(function content) {
+FUSEL_DETAIL_APART inline const function* intern(function content) {
     struct table {
         std::mutex mutex;
-        std::multimap<std::size_t, function> by_hash;
+        hashed_lists<function> all;
     };
     static auto& known = *new table;
 
     const std::size_t hash = std::hash<std::string>{}(content.body) ^ content.trace.hash();
     const std::lock_guard lock(known.mutex);
-    for (auto [it, last] = known.by_hash.equal_range(hash); it != last; ++it)
-        if (it->second == content) return &it->second;
-    return &known.by_hash.emplace(hash, std::move(content))->second;
+    for (const function& f : known.all.with_hash(hash))
+        if (f == content) return &f;
+    return &known.all.with_hash(hash).emplace_back(std::move(content));
 }
 
 /// The function that `make` gives for a key, which is made only once. Each caller has keys of its own.
 template <class Make> const function* intern_once(std::uint64_t key, Make make) {
     struct table {
         std::mutex mutex;
-        std::map<std::uint64_t, const function*> by_key;
+        small_vector<std::uint64_t> keys;
+        small_vector<const function*> made;
     };
     static auto& known = *new table;
 
     const std::lock_guard lock(known.mutex);
-    const function*& found = known.by_key[key];
-    if (found == nullptr) found = intern(make());
-    return found;
+    for (std::size_t k = 0; k < known.keys.size(); ++k)
+        if (known.keys[k] == key) return known.made[k];
+    known.made.push_back(intern(make()));
+    known.keys.push_back(key);
+    return known.made.back();
 }
 
 /// Adds a call for one result of a function. Each argument is converted to its parameter's type.
-inline value_id add_call(graph& code, const function& callee, const std::vector<value_id>& arguments, type of,
-                         std::size_t result = 0) {
+FUSEL_DETAIL_APART inline value_id add_call(graph& code, const function& callee,
+                                            const small_vector<value_id>& arguments, type of, std::size_t result = 0) {
     value_id last = no_value;
     std::size_t k = 0;
     for (const value_id argument : arguments) {
@@ -80,10 +85,11 @@ inline value_id add_call(graph& code, const function& callee, const std::vector<
 }
 
 /// The arguments of a call node, first to last.
-inline std::vector<value_id> arguments_of(const graph& code, const node& call) {
-    std::vector<value_id> arguments;
+FUSEL_DETAIL_APART inline small_vector<value_id> arguments_of(const graph& code, const node& call) {
+    small_vector<value_id> arguments;
     for (value_id link = call.in[1]; link != no_value; link = code.values[link].in[1])
-        arguments.insert(arguments.begin(), code.values[link].in[0]);
+        arguments.push_back(code.values[link].in[0]);
+    std::reverse(arguments.begin(), arguments.end());
     return arguments;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <fusel/base/config.hpp>
+#include <fusel/base/small_vector.hpp>
 #include <fusel/ir/builtin.hpp>
 #include <fusel/ir/type.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -82,8 +82,8 @@ inline std::size_t hash_of(const node& n, std::size_t seed = 0) {
 /// Values in the order of their making, and the effects that use them. It holds no size, address or host value,
 /// so it is also the key by which a statement finds its kernel.
 struct graph {
-    std::vector<node> values;
-    std::vector<node> outputs; ///< the nodes from `op::store` on
+    small_vector<node, 32> values;
+    small_vector<node> outputs; ///< the nodes from `op::store` on
 
     bool operator==(const graph&) const = default;
 
@@ -105,20 +105,20 @@ struct graph {
     }
 
     /// Whether an index is a linear function of the positions wherever no boundary is met.
-    [[nodiscard]] bool is_linear(value_id index) const {
+    [[nodiscard]] FUSEL_DETAIL_APART bool is_linear(value_id index) const {
         const node& n = values[index];
         if (n.of != type::index || n.kind > op::sum) return false;
         return n.kind < op::affine || (is_linear(n.in[0]) && (n.kind != op::sum || is_linear(n.in[1])));
     }
 
     /// Whether a linear index is clamped or wrapped, as a shift's is.
-    [[nodiscard]] bool meets_boundaries() const {
+    [[nodiscard]] FUSEL_DETAIL_APART bool meets_boundaries() const {
         return std::any_of(values.begin(), values.end(), [&](const node& n) {
             return (n.kind == op::clamp || n.kind == op::wrap) && is_linear(n.in[0]);
         });
     }
 
-    [[nodiscard]] bool has_output(op kind) const {
+    [[nodiscard]] FUSEL_DETAIL_APART bool has_output(op kind) const {
         return std::any_of(outputs.begin(), outputs.end(), [&](const node& n) { return n.kind == kind; });
     }
 

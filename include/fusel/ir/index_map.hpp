@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/ir/affine.hpp>
 #include <fusel/ir/graph.hpp>
 #include <fusel/ir/shape.hpp>
@@ -8,7 +9,6 @@
 #include <array>
 #include <cstdint>
 #include <numeric>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -29,6 +29,8 @@ struct index_map {
     strides interior{};  ///< the whole chain, where it is linear and meets no boundary
 };
 
+using index_maps = small_vector<index_map, 16>;
+
 /// Over `positions` of the first axis, and all of the other axes, the index lies between `path.at(p)` and `spread`
 /// above it.
 struct segment {
@@ -43,7 +45,7 @@ struct segment {
 };
 
 /// What a boundary makes of a segment of a linear index, which is never more than one extent out of bounds.
-inline void add_bounded(std::vector<segment>& result, const index_map& map, const segment& s) {
+FUSEL_DETAIL_APART inline void add_bounded(small_vector<segment>& result, const index_map& map, const segment& s) {
     const bool wraps = map.kind == op::wrap;
     const std::int64_t n = map.extent, inner_end = std::max<std::int64_t>(n - s.spread, 0);
     const auto keep = [&](interval starts, affine_map path, std::int64_t spread) {
@@ -59,14 +61,14 @@ inline void add_bounded(std::vector<segment>& result, const index_map& map, cons
 }
 
 /// Cuts `positions`, which is not empty, where the map meets a boundary.
-inline std::vector<segment> segments_of(const std::vector<index_map>& maps, map_id id, interval positions) {
+FUSEL_DETAIL_APART inline small_vector<segment> segments_of(const index_maps& maps, map_id id, interval positions) {
     if (id == no_map) return {{positions, {0, 0}}};
     const index_map& map = maps[id];
     if (map.parent == no_map) return {{positions, map.interior.outer(), std::max<std::int64_t>(map.extent - 1, 0)}};
     if (map.kind != op::affine && map.kind != op::sum && map.kind != op::quotient && !map.linear)
         return {{positions, {0, 0}, map.extent - 1}};
 
-    std::vector<segment> result;
+    small_vector<segment> result;
     for (const segment& s : segments_of(maps, map.parent, positions)) {
         if (map.kind == op::affine) {
             const std::int64_t reach = s.spread * map.own.step;
@@ -87,7 +89,7 @@ inline std::vector<segment> segments_of(const std::vector<index_map>& maps, map_
 }
 
 /// The positions of a pass over one axis at which no linear map meets a boundary.
-inline interval interior_of(const std::vector<index_map>& maps, interval positions) {
+FUSEL_DETAIL_APART inline interval interior_of(const index_maps& maps, interval positions) {
     for (const index_map& map : maps)
         if (map.linear && (map.kind == op::clamp || map.kind == op::wrap))
             positions = map.interior.outer().preimage({0, map.extent}, positions);
@@ -95,7 +97,8 @@ inline interval interior_of(const std::vector<index_map>& maps, interval positio
 }
 
 /// A number that divides an index wherever the position along `axis` is `start`; 0 if the index is 0 there.
-inline std::int64_t divisor_of(const std::vector<index_map>& maps, map_id id, std::size_t axis, std::int64_t start) {
+FUSEL_DETAIL_APART inline std::int64_t divisor_of(const index_maps& maps, map_id id, std::size_t axis,
+                                                  std::int64_t start) {
     const index_map& map = maps[id];
     switch (map.kind) {
     case op::position: return map.interior.steps[axis] == 1 ? start : 1;

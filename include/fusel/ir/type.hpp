@@ -32,6 +32,15 @@ constexpr std::size_t size_of(type t) {
     return t == type::c64 ? 16 : 8;
 }
 
+constexpr bool is_integer(type t) { return !is_floating(real_part(t)); }
+
+/// Whether one integer type has every value of another.
+constexpr bool holds(type wide, type narrow) {
+    if (narrow == type::boolean || wide == narrow) return true;
+    if (is_signed_integer(narrow) && !is_signed_integer(wide)) return false;
+    return size_of(wide) > size_of(narrow);
+}
+
 constexpr type integer_type(std::size_t bytes, bool is_signed) {
     switch (bytes) {
     case 1: return is_signed ? type::i8 : type::u8;

@@ -40,11 +40,9 @@ template <class R> index_list widened(const R& indices) {
     return wide;
 }
 
-inline void check_sparse_shape(std::size_t rows, std::size_t cols) {
-    if (!is_countable(shape::line(std::max(rows, cols))))
-        fail<invalid_argument>(
-            {"a sparse matrix cannot be ", static_cast<std::int64_t>(rows), " x ", static_cast<std::int64_t>(cols)});
-}
+/// Runs `make`, which lays out a matrix on the host, once the size is known to be possible. If any process fails, all
+/// throw.
+void make_on_host(const context_state& ctx, std::size_t rows, std::size_t cols, action_ref make);
 
 // A sparse matrix is a storage of its values, to which its pattern is attached.
 
@@ -123,10 +121,7 @@ public:
     sparse_matrix(detail::from_pattern /*tag*/, const fusel::context& ctx, std::size_t rows, std::size_t cols,
                   const Values& val, MakePattern make) {
         detail::csr_pattern csr;
-        together(&state_of(ctx), rows, [&] {
-            detail::check_sparse_shape(rows, cols);
-            csr = make();
-        });
+        make_on_host(state_of(ctx), rows, cols, [&] { csr = make(); });
         data_.reset(make_sparse(state_of(ctx), rows, cols, std::move(csr), sizeof(T)));
         upload_values(val);
     }
@@ -204,10 +199,11 @@ private:
 };
 
 template <operand X, floating_element T>
-void operator*(const X&, const sparse_matrix<T>&) = delete; // a sparse matrix only multiplies a vector on its right
+void operator*(const X&, const sparse_matrix<T>&)
+    FUSEL_DETAIL_REFUSED("a sparse matrix only multiplies a vector on its right")
 
-/// The same as `a * x`.
-template <floating_element T, array_expression X>
+    /// The same as `a * x`.
+    template <floating_element T, array_expression X>
     requires(rank_of<X> == 1)
 [[nodiscard]] auto prod(const sparse_matrix<T>& a, X&& x) {
     return a * std::forward<X>(x);

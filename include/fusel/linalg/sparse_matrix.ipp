@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <new>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -20,10 +22,32 @@ FUSEL_DETAIL_API const sparse_structure* structure_of(const storage& values) {
     return values.pattern ? &pattern_of(values) : nullptr;
 }
 
+inline void with_host_memory(std::size_t rows, action_ref action) {
+    try {
+        action();
+    } catch (const std::bad_alloc&) {
+        fail<out_of_memory>({"the host cannot lay out a sparse matrix of ", rows, " rows"});
+    }
+}
+
+FUSEL_DETAIL_API void make_on_host(const context_state& ctx, std::size_t rows, std::size_t cols, action_ref make) {
+    ctx.together(rows, [&] {
+        if (!is_countable(shape::line(std::max(rows, cols))))
+            fail<invalid_argument>({"a sparse matrix cannot be ", static_cast<std::int64_t>(rows), " x ",
+                                    static_cast<std::int64_t>(cols)});
+        if (rows > std::min<std::size_t>(capacity_of(ctx) / sizeof(float), far_index / 8))
+            fail<out_of_memory>({"cannot allocate a sparse matrix of ", rows, " rows; the devices' limit is ",
+                                 capacity_of(ctx), " bytes"});
+        with_host_memory(rows, make);
+    });
+    ctx.together(cols, [] {});
+}
+
 FUSEL_DETAIL_API storage make_sparse(context_state& ctx, std::size_t rows, std::size_t cols, csr_pattern csr,
                                      std::size_t element) {
-    ctx.together(cols, [] {});
-    counted_ptr<const attachment> made(new sparse_pattern(ctx, rows, cols, std::move(csr)));
+    counted_ptr<const attachment> made;
+    with_host_memory(
+        rows, [&] { made = counted_ptr<const attachment>(new sparse_pattern(ctx, rows, cols, std::move(csr))); });
     storage values = make_cut(ctx, element, static_cast<const sparse_pattern&>(*made).on_devices[0].indices.offsets);
     values.pattern = std::move(made);
     return values;
@@ -59,7 +83,8 @@ FUSEL_DETAIL_API storage transpose_of(const storage& values) {
     values.ctx->refuse_ranks("transposing a sparse matrix");
     const sparse_pattern& a = pattern_of(values);
     const std::size_t bytes = values.element_bytes;
-    auto [i, j] = a.coordinates();
+    index_list i, j;
+    std::tie(i, j) = a.coordinates();
     std::vector<std::byte> stored(values.bytes()), entries(a.nonzeros * bytes);
     download(values, 0, stored.data(), stored.size());
     index_list slots;
@@ -67,8 +92,10 @@ FUSEL_DETAIL_API storage transpose_of(const storage& values) {
         if (i[slot] >= 0) slots.push_back(static_cast<std::int64_t>(slot));
     std::erase(i, -1);
     std::erase(j, -1);
-    storage result =
-        make_sparse(*values.ctx, a.cols(), a.rows(), csr_from_triplets(a.cols(), a.rows(), j, i, slots.size()), bytes);
+    csr_pattern csr;
+    make_on_host(*values.ctx, a.cols(), a.rows(),
+                 [&] { csr = csr_from_triplets(a.cols(), a.rows(), j, i, slots.size()); });
+    storage result = make_sparse(*values.ctx, a.cols(), a.rows(), std::move(csr), bytes);
     const index_list& destinations = pattern_of(result).destinations;
     for (std::size_t k = 0; k < slots.size(); ++k)
         std::memcpy(&entries[(destinations.empty() ? k : place_at(destinations[k])) * bytes],

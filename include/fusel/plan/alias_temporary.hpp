@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/plan/pass.hpp>
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 namespace fusel::detail {
 
 /// Whether a store writes each element of its array once, in the order of the memory.
-inline bool covers_array(const pass& s, const access& store) {
+FUSEL_DETAIL_APART inline bool covers_array(const pass& s, const access& store) {
     const array_layout& data = *store.data;
     if (store.in_epilogue || !s.is_linear(store.map) || size_of(store.of) != data.element_bytes) return false;
     if (data.grid.pitch == 0) return store.map == position_map && s.stored() == shape::line(data.size());
@@ -22,7 +23,7 @@ inline bool covers_array(const pass& s, const access& store) {
 class alias_temporary {
 public:
     /// Turns output `k` aside. A temporary of the main pass is cut like `shares`, or lies on `home` without them.
-    FUSEL_DETAIL_COLD alias_temporary(pass& s, std::size_t k, std::size_t home, const std::vector<interval>& shares,
+    FUSEL_DETAIL_COLD alias_temporary(pass& s, std::size_t k, std::size_t home, const small_vector<interval>& shares,
                                       bool local)
         : target_(s.accesses[s.code.outputs[k].slot]), domain_(target_.in_epilogue ? shape::line(1) : s.stored()),
           path_(target_.map == no_map ? strides{} : s.maps[target_.map].interior), order_(dense_strides(domain_)),

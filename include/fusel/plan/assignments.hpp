@@ -30,7 +30,8 @@ FUSEL_DETAIL_APART inline const array_layout& in_memory(planner& plans, node_id 
                                                         std::span<const std::size_t> cuts = {}) {
     const array_op kind = plans.source.nodes[id].kind;
     stored_node& kept = plans.facts[id].stored;
-    for (const array_layout* known : {plans.whole_array(id), kept.data})
+    for (const array_layout* known :
+         {plans.source.nodes[id].of == type::boolean ? nullptr : plans.whole_array(id), kept.data})
         if (known != nullptr && (cuts.empty() || known->is_cut_at(cuts))) return *known;
     const std::vector<std::size_t> usual = plans.devices.split(plans.source.shape_of(id).count(), 1);
     const array_layout& copy = plans.temporary(size_of(plans.source.nodes[id].of), cuts.empty() ? usual : cuts);
@@ -45,7 +46,7 @@ inline place result_place(pass& s, const array_layout& results, type of, std::si
 }
 
 /// A reduction of all elements joins the pass of an epilogue, if that has its shape.
-inline value_id join_reduction(recorder& r, node_id id, const frame& f) {
+FUSEL_DETAIL_APART inline value_id join_reduction(recorder& r, node_id id, const frame& f) {
     const node_id source = r.g.nodes[id].in[0];
     if (!f.in_epilogue()) return no_value;
     if (r.s.domain.rank == 0) r.s.run_over(r.g.shape_of(source), order_of(r.g, source));
@@ -54,7 +55,7 @@ inline value_id join_reduction(recorder& r, node_id id, const frame& f) {
 }
 
 /// Elsewhere it is computed first, with its siblings.
-inline void compute_reduction(planner& plans, node_id id) {
+FUSEL_DETAIL_APART inline void compute_reduction(planner& plans, node_id id) {
     pass s(plans, {});
     recorder r(plans, s);
     for (const node_id sibling : plans.with_siblings(id)) {
@@ -68,7 +69,7 @@ inline void compute_reduction(planner& plans, node_id id) {
 }
 
 /// Plans a statement of stores, to containers or for the host, as one pass.
-inline void plan_assignments(planner& plans) {
+FUSEL_DETAIL_APART inline void plan_assignments(planner& plans) {
     const array_graph& g = plans.source;
     const auto is_single = [&](const array_output& o) {
         return g.shape_of(o.target == no_node ? o.value : o.target).rank == 0;

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/plan/axis_reduction.hpp>
 #include <fusel/plan/recorder.hpp>
 #include <fusel/plan/rows.hpp>
 
 #include <algorithm>
 #include <cstddef>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -28,12 +28,11 @@ public:
         pass s(plans, g.shape_of(source), order_of(g, source));
         while (s.order[s.reduced] != axis) ++s.reduced;
         recorder r(plans, s);
-        const std::vector<node_id> siblings = plans.with_siblings(id);
-        std::vector<value_id> reductions;
-        reductions.reserve(siblings.size());
+        const small_vector<node_id> siblings = plans.with_siblings(id);
+        small_vector<value_id> reductions;
         for (const node_id sibling : siblings)
             reductions.push_back(s.code.add(r.reduction_of(sibling, s.everywhere(), s.size.extents[axis])));
-        const std::vector<const array_layout*> results = plan_axis_reductions(s, reductions);
+        const small_vector<const array_layout*> results = plan_axis_reductions(s, reductions);
 
         const strides dense = dense_strides(s.domain.without(s.reduced));
         strides layout;
@@ -60,10 +59,11 @@ private:
             (has_rows ? free == s_.reduced
                       : (free > 0 || s_.out->devices.size == 1) && fills_devices(free + 1 < s_.domain.rank)))
             return along_rows(free, free + 1 < s_.domain.rank);
+        // A reduction that is only stored has a kernel that suits every length.
+        if (id_ == r_.root && r_.plans.facts[id_].depth == 1) return no_value;
         if (is_loop()) return as_loop();
-        // A reduction that is only stored has a kernel that suits more shapes.
         if (free != s_.domain.rank || free == no_axis || has_rows || !r_.plans.has_one_home() ||
-            !fills_devices(!is_fastest()) || (id_ == r_.root && r_.plans.facts[id_].depth == 1))
+            !fills_devices(!is_fastest()))
             return no_value;
         s_.domain.add_axis(length_);
         return along_rows(free, !is_fastest());

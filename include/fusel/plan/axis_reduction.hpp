@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/axis_reduction_kernel.hpp>
 #include <fusel/plan/launch.hpp>
 
@@ -16,7 +17,7 @@ inline void prepare_axis_reduction(const pass& s, piece& p, bool merges) {
 
 /// Each piece has outputs of its own, and merges its own chunks.
 inline void reduce_apart(const pass& s, division& work, std::size_t slab) {
-    std::vector<buffer_id> partials;
+    small_vector<buffer_id> partials;
     for (const piece& p : work.pieces) {
         const std::size_t bytes =
             p.tiles.blocks * static_cast<std::size_t>(p.positions.size()) * slab * p.kernel->scratch_bytes;
@@ -36,12 +37,13 @@ inline void reduce_apart(const pass& s, division& work, std::size_t slab) {
 
 /// Plans the reductions of a pass along its axis `s.reduced`. Each goes to a temporary that has the other axes in their
 /// order, some of which must have elements.
-inline std::vector<const array_layout*> plan_axis_reductions(pass& s, const std::vector<value_id>& reductions) {
+FUSEL_DETAIL_APART inline small_vector<const array_layout*>
+plan_axis_reductions(pass& s, const small_vector<value_id>& reductions) {
     const std::size_t lead = s.out->devices.lead;
     const std::size_t outputs = s.domain.without(s.reduced).count(),
                       slab = s.reduced == 0 ? outputs : outputs / s.domain.extents[0];
     std::size_t home = s.positions().empty() ? lead : common_home(s);
-    std::vector<interval> shares;
+    small_vector<interval> shares;
     std::vector<std::size_t> cuts{0};
     if (home == no_part) {
         shares = shares_of(s);
@@ -51,7 +53,7 @@ inline std::vector<const array_layout*> plan_axis_reductions(pass& s, const std:
     }
     const bool apart = s.reduced != 0 && !s.positions().empty();
     const std::size_t finisher = home == no_part ? lead : home;
-    std::vector<const array_layout*> results;
+    small_vector<const array_layout*> results;
     for (const value_id reduction : reductions) {
         const type of = s.code.values[reduction].of;
         results.push_back(apart && home == no_part ? &s.out->temporary(size_of(of), cuts)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
+#include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/tiling.hpp>
 #include <fusel/plan/overlap.hpp>
 #include <fusel/plan/pass.hpp>
@@ -22,8 +24,8 @@ struct binding {
 struct piece {
     std::size_t part;
     interval positions;
-    std::vector<binding> bindings{}; ///< one for each access
-    bool fetches = false;            ///< it must wait for the exchange
+    small_vector<binding> bindings{}; ///< one for each access
+    bool fetches = false;             ///< it must wait for the exchange
     const generated_kernel* kernel = nullptr;
     variant form{};
     tiling tiles{};
@@ -42,8 +44,8 @@ inline std::size_t common_home(const pass& s) {
 }
 
 /// The positions at which an access touches each part. Those at which it meets a boundary go to the nearest part.
-inline std::vector<interval> shares_following(const pass& s, const access& guide) {
-    std::vector<interval> shares;
+FUSEL_DETAIL_APART inline small_vector<interval> shares_following(const pass& s, const access& guide) {
+    small_vector<interval> shares;
     const auto size = static_cast<std::int64_t>(guide.data->bytes() / size_of(guide.of));
     for (std::size_t d = 0; d < s.out->devices.size; ++d) {
         const interval held = guide.held(d),
@@ -68,26 +70,26 @@ inline const access* guide_of(const pass& s) {
     return best;
 }
 
-inline std::vector<interval> shares_between(const pass& s, std::span<const std::size_t> cuts) {
-    std::vector<interval> shares(s.out->devices.size);
+inline small_vector<interval> shares_between(const pass& s, std::span<const std::size_t> cuts) {
+    small_vector<interval> shares(s.out->devices.size);
     for (std::size_t d = 0; d < shares.size(); ++d)
         shares[d] =
             intersect({static_cast<std::int64_t>(cuts[d]), static_cast<std::int64_t>(cuts[d + 1])}, s.positions());
     return shares;
 }
 
-inline std::vector<interval> shares_by_weight(const pass& s) {
+inline small_vector<interval> shares_by_weight(const pass& s) {
     return shares_between(s, s.out->devices.split(s.domain.extents[0], s.domain.without(0).count()));
 }
 
 /// The positions that each part runs, so that every position runs once.
-inline std::vector<interval> shares_of(const pass& s) {
+FUSEL_DETAIL_APART inline small_vector<interval> shares_of(const pass& s) {
     if (!s.cuts.empty()) return shares_between(s, s.cuts);
     const access* guide = guide_of(s);
     return guide != nullptr ? shares_following(s, *guide) : shares_by_weight(s);
 }
 
-inline bool in_order(const std::vector<interval>& shares) {
+inline bool in_order(const small_vector<interval>& shares) {
     std::int64_t next = 0;
     for (const interval& share : shares)
         if (!share.empty() && share.begin != std::exchange(next, share.end)) return false;
@@ -97,10 +99,10 @@ inline bool in_order(const std::vector<interval>& shares) {
 /// Cuts the shares of a pass into pieces, and fetches what a piece lacks from the other parts.
 class division {
 public:
-    std::vector<piece> pieces;
+    stable_list<piece> pieces;
 
     /// Without `shares`, all positions run on `home`.
-    FUSEL_DETAIL_APART division(pass& s, std::size_t home, const std::vector<interval>& shares) : s_(s) {
+    FUSEL_DETAIL_APART division(pass& s, std::size_t home, const small_vector<interval>& shares) : s_(s) {
         if (!s.positions().empty() && shares.empty())
             bind(pieces.emplace_back(piece{home, s.positions()}), false, true);
         for (std::size_t d = 0; d < shares.size(); ++d)
@@ -133,15 +135,17 @@ private:
         buffer_id copy;
     };
     pass& s_;
-    std::vector<ghost> ghosts_;
+    small_vector<ghost> ghosts_;
 
     /// Cuts where a load enters or leaves the part, and where one that is outside it jumps.
-    void cut(std::size_t d, interval share) {
-        std::vector<std::int64_t> cuts{share.begin, share.end};
+    FUSEL_DETAIL_APART void cut(std::size_t d, interval share) {
+        small_vector<std::int64_t> cuts{share.begin, share.end};
         const auto add = [&](interval range) {
-            for (const std::int64_t at : {range.begin, range.end})
-                if (const auto place = std::lower_bound(cuts.begin(), cuts.end(), at); !range.empty() && *place != at)
-                    cuts.insert(place, at);
+            for (const std::int64_t at : {range.begin, range.end}) {
+                if (range.empty() || std::find(cuts.begin(), cuts.end(), at) != cuts.end()) continue;
+                cuts.push_back(at);
+                for (std::size_t k = cuts.size() - 1; k > 0 && cuts[k - 1] > at; --k) std::swap(cuts[k - 1], cuts[k]);
+            }
         };
         for (const access& a : s_.accesses) {
             if (a.writes() || a.kind == op::own || a.in_epilogue || a.data->size() == 0 ||
@@ -158,7 +162,7 @@ private:
     }
 
     /// Loads that lack nearly the same elements, as the shifts along a stencil's row do, get one copy.
-    [[nodiscard]] interval widened(const access& a, interval wanted, const piece& p) const {
+    [[nodiscard]] FUSEL_DETAIL_APART interval widened(const access& a, interval wanted, const piece& p) const {
         interval all = wanted;
         for (const access& other : s_.accesses) {
             if (other.data != a.data || other.of != a.of || other.kind != op::load || other.in_epilogue) continue;
@@ -169,13 +173,13 @@ private:
         return all;
     }
 
-    binding fetch(const access& a, interval wanted, std::size_t d) {
+    FUSEL_DETAIL_APART binding fetch(const access& a, interval wanted, std::size_t d) {
         const auto element = static_cast<std::int64_t>(size_of(a.of));
         const interval bytes{wanted.begin * element, wanted.end * element};
         for (const ghost& g : ghosts_)
             if (g.data == a.data && g.bytes == bytes && g.part == d) return {g.copy, wanted};
         const auto size = static_cast<std::size_t>(bytes.size());
-        const buffer_id copy = ghosts_.emplace_back(ghost{a.data, bytes, d, s_.out->scratch(d, size)}).copy;
+        const buffer_id copy = ghosts_.push_back(ghost{a.data, bytes, d, s_.out->scratch(d, size)}).copy;
         s_.out->send(*a.data, static_cast<std::size_t>(bytes.begin), {d, copy, 0}, size);
         return {copy, wanted};
     }
@@ -192,7 +196,7 @@ private:
     }
 
     /// Drivers spend time on each argument, and allow few.
-    void share_arguments() {
+    FUSEL_DETAIL_APART void share_arguments() {
         const auto share = [&](node& n) {
             std::size_t first = 0;
             while (first < n.slot && !have_one_buffer(first, n.slot)) ++first;
@@ -208,7 +212,7 @@ private:
 /// The division of a pass whose targets are new, so that nothing overlaps.
 inline division divide(pass& s) {
     const std::size_t home = common_home(s);
-    return {s, home, home == no_part ? shares_of(s) : std::vector<interval>{}};
+    return {s, home, home == no_part ? shares_of(s) : small_vector<interval>{}};
 }
 
 } // namespace fusel::detail

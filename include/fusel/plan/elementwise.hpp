@@ -1,22 +1,23 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/graph/array_graph.hpp>
 #include <fusel/ir/function.hpp>
 
 #include <array>
 #include <cstddef>
-#include <vector>
 
 namespace fusel::detail {
 
 /// Adds a constant, input, conversion, built-in or call to a kernel's graph. `value_of` gives the value of an input.
-template <class ValueOf> value_id record_elementwise(graph& code, const array_graph& g, node_id id, ValueOf value_of) {
+template <class ValueOf>
+FUSEL_DETAIL_APART value_id record_elementwise(graph& code, const array_graph& g, node_id id, ValueOf value_of) {
     const array_node& n = g.nodes[id];
     if (n.kind == array_op::constant) return code.constant(n.of, n.word);
     if (n.kind == array_op::input) return code.add({.kind = op::input, .of = n.of, .slot = n.word});
     if (n.kind == array_op::call) {
         const auto& callee = n.defined_by<function>();
-        std::vector<value_id> arguments(callee.parameters.size());
+        small_vector<value_id> arguments(callee.parameters.size());
         for (std::size_t k = 0; k < arguments.size(); ++k) {
             node_id link = n.in[0];
             for (std::size_t later = k + 1; later < arguments.size(); ++later) link = g.nodes[link].in[1];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/ir/graph.hpp>
 #include <fusel/ir/index_map.hpp>
 #include <fusel/ir/interned.hpp>
@@ -25,11 +26,10 @@ using coordinates = std::array<map_id, max_rank>;
 /// A graph with its host values, and the host's copy of its index arithmetic. Equal maps are made once.
 struct indexed_graph {
     graph code;
-    std::vector<parameter> parameters;
-    std::vector<index_map> maps;
+    small_vector<parameter> parameters;
+    index_maps maps;
 
     indexed_graph() {
-        code.values.reserve(32);
         maps.push_back(
             {.kind = op::position, .value = code.add({.kind = op::position, .of = type::index}), .interior = {0, {1}}});
     }
@@ -55,7 +55,7 @@ struct indexed_graph {
     }
 
     /// The position along an axis of the pass.
-    map_id position(std::size_t axis, std::size_t extent) {
+    FUSEL_DETAIL_APART map_id position(std::size_t axis, std::size_t extent) {
         if (axis == 0) return position_map;
         index_map map{.kind = op::position,
                       .own = {static_cast<std::int64_t>(axis), 0},
@@ -90,14 +90,14 @@ struct indexed_graph {
     }
 
     /// `parent`, brought within `extent` by `op::clamp`, `op::wrap` or `op::check`.
-    map_id bounded(op kind, map_id parent, std::int64_t extent) {
+    FUSEL_DETAIL_APART map_id bounded(op kind, map_id parent, std::int64_t extent) {
         index_map map = derived(kind, parent);
         map.extent = extent;
         return find_or_add(map);
     }
 
     /// The `op::quotient` or `op::remainder` of `parent`, which is not negative.
-    map_id divided(op kind, map_id parent, std::int64_t divisor) {
+    FUSEL_DETAIL_APART map_id divided(op kind, map_id parent, std::int64_t divisor) {
         if (divisor <= 1) return kind == op::quotient ? parent : fixed(0);
         index_map map = derived(kind, parent);
         map.extent = divisor;
@@ -164,7 +164,7 @@ private:
         return affine(quotient.parent, {outer.offset + inner.offset, inner.step});
     }
 
-    [[nodiscard]] bool same_value(value_id a, value_id b) const {
+    [[nodiscard]] FUSEL_DETAIL_APART bool same_value(value_id a, value_id b) const {
         if (a == b || a == no_value || b == no_value) return a == b;
         node x = code.values[a];
         const node& y = code.values[b];
@@ -187,7 +187,7 @@ private:
     }
 
     /// An index from data has 64 bits, whatever the sizes.
-    value_id add_node(const index_map& map) {
+    FUSEL_DETAIL_APART value_id add_node(const index_map& map) {
         const type of = map.from_data ? type::i64 : type::index;
         if (map.kind == op::position)
             return code.add({.kind = op::position, .of = of, .slot = static_cast<std::uint64_t>(map.own.offset)});

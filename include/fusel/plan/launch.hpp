@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/plan/division.hpp>
 #include <fusel/plan/index_width.hpp>
 #include <fusel/plan/packed_buffers.hpp>
@@ -10,7 +11,6 @@
 #include <numeric>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -36,7 +36,7 @@ inline void describe_access(variant& form, const pass& s, const piece& p, std::s
 }
 
 /// The variant of a family's kernel that suits a piece whose accesses are bound.
-inline variant variant_for(const pass& s, const piece& p, kernel_family family) {
+FUSEL_DETAIL_APART inline variant variant_for(const pass& s, const piece& p, kernel_family family) {
     variant form{.family = family,
                  .plain = s.domain.rank < 2 && !s.masked,
                  .index_32 = fits_index_32(s),
@@ -70,7 +70,8 @@ struct scratch_use {
     std::size_t workspace_bytes = 0;
 };
 
-inline std::int64_t number_for(launch_number which, const pass& s, const piece& p, const scratch_use& scratch) {
+FUSEL_DETAIL_APART inline std::int64_t number_for(launch_number which, const pass& s, const piece& p,
+                                                  const scratch_use& scratch) {
     const auto number = [](std::size_t n) { return static_cast<std::int64_t>(n); };
     switch (which) {
     case launch_number::count: return p.positions.size();
@@ -95,8 +96,8 @@ inline std::int64_t number_for(launch_number which, const pass& s, const piece& 
     return (which == launch_number::interior_begin ? interior.begin : interior.end) - p.positions.begin;
 }
 
-inline bound_argument argument_for(const kernel_argument& argument, const pass& s, const piece& p,
-                                   const scratch_use& scratch) {
+FUSEL_DETAIL_APART inline bound_argument argument_for(const kernel_argument& argument, const pass& s, const piece& p,
+                                                      const scratch_use& scratch) {
     using source = kernel_argument::source;
     using bound = bound_argument::source;
     const auto value = [](std::int64_t number) {
@@ -142,7 +143,7 @@ FUSEL_DETAIL_APART inline void launch(const pass& s, const piece& p, const scrat
 }
 
 /// Launches the pieces that need nothing from other parts, then completes the exchange, then launches the rest.
-template <class ScratchOf> void launch_all(const pass& s, division& work, ScratchOf scratch_of) {
+template <class ScratchOf> FUSEL_DETAIL_APART void launch_all(const pass& s, division& work, ScratchOf scratch_of) {
     for (const bool fetching : {false, true}) {
         if (fetching) s.out->complete();
         for (std::size_t k = 0; k < work.pieces.size(); ++k) {
@@ -157,8 +158,8 @@ template <class ScratchOf> void launch_all(const pass& s, division& work, Scratc
 /// Runs pieces that each leave `entries_of(piece)` runs of `outputs` totals. Those are gathered on the part of `last`,
 /// which merges them and stores the results. A lone entry on that part needs no second launch.
 template <class Entries, class PrepareLast>
-void merge_on_one_part(const pass& s, division& work, piece& last, std::size_t outputs, Entries entries_of,
-                       PrepareLast prepare_last) {
+FUSEL_DETAIL_APART void merge_on_one_part(const pass& s, division& work, piece& last, std::size_t outputs,
+                                          Entries entries_of, PrepareLast prepare_last) {
     if (work.pieces.size() == 1 && work.pieces[0].part == last.part && entries_of(work.pieces[0]) == 1) {
         work.bind(work.pieces[0], true, false);
         launch_all(s, work, [](std::size_t) { return scratch_use{.last = true}; });
@@ -180,8 +181,8 @@ void merge_on_one_part(const pass& s, division& work, piece& last, std::size_t o
 
     const std::size_t entry = outputs * last.kernel->scratch_bytes;
     const buffer_id gathered = s.out->scratch(last.part, total * entry);
-    std::vector<buffer_id> remote;
-    std::vector<scratch_use> uses;
+    small_vector<buffer_id> remote;
+    small_vector<scratch_use> uses;
     std::size_t slot = 0;
     for (const piece& p : work.pieces) {
         if (p.part != last.part) remote.push_back(s.out->scratch(p.part, (entries_of(p) + 1) * entry));

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/plan/assignments.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -13,7 +13,7 @@ namespace fusel::detail {
 inline void compute_list(planner& plans, node_id id) {
     const array_graph& g = plans.source;
     const type of = g.nodes[id].of;
-    std::vector<node_id> values(g.shape_of(id).count());
+    small_vector<node_id> values(g.shape_of(id).count());
     node_id link = g.nodes[id].in[0];
     for (std::size_t k = values.size(); k-- > 0; link = g.nodes[link].in[1]) values[k] = g.nodes[link].in[0];
     const array_layout& results = plans.temporary_on(plans.devices.lead, size_of(of), values.size());

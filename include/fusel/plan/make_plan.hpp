@@ -1,11 +1,11 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/plan/assignments.hpp>
 
 #include <cstddef>
 #include <span>
 #include <utility>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -15,7 +15,7 @@ namespace fusel::detail {
 /// twice; a rehearsal finds the outermost such node, which gets a temporary.
 FUSEL_DETAIL_APART inline plan make_plan(const array_graph& g, const planning_rules& rules,
                                          std::span<const array_layout> arrays, planned_devices& devices) {
-    std::vector<planner::node_facts> facts = planner::first_facts(g);
+    small_vector<planner::node_facts> facts = planner::first_facts(g);
     const auto plan_outputs = rules.outputs != nullptr ? rules.outputs : plan_assignments;
     bool rehearses = false;
     for (std::size_t id = 0; id < facts.size(); ++id)

@@ -53,7 +53,7 @@ FUSEL_DETAIL_COLD inline memory_walk walk_of(const array_graph& g, node_id id) {
 }
 
 /// The order of axes that walks a node's memory best. An axis along which nothing moves keeps its place.
-inline axis_order order_of(const array_graph& g, node_id id) {
+FUSEL_DETAIL_APART inline axis_order order_of(const array_graph& g, node_id id) {
     const shape& size = g.shape_of(id);
     axis_order order = same_order;
     if (size.rank < 2) return order;

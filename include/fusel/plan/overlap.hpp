@@ -1,20 +1,20 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/plan/pass.hpp>
 
 #include <numeric>
-#include <vector>
 
 namespace fusel::detail {
 
 /// The elements that an access touches over some positions.
-inline std::vector<segment> footprint(const pass& s, const access& a, interval positions) {
+FUSEL_DETAIL_APART inline small_vector<segment> footprint(const pass& s, const access& a, interval positions) {
     if (a.is_pointer()) return {{positions, {0, 0}, static_cast<std::int64_t>(a.data->bytes() / size_of(a.of)) - 1}};
     return segments_of(s.maps, a.map, positions);
 }
 
 /// The least range that holds them.
-inline interval reach(const pass& s, const access& a, interval positions) {
+FUSEL_DETAIL_APART inline interval reach(const pass& s, const access& a, interval positions) {
     interval all;
     for (const segment& run : footprint(s, a, positions)) all = hull(all, run.indices());
     return all;
@@ -40,10 +40,10 @@ inline bool lines_meet(const segment& x, const segment& y) {
 }
 
 /// Whether two accesses can touch one byte, if byte 0 of `b`'s array is byte `shift` of `a`'s.
-inline bool footprints_meet(const pass& s, const access& a, const access& b, std::int64_t shift) {
+FUSEL_DETAIL_APART inline bool footprints_meet(const pass& s, const access& a, const access& b, std::int64_t shift) {
     const auto a_size = static_cast<std::int64_t>(size_of(a.of)), b_size = static_cast<std::int64_t>(size_of(b.of));
     const interval once{0, 1};
-    const std::vector<segment> others = footprint(s, b, b.in_epilogue ? once : s.positions());
+    const small_vector<segment> others = footprint(s, b, b.in_epilogue ? once : s.positions());
     for (const segment& x : footprint(s, a, a.in_epilogue ? once : s.positions())) {
         for (const segment& y : others) {
             const interval i = x.indices(), j = y.indices();
@@ -72,61 +72,46 @@ enum class overlap : std::uint8_t {
     possible,
 };
 
-inline overlap overlap_at(const pass& s, const access& store, const access& other, std::int64_t shift) {
-    if (shift == 0 && store.map == other.map && size_of(store.of) == size_of(other.of) &&
-        (store.map == no_map || !s.maps[store.map].from_data) && !other.is_pointer())
+FUSEL_DETAIL_APART inline overlap overlap_at(const pass& s, const access& store, const access& other,
+                                             std::int64_t shift) {
+    if (shift == 0 && store.in_epilogue == other.in_epilogue && store.map == other.map &&
+        size_of(store.of) == size_of(other.of) && (store.map == no_map || !s.maps[store.map].from_data) &&
+        !other.is_pointer())
         return overlap::in_step;
     return footprints_meet(s, store, other, shift) ? overlap::possible : overlap::none;
 }
 
-/// Wrapped buffers may share memory with any other array.
-inline overlap overlap_of_wrapped(const pass& s, const access& store, const access& other) {
+/// Calls `visit(shift)` for each way in which byte 0 of `b`'s array may be byte `shift` of `a`'s. Wrapped buffers may
+/// share memory with any other array.
+template <class Visit> void for_each_alias(const pass& s, const access& a, const access& b, Visit visit) {
+    if (s.positions().empty() && !(a.in_epilogue && b.in_epilogue)) return;
+    if (a.data == b.data) visit(0);
+    if (a.data == b.data || !(a.data->wrapped || b.data->wrapped)) return;
     const auto start = [](const array_layout& data, std::size_t d) {
         return static_cast<std::int64_t>(data.places[d].origin) - data.held(d, 1).begin;
     };
-    overlap worst = overlap::none;
-    for (std::size_t d = 0; d < store.data->places.size(); ++d)
-        for (std::size_t e = 0; e < other.data->places.size(); ++e)
-            if (store.data->part_size(d) > 0 && other.data->part_size(e) > 0 &&
-                store.data->places[d].root == other.data->places[e].root)
-                worst = std::max(worst, overlap_at(s, store, other, start(*other.data, e) - start(*store.data, d)));
-    return worst;
+    for (std::size_t d = 0; d < a.data->places.size(); ++d)
+        for (std::size_t e = 0; e < b.data->places.size(); ++e)
+            if (a.data->part_size(d) > 0 && b.data->part_size(e) > 0 &&
+                a.data->places[d].root == b.data->places[e].root)
+                visit(start(*b.data, e) - start(*a.data, d));
 }
 
 /// How a store overlaps another access of its pass.
 inline overlap overlap_of(const pass& s, const access& store, const access& other) {
-    if (s.positions().empty() && !(store.in_epilogue && other.in_epilogue)) return overlap::none;
-    if (store.data == other.data) return overlap_at(s, store, other, 0);
-    return store.data->wrapped || other.data->wrapped ? overlap_of_wrapped(s, store, other) : overlap::none;
+    overlap worst = overlap::none;
+    for_each_alias(s, store, other,
+                   [&](std::int64_t shift) { worst = std::max(worst, overlap_at(s, store, other, shift)); });
+    return worst;
 }
 
-/// Whether a store of the main pass could change an element before another position reads it. The epilogue
-/// stores after all loads.
+/// Whether a store of the main pass could change an element before another position, or the epilogue, reads it. The
+/// epilogue stores after all loads.
 inline bool is_hazard(const pass& s, const access& store) {
     for (const access& other : s.accesses)
-        if (!other.writes() && !other.in_epilogue && overlap_of(s, store, other) == overlap::possible) return true;
+        if (!other.writes() && overlap_of(s, store, other) > (other.in_epilogue ? overlap::none : overlap::in_step))
+            return true;
     return false;
-}
-
-/// Whether a store touches all of its footprint, so that a possible overlap is a real one.
-inline bool fills_footprint(const pass& s, const access& store) {
-    if (!s.is_linear(store.map)) return false;
-    return store.in_epilogue || s.size.rank < 2 ||
-           (s.size.rank == 2 && std::abs(s.maps[store.map].interior.steps[1]) == 1);
-}
-
-/// Throws `invalid_argument` if two targets are known to overlap; what a scatter touches is not known.
-inline void check_targets(const pass& s) {
-    const std::vector<node>& outputs = s.code.outputs;
-    for (std::size_t j = 1; j < outputs.size(); ++j) {
-        for (std::size_t i = 0; i < j; ++i) {
-            const access &a = s.accesses[outputs[i].slot], &b = s.accesses[outputs[j].slot];
-            const overlap found = overlap_of(s, a, b);
-            if (found == overlap::in_step ||
-                (found == overlap::possible && fills_footprint(s, a) && fills_footprint(s, b)))
-                fail<invalid_argument>({"targets ", i, " and ", j, " of one statement overlap"});
-        }
-    }
 }
 
 } // namespace fusel::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/plan/indexing.hpp>
 #include <fusel/plan/plan_builder.hpp>
 
@@ -8,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -59,7 +59,7 @@ struct pass : indexed_graph {
     shape size;   ///< in the order of the expression
     shape domain; ///< in the order of the pass: parts divide the first axis, and lanes lie along the last
     axis_order order = same_order;
-    std::vector<access> accesses;
+    small_vector<access> accesses;
     pass_schedule schedule = nullptr;  ///< where it is no plain pass
     bool masked = false;               ///< as in `variant`
     std::size_t reduced = 0;           ///< the axis along which it reduces, if along one
@@ -69,12 +69,11 @@ struct pass : indexed_graph {
 
     FUSEL_DETAIL_APART pass(plan_builder& builder, const shape& extents, const axis_order& axes = same_order)
         : out(&builder) {
-        accesses.reserve(8);
         run_over(extents, axes);
     }
     pass(const pass&) = delete;
     pass& operator=(const pass&) = delete;
-    FUSEL_DETAIL_APART ~pass() = default;
+    ~pass() = default;
 
     void run_over(const shape& extents, const axis_order& axes) {
         size = domain = {extents.rank, extents.extents};

@@ -32,7 +32,7 @@ inline std::size_t target_start(const pass& s, const piece& p) {
 }
 
 /// The schedule of a pass of stores, reductions and results.
-inline void schedule_pass(pass& s, division& work) {
+FUSEL_DETAIL_APART inline void schedule_pass(pass& s, division& work) {
     for (piece& p : work.pieces) {
         prepare(s, p, variant_for(s, p, kernel_family::pass), generate_pass);
         p.tiles = tile_pass(s.code, p.form, shape_of_piece(s, p), target_start(s, p), s.effort, p.kernel->layout,

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <fusel/base/stable_list.hpp>
 #include <fusel/plan/steps.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <memory>
 #include <span>
 #include <utility>
@@ -70,7 +70,7 @@ public:
         return 0;
     }
 
-    FUSEL_DETAIL_APART step& add(const step& s) { return made.steps.emplace_back(s); }
+    FUSEL_DETAIL_APART step& add(const step& s) { return made.steps.push_back(s); }
 
     /// Gives the latest step another argument.
     FUSEL_DETAIL_APART void bind(bound_argument argument) {
@@ -84,7 +84,7 @@ public:
     }
 
     /// Sends the bytes of `from` from `first` on, from whichever parts hold them.
-    void send(const array_layout& from, std::size_t first, buffer_address to, std::size_t bytes) {
+    FUSEL_DETAIL_APART void send(const array_layout& from, std::size_t first, buffer_address to, std::size_t bytes) {
         for_each_part(from, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
             send({d, from.handle(d), offset}, {to.part, to.buffer, to.offset + done}, size);
         });
@@ -117,7 +117,7 @@ public:
 
     /// Makes the values of a temporary those of a replaceable array that is cut alike, with no copy. If no step has
     /// used the array, they are computed there in the first place.
-    void deliver(const array_layout& values, const array_layout& target) {
+    FUSEL_DETAIL_APART void deliver(const array_layout& values, const array_layout& target) {
         bool used = false;
         for_each_use([&](std::size_t, buffer_id buffer) {
             used = used || buffer - target.first_buffer < devices.size;
@@ -136,10 +136,10 @@ public:
     }
 
     /// The plan, in which each temporary is released after its last use, and none is acquired that has no use.
-    plan finish() && {
+    FUSEL_DETAIL_APART plan finish() && {
         if (made.buffers == arrays.size() * devices.size) return std::move(made);
         constexpr std::size_t never = ~std::size_t{0};
-        std::vector<std::size_t> last_use(made.buffers, never);
+        small_vector<std::size_t> last_use(made.buffers, never);
         for_each_use([&](std::size_t k, buffer_id buffer) {
             const bool travels =
                 made.steps[k].kind == step::action::send && made.steps[k].at.part != made.steps[k].to.part;
@@ -147,8 +147,8 @@ public:
             last_use[buffer] = last_use[buffer] == never ? k : std::max(last_use[buffer], k);
             return buffer;
         });
-        const std::vector<step> steps = std::exchange(made.steps, {});
-        std::vector<std::size_t> live;
+        const small_vector<step> steps = std::exchange(made.steps, {});
+        small_vector<std::size_t> live;
         for (std::size_t k = 0; k < steps.size(); ++k) {
             if (steps[k].kind == step::action::acquire && last_use[steps[k].at.buffer] == never) continue;
             if (steps[k].kind == step::action::acquire) live.push_back(k);
@@ -168,7 +168,7 @@ private:
         std::vector<std::size_t> offsets;
         array_layout layout;
     };
-    std::list<kept_array> temporaries_;
+    stable_list<kept_array> temporaries_;
     std::unique_ptr<generated_kernel> stand_in_;
     bool travelling_ = false;
 
@@ -184,7 +184,7 @@ private:
             step& s = made.steps[k];
             for (buffer_id* buffer : {&s.at.buffer, &s.to.buffer})
                 if (*buffer != no_buffer && s.kind != step::action::acquire) *buffer = visit(k, *buffer);
-            for (bound_argument& argument : std::span(made.arguments).subspan(s.first_argument, s.argument_count))
+            for (bound_argument& argument : std::span(made.arguments.data() + s.first_argument, s.argument_count))
                 if (argument.from == bound_argument::source::buffer && argument.bits != no_buffer)
                     argument.bits = visit(k, static_cast<buffer_id>(argument.bits));
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/graph/contiguous.hpp>
 #include <fusel/plan/memory_order.hpp>
 #include <fusel/plan/plan_builder.hpp>
@@ -11,7 +12,6 @@
 #include <optional>
 #include <span>
 #include <utility>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -34,14 +34,14 @@ public:
 
     const array_graph& source;
     const planning_rules& rules;
-    std::vector<node_facts> facts;
+    small_vector<node_facts> facts;
 
     planner(const array_graph& statement, const planning_rules& its_rules, std::span<const array_layout> layouts,
-            planned_devices& parts, std::vector<node_facts> known, bool rehearsal)
+            planned_devices& parts, small_vector<node_facts> known, bool rehearsal)
         : plan_builder(parts, layouts, rehearsal), source(statement), rules(its_rules), facts(std::move(known)) {}
 
-    static std::vector<node_facts> first_facts(const array_graph& g) {
-        std::vector<node_facts> known(g.nodes.size());
+    FUSEL_DETAIL_APART static small_vector<node_facts> first_facts(const array_graph& g) {
+        small_vector<node_facts> known(g.nodes.size());
         const auto reach = [&](node_id id, int paths) {
             if (id != no_node) known[id].paths = static_cast<std::uint8_t>(std::min(known[id].paths + paths, 2));
         };
@@ -71,9 +71,9 @@ public:
     }
 
     /// A reduction, and others that can share its pass: they run over the same shape and axis, and none needs another.
-    [[nodiscard]] FUSEL_DETAIL_COLD std::vector<node_id> with_siblings(node_id id) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD small_vector<node_id> with_siblings(node_id id) const {
         const array_node& n = source.nodes[id];
-        std::vector<node_id> all{id};
+        small_vector<node_id> all{id};
         for (node_id other = 0; other < facts.size() && all.size() < tuning::most_siblings; ++other) {
             const array_node& m = source.nodes[other];
             if (other != id && m.kind == n.kind && facts[other].paths > 0 && facts[other].uses == 0 &&

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/gemm_kernel.hpp>
 #include <fusel/plan/assignments.hpp>
 #include <fusel/plan/routine.hpp>
@@ -50,7 +51,7 @@ FUSEL_DETAIL_COLD inline void compute_product(planner& plans, node_id id) {
     for (std::size_t d = 0; d < cuts.size(); ++d) cuts[d] = first_row(d) * pitch;
     const array_layout& c = plans.temporary(size_of(of), cuts);
 
-    std::vector<buffer_id> copies(plans.devices.size);
+    small_vector<buffer_id> copies(plans.devices.size);
     for (std::size_t d = 0; d < copies.size(); ++d) {
         if (c.part_size(d) == 0) continue;
         if (is_double_precision(of) && !plans.devices.traits(d).has_double) fail_without_double();

@@ -79,10 +79,13 @@ private:
     };
     small_vector<known_value, 16> known_;
 
-    value_id record(node_id id, const frame& f) {
+    FUSEL_DETAIL_APART value_id record(node_id id, const frame& f) {
         const array_node& n = g.nodes[id];
         switch (n.kind) {
-        case array_op::data: return s.read(op::load, plans.arrays[n.word], n.of, index_in_data(id, f), f.in_epilogue());
+        case array_op::data: // a stored `bool` may be any byte
+            return s.code.convert(s.read(op::load, plans.arrays[n.word], n.of == type::boolean ? type::u8 : n.of,
+                                         index_in_data(id, f), f.in_epilogue()),
+                                  n.of);
         case array_op::pointer: return s.read(op::pointer, plans.arrays[n.word], n.of, no_map, f.in_epilogue());
         case array_op::scalar: return s.add_parameter(n.of, n.word, true);
         case array_op::position: return s.code.convert(s.index_of(position(n, f)), n.of);
@@ -98,7 +101,7 @@ private:
         }
     }
 
-    value_id by_rule(node_id id, const frame& f) {
+    FUSEL_DETAIL_APART value_id by_rule(node_id id, const frame& f) {
         const array_node& n = g.nodes[id];
         const shape& size = g.shape_of(id);
         if (size.rank > 0 && size.count() == 0) return s.zero(n.of);

@@ -52,7 +52,7 @@ inline row_layout choose_row_layout(const pass& s, std::size_t rows, const devic
 }
 
 /// The schedule of a pass that reduces along its axis `s.reduced`, and goes on with the results.
-inline void schedule_rows(pass& s, division& work) {
+FUSEL_DETAIL_APART inline void schedule_rows(pass& s, division& work) {
     for (piece& p : work.pieces) {
         const device_traits& device = s.traits(p.part);
         shape rows = shape_of_piece(s, p).without(s.reduced);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/scan_kernel.hpp>
 #include <fusel/plan/assignments.hpp>
 
@@ -33,7 +34,7 @@ template <class KeptOf> void scan_in_one_pass(const pass& s, division& work, Kep
 
 /// Turns the totals that the pieces have left in their `scratch` into the carries into their tiles. They are scanned on
 /// one part: entry t + 1 is the total of tile t, and then the carry into tile t + 1.
-inline void pass_carries(const pass& s, division& work, const std::vector<buffer_id>& scratch,
+inline void pass_carries(const pass& s, division& work, const small_vector<buffer_id>& scratch,
                          const std::vector<std::size_t>& first_tile, std::size_t tiles) {
     piece center = work.pieces[0];
     prepare_scan(s, center, scan_stage::carries);
@@ -54,7 +55,7 @@ inline void pass_carries(const pass& s, division& work, const std::vector<buffer
 /// Launches the pieces of a scan. Unless one pass will do, it finds the total of each tile, and then scans each tile
 /// from its carry. If it compacts, piece `k` writes how many elements it kept to `kept_of(k)`.
 template <class KeptOf> void scan_pieces(const pass& s, division& work, KeptOf kept_of) {
-    std::vector<piece>& pieces = work.pieces;
+    stable_list<piece>& pieces = work.pieces;
     if (pieces.empty()) return;
 
     if (pieces.size() == 1 && allows_single_pass(s.traits(pieces[0].part))) {
@@ -65,7 +66,7 @@ template <class KeptOf> void scan_pieces(const pass& s, division& work, KeptOf k
     // The number of the first tile of each piece, in the order of the positions.
     for (piece& p : pieces) prepare_scan(s, p, scan_stage::carried);
     std::vector<std::size_t> first_tile(pieces.size());
-    std::vector<buffer_id> scratch;
+    small_vector<buffer_id> scratch;
     std::size_t tiles = 0;
     for (const piece& p : pieces) {
         tiles += p.tiles.groups;
@@ -90,7 +91,7 @@ template <class KeptOf> void scan_pieces(const pass& s, division& work, KeptOf k
     launch_all(s, work, use);
 }
 
-inline void schedule_scan(pass& s, division& work) {
+FUSEL_DETAIL_APART inline void schedule_scan(pass& s, division& work) {
     scan_pieces(s, work, [](std::size_t) { return no_buffer; });
 }
 
@@ -115,7 +116,7 @@ inline void sum_before(plan_builder& out, const array_layout& counts, type of) {
 ///
 /// A compaction's targets are new, and have room for every position. Each piece compacts into the front of its own, and
 /// the host gets two numbers for it: where that is, and how many elements it kept.
-inline void plan_scan(planner& plans) {
+FUSEL_DETAIL_APART inline void plan_scan(planner& plans) {
     const array_graph& g = plans.source;
     pass s(plans, g.size);
     recorder r(plans, s);
@@ -137,8 +138,7 @@ inline void plan_scan(planner& plans) {
         return;
     }
     division work = divide(s);
-    std::vector<const array_layout*> tallies;
-    tallies.reserve(work.pieces.size());
+    small_vector<const array_layout*> tallies;
     for (const piece& p : work.pieces) tallies.push_back(&plans.temporary_on(p.part, sizeof(std::uint64_t), 1));
     scan_pieces(s, work, [&](std::size_t k) { return tallies[k]->handle(work.pieces[k].part); });
     for (std::size_t k = 0; k < tallies.size(); ++k) {

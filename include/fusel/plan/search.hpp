@@ -12,7 +12,7 @@ inline constexpr std::string_view binary_search_skeleton = R"(long low = 0;
     for (long high = n; low < high;) {
         const long middle = (low + high) >> 1;
         const ${T} seen = sorted[middle];
-        if (seen < x || (x != x && seen == seen)) low = middle + 1;
+        if (${less}) low = middle + 1;
         else high = middle;
     }
     return low;)";
@@ -22,7 +22,11 @@ inline const function& binary_search(type stored, type compared) {
         return function{.name = "searchsorted",
                         .result = type::i64,
                         .parameters = {{stored, true, "sorted"}, {type::i64, false, "n"}, {compared, false, "x"}},
-                        .body = fill_holes(binary_search_skeleton, {{"T", type_name(compared)}})};
+                        .body =
+                            fill_holes(binary_search_skeleton,
+                                       {{"T", type_name(is_integer(compared) ? stored : compared)},
+                                        {"less", is_integer(compared) ? "(seen < 0) != (x < 0) ? seen < 0 : seen < x"
+                                                                      : "seen < x || (x != x && seen == seen)"}})};
     });
 }
 

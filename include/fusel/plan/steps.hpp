@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/plan/array_layout.hpp>
 
@@ -61,13 +62,13 @@ struct step {
 
 /// How to run one statement, for any values of its scalars and any arrays of the same layouts.
 struct plan {
-    std::vector<step> steps;
-    std::vector<bound_argument> arguments;
+    small_vector<step> steps;
+    small_vector<bound_argument> arguments;
     std::size_t buffers = 0;
-    std::vector<std::uint64_t> results; ///< what the host gets, before the downloads overwrite it
+    small_vector<std::uint64_t> results; ///< what the host gets, before the downloads overwrite it
 
     [[nodiscard]] std::span<const bound_argument> arguments_of(const step& s) const {
-        return std::span(arguments).subspan(s.first_argument, s.argument_count);
+        return {arguments.data() + s.first_argument, s.argument_count};
     }
 };
 

@@ -15,7 +15,7 @@ inline frame unstretched(pass& s, frame f, const shape& size) {
     return f;
 }
 
-inline frame through_view(pass& s, const frame& f, const std::int64_t* routes, const shape& source) {
+FUSEL_DETAIL_APART inline frame through_view(pass& s, const frame& f, const std::int64_t* routes, const shape& source) {
     frame inner{{position_map}, &source};
     for (std::size_t axis = 0; axis < source.rank; ++axis, routes += 3) {
         const auto driver = static_cast<std::size_t>(routes[0]);

@@ -33,6 +33,10 @@ struct context_state;
 
 std::shared_ptr<context_state> share(context_state& ctx);
 const std::vector<cl::CommandQueue>& queues_of(const context_state& ctx);
+/// Whether every device has it.
+bool has_double(const context_state& ctx);
+/// The bytes of all devices; under MPI, no limit.
+std::size_t capacity_of(const context_state& ctx);
 
 /// Runs an action that talks to no other process. If it throws in any, or they differ in `size`, all throw. There may
 /// be no context.

@@ -27,6 +27,16 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API device_list select_devices(const filter::sele
 FUSEL_DETAIL_API std::shared_ptr<context_state> share(context_state& ctx) { return ctx.shared_from_this(); }
 FUSEL_DETAIL_API const std::vector<cl::CommandQueue>& queues_of(const context_state& ctx) { return ctx.queues; }
 
+FUSEL_DETAIL_API bool has_double(const context_state& ctx) {
+    return std::all_of(ctx.parts.begin(), ctx.parts.end(), [](const auto& p) { return p->kernels->traits.has_double; });
+}
+
+FUSEL_DETAIL_API std::size_t capacity_of(const context_state& ctx) {
+    std::size_t bytes = 0;
+    for (const auto& p : ctx.parts) bytes += p->pool.capacity;
+    return ctx.network ? ~std::size_t{0} : bytes;
+}
+
 FUSEL_DETAIL_API void together(const context_state* ctx, std::size_t size, action_ref action) {
     ctx != nullptr ? ctx->together(size, action) : action();
 }
@@ -120,6 +130,7 @@ FUSEL_DETAIL_API statistics context::stats() const {
         s.bytes_in_use += used.in_use;
         s.bytes_pooled += used.pooled;
         s.allocations += used.allocations;
+        s.host_waits += used.waits;
     }
     return s;
 }

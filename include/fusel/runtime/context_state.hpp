@@ -23,6 +23,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
     std::size_t lead = 0;               ///< the heaviest part: it holds scalars and finishes reductions
     std::unique_ptr<transport> network; ///< if the parts lie in several processes
     plan_cache plans;
+    std::atomic<bool> large_grid = false;           ///< of the latest launch on PoCL
     std::atomic<std::uint64_t> sparse_patterns = 0; ///< made so far
     const bool shows_plans = switched_on("FUSEL_SHOW_KERNELS");
 
@@ -63,7 +64,24 @@ struct context_state : std::enable_shared_from_this<context_state> {
         if (network) fail<unsupported>({what, " does not work under MPI"});
     }
 
-    /// Ends every call that waited. Throws `out_of_range` if a kernel has met a bad index.
+    /// PoCL builds a kernel once for small grids and once for large ones, and may abort if both run at once.
+    void before_launch(const part& where, std::size_t work_items) {
+        constexpr std::size_t least_large = 65535;
+        if (!where.on_pocl || size() == 1 ||
+            large_grid.exchange(work_items >= least_large) == (work_items >= least_large))
+            return;
+        for (const auto& p : parts)
+            if (p->on_pocl) clFinish(p->queue());
+    }
+
+    /// Ends a call that waited for this process's devices, and that the others need not make.
+    void after_own_wait() {
+        if (!network) after_wait();
+        for (const auto& p : parts)
+            if (const std::string fault = p->take_own_fault(); !fault.empty()) fail<out_of_range>({fault});
+    }
+
+    /// Ends every other call that waited. Throws `out_of_range` if a kernel has met a bad index.
     FUSEL_DETAIL_APART void after_wait() {
         counts.host_waits += 1;
         if (std::none_of(parts.begin(), parts.end(), [](const auto& p) { return p->may_have_faults(); })) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/runtime/device_info.hpp>
 
 #include <algorithm>
@@ -51,14 +52,14 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API std::string identity_of(const cl::Device& dev
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API std::vector<cl::Device> all_devices() {
     cl_uint count = 0;
     if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-    std::vector<cl_platform_id> platforms(count);
+    small_vector<cl_platform_id> platforms(count);
     check(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
     std::vector<cl::Device> devices;
     for (const cl_device_type kind :
          std::array<cl_device_type, 3>{CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_CPU}) {
         for (cl_platform_id platform : platforms) {
             if (clGetDeviceIDs(platform, kind, 0, nullptr, &count) != CL_SUCCESS || count == 0) continue;
-            std::vector<cl_device_id> ids(count);
+            small_vector<cl_device_id> ids(count);
             check(clGetDeviceIDs(platform, kind, count, ids.data(), nullptr), "clGetDeviceIDs");
             for (cl_device_id id : ids)
                 if (std::none_of(devices.begin(), devices.end(), [&](const cl::Device& d) { return d() == id; }))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/stable_list.hpp>
 #include <fusel/runtime/device_info.hpp>
 
 #include <chrono>
@@ -7,7 +8,6 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
-#include <map>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -105,15 +105,24 @@ private:
 
     /// Removes the entries that were used longest ago, until the rest fit.
     FUSEL_DETAIL_COLD void evict() const {
-        std::multimap<std::filesystem::file_time_type, path, std::greater<>> newest_first;
-        std::error_code failure;
-        for (std::filesystem::directory_iterator it(folder_, failure), end; it != end; it.increment(failure))
-            newest_first.emplace(it->last_write_time(failure), it->path());
+        struct entry {
+            path name;
+            std::filesystem::file_time_type used;
+            std::uintmax_t size;
+        };
+        stable_list<entry> entries;
         std::uintmax_t total = 0;
-        for (const auto& [time, name] : newest_first) {
-            const std::uintmax_t size = std::filesystem::file_size(name, failure);
-            if (!failure) total += size;
-            if (total > capacity_) std::filesystem::remove(name, failure);
+        std::error_code failure;
+        for (std::filesystem::directory_iterator it(folder_, failure), end; it != end; it.increment(failure)) {
+            const std::uintmax_t size = it->file_size(failure);
+            if (!failure) total += entries.emplace_back(entry{it->path(), it->last_write_time(failure), size}).size;
+        }
+        while (total > capacity_) {
+            entry* oldest = nullptr;
+            for (entry& e : entries)
+                if (e.size > 0 && (oldest == nullptr || e.used < oldest->used)) oldest = &e;
+            std::filesystem::remove(oldest->name, failure);
+            total -= std::exchange(oldest->size, 0);
         }
     }
 };

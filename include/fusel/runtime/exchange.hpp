@@ -1,11 +1,13 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/graph/partition.hpp>
 #include <fusel/runtime/staging.hpp>
 
+#include <array>
 #include <cstddef>
 #include <memory>
-#include <vector>
+#include <span>
 
 namespace fusel::detail {
 
@@ -27,13 +29,9 @@ public:
     exchange(const exchange&) = delete;
     exchange& operator=(const exchange&) = delete;
 
-    // After an error, a driver may still be writing to the parcels.
-    ~exchange() {
-        for (const parcel& p : parcels_)
-            if (p.read() != nullptr) clWaitForEvents(1, &p.read());
-    }
+    ~exchange() { clear(); }
 
-    void send(address from, address to, std::size_t bytes) {
+    FUSEL_DETAIL_APART void send(address from, address to, std::size_t bytes) {
         const part &source = *ctx_.parts[from.part], &target = *ctx_.parts[to.part];
         if (from.part == to.part) {
             source.copy(from.buffer, from.offset, to.buffer, to.offset, bytes);
@@ -42,21 +40,23 @@ public:
         if (source.about.rank != target.about.rank) between_ranks_ += bytes;
         if (!source.is_here() && !target.is_here()) return;
         // Through the host, because the parts may be on different platforms.
-        parcel& p = parcels_.emplace_back(parcel{from.part, to, std::vector<std::byte>(bytes), {}});
+        parcel& p = parcels_.push_back({from.part, to, {}, nullptr});
+        p.is_on_heap = bytes > room_.size() - used_;
+        p.content = {p.is_on_heap ? new std::byte[bytes] : room_.data() + std::exchange(used_, used_ + bytes), bytes};
         if (!source.is_here()) return;
         check(move_order{direction::down, from.buffer, from.offset, p.content.data(), bytes}.enqueue(source.queue(),
-                                                                                                     &p.read()),
+                                                                                                     &p.read),
               "an exchange");
         source.flush();
         ctx_.counts.bytes_exchanged += bytes;
     }
 
     /// Waits, if anything has to travel. Given the part to which all of it goes, processes take one collective step.
-    void complete(std::size_t center = no_part) {
+    FUSEL_DETAIL_APART void complete(std::size_t center = no_part) {
         const std::size_t between_ranks = std::exchange(between_ranks_, 0);
-        std::vector<message> messages;
+        small_vector<message> messages;
         for (parcel& p : parcels_) {
-            if (p.read() != nullptr) check(clWaitForEvents(1, &p.read()), "an exchange");
+            if (p.read != nullptr) check(clWaitForEvents(1, &p.read), "an exchange");
             if (rank_of(p.from) != rank_of(p.to.part))
                 messages.push_back({rank_of(p.from), rank_of(p.to.part), p.content});
         }
@@ -69,20 +69,34 @@ public:
                 move_now(*ctx_.parts[p.to.part],
                          {direction::up, p.to.buffer, p.to.offset, p.content.data(), p.content.size()});
         if (!parcels_.empty()) ctx_.counts.host_waits += 1;
-        parcels_.clear();
+        clear();
     }
 
 private:
     struct parcel {
         std::size_t from;
         address to;
-        std::vector<std::byte> content;
-        cl::Event read;
+        std::span<std::byte> content;
+        cl_event read;
+        bool is_on_heap = false;
     };
 
     context_state& ctx_;
-    std::vector<parcel> parcels_;
+    small_vector<parcel, 64> parcels_;
+    std::array<std::byte, 16384> room_; // for small parcels; written before it is read
+    std::size_t used_ = 0;
     std::size_t between_ranks_ = 0; // the bytes of all processes, so that all know if any travel
+
+    // After an error, a driver may still be writing to the parcels.
+    void clear() noexcept {
+        for (const parcel& p : parcels_) {
+            if (p.read != nullptr) clWaitForEvents(1, &p.read);
+            if (p.read != nullptr) clReleaseEvent(p.read);
+            if (p.is_on_heap) delete[] p.content.data();
+        }
+        parcels_.clear();
+        used_ = 0;
+    }
 
     [[nodiscard]] int rank_of(std::size_t d) const { return ctx_.parts[d]->about.rank; }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/codegen/schedule.hpp>
 #include <fusel/ir/graph.hpp>
@@ -9,10 +10,7 @@
 
 #include <array>
 #include <atomic>
-#include <list>
 #include <mutex>
-#include <optional>
-#include <unordered_map>
 #include <utility>
 
 namespace fusel::detail {
@@ -21,9 +19,13 @@ struct built_kernel : generated_kernel {
     graph code;
     variant form;
     cl::Kernel handle;
-    std::vector<std::optional<std::array<std::uint64_t, 2>>>
-        values;               ///< that the arguments which are no buffers have now
-    std::vector<char> agreed; ///< by part: all processes know that it was built there
+    std::size_t allowed_group = 0;
+    struct set_value {
+        std::array<std::uint64_t, 2> bits;
+        bool is_set;
+    };
+    small_vector<set_value> values; ///< that the arguments which are no buffers have now
+    small_vector<char> agreed;      ///< by part: all processes know that it was built there
     std::atomic<bool> ready = false;
     std::mutex mutex; ///< held while building, and from setting the arguments to enqueueing
 };
@@ -43,10 +45,10 @@ public:
         : traits(remote), programs({}, {}, counts) {}
 
     /// It may not be built yet.
-    built_kernel& entry(const graph& code, const variant& form) {
+    FUSEL_DETAIL_APART built_kernel& entry(const graph& code, const variant& form) {
         const std::size_t hash = code.hash();
         const std::lock_guard lock(mutex_);
-        std::list<built_kernel>& candidates = by_hash_[hash];
+        stable_list<built_kernel>& candidates = kernels_.with_hash(hash);
         for (built_kernel& kernel : candidates)
             if (kernel.form == form && kernel.code == code) return kernel;
         built_kernel& added = candidates.emplace_back();
@@ -55,26 +57,33 @@ public:
         return added;
     }
 
-    /// A built kernel may allow smaller groups than its device does; it is then generated again.
-    FUSEL_DETAIL_COLD void build(built_kernel& kernel, generator generate) {
+    /// A kernel may then allow smaller groups than its own, and cannot be launched.
+    FUSEL_DETAIL_COLD void build(built_kernel& kernel, generator generate, const device_traits& limits) {
         const std::lock_guard lock(kernel.mutex);
         if (kernel.ready) return;
-        for (device_traits limits = traits;;) {
-            static_cast<generated_kernel&>(kernel) = generate(kernel.code, kernel.form, limits);
-            if (kernel.group > std::max<std::size_t>(limits.max_group, 1))
-                fail<unsupported>({kernel.name, " needs work-groups of ", kernel.group, ", and the driver allows ",
-                                   limits.max_group});
-            if (device_() == nullptr) break;
+        static_cast<generated_kernel&>(kernel) = generate(kernel.code, kernel.form, limits);
+        kernel.allowed_group = limits.max_group;
+        if (kernel.group > std::max<std::size_t>(limits.max_group, 1))
+            fail<unsupported>(
+                {kernel.name, " needs work-groups of ", kernel.group, ", and the driver allows ", limits.max_group});
+        if (device_() != nullptr) {
             const std::string& functions = kernel.user_functions;
             kernel.handle =
                 programs.make_kernel(kernel.source, kernel.name,
                                      concat({"a statement", functions.empty() ? "" : " that calls ", functions}));
-            check(clGetKernelWorkGroupInfo(kernel.handle(), device_(), CL_KERNEL_WORK_GROUP_SIZE,
-                                           sizeof limits.max_group, &limits.max_group, nullptr),
-                  "clGetKernelWorkGroupInfo");
-            if (kernel.group <= std::max<std::size_t>(limits.max_group, 1)) break;
-            if (is_mirrored) fail<unsupported>({"under MPI, a kernel must allow the work-groups that its device does"});
+            const auto ask = [&](cl_kernel_work_group_info name, auto& answer) {
+                check(clGetKernelWorkGroupInfo(kernel.handle(), device_(), name, sizeof answer, &answer, nullptr),
+                      "clGetKernelWorkGroupInfo");
+            };
+            cl_ulong local_bytes = 0;
+            ask(CL_KERNEL_WORK_GROUP_SIZE, kernel.allowed_group);
+            ask(CL_KERNEL_LOCAL_MEM_SIZE, local_bytes);
+            if (local_bytes > device_property<cl_ulong>(device_, CL_DEVICE_LOCAL_MEM_SIZE))
+                kernel.allowed_group = std::min(kernel.allowed_group, kernel.group / 2);
         }
+        kernel.allowed_group = std::max<std::size_t>(kernel.allowed_group, 1);
+        if (is_mirrored && kernel.group > kernel.allowed_group)
+            fail<unsupported>({"under MPI, a kernel must allow the work-groups that its device does"});
         kernel.values.resize(kernel.arguments.size());
         kernel.ready = true;
     }
@@ -82,7 +91,7 @@ public:
 private:
     cl::Device device_;
     std::mutex mutex_;
-    std::unordered_map<std::size_t, std::list<built_kernel>> by_hash_;
+    hashed_lists<built_kernel> kernels_;
 };
 
 } // namespace fusel::detail

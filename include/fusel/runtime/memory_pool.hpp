@@ -1,11 +1,12 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/process.hpp>
 
+#include <atomic>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -14,12 +15,15 @@ namespace fusel::detail {
 class memory_pool {
 public:
     struct usage {
-        std::size_t in_use = 0, pooled = 0, allocations = 0;
+        std::size_t in_use = 0, pooled = 0, allocations = 0, waits = 0;
     };
 
     std::size_t capacity = 0; ///< of the device
 
     memory_pool() = default;
+    memory_pool(const memory_pool&) = delete;
+    memory_pool& operator=(const memory_pool&) = delete;
+    ~memory_pool() { trim(); }
 
     FUSEL_DETAIL_COLD memory_pool(cl_context context, cl_command_queue queue, const cl::Device& device)
         : capacity(static_cast<std::size_t>(device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE))),
@@ -43,16 +47,19 @@ public:
         const std::lock_guard lock(mutex_);
         usage_.in_use -= bytes;
         if (process::exiting()) buffer() = nullptr;
+        if (!reusable) dropped_ += bytes;
         if (!reusable || process::exiting()) return;
-        while (!spare_.empty() && (spare_.size() == most_spares || usage_.pooled + bytes > capacity / 4)) remove(0);
-        spare_.push_back({std::move(buffer), bytes}); // within the reserved capacity
+        while (!spare_.empty() && (spare_.size() == most_spares || usage_.pooled + bytes > capacity / 4)) {
+            dropped_ += spare_[0].bytes;
+            remove(0);
+        }
+        spare_.push_back({std::exchange(buffer(), nullptr), bytes});
         usage_.pooled += bytes;
     }
 
     FUSEL_DETAIL_COLD void trim() {
         const std::lock_guard lock(mutex_);
-        spare_.clear();
-        usage_.pooled = 0;
+        while (!spare_.empty()) remove(spare_.size() - 1);
     }
 
     [[nodiscard]] usage used() {
@@ -61,23 +68,25 @@ public:
     }
 
 private:
-    struct spare { // NOLINT(*-exception-escape): where the user has turned on the exceptions of cl::Buffer
-        cl::Buffer buffer;
+    struct spare {
+        cl_mem buffer;
         std::size_t bytes;
     };
-    static constexpr std::size_t most_spares = 128;
+    static constexpr std::size_t most_spares = 128, most_dropped = std::size_t{256} << 20U;
 
     std::size_t largest_ = 0;
     cl_context context_ = nullptr;
     cl_command_queue queue_ = nullptr;
     std::mutex mutex_;
-    std::vector<spare> spare_; // the oldest first
+    small_vector<spare, most_spares> spare_; // the oldest first
     usage usage_;
+    std::atomic<std::size_t> dropped_ = 0; // since the host last waited here
 
     cl::Buffer remove(std::size_t k) noexcept {
-        cl::Buffer buffer = std::move(spare_[k].buffer);
+        cl::Buffer buffer(spare_[k].buffer);
         usage_.pooled -= spare_[k].bytes;
-        spare_.erase(spare_.begin() + static_cast<std::ptrdiff_t>(k));
+        for (; k + 1 < spare_.size(); ++k) spare_[k] = spare_[k + 1];
+        spare_.pop_back();
         return buffer;
     }
 
@@ -97,6 +106,13 @@ private:
     }
 
     FUSEL_DETAIL_COLD cl::Buffer allocate(std::size_t bytes, cl_mem_flags flags) {
+        // A buffer that was let go keeps its memory until the commands that use it have run.
+        if (dropped_ > std::min(most_dropped, capacity / 8)) {
+            dropped_ = 0;
+            check(clFinish(queue_), "clFinish");
+            const std::lock_guard lock(mutex_);
+            usage_.waits += 1;
+        }
         const usage before = used();
         cl::Buffer buffer;
         // The largest allocation is not checked first: NVIDIA's driver allows more than it reports.
@@ -112,7 +128,7 @@ private:
             fail<out_of_memory>({"cannot allocate ", bytes, " bytes; the device's limit is ", capacity, " (", largest_,
                                  " in one buffer), and ", before.in_use, " are in use"});
         const std::lock_guard lock(mutex_);
-        spare_.reserve(most_spares);
+
         usage_.in_use += bytes;
         usage_.allocations += 1;
         return buffer;

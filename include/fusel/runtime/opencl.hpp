@@ -2,6 +2,9 @@
 
 // fusel calls the C interface and keeps only handles in the C++ classes, so it works with whatever CL_HPP_*
 // settings the user has made. These are the defaults for a user who has made none.
+#if !defined(CL_HPP_TARGET_OPENCL_VERSION) && defined(CL_TARGET_OPENCL_VERSION) && CL_TARGET_OPENCL_VERSION < 120
+#define CL_HPP_TARGET_OPENCL_VERSION CL_TARGET_OPENCL_VERSION
+#endif
 #ifndef CL_HPP_TARGET_OPENCL_VERSION
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #endif
@@ -9,6 +12,17 @@
 #define CL_HPP_MINIMUM_OPENCL_VERSION CL_HPP_TARGET_OPENCL_VERSION
 #endif
 #include <CL/opencl.hpp>
+
+// An earlier header, such as CLBlast's, may have asked for OpenCL 1.1 alone. fusel needs two calls of 1.2.
+#ifndef CL_VERSION_1_2
+// NOLINTBEGIN(*-identifier-naming, *-named-parameter)
+extern "C" {
+CL_API_ENTRY cl_int CL_API_CALL clEnqueueFillBuffer(cl_command_queue, cl_mem, const void*, size_t, size_t, size_t,
+                                                    cl_uint, const cl_event*, cl_event*);
+CL_API_ENTRY cl_int CL_API_CALL clEnqueueMarkerWithWaitList(cl_command_queue, cl_uint, const cl_event*, cl_event*);
+}
+// NOLINTEND(*-identifier-naming, *-named-parameter)
+#endif
 
 #include <fusel/base/error.hpp>
 

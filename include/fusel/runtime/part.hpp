@@ -29,11 +29,13 @@ public:
     const cl::CommandQueue queue;
     const cl::Context context;
     const cl::Device device;
+    const bool on_pocl = device() != nullptr && is_pocl(device);
     const bool profiling = switched_on("FUSEL_PROFILE");
     std::shared_ptr<kernel_cache> kernels; ///< shared with the other parts on the same device
     part_description about;
     memory_pool pool;
     pinned_memory pinned;
+    bool may_start_threads = true;
     std::mutex staging_mutex;
     std::byte* staging = nullptr; ///< pinned, and made by the first large transfer
     std::mutex fft_mutex;
@@ -70,12 +72,21 @@ public:
         }
         check(clEnqueueNDRangeKernel(queue(), kernel, dimensions, nullptr, global, local, 0, nullptr, nullptr),
               "clEnqueueNDRangeKernel");
-        if (profiling || process::exiting()) clFinish(queue());
+        if (profiling) clFinish(queue());
+        after_enqueue();
         if (profiling) {
             const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
             const auto [label, bytes] = describe();
             process::get().profile.add(label, time.count(), bytes);
         }
+    }
+
+    /// Follows each command that does not block.
+    void after_enqueue() const {
+        if (process::exiting())
+            clFinish(queue());
+        else if (needs_flush_)
+            clFlush(queue());
     }
 
     /// Has the device start on what is queued.
@@ -89,7 +100,7 @@ public:
         if (!is_here()) return;
         check(clEnqueueFillBuffer(queue(), buffer, pattern, pattern_bytes, offset, bytes, 0, nullptr, nullptr),
               "clEnqueueFillBuffer");
-        if (process::exiting()) clFinish(queue());
+        after_enqueue();
     }
 
     /// Enqueues a copy between two ranges that do not overlap.
@@ -97,7 +108,7 @@ public:
         if (!is_here()) return;
         check(clEnqueueCopyBuffer(queue(), from, to, from_offset, to_offset, bytes, 0, nullptr, nullptr),
               "clEnqueueCopyBuffer");
-        if (process::exiting()) clFinish(queue());
+        after_enqueue();
     }
 
     /// Where a kernel describes a bad index: a flag, the index and the extent.
@@ -131,7 +142,10 @@ public:
     [[nodiscard]] bool may_have_faults() const { return unchecked_.load(std::memory_order_relaxed); }
 
     /// Waits for the kernels that could have met a bad index, and describes one; empty if they met none.
-    std::string take_fault() { return may_have_faults() ? read_fault() : std::string(); }
+    std::string take_fault() { return unchecked_.exchange(false) ? read_fault() : std::string(); }
+
+    /// The same, but the part still counts as unchecked, as it does in the other processes.
+    std::string take_own_fault() { return may_have_faults() ? read_fault() : std::string(); }
 
 private:
     using fault_report = std::array<cl_long, 3>;
@@ -143,6 +157,9 @@ private:
     std::atomic<bool> unchecked_ = false;
     // Oclgrind has nothing in flight, and any call of it after `main` writes to freed memory.
     bool drains_ = is_here() && !contains(platform_text(device, CL_PLATFORM_NAME), "Oclgrind");
+
+    // OpenCL lets a driver hold commands back until a flush. These two do not.
+    bool needs_flush_ = is_here() && !on_pocl && !contains(platform_text(device, CL_PLATFORM_NAME), "NVIDIA");
 
     void drain() noexcept override {
         if (drains_) clFinish(queue());
@@ -158,7 +175,6 @@ private:
 
     FUSEL_DETAIL_COLD std::string read_fault() {
         const std::lock_guard lock(fault_mutex_);
-        unchecked_ = false;
         if (!is_here()) return {};
         fault_report report{};
         check(clEnqueueReadBuffer(queue(), fault_(), CL_TRUE, 0, sizeof report, report.data(), 0, nullptr, nullptr),
@@ -167,6 +183,8 @@ private:
         const fault_report clean{};
         check(clEnqueueWriteBuffer(queue(), fault_(), CL_TRUE, 0, sizeof clean, clean.data(), 0, nullptr, nullptr),
               "clEnqueueWriteBuffer");
+        if (report[0] == 2)
+            fail<unsupported>({"the driver ended a loop of an earlier kernel too soon, so its results are wrong"});
         return concat({"an earlier permute met the index ", report[1], ", outside a size of ", report[2]});
     }
 };

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/runtime/opencl.hpp>
 #include <fusel/runtime/process.hpp>
 
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <utility>
 
@@ -18,7 +18,7 @@ public:
     pinned_memory(const pinned_memory&) = delete;
     pinned_memory& operator=(const pinned_memory&) = delete;
     ~pinned_memory() {
-        while (!regions_.empty()) release(regions_.begin()->first);
+        while (!regions_.empty() && !process::exiting()) release(regions_.back().start);
     }
 
     FUSEL_DETAIL_COLD std::byte* allocate(std::size_t bytes) {
@@ -31,34 +31,41 @@ public:
         if (status != CL_SUCCESS)
             fail<out_of_memory>({"cannot pin ", bytes, " bytes of host memory (OpenCL status ", status, ")"});
         const std::lock_guard lock(mutex_);
-        regions_[static_cast<std::byte*>(start)] = {std::move(buffer), bytes};
+        regions_.push_back({static_cast<std::byte*>(start), buffer(), bytes});
+        buffer() = nullptr;
         return static_cast<std::byte*>(start);
     }
 
     FUSEL_DETAIL_COLD void release(std::byte* start) noexcept {
         if (process::exiting()) return;
         const std::lock_guard lock(mutex_);
-        const auto found = regions_.find(start);
-        clEnqueueUnmapMemObject(queue_, found->second.buffer(), start, 0, nullptr, nullptr);
+        region* found = regions_.begin();
+        while (found->start != start) ++found;
+        clEnqueueUnmapMemObject(queue_, found->buffer, start, 0, nullptr, nullptr);
         clFinish(queue_);
-        regions_.erase(found);
+        clReleaseMemObject(found->buffer);
+        *found = regions_.back();
+        regions_.pop_back();
     }
 
     [[nodiscard]] bool holds(const std::byte* address) {
         const std::lock_guard lock(mutex_);
-        const auto found = regions_.lower_bound(address);
-        return found != regions_.end() && std::less<>{}(address, found->first + found->second.bytes);
+        for (const region& r : regions_)
+            if (reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(r.start) < r.bytes)
+                return true;
+        return false;
     }
 
 private:
-    struct region { // NOLINT(*-exception-escape): where the user has turned on the exceptions of cl::Buffer
-        cl::Buffer buffer;
-        std::size_t bytes = 0;
+    struct region {
+        std::byte* start;
+        cl_mem buffer;
+        std::size_t bytes;
     };
     cl_context context_;
     cl_command_queue queue_;
     std::mutex mutex_;
-    std::map<std::byte*, region, std::greater<>> regions_;
+    small_vector<region> regions_;
 };
 
 } // namespace fusel::detail

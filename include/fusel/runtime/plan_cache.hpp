@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/base/counted.hpp>
+#include <fusel/base/small_vector.hpp>
 #include <fusel/plan/steps.hpp>
 
 #include <algorithm>
@@ -9,12 +10,11 @@
 #include <cstdint>
 #include <mutex>
 #include <span>
-#include <vector>
 
 namespace fusel::detail {
 
 struct cached_plan : counted, plan {
-    std::vector<std::uint64_t> key;
+    small_vector<std::uint64_t> key;
 };
 
 inline void retain(const cached_plan* kept) { add_holder(*kept); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/runtime/opencl.hpp>
 #include <fusel/runtime/process_wide.hpp>
 #include <fusel/runtime/profile.hpp>
@@ -8,7 +9,6 @@
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
-#include <vector>
 
 #if __has_include(<pthread.h>) && !defined(_WIN32)
 #define FUSEL_DETAIL_FORKS
@@ -72,7 +72,12 @@ public:
 
     FUSEL_DETAIL_COLD void leave(process_member& member) {
         const std::lock_guard lock(mutex_);
-        std::erase(members_, &member);
+        for (process_member*& known : members_) {
+            if (known != &member) continue;
+            known = members_.back();
+            members_.pop_back();
+            return;
+        }
     }
 
     /// Returns whether a container holds data.
@@ -95,7 +100,7 @@ public:
 private:
     std::atomic<bool> leaving_ = false, forked_ = false;
     std::mutex mutex_;
-    std::vector<process_member*> members_;
+    small_vector<process_member*> members_;
     bool watching_ = false;
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <fusel/base/text.hpp>
+#include <fusel/base/text_map.hpp>
 
 #include <cstdio>
-#include <map>
 #include <mutex>
 #include <string>
 
@@ -22,9 +22,9 @@ public:
 
     FUSEL_DETAIL_COLD void print() {
         const std::lock_guard lock(mutex_);
-        if (!rows_.empty())
+        if (!rows_.entries.empty())
             std::fprintf(stderr, "%-32s %10s %12s %10s\n", "fusel: kernel", "calls", "time, ms", "GB/s");
-        for (const auto& [kernel, r] : rows_)
+        for (const auto& [kernel, r] : rows_.entries)
             std::fprintf(stderr, "%-32s %10zu %12.3f %10.1f\n", kernel.c_str(), r.calls, r.seconds * 1e3,
                          r.bytes / r.seconds / 1e9);
     }
@@ -35,7 +35,7 @@ private:
         double seconds = 0, bytes = 0;
     };
     std::mutex mutex_;
-    std::map<std::string, row> rows_;
+    text_map<row> rows_;
 };
 
 } // namespace fusel::detail

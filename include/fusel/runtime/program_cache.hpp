@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
+#include <fusel/base/text_map.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/runtime/counters.hpp>
 #include <fusel/runtime/device_info.hpp>
@@ -7,7 +9,7 @@
 #include <fusel/runtime/profile.hpp>
 
 #include <cstdio>
-#include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -27,8 +29,8 @@ public:
     /// A new kernel object. `subject` is what a `build_error` says could not be built.
     FUSEL_DETAIL_COLD cl::Kernel make_kernel(const std::string& source, const std::string& name,
                                              std::string_view subject) {
-        const std::lock_guard lock(mutex_);
-        cl::Program& program = programs_[source];
+        const std::lock_guard lock(table_->mutex);
+        cl::Program& program = table_->programs[source];
         if (program() == nullptr && show_)
             std::fputs(concat({"// ", label_of(name, source), " for ", describe(device_), "\n", source, "\n"}).c_str(),
                        stderr);
@@ -38,6 +40,11 @@ public:
         if (status == CL_INVALID_KERNEL_NAME) fail<invalid_argument>({"the source has no kernel named '", name, "'"});
         check(status, "clCreateKernel");
         return kernel;
+    }
+
+    /// From now on both have the same programs in memory, if they are of one device and OpenCL context.
+    void share(const program_cache& other) {
+        if (context_() == other.context_() && device_() == other.device_()) table_ = other.table_;
     }
 
     /// Under what the disk cache keeps a program.
@@ -52,8 +59,11 @@ private:
     disk_cache disk_;
     std::string options_ = "-cl-std=CL1.2 -w"; // some drivers print their warnings
     bool show_ = switched_on("FUSEL_SHOW_KERNELS");
-    std::mutex mutex_;
-    std::map<std::string, cl::Program> programs_;
+    struct table {
+        std::mutex mutex;
+        text_map<cl::Program> programs;
+    };
+    std::shared_ptr<table> table_{new table};
 
     FUSEL_DETAIL_COLD cl::Program obtain(const std::string& source, std::string_view subject) {
         const std::string key = key_of(source);
@@ -100,9 +110,9 @@ private:
     FUSEL_DETAIL_COLD void store_binary(const std::string& key, const cl::Program& program) {
         // A caller's own context may hold more devices than the one that the program was built for.
         const std::size_t count = query<cl_uint>(clGetProgramInfo, program(), CL_PROGRAM_NUM_DEVICES);
-        std::vector<cl_device_id> devices(count);
+        small_vector<cl_device_id> devices(count);
         std::vector<std::size_t> sizes(count);
-        std::vector<char*> places(count);
+        small_vector<char*> places(count);
         const auto get = [&](cl_program_info name, auto& list) {
             return clGetProgramInfo(program(), name, count * sizeof(void*), static_cast<void*>(list.data()), nullptr) ==
                    CL_SUCCESS;

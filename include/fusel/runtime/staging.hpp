@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/stable_list.hpp>
 #include <fusel/runtime/context_state.hpp>
 #include <fusel/runtime/direction.hpp>
 
@@ -7,11 +8,9 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
-#include <list>
 #include <mutex>
 #include <thread>
 #include <utility>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -42,8 +41,8 @@ inline constexpr std::size_t least_bytes = 4 * piece_bytes;
 } // namespace staging
 
 /// Moves every `stride`th piece from `first` on, through two pinned pieces: one is copied while the other travels.
-inline cl_int move_pieces(cl_command_queue queue, const move_order& order, std::byte* pinned, std::size_t first,
-                          std::size_t stride) {
+FUSEL_DETAIL_APART inline cl_int move_pieces(cl_command_queue queue, const move_order& order, std::byte* pinned,
+                                             std::size_t first, std::size_t stride) {
     struct slot {
         cl_event done = nullptr;
         std::size_t at = 0, bytes = 0;
@@ -73,8 +72,8 @@ FUSEL_DETAIL_COLD inline void move_staged(part& where, const move_order& order) 
     const std::lock_guard lock(where.staging_mutex);
     const std::size_t most = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, staging::most_threads);
     if (where.staging == nullptr) where.staging = where.pinned.allocate(2 * most * staging::piece_bytes);
-    const std::size_t threads = std::min(most, order.bytes / (2 * staging::piece_bytes));
-    std::vector<cl_int> statuses(threads);
+    const std::size_t threads = where.may_start_threads ? std::min(most, order.bytes / (2 * staging::piece_bytes)) : 1;
+    small_vector<cl_int> statuses(threads);
     const auto work = [&](std::size_t t) {
         statuses[t] = move_pieces(where.queue(), order, where.staging + 2 * t * staging::piece_bytes, t, threads);
     };
@@ -83,7 +82,7 @@ FUSEL_DETAIL_COLD inline void move_staged(part& where, const move_order& order) 
             using std::thread::thread;
             ~joined() { join(); }
         };
-        std::list<joined> helpers;
+        stable_list<joined> helpers;
         for (std::size_t t = 1; t < threads; ++t) helpers.emplace_back(work, t);
         work(0);
     }

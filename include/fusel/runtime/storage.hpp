@@ -24,6 +24,9 @@ struct attachment;
 void retain(const attachment* held);
 void release(const attachment* held);
 
+inline constexpr cl_mem_flags kernel_access_flags = CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+inline constexpr cl_mem_flags host_access_flags = 7U << 7U; ///< OpenCL 1.2's three `CL_MEM_HOST_` flags
+
 /// Untyped elements, cut into one block for each part that has any. Without a context it is empty.
 struct storage {
     std::shared_ptr<context_state> ctx;

@@ -16,14 +16,15 @@ FUSEL_DETAIL_API void retain(const attachment* held) { add_holder(*held); }
 FUSEL_DETAIL_API void release(const attachment* held) { drop_holder(held); }
 
 FUSEL_DETAIL_API storage::storage() = default;
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage::storage(storage&& other) noexcept = default;
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage& storage::operator=(storage&& other) noexcept = default;
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage::~storage() = default;
+FUSEL_DETAIL_API storage::storage(storage&& other) noexcept = default;
+FUSEL_DETAIL_API storage& storage::operator=(storage&& other) noexcept = default;
+FUSEL_DETAIL_API storage::~storage() = default;
 
 FUSEL_DETAIL_API storage::storage(context_state& owner, std::size_t element, std::vector<std::size_t> cuts,
                                   cl_mem_flags memory)
     : ctx(owner.shared_from_this()), element_bytes(element), offsets(std::move(cuts)), blocks(owner.size()),
-      flags(memory) {
+      flags((memory & (CL_MEM_READ_ONLY | CL_MEM_READ_WRITE)) == 0 ? memory & ~cl_mem_flags{CL_MEM_WRITE_ONLY}
+                                                                   : memory) {
     if (size() > static_cast<std::size_t>(far_index) / element) fail_to_hold(owner, size(), element);
     for (std::size_t d = 0; d < blocks.size(); ++d)
         if (part_size(d) > 0) blocks[d] = counted_ptr(new block(owner, d, part_size(d) * element, flags));
@@ -56,9 +57,7 @@ FUSEL_DETAIL_API void storage::find_home() {
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API void storage::fail_to_hold(context_state& owner, std::size_t n,
                                                               std::size_t element) {
-    std::size_t limit = 0;
-    for (const auto& p : owner.parts) limit += p->pool.capacity;
-    fail<out_of_memory>({"cannot allocate ", n, " x ", element, " bytes; the devices' limit is ", limit});
+    fail<out_of_memory>({"cannot allocate ", n, " x ", element, " bytes; the devices' limit is ", capacity_of(owner)});
 }
 
 FUSEL_DETAIL_API storage make_cut(context_state& ctx, std::size_t element, const std::vector<std::size_t>& cuts,
@@ -68,7 +67,8 @@ FUSEL_DETAIL_API storage make_cut(context_state& ctx, std::size_t element, const
     return made;
 }
 
-FUSEL_DETAIL_API storage make_line(context_state& ctx, std::size_t element, std::size_t n, cl_mem_flags flags) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API storage make_line(context_state& ctx, std::size_t element, std::size_t n,
+                                                      cl_mem_flags flags) {
     storage made;
     ctx.together(n, [&] { made = storage(ctx, element, n, flags); });
     return made;
@@ -101,6 +101,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_buffers(context_state& ctx, std:
             for (std::size_t earlier = 0; earlier < d; ++earlier)
                 if (buffers[earlier]() == buffers[d]())
                     fail<invalid_argument>({"parts ", earlier, " and ", d, " are one buffer"});
+            data.flags |= query<cl_mem_flags>(clGetMemObjectInfo, buffers[d](), CL_MEM_FLAGS) & kernel_access_flags;
             room = query<std::size_t>(clGetMemObjectInfo, buffers[d](), CL_MEM_SIZE) / element;
         }
         data.offsets[d + 1] = n != nullptr ? std::min(*n, data.offsets[d] + room) : data.offsets[d] + room;

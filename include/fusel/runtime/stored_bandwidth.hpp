@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/text_map.hpp>
 #include <fusel/runtime/bandwidth.hpp>
 #include <fusel/runtime/disk_cache.hpp>
 #include <fusel/runtime/part.hpp>
@@ -7,7 +8,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <map>
 #include <mutex>
 #include <string>
 
@@ -18,7 +18,7 @@ namespace fusel::detail {
 FUSEL_DETAIL_COLD inline double stored_bandwidth(const part& where) {
     struct table {
         std::mutex mutex;
-        std::map<std::string, double> by_device;
+        text_map<double> by_device;
     };
     auto& known = process_wide<table>(singleton::bandwidths);
 

@@ -9,8 +9,8 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_API void transfer_own(direction way, const storage& data, std::size_t first, void* host,
-                                   std::size_t bytes) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_own(direction way, const storage& data, std::size_t first, void* host,
+                                                      std::size_t bytes) {
     for_each_part(data, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
         if (!data.ctx->is_here(d)) return;
         move_now(*data.ctx->parts[d], {way, data.handle(d), offset, static_cast<std::byte*>(host) + done, size});
@@ -18,7 +18,8 @@ FUSEL_DETAIL_API void transfer_own(direction way, const storage& data, std::size
     });
 }
 
-FUSEL_DETAIL_API void transfer(direction way, const storage& data, std::size_t first, void* host, std::size_t bytes) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer(direction way, const storage& data, std::size_t first, void* host,
+                                                  std::size_t bytes) {
     if (bytes == 0) return;
     transfer_own(way, data, first, host, bytes);
     if (way == direction::down && data.ctx->network)
@@ -28,7 +29,7 @@ FUSEL_DETAIL_API void transfer(direction way, const storage& data, std::size_t f
     data.ctx->after_wait();
 }
 
-FUSEL_DETAIL_API void fill_elements(const storage& data, const void* value) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void fill_elements(const storage& data, const void* value) {
     process::refuse_after_fork();
     // NVIDIA's driver counts a fill's patterns from the start of the buffer, in 32 signed bits.
     constexpr std::size_t largest_pattern = 128, largest_fill = std::size_t{1} << 30U;
@@ -45,7 +46,8 @@ FUSEL_DETAIL_API void fill_elements(const storage& data, const void* value) {
     });
 }
 
-FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to, const std::vector<byte_move>& moves) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to,
+                                                    const std::vector<byte_move>& moves) {
     process::refuse_after_fork();
     exchange traffic(*to.ctx);
     for (const byte_move& m : moves)
@@ -59,7 +61,7 @@ FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to, const s
     traffic.complete();
 }
 
-FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to, std::size_t bytes) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to, std::size_t bytes) {
     if (bytes > 0) copy_bytes(from, to, {{0, 0, bytes}});
 }
 

@@ -10,9 +10,16 @@ else()
 endif()
 
 add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE fusel::fusel $<TARGET_NAME_IF_EXISTS:fusel::clblast>)
+target_link_libraries(consumer PRIVATE fusel::compiled $<TARGET_NAME_IF_EXISTS:fusel::clblast>)
 
 if(FROM_VEXCL)
   add_executable(from_vexcl from_vexcl.cpp)
-  target_link_libraries(from_vexcl PRIVATE fusel::vexcl)
+  target_link_libraries(from_vexcl PRIVATE fusel::vexcl fusel::compiled)
+endif()
+
+if(README)
+  foreach(mode fusel compiled)
+    add_executable(readme_${mode} ${README})
+    target_link_libraries(readme_${mode} PRIVATE fusel::${mode})
+  endforeach()
 endif()

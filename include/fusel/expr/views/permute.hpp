@@ -28,7 +28,8 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
     Boundary boundary;
 
     node_id lower(statement& s) const {
-        const node_id from = detail::lower(source, s), chosen = detail::lower(indices, s, type::i64);
+        const node_id from = detail::lower(source, s), given = detail::lower(indices, s);
+        const node_id chosen = signed_indices(s, given, boundary.kind, s.sized(from).count());
         return s.gather(from, chosen, boundary.kind, boundary.lower_outside(s, type_of<value_type>));
     }
 };

@@ -23,7 +23,8 @@ public:
         for (const T& number : h) whole = std::hypot(whole, std::abs(number));
         for (std::size_t i = 0; i < size(); ++i) rotate(rotations_[i], h[i], h[i + 1]);
         const real_of<T> length = std::hypot(std::abs(h[size()]), std::abs(h.back()));
-        if (!(length > std::numeric_limits<real_of<T>>::epsilon() * whole)) return false;
+        if (!is_finite(whole) || !is_finite(length) || length <= std::numeric_limits<real_of<T>>::epsilon() * whole)
+            return false;
         rotations_.emplace_back(h[size()] / length, h.back() / length);
         rhs_.emplace_back();
         rotate(rotations_.back(), rhs_[size()], rhs_.back());
@@ -62,42 +63,45 @@ private:
 /// as many vectors. The preconditioner acts from the right. All else is as for `cg`.
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
 solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& options = {}, const M& m = {}) {
-    return detail::solve(a, b, x, options, [&](const detail::solver_cycle<T>& cycle, vector<T>& w) {
-        const std::size_t most = std::min({options.restart, cycle.budget(), x.size()}), height = most + 1;
-        std::vector<vector<T>> basis;
-        vector<T> columns(x.context(), std::min(most, options.check_interval) * height),
-            room; // the Hessenberg matrix since the last look
-        scalar<T> h(x.context(), 1);
-        detail::hessenberg_problem<T> problem;
+    return detail::solve(a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>},
+                         [&](const detail::solver_cycle<T>& cycle, vector<T>& w) {
+                             const std::size_t most = std::min({options.restart, cycle.budget(), x.size()}),
+                                               height = most + 1;
+                             std::vector<vector<T>> basis;
+                             vector<T> columns(x.context(), std::min(most, options.check_interval) * height),
+                                 room; // the Hessenberg matrix since the last look
+                             scalar<T> h(x.context(), 1);
+                             detail::hessenberg_problem<T> problem;
 
-        for (bool goes = true; goes && problem.size() < most;) {
-            const std::size_t count = std::min(cycle.batch(problem.size(), problem.residual()), most - problem.size());
-            for (std::size_t column = 0; column < count * height; column += height) {
-                basis.emplace_back(w / real(h));
-                const auto& av = detail::times(a, detail::precondition(m, basis.back(), room));
-                const auto first = lazy::dot(basis[0], av);
-                fusel::tie(w, h, columns[column]) = std::forward_as_tuple(av, first, first);
-                // Modified Gram-Schmidt: each pass takes off one direction, and measures the next.
-                for (std::size_t j = 1; j <= basis.size(); ++j) {
-                    const auto rest = w - h * basis[j - 1];
-                    const auto keep = [&](const auto& c) {
-                        fusel::tie(w, h, columns[column + j]) = std::tuple(rest, c, c);
-                    };
-                    j < basis.size() ? keep(lazy::dot(basis[j], rest)) : keep(lazy::norm_2(rest));
-                }
-            }
-            const std::vector<T> numbers = to_host(columns);
-            for (std::size_t k = 0; goes && k < count; ++k)
-                goes = problem.add(&numbers[k * height]) && problem.residual() > cycle.goal();
-            cycle.report(problem.size(), problem.residual());
-        }
+                             for (bool goes = true; goes && problem.size() < most;) {
+                                 const std::size_t count =
+                                     std::min(cycle.batch(problem.size(), problem.residual()), most - problem.size());
+                                 for (std::size_t column = 0; column < count * height; column += height) {
+                                     basis.emplace_back(w / real(h));
+                                     const auto& av = detail::times(a, detail::precondition(m, basis.back(), room));
+                                     const auto first = lazy::dot(basis[0], av);
+                                     fusel::tie(w, h, columns[column]) = std::forward_as_tuple(av, first, first);
+                                     // Modified Gram-Schmidt: each pass takes off one direction, and measures the next.
+                                     for (std::size_t j = 1; j <= basis.size(); ++j) {
+                                         const auto rest = w - h * basis[j - 1];
+                                         const auto keep = [&](const auto& c) {
+                                             fusel::tie(w, h, columns[column + j]) = std::tuple(rest, c, c);
+                                         };
+                                         j < basis.size() ? keep(lazy::dot(basis[j], rest)) : keep(lazy::norm_2(rest));
+                                     }
+                                 }
+                                 const std::vector<T> numbers = to_host(columns);
+                                 for (std::size_t k = 0; goes && k < count; ++k)
+                                     goes = problem.add(&numbers[k * height]) && problem.residual() > cycle.goal();
+                                 cycle.report(problem.size(), problem.residual());
+                             }
 
-        const std::vector<T> y = problem.solution();
-        w = 0;
-        for (std::size_t j = 0; j < y.size(); ++j) w += y[j] * basis[j];
-        if (!y.empty()) x += cycle.scale * detail::precondition(m, w, room);
-        return y.size();
-    });
+                             const std::vector<T> y = problem.solution();
+                             w = 0;
+                             for (std::size_t j = 0; j < y.size(); ++j) w += y[j] * basis[j];
+                             if (!y.empty()) x += cycle.scale * detail::precondition(m, w, room);
+                             return y.size();
+                         });
 }
 
 } // namespace fusel

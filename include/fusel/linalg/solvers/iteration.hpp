@@ -2,11 +2,14 @@
 
 // What the iterative solvers share.
 
+#include <fusel/algorithm/random.hpp>
+#include <fusel/base/floating.hpp>
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/tie.hpp>
 #include <fusel/linalg/prod.hpp>
+#include <fusel/linalg/solvers/jacobi.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
 #include <algorithm>
@@ -14,6 +17,7 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <tuple>
 
 namespace fusel {
@@ -30,7 +34,16 @@ struct solver_options {
 struct solver_result {
     bool converged = false; ///< `residual` meets the tolerance
     std::size_t iterations = 0;
-    double residual = 0; ///< relative, and computed anew from the `x` that is returned
+    double residual = 0;  ///< relative, and computed anew from the `x` that is returned
+    bool stalled = false; ///< it stopped early, since it broke down or made no more progress
+
+    /// A structured binding takes the first three.
+    template <std::size_t K> [[nodiscard]] auto& get() {
+        return std::get<K>(std::tie(converged, iterations, residual));
+    }
+    template <std::size_t K> [[nodiscard]] auto& get() const {
+        return std::get<K>(std::tie(converged, iterations, residual));
+    }
 };
 
 /// The preconditioner that changes nothing.
@@ -73,27 +86,44 @@ template <class M, class T> const vector<T>& precondition(const M& m, const vect
         return room = m(v);
 }
 
+/// A user's preconditioner may cost anything, and so more than a look at the residual.
+template <class M> inline constexpr bool is_cheap = std::same_as<M, no_preconditioner>;
+template <class T> inline constexpr bool is_cheap<jacobi<T>> = true;
+
+struct method_traits {
+    bool has_cheap_steps;
+    bool lowers_energy = false; ///< its error falls, though its residual may rise for a long time
+    bool has_variants = false;  ///< after a breakdown, another cycle may go on from the same place
+};
+
 /// One run of a method from the true residual, which it gets with a length of 1 so that no square overflows.
 template <class T> struct solver_cycle {
     const solver_options& options;
-    std::size_t before; ///< the iterations of earlier cycles
-    double relative;    ///< the relative residual at the start
-    real_of<T> scale;   ///< what a step towards the scaled residual is multiplied by
+    std::size_t before;   ///< the iterations of earlier cycles
+    double relative;      ///< the relative residual at the start
+    real_of<T> scale;     ///< what a step towards the scaled residual is multiplied by
+    std::size_t failures; ///< the latest cycles that brought nothing
+    bool refines;         ///< an earlier one met its goal, and rounding kept the true residual from following
+    std::size_t interval, first_batch;
+    mutable double estimate = 1; ///< the length of the scaled residual at the latest look
 
-    /// The length at which the scaled residual meets the tolerance.
-    [[nodiscard]] double goal() const { return options.tolerance / relative; }
+    /// The length at which the scaled residual meets the tolerance, or below which it cannot be trusted.
+    [[nodiscard]] double goal() const {
+        return std::max<double>(options.tolerance / relative,
+                                refines ? 0.01 : 2 * std::numeric_limits<real_of<T>>::epsilon());
+    }
     [[nodiscard]] std::size_t budget() const { return options.max_iterations - before; }
 
     /// The iterations until the next look: as many as the rate so far says are left, so that few are wasted.
     [[nodiscard]] std::size_t batch(std::size_t steps, double length) const {
-        constexpr double first = 8;
-        const double left =
-            steps == 0 ? first : static_cast<double>(steps) * std::log(goal() / length) / std::log(length);
-        const std::size_t most = std::min(options.check_interval, budget() - steps);
+        const std::size_t most = std::min(interval, budget() - steps);
+        if (steps == 0) return std::min(most, first_batch);
+        const double left = length < 1 ? static_cast<double>(steps) * std::log(goal() / length) / std::log(length) : 0;
         return left > 0 && left < static_cast<double>(most) ? static_cast<std::size_t>(std::ceil(left)) : most;
     }
 
     void report(std::size_t steps, double length) const {
+        estimate = length;
         if (options.progress) options.progress(before + steps, length * relative);
     }
 
@@ -101,46 +131,100 @@ template <class T> struct solver_cycle {
     /// the method has broken down, a step must change nothing and leave `steps` as it is.
     template <class Step>
     [[nodiscard]] std::size_t repeat(const scalar<std::size_t>& steps, const scalar<real_of<T>>& rr, Step step) const {
-        double length = 1;
-        for (std::size_t queued = 0;;) {
-            for (std::size_t k = batch(queued, length); k > 0; --k, ++queued) step();
+        double least = 1;
+        for (std::size_t queued = 0, last_gain = 0;;) {
+            for (std::size_t k = batch(queued, estimate); k > 0; --k, ++queued) step();
             const auto [done, square] = evaluate(steps, rr);
-            length = std::sqrt(square);
-            report(done, length);
-            if (done < queued || done == budget() || !(length > goal())) return done;
+            report(done, std::sqrt(square));
+            if (done < queued || done == budget() || !is_finite(square) || estimate <= goal()) return done;
+            if (estimate < least / 2) std::tie(least, last_gain) = std::pair(estimate, done);
+            if (estimate > least / std::numeric_limits<real_of<T>>::epsilon())
+                return done; // rounding has swamped all gains
+            if (refines && done - last_gain > std::max<std::size_t>(before / 4, 16)) return done;
         }
     }
 };
 
+/// The relative residual that rounding alone can cause: that of the terms of `a x`, which random weights keep from
+/// cancelling.
+template <class A, class T> double residual_noise(const A& a, const vector<T>& x, double size) {
+    const vector<T> weighted = x * (2 * fusel::random_uniform<real_of<T>>(1) - 1);
+    return std::numeric_limits<real_of<T>>::epsilon() * (fusel::norm_2(times(a, weighted)) / size);
+}
+
 /// Runs `method(cycle, residual)`, which improves `x` and returns its iterations, until the true residual is small or
-/// there is no way on.
+/// there is no way on. It leaves the best `x` of those whose residuals it has computed.
 template <class A, class B, class T, class Method>
-solver_result solve(const A& a, const B& b, vector<T>& x, const solver_options& options, Method method) {
-    if (!(options.tolerance >= 0) || options.restart == 0 || options.check_interval == 0)
+solver_result solve(const A& a, const B& b, vector<T>& x, const solver_options& options, method_traits traits,
+                    Method method) {
+    constexpr std::size_t most_failures = 2, large = std::size_t{1} << 20U;
+    if (is_nan(options.tolerance) || options.tolerance < 0 || options.restart == 0 || options.check_interval == 0)
         fail<invalid_argument>({"a solver needs a tolerance of at least 0, and a restart and check_interval above 0"});
     const vector<T> rhs = b; // `b` may be made of `x`
     if (x.nparts() == 0) x = vector<T>(rhs.context(), rhs.size());
-    vector<T> r = rhs - times(a, x);
+    vector<T> r = rhs - times(a, x), best;
     if (x.size() != r.size()) fail<size_mismatch>({"a solver needs a square matrix, not ", r.size(), " x ", x.size()});
     const double size = fusel::norm_2(rhs);
-    if (size == 0) {
+    if (magnitude_bits(size) == 0) {
         x = 0;
         return {.converged = true};
     }
+
     solver_result result;
-    for (bool moved = true;; r = rhs - times(a, x)) {
-        const real_of<T> length = fusel::norm_2(r);
-        result.residual = length / size;
-        result.converged = result.residual <= options.tolerance;
-        if (result.converged || !std::isfinite(result.residual) || !moved ||
-            result.iterations == options.max_iterations)
-            return result;
+    real_of<T> length = 0;
+    const auto measure = [&] {
+        length = fusel::norm_2(r);
+        const double residual = length / size;
+        if (!is_finite(residual) || residual > options.tolerance) return residual;
+        const double noise = residual_noise(a, x, size);
+        const double allowed =
+            std::max<double>(4 * options.tolerance, 100 * std::numeric_limits<real_of<T>>::epsilon());
+        return is_finite(noise) && noise <= allowed ? residual : noise;
+    };
+    double now = result.residual = measure();
+    bool refines = false, is_best = true;
+    for (std::size_t failures = 0;
+         is_finite(now) && now > options.tolerance && result.iterations < options.max_iterations;) {
+        if (failures > most_failures || length == 0) break;
+        if (is_best) best = x;
         r /= length;
-        const std::size_t steps = method(solver_cycle<T>{options, result.iterations, result.residual, length}, r);
+        const solver_cycle<T> cycle{
+            options,
+            result.iterations,
+            length / size,
+            length,
+            failures,
+            refines,
+            std::min<std::size_t>(options.check_interval, traits.has_cheap_steps ? options.check_interval : 2),
+            x.size() < large ? 8U : 2U};
+        const std::size_t steps = method(cycle, r);
+        r = rhs - times(a, x);
+        now = measure();
+        const bool is_midway =
+            traits.lowers_energy && steps == options.max_iterations && now <= result.residual * std::sqrt(x.size());
+        is_best = is_finite(now) && (now < result.residual || is_midway);
+        failures = is_best && now < result.residual * (refines ? 0.9 : 1 - 1e-6) ? 0 : failures + 1;
+        refines = refines || (is_finite(cycle.estimate) && cycle.estimate <= cycle.goal() &&
+                              cycle.goal() * cycle.relative < 2 * now);
         result.iterations += steps;
-        moved = steps > 0;
+        if (is_best) result.residual = now;
+        if (steps == 0 && !traits.has_variants) break;
+        if (!is_best && (!is_finite(now) || now > 10 * result.residual) && result.iterations < options.max_iterations) {
+            if (!traits.has_variants) break;
+            x = best;
+            r = rhs - times(a, x);
+            now = measure();
+        }
     }
+    if (!is_best) x = best;
+    result.converged = is_finite(result.residual) && result.residual <= options.tolerance;
+    result.stalled = !result.converged && result.iterations < options.max_iterations;
+    return result;
 }
 
 } // namespace detail
 } // namespace fusel
+
+template <> struct std::tuple_size<fusel::solver_result> : std::integral_constant<std::size_t, 3> {};
+template <std::size_t K>
+struct std::tuple_element<K, fusel::solver_result> : std::tuple_element<K, std::tuple<bool, std::size_t, double>> {};

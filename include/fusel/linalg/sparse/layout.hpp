@@ -2,6 +2,7 @@
 
 // How the rows of one device lie in its memory. Nothing here touches a device.
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/tiling.hpp>
 #include <fusel/ir/index_map.hpp>
 #include <fusel/linalg/sparse/csr.hpp>
@@ -19,14 +20,14 @@ namespace fusel::detail {
 /// Runs of items, each of which one work-item adds up. The items of `2^shift` neighbouring runs are interleaved and
 /// padded to one length, so that neighbouring work-items read neighbouring slots. With a shift of 0, this is CSR.
 struct sell_runs {
-    std::vector<interval> runs;
+    small_vector<interval> runs;
     std::size_t shift = 0;
     index_list starts; ///< the first slot of each slice, and the number of slots
 
     sell_runs() = default;
 
     /// It interleaves on a GPU, unless that would add a quarter in padding.
-    sell_runs(std::vector<interval> items, const device_traits& device) : runs(std::move(items)) {
+    sell_runs(small_vector<interval> items, const device_traits& device) : runs(std::move(items)) {
         cut_slices(0);
         const std::size_t unpadded = slots();
         if (device.gpu_schedule) cut_slices(logarithm(tuning::sell_height));
@@ -71,7 +72,7 @@ inline bool needs_splitting(const sell_runs& rows, const device_traits& device) 
 }
 
 /// Where each piece goes, if those of each window are sorted from the longest to the shortest.
-inline index_list places_by_length(const std::vector<interval>& pieces) {
+inline index_list places_by_length(const small_vector<interval>& pieces) {
     index_list places(pieces.size());
     for (std::size_t first = 0; first < pieces.size(); first += tuning::sparse_window) {
         const std::size_t last = std::min(pieces.size(), first + tuning::sparse_window);
@@ -98,17 +99,17 @@ struct split_rows {
     std::vector<sparse_stage> stages;
     index_list totals; ///< the number of each row's sum, counted through all stages; -1 for an empty row
 
-    split_rows(std::vector<interval> open, const device_traits& device) : totals(open.size(), -1) {
+    split_rows(small_vector<interval> open, const device_traits& device) : totals(open.size(), -1) {
         constexpr auto longest = static_cast<std::int64_t>(tuning::sparse_run);
         index_list owners(open.size()), terms;
         std::iota(owners.begin(), owners.end(), 0);
         for (std::int64_t sums = 0; !open.empty();) {
-            std::vector<interval> pieces;
+            small_vector<interval> pieces;
             for (const interval& row : open)
                 for (std::int64_t at = row.begin; at < row.end; at += longest)
                     pieces.push_back({at, std::min(row.end, at + longest)});
             const index_list places = places_by_length(pieces);
-            std::vector<interval> sorted(pieces.size());
+            small_vector<interval> sorted(pieces.size());
             for (std::size_t k = 0; k < pieces.size(); ++k) sorted[place_at(places[k])] = pieces[k];
             stages.push_back({{std::move(sorted), device}, std::exchange(terms, {})});
 

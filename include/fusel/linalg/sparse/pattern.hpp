@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
 #include <fusel/linalg/sparse/halo.hpp>
 #include <fusel/linalg/sparse/layout.hpp>
 #include <fusel/linalg/sparse/part_lists.hpp>
@@ -142,7 +143,7 @@ private:
         host_part& own = on_host[d];
         own.row_starts.assign(&csr.starts[row_cuts[d] - csr.first_row],
                               &csr.starts[row_cuts[d + 1] - csr.first_row] + 1);
-        std::vector<interval> runs(own.row_starts.size() - 1);
+        small_vector<interval> runs(own.row_starts.size() - 1);
         for (std::size_t r = 0; r < runs.size(); ++r) {
             runs[r] = {own.row_starts[r], own.row_starts[r + 1]};
             const auto row = static_cast<std::int64_t>(row_cuts[d] + r);

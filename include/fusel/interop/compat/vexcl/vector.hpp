@@ -57,7 +57,7 @@ public:
     /// Each form is that of a constructor, and drops the old elements.
     void resize(const vector& other, backend::mem_flags flags = usual) {
         vector fresh = other.nparts() > 0 ? vector(other.queue_list(), other.size(), nullptr, flags) : vector();
-        fresh = other;
+        assign_bytes(variable_of(fresh), leaf_of(other).source->current(), sizeof(T));
         this->swap(fresh);
     }
     void resize(const queues& on, std::size_t n, const T* host = nullptr, backend::mem_flags flags = usual) {

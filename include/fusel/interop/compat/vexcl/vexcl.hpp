@@ -2,6 +2,8 @@
 
 // VexCL's interface, on fusel. The CMake target fusel::vexcl puts this folder on the include path.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/interop/compat/vexcl/constants.hpp>
 #include <fusel/interop/compat/vexcl/function.hpp>
 #include <fusel/interop/compat/vexcl/multivector.hpp>
@@ -12,3 +14,5 @@
 #include <fusel/interop/compat/vexcl/sort.hpp>
 #include <fusel/interop/compat/vexcl/spmat.hpp>
 #include <fusel/interop/compat/vexcl/vector_view.hpp>
+
+#include <fusel/base/pop_macros.inc>

@@ -1,0 +1,19 @@
+// Hides the macros of <windows.h> and Qt from the headers up to pop_macros.inc.
+#pragma push_macro("min")
+#undef min
+#pragma push_macro("max")
+#undef max
+#pragma push_macro("near")
+#undef near
+#pragma push_macro("far")
+#undef far
+#pragma push_macro("small")
+#undef small
+#pragma push_macro("slots")
+#undef slots
+#pragma push_macro("signals")
+#undef signals
+#pragma push_macro("emit")
+#undef emit
+#pragma push_macro("interface")
+#undef interface

@@ -1,0 +1,68 @@
+// Wherever signed and unsigned integers meet in a comparison, a search, a boundary or a saturating function.
+#include "support/fixture.hpp"
+
+namespace {
+
+__extension__ using exact_integer = __int128;
+
+template <class T> std::vector<T> extremes_of() {
+    using limits = std::numeric_limits<T>;
+    return {limits::min(), static_cast<T>(limits::min() + 1),     static_cast<T>(-5), 0, 1,
+            100,           static_cast<T>(limits::max() / 2 + 1), limits::max()};
+}
+
+template <class T> T saturated(exact_integer x) {
+    return static_cast<T>(std::clamp<exact_integer>(x, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
+}
+
+} // namespace
+
+TEMPLATE_TEST_CASE("signed and unsigned integers compare, and are found, as numbers", "", int, std::int64_t) {
+    using unsigned_type = std::make_unsigned_t<TestType>;
+    const fusel::context ctx = each_context();
+    const auto a = tabulate(64, [](std::size_t k) { return extremes_of<TestType>()[k / 8]; });
+    const auto b = tabulate(64, [](std::size_t k) { return extremes_of<unsigned_type>()[k % 8]; });
+    const fusel::vector i(ctx, a);
+    const fusel::vector u(ctx, b);
+    const fusel::vector<TestType> table(ctx, {-5, -1, 2, 7});
+    const fusel::vector<unsigned_type> unsigned_table(ctx, {0, 3, std::numeric_limits<unsigned_type>::max()});
+    check_tuple(
+        ctx, 64,
+        std::tuple(i < u, u <= i, i == u, u > -1, max(i, u), searchsorted(table, u), searchsorted(unsigned_table, i)),
+        [&](std::size_t k) {
+            const exact_integer x = a[k], y = b[k];
+            return std::tuple(x < y, y <= x, x == y, true, static_cast<unsigned_type>(std::max(x, y)),
+                              std::int64_t{2} + (y > 2) + (y > 7), std::int64_t{x > 0} + (x > 3));
+        });
+}
+
+TEMPLATE_TEST_CASE("a saturating function takes a host scalar that its type cannot hold", "", unsigned char, int,
+                   std::uint64_t) {
+    const fusel::context ctx = each_context();
+    const auto a = extremes_of<TestType>();
+    const fusel::vector x(ctx, a);
+    constexpr std::int64_t far_below = -3'000'000'000;
+    check_tuple(ctx, a.size(),
+                std::tuple(add_sat(x, -10), sub_sat(x, -300), add_sat(x, UINT64_MAX), sub_sat(far_below, x),
+                           mad_sat(x, -2, 4'000'000'000U)),
+                [&](std::size_t k) {
+                    const exact_integer v = a[k];
+                    return std::tuple(saturated<TestType>(v - 10), saturated<TestType>(v + 300),
+                                      saturated<TestType>(v + UINT64_MAX), saturated<TestType>(far_below - v),
+                                      saturated<TestType>(4'000'000'000U - 2 * v));
+                });
+}
+
+TEST_CASE("an unsigned index past 2^63 is large, not negative", "[quick]") {
+    const fusel::context ctx = each_context();
+    const auto u = extremes_of<std::uint64_t>();
+    const fusel::vector indices(ctx, u);
+    const auto table = fusel::iota(ctx, 7);
+    check_tuple(
+        ctx, u.size(),
+        std::tuple(permute(table, indices, fusel::boundary::periodic), permute(table, indices, fusel::boundary::clamp)),
+        [&](std::size_t k) {
+            return std::tuple(static_cast<std::int64_t>(u[k] % 7),
+                              static_cast<std::int64_t>(std::min<std::uint64_t>(u[k], 6)));
+        });
+}

@@ -1,0 +1,199 @@
+// Plans for devices and data that are only described.
+#include "support/described_devices.hpp"
+#include "support/fixture.hpp"
+
+#include <fusel/plan/describe.hpp>
+#include <fusel/plan/make_plan.hpp>
+#include <fusel/plan/sort.hpp>
+
+#include <fstream>
+#include <map>
+
+namespace {
+
+constexpr fusel::detail::device_traits described_h100{.groups_progress = true,
+                                                      .has_ptx = true,
+                                                      .compute_units = 132,
+                                                      .max_group = 1024,
+                                                      .local_bytes = 49152,
+                                                      .argument_bytes = 4352};
+
+class described_statement {
+public:
+    using action = fusel::detail::step::action;
+
+    described_devices devices;
+    fusel::detail::plan steps;
+
+    explicit described_statement(const fusel::detail::device_traits& device = described_h100, std::size_t parts = 1)
+        : devices(device, parts) {}
+
+    template <class T = float> auto vector(std::size_t n) {
+        return fusel::detail::tree_over<T>(memory(sizeof(T), n, 1));
+    }
+
+    auto matrix(std::size_t rows, std::size_t cols) {
+        fusel::detail::storage data = memory(sizeof(float), rows, cols);
+        data.grid = {rows, cols, cols};
+        return make_terminal(
+            fusel::detail::matrix_leaf<float, false>{fusel::detail::variable(std::move(data)).share()});
+    }
+
+    template <class Target, class Source> void plan(const Target& target, const Source& source) {
+        fusel::detail::statement s;
+        add_store(s, target, source);
+        plan(s);
+    }
+
+    void plan(const fusel::detail::statement& s) {
+        std::vector<fusel::detail::array_layout> layouts;
+        for (const fusel::detail::storage* data : s.arrays)
+            layouts.push_back({data->element_bytes, data->offsets,
+                               static_cast<fusel::detail::buffer_id>(layouts.size() * devices.size), data->grid,
+                               devices.size == 1 ? 0 : fusel::detail::no_part, true});
+        steps = make_plan(s, s.rules, layouts, devices);
+        UNSCOPED_INFO(describe(steps, layouts.size(), devices.size));
+        check_lifetimes(layouts.size() * devices.size);
+    }
+
+    [[nodiscard]] std::size_t count(action kind) const {
+        return static_cast<std::size_t>(
+            std::count_if(steps.steps.begin(), steps.steps.end(), [&](const auto& s) { return s.kind == kind; }));
+    }
+
+    /// The most bytes that temporaries take at once.
+    [[nodiscard]] std::size_t peak() const {
+        std::size_t now = 0, most = 0;
+        for (const auto& s : steps.steps) {
+            if (s.kind == action::acquire) most = std::max(most, now += s.bytes);
+            if (s.kind == action::release) now -= s.bytes;
+        }
+        return most;
+    }
+
+private:
+    [[nodiscard]] fusel::detail::storage memory(std::size_t element, std::size_t lines, std::size_t length) const {
+        fusel::detail::storage data;
+        data.element_bytes = element;
+        data.offsets = devices.split(lines, length);
+        for (std::size_t& offset : data.offsets) offset *= length;
+        return data;
+    }
+
+    /// Each temporary is held while it is used, and none is read or released before what was sent to it has arrived.
+    void check_lifetimes(std::size_t first_temporary) const {
+        enum class state : std::uint8_t { absent, held, awaited };
+        std::map<std::uint64_t, state> all;
+        const auto usable = [&](std::uint64_t id) {
+            return id < first_temporary || id == fusel::detail::no_buffer || all[id] == state::held;
+        };
+        bool sound = true;
+        for (const auto& s : steps.steps) {
+            if (s.kind == action::acquire) all[s.at.buffer] = state::held;
+            sound = sound && usable(s.at.buffer);
+            for (const auto& argument : steps.arguments_of(s))
+                sound =
+                    sound && (argument.from != fusel::detail::bound_argument::source::buffer || usable(argument.bits));
+            if (s.kind == action::release) all[s.at.buffer] = state::absent;
+            if (s.kind == action::send && s.at.part != s.to.part) all[s.to.buffer] = state::awaited;
+            for (auto& [id, now] : all)
+                if (s.kind == action::complete && now == state::awaited) now = state::held;
+        }
+        CHECK(sound);
+        CHECK(count(action::acquire) == count(action::release));
+    }
+};
+
+using planned = described_statement::action;
+
+template <class E> auto softmax_of(const E& a, std::size_t k = 1) {
+    const auto e = exp(a - max(a, fusel::axis(k), fusel::keepdims));
+    return e / sum(e, fusel::axis(k), fusel::keepdims);
+}
+
+} // namespace
+
+TEST_CASE("a softmax is one kernel a part, with no temporary", "[quick]") {
+    for (const bool gpu : {true, false}) {
+        for (const std::size_t length : {3U, 100U, 5000U, 131072U}) {
+            described_statement s({.gpu_schedule = gpu}, 3);
+            s.plan(s.matrix(300, length), softmax_of(s.matrix(300, length)));
+            CHECK(s.count(planned::launch) == 3);
+            CHECK(s.peak() == 0);
+        }
+    }
+}
+
+TEST_CASE("a few long rows are shared among work-groups, and each reduction still runs once", "[quick]") {
+    described_statement s;
+    s.plan(s.matrix(2, 1 << 24), softmax_of(s.matrix(2, 1 << 24)));
+    CHECK(s.count(planned::launch) == 5);
+    CHECK(s.peak() < 100000);
+}
+
+TEST_CASE("sibling reductions share a pass", "[quick]") {
+    described_statement s;
+    const auto a = s.matrix(1 << 22, 32);
+    const fusel::axis down(0);
+    s.plan(a, (a - min(a, down, fusel::keepdims)) / (max(a, down, fusel::keepdims) - min(a, down, fusel::keepdims)));
+    CHECK(s.count(planned::launch) == 3); // chunks, their merger, and the store
+    s.plan(a, (a - fusel::lazy::min(a)) / fusel::lazy::max(a));
+    CHECK(s.count(planned::launch) == 2);
+}
+
+TEST_CASE("a short reduction inside another is a loop", "[quick]") {
+    described_statement s;
+    const auto apart =
+        expand_dims(s.matrix(1 << 20, 16), fusel::axis(1)) - expand_dims(s.matrix(64, 16), fusel::axis(0));
+    s.plan(s.vector<std::size_t>(1 << 20), argmin(sum(apart * apart, fusel::axis(2)), fusel::axis(1)));
+    CHECK(s.steps.steps.size() == 1);
+    s.plan(s.matrix(500, 600), max(reshape(s.matrix(1000, 1200), 500, 2, 600, 2), fusel::axes(1, 3)));
+    CHECK(s.steps.steps.size() == 1);
+}
+
+TEST_CASE("what two passes need is computed once, and temporaries end with their last reader", "[quick]") {
+    described_statement s;
+    const auto a = s.matrix(512, 512), c = s.matrix(512, 512);
+    const auto rows = sum(a, fusel::axis(1), fusel::keepdims);
+    s.plan(c, a / rows - fusel::lazy::max(rows));
+    CHECK(std::none_of(s.devices.kernels.begin(), s.devices.kernels.end(),
+                       [](const auto& k) { return k.name == "fusel_rows"; }));
+    CHECK(s.count(planned::launch) == 3);
+    s.plan(c, prod(a, prod(a, prod(a, prod(a, prod(a, a))))));
+    CHECK(s.count(planned::launch) == 5);
+    CHECK(s.peak() == sizeof(float) * 2 * 512 * 512);
+}
+
+TEST_CASE("a stencil on three parts fetches its halos, and runs the rest meanwhile", "[quick]") {
+    described_statement s(described_h100, 3);
+    const auto x = s.vector(3000);
+    s.plan(x, shift(x, -1) + shift(x, 1));
+    CHECK(s.count(planned::send) == 4);
+    CHECK(s.count(planned::complete) == 1);
+    CHECK(s.count(planned::adopt) == 3);
+    const auto first = [&](planned kind) {
+        return std::find_if(s.steps.steps.begin(), s.steps.steps.end(),
+                            [&](const auto& next) { return next.kind == kind; });
+    };
+    CHECK(first(planned::launch) < first(planned::complete));
+}
+
+TEST_CASE("the kernels that only NVIDIA gets are written to files", "[.nvidia]") {
+    namespace detail = fusel::detail;
+    described_statement s;
+    const auto x = s.vector<double>(1 << 24), y = s.vector<double>(1 << 24);
+    detail::statement norms, scan, sort;
+    for (int k = 0; k < 8; ++k) add_host_value(norms, fusel::lazy::norm_2(x + k));
+    scan.add_output({detail::output_op::scan, lower(y, scan), lower(x, scan), detail::no_node,
+                     detail::array_node::word_of(detail::operator_function<double>(std::plus<>{}))});
+    scan.rules.outputs = detail::plan_scan;
+    const detail::sort_order order = detail::order_of<double>(std::less<>{});
+    sort.add_output({detail::output_op::sort, lower(x, sort), lower(y, sort), detail::no_node,
+                     detail::array_node::word_of(order.before)});
+    sort.settings.push_back(static_cast<std::int64_t>(order.way));
+    sort.rules.outputs = detail::sorter::plan;
+    for (const detail::statement* each : {&norms, &scan, &sort}) s.plan(*each);
+    s.plan(s.matrix(999, 5000), softmax_of(s.matrix(999, 5000)));
+    for (const auto& kernel : s.devices.kernels)
+        std::ofstream(kernel.name + std::to_string(std::hash<std::string>{}(kernel.source)) + ".cl") << kernel.source;
+}

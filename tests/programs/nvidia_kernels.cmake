@@ -1,0 +1,26 @@
+# Compiles the kernels that only NVIDIA gets, for its oldest GPUs, and assembles them where ptxas is present.
+include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
+
+expect(0 "All tests passed" ${PROGRAMS}/fusel_tests [nvidia])
+file(GLOB kernels ${SCRATCH}/*.cl)
+find_program(ptxas ptxas)
+foreach(kernel IN LISTS kernels)
+  expect(0 ".*" ${CLANG} -x cl -cl-std=CL1.2 -w -O2 --target=nvptx64-nvidia-cuda -march=sm_50 -Xclang -target-feature -Xclang +ptx63
+         -nogpulib -S ${kernel} -o kernel.ptx)
+  file(READ ${SCRATCH}/kernel.ptx text)
+  string(APPEND all "${text}")
+  if(ptxas)
+    # Built-ins stay unresolved, so it is only compiled. An instruction must be one that sm_50 has.
+    expect(0 ".*" ${ptxas} -c -v -arch=sm_75 kernel.ptx -o kernel.o)
+    if(output MATCHES "([0-9]+) bytes smem" AND CMAKE_MATCH_1 GREATER 49152)
+      fail("${kernel} has ${CMAKE_MATCH_1} bytes of local memory")
+    endif()
+  endif()
+endforeach()
+foreach(sign membar.gl vote.sync shfl.sync fusel_scan)
+  if(NOT all MATCHES ${sign})
+    fail("no kernel has ${sign}")
+  endif()
+endforeach()
+
+finish()

@@ -1,0 +1,10 @@
+#include "runner.hpp"
+
+#if __has_include(<catch2/catch_session.hpp>)
+#include <catch2/catch_session.hpp>
+#else
+#define CATCH_CONFIG_RUNNER
+#include <catch2/catch.hpp>
+#endif
+
+int run_tests(int argc, char** argv) { return Catch::Session().run(argc, argv); }

@@ -1,0 +1,4 @@
+#pragma once
+
+/// Catch2's `main`, which takes long to compile, and so is compiled once.
+int run_tests(int argc, char** argv);
