@@ -1,8 +1,8 @@
 find_package(benchmark REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_executable(fusel_benchmarks main.cpp works.cpp algorithm_works.cpp sparse_works.cpp
-  fusel_algorithms.cpp fusel_core.cpp fusel_dense.cpp fusel_fused.cpp fusel_odeint.cpp fusel_sparse.cpp
+add_executable(fusel_benchmarks main.cpp works.cpp algorithm_works.cpp everyday_works.cpp sparse_works.cpp
+  fusel_algorithms.cpp fusel_core.cpp fusel_dense.cpp fusel_everyday.cpp fusel_fused.cpp fusel_odeint.cpp fusel_sparse.cpp
   bare_cg.cpp bare_opencl.cpp standard.cpp)
 target_link_libraries(fusel_benchmarks PRIVATE fusel_strict benchmark::benchmark)
 

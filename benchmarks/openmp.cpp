@@ -1,5 +1,7 @@
 #include "host_data.hpp"
 
+#include <algorithm>
+
 namespace {
 
 void triad(host_data& d) {
@@ -17,7 +19,22 @@ void dot(host_data& d) {
     d.a[0] = sum;
 }
 
+template <std::size_t Length> void softmax(host_data& d) {
+#pragma omp parallel for
+    for (std::size_t first = 0; first < d.a.size(); first += Length) {
+        float* out = &d.a[first];
+        const float *in = &d.b[first], top = *std::max_element(in, in + Length);
+        float sum = 0;
+        for (std::size_t k = 0; k < Length; ++k) sum += out[k] = std::exp(in[k] - top);
+        for (std::size_t k = 0; k < Length; ++k) out[k] /= sum;
+    }
+}
+
 const contender_file file([] {
+    enter_on_host("softmax of 3", "OpenMP", softmax<3>);
+    enter_on_host("softmax of 32", "OpenMP", softmax<32>);
+    enter_on_host("softmax of 100", "OpenMP", softmax<100>);
+    enter_on_host("softmax of 1024", "OpenMP", softmax<1024>);
     enter_on_host("triad", "OpenMP", triad);
     enter_on_host("dot", "OpenMP", dot);
 });

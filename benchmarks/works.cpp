@@ -1,5 +1,6 @@
 #include "formulas.hpp"
 #include "harness.hpp"
+#include "shapes.hpp"
 
 #include <algorithm>
 #include <map>
@@ -175,6 +176,7 @@ work find_work(const std::string& name) {
     std::map<std::string, work> works = works_on(bytes / element, static_cast<double>(element));
     works.merge(dense_works());
     works.merge(sparse_works());
+    works.merge(everyday_works());
     works.merge(algorithm_works(std::size_t{1} << (on_gpu() ? 28U : 24U)));
     return works.at(works.contains(name) ? name : name.substr(0, slash));
 }

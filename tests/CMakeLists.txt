@@ -31,8 +31,12 @@ add_library(fusel_test_support INTERFACE)
 target_include_directories(fusel_test_support INTERFACE .)
 target_link_libraries(fusel_test_support INTERFACE fusel_strict Catch2::Catch2)
 
+add_library(fusel_test_internals STATIC support/internals.cpp)
+target_link_libraries(fusel_test_internals PRIVATE fusel_strict Catch2::Catch2)
+target_link_libraries(fusel_test_support INTERFACE fusel_test_internals)
+
 # Suites that share a source file share the templates that they instantiate.
-add_library(fusel_suites OBJECT ${sources} support/internals.cpp)
+add_library(fusel_suites OBJECT ${sources})
 set_target_properties(fusel_suites PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
 target_include_directories(fusel_suites SYSTEM PRIVATE ${RANDOM123_DIR})
 target_link_libraries(fusel_suites PUBLIC fusel_test_support PRIVATE fusel::fft Eigen3::Eigen)

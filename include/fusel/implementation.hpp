@@ -22,6 +22,7 @@
 #include <fusel/container/kernel.ipp>
 #include <fusel/container/mapped_range.ipp>
 #include <fusel/container/ownership.ipp>
+#include <fusel/exec/division_by_scalar.ipp>
 #include <fusel/exec/mixed_signs.ipp>
 #include <fusel/exec/statement.ipp>
 #include <fusel/expr/axis_reductions.ipp>
@@ -29,6 +30,7 @@
 #include <fusel/expr/shared_storage.ipp>
 #include <fusel/expr/symbolic.ipp>
 #include <fusel/expr/traced.ipp>
+#include <fusel/expr/views/permute.ipp>
 #include <fusel/graph/array_graph.ipp>
 #include <fusel/graph/host_number.ipp>
 #include <fusel/ir/interned.ipp>

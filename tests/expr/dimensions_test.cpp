@@ -122,3 +122,23 @@ TEST_CASE("views and axis reductions make no full-size temporary, and a stencil 
     u = shift(u, {-1, 0}) + shift(u, {1, 0}) + shift(u, {0, 1});
     CHECK(three.stats().bytes_exchanged == 4 * sizeof(float) * 64);
 }
+
+TEST_CASE("every order of three axes is right, whether their planes fill a tile or not") {
+    const fusel::context ctx = each_context();
+    for (const auto& size : {std::array<std::size_t, 3>{9, 4, 3}, {4, 92, 96}}) {
+        const std::size_t n = size[0] * size[1] * size[2];
+        const fusel::vector<int> x = fusel::iota(ctx, n);
+        fusel::vector<int> y(ctx, n);
+        for (std::array<std::size_t, 3> o{0, 1, 2};
+             std::next_permutation(o.begin(), o.end()) && std::cmp_less(n, largest_or(INT32_MAX));) {
+            reshape(y, size[o[0]], size[o[1]], size[o[2]]) =
+                transpose(reshape(x, size[0], size[1], size[2]), {o[0], o[1], o[2]});
+            const std::array<std::size_t, 3> steps{size[1] * size[2], size[2], 1};
+            check_elements(y, tabulate(n, [&](std::size_t i) {
+                               return static_cast<int>(i / size[o[2]] / size[o[1]] * steps[o[0]] +
+                                                       i / size[o[2]] % size[o[1]] * steps[o[1]] +
+                                                       i % size[o[2]] * steps[o[2]]);
+                           }));
+        }
+    }
+}

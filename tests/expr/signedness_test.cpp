@@ -66,3 +66,17 @@ TEST_CASE("an unsigned index past 2^63 is large, not negative", "[quick]") {
                               static_cast<std::int64_t>(std::min<std::uint64_t>(u[k], 6)));
         });
 }
+
+TEMPLATE_TEST_CASE("integers of 64 bits are divided exactly by any host scalar", "", std::int64_t, std::uint64_t) {
+    const fusel::context ctx = each_context();
+    auto a = extremes_of<TestType>();
+    std::mt19937_64 bits(1);
+    while (a.size() < 70) a.push_back(static_cast<TestType>(bits() >> bits() % 40));
+    const fusel::vector x(ctx, a);
+    for (const TestType d : std::span(a).first(24)) {
+        const exact_integer divisor = d == 0 ? 1 : d;
+        check_tuple(ctx, a.size(), std::tuple(x / d, x % d), [&](std::size_t k) {
+            return std::tuple(static_cast<TestType>(a[k] / divisor), static_cast<TestType>(a[k] % divisor));
+        });
+    }
+}

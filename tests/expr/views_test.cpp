@@ -151,3 +151,16 @@ TEST_CASE("wraps of one buffer, and its sub-buffers, act as if the right side we
     check_elements(x, a);
     check_error<fusel::invalid_argument>([&] { fusel::tie(x, same) = std::tuple(1, 2); }, {"overlap"});
 }
+
+TEMPLATE_TEST_CASE("scatter_add is right however many indices collide", "", float, std::int64_t) {
+    const fusel::context ctx = each_context();
+    const std::size_t n = largest_or(40001);
+    for (const std::size_t bins : {1U, 33U, 300U, 20000U}) {
+        const auto places = random_values<int>(n, 1, 0, static_cast<double>(bins));
+        std::vector<TestType> expected(bins, 1);
+        for (std::size_t i = 0; i < n; ++i) expected[places[i]] += static_cast<TestType>(i % 7);
+        fusel::vector<TestType> sums(ctx, bins, TestType{1});
+        scatter_add(sums, fusel::vector(ctx, places), fusel::iota(ctx, n) % 7);
+        check_elements(sums, expected);
+    }
+}

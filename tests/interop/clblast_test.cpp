@@ -24,8 +24,8 @@ TEST_CASE("every source file's floating products go to CLBlast, and integer ones
     const fusel::context ctx = new_context(1);
     const auto expected = [](std::size_t i, std::size_t j) { return entry_of_product(i, j, 20); };
     check_rows(square_without_clblast(entries<float>(ctx, 20, 20)), 20, 20, expected);
-    CHECK(own_programs(ctx) == 1); // the one that stores the result
+    CHECK(own_programs(ctx) == 0);
     const auto whole = entries<int>(ctx, 20, 20);
     check_rows(fusel::matrix(prod(whole, whole)), 20, 20, expected);
-    CHECK(own_programs(ctx) == 3);
+    CHECK(own_programs(ctx) == 1);
 }

@@ -44,7 +44,7 @@ TEST_CASE("a product may stand anywhere, runs once, and may replace its factor",
     const auto square = prod(a, a);
     const std::size_t before = ctx.stats().launches;
     a = square + square * complex(0, 1);
-    CHECK(ctx.stats().launches - before == 2 * ctx.size());
+    CHECK(ctx.stats().launches - before == ctx.size());
     check_rows(a, 20, 20, [](std::size_t i, std::size_t j) {
         return complex(1, 1) * static_cast<float>(product_entry(i, j, 20));
     });
@@ -66,4 +66,38 @@ TEST_CASE("outer and tensordot agree with their definitions", "[quick]") {
                    }));
     CHECK(std::get<0>(fusel::evaluate(tensordot(x, x, 0, 0))) == 70210);
     check_error<fusel::out_of_range>([&] { (void)tensordot(x, y, 1, 0); });
+}
+
+TEST_CASE("a product is right at the edges of its tiles, with one long axis, and with the rest of a formula") {
+    const fusel::context ctx = each_context();
+    for (const auto& [m, k, n] : {std::array<std::size_t, 3>{129, 33, 65}, {5, 2051, 3}, {300, 3, 7}}) {
+        const auto a = entries<float, fusel::column_major>(ctx, m, k);
+        const fusel::matrix<float> turned = transpose(entries<float>(ctx, k, n));
+        const fusel::vector<float> bias = fusel::iota(ctx, n);
+        fusel::matrix<float, fusel::column_major> c(ctx, m, n, 1.0F);
+        c += max(prod(a, transpose(2 * turned)) + broadcast(bias, {m, n}), 0);
+        check_rows(c, m, n, [inner = k](std::size_t i, std::size_t j) {
+            return 1 + std::max(2 * product_entry(i, j, inner) + static_cast<int>(j), 0);
+        });
+    }
+}
+
+TEST_CASE("a product of rank 3 multiplies matrix by matrix") {
+    const fusel::context ctx = each_context();
+    for (const auto& [batch, m, k, n] : {std::array<std::size_t, 4>{70, 4, 4, 4}, {5, 16, 17, 9}}) {
+        const auto a = random_values<int>(batch * m * k, 1), b = random_values<int>(batch * k * n, 2);
+        const fusel::vector x(ctx, a), y(ctx, b);
+        check_elements(fusel::vector<int>(flatten(prod(reshape(x, batch, m, k), reshape(y, batch, k, n)))),
+                       tabulate(batch * m * n, [&, m = m, k = k, n = n](std::size_t at) {
+                           int total = 0;
+                           for (std::size_t t = 0; t < k; ++t)
+                               total += a[at / n * k + t] * b[(at / n / m * k + t) * n + at % n];
+                           return total;
+                       }));
+        fusel::vector<int> z(ctx, batch * m * n);
+        reshape(z, batch, m, n) = prod(reshape(x, batch, m, k), reshape(y, batch, k, n));
+        CHECK(fusel::equal(z, flatten(prod(reshape(x, batch, m, k), reshape(y, batch, k, n)))));
+    }
+    check_error<fusel::size_mismatch>(
+        [&] { (void)prod(reshape(fusel::iota(ctx, 8), 2, 2, 2), reshape(fusel::iota(ctx, 4), 1, 2, 2)).size(); });
 }

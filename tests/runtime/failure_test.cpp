@@ -204,11 +204,14 @@ TEST_CASE("a device that reports no double runs floats, and refuses doubles") {
     check_elements(x, std::vector(100, 1.0));
 }
 
-TEST_CASE("a device that reports 1,024 bytes of arguments runs a typical program, and names its limit") {
+TEST_CASE("a device that reports 1,024 bytes of arguments runs a typical program, and more buffers than that holds") {
     driver.has_few_arguments = true;
     const fusel::context ctx = new_context(one_then_three());
     driver.has_few_arguments = false;
     typical_program(ctx);
     fusel::multivector<int, 130> many(ctx, 20);
-    check_error<fusel::unsupported>([&] { many += 1; }, {"limit is 1024"});
+    many(129) = 5;
+    many += 1;
+    check_elements(many(0), std::vector(20, 1));
+    check_elements(many(129), std::vector(20, 6));
 }

@@ -31,21 +31,12 @@ protected:
         if (heap_ != nullptr) ::operator delete(heap_);
     }
 
-    /// Adds `count` elements, from `values` unless that is null, and returns the first.
-    FUSEL_DETAIL_APART void* add(const void* values, std::size_t count, std::size_t element) {
-        void* old = nullptr; // `values` may lie in it
-        if (size_ + count > capacity_) {
-            void* larger = ::operator new(2 * (size_ + count) * element);
-            std::memcpy(larger, first_, size_ * element);
-            old = heap_;
-            first_ = heap_ = larger;
-            capacity_ = 2 * (size_ + count);
-        }
-        void* added = static_cast<char*>(first_) + size_ * element;
-        if (values != nullptr) std::memcpy(added, values, count * element);
-        if (old != nullptr) ::operator delete(old);
-        size_ += count;
-        return added;
+    FUSEL_DETAIL_APART void grow(std::size_t least, std::size_t element) {
+        void* larger = ::operator new(2 * least * element);
+        std::memcpy(larger, first_, size_ * element);
+        if (heap_ != nullptr) ::operator delete(heap_);
+        first_ = heap_ = larger;
+        capacity_ = 2 * least;
     }
 };
 
@@ -76,11 +67,16 @@ public:
     T& operator[](std::size_t k) const { return data()[k]; }
 
     /// Adds `count` elements that are not set, and returns the first.
-    T* extend(std::size_t count) { return static_cast<T*>(add(nullptr, count, element_bytes)); }
-    T* append(const T* values, std::size_t count) {
-        return static_cast<T*>(add(static_cast<const void*>(values), count, element_bytes));
+    T* extend(std::size_t count) {
+        if (size_ + count > capacity_) grow(size_ + count, element_bytes);
+        size_ += count;
+        return end() - count;
     }
-    T& push_back(const T& value) { return *append(&value, 1); }
+    void append(const T* values, std::size_t count) {
+        if (count > 0)
+            std::memcpy(static_cast<void*>(extend(count)), static_cast<const void*>(values), count * element_bytes);
+    }
+    T& push_back(T value) { return *::new (static_cast<void*>(extend(1))) T(value); }
 
     FUSEL_DETAIL_APART void resize(std::size_t count, const T& value = T()) {
         if (count > size_)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <fusel/codegen/skeleton.hpp>
 
 namespace fusel::detail {

@@ -60,6 +60,20 @@ inline constexpr auto helper_table = std::to_array<helper>({
     {"lane_max8_", "${P} lane_max8_${P}(${P}8 x) { return lane_max4_${P}(fmax(x.lo, x.hi)); }"},
     {"lane_max4_", "${P} lane_max4_${P}(${P}4 x) { return lane_max2_${P}(fmax(x.lo, x.hi)); }"},
     {"lane_max2_", "${P} lane_max2_${P}(${P}2 x) { return fmax(x.lo, x.hi); }"},
+    // NVIDIA's own addition takes a subnormal `float` for zero.
+    {"native_accumulate_", R"(
+void native_accumulate_${P}(global ${P}* sum, ${P} x) {
+    if (sizeof(x) == 4 && x != 0 && fabs(x) < 0x1p-100f) atomic_accumulate_${P}(sum, x);
+    else asm volatile("red.global.add.${ptx} [%0], %1;" :: "l"(sum), "${register}"(x) : "memory");
+})"},
+    {"local_accumulate_", R"(
+void local_accumulate_${P}(volatile local ${P}* sum, ${P} x) {
+    volatile local ${W}* word = (volatile local ${W}*)sum;
+    for (${W} expected = 0, seen; true; expected = seen) {
+        seen = ${exchange}(word, expected, as_${W}(as_${P}(expected) + x));
+        if (seen == expected) return;
+    }
+})"},
     {"atomic_accumulate_", R"(
         void atomic_accumulate_${P}(volatile global ${P}* sum, ${P} x) {
             volatile global ${W}* word = (volatile global ${W}*)sum;
@@ -92,6 +106,8 @@ FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source, std::s
             const bool single = rest == "float";
             text.insert(0, "\n");
             text.insert(0, fill_holes(h.source, {{"P", rest},
+                                                 {"ptx", single ? "f32" : "f64"},
+                                                 {"register", single ? "f" : "d"},
                                                  {"W", single ? "uint" : "ulong"},
                                                  {"exchange", single ? "atomic_cmpxchg" : "atom_cmpxchg"}}));
         }

@@ -186,7 +186,7 @@ public:
             concat({definitions, "\n__attribute__((reqd_work_group_size(", group, ", 1, 1)))\nkernel void ", name, "(",
                     signature, ") {\n", lookups, body, device.most_iterations != 0 ? loop_canary : "", "\n}\n"});
         const std::string library = helpers_for(code);
-        const bool wide_atomics = contains(library, "atom_");
+        const bool wide_atomics = contains(library, "atom_") || contains(code, "atom_add(");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
         kernel_.source =
             concat({uses_double_ ? double_pragma : "",

@@ -44,7 +44,8 @@ inline constexpr std::string_view rows_in_lanes = R"(
 
 inline constexpr std::string_view along_row = R"(
     ${unroll}
-    for (index j = lane * ${width}; j + ${width} <= ${length}; j += ${lanes} * ${width}) {
+    for (index done = lane * ${width}; done + ${width} <= ${length}; done += ${lanes} * ${width}) {
+        const index j = ${place};
         ${wide}
     })";
 
@@ -107,7 +108,7 @@ public:
             for (const value_id id : output.in) mark(needed, id);
         row.text += layout_.stores_rows ? "if (mine) {\n" : "if (mine && lane == 0) {\n";
         if (layout_.stores_rows) {
-            for_each_element(row, packs, needed, write_stores);
+            for_each_element(row, packs, needed, stage_count_ % 2 == 1 && turns_back(), write_stores);
         } else {
             row.write(needed);
             write_stores(row);
@@ -133,6 +134,14 @@ private:
     std::string length() { return program_.extent(axis_); }
     [[nodiscard]] std::size_t along_width() const { return layout_.in_columns ? 1 : layout_.width; }
 
+    /// Whether every other pass over a long row starts at its end, which the cache still has. Positions must rise for
+    /// a search.
+    [[nodiscard]] bool turns_back() const {
+        for (const node& n : code_.values)
+            if (n.kind == op::reduce && n.defined_by<reduction>().indexed) return false;
+        return program_.device.gpu_schedule && !layout_.in_columns;
+    }
+
     /// Marks what a value needs, as far down as the results of reductions.
     void mark(small_vector<char>& needed, value_id id) const {
         if (id == no_value || needed[id] != 0 || code_.values[id].kind == op::reduce) return;
@@ -150,7 +159,7 @@ private:
     /// Writes the `needed` values, and what `use` makes of them, for each pack of this work-item.
     template <class Use>
     void for_each_element(value_writer& row, stable_list<value_writer>& packs, const small_vector<char>& needed,
-                          Use use) {
+                          bool backward, Use use) {
         small_vector<char> of_row = needed;
         for (std::size_t id = 0; id < of_row.size(); ++id)
             if (along_[id] != 0) of_row[id] = 0;
@@ -175,6 +184,9 @@ private:
                                               {"width", along_width()},
                                               {"lanes", sharing.lanes},
                                               {"length", length()},
+                                              {"place", backward ? concat({"(", length(), " / ", along_width(),
+                                                                           " - 1) * ", along_width(), " - done"})
+                                                                 : "done"},
                                               {"unroll", program_.device.gpu_schedule ? "#pragma unroll 4" : ""}}) +
                         "\n";
         };
@@ -196,7 +208,7 @@ private:
         if (width > 1) append(row.text, {"totals", number, " each", number, "[", width, "];\n"});
         for (std::size_t k = 0; width > 1 && k < width; ++k)
             append(row.text, {fill_holes(each, {{"k", k}}), " = ", own, ";\n"});
-        for_each_element(row, packs, elements, [&](value_writer& element) {
+        for_each_element(row, packs, elements, number % 2 == 0 && turns_back(), [&](value_writer& element) {
             if (!layout_.in_columns) now.totals.add(element);
             for (std::size_t k = 0; layout_.in_columns && k < width; ++k)
                 now.totals.add_lane(element, k, fill_holes(each, {{"k", k}}), element.position(axis_));

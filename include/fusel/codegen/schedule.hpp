@@ -22,6 +22,7 @@ enum class kernel_family : std::uint8_t {
     axis_reduction,
     scan,
     histogram,
+    scatter,
     gemm,
     radix_count,
     radix_scatter,
@@ -41,6 +42,19 @@ struct row_layout {
     bool operator==(const row_layout&) const = default;
 };
 
+/// The tile of a matrix product's work-group, which takes `depth` terms at a time. Each work-item has a patch of it.
+struct product_layout {
+    std::uint8_t items_down = 1, items_across = 1;
+    std::uint8_t rows = 1, packs = 1, width = 1; ///< of a patch, whose rows are packs of `width` elements
+    std::uint8_t depth = 1;
+    bool left_along_terms = true, right_along_terms = false; ///< which way each factor's neighbours lie in memory
+    bool splits = false;                                     ///< the first axis of the pass numbers chunks of the terms
+
+    [[nodiscard]] std::size_t tile_rows() const { return std::size_t{items_down} * rows; }
+    [[nodiscard]] std::size_t tile_columns() const { return std::size_t{items_across} * packs * width; }
+    bool operator==(const product_layout&) const = default;
+};
+
 /// What, besides its graph, selects a statement's kernel.
 struct variant {
     kernel_family family = kernel_family::pass;
@@ -51,7 +65,11 @@ struct variant {
     std::uint8_t rank = 1;    ///< of the pass
     std::uint8_t reduced = 0; ///< the axis of an axis reduction
     row_layout row{};
-    std::size_t max_group = 0; ///< where a built kernel has allowed less than its device does
+    product_layout product{};
+    std::uint16_t local_bins = 0;  ///< the counters in which a work-group of a scatter adds first
+    std::uint8_t column_patch = 0; ///< if not 0, the rows of a patch that is one element wide
+    bool merges_rows = false;      ///< the rows of a tile run through all axes but the last
+    std::size_t max_group = 0;     ///< where a built kernel has allowed less than its device does
     // A bit for each of the first accesses of a pass over several axes.
     std::uint64_t crossed = 0; ///< its neighbours in memory lie along the axis before the last
     std::uint64_t aligned = 0; ///< its packs of neighbours start at multiples of 16 bytes
@@ -79,6 +97,7 @@ inline constexpr std::size_t gpu_scan_radix = 32;       ///< of the tree of tile
 inline constexpr std::size_t gpu_line_elements = 32;
 inline constexpr std::size_t stencil_rows = 2;          ///< of a work-item
 inline constexpr std::size_t crossed_rows = 4;          ///< the same, with a transposed access
+inline constexpr std::size_t column_patch_rows = 8;     ///< the same, where it has one column
 inline constexpr std::size_t stencil_items_across = 32; ///< of a tile
 inline constexpr std::size_t least_items_across = 8;
 inline constexpr std::size_t column_items_across = 64;  ///< of a reduction down columns
@@ -94,6 +113,14 @@ inline constexpr std::size_t gpu_column_lanes = 8; ///< the most work-items that
 inline constexpr std::size_t cpu_row_packs = 8;
 inline constexpr std::size_t lone_row = 65536; ///< up to here, a row is one group's however few there are
 inline constexpr std::size_t lone_column = 256;
+inline constexpr std::size_t least_product_group = 64;
+inline constexpr std::size_t product_bytes = 128;       ///< of the factors, that a work-item fetches at once
+inline constexpr std::size_t large_product_bytes = 64;  ///< the same beside a large patch
+inline constexpr std::size_t least_product_chunk = 512; ///< the terms that repay a partial result
+inline constexpr std::size_t scatter_local_bytes = 32768;
+inline constexpr std::size_t least_tiled_plane =
+    8192;                                    ///< the elements of the last two axes that fill most of their tiles
+inline constexpr std::size_t many_taps = 12; ///< of a stencil whose unaligned packs would saturate the first cache
 inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
@@ -160,6 +187,7 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
     const std::size_t height = form.crossed != 0                          ? tuning::crossed_rows
                                : form.rank > 1 && code.meets_boundaries() ? tuning::stencil_rows
                                                                           : 1;
+    if (form.column_patch != 0) return {.group = group_size(device, accumulator_bytes), .height = form.column_patch};
     if (!device.gpu_schedule) {
         const std::size_t width =
             any_complex ? 1 : std::clamp<std::size_t>(device.vector_bytes / widest, 1, most_lanes);

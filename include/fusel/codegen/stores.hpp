@@ -6,12 +6,29 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_COLD inline std::string atomic_addition(type of, std::string_view element, std::string_view value) {
-    if (of == type::i32 || of == type::u32) return concat({"atomic_add(&", element, ", ", value, ");"});
-    const std::string real = type_name(real_part(of)), call = concat({"atomic_accumulate_", real, "("});
+FUSEL_DETAIL_COLD inline std::string atomic_addition(const device_traits& device, type of, std::string_view element,
+                                                     std::string_view value, bool is_local = false) {
+    if (is_integer(of)) return concat({size_of(of) == 4 ? "atomic_add(&" : "atom_add(&", element, ", ", value, ");"});
+    const bool is_native = device.has_ptx && (real_part(of) == type::f32 || device.ptx_architecture >= 60);
+    const std::string real = type_name(real_part(of));
+    const std::string call = concat({is_local    ? "local_accumulate_"
+                                     : is_native ? "native_accumulate_"
+                                                 : "atomic_accumulate_",
+                                     real, "("});
     if (!is_complex(of)) return concat({call, "&", element, ", ", value, ");"});
     const std::string parts = concat({call, "(global ", real, "*)&", element});
     return concat({parts, ", ", value, ".x); ", parts, " + 1, ", value, ".y);"});
+}
+
+/// The addition of a scatter: to the target, or to the work-group's own copy of its bin.
+FUSEL_DETAIL_COLD inline std::string addition_of(program_text& program, const node& store, std::string_view at,
+                                                 std::string_view value) {
+    if (program.form.local_bins == 0)
+        return atomic_addition(program.device, store.of, concat({program.data(store), "[", at, "]"}), value);
+    const std::string bin = concat({"bins[(", at, ") * copies + (local_id & (copies - 1))]"});
+    return concat({"if (shared) { ",
+                   program.device.gpu_schedule ? atomic_addition(program.device, store.of, bin, value, true) : "",
+                   " } else { ", bin, " += ", value, "; }"});
 }
 
 /// A store to any indices. Each device keeps those that fall in its own part.
@@ -23,7 +40,7 @@ FUSEL_DETAIL_COLD inline void write_scatter(value_writer& body, const node& stor
         const std::string value = body.lane(store.in[0], k);
         const std::string condition = store.in[2] == no_value ? "" : concat({body.lane(store.in[2], k), " && "});
         append(body.text, {"if (", condition, "(ulong)(", at, ") < (ulong)", length, ") { ",
-                           store.kind == op::add ? atomic_addition(store.of, element, value)
+                           store.kind == op::add ? addition_of(body.program, store, at, value)
                                                  : concat({element, " = ", value, ";"}),
                            " }\n"});
     }

@@ -17,7 +17,8 @@ inline constexpr std::string_view tile_skeleton = R"(
     ${outer_positions}
     for (index item = ${first_item}; item < ${items}; item += ${group}) {
         const index x = ((tile_x << ${across}) + (item & ((1 << ${across}) - 1))) * ${width};
-        const index y = (tile_y * (${items} >> ${across}) + (item >> ${across})) * ${height};
+        index y = (tile_y * (${items} >> ${across}) + (item >> ${across})) * ${height};
+        ${merged_positions}
         if (x + ${width} <= ${x_extent} && y + ${height} <= ${y_extent}) {
             ${wide}
         } else {
@@ -28,6 +29,14 @@ inline constexpr std::string_view tile_skeleton = R"(
             }
         }
     })";
+
+/// Where the last two axes are too short to fill a tile, each item finds its own place along the others.
+inline constexpr std::string_view merged_rows_skeleton = R"(
+    const index patches = (${y_extent} - 1) / ${height} + 1;
+    index rest = y / ${height} / patches;
+    y -= rest * patches * ${height};
+    ${positions}
+    if (rest > 0) continue;)";
 
 /// Deals the items of a tile that is 16 across so that 32 neighbouring work-items are 4 across and 8 down. A transposed
 /// load then takes whole cache lines. It only permutes the low seven bits, so it is right for any tile.
@@ -109,9 +118,15 @@ FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, 
          {"rows", program.number(launch_number::rows)},
          {"items", program.device.gpu_schedule ? concat({layout.group}) : program.number(launch_number::items)},
          {"across", program.number(launch_number::across)},
-         {"outer_positions", outer_positions(program, y_axis)},
+         {"outer_positions", program.form.merges_rows ? "" : outer_positions(program, y_axis)},
+         {"merged_positions", program.form.merges_rows
+                                  ? fill_holes(merged_rows_skeleton, {{"height", layout.height},
+                                                                      {"y_extent", program.extent(y_axis)},
+                                                                      {"positions", outer_positions(program, y_axis)}})
+                                  : ""},
          {"group", layout.group},
-         {"first_item", program.form.crossed != 0 && layout.group >= 128 ? lanes_in_columns : "local_id"},
+         {"first_item",
+          program.form.crossed != 0 && layout.width > 1 && layout.group >= 128 ? lanes_in_columns : "local_id"},
          {"width", layout.width},
          {"height", layout.height},
          {"x_extent", program.extent(x_axis)},

@@ -34,11 +34,13 @@ FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, cons
         t.blocks = divide_up(size.count() + t.skew, layout.block());
     } else {
         const std::size_t packs = divide_up(size.extents[size.rank - 1], layout.width);
-        const std::size_t patches = divide_up(size.extents[size.rank - 2], layout.height);
+        const std::size_t outer = size.count() / size.extents[size.rank - 1] / size.extents[size.rank - 2];
+        const std::size_t patches =
+            divide_up(size.extents[size.rank - 2], layout.height) * (form.merges_rows ? outer : 1);
         t.items = device.gpu_schedule ? layout.group : tuning::cpu_tile_items;
         // Rows are reused by a stencil, and a transposed access needs a tile that is as high as it is wide.
         std::size_t across = layout.height > 1 ? std::min(t.items, tuning::stencil_items_across) : t.items;
-        if (form.crossed != 0)
+        if (form.crossed != 0 && form.column_patch == 0)
             across = std::size_t{1} << (logarithm(divide_up(t.items * layout.height, layout.width)) / 2);
         across = std::min(std::max(across, t.items / std::bit_ceil(patches)), std::bit_ceil(packs));
         while (across > tuning::least_items_across && divide_up(packs, across) * across > packs + packs / 16)
@@ -46,7 +48,7 @@ FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, cons
         t.across = logarithm(across);
         t.columns = divide_up(packs, across);
         t.rows = divide_up(patches, t.items / across);
-        t.blocks = t.columns * t.rows * (size.count() / size.extents[size.rank - 1] / size.extents[size.rank - 2]);
+        t.blocks = t.columns * t.rows * (form.merges_rows ? 1 : outer);
     }
     if (!device.gpu_schedule)
         t.groups = std::clamp<std::size_t>(size.count() / divide_up(tuning::cpu_chunk_elements, effort), 1,
@@ -80,6 +82,9 @@ inline tiling tile_axis_reduction(const shape& size, std::size_t reduced, std::s
                           length < tuning::axis_reduction_steps ? layout.group : tuning::column_items_across);
     else if (packs > tuning::least_items_across)
         across = std::max(std::bit_floor(packs / tuning::axis_reduction_steps), tuning::least_items_across);
+    // A launch that merges the chunks of a few columns needs all its work-items for each.
+    if (merges && !in_row && size.without(reduced).count() <= device.compute_units * tuning::gpu_reading_groups)
+        across = 1;
     across = std::min(across, layout.group);
 
     tiling t{.across = logarithm(across)};

@@ -118,25 +118,27 @@ private:
         const std::size_t global = next.groups * kernel.group;
         ctx_.before_launch(where, global);
         const std::lock_guard lock(kernel.mutex);
+        const std::uint64_t buffers_met = process::get().buffers_met;
         cl_uint place = 0;
         for (std::size_t k = 0; k < next.argument_count; ++k) {
             const bound_argument& argument = plan_.arguments[next.first_argument + k];
             if (kernel.arguments[k].in_table) continue;
-            if (argument.from == source::value || argument.from == source::scalar || argument.from == source::epoch) {
-                if (const element_bits value = value_of(argument, epoch);
-                    !kernel.values[k].is_set || kernel.values[k].bits != value) {
-                    check(clSetKernelArg(kernel.handle(), place, kernel.arguments[k].bytes, value.data()),
-                          "clSetKernelArg");
-                    kernel.values[k] = {value, true};
-                }
-            } else { // always set, since a new buffer may have the handle of one that is gone
+            element_bits value = value_of(argument, epoch);
+            bool is_known = true; // equal bits mean an equal argument
+            if (argument.from == source::buffer) {
+                value = {reinterpret_cast<std::uintptr_t>(handle(argument.bits)), buffers_met};
+            } else if (argument.from == source::fault || argument.from == source::workspace ||
+                       argument.from == source::table) {
                 if (argument.from == source::table) table = make_table(next, where, epoch);
-                cl_mem buffer = argument.from == source::buffer  ? handle(argument.bits)
-                                : argument.from == source::fault ? where.fault_buffer()
-                                : argument.from == source::table ? table()
-                                                                 : workspace();
-                check(clSetKernelArg(kernel.handle(), place, sizeof(cl_mem), static_cast<const void*>(&buffer)),
+                value = {reinterpret_cast<std::uintptr_t>(argument.from == source::fault   ? where.fault_buffer()
+                                                          : argument.from == source::table ? table()
+                                                                                           : workspace())};
+                is_known = false;
+            }
+            if (!is_known || !kernel.values[k].is_set || kernel.values[k].bits != value) {
+                check(clSetKernelArg(kernel.handle(), place, kernel.arguments[k].bytes, value.data()),
                       "clSetKernelArg");
+                kernel.values[k] = {value, is_known};
             }
             ++place;
         }

@@ -81,18 +81,16 @@ FUSEL_DETAIL_API const storage* statement::whole_storage(node_id id) const {
 
 FUSEL_DETAIL_APART inline plan_cache::handle plan_afresh(const statement& s, statement_key& key) {
     context_devices devices(*s.ctx);
-    const small_vector<array_layout> layouts = key.layouts();
-    plan steps;
-    for (bool planned = false; !planned;) {
+    const small_vector<array_layout, 8> layouts = key.layouts();
+    for (const std::span<const std::uint64_t> words = key.words();;) {
         try {
-            steps = make_plan(s, s.rules, layouts, devices);
-            planned = true;
+            plan_cache::handle made(new cached_plan{
+                {}, make_plan(s, s.rules, layouts, devices), {words.data(), words.data() + words.size()}});
+            if (s.ctx->shows_plans) std::fputs(describe(made->content, s.arrays.size(), devices.size).c_str(), stderr);
+            return made;
         } catch (const groups_shrunk&) { // NOLINT(bugprone-empty-catch): `devices` has taken note
         }
     }
-    if (s.ctx->shows_plans) std::fputs(describe(steps, s.arrays.size(), devices.size).c_str(), stderr);
-    return plan_cache::handle(
-        new cached_plan{{}, std::move(steps), {key.words().data(), key.words().data() + key.words().size()}});
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
@@ -109,7 +107,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
         steps = plan_afresh(*this, key);
         ctx->plans.add(steps, hash);
     }
-    plan_runner(*this, *steps).run();
+    plan_runner(*this, steps->content).run();
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API storage materialize(statement& s, node_id value) {

@@ -32,7 +32,8 @@ public:
                              (data->is_private() ? 1U : 0U));
             words_.push_back(data->grid.pitch);
             if (data->grid.pitch != 0)
-                words_.append(std::array<std::uint64_t, 2>{data->grid.lines, data->grid.length}.data(), 2);
+
+                for (const std::size_t extent : {data->grid.lines, data->grid.length}) words_.push_back(extent);
             for (std::size_t d = 1; d < data->offsets.size(); ++d) words_.push_back(data->offsets[d]);
         }
         if (any_wrapped) add_places();
@@ -41,10 +42,10 @@ public:
     [[nodiscard]] std::span<const std::uint64_t> words() const { return {words_.begin(), words_.size()}; }
 
     /// They refer to this object, and to the statement's storages.
-    [[nodiscard]] small_vector<array_layout> layouts() {
+    [[nodiscard]] small_vector<array_layout, 8> layouts() {
         const std::size_t parts = s_.ctx->size();
         std::fill_n(no_offsets_.extend(parts + 1), parts + 1, 0);
-        small_vector<array_layout> all(s_.arrays.size());
+        small_vector<array_layout, 8> all(s_.arrays.size());
         for (std::size_t k = 0; k < all.size(); ++k) {
             const storage& data = *s_.arrays[k];
             all[k] = {data.element_bytes,

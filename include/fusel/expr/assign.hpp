@@ -30,10 +30,9 @@ void add_store(statement& s, const Target& target, const Source& source, output_
 }
 
 /// `target = source`, for a target that keeps its shape.
-template <class Target, class Source>
-void assign(const Target& target, const Source& source, output_op kind = output_op::store) {
+template <class Target, class Source> void assign(const Target& target, const Source& source) {
     statement s;
-    add_store(s, target, source, kind);
+    add_store(s, target, source);
     s.run();
 }
 

@@ -58,6 +58,9 @@ inline constexpr builtin negate{"x", promoted, result_rule::same, "-${a}", "-${a
 inline constexpr builtin complement{"x", promoted, result_rule::same, "~${a}", "", ""};
 } // namespace rows
 
+template <> inline constexpr integer_division division_of<rows::over> = integer_division::quotient;
+template <> inline constexpr integer_division division_of<rows::modulo> = integer_division::remainder;
+
 template <class T>
 concept host_container =
     !std::derived_from<std::remove_cvref_t<T>, expression_base> && !operand<T> && requires(T& x) { std::begin(x); };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/exec/division_by_scalar.hpp>
 #include <fusel/exec/mixed_signs.hpp>
 #include <fusel/exec/statement.hpp>
 #include <fusel/expr/element.hpp>
@@ -35,6 +36,9 @@ template <class T, std::size_t N> using braced_list = T[N]; // NOLINT(*-avoid-c-
 
 /// The tag of the nodes that apply a built-in.
 template <const builtin& Row> struct operation {};
+
+enum class integer_division : std::uint8_t { none, quotient, remainder };
+template <const builtin& Row> inline constexpr integer_division division_of = integer_division::none;
 
 template <class Expr> struct node_traits;
 template <class Expr> class tree;
@@ -204,6 +208,12 @@ node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename 
         const node_id first = lower(node.child0, s, in_single_if(own::operands[0], narrow));
         if constexpr (Expr::proto_arity_c > 1) second = lower(node.child1, s, in_single_if(own::operands[1], narrow));
         if constexpr (Expr::proto_arity_c > 2) third = lower(node.child2, s, in_single_if(own::operands[2], narrow));
+        if constexpr (division_of<own::row> != integer_division::none && is_integer(own::operands[0]) &&
+                      size_of(own::operands[0]) == 8)
+            if (const node_id quick =
+                    divide_by_scalar(s, first, second, division_of<own::row> == integer_division::remainder);
+                quick != no_node)
+                return s.convert(quick, to);
         return s.convert(s.apply(interned<own::row>(), in_single_if(type_of<typename own::value_type>, narrow), first,
                                  second, third),
                          to);

@@ -37,7 +37,7 @@ enum class array_op : std::uint8_t {
     axis_reduce,    ///< the same with {the user's `function`, axis}
     list,           ///< [last argument]: single values, side by side
     histogram,      ///< [bins]: how often each occurs
-    product,        ///< [matrix, matrix]; `word` says whether a library offers to compute it
+    product,        ///< [matrices, matrices]; `word` says whether a library offers: {the `reduction` that adds}
     sparse_product, ///< [vector, values] by the pattern whose serial number is `word`: {its place in `patterns`,
                     ///< arrays...}
     transform,      ///< [source]: {axis, whether it is the inverse}

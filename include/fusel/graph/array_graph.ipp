@@ -61,7 +61,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::find_or_add(array_node 
             return known;
     links_.push_back({no_node, std::exchange(newest, id)});
     nodes.push_back(n);
-    numbers.append(its_numbers, count);
+    for (std::size_t k = 0; k < count; ++k) numbers.push_back(its_numbers[k]);
     return id;
 }
 

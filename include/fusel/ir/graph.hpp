@@ -39,6 +39,7 @@ enum class op : std::uint8_t {
     call,      ///< [function; last argument]: the function's result number `slot`
     reduce,    ///< [element; extra, function] by the `reduction` in `definition`; known once all elements are in
     loop,      ///< as `reduce`, but over the `counter` that has its `slot`, and known at once
+    product,   ///< [left, right]: the sum of their products along the last axis of the pass
     store,     ///< [value; index, condition] to access `slot`
     add,       ///< as `store`, but adds atomically
     tally,     ///< [bin]: counts it among the `slot` counters of its work-group

@@ -10,18 +10,20 @@
 namespace fusel {
 namespace detail {
 
-node_id add_product(statement& s, node_id a, node_id b);
+node_id add_product(statement& s, node_id a, node_id b, const reduction* sum);
 
 template <class A, class B> struct matrix_product_leaf {
     using value_type = product_type<A, B>;
-    static constexpr properties traits{.rank = 2};
+    static constexpr properties traits{.rank = A::traits.rank};
 
     A a;
     B b;
 
     node_id lower(statement& s) const {
         const node_id left = detail::lower(a, s, type_of<value_type>);
-        return add_product(s, left, detail::lower(b, s, type_of<value_type>));
+        return add_product(s, left, detail::lower(b, s, type_of<value_type>),
+                           std::integral<value_type> ? interned<reductions::integer_sum>()
+                                                     : interned<reductions::floating_sum>());
     }
 };
 
@@ -37,8 +39,10 @@ template <vector_expression X, matrix_expression A> [[nodiscard]] auto prod(X&& 
     return fusel::tensordot(std::forward<A>(a), std::forward<X>(x), 0, 0);
 }
 
-/// The product of two matrices.
-template <matrix_expression A, matrix_expression B> [[nodiscard]] auto prod(A&& a, B&& b) {
+/// The product of two matrices. Those of rank 3 are multiplied matrix by matrix along their first axis.
+template <array_expression A, array_expression B>
+    requires detail::factors<A, B> && (rank_of<A> == rank_of<B>) && (rank_of<A> == 2 || rank_of<A> == 3)
+[[nodiscard]] auto prod(A&& a, B&& b) {
     return detail::make_terminal(detail::matrix_product_leaf<detail::tree_of<A>, detail::tree_of<B>>{
         detail::as_tree(std::forward<A>(a)), detail::as_tree(std::forward<B>(b))});
 }

@@ -5,20 +5,37 @@
 #include <fusel/plan/product.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_API node_id add_product(statement& s, node_id a, node_id b) {
-    const shape left = s.sized(a), right = s.sized(b), size{2, {left.extents[0], right.extents[1]}};
-    if (left.extents[1] != right.extents[0])
+FUSEL_DETAIL_API node_id add_product(statement& s, node_id a, node_id b, const reduction* sum) {
+    const shape left = s.sized(a), right = s.sized(b);
+    const std::size_t last = left.rank - 1, terms = left.extents[last];
+    if (terms != right.extents[last - 1] || (left.rank == 3 && left.extents[0] != right.extents[0]))
         fail<size_mismatch>({"cannot multiply ", to_string(left), " by ", to_string(right)});
+    shape size{left.rank, left.extents};
+    size.extents[last] = right.extents[last];
     check_countable(size);
-    if (left.extents[1] == 0) return s.view(s.constant(s.nodes[a].of, {type::i32}), {size});
+    const type of = s.nodes[a].of;
+    if (terms == 0) return s.view(s.constant(of, {type::i32}), {size});
+    if (left.rank == 3 && terms <= tuning::short_loop &&
+        size.extents[1] * size.extents[2] <= tuning::least_product_group) {
+        // Matrices too small for a tile: each element is a short sum.
+        axis_plan of_left{size}, of_right{size};
+        of_left.size.add_axis(terms);
+        of_right.size = of_left.size;
+        of_left.routes = {{{0, {}}, {1, {}}, {3, {}}}};
+        of_right.routes = {{{0, {}}, {3, {}}, {2, {}}}};
+        const node_id x = s.view(a, of_left);
+        return reduce_along(s, s.apply(interned<rows::times>(), of, x, s.view(b, of_right)), of, {sum}, no_node,
+                            1U << 3U, false);
+    }
     const library_function offered = s.libraries[static_cast<std::size_t>(library::gemm)] = gemm_library();
-    s.rules[array_op::product].compute = compute_product;
-    return s.add(
-        {.kind = array_op::product, .of = s.nodes[a].of, .in = {a, b, no_node}, .word = offered != nullptr ? 1U : 0U},
-        size);
+    s.rules[array_op::product] = {matrix_product::record, matrix_product::compute};
+    const auto adds = static_cast<std::int64_t>(array_node::word_of(sum));
+    return s.add({.kind = array_op::product, .of = of, .in = {a, b, no_node}, .word = offered != nullptr ? 1U : 0U},
+                 size, &adds, 1);
 }
 
 } // namespace fusel::detail

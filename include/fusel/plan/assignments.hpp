@@ -81,9 +81,13 @@ FUSEL_DETAIL_APART inline void plan_assignments(planner& plans) {
                                                           g.size.count());
     const array_output* first = g.outputs.begin();
     while (first != g.outputs.end() && is_single(*first)) ++first;
-    pass s(plans, g.size, first != g.outputs.end() && for_host == nullptr ? order_of(g, first->target) : same_order);
+    pass s(plans, g.size,
+           first != g.outputs.end() && for_host == nullptr
+               ? order_for_store(g, first->target, first->value, !plans.has_one_home())
+               : same_order);
     recorder r(plans, s);
-    r.takes_rows = std::none_of(g.outputs.begin(), g.outputs.end(), is_single);
+    s.schedule = plans.rules.schedule;
+    r.takes_rows = s.schedule == nullptr && std::none_of(g.outputs.begin(), g.outputs.end(), is_single);
     if (g.outputs.size() == 1) r.root = g.outputs[0].value;
     for (const array_output& output : g.outputs) {
         const bool single = is_single(output);

@@ -60,7 +60,9 @@ private:
                       : (free > 0 || s_.out->devices.size == 1) && fills_devices(free + 1 < s_.domain.rank)))
             return along_rows(free, free + 1 < s_.domain.rank);
         // A reduction that is only stored has a kernel that suits every length.
-        if (id_ == r_.root && r_.plans.facts[id_].depth == 1) return no_value;
+        if (id_ == r_.root && r_.plans.facts[id_].depth == 1 &&
+            (length_ > tuning::short_loop || source_.count() / 2 < walk_.elements))
+            return no_value;
         if (is_loop()) return as_loop();
         if (free != s_.domain.rank || free == no_axis || has_rows || !r_.plans.has_one_home() ||
             !fills_devices(!is_fastest()))

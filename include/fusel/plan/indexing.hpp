@@ -26,7 +26,7 @@ using coordinates = std::array<map_id, max_rank>;
 /// A graph with its host values, and the host's copy of its index arithmetic. Equal maps are made once.
 struct indexed_graph {
     graph code;
-    small_vector<parameter> parameters;
+    small_vector<parameter, 24> parameters;
     index_maps maps;
 
     indexed_graph() {

@@ -20,6 +20,14 @@ inline shape shape_of_piece(const pass& s, const piece& p) {
     return size;
 }
 
+/// Whether the packs of access `k` along an axis start at multiples of 16 bytes.
+inline bool is_aligned(const pass& s, const piece& p, std::size_t k, std::size_t axis) {
+    const access& a = s.accesses[k];
+    const std::int64_t divisor =
+        std::gcd(divisor_of(s.maps, a.map, axis, axis == 0 ? p.positions.begin : 0), p.bindings[k].held.begin);
+    return static_cast<std::size_t>(divisor) * size_of(a.of) % tuning::gpu_pack_bytes == 0;
+}
+
 /// Notes, for a pass over several axes, which way access `k` runs and whether it is aligned.
 inline void describe_access(variant& form, const pass& s, const piece& p, std::size_t k) {
     const access& a = s.accesses[k];
@@ -27,12 +35,8 @@ inline void describe_access(variant& form, const pass& s, const piece& p, std::s
     const std::size_t last = s.domain.rank - 1;
     if (!map.linear || k >= variant::described || map.interior.steps[last] == 0) return;
     const bool crossed = !map.looped && map.interior.steps[last] != 1 && map.interior.steps[last - 1] == 1;
-    const std::size_t axis = crossed ? last - 1 : last;
-    const std::int64_t divisor =
-        std::gcd(divisor_of(s.maps, a.map, axis, axis == 0 ? p.positions.begin : 0), p.bindings[k].held.begin);
     if (crossed) form.crossed |= std::uint64_t{1} << k;
-    if (static_cast<std::size_t>(divisor) * size_of(a.of) % tuning::gpu_pack_bytes == 0)
-        form.aligned |= std::uint64_t{1} << k;
+    if (is_aligned(s, p, k, crossed ? last - 1 : last)) form.aligned |= std::uint64_t{1} << k;
 }
 
 /// The variant of a family's kernel that suits a piece whose accesses are bound.

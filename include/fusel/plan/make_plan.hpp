@@ -15,7 +15,7 @@ namespace fusel::detail {
 /// twice; a rehearsal finds the outermost such node, which gets a temporary.
 FUSEL_DETAIL_APART inline plan make_plan(const array_graph& g, const planning_rules& rules,
                                          std::span<const array_layout> arrays, planned_devices& devices) {
-    small_vector<planner::node_facts> facts = planner::first_facts(g);
+    planner::fact_list facts = planner::first_facts(g);
     const auto plan_outputs = rules.outputs != nullptr ? rules.outputs : plan_assignments;
     bool rehearses = false;
     for (std::size_t id = 0; id < facts.size(); ++id)
@@ -27,7 +27,7 @@ FUSEL_DETAIL_APART inline plan make_plan(const array_graph& g, const planning_ru
         for (std::size_t id = facts.size(); !rehearses && id-- > 0;)
             if (rehearsal.facts[id].uses > 1 && !facts[id].must_store) rehearses = facts[id].must_store = true;
     }
-    planner plans(g, rules, arrays, devices, std::move(facts), false);
+    planner plans(g, rules, arrays, devices, facts, false);
     plan_outputs(plans);
     return std::move(plans).finish();
 }

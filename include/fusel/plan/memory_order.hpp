@@ -16,7 +16,7 @@ struct memory_walk {
     std::array<double, max_rank> steps{}; ///< how far a step along each axis of the node goes in it
 };
 
-FUSEL_DETAIL_COLD inline memory_walk walk_of(const array_graph& g, node_id id) {
+FUSEL_DETAIL_APART inline memory_walk walk_of(const array_graph& g, node_id id) {
     if (id == no_node || g.shape_of(id).rank == 0) return {};
     const array_node& n = g.nodes[id];
     const std::int64_t* numbers = g.numbers_of(id);
@@ -61,6 +61,19 @@ FUSEL_DETAIL_APART inline axis_order order_of(const array_graph& g, node_id id) 
     for (std::size_t j = 0; j < size.rank; ++j)
         for (std::size_t k = j + 1; k < size.rank; ++k)
             if (walk.steps[order[j]] > 0 && walk.steps[order[j]] < walk.steps[order[k]]) std::swap(order[j], order[k]);
+    return order;
+}
+
+/// The order of a pass that stores `value` in `target`. It is the target's, but that a tile spans the axis along which
+/// the value's neighbours lie too, unless that axis `divides` the parts.
+inline axis_order order_for_store(const array_graph& g, node_id target, node_id value, bool divides) {
+    axis_order order = order_of(g, target);
+    const shape& size = g.shape_of(target);
+    if (size.rank < 3) return order;
+    const memory_walk walk = walk_of(g, value);
+    for (std::size_t k = divides ? 1 : 0; k + 2 < size.rank; ++k)
+        if (walk.steps[order[k]] == 1 && size.extents[order[k]] > 1 && walk.steps[order[size.rank - 1]] > 1)
+            std::swap(order[k], order[k + 1]);
     return order;
 }
 

@@ -64,6 +64,7 @@ struct pass : indexed_graph {
     bool masked = false;               ///< as in `variant`
     std::size_t reduced = 0;           ///< the axis along which it reduces, if along one
     bool in_columns = false;           ///< neighbours along that axis are none in memory
+    bool splits_terms = false;         ///< its first axis numbers chunks of a product's terms
     std::size_t effort = 1;            ///< the elements that a position reads, if it loops
     std::span<const std::size_t> cuts; ///< the positions of each part, if an `op::own` has fixed them
 

@@ -31,10 +31,25 @@ inline std::size_t target_start(const pass& s, const piece& p) {
                                     p.bindings[slot].held.begin);
 }
 
+/// The rows of a work-item's patch, where packs along the last axis would be cut short or cost more than they save;
+/// else 0.
+inline std::size_t column_patch_for(const pass& s, const variant& form, const device_traits& device) {
+    if (form.rank < 2 || !device.gpu_schedule) return 0;
+    const std::size_t across = s.domain.extents[form.rank - 1U], down = s.domain.extents[form.rank - 2U];
+    if (form.crossed != 0 && down < tuning::crossed_rows) return down;
+    const bool is_ragged = across < 2 * tuning::crossed_rows && across % tuning::crossed_rows != 0;
+    if (s.accesses.size() > tuning::many_taps && s.code.meets_boundaries()) return tuning::column_patch_rows;
+    return form.crossed != 0 && is_ragged ? tuning::column_patch_rows : 0;
+}
+
 /// The schedule of a pass of stores, reductions and results.
 FUSEL_DETAIL_APART inline void schedule_pass(pass& s, division& work) {
     for (piece& p : work.pieces) {
-        prepare(s, p, variant_for(s, p, kernel_family::pass), generate_pass);
+        variant form = variant_for(s, p, kernel_family::pass);
+        form.merges_rows = form.rank > 2 && s.domain.extents[form.rank - 1U] * s.domain.extents[form.rank - 2U] <
+                                                tuning::least_tiled_plane;
+        form.column_patch = static_cast<std::uint8_t>(column_patch_for(s, form, s.traits(p.part)));
+        prepare(s, p, form, generate_pass);
         p.tiles = tile_pass(s.code, p.form, shape_of_piece(s, p), target_start(s, p), s.effort, p.kernel->layout,
                             s.traits(p.part));
     }

@@ -147,7 +147,8 @@ public:
             last_use[buffer] = last_use[buffer] == never ? k : std::max(last_use[buffer], k);
             return buffer;
         });
-        const small_vector<step> steps = std::exchange(made.steps, {});
+        const auto steps = made.steps;
+        made.steps.clear();
         small_vector<std::size_t> live;
         for (std::size_t k = 0; k < steps.size(); ++k) {
             if (steps[k].kind == step::action::acquire && last_use[steps[k].at.buffer] == never) continue;

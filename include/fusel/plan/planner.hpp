@@ -32,16 +32,18 @@ public:
         stored_node stored{};
     };
 
+    using fact_list = small_vector<node_facts, 32>;
+
     const array_graph& source;
     const planning_rules& rules;
-    small_vector<node_facts> facts;
+    fact_list facts;
 
     planner(const array_graph& statement, const planning_rules& its_rules, std::span<const array_layout> layouts,
-            planned_devices& parts, small_vector<node_facts> known, bool rehearsal)
-        : plan_builder(parts, layouts, rehearsal), source(statement), rules(its_rules), facts(std::move(known)) {}
+            planned_devices& parts, const fact_list& known, bool rehearsal)
+        : plan_builder(parts, layouts, rehearsal), source(statement), rules(its_rules), facts(known) {}
 
-    FUSEL_DETAIL_APART static small_vector<node_facts> first_facts(const array_graph& g) {
-        small_vector<node_facts> known(g.nodes.size());
+    FUSEL_DETAIL_APART static fact_list first_facts(const array_graph& g) {
+        fact_list known(g.nodes.size());
         const auto reach = [&](node_id id, int paths) {
             if (id != no_node) known[id].paths = static_cast<std::uint8_t>(std::min(known[id].paths + paths, 2));
         };

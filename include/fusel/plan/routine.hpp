@@ -16,12 +16,6 @@ public:
     routine& reads(const array_layout* data, type of) { return add_buffer(op::own, data, of); }
     routine& writes(const array_layout* data, type of) { return add_buffer(op::store, data, of); }
 
-    /// Reads a whole copy of `data` that is on the part.
-    routine& reads(const array_layout* data, type of, buffer_id copy) {
-        reads(data, of).piece_.bindings.back().buffer = copy;
-        return *this;
-    }
-
     routine& number(std::size_t value) {
         s_.add_parameter(type::index, value);
         return *this;

@@ -11,6 +11,8 @@ namespace fusel::detail {
 class planner;
 class recorder;
 struct frame;
+struct pass;
+class division;
 
 /// How one kind of node is planned.
 struct node_rule {
@@ -25,6 +27,8 @@ struct node_rule {
 struct planning_rules {
     std::array<node_rule, array_op_count> of_node{};
     void (*outputs)(planner&) = nullptr; ///< for those that are no plain stores
+
+    void (*schedule)(pass&, division&) = nullptr; ///< for stores that are no plain pass
 
     node_rule& operator[](array_op kind) { return of_node[static_cast<std::size_t>(kind)]; }
     const node_rule& operator[](array_op kind) const { return of_node[static_cast<std::size_t>(kind)]; }

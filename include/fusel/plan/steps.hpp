@@ -62,10 +62,10 @@ struct step {
 
 /// How to run one statement, for any values of its scalars and any arrays of the same layouts.
 struct plan {
-    small_vector<step> steps;
+    small_vector<step, 4> steps;
     small_vector<bound_argument> arguments;
     std::size_t buffers = 0;
-    small_vector<std::uint64_t> results; ///< what the host gets, before the downloads overwrite it
+    small_vector<std::uint64_t, 4> results; ///< what the host gets, before the downloads overwrite it
 
     [[nodiscard]] std::span<const bound_argument> arguments_of(const step& s) const {
         return {arguments.data() + s.first_argument, s.argument_count};

@@ -27,6 +27,7 @@ public:
         : root(query<cl_mem>(clGetMemObjectInfo, foreign(), CL_MEM_ASSOCIATED_MEMOBJECT)),
           origin(query<std::size_t>(clGetMemObjectInfo, foreign(), CL_MEM_OFFSET)), buffer_(std::move(foreign)) {
         if (root == nullptr) root = buffer_();
+        ++process::get().buffers_met;
     }
 
     block(const block&) = delete;

@@ -24,7 +24,7 @@ struct built_kernel : generated_kernel {
         std::array<std::uint64_t, 2> bits;
         bool is_set;
     };
-    small_vector<set_value> values; ///< that the arguments which are no buffers have now
+    small_vector<set_value> values; ///< that the arguments have now
     small_vector<char> agreed;      ///< by part: all processes know that it was built there
     std::atomic<bool> ready = false;
     std::mutex mutex; ///< held while building, and from setting the arguments to enqueueing

@@ -94,6 +94,7 @@ private:
     FUSEL_DETAIL_COLD cl::Buffer try_to_create(std::size_t bytes, cl_mem_flags flags) {
         cl_int status = CL_SUCCESS;
         cl::Buffer buffer(clCreateBuffer(context_, flags, bytes, nullptr, &status));
+        ++process::get().buffers_met;
         const cl_uchar zero = 0;
         if (status == CL_SUCCESS) status = clEnqueueFillBuffer(queue_, buffer(), &zero, 1, 0, 1, 0, nullptr, nullptr);
         if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||

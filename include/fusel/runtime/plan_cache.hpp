@@ -13,8 +13,9 @@
 
 namespace fusel::detail {
 
-struct cached_plan : counted, plan {
-    small_vector<std::uint64_t> key;
+struct cached_plan : counted {
+    plan content;
+    small_vector<std::uint64_t, 128> key;
 };
 
 inline void retain(const cached_plan* kept) { add_holder(*kept); }
@@ -24,13 +25,15 @@ FUSEL_DETAIL_APART inline void release(const cached_plan* kept) { drop_holder(ke
 /// longest ago gives way.
 class plan_cache {
 public:
-    static constexpr std::size_t sets = 512, ways = 4;
+    static constexpr std::size_t sets = 256, ways = 4;
     using handle = counted_ptr<const cached_plan>;
 
     static std::uint64_t hash_of(std::span<const std::uint64_t> key) {
         constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
         std::uint64_t hash = 0;
-        for (const std::uint64_t word : key) hash = (hash + word) * odd;
+        // Each word has its own factor, so that no multiplication waits for another.
+        for (std::uint64_t factor = odd; const std::uint64_t word : key)
+            hash += (word ^ word >> 29U) * (factor += 0x5851f42d4c957f2e);
         return (hash ^ hash >> 32U) * odd >> 32U;
     }
 

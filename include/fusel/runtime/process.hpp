@@ -40,6 +40,8 @@ protected:
 class process {
 public:
     profile_table profile;
+    /// How many buffers fusel has made or been given. While it stays the same, so does the buffer that a handle means.
+    std::atomic<std::uint64_t> buffers_met = 0;
 
     FUSEL_DETAIL_APART static process& get() {
         static auto& only = process_wide<process>(singleton::process);

@@ -47,7 +47,9 @@ FUSEL_DETAIL_API cl::Buffer storage::expose(std::size_t d) const {
 FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d) const { return blocks[d] ? blocks[d]->handle() : nullptr; }
 
 FUSEL_DETAIL_API bool storage::is_private() const {
-    return !wrapped && std::all_of(blocks.begin(), blocks.end(), [](const auto& b) { return !b || b->is_private(); });
+    for (const counted_ptr<block>& b : blocks)
+        if (b && !b->is_private()) return false;
+    return !wrapped;
 }
 
 FUSEL_DETAIL_API void storage::find_home() {

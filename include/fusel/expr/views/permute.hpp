@@ -18,6 +18,8 @@ template <class I, class E>
 concept indices_for = vector_expression<I> && std::integral<value_t<I>> && !std::same_as<value_t<I>, bool> &&
                       array_expression<E> && (rank_of<E> == 1);
 
+void run_scatter_add(statement& s);
+
 template <class Source, class Indices, class Boundary, bool Writable> struct permute_leaf {
     using value_type = typename Source::value_type;
     static constexpr properties traits = Source::traits | properties{};
@@ -60,8 +62,14 @@ void scatter_add(Target&& target, const I& indices, const E& e) {
             detail::make_terminal(detail::cast_leaf<element_type, detail::tree_of<const E&>>{detail::as_tree(e)}));
         detail::assign(detail::borrow_tree(target), sums);
     } else {
-        detail::assign(permute(target, indices), detail::borrow_tree(e), detail::output_op::add);
+        detail::statement s;
+        add_store(s, permute(target, indices), detail::borrow_tree(e), detail::output_op::add);
+        run_scatter_add(s);
     }
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/expr/views/permute.ipp>
+#endif

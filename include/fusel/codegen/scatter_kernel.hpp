@@ -1,0 +1,52 @@
+#pragma once
+
+#include <fusel/codegen/pass_kernel.hpp>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace fusel::detail {
+
+/// Where bins are few, indices collide. A work-group then adds in copies of the bins of its own, and last adds those to
+/// the target. Work-items share a copy only if there are too few.
+inline constexpr std::string_view scatter_skeleton = R"(
+    ${space} ${T} bins[${capacity}];
+    const index local_id = get_local_id(0), copies = ${copies};
+    const bool shared = copies < ${group};
+    for (index k = local_id; k < ${length} * copies; k += ${group}) bins[k] = 0;
+    ${barrier}
+    ${pass}
+    ${barrier}
+    for (index k = local_id; k < ${length}; k += ${group}) {
+        ${T} total = 0;
+        for (index c = 0; c < copies; ++c) total += bins[k * copies + ((c + k) & (copies - 1))];
+        if (total != 0) ${addition}
+    })";
+
+/// The kernel of a pass whose one output is an `op::add` to at most `form.local_bins` real numbers.
+FUSEL_DETAIL_COLD inline generated_kernel generate_scatter(const graph& recorded, variant form,
+                                                           const device_traits& device) {
+    const graph code = simplify(recorded);
+    const node& target = code.outputs[0];
+    const lane_layout layout = choose_layout(code, form, device, 1);
+    program_text program(device, form);
+    const accumulators none(code);
+    none.define_loops(program);
+    const std::string body = fill_holes(
+        scatter_skeleton, {{"space", device.gpu_schedule ? "local" : "private"},
+                           {"T", program.spell(target.of)},
+                           {"capacity", form.local_bins},
+                           {"group", layout.group},
+                           {"copies", concat({"min((index)", layout.group, ", (index)1 << ",
+                                              program.number(launch_number::across), ")"})},
+                           {"barrier", device.gpu_schedule ? "barrier(CLK_LOCAL_MEM_FENCE);" : ""},
+                           {"length", program.bound(target, kernel_argument::source::length)},
+                           {"pass", write_pass(program, code, layout, none, true)},
+                           {"addition", atomic_addition(device, target.of, program.data(target) + "[k]", "total")}});
+    generated_kernel kernel = std::move(program).finish("fusel_scatter_add", layout.group, body);
+    kernel.layout = layout;
+    return kernel;
+}
+
+} // namespace fusel::detail

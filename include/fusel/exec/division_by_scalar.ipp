@@ -1,0 +1,47 @@
+#pragma once
+
+#include <fusel/exec/division_by_scalar.hpp>
+
+#include <cstdint>
+
+namespace fusel::detail {
+
+/// After Granlund and Montgomery, "Division by invariant integers using multiplication" (1994), figure 4.1. Its two
+/// shifts come in one operand.
+inline constexpr builtin magic_quotient{
+    "xxx",
+    operand_rule::common,
+    result_rule::same,
+    "(((${a} - mul_hi(${a}, ${b})) >> (${c} & 1)) + mul_hi(${a}, ${b})) >> (${c} >> 1)",
+    "",
+    ""};
+inline constexpr builtin unsigned_magnitude{"x", operand_rule::common, result_rule::unsigned_same, "abs(${a})", "", ""};
+inline constexpr builtin signed_quotient{
+    "uxx", operand_rule::common, result_rule::same, "as_${T}((${b} ^ ${c}) < 0 ? -${a} : ${a})", "", ""};
+inline constexpr builtin what_remains{"xxx", operand_rule::common, result_rule::same, "${a} - ${b} * ${c}", "", ""};
+
+FUSEL_DETAIL_API node_id divide_by_scalar(array_graph& g, node_id dividend, node_id divisor, bool remainder) {
+    if (g.nodes[divisor].kind != array_op::scalar) return no_node;
+    const type of = g.nodes[divisor].of;
+    const array_graph::host_scalar given = g.scalars[g.nodes[divisor].word];
+    const std::uint64_t bits = given.bits[0] == 0 ? 1 : given.bits[0]; // as the operators take it
+    const std::uint64_t size = of == type::i64 && bits >> 63U != 0 ? 0 - bits : bits;
+    const auto length = static_cast<std::uint64_t>(std::bit_width(size - 1));
+    std::uint64_t magic = 0; // 2^64 (2^length - size) / size, bit by bit
+    for (std::uint64_t k = 0, rest = (length < 64 ? std::uint64_t{1} << length : 0) - size; k < 64; ++k) {
+        const bool goes = rest >= size - rest;
+        rest = goes ? rest - (size - rest) : 2 * rest;
+        magic = 2 * magic + (goes ? 1 : 0);
+    }
+    const auto scalar = [&](type to, std::uint64_t value, std::uint64_t which) {
+        return g.scalar(to, {type::u64, value}, given.serial ^ which << 62U);
+    };
+    const node_id factor = scalar(type::u64, magic + 1, 1),
+                  shifts = scalar(type::u64, length == 0 ? 0 : 2 * length - 1, 2), whole = scalar(of, bits, 3);
+    const node_id magnitude = of == type::i64 ? g.apply(interned<unsigned_magnitude>(), type::u64, dividend) : dividend;
+    node_id quotient = g.apply(interned<magic_quotient>(), type::u64, magnitude, factor, shifts);
+    if (of == type::i64) quotient = g.apply(interned<signed_quotient>(), of, quotient, dividend, whole);
+    return remainder ? g.apply(interned<what_remains>(), of, dividend, quotient, whole) : quotient;
+}
+
+} // namespace fusel::detail

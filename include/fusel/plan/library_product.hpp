@@ -1,0 +1,74 @@
+#pragma once
+
+#include <fusel/plan/assignments.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace fusel::detail {
+
+/// A factor as a matrix in memory.
+struct gemm_factor {
+    const array_layout* data;
+    bool by_columns;
+
+    /// A matrix that is one already is not copied.
+    gemm_factor(planner& plans, node_id id, bool may_be_cut_by_columns) : data(nullptr), by_columns(false) {
+        const array_graph& g = plans.source;
+        const shape& size = g.shape_of(id);
+        if (g.nodes[id].kind == array_op::data) {
+            data = &plans.arrays[g.nodes[id].word];
+            by_columns = g.numbers_of(id)[2] < g.numbers_of(id)[3] || data->grid.lines != size.extents[0];
+            if (!by_columns || may_be_cut_by_columns || data->home != no_part) return;
+        }
+        const line_grid grid{size.extents[0], size.extents[1], pitch_for(size.extents[1], size_of(g.nodes[id].of))};
+        std::vector<std::size_t> cuts = plans.devices.split(grid.lines, grid.length);
+        for (std::size_t& cut : cuts) cut *= grid.pitch;
+        array_layout& copy = plans.temporary(size_of(g.nodes[id].of), cuts);
+        copy.grid = grid;
+        store_node(plans, id, size, copy, {0, {static_cast<std::int64_t>(grid.pitch), 1}});
+        data = &copy;
+        by_columns = false;
+    }
+};
+
+/// The product of two matrices by another library, by rows. Each part makes the rows that it has of `a`, from a whole
+/// copy of `b`. No extent is 0.
+FUSEL_DETAIL_COLD inline void compute_by_library(planner& plans, node_id id) {
+    const array_node& product = plans.source.nodes[id];
+    const type of = product.of;
+    const gemm_factor a(plans, product.in[0], false), b(plans, product.in[1], true);
+    const std::size_t m = plans.source.shape_of(id).extents[0], n = plans.source.shape_of(id).extents[1];
+    const std::size_t k = plans.source.shape_of(product.in[0]).extents[1], pitch = pitch_for(n, size_of(of));
+    const auto first_row = [&](std::size_t d) {
+        return a.by_columns ? (d > a.data->home ? m : 0) : first_line(*a.data, d);
+    };
+    std::vector<std::size_t> cuts(plans.devices.size + 1);
+    for (std::size_t d = 0; d < cuts.size(); ++d) cuts[d] = first_row(d) * pitch;
+    const array_layout& c = plans.temporary(size_of(of), cuts);
+
+    small_vector<buffer_id> copies(plans.devices.size);
+    for (std::size_t d = 0; d < copies.size(); ++d) {
+        if (c.part_size(d) == 0) continue;
+        if (is_double_precision(of) && !plans.devices.traits(d).has_double) fail_without_double();
+        copies[d] = b.data->home == d ? b.data->handle(d) : plans.scratch(d, b.data->bytes());
+        if (b.data->home != d) plans.send(*b.data, 0, {d, copies[d], 0}, b.data->bytes());
+    }
+    plans.complete();
+    for (std::size_t d = 0; d < copies.size(); ++d) {
+        const std::size_t rows = first_row(d + 1) - first_row(d);
+        if (rows == 0) continue;
+        plans.add({.kind = step::action::call, .at = {d}, .callee = library::gemm});
+        for (const buffer_id buffer : {a.data->handle(d), copies[d], c.handle(d)})
+            plans.bind({bound_argument::source::buffer, buffer});
+        for (const std::size_t number :
+             {static_cast<std::size_t>(of), rows, n, k, a.data->grid.pitch, std::size_t{a.by_columns},
+              b.data->grid.pitch, std::size_t{b.by_columns}, pitch})
+            plans.bind({bound_argument::source::value, number});
+        plans.flush(d);
+    }
+    plans.keep(id, c, {0, {static_cast<std::int64_t>(pitch), 1}});
+}
+
+} // namespace fusel::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <fusel/codegen/scatter_kernel.hpp>
+#include <fusel/plan/pass_schedule.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace fusel::detail {
+
+/// The schedule of a pass that adds to a target by indices.
+inline void schedule_scatter(pass& s, division& work) {
+    const node& output = s.code.outputs[0];
+    const auto capacity = [&](const piece& p) {
+        return std::bit_floor(std::min(tuning::scatter_local_bytes, s.traits(p.part).local_bytes - 64) /
+                              size_of(output.of));
+    };
+    const auto bins = [&](const piece& p) { return static_cast<std::size_t>(p.bindings[output.slot].held.size()); };
+    bool collides = output.kind == op::add && !is_complex(output.of);
+    for (const piece& p : work.pieces)
+        collides = collides && bins(p) <= capacity(p) && 16 * bins(p) <= static_cast<std::size_t>(p.positions.size());
+    if (!collides) {
+        schedule_pass(s, work);
+        return;
+    }
+    for (piece& p : work.pieces) {
+        const device_traits& device = s.traits(p.part);
+        variant form = variant_for(s, p, kernel_family::scatter);
+        form.local_bins = static_cast<std::uint16_t>(capacity(p));
+        prepare(s, p, form, generate_scatter);
+        p.tiles = tile_pass(s.code, form, shape_of_piece(s, p), 0, s.effort, p.kernel->layout, device);
+        p.tiles.across = logarithm(capacity(p) / std::bit_ceil(bins(p)));
+        // Each group ends with an addition to every bin.
+        const std::size_t repaid =
+            static_cast<std::size_t>(p.positions.size()) / std::max(4 * bins(p), capacity(p) / 2);
+        p.tiles.groups = std::clamp<std::size_t>(
+            repaid, 1, std::min(p.tiles.groups, device.compute_units * tuning::gpu_reading_groups));
+    }
+    launch_all(s, work, [](std::size_t) { return scratch_use{}; });
+}
+
+} // namespace fusel::detail
