@@ -120,7 +120,8 @@ void measure(int rank, int side) {
 
 int main(int argc, char** argv) try {
     int rank = 0;
-    MPI_Init(&argc, &argv);
+    int level = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     measure(rank, argc > 1 ? std::stoi(argv[1]) : 2048);
     MPI_Finalize();

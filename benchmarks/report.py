@@ -7,13 +7,13 @@ import json
 import math
 import os
 import pathlib
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 
-ROOT = pathlib.Path(__file__).resolve().parent.parent
+HERE = pathlib.Path(__file__).resolve().parent
+FASTER = "JAX or PyTorch"
 BOTH, DOUBLE = ("float", "double"), ("double",)
 
 
@@ -51,6 +51,13 @@ TARGETS = {
         *target("five-point stencil", "fusel", 0.8, against="copy"),
         *target("seven-point stencil", "fusel", 0.65, against="copy"),
         *target("prod(A, B)", "CLBlast", 0.95),
+        *(row for work in ("softmax", "layer norm") for length in (32, 1024)
+          for row in target(f"{work} of {length}", "fusel", 0.9, against="everyday copy")),
+        *(row for work in ("softmax", "layer norm") for length in (3, 100, 5000, 131072)
+          for row in target(f"{work} of {length}", FASTER, 1)),
+        *(row for work, least in (("standardise columns", 1), ("nearest centre", 1), ("pooling", 0.9))
+          for row in target(work, FASTER, least)),
+        *target("heat step", "bare OpenCL", 1 / 1.3, against="triad of 1024"),
         *(row for work, least in (("5-point", 1.1), ("27-point", 1.1), ("power-law", 0.8))
           for row in target(f"{work} product", "cuSPARSE", least, DOUBLE)),
         *target("cg iteration at 4096²", "cuSPARSE", 1.3, DOUBLE),
@@ -65,6 +72,7 @@ TARGETS = {
     "cpu": [
         *target("triad", "OpenMP", 0.9),
         *target("dot", "OpenMP", 0.9),
+        *(row for length in (32, 1024) for row in target(f"softmax of {length}", "OpenMP", 1)),
         *target("sin times exp", "bare OpenCL", 5),
         *target("transpose", "Eigen", 0.8),
         *target("prod(A, x)", "Eigen", 0.8),
@@ -80,7 +88,10 @@ def run(program):
     with tempfile.TemporaryDirectory() as folder:
         output = pathlib.Path(folder, "results.json")
         subprocess.run([program, f"--benchmark_out={output}"], check=True, stdout=sys.stderr)
-        return json.loads(output.read_text())
+        results = json.loads(output.read_text())
+    if results["context"]["kind"] == "gpu":
+        results["benchmarks"] += json.loads(subprocess.check_output([sys.executable, HERE / "peers.py"]))
+    return results
 
 
 def figure(row):
@@ -97,7 +108,7 @@ def print_table(kind, rows):
               if not peer.startswith("fusel") and " at 2^" not in work and not any(t[2:4] == (work, peer) for t in targets) and (work, "fusel") in rows]
     for work, ours, against, peer, least in targets + others:
         mine, theirs = rows[work, ours], rows[against, peer]
-        ratio = mine["GB/s"] / theirs["GB/s"] if mine["GB/s"] else theirs["median_us"] / mine["median_us"]
+        ratio = mine["GB/s"] / theirs["GB/s"] if mine["GB/s"] and theirs["GB/s"] else theirs["median_us"] / mine["median_us"]
         verdict = "" if least is None else f"{least:.2f}" + ("" if ratio >= least else ", **missed**")
         label = work.replace("/", ", ") + ours.removeprefix("fusel")
         rival = peer if against == work else f"{peer}'s {against.split('/')[0]}"
@@ -105,25 +116,6 @@ def print_table(kind, rows):
     for work, ours, against, peer, _ in TARGETS[kind]:
         if (work, ours) not in rows or (against, peer) not in rows:
             print(f"\nUnmeasured: {work} by {ours} beside {peer}")
-
-
-def compile_seconds(compiler, source):
-    def once():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([compiler, "-std=c++20", "-O2", f"-I{ROOT}/include", "-c", "-o", "/dev/null", "-x", "c++", "-"],
-                       input=source, text=True, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    return min(once() for _ in range(3))
-
-
-def print_compile_time(compiler):
-    program = (ROOT / "README.md").read_text().split("```cpp\n")[1].split("```")[0]
-    bare = "#define CL_HPP_TARGET_OPENCL_VERSION 300\n#include <CL/opencl.hpp>\n#include <boost/proto/core.hpp>\n"
-    ours, floor = compile_seconds(compiler, program), compile_seconds(compiler, bare)
-    print(f"\nThe README's program compiles in {ours:.1f} s, {ours / floor:.1f} times the {floor:.1f} s of Proto's core "
-          "and CL/opencl.hpp alone (target: at most 3).")
 
 
 def print_first_call(program):
@@ -195,6 +187,9 @@ def main():
         work, element, contender = row["name"].split("/")[:3]
         if row.get("error_occurred"):
             failed.append((contender, f"{work}, {element}: {row['error_message']}"))
+        elif contender in ("JAX", "PyTorch"):
+            key = f"{work}/{element}", FASTER
+            rows[key] = min(row, rows.get(key, row), key=lambda r: r["median_us"])
         else:
             rows[f"{work}/{element}", contender] = row
 
@@ -205,7 +200,8 @@ def main():
     if options.first_call:
         print_first_call(options.first_call)
     if options.compiler:
-        print_compile_time(options.compiler)
+        sys.stdout.flush()
+        subprocess.run([sys.executable, HERE / "compile_time.py", options.compiler], check=True)
     for name, drawing in (("speed.svg", draw), ("sweep.svg", draw_sweep)):
         if options.charts and (chart := drawing(results["context"]["device"], rows)):
             (options.charts / name).write_text(chart)

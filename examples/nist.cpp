@@ -2,11 +2,13 @@
 // Datasets, on one device and on three, beside the certified values.
 #include <fusel/fusel.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <fstream>
 #include <iomanip>
 #include <iostream>
+#include <limits>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
@@ -64,7 +66,15 @@ std::array<double, names.size()> summarise(const fusel::vector<double>& y) {
             fusel::dot(slice(deviation, 0, n - 1), slice(deviation, 1, n)) / squares};
 }
 
-/// Whether every certified value is met to 12 digits.
+/// Reading a value rounds it to a `double`, which moves its deviation by up to an ulp of the mean. This is the error that
+/// each statistic may then have, or that of 12 digits if it is more.
+std::array<double, names.size()> tolerances(const std::array<double, names.size()>& found) {
+    const double rounding = std::numeric_limits<double>::epsilon() * std::abs(found[0]);
+    return {1e-12 * std::max(std::abs(found[0]), found[1]), std::max(1e-12 * found[1], rounding),
+            std::max(1e-12, 2 * rounding / found[1])};
+}
+
+/// Whether every certified value is there, and is met as far as the data allows.
 bool report(const std::string& path, const data_set& set, const fusel::context& ctx) {
     std::cout << path << " on " << ctx.size() << (ctx.size() == 1 ? " device\n" : " devices\n");
     const auto found = summarise(fusel::vector<double>(ctx, set.values));
@@ -75,8 +85,11 @@ bool report(const std::string& path, const data_set& set, const fusel::context& 
             const double error = std::abs(found.at(k) - *certified) / (*certified == 0 ? 1 : std::abs(*certified));
             std::cout << " (certified " << *certified << ": " << std::floor(-std::log10(std::max(error, 1e-15)))
                       << " digits)";
-            met = met && error <= 1e-12;
-        }
+            met = met && std::abs(found.at(k) - *certified) <= tolerances(found).at(k);
+} else {
+std::cout << " (not checked: no line has the label '" << labels.at(k) << "')";
+met = false;
+}
         std::cout << '\n';
     }
     return met;

@@ -90,6 +90,18 @@ if(TARGET fusel::clblast)
   add_lone_suite(interop/clblast fusel::clblast without_clblast)
 endif()
 
+# A share of the suites, and the runtime, under AddressSanitizer and UndefinedBehaviorSanitizer.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  add_executable(sanitized_tests ${PROJECT_SOURCE_DIR}/cmake/fusel-implementation.cpp exec/overlap_test.cpp expr/lifetime_test.cpp
+                                 runtime/memory_test.cpp)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/cmake/fusel-implementation.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_target_properties(sanitized_tests PROPERTIES UNITY_BUILD ON)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(sanitized_tests PRIVATE ${sanitizers})
+  target_link_libraries(sanitized_tests PRIVATE fusel_test_support fusel_test_main fusel_test_runner ${sanitizers})
+  add_suite_test(sanitized gpu "" sanitized_tests)
+endif()
+
 # What only whole processes show. Each script gets the programs' folder and a scratch folder of its own.
 add_executable(statements programs/statements.cpp)
 add_executable(own_settings programs/own_settings.cpp)

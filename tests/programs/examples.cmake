@@ -25,6 +25,13 @@ file(WRITE ${SCRATCH}/comma.dat "${header}1,5\n${pairs}")
 expect(1 "line 6: '1,5' is not one number" ${EXAMPLES}/nist comma.dat)
 file(WRITE ${SCRATCH}/short.dat "${header}${pairs}")
 expect(1 "it has 100 values" ${EXAMPLES}/nist short.dat)
+string(REPLACE "ybar:" "is" unlabelled "${header}")
+file(WRITE ${SCRATCH}/unlabelled.dat "${unlabelled}10000002\n${pairs}")
+expect(1 "not checked: no line has the label 'ybar:'" ${EXAMPLES}/nist unlabelled.dat)
+# No double holds these values, so only eight digits of their deviation can be had.
+string(REPEAT "10000000.1\n10000000.3\n" 500 tenths)
+file(WRITE ${SCRATCH}/tenths.dat "ybar: 10000000.2\nDeviation s: 0.1\nr(1): -0.999\n---\n10000000.2\n${tenths}")
+expect(0 "certified 0.1: 8 digits" ${EXAMPLES}/nist tenths.dat)
 expect(1 "cannot open" ${EXAMPLES}/nist absent.dat)
 
 finish()

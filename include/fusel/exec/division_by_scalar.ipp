@@ -2,6 +2,7 @@
 
 #include <fusel/exec/division_by_scalar.hpp>
 
+#include <bit>
 #include <cstdint>
 
 namespace fusel::detail {
