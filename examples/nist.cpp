@@ -66,8 +66,8 @@ std::array<double, names.size()> summarise(const fusel::vector<double>& y) {
             fusel::dot(slice(deviation, 0, n - 1), slice(deviation, 1, n)) / squares};
 }
 
-/// Reading a value rounds it to a `double`, which moves its deviation by up to an ulp of the mean. This is the error that
-/// each statistic may then have, or that of 12 digits if it is more.
+/// Reading a value rounds it to a `double`, which moves its deviation by up to an ulp of the mean. This is the error
+/// that each statistic may then have, or that of 12 digits if it is more.
 std::array<double, names.size()> tolerances(const std::array<double, names.size()>& found) {
     const double rounding = std::numeric_limits<double>::epsilon() * std::abs(found[0]);
     return {1e-12 * std::max(std::abs(found[0]), found[1]), std::max(1e-12 * found[1], rounding),
@@ -86,10 +86,10 @@ bool report(const std::string& path, const data_set& set, const fusel::context& 
             std::cout << " (certified " << *certified << ": " << std::floor(-std::log10(std::max(error, 1e-15)))
                       << " digits)";
             met = met && std::abs(found.at(k) - *certified) <= tolerances(found).at(k);
-} else {
-std::cout << " (not checked: no line has the label '" << labels.at(k) << "')";
-met = false;
-}
+        } else {
+            std::cout << " (not checked: no line has the label '" << labels.at(k) << "')";
+            met = false;
+        }
         std::cout << '\n';
     }
     return met;

@@ -4,7 +4,10 @@
 // fusel::compiled does both.
 
 #ifndef FUSEL_COMPILED
+#ifdef FUSEL_DETAIL_API
 #error "<fusel/implementation.hpp> is for programs that define FUSEL_COMPILED in every source file"
+#endif
+#define FUSEL_COMPILED
 #endif
 
 #include <fusel/base/push_macros.inc>

@@ -114,9 +114,11 @@ TEST_CASE("an iteration exchanges its boundary, and a statement's reductions sha
         const auto a = grid_matrix<double>(side).on(ctx);
         fusel::vector<double> p(ctx, side * side, 1), q = p;
         fusel::scalar<double> pq(ctx), top(ctx);
+        const auto step = std::tuple(a * p, fusel::lazy::dot(p, a * p), fusel::lazy::max(p));
+        fusel::tie(q, pq, top) = step; // the ranks agree on each build
         const std::size_t bytes = ctx.stats().bytes_exchanged;
         const int before = collectives;
-        fusel::tie(q, pq, top) = std::tuple(a * p, fusel::lazy::dot(p, a * p), fusel::lazy::max(p));
+        fusel::tie(q, pq, top) = step;
         CHECK(collectives - before == (ctx.size() > 1 ? 1 : 0));
         const std::size_t moved = ctx.stats().bytes_exchanged - bytes;
         CHECK(pq.get() == 4.0 * side);

@@ -10,24 +10,20 @@ endforeach()
 set(root ${SCRATCH}/vcpkg)
 file(COPY ${VCPKG_ROOT}/scripts ${VCPKG_ROOT}/triplets DESTINATION ${root})
 file(TOUCH ${root}/.vcpkg-root)
-file(MAKE_DIRECTORY ${root}/ports)
+file(MAKE_DIRECTORY ${root}/ports ${SCRATCH}/cache)
 
 expect(0 ".*" cp -RP ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/cmake ${SOURCE}/include ${SCRATCH})
-set(vcpkg VCPKG_FORCE_SYSTEM_BINARIES=1 VCPKG_DISABLE_METRICS=1 VCPKG_ROOT=${root} ${VCPKG}
+set(vcpkg VCPKG_FORCE_SYSTEM_BINARIES=1 VCPKG_DISABLE_METRICS=1 VCPKG_ROOT=${root}
+          VCPKG_DEFAULT_BINARY_CACHE=${SCRATCH}/cache ${VCPKG}
           --overlay-ports=${SCRATCH}/cmake/ports --overlay-ports=${SCRATCH}/ports)
-set(install install "fusel[fft]" --no-downloads --binarysource=clear --enforce-port-checks)
+set(install install "fusel[fft]" --no-downloads --enforce-port-checks)
 
-# The key of the binary cache must follow the source.
-set(key_file ${root}/installed/x64-linux/share/fusel/vcpkg_abi_info.txt)
+# The binary cache must not give the headers from before a change.
 expect(0 "find_package\\(fusel CONFIG REQUIRED\\)" ${vcpkg} ${install})
-file(READ ${key_file} first_key)
 expect(0 ".*" ${vcpkg} remove fusel)
 file(APPEND ${SCRATCH}/include/fusel/fusel.hpp "// changed\n")
 expect(0 ".*" ${vcpkg} ${install})
-file(READ ${key_file} second_key)
-if(first_key STREQUAL second_key)
-  fail("vcpkg's cache would give the old headers")
-endif()
+expect(0 "// changed" ${CMAKE_COMMAND} -E cat ${root}/installed/x64-linux/include/fusel/fusel.hpp)
 
 expect(0 ".*" ${vcpkg} format-manifest cmake/ports/fusel/vcpkg.json)
 expect(0 "^$" diff ${SOURCE}/cmake/ports/fusel/vcpkg.json cmake/ports/fusel/vcpkg.json)

@@ -5,7 +5,7 @@ expect(0 "All tests passed" ${PROGRAMS}/fusel_tests [nvidia])
 file(GLOB kernels ${SCRATCH}/*.cl)
 find_program(ptxas ptxas)
 foreach(kernel IN LISTS kernels)
-  expect(0 ".*" ${CLANG} -x cl -cl-std=CL1.2 -w -O2 --target=nvptx64-nvidia-cuda -march=sm_50 -Xclang -target-feature -Xclang +ptx63
+  expect(0 ".*" ${CLANG} -x cl -cl-std=CL1.2 -Dasm=__asm__ -w -O2 --target=nvptx64-nvidia-cuda -march=sm_50 -Xclang -target-feature -Xclang +ptx63
          -nogpulib -S ${kernel} -o kernel.ptx)
   file(READ ${SCRATCH}/kernel.ptx text)
   string(APPEND all "${text}")

@@ -122,11 +122,11 @@ template <detail::sortable X, detail::order_on<value_t<X>> Less = std::less<>> v
 
 template <expression X, class... Less>
     requires(!detail::sortable<X>)
-void sort(X&&, const Less&...) FUSEL_DETAIL_REFUSED("only a writable vector, or a view of one axis, can be sorted")
+void sort(X&&, const Less&...) FUSEL_DETAIL_REFUSED("only a writable vector, or a view of one axis, can be sorted");
 
-    /// Sorts `keys` as `sort` does, and moves each value with its key. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::sortable Keys, detail::sortable Values, detail::order_on<value_t<Keys>> Less = std::less<>>
-    void sort_by_key(Keys&& keys, Values&& values, const Less& less = {}) {
+/// Sorts `keys` as `sort` does, and moves each value with its key. Throws `size_mismatch` or `context_mismatch`.
+template <detail::sortable Keys, detail::sortable Values, detail::order_on<value_t<Keys>> Less = std::less<>>
+void sort_by_key(Keys&& keys, Values&& values, const Less& less = {}) {
     detail::sort_pairs(detail::borrow_tree(keys), detail::order_of<value_t<Keys>>(less), detail::borrow_tree(values));
 }
 

@@ -29,11 +29,11 @@
 #define FUSEL_DETAIL_VISIBLE
 #endif
 
-// Follows the declaration of what is a mistake to call, and has the compiler's first line say why.
-#if defined(__cpp_deleted_function)
+// Follows the name of what is a mistake to call, on the same line, and has the compiler say why.
+#if defined(__cpp_deleted_function) && defined(__clang__)
 #define FUSEL_DETAIL_REFUSED(reason)                                                                                   \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wc++26-extensions\"") = delete (reason);         \
-    _Pragma("GCC diagnostic pop")
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc++26-extensions\"") =                      \
+        delete (reason)_Pragma("clang diagnostic pop")
 #else
-#define FUSEL_DETAIL_REFUSED(reason) = delete;
+#define FUSEL_DETAIL_REFUSED(reason) = delete
 #endif

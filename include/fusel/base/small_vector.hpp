@@ -64,7 +64,8 @@ public:
     [[nodiscard]] T* begin() const { return data(); }
     [[nodiscard]] T* end() const { return data() + size_; }
     [[nodiscard]] T& back() const { return data()[size_ - 1]; }
-    T& operator[](std::size_t k) const { return data()[k]; }
+    T& operator[](std::size_t k) { return data()[k]; }
+    const T& operator[](std::size_t k) const { return data()[k]; }
 
     /// Adds `count` elements that are not set, and returns the first.
     T* extend(std::size_t count) {

@@ -115,11 +115,9 @@ public:
 
     template <operand E>
         requires(!detail::assignable_to<E, as_target>)
-    matrix& operator=(const E&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost")
+    matrix& operator=(const E&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
 
-        void swap(matrix& other) noexcept {
-        data_.swap(other.data_);
-    }
+    void swap(matrix& other) noexcept { data_.swap(other.data_); }
     friend void swap(matrix& a, matrix& b) noexcept { a.swap(b); }
 
     /// Keeps the elements that both shapes have, and gives the others the value. Throws `size_mismatch` if wrapped.

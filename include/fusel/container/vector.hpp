@@ -136,15 +136,13 @@ public:
 
     template <host_range R>
         requires(!operand<R>)
-    vector& operator=(const R&) FUSEL_DETAIL_REFUSED("a host container is no expression: use fusel::copy(from, to)")
+    vector& operator=(const R&) FUSEL_DETAIL_REFUSED("a host container is no expression: use fusel::copy(from, to)");
 
-        template <operand E>
+    template <operand E>
         requires(!detail::assignable_to<E, as_target>)
-    vector& operator=(const E&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost")
+    vector& operator=(const E&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
 
-        void swap(vector& other) noexcept {
-        data_.swap(other.data_);
-    }
+    void swap(vector& other) noexcept { data_.swap(other.data_); }
     friend void swap(vector& a, vector& b) noexcept { a.swap(b); }
 
     /// Keeps the front, and gives any new elements the value. Throws `size_mismatch` for a wrapped buffer.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/exec/statement.hpp>
+#include <fusel/exec/statement_class.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/exec/statement.hpp>
+#include <fusel/exec/statement_class.hpp>
 #include <fusel/runtime/block.hpp>
 #include <fusel/runtime/exchange.hpp>
 
@@ -94,7 +94,8 @@ private:
         return {argument.from == bound_argument::source::epoch ? epoch : argument.bits};
     }
 
-    FUSEL_DETAIL_APART cl::Buffer make_table(const step& next, const part& where, std::size_t epoch) const {
+    [[nodiscard]] FUSEL_DETAIL_APART cl::Buffer make_table(const step& next, const part& where,
+                                                           std::size_t epoch) const {
         small_vector<element_bits, 256> entries;
         for (std::size_t k = 0; k < next.argument_count; ++k)
             if (next.kernel->arguments[k].in_table) entries.push_back(value_of(plan_.arguments_of(next)[k], epoch));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/base/small_vector.hpp>
-#include <fusel/exec/statement.hpp>
+#include <fusel/exec/statement_class.hpp>
 #include <fusel/runtime/block.hpp>
 
 #include <algorithm>

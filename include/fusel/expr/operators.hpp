@@ -95,18 +95,18 @@ template <const builtin& Row, class Target, class Source> void update(Target& ta
     template <class A, class B> requires detail::applies<detail::rows::row, A, B> \
     [[nodiscard]] auto operator symbol(A&& a, B&& b) { return detail::apply<detail::rows::row>(std::forward<A>(a), std::forward<B>(b)); } \
     template <class A, class B> requires detail::misapplies<detail::rows::row, A, B> \
-    void operator symbol(A&&, B&&) FUSEL_DETAIL_REFUSED("not defined for these element types, ranks or components; keepdims keeps the rank of a reduction") \
+    void operator symbol(A&&, B&&) FUSEL_DETAIL_REFUSED("not defined for these element types, ranks or components; keepdims keeps the rank of a reduction"); \
     template <class A, class B> requires detail::mixes_host_container<A, B> \
-    void operator symbol(A&&, B&&) FUSEL_DETAIL_REFUSED("a host container is no operand: copy it to a fusel::vector")
+    void operator symbol(A&&, B&&) FUSEL_DETAIL_REFUSED("a host container is no operand: copy it to a fusel::vector");
 
 #define FUSEL_DETAIL_COMPOUND(symbol, assignment, row) \
     FUSEL_DETAIL_BINARY(symbol, row) \
     template <class A, class B> requires detail::updates<detail::rows::row, A, B> \
     A&& operator assignment(A&& a, B&& b) { detail::update<detail::rows::row>(a, std::forward<B>(b)); return std::forward<A>(a); } \
     template <expression A, class B> requires (operand<B> && !detail::updates<detail::rows::row, A, B>) \
-    void operator assignment(A&&, B&&) FUSEL_DETAIL_REFUSED("the target is read-only, or cannot take this result") \
+    void operator assignment(A&&, B&&) FUSEL_DETAIL_REFUSED("the target is read-only, or cannot take this result"); \
     template <element A, expression B> \
-    void operator assignment(A&, B&&) FUSEL_DETAIL_REFUSED("a host number cannot take an expression: in a traced function, declare it as fusel::symbolic<T>")
+    void operator assignment(A&, B&&) FUSEL_DETAIL_REFUSED("a host number cannot take an expression: in a traced function, declare it as fusel::symbolic<T>");
 
 #define FUSEL_DETAIL_UNARY(symbol, row) \
     template <class A> requires detail::applies<detail::rows::row, A> \

@@ -66,14 +66,10 @@ public:
 
     explicit symbolic(detail::symbol_leaf<T> leaf) : leaf_(leaf) {}
 
-    operator double() const FUSEL_DETAIL_REFUSED("a symbolic value is no host number: call exp(a), not std::exp(a), "
-                                                 "and declare variables as auto or fusel::symbolic<T>")
+    operator double() const FUSEL_DETAIL_REFUSED("no host number: call exp(a), not std::exp(a); keep it as auto");
 
-        // A template, so that asking whether something is an operand tries no conversion, which would ask again.
-        template <std::same_as<symbolic> Self>
-        friend detail::symbol_leaf<T> leaf_of(const Self& x) {
-        return x.leaf_;
-    }
+    // A template, so that asking whether something is an operand tries no conversion, which would ask again.
+    template <std::same_as<symbolic> Self> friend detail::symbol_leaf<T> leaf_of(const Self& x) { return x.leaf_; }
 
 private:
     detail::symbol_leaf<T> leaf_;

@@ -19,7 +19,7 @@ namespace fusel {
 
 /// The base of all containers and expressions; through it, a call finds fusel's functions.
 struct expression_base {
-    explicit operator bool() const FUSEL_DETAIL_REFUSED("an expression is no condition: use all_of, any_of or where")
+    explicit operator bool() const FUSEL_DETAIL_REFUSED("an expression is no condition: use all_of, any_of or where");
 };
 
 namespace detail {
@@ -100,8 +100,8 @@ public:
 
     /// Writes through a view. Throws `size_mismatch` or `context_mismatch`.
     template <class Source>
-        requires writable && tree_operations<tree>::template
-    accepts<Source> tree& operator=(Source&& source) {
+        requires(writable && tree_operations<tree>::template accepts<Source>)
+    tree& operator=(Source&& source) {
         tree_operations<tree>::assign(*this, std::forward<Source>(source));
         return *this;
     }
@@ -124,21 +124,18 @@ public:
     }
 
     template <class Source>
-        requires writable && tree_operations<tree>::template
-                         refuses<Source> tree& operator=(Source&&)
-                             FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost")
+        requires(writable && tree_operations<tree>::template refuses<Source>)
+    tree& operator=(Source&&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
 
-                                 template <class Source>
-                     requires(!writable)
-                 tree& operator=(Source&&)
-                     FUSEL_DETAIL_REFUSED("this expression is read-only: a formula, a shift, or a view of const data")
+    template <class Source>
+        requires(!writable)
+    tree& operator=(Source&&) FUSEL_DETAIL_REFUSED("this is read-only: a formula, a shift, or a view of const data");
 
-                 // NOLINTEND(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*,
-                 // *-exception-escape)
+    // NOLINTEND(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*, *-exception-escape)
 
-                 /// The number of elements.
-                 [[nodiscard]] std::size_t size() const
-                     requires(traits.rank > 0)
+    /// The number of elements.
+    [[nodiscard]] std::size_t size() const
+        requires(traits.rank > 0)
     {
         return tree_operations<tree>::shape_of(*this).count();
     }

@@ -22,14 +22,14 @@ struct properties {
     /// The properties of an operation on both. Whether that is weak is for the operation to say.
     friend constexpr properties operator|(properties a, properties b) {
         const auto fit = [](std::size_t x, std::size_t y) { return x == 0 || y == 0 || x == y; };
-        const bool elastic = (a.elastic || b.elastic) && (a.elastic || a.rank == 0) && (b.elastic || b.rank == 0);
-        if (a.elastic && !elastic) a.rank = 0;
-        if (b.elastic && !elastic) b.rank = 0;
+        const bool stays_elastic = (a.elastic || b.elastic) && (a.elastic || a.rank == 0) && (b.elastic || b.rank == 0);
+        if (a.elastic && !stays_elastic) a.rank = 0;
+        if (b.elastic && !stays_elastic) b.rank = 0;
         properties both{std::max(a.rank, b.rank), std::max(a.components, b.components), false,
                         a.symbolic || b.symbolic};
         both.valid = a.valid && b.valid && fit(a.rank, b.rank) && fit(a.components, b.components) &&
                      (!both.symbolic || both.rank + both.components == 0);
-        both.elastic = elastic;
+        both.elastic = stays_elastic;
         return both;
     }
 };

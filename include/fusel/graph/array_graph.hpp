@@ -73,14 +73,14 @@ struct array_node {
 };
 
 /// What a statement does with a value.
-enum class output_op : std::uint32_t {
-    store,          ///< without a target, for the host
-    add,            ///< atomically
-    scan,           ///< by the `function` in `word`; exclusive if `extra` is a start
-    segmented_scan, ///< the same, starting anew wherever `extra` is true
-    compact,        ///< keeps the elements where `extra` is true
-    sort,           ///< sorts each part of the target, and of `value` with it, by the `function` in `word`
-    merge,          ///< merges the sorted runs of some parts
+enum class output_op : std::uint32_t { // NOLINT(*-enum-size): an output is hashed as words, and has no padding
+    store,                             ///< without a target, for the host
+    add,                               ///< atomically
+    scan,                              ///< by the `function` in `word`; exclusive if `extra` is a start
+    segmented_scan,                    ///< the same, starting anew wherever `extra` is true
+    compact,                           ///< keeps the elements where `extra` is true
+    sort,  ///< sorts each part of the target, and of `value` with it, by the `function` in `word`
+    merge, ///< merges the sorted runs of some parts
 };
 
 struct array_output {

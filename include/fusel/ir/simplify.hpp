@@ -4,6 +4,7 @@
 #include <fusel/base/text.hpp>
 #include <fusel/ir/function.hpp>
 #include <fusel/ir/graph.hpp>
+#include <utility>
 
 namespace fusel::detail {
 

@@ -199,11 +199,10 @@ private:
 };
 
 template <operand X, floating_element T>
-void operator*(const X&, const sparse_matrix<T>&)
-    FUSEL_DETAIL_REFUSED("a sparse matrix only multiplies a vector on its right")
+void operator*(const X&, const sparse_matrix<T>&) FUSEL_DETAIL_REFUSED("a sparse matrix only multiplies as A * x");
 
-    /// The same as `a * x`.
-    template <floating_element T, array_expression X>
+/// The same as `a * x`.
+template <floating_element T, array_expression X>
     requires(rank_of<X> == 1)
 [[nodiscard]] auto prod(const sparse_matrix<T>& a, X&& x) {
     return a * std::forward<X>(x);

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace fusel::detail {
 
@@ -28,6 +29,10 @@ inline product_layout choose_product_layout(std::size_t m, std::size_t n, std::s
         across = std::min({wide_n / (packs * width), std::size_t{16}, group});
         rows = std::clamp<std::size_t>(wide_m * across / tuning::least_product_group, 1, std::min(patch, wide_m));
         down = std::min({wide_m / rows, group / across, std::size_t{128}});
+        if (down * across == 2) { // PoCL 3.1 aborts on this kernel in a group of two
+            rows *= std::exchange(down, 1);
+            packs *= std::exchange(across, 1);
+        }
         // The terms that are on their way wait in registers.
         const std::size_t lines = down * rows + across * packs * width;
         while (

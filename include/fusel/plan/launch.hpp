@@ -142,7 +142,8 @@ FUSEL_DETAIL_APART inline void launch(const pass& s, const piece& p, const scrat
                 .workspace = scratch.workspace,
                 .workspace_bytes = scratch.workspace_bytes});
     for (const kernel_argument& argument : p.kernel->arguments)
-        s.out->bind(packed.takes(argument) ? packed.argument_for(argument) : argument_for(argument, s, p, scratch));
+        s.out->bind(packed_buffers::takes(argument) ? packed.argument_for(argument)
+                                                    : argument_for(argument, s, p, scratch));
     packed.unpack();
 }
 

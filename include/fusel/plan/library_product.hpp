@@ -10,11 +10,11 @@ namespace fusel::detail {
 
 /// A factor as a matrix in memory.
 struct gemm_factor {
-    const array_layout* data;
-    bool by_columns;
+    const array_layout* data = nullptr;
+    bool by_columns = false;
 
     /// A matrix that is one already is not copied.
-    gemm_factor(planner& plans, node_id id, bool may_be_cut_by_columns) : data(nullptr), by_columns(false) {
+    gemm_factor(planner& plans, node_id id, bool may_be_cut_by_columns) {
         const array_graph& g = plans.source;
         const shape& size = g.shape_of(id);
         if (g.nodes[id].kind == array_op::data) {

@@ -52,7 +52,7 @@ public:
     selector(constant fixed);
     template <std::predicate<const cl::Device&> Predicate>
     selector(Predicate matches, std::string description = "a predicate")
-        : select_([matches](const detail::device_list& offered) mutable {
+        : select_([matches = std::move(matches)](const detail::device_list& offered) mutable {
               detail::device_list kept;
               for (const cl::Device& device : offered)
                   if (matches(device)) kept.push_back(device);

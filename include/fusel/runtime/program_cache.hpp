@@ -23,7 +23,8 @@ public:
         : context_(std::move(context)), device_(std::move(device)), counts_(counts) {
         if (device_() == nullptr) return;
         const auto config = device_property<cl_device_fp_config>(device_, CL_DEVICE_SINGLE_FP_CONFIG);
-        if ((config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+        constexpr cl_device_fp_config rounds_correctly = 1U << 7; // headers for OpenCL 1.1 have no name for it
+        if ((config & rounds_correctly) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
 
     /// A new kernel object. `subject` is what a `build_error` says could not be built.

@@ -27,7 +27,7 @@ struct sell_runs {
     sell_runs() = default;
 
     /// It interleaves on a GPU, unless that would add a quarter in padding.
-    sell_runs(small_vector<interval> items, const device_traits& device) : runs(std::move(items)) {
+    sell_runs(const small_vector<interval>& items, const device_traits& device) : runs(items) {
         cut_slices(0);
         const std::size_t unpadded = slots();
         if (device.gpu_schedule) cut_slices(logarithm(tuning::sell_height));
@@ -111,7 +111,7 @@ struct split_rows {
             const index_list places = places_by_length(pieces);
             small_vector<interval> sorted(pieces.size());
             for (std::size_t k = 0; k < pieces.size(); ++k) sorted[place_at(places[k])] = pieces[k];
-            stages.push_back({{std::move(sorted), device}, std::exchange(terms, {})});
+            stages.push_back({{sorted, device}, std::exchange(terms, {})});
 
             std::size_t piece = 0, still_open = 0;
             for (std::size_t k = 0; k < open.size(); ++k) {

@@ -133,7 +133,7 @@ private:
 
     std::vector<sparse_stage> plan_stages(sell_runs whole, const device_traits& device, index_list& sums) const {
         if (!is_split) return {{std::move(whole)}};
-        split_rows pieces(std::move(whole.runs), device);
+        split_rows pieces(whole.runs, device);
         sums = std::move(pieces.totals);
         return std::move(pieces.stages);
     }
@@ -151,7 +151,7 @@ private:
                        found = std::find(csr.columns.begin() + runs[r].begin, last, row);
             if (place_at(row) < cols()) own.diagonal.push_back(found == last ? -1 : found - csr.columns.begin());
         }
-        own.entries = sell_runs(std::move(runs), device);
+        own.entries = sell_runs(runs, device);
         own.ghosts = localize_columns(
             {csr.columns.begin() + own.row_starts.front(), csr.columns.begin() + own.row_starts.back()},
             {static_cast<std::int64_t>(column_cuts[d]), static_cast<std::int64_t>(column_cuts[d + 1])});

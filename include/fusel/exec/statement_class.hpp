@@ -1,0 +1,61 @@
+#pragma once
+
+// For the headers that `statement.ipp` is made of. All others include `statement.hpp`.
+
+#include <fusel/exec/library_call.hpp>
+#include <fusel/graph/array_graph.hpp>
+#include <fusel/plan/rules.hpp>
+#include <fusel/runtime/storage.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace fusel::detail {
+
+/// Neighbouring bytes of a storage, which the host can reach without a kernel.
+struct byte_range {
+    const storage* data = nullptr;
+    std::size_t first = 0;
+    bool by_lines = false; ///< they are all of a padded matrix, and neighbours only within a line
+};
+
+/// An array graph, and the data of one run. That must outlive it.
+class statement : public array_graph {
+public:
+    context_state* ctx = nullptr;
+    std::size_t component = 0; ///< of the multivectors, for the nodes that are added next
+    planning_rules rules;
+    std::array<library_function, 2> libraries{}; ///< by `library`
+    small_vector<const storage*, 128> arrays;
+    small_vector<std::uint64_t, 64> results; ///< what the outputs without a target gave; single values take two each
+
+    statement();
+    statement(const statement&) = delete;
+    statement& operator=(const statement&) = delete;
+    ~statement();
+
+    /// Throws `context_mismatch`.
+    void join(context_state* other);
+    std::size_t number_of(const storage& data);
+
+    /// A vector's memory, as elements of `bytes`. Throws `invalid_argument` unless each part holds a whole number.
+    node_id elements(const storage& data, type of, std::size_t bytes);
+    node_id elements(const storage& data, type of) { return elements(data, of, size_of(of)); }
+    node_id lines(const storage& data, type of, bool by_columns);
+    /// Element `i`, or a device scalar's value for -1.
+    node_id single(const storage& data, type of, std::int64_t i = -1);
+    node_id pointer(const storage& data, type of);
+
+    /// No data unless a node's elements lie side by side, row by row.
+    [[nodiscard]] byte_range bytes_of(node_id id) const;
+    /// The storage whose elements are just those of a node; null if there is none.
+    [[nodiscard]] const storage* whole_storage(node_id id) const;
+
+    void store(node_id target, node_id value) { add_output({output_op::store, target, value}); }
+
+    /// Runs the outputs so that every load sees the data as it was before. It waits only for results.
+    void run();
+};
+
+} // namespace fusel::detail
