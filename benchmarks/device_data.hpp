@@ -29,7 +29,7 @@ template <class T> struct device_data {
 /// Enters a contender whose `prepare` takes the data and gives what one run does. The results are the data's
 /// `values` if the run sets those, else its `out`.
 template <class T, class Prepare>
-void enter_prepared(const std::string& name, const std::string& contender, unsigned inputs, Prepare prepare,
+void enter_prepared(const std::string& name, const std::string& contender, unsigned inputs, const Prepare& prepare,
                     const fusel::context& ctx = {}) {
     enter(name, contender, [=](std::size_t n) {
         const auto d = std::make_shared<device_data<T>>(ctx, n, inputs);
@@ -40,6 +40,6 @@ void enter_prepared(const std::string& name, const std::string& contender, unsig
 }
 
 /// Enters fusel, with a run that needs no preparing.
-template <class T, class Run> void enter_fusel(const std::string& name, unsigned inputs, Run run) {
+template <class T, class Run> void enter_fusel(const std::string& name, unsigned inputs, const Run& run) {
     enter_prepared<T>(of<T>(name), "fusel", inputs, [run](device_data<T>& d) { return [run, &d] { run(d); }; });
 }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): a shared library has it
 decltype(0.5 * std::declval<const fusel::vector<double>&>()) half_of(const fusel::vector<double>& v);
 
 namespace {

@@ -78,7 +78,7 @@ inline std::vector<std::size_t> awkward_sizes() {
                      2049, 4095, 4096, 4097, 6144, 8191, 8193, 32767, 32768, 32769, 100003});
 }
 
-template <class F> auto tabulate(std::size_t n, F element) {
+template <class F> auto tabulate(std::size_t n, F&& element) {
     std::vector<decltype(element(n))> values(n);
     for (std::size_t i = 0; i < n; ++i) values[i] = element(i);
     return values;

@@ -59,7 +59,7 @@ class trace_memory {
 public:
     trace_memory();
 
-    template <class... P, class Trace> const function* find(Trace run) const {
+    template <class... P, class Trace> [[nodiscard]] const function* find(Trace run) const {
         const function* traced = nullptr;
         return find({parameter_code<P>...}, traced, [&] { traced = run(); });
     }

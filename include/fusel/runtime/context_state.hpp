@@ -77,8 +77,10 @@ struct context_state : std::enable_shared_from_this<context_state> {
     /// Ends a call that waited for this process's devices, and that the others need not make.
     void after_own_wait() {
         if (!network) after_wait();
+        std::string first;
         for (const auto& p : parts)
-            if (const std::string fault = p->take_own_fault(); !fault.empty()) fail<out_of_range>({fault});
+            if (std::string fault = p->take_own_fault(); first.empty()) first = std::move(fault);
+        if (!first.empty()) fail<out_of_range>({first});
     }
 
     /// Ends every other call that waited. Throws `out_of_range` if a kernel has met a bad index.
