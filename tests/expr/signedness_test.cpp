@@ -80,3 +80,11 @@ TEMPLATE_TEST_CASE("integers of 64 bits are divided exactly by any host scalar",
         });
     }
 }
+
+TEST_CASE("an unsigned distance of 2^63 or more is no negative one") {
+    const fusel::vector<int> x(each_context(), {1, 2, 3, 4, 5, 6, 7});
+    constexpr std::uint64_t far = UINT64_MAX; // 1, modulo 7
+    check_elements(shift(x, far), std::vector(7, 0));
+    check_elements(shift(x, far, fusel::boundary::clamp), std::vector(7, 7));
+    check_elements(shift(x, {far}, fusel::boundary::periodic), std::vector{2, 3, 4, 5, 6, 7, 1});
+}

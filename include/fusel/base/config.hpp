@@ -29,6 +29,9 @@
 #define FUSEL_DETAIL_VISIBLE
 #endif
 
+// Applies a macro to each of C++'s compound assignments.
+#define FUSEL_DETAIL_EACH_COMPOUND(X) X(+=) X(-=) X(*=) X(/=) X(%=) X(&=) X(|=) X(^=) X(<<=) X(>>=)
+
 // Follows the name of what is a mistake to call, on the same line, and has the compiler say why.
 #if defined(__cpp_deleted_function) && defined(__clang__)
 #define FUSEL_DETAIL_REFUSED(reason)                                                                                   \

@@ -74,16 +74,7 @@ public:
         x assignment y;                                                                                                \
         return *this = x;                                                                                              \
     }
-    FUSEL_DETAIL_UPDATE(+=)
-    FUSEL_DETAIL_UPDATE(-=)
-    FUSEL_DETAIL_UPDATE(*=)
-    FUSEL_DETAIL_UPDATE(/=)
-    FUSEL_DETAIL_UPDATE(%=)
-    FUSEL_DETAIL_UPDATE(&=)
-    FUSEL_DETAIL_UPDATE(|=)
-    FUSEL_DETAIL_UPDATE(^=)
-    FUSEL_DETAIL_UPDATE(<<=)
-    FUSEL_DETAIL_UPDATE(>>=)
+    FUSEL_DETAIL_EACH_COMPOUND(FUSEL_DETAIL_UPDATE)
 #undef FUSEL_DETAIL_UPDATE
 
     // NOLINTNEXTLINE(*-noexcept-swap, *-exception-escape): it transfers

@@ -61,16 +61,7 @@ public:
         number x = get();                                                                                              \
         return *this = (x assignment y);                                                                               \
     }
-    FUSEL_DETAIL_UPDATE(+=)
-    FUSEL_DETAIL_UPDATE(-=)
-    FUSEL_DETAIL_UPDATE(*=)
-    FUSEL_DETAIL_UPDATE(/=)
-    FUSEL_DETAIL_UPDATE(%=)
-    FUSEL_DETAIL_UPDATE(&=)
-    FUSEL_DETAIL_UPDATE(|=)
-    FUSEL_DETAIL_UPDATE(^=)
-    FUSEL_DETAIL_UPDATE(<<=)
-    FUSEL_DETAIL_UPDATE(>>=)
+    FUSEL_DETAIL_EACH_COMPOUND(FUSEL_DETAIL_UPDATE)
 #undef FUSEL_DETAIL_UPDATE
 
     /// In an expression it is a host scalar.

@@ -15,9 +15,18 @@ namespace detail {
 
 /// A signed number of elements. Only an integer converts to it.
 struct element_distance {
-    std::int64_t value;
+    std::int64_t value = 0;
+    bool is_unsigned = false;
 
-    template <std::integral I> element_distance(I k) : value(static_cast<std::int64_t>(k)) {}
+    element_distance() = default;
+    template <std::integral I>
+    element_distance(I k) : value(static_cast<std::int64_t>(k)), is_unsigned(std::is_unsigned_v<I>) {}
+
+    /// A signed distance that has the same effect along an axis of `extent`.
+    [[nodiscard]] std::int64_t along(std::size_t extent, boundary_rule rule) const {
+        if (!is_unsigned || value >= 0 || extent == 0) return value;
+        return static_cast<std::int64_t>(rule == boundary_rule::wrap ? static_cast<std::uint64_t>(value) % extent : extent);
+    }
 };
 
 template <class Source, class Boundary> struct shift_leaf {
@@ -25,12 +34,14 @@ template <class Source, class Boundary> struct shift_leaf {
     static constexpr properties traits = Source::traits | properties{};
 
     Source source;
-    std::array<std::int64_t, traits.rank> distances;
+    std::array<element_distance, traits.rank> distances;
     Boundary boundary;
 
     node_id lower(statement& s) const {
         const node_id inner = detail::lower(source, s);
-        return s.shift(inner, distances.data(), boundary.kind, boundary.lower_outside(s, type_of<value_type>));
+        std::array<std::int64_t, traits.rank> steps{};
+        for (std::size_t k = 0; k < steps.size(); ++k) steps[k] = distances[k].along(s.shape_of(inner).extents[k], boundary.kind);
+        return s.shift(inner, steps.data(), boundary.kind, boundary.lower_outside(s, type_of<value_type>));
     }
 };
 
@@ -41,7 +52,7 @@ template <array_expression E, std::integral K,
           detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
 [[nodiscard]] auto shift(E&& e, K k, Boundary beyond = boundary::zero) {
     return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{
-        detail::as_tree(std::forward<E>(e)), {static_cast<std::int64_t>(k)}, std::move(beyond)});
+        detail::as_tree(std::forward<E>(e)), {k}, std::move(beyond)});
 }
 
 /// The same, with a distance for each axis.
@@ -50,10 +61,8 @@ template <array_expression E, std::size_t N,
     requires(N == rank_of<E>)
 [[nodiscard]] auto shift(E&& e, const detail::braced_list<detail::element_distance, N>& k,
                          Boundary beyond = boundary::zero) {
-    std::array<std::int64_t, N> distances{};
-    for (std::size_t axis = 0; axis < N; ++axis) distances[axis] = k[axis].value;
     return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)),
-                                                                                  distances, std::move(beyond)});
+                                                                                  std::to_array(k), std::move(beyond)});
 }
 
 } // namespace fusel
