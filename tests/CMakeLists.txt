@@ -8,14 +8,14 @@ set(suites
   algorithm/sort
   codegen/generator
   container/copy container/kernel container/matrix container/multivector container/scalar container/vector
-  exec/differential exec/economy exec/huge exec/limits exec/overlap exec/threads
+  exec/differential exec/economy exec/huge exec/limits exec/overlap exec/reproducible exec/threads
   expr/axis_reductions expr/complex expr/complex_range expr/dimensions expr/functions expr/fusion expr/lifetime expr/misuse
   expr/opencl_function expr/operators expr/reductions expr/signedness expr/tie expr/traced expr/views
   interop/eigen interop/fft interop/odeint interop/ublas
   ir/index_map
   linalg/prod linalg/solvers linalg/sparse_matrix
   plan/planner
-  runtime/context runtime/disk_cache runtime/memory)
+  runtime/context runtime/disk_cache runtime/exchange runtime/memory)
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
 # These take longest to compile, since they try every type.
 set(exhaustive exec/differential_test.cpp exec/endurance_test.cpp exec/huge_test.cpp exec/limits_test.cpp
@@ -174,7 +174,7 @@ target_link_libraries(mpi_tests PRIVATE fusel_suites fusel_test_runner fusel::mp
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
-foreach(run "1;cpu" "2;gpu" "3;cpu;axis_reductions;dimensions;fusion;fft;keyed;prod;searching;sort")
+foreach(run "1;cpu" "2;gpu" "3;cpu;axis_reductions;dimensions;fusion;fft;keyed;prod;reproducible;searching;sort")
   list(POP_FRONT run ranks schedule)
   set(mpi_suites mpi matrix random reductions scalar scan solvers sparse_matrix tie views ${run})
   list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")
@@ -183,6 +183,8 @@ foreach(run "1;cpu" "2;gpu" "3;cpu;axis_reductions;dimensions;fusion;fft;keyed;p
   set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings}"
                                                            PROCESSORS ${ranks} COST -1 TIMEOUT 900)
 endforeach()
+add_test(NAME mpi/8:cpu COMMAND ${MPIEXEC_EXECUTABLE} -n 8 $<TARGET_FILE:mpi_tests> [many_ranks])
+set_tests_properties(mpi/8:cpu PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=cpu;${cache};${mpi_settings}" PROCESSORS 8 COST -2 TIMEOUT 900)
 add_script_test(programs/mpi_examples -DMPIEXEC=${MPIEXEC_EXECUTABLE})
 set_property(TEST programs/mpi_examples APPEND PROPERTY ENVIRONMENT ${mpi_settings})
 

@@ -19,7 +19,7 @@ TEST_CASE("one vector has inner products with many", "[quick]") {
         fusel::vector<double> column(ctx, 50);
         const std::size_t before = ctx.stats().host_waits;
         slice(column, 20, 42, 2) = fusel::lazy::dot(x, basis);
-        if (ctx.size() == 1) CHECK(ctx.stats().host_waits == before);
+        if (shares_events(ctx)) CHECK(ctx.stats().host_waits == before);
         check_elements(slice(column, 20, 42, 2), expected);
     }
 }

@@ -15,7 +15,7 @@ TEST_CASE("a scalar takes host values, reductions and formulas, and on one devic
     results[90] = lazy::max(x);
     results[1] = norm / 2;
     x /= lazy::norm_inf(x);
-    if (ctx.size() == 1) CHECK(ctx.stats().host_waits == before);
+    if (shares_events(ctx)) CHECK(ctx.stats().host_waits == before);
     CHECK(b.get() == 12);
     CHECK(a.get() == 195);
     CHECK(results[90] == 194.75);

@@ -2,6 +2,7 @@
 #include "support/sparse.hpp"
 
 #include <fusel/interop/mpi.hpp>
+#include <fusel/runtime/context_state.hpp>
 
 namespace {
 
@@ -171,4 +172,32 @@ TEST_CASE("every rank learns of a build error, and each of its own bad indices")
     many = permute(few, many + 5);
     check_error<fusel::out_of_range>([&] { (void)fusel::mpi::read_own(many); }, {"index 5"});
     CHECK(fusel::sum(few) == 0);
+}
+
+TEST_CASE("a device's failure within a statement reaches every rank with the next result", "[many_ranks]") {
+    const fusel::context ctx = shared_contexts[0];
+    fusel::vector<int> x(ctx, 1000, 1);
+    fusel::detail::memory_pool& pool = state_of(ctx).parts.back()->pool;
+    for (const bool whole : {false, true}) {
+        x = shift(x, 1, fusel::boundary::periodic);
+        pool.trim();
+        const std::size_t capacity = std::exchange(pool.capacity, 0); // so the last rank gets no temporary
+        check_error<fusel::out_of_memory>(
+            [&] {
+                for (int k = 0; k < 3; ++k) x = shift(x, 1, fusel::boundary::periodic);
+                return whole ? fusel::to_host(x)[0] : fusel::sum(x);
+            },
+            {"cannot allocate"});
+        pool.capacity = capacity;
+        x.fill(2);
+        CHECK(fusel::sum(x) == 2000);
+    }
+}
+
+TEST_CASE("ranks sort together", "[many_ranks]") {
+    std::vector<int> keys = random_values<int>(1500, 4);
+    fusel::vector<int> x(shared_contexts[0], keys);
+    fusel::sort(x);
+    std::sort(keys.begin(), keys.end());
+    check_elements(x, keys);
 }

@@ -101,6 +101,9 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pa
     return pass_command(clEnqueueFillBuffer, __func__, event, queue, buffer, pattern, pattern_bytes, offset, bytes,
                         waits, list);
 }
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint waits, const cl_event* list, cl_event* event) {
+    return pass_command(clEnqueueMarkerWithWaitList, __func__, event, queue, waits, list);
+}
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t bytes, void* value, size_t* written) {
     const cl_int status = pass(clGetDeviceInfo, __func__, device, name, bytes, value, written);
     if (status != CL_SUCCESS || value == nullptr) return status;

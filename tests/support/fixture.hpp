@@ -57,6 +57,15 @@ inline fusel::context each_context() {
     return shared_contexts[one_then_three() == 1 ? 0 : 1];
 }
 
+/// Whether data moves between all parts with no wait.
+inline bool shares_events(const fusel::context& ctx) {
+    for (std::size_t d = 0; d < ctx.size(); ++d)
+        if (!ctx.is_local(d) || !ctx.is_local(0) ||
+            ctx.queue(d).getInfo<CL_QUEUE_CONTEXT>()() != ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>()())
+            return false;
+    return true;
+}
+
 inline int size_limit = INT32_MAX; ///< `main` may lower it
 
 /// A size, cut down to that limit, and further where the device is a simulator, which is thousands of times slower.

@@ -2,10 +2,12 @@
 
 #include <fusel/algorithm/sort.hpp>
 #include <fusel/plan/sort.hpp>
+#include <fusel/runtime/transfer.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace fusel::detail {
@@ -24,43 +26,100 @@ inline void run_sorter(output_op kind, const storage& keys, const storage& value
     s.run();
 }
 
-/// Whether key `i` goes before key `j`, wherever they are. Waits.
-inline bool goes_before(const storage& keys, const sort_order& order, std::size_t i, std::size_t j) {
-    statement s;
-    node_id last = no_node;
-    for (const std::size_t at : {i, j})
-        last = s.argument(s.single(keys, order.key, static_cast<std::int64_t>(at)), last);
-    s.store(no_node, s.call(order.before, 0, type::boolean, last));
-    s.run();
-    return (s.results[0] & 1U) != 0;
-}
-
-/// The parts from `first` to `middle` hold one sorted run, and those from there to `last` another.
-inline void merge_parts(const storage& keys, const storage& values, const sort_order& order, std::size_t first,
-                        std::size_t middle, std::size_t last) {
-    const std::size_t b = keys.offsets[middle], end = keys.offsets[last];
-    if (keys.offsets[first] == b || b == end) return;
-    std::vector<std::size_t> settings{first, b};
-    for (std::size_t d = first, i = keys.offsets[first], j = b; d < last; ++d) {
-        const std::size_t n = keys.part_size(d);
-        std::size_t low = n - std::min(n, end - j), high = std::min(n, b - i);
-        while (low < high) {
-            const std::size_t taken = (low + high) / 2;
-            goes_before(keys, order, j + n - 1 - taken, i + taken) ? high = taken : low = taken + 1;
-        }
-        settings.push_back(low);
-        i += low;
-        j += n - low;
+/// Finds where the sorted runs of the parts must be cut, so that each part gets its share of the whole. The order of a
+/// regular sample confines each cut to a few keys of each run, and the order of those decides. It waits for both.
+class run_splitter {
+public:
+    run_splitter(const storage& keys, const sort_order& order)
+        : keys_(keys), order_(order), parts_(keys.blocks.size()), low_((parts_ + 1) * parts_), high_(low_.size()) {
+        while (4 * parts_ * parts_ * stride_ * stride_ < keys.size()) stride_ *= 2;
     }
-    run_sorter(output_op::merge, keys, values, order, settings);
-}
+
+    /// For each part, and then for the end, where its share of each run starts.
+    std::vector<std::size_t> cuts() && {
+        confine();
+        std::vector<byte_move> windows;
+        std::vector<std::size_t> ends, wanted = keys_.offsets;
+        const std::size_t element = keys_.element_bytes;
+        for (std::size_t k = 0, count = 0; k < low_.size(); ++k) {
+            windows.push_back(
+                {(keys_.offsets[k % parts_] + low_[k]) * element, count * element, (high_[k] - low_[k]) * element});
+            ends.push_back(count += high_[k] - low_[k]);
+            wanted[k / parts_] -= low_[k];
+        }
+        const storage candidates = storage::on_lead(*keys_.ctx, element, ends.back());
+        copy_bytes(keys_, candidates, windows);
+        for (const std::size_t k : groups_in_order(candidates, ends)) {
+            if (wanted[k / parts_] == 0) continue;
+            --wanted[k / parts_];
+            ++low_[k];
+        }
+        for (std::size_t k = 0; k < low_.size(); ++k) {
+            low_[k] += keys_.offsets[k % parts_];
+            if (k >= parts_ && low_[k] < low_[k - parts_])
+                fail<invalid_argument>({"a sort needs a strict weak order, such as < or >"});
+        }
+        return std::move(low_);
+    }
+
+private:
+    const storage& keys_;
+    const sort_order& order_;
+    std::size_t parts_, stride_ = 16;
+    std::vector<std::size_t> low_, high_; // by cut and run: the least and the most keys that go before the cut
+
+    /// Sorts keys that come in groups, and gives the group of each.
+    [[nodiscard]] std::vector<std::size_t> groups_in_order(const storage& some,
+                                                           const std::vector<std::size_t>& ends) const {
+        std::vector<std::size_t> groups(some.size());
+        if (groups.empty()) return groups;
+        const storage places(*keys_.ctx, sizeof(std::size_t), some.offsets);
+        statement s;
+        s.store(s.elements(places, type::i64), s.position(no_axis, {}));
+        s.run();
+        run_sorter(output_op::sort, some, places, order_, {});
+        download(places, 0, groups.data(), places.bytes());
+        for (std::size_t& k : groups)
+            k = static_cast<std::size_t>(std::upper_bound(ends.begin(), ends.end(), k) - ends.begin());
+        return groups;
+    }
+
+    void confine() {
+        std::vector<std::size_t> ends;
+        for (std::size_t d = 0, count = 0; d < parts_; ++d) ends.push_back(count += keys_.part_size(d) / stride_);
+        const storage samples = storage::on_lead(*keys_.ctx, keys_.element_bytes, ends.back());
+        for (std::size_t d = 0; d < parts_; ++d) {
+            const std::size_t count = keys_.part_size(d) / stride_;
+            statement s;
+            const auto every = [&](const storage& data, std::size_t first, std::size_t step) {
+                return s.view(
+                    s.elements(data, order_.key),
+                    {shape::line(count), {{{0, {static_cast<std::int64_t>(first), static_cast<std::int64_t>(step)}}}}});
+            };
+            s.store(every(samples, ends[d] - count, 1), every(keys_, keys_.offsets[d] + stride_ - 1, stride_));
+            s.run();
+        }
+        // Each sample is the last of `stride_` keys. So up to the nth, there lie from n to n + parts_ times that many.
+        const std::vector<std::size_t> runs = groups_in_order(samples, ends);
+        for (std::size_t cut = 1; cut <= parts_; ++cut) {
+            const std::size_t rank = keys_.offsets[cut], most = rank / stride_ + 1;
+            std::size_t *low = &low_[cut * parts_], *high = &high_[cut * parts_];
+            for (std::size_t n = 0; n < std::min(most, runs.size()); ++n) {
+                if (n + parts_ + 1 < most) low[runs[n]] += stride_;
+                high[runs[n]] += stride_;
+            }
+            for (std::size_t d = 0; d < parts_; ++d) {
+                high[d] = rank == 0 ? 0 : std::min(high[d] + stride_, keys_.part_size(d));
+                if (rank == keys_.size()) low[d] = high[d];
+            }
+        }
+    }
+};
 
 FUSEL_DETAIL_API void sort_storage(const storage& keys, const storage& values, const sort_order& order) {
     run_sorter(output_op::sort, keys, values, order, {});
-    const std::size_t parts = keys.blocks.size();
-    for (std::size_t width = 1; width < parts; width *= 2)
-        for (std::size_t first = 0; first + width < parts; first += 2 * width)
-            merge_parts(keys, values, order, first, first + width, std::min(parts, first + 2 * width));
+    if (keys.home == no_part && keys.size() > 0)
+        run_sorter(output_op::merge, keys, values, order, run_splitter(keys, order).cuts());
 }
 
 } // namespace fusel::detail

@@ -63,11 +63,11 @@ public:
             if (code.values[id].kind != op::reduce || (!chosen.empty() && chosen[id] == 0)) continue;
             ids_.push_back(id);
             const std::string_view fields = row(id).fields;
-            std::size_t own = std::max(size_of(element_of(id)), row(id).indexed ? size_of(type::i64) : 1);
+            std::size_t own = std::max(size_of(element_of(id)), longs_of(id) > 0 ? size_of(type::i64) : 1);
             add_member(own, 0, alignment);
             add_member(size_of(element_of(id)),
                        1 + static_cast<std::size_t>(std::count(fields.begin(), fields.end(), ' ')), own);
-            if (row(id).indexed) add_member(size_of(type::i64), 1, own);
+            if (longs_of(id) > 0) add_member(size_of(type::i64), longs_of(id), own);
             add_member(own, 0, alignment);
         }
         bytes_ = std::max<std::size_t>(round_up(bytes_, alignment), 1);
@@ -178,8 +178,14 @@ private:
     static std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
     [[nodiscard]] const reduction& row(value_id id) const { return code_.values[id].defined_by<reduction>(); }
     [[nodiscard]] type element_of(value_id id) const { return code_.values[code_.values[id].in[0]].of; }
+    /// The members that follow the fields: a position, or a superaccumulator's digits.
+    [[nodiscard]] std::size_t longs_of(value_id id) const {
+        if (row(id).power == 0) return row(id).indexed ? 1 : 0;
+        return (is_complex(element_of(id)) ? 2 : 1) * exact_digits(real_part(element_of(id)), row(id).power);
+    }
+
     [[nodiscard]] bool has_twin(value_id id) const {
-        return twin_width_ > 1 && !row(id).indexed && !is_complex(element_of(id));
+        return twin_width_ > 1 && longs_of(id) == 0 && !is_complex(element_of(id));
     }
 
     [[nodiscard]] bool folds_lanes(value_id id) const {
@@ -203,14 +209,17 @@ private:
         for (std::string_view rest = kind.fields; !rest.empty();) append_item(fields, {take_until(rest, ' ')});
         const std::string extra =
             n.in[1] == no_value ? "" : concat({", ", program.spell(code_.values[n.in[1]].of), " extra"});
-        const std::string text = fill_holes(skeleton, {{"fields", fields},
-                                                       {"index_field", kind.indexed ? " long at;" : ""},
-                                                       {"constants", kind.constants},
-                                                       {"start", kind.start},
-                                                       {"step", kind.add},
-                                                       {"merge", kind.merge},
-                                                       {"result", kind.result},
-                                                       {"extra", extra}});
+        const std::string text =
+            fill_holes(skeleton, {{"fields", fields},
+                                  {"index_field", kind.indexed     ? " long at;"
+                                                  : kind.power > 0 ? concat({" long digits[", longs_of(id), "];"})
+                                                                   : ""},
+                                  {"constants", kind.constants},
+                                  {"start", kind.start},
+                                  {"step", kind.add},
+                                  {"merge", kind.merge},
+                                  {"result", kind.result},
+                                  {"extra", extra}});
         program.definitions +=
             fill_holes(text, {{"state", state},
                               {"T", program.spell(element_of(id), width)},
@@ -221,6 +230,9 @@ private:
                               {"R", program.spell(n.of)},
                               {"lowest", extreme(real, false)},
                               {"highest", extreme(real, true)},
+                              {"digits", exact_digits(real, kind.power)},
+                              {"lanes", is_complex(element_of(id)) ? 2 : 1},
+                              {"kind", is_complex(element_of(id)) ? "complex" : "real"},
                               {"any", width == 1 ? "" : "any"},
                               {"add", concat({state, "_add"})},
                               {"combine", concat({"combine", id})}});

@@ -2,6 +2,7 @@
 
 #include <fusel/base/text.hpp>
 #include <fusel/codegen/complex_helpers.hpp>
+#include <fusel/codegen/exact_helpers.hpp>
 #include <fusel/codegen/philox.hpp>
 #include <fusel/codegen/skeleton.hpp>
 
@@ -116,7 +117,8 @@ FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source, std::s
 }
 
 inline std::string helpers_for(std::string_view source) {
-    return helpers_for(source, complex_table) + helpers_for(source, helper_table) + helpers_for(source, philox_table);
+    return helpers_for(source, complex_table) + helpers_for(source, helper_table) + helpers_for(source, philox_table) +
+           helpers_for(source, exact_table);
 }
 
 } // namespace fusel::detail

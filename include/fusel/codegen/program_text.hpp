@@ -189,7 +189,7 @@ public:
         const bool wide_atomics = contains(library, "atom_") || contains(code, "atom_add(");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
         kernel_.source =
-            concat({uses_double_ ? double_pragma : "",
+            concat({uses_double_ ? double_pragma : "", form.reproducible ? "#pragma OPENCL FP_CONTRACT OFF\n" : "",
                     wide_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "", library,
                     user_text_, "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
         kernel_.name = name;

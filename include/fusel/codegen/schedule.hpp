@@ -61,9 +61,10 @@ struct variant {
     bool plain = true;    ///< each buffer that is read or written by position starts at the launch's first one
     bool index_32 = true; ///< indices fit 32 bits
     scan_stage stage = scan_stage::none;
-    bool masked = false;      ///< a store may fall outside its buffer, and is then dropped
-    std::uint8_t rank = 1;    ///< of the pass
-    std::uint8_t reduced = 0; ///< the axis of an axis reduction
+    bool masked = false;       ///< a store may fall outside its buffer, and is then dropped
+    bool reproducible = false; ///< the compiler may not contract a product and a sum
+    std::uint8_t rank = 1;     ///< of the pass
+    std::uint8_t reduced = 0;  ///< the axis of an axis reduction
     row_layout row{};
     product_layout product{};
     std::uint16_t local_bins = 0;  ///< the counters in which a work-group of a scatter adds first

@@ -41,15 +41,14 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API pending_copy::pending_copy(detail::direction 
     ctx_ = data.ctx;
     blocks_ = data.blocks;
     check_queues(queues);
-    detail::for_each_part(data, range.first, bytes,
-                          [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
-                              cl_command_queue queue = queues.empty() ? ctx_->parts[d]->queue() : queues[d]();
-                              const cl::Event queued = queues.empty() ? cl::Event() : detail::mark(*ctx_->parts[d]);
-                              const detail::move_order order{way, data.blocks[d]->handle(), offset,
-                                                             static_cast<std::byte*>(host) + done, size};
-                              detail::check(order.enqueue(queue, &events_.emplace_back()(), queued()), "a transfer");
-                              clFlush(queue);
-                          });
+    detail::for_each_part(
+        data, range.first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
+            cl_command_queue queue = queues.empty() ? ctx_->parts[d]->queue() : queues[d]();
+            const cl::Event queued = queues.empty() ? cl::Event() : detail::mark(*ctx_->parts[d]);
+            const detail::move_order order{way, data.handle(d), offset, static_cast<std::byte*>(host) + done, size};
+            detail::check(order.enqueue(queue, &events_.emplace_back()(), queued()), "a transfer");
+            clFlush(queue);
+        });
     detail::count_transfer(*ctx_, way, bytes);
 }
 

@@ -3,6 +3,7 @@
 #include <fusel/container/kernel.hpp>
 #include <fusel/runtime/context_state.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -65,9 +66,12 @@ FUSEL_DETAIL_API void kernel::enqueue(std::size_t d, const cl::NDRange& global, 
     for (std::size_t axis = 0; axis < global.dimensions(); ++axis)
         if (global.get()[axis] == 0) return;
     detail::context_state& state = state_of(context_);
-    state.parts[d]->enqueue(handles_[d](), static_cast<cl_uint>(global.dimensions()), global.get(),
-                            chosen ? local.get() : nullptr,
-                            [&] { return std::pair<std::string, std::size_t>(label_, 0); });
+    const std::size_t width = *std::max_element(global.get(), global.get() + global.dimensions());
+    state.launch(*state.parts[d], std::hash<std::string>{}(label_) + (chosen ? local.get()[0] : width), width, [&] {
+        state.parts[d]->enqueue(handles_[d](), static_cast<cl_uint>(global.dimensions()), global.get(),
+                                chosen ? local.get() : nullptr,
+                                [&] { return std::pair<std::string, std::size_t>(label_, 0); });
+    });
     state.counts.launches += 1;
 }
 

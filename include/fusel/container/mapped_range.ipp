@@ -12,9 +12,9 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API std::shared_ptr<void> map_part(const storage&
     if (data.part_size(d) == 0 || !data.ctx->is_here(d)) return nullptr;
     cl_command_queue queue = data.ctx->parts[d]->queue();
     cl_int status = CL_SUCCESS;
-    void* start = clEnqueueMapBuffer(queue, data.blocks[d]->handle(), CL_TRUE,
-                                     writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, 0,
-                                     data.part_size(d) * data.element_bytes, 0, nullptr, nullptr, &status);
+    void* start =
+        clEnqueueMapBuffer(queue, data.handle(d), CL_TRUE, writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, 0,
+                           data.part_size(d) * data.element_bytes, 0, nullptr, nullptr, &status);
     check(status, "clEnqueueMapBuffer");
     std::shared_ptr<void> mapping(start, [queue, ctx = data.ctx, mapped = data.blocks[d]](void* address) {
         clEnqueueUnmapMemObject(queue, mapped->handle(), address, 0, nullptr, nullptr);

@@ -18,6 +18,7 @@ public:
     explicit context_devices(context_state& ctx) : ctx_(ctx) {
         size = ctx.size();
         lead = ctx.lead;
+        reproducible = ctx.reproducible;
     }
 
     [[nodiscard]] const device_traits& traits(std::size_t d) const override {
@@ -32,6 +33,7 @@ public:
     const generated_kernel& kernel(std::size_t d, const graph& code, variant form, generator generate) override {
         kernel_cache& cache = *ctx_.parts[d]->kernels;
         if (traits(d).max_group != cache.traits.max_group) form.max_group = traits(d).max_group;
+        form.reproducible = reproducible;
         built_kernel& found = cache.entry(code, form);
         if (ctx_.network) found.agreed.resize(size);
         if (!found.ready.load(std::memory_order_acquire) || (ctx_.network && found.agreed[d] == 0))

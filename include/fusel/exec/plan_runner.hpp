@@ -34,6 +34,7 @@ public:
 
     void run() {
         for (const step& next : plan_.steps) run(next);
+        for (const storage* data : s_.arrays) data->order_queues();
     }
 
 private:
@@ -59,13 +60,15 @@ private:
 
     void run(const step& next) {
         switch (next.kind) {
-        case step::action::send: traffic_.send(resolve(next.at), resolve(next.to), next.bytes); return;
+        case step::action::send:
+            traffic_.send(resolve(next.at), resolve(next.to), {next.bytes, next.lines, next.pitch});
+            return;
         case step::action::complete: traffic_.complete(next.at.part); return;
         case step::action::download: download(next); return;
         default: break;
         }
         part& where = *ctx_.parts[next.at.part];
-        if (where.is_here()) run_here(next, where);
+        if (where.is_here()) ctx_.attempt([&] { run_here(next, where); });
         if (next.kind == step::action::launch && next.kernel->may_fault) where.expect_faults();
     }
 
@@ -117,7 +120,6 @@ private:
         if (next.workspace == workspace_kind::tile_statuses)
             workspace = where.tile_statuses(next.workspace_bytes, epoch);
         const std::size_t global = next.groups * kernel.group;
-        ctx_.before_launch(where, global);
         const std::lock_guard lock(kernel.mutex);
         const std::uint64_t buffers_met = process::get().buffers_met;
         cl_uint place = 0;
@@ -143,8 +145,10 @@ private:
             }
             ++place;
         }
-        where.enqueue(kernel.handle(), 1, &global, &kernel.group,
-                      [&] { return std::pair(label_of(kernel.name, kernel.source), next.bytes); });
+        ctx_.launch(where, kernel.source_hash, global, [&] {
+            where.enqueue(kernel.handle(), 1, &global, &kernel.group,
+                          [&] { return std::pair(label_of(kernel.name, kernel.source), next.bytes); });
+        });
         ctx_.counts.launches += 1;
     }
 
@@ -157,18 +161,31 @@ private:
             else
                 arguments.numbers[numbers++] = argument.bits;
         }
-        s_.libraries[static_cast<std::size_t>(next.callee)](arguments);
+        // The numbers choose a library's kernels and their grids.
+        ctx_.launch(*ctx_.parts[next.at.part], plan_cache::hash_of(std::span(arguments.numbers).first(numbers)), 1,
+                    [&] { s_.libraries[static_cast<std::size_t>(next.callee)](arguments); });
         ctx_.counts.launches += 1;
+    }
+
+    /// One collective step gives every process a result, which is zeros in all but one, and says if any has failed.
+    FUSEL_DETAIL_APART void share_result(std::span<std::byte> result) {
+        small_vector<std::int64_t> words(divide_up(result.size(), sizeof(std::int64_t)) + 1);
+        std::memcpy(words.data(), result.data(), result.size());
+        words.back() = ctx_.deferred ? 1 : 0;
+        ctx_.add_up({words.data(), words.size()});
+        if (words.back() != 0) ctx_.raise_deferred();
+        std::memcpy(result.data(), words.data(), result.size());
     }
 
     FUSEL_DETAIL_APART void download(const step& next) {
         std::byte* host = reinterpret_cast<std::byte*>(s_.results.begin()) + next.to.offset;
         part& where = *ctx_.parts[next.at.part];
-        if (where.is_here()) {
-            move_now(where, {direction::down, handle(next.at.buffer), 0, host, next.bytes});
-            count_transfer(ctx_, direction::down, next.bytes);
-        }
-        if (ctx_.network) ctx_.network->broadcast(where.about.rank, {host, next.bytes});
+        if (where.is_here())
+            ctx_.attempt([&] {
+                move_now(where, {direction::down, handle(next.at.buffer), 0, host, next.bytes});
+                count_transfer(ctx_, direction::down, next.bytes);
+            });
+        if (ctx_.network) share_result({host, next.bytes});
         ctx_.after_wait();
     }
 };

@@ -17,6 +17,7 @@ namespace fusel::detail {
 class statement_key {
 public:
     explicit statement_key(const statement& s) : s_(s) {
+        words_.push_back(s.ctx->reproducible ? 1 : 0);
         add_list(s.nodes);
         add_list(s.numbers);
         add_list(s.outputs);

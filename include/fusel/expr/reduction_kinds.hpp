@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/expr/exact_sums.hpp>
 #include <fusel/ir/reduction.hpp>
 
 #include <string_view>
@@ -19,7 +20,7 @@ inline constexpr reduction short_sum = plain("a->total", false);
 inline constexpr reduction short_mean = plain("a->total / extra", true);
 
 /// Kahan's sum, whose error does not grow with the count. An infinite total has lost nothing.
-constexpr reduction compensated(std::string_view result, const reduction& short_form) {
+constexpr reduction compensated(std::string_view result, const reduction& short_form, const reduction& exact_form) {
     return {.fields = "total lost",
             .start = "a->total = a->lost = 0;",
             .add = R"(
@@ -30,10 +31,11 @@ constexpr reduction compensated(std::string_view result, const reduction& short_
             .result = result,
             .additive = true,
             .short_form = &short_form,
+            .exact_form = &exact_form,
             .takes_count = short_form.takes_count};
 }
-inline constexpr reduction floating_sum = compensated("a->total - a->lost", short_sum);
-inline constexpr reduction mean = compensated("(a->total - a->lost) / extra", short_mean);
+inline constexpr reduction floating_sum = compensated("a->total - a->lost", short_sum, exact_sum);
+inline constexpr reduction mean = compensated("(a->total - a->lost) / extra", short_mean, exact_mean);
 
 /// A reduction whose accumulator is one element.
 constexpr reduction fold(std::string_view start, std::string_view add) {
@@ -97,7 +99,8 @@ constexpr reduction scaled_norm(std::string_view constants) {
                 a->total = before + term;
                 a->lost = isfinite(a->total) ? (a->total - before) - term : 0;)",
             .result = "sqrt(a->total - a->lost) / a->scale",
-            .constants = constants};
+            .constants = constants,
+            .exact_form = &exact_norm};
 }
 inline constexpr reduction single_norm = scaled_norm("const float top = 0x1p120f, window = 0x1p40f;");
 inline constexpr reduction double_norm = scaled_norm("const double top = 0x1p1000, window = 0x1p400;");

@@ -80,7 +80,7 @@ enum class output_op : std::uint32_t { // NOLINT(*-enum-size): an output is hash
     segmented_scan,                    ///< the same, starting anew wherever `extra` is true
     compact,                           ///< keeps the elements where `extra` is true
     sort,  ///< sorts each part of the target, and of `value` with it, by the `function` in `word`
-    merge, ///< merges the sorted runs of some parts
+    merge, ///< merges the sorted runs of the parts
 };
 
 struct array_output {

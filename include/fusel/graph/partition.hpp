@@ -3,6 +3,7 @@
 #include <fusel/ir/shape.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <numeric>
 
@@ -33,6 +34,21 @@ inline std::size_t pitch_for(std::size_t length, std::size_t element) {
                                                            : 1;
     const std::size_t elements = unit / std::gcd(unit, element);
     return std::max<std::size_t>((length + elements - 1) / elements * elements, 1);
+}
+
+/// A range of bytes, or several of one length that start `pitch` apart.
+struct byte_block {
+    std::size_t bytes = 0, lines = 1, pitch = 0;
+
+    [[nodiscard]] std::size_t total() const { return bytes * lines; }
+
+    bool operator==(const byte_block&) const = default;
+};
+
+/// At least `bytes`, in one of few sizes, so that a pool has such a buffer next time.
+inline std::size_t scratch_size(std::size_t bytes) {
+    const std::size_t grain = std::max<std::size_t>(std::bit_floor(bytes) / 8, 256);
+    return (bytes / grain + 1) * grain;
 }
 
 /// Calls `visit(d, offset in the part's buffer, offset from the range's start, bytes)` for each part that holds some

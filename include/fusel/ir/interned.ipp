@@ -46,6 +46,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API const builtin* intern(const builtin& row) {
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API const reduction* intern(const reduction& row) {
     reduction copy = row;
     if (row.short_form != nullptr) copy.short_form = intern(*row.short_form);
+    if (row.exact_form != nullptr) copy.exact_form = intern(*row.exact_form);
     return intern_row(copy,
                       std::array{&reduction::fields, &reduction::start, &reduction::add, &reduction::merge,
                                  &reduction::result, &reduction::constants},

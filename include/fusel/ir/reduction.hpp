@@ -20,7 +20,10 @@ struct reduction {
     bool indexed = false;                  ///< it has a member `long at` too, and so is never a vector
     bool additive = false;                 ///< the sum of some elements may stand for them
     const reduction* short_form = nullptr; ///< a cheaper kind that is as good for a few dozen elements
-    bool takes_count = false;              ///< `extra` is the number of elements
+    const reduction* exact_form = nullptr; ///< a kind whose result does not depend on the order of the elements
+    std::size_t power =
+        0; ///< if not 0, it has `long digits[]` too: `${digits}` for the sum of these powers of each real lane
+    bool takes_count = false; ///< `extra` is the number of elements
 };
 
 } // namespace fusel::detail

@@ -34,10 +34,10 @@ FUSEL_DETAIL_COLD inline std::string describe(const plan& steps, std::size_t arr
             append(text, {"call ", s.callee == library::gemm ? "CLBlast" : "VkFFT", on, ": ", buffers});
             break;
         case step::action::send:
-            append(text, {s.at.part == s.to.part ? "copy " : "exchange ", s.bytes, " bytes from ", at, " to ",
+            append(text, {s.at.part == s.to.part ? "copy " : "exchange ", s.bytes * s.lines, " bytes from ", at, " to ",
                           name(s.to.buffer), " on part ", s.to.part});
             break;
-        case step::action::complete: text += "wait for the exchange"; break;
+        case step::action::complete: text += "complete the exchange"; break;
         case step::action::flush: append(text, {"flush", on}); break;
         case step::action::adopt: append(text, {"replace ", name(s.to.buffer), " by ", at}); break;
         case step::action::download: append(text, {"download ", s.bytes, " bytes from ", at}); break;

@@ -121,7 +121,8 @@ public:
             if (local || a.held(p.part).covers(wanted)) {
                 p.bindings[k] = {a.data->handle(p.part), a.held(p.part)};
             } else {
-                p.bindings[k] = fetch(a, epilogue ? wanted : widened(a, wanted, p), p.part);
+                const byte_block lines = epilogue ? byte_block{} : lines_read(s_, a, p.positions);
+                p.bindings[k] = fetch(a, epilogue || lines.lines > 1 ? wanted : widened(a, wanted, p), lines, p.part);
                 p.fetches = true;
             }
         }
@@ -131,6 +132,7 @@ private:
     struct ghost {
         const array_layout* data;
         interval bytes;
+        byte_block lines;
         std::size_t part;
         buffer_id copy;
     };
@@ -173,14 +175,16 @@ private:
         return all;
     }
 
-    FUSEL_DETAIL_APART binding fetch(const access& a, interval wanted, std::size_t d) {
+    /// The copy has room for all that is `wanted`, and gets all of it, or only some `lines`.
+    FUSEL_DETAIL_APART binding fetch(const access& a, interval wanted, byte_block lines, std::size_t d) {
         const auto element = static_cast<std::int64_t>(size_of(a.of));
         const interval bytes{wanted.begin * element, wanted.end * element};
-        for (const ghost& g : ghosts_)
-            if (g.data == a.data && g.bytes == bytes && g.part == d) return {g.copy, wanted};
         const auto size = static_cast<std::size_t>(bytes.size());
-        const buffer_id copy = ghosts_.push_back(ghost{a.data, bytes, d, s_.out->scratch(d, size)}).copy;
-        s_.out->send(*a.data, static_cast<std::size_t>(bytes.begin), {d, copy, 0}, size);
+        if (lines.lines == 1) lines = {size};
+        for (const ghost& g : ghosts_)
+            if (g.data == a.data && g.bytes == bytes && g.lines == lines && g.part == d) return {g.copy, wanted};
+        const buffer_id copy = ghosts_.push_back(ghost{a.data, bytes, lines, d, s_.out->scratch(d, size)}).copy;
+        s_.out->send(*a.data, static_cast<std::size_t>(bytes.begin), {d, copy, 0}, lines);
         return {copy, wanted};
     }
 

@@ -20,6 +20,26 @@ FUSEL_DETAIL_APART inline interval reach(const pass& s, const access& a, interva
     return all;
 }
 
+/// The lines that hold what a load reads, such as a block of a transposition, if the gaps between them are worth
+/// leaving out; else no more than one.
+FUSEL_DETAIL_COLD inline byte_block lines_read(const pass& s, const access& load, interval positions) {
+    if (load.kind != op::load || load.map == no_map || !s.is_linear(load.map) || s.maps[load.map].looped ||
+        s.code.meets_boundaries())
+        return {};
+    byte_block block;
+    for (std::size_t axis = 0; axis < s.domain.rank; ++axis) {
+        const std::size_t count = axis == 0 ? static_cast<std::size_t>(positions.size()) : s.domain.extents[axis],
+                          step = static_cast<std::size_t>(std::abs(s.maps[load.map].interior.steps[axis])) *
+                                 size_of(load.of);
+        if (count > 1 && step > block.pitch) block = {0, count, step};
+    }
+    block.bytes =
+        static_cast<std::size_t>(reach(s, load, positions).size()) * size_of(load.of) - (block.lines - 1) * block.pitch;
+    // A driver moves short lines slowly.
+    const bool pays = block.bytes >= 64 ? 8 * block.bytes <= 7 * block.pitch : 16 * block.bytes <= block.pitch;
+    return pays && block.pitch <= INT32_MAX ? block : byte_block{};
+}
+
 /// A number that divides the distances within a segment's spread.
 inline std::int64_t inner_period(const pass& s, const access& a, const segment& run) {
     if (run.spread == 0) return 0;

@@ -33,11 +33,7 @@ public:
         return *stand_in_;
     }
 
-    /// Scratch space of at least `bytes`, in one of few sizes so that the pool has it next time.
-    buffer_id scratch(std::size_t d, std::size_t bytes) {
-        const std::size_t grain = std::max<std::size_t>(std::bit_floor(bytes) / 8, 256);
-        return acquire(d, (bytes / grain + 1) * grain);
-    }
+    buffer_id scratch(std::size_t d, std::size_t bytes) { return acquire(d, scratch_size(bytes)); }
 
     FUSEL_DETAIL_APART array_layout& temporary(std::size_t element, std::span<const std::size_t> cuts) {
         if (cuts.back() > static_cast<std::size_t>(far_index) / element)
@@ -78,8 +74,8 @@ public:
         made.arguments.push_back(argument);
     }
 
-    void send(buffer_address from, buffer_address to, std::size_t bytes) {
-        add({.kind = step::action::send, .at = from, .to = to, .bytes = bytes});
+    void send(buffer_address from, buffer_address to, std::size_t bytes, std::size_t lines = 1, std::size_t pitch = 0) {
+        add({.kind = step::action::send, .at = from, .to = to, .bytes = bytes, .lines = lines, .pitch = pitch});
         travelling_ = travelling_ || from.part != to.part;
     }
 
@@ -88,6 +84,25 @@ public:
         for_each_part(from, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
             send({d, from.handle(d), offset}, {to.part, to.buffer, to.offset + done}, size);
         });
+    }
+
+    /// The same for a block, whose lines keep their distance.
+    FUSEL_DETAIL_COLD void send(const array_layout& from, std::size_t first, buffer_address to, byte_block block) {
+        for (std::size_t line = 0, d = 0; line < block.lines;) {
+            const std::size_t at = first + line * block.pitch;
+            while (from.offsets[d + 1] * from.element_bytes <= at) ++d;
+            const std::size_t start = from.offsets[d] * from.element_bytes,
+                              end = from.offsets[d + 1] * from.element_bytes;
+            const buffer_address place{to.part, to.buffer, to.offset + at - first};
+            const std::size_t whole = block.lines == 1 || at + block.bytes > end
+                                          ? 0
+                                          : std::min(block.lines - line, (end - at - block.bytes) / block.pitch + 1);
+            if (whole > 0)
+                send({d, from.handle(d), at - start}, place, block.bytes, whole, block.pitch);
+            else
+                send(from, at, place, block.bytes);
+            line += std::max<std::size_t>(whole, 1);
+        }
     }
 
     /// The same to a range of another array, whatever their partitions.

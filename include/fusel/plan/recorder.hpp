@@ -55,6 +55,9 @@ public:
     FUSEL_DETAIL_APART node reduction_of(node_id id, const frame& f, std::size_t terms) {
         const array_node& n = g.nodes[id];
         node result{.kind = op::reduce, .of = n.of, .definition = &n.defined_by<reduction>()};
+        if (const reduction* exact = n.defined_by<reduction>().exact_form;
+            exact != nullptr && plans.devices.reproducible)
+            result.definition = exact;
         const bool outer = std::exchange(is_reducing, true);
         result.in[0] = value(n.in[0], f);
         is_reducing = outer;
@@ -91,8 +94,8 @@ private:
         case array_op::position: return s.code.convert(s.index_of(position(n, f)), n.of);
         case array_op::view:
         case array_op::reshape: return value(n.in[0], source_frame(id, f));
-        case array_op::shift: return bounded(id, shifted(id, f));
-        case array_op::gather: return bounded(id, gathered(id, f, false));
+        case array_op::shift: return bounded(id, f, shifted(id, f));
+        case array_op::gather: return bounded(id, f, gathered(id, f, false));
         case array_op::constant:
         case array_op::convert:
         case array_op::builtin:
@@ -161,12 +164,17 @@ private:
         return chosen;
     }
 
-    value_id bounded(node_id id, const bounded_frame& f) {
+    value_id bounded(node_id id, const frame& own, const bounded_frame& f) {
         const array_node& n = g.nodes[id];
-        if (f.inside == no_value) return value(n.in[0], f.within);
+        const auto element = [&] {
+            const value_id found =
+                n.kind == array_op::gather ? plans.rules.gather(*this, id, own, f.within.at[0]) : no_value;
+            return found != no_value ? found : value(n.in[0], f.within);
+        };
+        if (f.inside == no_value) return element();
         const value_id outside = value(n.in[n.kind == array_op::shift ? 1 : 2], f.within);
         if (f.within.size->count() == 0) return outside;
-        return s.code.apply(*interned<choose>(), n.of, f.inside, value(n.in[0], f.within), outside);
+        return s.code.apply(*interned<choose>(), n.of, f.inside, element(), outside);
     }
 };
 

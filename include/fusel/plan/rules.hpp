@@ -28,6 +28,8 @@ struct planning_rules {
     std::array<node_rule, array_op_count> of_node{};
     void (*outputs)(planner&) = nullptr; ///< for those that are no plain stores
 
+    /// May read the source of a gather, at the index that has this map, in its own way.
+    std::uint32_t (*gather)(recorder&, node_id, const frame&, std::uint32_t) = nullptr;
     void (*schedule)(pass&, division&) = nullptr; ///< for stores that are no plain pass
 
     node_rule& operator[](array_op kind) { return of_node[static_cast<std::size_t>(kind)]; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Sorts on untyped arrays: each part sorts its own, and then sorted runs of parts are merged in pairs.
+// Sorts on untyped arrays: each part sorts its own, fetches its share of every part's run, and merges those.
 
 #include <fusel/codegen/merge_kernels.hpp>
 #include <fusel/codegen/radix_kernels.hpp>
@@ -12,6 +12,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace fusel::detail {
@@ -115,13 +116,13 @@ private:
         for_merging(moving({out_, d}, 0, side, order_.key).number(n), layout)
             .launch(kernel_family::tile_sort, generate_tile_sort, tiles);
         for (std::size_t width = layout.tile(); width < n; width *= 2, side = 1 - side)
-            merge_runs(d, side, width, std::min(n, 2 * width));
+            merge_runs(d, side, n, width, std::min(n, 2 * width));
     }
 
-    /// Merges into the other side. A pair of runs is whole tiles, or all of the part.
-    void merge_runs(std::size_t d, std::size_t from, std::size_t width, std::size_t span) {
+    /// Merges the first `n` into the other side. A pair of runs is whole tiles, or all of those.
+    void merge_runs(std::size_t d, std::size_t from, std::size_t n, std::size_t width, std::size_t span) {
         const merge_layout layout(device(d), pair_bytes_);
-        const std::size_t n = size(d), tiles = divide_up(n, layout.tile());
+        const std::size_t tiles = divide_up(n, layout.tile());
         const auto of_pass = [&](routine& r) -> routine& {
             return for_merging(r.number(n).number(width).number(span), layout);
         };
@@ -136,22 +137,30 @@ private:
                     device(d).gpu_schedule ? tiles : divide_up(n, tuning::cpu_chunk_elements));
     }
 
-    /// The other settings are the first of some parts that hold two sorted runs, where the second run starts, and for
-    /// each part how many of its elements come from the first. Each fetches its two ranges, and merges them.
+    /// For each part, and then for the end, the other settings say where its share of each run starts.
     void merge_parts() {
-        const auto setting = [&](std::size_t k) { return static_cast<std::size_t>(out_.source.settings[k]); };
-        const std::size_t first = setting(1), last = first + out_.source.settings.size() - 3;
-        const std::span<const std::size_t> offsets = keys_[0]->offsets;
-        for (std::size_t d = first, i = offsets[first], j = setting(2); d < last; ++d) {
-            const std::size_t taken = setting(3 + d - first);
-            send(0, i, offsets[d], taken);
-            send(0, j, offsets[d] + taken, size(d) - taken);
-            i += taken;
-            j += size(d) - taken;
-        }
+        const std::size_t parts = out_.devices.size;
+        const auto start = [&](std::size_t d, std::size_t run) {
+            return static_cast<std::size_t>(out_.source.settings[1 + d * parts + run]);
+        };
+        for (std::size_t d = 0, at = 0; d < parts; ++d)
+            for (std::size_t run = 0; run < parts; at += start(d + 1, run) - start(d, run), ++run)
+                send(0, start(d, run), at, start(d + 1, run) - start(d, run));
         out_.complete();
-        for (std::size_t d = first; d < last; ++d)
-            if (size(d) > 0) merge_runs(d, 1, setting(3 + d - first), size(d));
+        for (std::size_t d = 0; d < parts; ++d) {
+            const std::size_t first = keys_[0]->offsets[d];
+            std::size_t side = 1, merged = 0;
+            for (std::size_t run = 0; run < parts; ++run) {
+                const std::size_t count = start(d + 1, run) - start(d, run);
+                if (merged > 0 && count > 0) {
+                    if (side == 0) send(1, first + merged, first + merged, count);
+                    merge_runs(d, std::exchange(side, 1 - side), merged + count, merged, merged + count);
+                }
+                merged += count;
+            }
+            if (side == 1) send(1, first, first, merged);
+            out_.flush(d);
+        }
     }
 };
 

@@ -43,11 +43,28 @@ inline constexpr std::string_view serial_sum_skeleton = R"(${R} total = 0;
     }
     return total;)";
 
+/// Adds a run in the order that the stages of a split matrix do, so that splitting changes no bit.
+inline constexpr std::string_view tree_sum_skeleton = R"(${R} sums[11] = {0}, total = 0;
+    const long end = starts[(run >> shift) + 1];
+    for (long slot = starts[run >> shift] + (run & ((1 << shift) - 1)), count = 1; slot < end; slot += 1 << shift, ++count) {
+        const long at = indices[slot];
+        if (at < 0) break;
+        const ${T} a = ${factor};
+        const ${R} b = ${element};
+        sums[0] += ${product};
+        for (long full = count, level = 0; full % ${piece} == 0; full /= ${piece}, ++level) {
+            sums[level + 1] += sums[level];
+            sums[level] = 0;
+        }
+    }
+    for (int level = 0; level < 11; ++level) total += sums[level];
+    return total;)";
+
 /// What selects the function that adds up a run.
 struct run_sum {
     type entry, result, index;
     bool weighted, has_ghosts;
-    std::size_t batch;
+    std::size_t batch; ///< 0 for the order of the reproducible mode
 
     [[nodiscard]] const function& find() const {
         std::uint64_t key = batch;
@@ -68,6 +85,7 @@ private:
                                {"T", type_name(factor)},
                                {"R", type_name(result)},
                                {"batch", batch},
+                               {"piece", tuning::sparse_run},
                                {"factor", weighted ? value : concat({"(", type_name(factor), ")1"})},
                                {"element", has_ghosts ? "*(at < held ? x + at : ghosts + (at - held))" : "x[at]"}});
         };
@@ -81,8 +99,8 @@ private:
                                {index, false, "held"},
                                {index, false, "shift"},
                                {index, false, "run"}},
-                .body = filled(sell_sum_skeleton),
-                .serial_body = filled(serial_sum_skeleton)};
+                .body = filled(batch == 0 ? tree_sum_skeleton : sell_sum_skeleton),
+                .serial_body = filled(batch == 0 ? tree_sum_skeleton : serial_sum_skeleton)};
     }
 };
 
@@ -178,11 +196,14 @@ private:
         const type index = index_type_of(indices), entry = plans_.source.nodes[plans_.source.nodes[id_].in[1]].of;
         const auto own = [&](const array_layout& data, type element) { return s.read(op::own, data, element, no_map); };
         s.effort = std::max(s.effort, a_.nonzeros / a_.rows());
-        return add_call(
-            s.code, run_sum{entry, of_, index, level == 0, &ghosts != &items, a_.stages[level].batch}.find(),
-            {own(starts, index), own(indices, index), own(array(sparse_structure::values_at), entry), own(items, of_),
-             own(ghosts, of_), s.add_by_part(a_.held_columns), s.add_by_part(a_.stages[level].shifts), run},
-            of_);
+        return add_call(s.code,
+                        run_sum{entry, of_, index, level == 0, &ghosts != &items,
+                                plans_.devices.reproducible ? 0 : a_.stages[level].batch}
+                            .find(),
+                        {own(starts, index), own(indices, index), own(array(sparse_structure::values_at), entry),
+                         own(items, of_), own(ghosts, of_), s.add_by_part(a_.held_columns),
+                         s.add_by_part(a_.stages[level].shifts), run},
+                        of_);
     }
 
     /// The sums of all stages of a split matrix. Each stage reads only what earlier ones have written.

@@ -52,6 +52,7 @@ struct step {
     action kind;
     buffer_address at{}, to{};
     std::size_t bytes = 0;
+    std::size_t lines = 1, pitch = 0; ///< of a send, as in `byte_block`
     const generated_kernel* kernel = nullptr;
     std::size_t groups = 0;
     std::size_t first_argument = 0, argument_count = 0;
@@ -79,6 +80,8 @@ class planned_devices {
 public:
     std::size_t size = 1;
     std::size_t lead = 0; ///< the part that holds scalars and finishes reductions
+
+    bool reproducible = false;
 
     planned_devices() = default;
     planned_devices(const planned_devices&) = delete;

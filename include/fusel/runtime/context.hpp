@@ -112,6 +112,10 @@ public:
 
     [[nodiscard]] statistics stats() const;
 
+    /// Has arithmetic, sums, norms, sparse products and solvers give the same bits on any devices and any split.
+    void set_reproducible(bool on) const;
+    [[nodiscard]] bool reproducible() const;
+
     friend bool operator==(const context&, const context&) = default;
 
     /// The devices' names, separated by commas.

@@ -121,6 +121,9 @@ FUSEL_DETAIL_API void context::finish() const {
     state_->after_wait();
 }
 
+FUSEL_DETAIL_API void context::set_reproducible(bool on) const { state_->reproducible = on; }
+FUSEL_DETAIL_API bool context::reproducible() const { return state_->reproducible; }
+
 FUSEL_DETAIL_API statistics context::stats() const {
     const detail::counters& c = state_->counts;
     statistics s{c.kernels_built.get(),  c.disk_cache_hits.get(),  c.launches.get(),       c.host_waits.get(),

@@ -4,12 +4,15 @@
 #include <fusel/runtime/counters.hpp>
 #include <fusel/runtime/part.hpp>
 #include <fusel/runtime/plan_cache.hpp>
+#include <fusel/runtime/process.hpp>
 #include <fusel/runtime/queues.hpp>
 #include <fusel/runtime/transport.hpp>
 #include <fusel/runtime/weights.hpp>
 
+#include <exception>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace fusel::detail {
@@ -23,7 +26,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
     std::size_t lead = 0;               ///< the heaviest part: it holds scalars and finishes reductions
     std::unique_ptr<transport> network; ///< if the parts lie in several processes
     plan_cache plans;
-    std::atomic<bool> large_grid = false;           ///< of the latest launch on PoCL
+    std::atomic<bool> reproducible = switched_on("FUSEL_REPRODUCIBLE");
+    mutable std::exception_ptr deferred;            ///< what failed in this process alone, until the others can be told
     std::atomic<std::uint64_t> sparse_patterns = 0; ///< made so far
     const bool shows_plans = switched_on("FUSEL_SHOW_KERNELS");
 
@@ -45,13 +49,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
             action();
             return;
         }
-        std::exception_ptr failure;
-        try {
-            action();
-        } catch (...) {
-            failure = std::current_exception();
-        }
-        network->agree(failure, size);
+        attempt(action);
+        network->agree(std::exchange(deferred, nullptr), size);
     }
 
     /// Replaces each number by its sum over the processes.
@@ -59,24 +58,47 @@ struct context_state : std::enable_shared_from_this<context_state> {
         if (network) network->add_up(numbers);
     }
 
+    /// Throws in all processes what any has kept.
+    void raise_deferred() const {
+        together(0, [] {});
+    }
+
     /// Throws `unsupported` if the parts lie in several processes.
     void refuse_ranks(std::string_view what) const {
         if (network) fail<unsupported>({what, " does not work under MPI"});
     }
 
-    /// PoCL builds a kernel once for small grids and once for large ones, and may abort if both run at once.
-    void before_launch(const part& where, std::size_t work_items) {
-        constexpr std::size_t least_large = 65535;
-        if (!where.on_pocl || size() == 1 ||
-            large_grid.exchange(work_items >= least_large) == (work_items >= least_large))
-            return;
+    /// Runs an action on this process's devices. Under MPI the others go on, and need this one's messages; so a failure
+    /// is kept for the next collective step, and no more actions run until then.
+    template <class Action> void attempt(Action action) const {
+        if (deferred) return;
+        try {
+            action();
+        } catch (...) {
+            if (!network) throw;
+            deferred = std::current_exception();
+        }
+    }
+
+    /// Enqueues some `work` on a part: a kernel, told by a hash, over a grid. It runs alone if PoCL needs that.
+    template <class Work> void launch(const part& where, std::size_t kernel, std::size_t width, Work work) const {
+        const bool alone = where.on_pocl && process::get().loaded_by_pocl.is_new(kernel, width) && size() > 1;
+        if (alone) order_around(where, true);
+        work();
+        if (alone) order_around(where, false);
+    }
+
+    /// Has a part run after all others of its platform, or those after it.
+    FUSEL_DETAIL_APART void order_around(const part& center, bool it_follows) const {
         for (const auto& p : parts)
-            if (p->on_pocl) clFinish(p->queue());
+            if (p.get() != &center && (p->shares_events(center) || (p->on_pocl && center.on_pocl)))
+                it_follows ? center.run_after(*p) : p->run_after(center);
     }
 
     /// Ends a call that waited for this process's devices, and that the others need not make.
     void after_own_wait() {
         if (!network) after_wait();
+        if (deferred) std::rethrow_exception(deferred);
         std::string first;
         for (const auto& p : parts)
             if (std::string fault = p->take_own_fault(); first.empty()) first = std::move(fault);

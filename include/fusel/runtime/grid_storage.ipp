@@ -47,7 +47,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_own_lines(direction way, const
     for (std::size_t d = first; d < end; ++d) {
         if (!data.blocks[d]) continue;
         part& where = *data.ctx->parts[d];
-        cl_mem buffer = data.blocks[d]->handle();
+        cl_mem buffer = data.handle(d);
         std::byte* start = static_cast<std::byte*>(host) + (first_line(data, d) - first_line(data, first)) * length;
         // The last line goes alone: NVIDIA's driver wants its padding too, which a wrapped buffer need not have.
         const std::size_t last = first_line(data, d + 1) - first_line(data, d) - 1;
@@ -69,7 +69,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_lines(direction way, const sto
     const auto start = [&](std::size_t d) {
         return static_cast<std::byte*>(host) + first_line(data, d) * data.grid.length * data.element_bytes;
     };
-    transfer_own_lines(way, data, start(ctx.own_parts().first));
+    ctx.attempt([&] { transfer_own_lines(way, data, start(ctx.own_parts().first)); });
+    if (way == direction::down) ctx.raise_deferred();
     for (std::size_t d = 0; way == direction::down && ctx.network && d < ctx.size(); ++d)
         ctx.network->broadcast(ctx.parts[d]->about.rank, {start(d), start(d + 1)});
     ctx.after_wait();

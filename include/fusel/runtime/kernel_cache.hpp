@@ -19,7 +19,7 @@ struct built_kernel : generated_kernel {
     graph code;
     variant form;
     cl::Kernel handle;
-    std::size_t allowed_group = 0;
+    std::size_t allowed_group = 0, source_hash = 0;
     struct set_value {
         std::array<std::uint64_t, 2> bits;
         bool is_set;
@@ -63,6 +63,7 @@ public:
         if (kernel.ready) return;
         static_cast<generated_kernel&>(kernel) = generate(kernel.code, kernel.form, limits);
         kernel.allowed_group = limits.max_group;
+        kernel.source_hash = std::hash<std::string>{}(kernel.source);
         if (kernel.group > std::max<std::size_t>(limits.max_group, 1))
             fail<unsupported>(
                 {kernel.name, " needs work-groups of ", kernel.group, ", and the driver allows ", limits.max_group});

@@ -111,6 +111,30 @@ public:
         after_enqueue();
     }
 
+    /// Whether an event of this queue can hold up the other's.
+    [[nodiscard]] bool shares_events(const part& other) const { return is_here() && context() == other.context(); }
+
+    /// Has what is queued here from now on run after all that the other has queued. Without events, the host waits.
+    FUSEL_DETAIL_APART void run_after(const part& other) const {
+        if (!shares_events(other)) {
+            check(clFinish(other.queue()), "clFinish");
+            return;
+        }
+        run_after(other.mark());
+    }
+
+    void run_after(const cl::Event& event) const {
+        check(clEnqueueMarkerWithWaitList(queue(), 1, &event(), nullptr), "clEnqueueMarkerWithWaitList");
+    }
+
+    /// The end of what is queued so far, which the device is told to start on.
+    [[nodiscard]] cl::Event mark() const {
+        cl::Event event;
+        check(clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &event()), "clEnqueueMarkerWithWaitList");
+        flush();
+        return event;
+    }
+
     /// Where a kernel describes a bad index: a flag, the index and the extent.
     FUSEL_DETAIL_COLD cl_mem fault_buffer() {
         const std::lock_guard lock(fault_mutex_);

@@ -2,6 +2,7 @@
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/runtime/opencl.hpp>
+#include <fusel/runtime/pocl_entries.hpp>
 #include <fusel/runtime/process_wide.hpp>
 #include <fusel/runtime/profile.hpp>
 
@@ -40,6 +41,7 @@ protected:
 class process {
 public:
     profile_table profile;
+    pocl_entries loaded_by_pocl;
     /// How many buffers fusel has made or been given. While it stays the same, so does the buffer that a handle means.
     std::atomic<std::uint64_t> buffers_met = 0;
 

@@ -13,7 +13,7 @@ struct queues_with_contexts : std::vector<cl::CommandQueue> {
 
 cl::CommandQueue make_queue(cl_context context, const cl::Device& device);
 
-/// A queue for each device. Each device has an OpenCL context to itself, so that no driver moves its buffers.
+/// A queue for each device. The devices of a platform share one OpenCL context, so that events can order their queues.
 queues_with_contexts make_queues(const std::vector<cl::Device>& devices);
 
 } // namespace fusel::detail

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <fusel/base/small_vector.hpp>
+#include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/process.hpp>
 #include <fusel/runtime/queues.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -28,14 +31,25 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API queues_with_contexts make_queues(const std::v
     queues_with_contexts queues;
     std::vector<cl::Context>& contexts = queues.contexts;
     contexts.resize(devices.size());
-    for (std::size_t d = 0; d < devices.size(); ++d) {
+    for (std::size_t d = 0; d < devices.size(); ++d)
         if (devices[d]() == nullptr) fail<invalid_argument>({"device ", d, " is null"});
+    const auto platform = [&](std::size_t d) {
+        return device_property<cl_platform_id>(devices[d], CL_DEVICE_PLATFORM);
+    };
+    for (std::size_t d = 0; d < devices.size(); ++d) {
         std::size_t first = 0;
-        while (devices[first]() != devices[d]()) ++first;
-        cl_int status = CL_SUCCESS;
-        if (first == d)
-            contexts[d] = cl::Context(clCreateContext(nullptr, 1, &devices[d](), nullptr, nullptr, &status));
-        check(status, "clCreateContext");
+        while (platform(first) != platform(d)) ++first;
+        if (first == d) {
+            small_vector<cl_device_id> members;
+            for (std::size_t e = d; e < devices.size(); ++e)
+                if (platform(e) == platform(d) &&
+                    std::find(members.begin(), members.end(), devices[e]()) == members.end())
+                    members.push_back(devices[e]());
+            cl_int status = CL_SUCCESS;
+            contexts[d] = cl::Context(clCreateContext(nullptr, static_cast<cl_uint>(members.size()), members.data(),
+                                                      nullptr, nullptr, &status));
+            check(status, "clCreateContext");
+        }
         queues.push_back(make_queue(contexts[first](), devices[d]));
     }
     return queues;

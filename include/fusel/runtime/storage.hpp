@@ -37,6 +37,7 @@ struct storage {
     counted_ptr<const attachment> pattern; ///< where the elements are the values of a sparse matrix
     cl_mem_flags flags = 0;
     bool wrapped = false;       ///< the blocks are a caller's, and are never replaced
+    bool roams = false;         ///< the caller may use the wrapped block on the queues of other devices too
     std::size_t home = no_part; ///< the part that has all elements, if one does
 
     storage();
@@ -62,7 +63,10 @@ struct storage {
     /// Gives a user the buffer of a part, which is null if that is empty.
     [[nodiscard]] cl::Buffer expose(std::size_t d) const;
 
-    /// Null for an empty part.
+    /// Goes before and after each use, and keeps all queues in step if the block `roams`.
+    void order_queues() const;
+
+    /// Null for an empty part. It is asked for before each use, and so calls `order_queues`.
     [[nodiscard]] cl_mem handle(std::size_t d) const;
 
     /// Whether nobody could tell if other blocks took the place of these.

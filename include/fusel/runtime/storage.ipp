@@ -44,7 +44,17 @@ FUSEL_DETAIL_API cl::Buffer storage::expose(std::size_t d) const {
     return blocks[d] ? blocks[d]->expose() : cl::Buffer();
 }
 
-FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d) const { return blocks[d] ? blocks[d]->handle() : nullptr; }
+FUSEL_DETAIL_API void storage::order_queues() const {
+    if (!roams) return;
+    ctx->order_around(*ctx->parts[home], true);
+    ctx->order_around(*ctx->parts[home], false);
+}
+
+FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d) const {
+    if (!blocks[d]) return nullptr;
+    order_queues();
+    return blocks[d]->handle();
+}
 
 FUSEL_DETAIL_API bool storage::is_private() const {
     for (const counted_ptr<block>& b : blocks)
@@ -112,6 +122,9 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_buffers(context_state& ctx, std:
     if (n != nullptr && data.size() < *n)
         fail<size_mismatch>({"cannot wrap ", *n, " elements in buffers that hold ", data.size()});
     data.find_home();
+    for (std::size_t d = 0; lone && data.home != no_part && d < ctx.size(); ++d)
+        data.roams =
+            data.roams || (belongs(buffers[data.home], d) && ctx.parts[d]->device() != ctx.parts[data.home]->device());
     return data;
 }
 

@@ -21,7 +21,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_own(direction way, const stora
 FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer(direction way, const storage& data, std::size_t first, void* host,
                                                   std::size_t bytes) {
     if (bytes == 0) return;
-    transfer_own(way, data, first, host, bytes);
+    data.ctx->attempt([&] { transfer_own(way, data, first, host, bytes); });
+    if (way == direction::down) data.ctx->raise_deferred();
     if (way == direction::down && data.ctx->network)
         for_each_part(data, first, bytes, [&](std::size_t d, std::size_t, std::size_t done, std::size_t size) {
             data.ctx->network->broadcast(data.ctx->parts[d]->about.rank, {static_cast<std::byte*>(host) + done, size});
@@ -44,6 +45,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void fill_elements(const storage& data, cons
                        pattern == element ? filled : pattern);
         for (; filled < bytes; filled *= 2) where.copy(buffer, 0, buffer, filled, std::min(filled, bytes - filled));
     });
+    data.order_queues();
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to,
@@ -55,10 +57,12 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const s
             for_each_part(from, m.from + done, size,
                           [&](std::size_t source, std::size_t first, std::size_t before, std::size_t bytes) {
                               traffic.send({source, from.handle(source), first}, {d, to.handle(d), offset + before},
-                                           bytes);
+                                           {bytes});
                           });
         });
     traffic.complete();
+    from.order_queues();
+    to.order_queues();
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to, std::size_t bytes) {

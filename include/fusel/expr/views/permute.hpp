@@ -18,6 +18,8 @@ template <class I, class E>
 concept indices_for = vector_expression<I> && std::integral<value_t<I>> && !std::same_as<value_t<I>, bool> &&
                       array_expression<E> && (rank_of<E> == 1);
 
+node_id add_gather(statement& s, node_id source, node_id indices, boundary_rule rule, node_id outside);
+
 void run_scatter_add(statement& s);
 
 template <class Source, class Indices, class Boundary, bool Writable> struct permute_leaf {
@@ -31,8 +33,7 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
 
     node_id lower(statement& s) const {
         const node_id from = detail::lower(source, s), given = detail::lower(indices, s);
-        const node_id chosen = signed_indices(s, given, boundary.kind, s.sized(from).count());
-        return s.gather(from, chosen, boundary.kind, boundary.lower_outside(s, type_of<value_type>));
+        return add_gather(s, from, given, boundary.kind, boundary.lower_outside(s, type_of<value_type>));
     }
 };
 

@@ -58,7 +58,7 @@ inline storage find_routes(context_state& ctx, sparse_structure& a, type index, 
     exchange traffic(ctx);
     for (const halo_route& r : a.routes)
         traffic.send({r.to, asked.handle(r.to), r.first_received * size_of(index)},
-                     {r.from, wanted.handle(r.from), r.first_sent * size_of(index)}, r.count * size_of(index));
+                     {r.from, wanted.handle(r.from), r.first_sent * size_of(index)}, {r.count * size_of(index)});
     traffic.complete();
     return wanted;
 }

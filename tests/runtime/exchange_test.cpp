@@ -1,0 +1,136 @@
+#include "support/grids.hpp"
+#include "support/sparse.hpp"
+
+namespace {
+
+/// Three parts that no event can order, as those of different platforms.
+fusel::context separate_contexts() {
+    static const auto queues = tabulate(3, [](std::size_t d) { return fusel::detail::make_queues({devices(3)[d]}); });
+    static const fusel::context ctx(std::vector{queues[0][0], queues[1][0], queues[2][0]}, {1.0, 2.0, 4.0});
+    return ctx;
+}
+
+/// Three parts that share an OpenCL context.
+fusel::context one_platform() {
+    static const fusel::context ctx(std::vector(3, devices(1)[0]), {4.0, 2.0, 1.0});
+    return ctx;
+}
+
+/// The waits and the exchanged bytes of an action.
+template <class Action> std::pair<std::size_t, std::size_t> cost_of(const fusel::context& ctx, Action action) {
+    const fusel::statistics before = ctx.stats();
+    action();
+    return {ctx.stats().host_waits - before.host_waits, ctx.stats().bytes_exchanged - before.bytes_exchanged};
+}
+
+} // namespace
+
+TEST_CASE("halos, sums and carries move between the parts of a platform with no wait", "[quick][unsimulated]") {
+    const fusel::context ctx = one_platform();
+    fusel::vector<int> x(ctx, 1000), y(ctx, 1000);
+    fusel::scalar<std::int64_t> total(ctx);
+
+    // Nothing can run until the gate opens, so a wait would hang, and a missing event would read the zeros.
+    cl::UserEvent gate(ctx.queue(1).getInfo<CL_QUEUE_CONTEXT>());
+    const std::vector<cl::Event> gates{gate};
+    ctx.queue(1).enqueueMarkerWithWaitList(&gates);
+    const std::size_t waits = cost_of(ctx, [&] {
+                                  x.fill(1);
+                                  y = shift(x, -1) + shift(x, 1);
+                                  total = fusel::lazy::sum(y);
+                                  fusel::inclusive_scan(y, x);
+                                  y = x - total;
+                              }).first;
+    gate.setStatus(CL_COMPLETE);
+    CHECK(waits == 0);
+    check_elements(y, tabulate(1000, [](int i) { return std::min(2 * i + 1, 1998) - 1998; }));
+}
+
+TEST_CASE("a transposition moves only the blocks that change owner") {
+    for (const fusel::context& ctx : {one_platform(), separate_contexts()}) {
+        const auto a = entries<double>(ctx, 70, 63);
+        fusel::matrix<double> b(ctx, 63, 70);
+        const auto [waits, bytes] = cost_of(ctx, [&] { b = transpose(a); });
+        std::size_t staying = 0;
+        for (std::size_t d = 0; d < 3; ++d) staying += a.part_size(d) * b.part_size(d);
+        CHECK(bytes == (a.size() - staying) * sizeof(double));
+        CHECK(waits == (ctx == one_platform() ? 0 : 1));
+        check_rows(b, 63, 70, [](std::size_t i, std::size_t j) { return entry(j, i); });
+
+        const fusel::vector<double> flat = flatten(a); // its parts end within rows
+        b = transpose(reshape(flat, 70, 63)) + 1;
+        check_rows(b, 63, 70, [](std::size_t i, std::size_t j) { return entry(j, i) + 1; });
+    }
+}
+
+TEST_CASE("a gather of few elements moves its indices, not its source") {
+    const fusel::context ctx = one_platform();
+    const int n = largest_or(1 << 20);
+    const fusel::vector<int> x = 3 * fusel::iota(ctx, n);
+    std::vector<int> places = random_values<int>(100, 1, -n, 2 * n);
+    for (std::size_t d = 0; d < 3; ++d)
+        for (const int side : {-1, 0}) places.push_back(static_cast<int>(x.part_start(d)) + side);
+    const fusel::vector<int> indices(ctx, places);
+    fusel::vector<int> y(ctx, places.size());
+    const auto expect = [&](auto element) {
+        check_elements(y, tabulate(places.size(), [&](std::size_t k) { return element(places[k]); }));
+    };
+    const auto [waits, bytes] = cost_of(ctx, [&] { y = permute(x + 1, indices, fusel::boundary::value(-7)); });
+    CHECK(waits == 0);
+    CHECK(bytes <= 2 * places.size() * 2 * sizeof(int));
+    expect([&](int i) { return i >= 0 && i < n ? 3 * i + 1 : -7; });
+    y = permute(reverse(x), indices, fusel::boundary::periodic);
+    expect([&](int i) { return 3 * (n - 1 - (i + n) % n); });
+    check_error<fusel::out_of_range>([&] { return fusel::sum(permute(x, indices)); });
+}
+
+TEST_CASE("a sort sends each key once, waits twice, and keeps equal keys in order", "[large]") {
+    const fusel::context ctx = one_platform();
+    for (const int distinct : {1, 3, 1000000}) {
+        const auto keys = random_values<int>(100003, 2, 0, distinct);
+        fusel::vector<int> x(ctx, keys), places = fusel::iota(ctx, keys.size());
+        const auto [waits, bytes] = cost_of(ctx, [&] { fusel::sort_by_key(x, places); });
+        std::vector<int> order = tabulate(keys.size(), [](int i) { return i; });
+        std::stable_sort(order.begin(), order.end(), [&](int i, int j) { return keys[i] < keys[j]; });
+        check_elements(places, order);
+        const auto owner = [cuts = x.partition()](std::size_t i) {
+            return (i >= cuts[1] ? 1 : 0) + (i >= cuts[2] ? 1 : 0);
+        };
+        std::size_t moving = 0;
+        for (std::size_t i = 0; i < order.size(); ++i) moving += owner(i) != owner(order[i]) ? 1 : 0;
+        CHECK(waits == 2);
+        CHECK(bytes <= (2 * moving + keys.size() / 20) * sizeof(int));
+    }
+}
+
+TEST_CASE("the host forwards what events cannot, of any size", "[large]") {
+    const fusel::context ctx = separate_contexts();
+    for (const int n : {100, 16000000}) {
+        fusel::vector<int> x = fusel::iota(ctx, n);
+        x = reverse(x);
+        check_elements(x, tabulate(n, [&](int i) { return n - 1 - i; }));
+    }
+}
+
+TEST_CASE("a wrapped buffer stays in step with the queue of any device of its platform", "[unsimulated]") {
+    cl::Device cpu = fusel::context(fusel::filter::cpu).device(0);
+    const std::array<cl_device_partition_property, 3> single_cores{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+    std::vector<cl::Device> cores;
+    if (cpu.createSubDevices(single_cores.data(), &cores) != CL_SUCCESS || cores.size() < 2) cores.assign(2, cpu);
+    const fusel::context ctx(std::vector{cores[0], cores[1]}, fusel::equal_weights);
+    const auto shared = ctx.queue(1).getInfo<CL_QUEUE_CONTEXT>();
+    CHECK(shared() == ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>()());
+
+    const cl::CommandQueue mine = ctx.queue(cores[0]() == cores[1]() ? 0 : 1);
+    const cl::Buffer buffer(shared, CL_MEM_READ_WRITE, 100 * sizeof(int));
+    auto x = fusel::vector<int>::wrap(ctx, buffer);
+    cl::UserEvent gate(shared);
+    const std::vector<cl::Event> gates{gate};
+    mine.enqueueFillBuffer(buffer, 20, 0, 100 * sizeof(int), &gates);
+    x += 1;
+    std::vector<int> read(100);
+    mine.enqueueReadBuffer(buffer, CL_FALSE, 0, 100 * sizeof(int), read.data());
+    gate.setStatus(CL_COMPLETE);
+    mine.finish();
+    CHECK(read == std::vector(100, 21));
+}
