@@ -1,4 +1,4 @@
-foreach(example demo conjugate_gradients heat lorenz monte_carlo nist reaction_diffusion)
+foreach(example demo conjugate_gradients diffusion_3d heat lorenz monte_carlo nist reaction_diffusion)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE fusel_strict)
 endforeach()

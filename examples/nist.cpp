@@ -62,7 +62,7 @@ std::array<double, names.size()> summarise(const fusel::vector<double>& y) {
     const double mean = fusel::mean(y);
     const auto deviation = y - mean;
     const double squares = fusel::dot(deviation, deviation);
-    return {mean, std::sqrt(squares / static_cast<double>(n - 1)),
+    return {mean, fusel::stddev(y, fusel::correction(1)),
             fusel::dot(slice(deviation, 0, n - 1), slice(deviation, 1, n)) / squares};
 }
 

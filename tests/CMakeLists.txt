@@ -5,13 +5,15 @@ find_path(RANDOM123_DIR Random123/philox.h REQUIRED)
 # The tests with the label `quick`, and the target of that name, are those of `./bootstrap test`.
 set(suites
   algorithm/inner_products algorithm/keyed algorithm/pairwise algorithm/random algorithm/scan algorithm/searching
-  algorithm/sort
+  algorithm/sort algorithm/statistics
   codegen/generator
-  container/copy container/kernel container/matrix container/multivector container/scalar container/vector
+  container/copy container/kernel container/matrix container/multivector container/scalar container/tensor
+  container/vector
   exec/differential exec/economy exec/huge exec/limits exec/overlap exec/reproducible exec/threads
-  expr/axis_reductions expr/complex expr/complex_range expr/dimensions expr/functions expr/fusion expr/lifetime expr/misuse
+  expr/arranging expr/axis_reductions expr/complex expr/complex_range expr/control_flow expr/dimensions expr/functions expr/fusion expr/lifetime expr/misuse
   expr/opencl_function expr/operators expr/reductions expr/signedness expr/tie expr/traced expr/views
   interop/eigen interop/fft interop/odeint interop/ublas
+  io/npy
   ir/index_map
   linalg/prod linalg/solvers linalg/sparse_matrix
   plan/planner
@@ -174,7 +176,7 @@ target_link_libraries(mpi_tests PRIVATE fusel_suites fusel_test_runner fusel::mp
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
-foreach(run "1;cpu" "2;gpu" "3;cpu;axis_reductions;dimensions;fusion;fft;keyed;prod;reproducible;searching;sort")
+foreach(run "1;cpu" "2;gpu;arranging;control_flow;tensor" "3;cpu;axis_reductions;dimensions;fusion;fft;keyed;prod;reproducible;searching;sort")
   list(POP_FRONT run ranks schedule)
   set(mpi_suites mpi matrix random reductions scalar scan solvers sparse_matrix tie views ${run})
   list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")

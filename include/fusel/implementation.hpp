@@ -29,13 +29,16 @@
 #include <fusel/exec/mixed_signs.ipp>
 #include <fusel/exec/statement.ipp>
 #include <fusel/expr/axis_reductions.ipp>
+#include <fusel/expr/control_flow.ipp>
 #include <fusel/expr/opencl_function.ipp>
+#include <fusel/expr/pointer.ipp>
 #include <fusel/expr/shared_storage.ipp>
 #include <fusel/expr/symbolic.ipp>
 #include <fusel/expr/traced.ipp>
 #include <fusel/expr/views/permute.ipp>
 #include <fusel/graph/array_graph.ipp>
 #include <fusel/graph/host_number.ipp>
+#include <fusel/io/npy.ipp>
 #include <fusel/ir/interned.ipp>
 #include <fusel/linalg/prod.ipp>
 #include <fusel/linalg/sparse/csr.ipp>

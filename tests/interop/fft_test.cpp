@@ -75,3 +75,14 @@ TEST_CASE("a transform leaves the locale as it was", "[process]") {
     CHECK(std::string(std::setlocale(LC_ALL, nullptr)) == "C.UTF-8"); // NOLINT(concurrency-mt-unsafe)
     std::setlocale(LC_ALL, before.c_str());                           // NOLINT(concurrency-mt-unsafe)
 }
+
+TEST_CASE("a real transform keeps half of the frequencies, and has an inverse for odd lengths too") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<double> x(ctx, {1, 2, 0, -1});
+    check_elements(fusel::rfft(x), std::vector<std::complex<double>>{{2, 0}, {1, -3}, {0, 0}}, 1e-14);
+    check_elements(fusel::irfft(fusel::rfft(x)), fusel::to_host(x), 1e-14);
+    const auto values = random_values<double>(4 * 5, 1);
+    check_elements(fusel::irfft(fusel::rfft(fusel::matrix<double>(ctx, 4, 5, values)), 5), values, 1e-12);
+    check_elements(fusel::fftshift(fusel::fftfreq(ctx, 5, 0.1)), std::vector{-4.0, -2.0, 0.0, 2.0, 4.0}, 1e-14);
+    check_elements(fusel::ifftshift(fusel::rfftfreq(ctx, 4)), std::vector{0.25, 0.5, 0.0});
+}

@@ -34,4 +34,10 @@ file(WRITE ${SCRATCH}/tenths.dat "ybar: 10000000.2\nDeviation s: 0.1\nr(1): -0.9
 expect(0 "certified 0.1: 8 digits" ${EXAMPLES}/nist tenths.dat)
 expect(1 "cannot open" ${EXAMPLES}/nist absent.dat)
 
+expect(0 "saved field.npy, with a heat of 512" ${EXAMPLES}/diffusion_3d)
+file(SIZE ${SCRATCH}/field.npy bytes)
+if(NOT bytes EQUAL 442496)
+  fail("the field of 48 x 48 x 48 floats has ${bytes} bytes")
+endif()
+
 finish()

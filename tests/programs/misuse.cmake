@@ -44,4 +44,6 @@ refuse("host[0] += t" "declare it as fusel::symbolic")
 refuse("t = std::exp(t)" "not std::exp")
 refuse("t = t > 0 ? t : -t" "use all_of, any_of or where")
 
+refuse("while (t > 0) t = t - 1" "branch or while_loop")
+
 finish()

@@ -48,6 +48,9 @@ inline std::size_t one_then_three() {
 /// The two contexts that the tests share, unless `main` has set others.
 inline std::vector<fusel::context> shared_contexts;
 
+/// Has two contexts over one OpenCL context build each kernel once between them.
+void share_programs(const fusel::context& taker, const fusel::context& giver);
+
 /// A context of one device and one of three, which build each kernel once between them.
 std::vector<fusel::context> make_shared_contexts();
 

@@ -11,10 +11,17 @@ fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d) {
     return state_of(ctx).parts[d]->kernels->traits;
 }
 
+void share_programs(const fusel::context& taker, const fusel::context& giver) {
+    const auto programs = [](const fusel::context& ctx) -> auto& {
+        return state_of(ctx).parts[state_of(ctx).own_parts().first]->kernels->programs;
+    };
+    programs(taker).share(programs(giver));
+}
+
 std::vector<fusel::context> make_shared_contexts() {
     const auto queues = fusel::detail::make_queues(devices(3));
     const fusel::context one(std::vector{queues[0]}), three(queues, fusel::equal_weights);
-    state_of(three).parts[0]->kernels->programs.share(state_of(one).parts[0]->kernels->programs);
+    share_programs(three, one);
     return {one, three};
 }
 

@@ -15,8 +15,10 @@ int main(int argc, char** argv) try {
     std::vector<double> weights(2 * static_cast<std::size_t>(ranks), 1);
     weights[1] = 0;
     weights.back() += ranks - 1; // so that scalars are not on rank 0
-    shared_contexts = {fusel::mpi::make_context(MPI_COMM_WORLD, fusel::equal_weights),
-                       fusel::mpi::make_context(MPI_COMM_WORLD, devices(2), weights)};
+    const auto queues = fusel::detail::make_queues(devices(2));
+    shared_contexts = {fusel::mpi::make_context(MPI_COMM_WORLD, std::vector{queues[0]}, fusel::equal_weights),
+                       fusel::mpi::make_context(MPI_COMM_WORLD, queues, weights)};
+    share_programs(shared_contexts[1], shared_contexts[0]);
     size_limit = 400000; // each rank computes the host's result, and they share the cores
     const fusel::vector<int> survivor(shared_contexts[0], 100);
     const int status = run_tests(argc, argv);

@@ -23,10 +23,7 @@ template <vector_expression Keys, class In, class Out, detail::scalar_operand St
     requires detail::scans_into<In, Out> && detail::assignable_to<Start, detail::tree_of<Out>> &&
              detail::operator_on<Op, value_t<Out>>
 void exclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Start& start = 0, const Op& combine = {}) {
-    using value = value_t<Out>;
-    const auto heads = detail::heads_of(keys);
-    const auto earlier = fusel::cast<value>(fusel::shift(in, -1, boundary::clamp));
-    detail::scan(fusel::where(heads, fusel::cast<value>(detail::as_tree(start)), earlier), out, heads, combine);
+    detail::scan_segments_from(in, out, detail::heads_of(keys), start, combine);
 }
 
 /// One key of each run of equal keys, and the fold of that run's values, in the values' type. The operator need only be

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fusel/algorithm/lines.hpp>
 #include <fusel/container/vector.hpp>
+#include <fusel/expr/reductions.hpp>
 #include <fusel/expr/traced.hpp>
+#include <fusel/expr/views/shift.hpp>
 
 #include <functional>
 
@@ -42,7 +45,37 @@ void scan(const In& in, Out& out, const Start& start, const Op& combine) {
     scan_trees(borrow_tree(in), borrow_tree(out), start, operator_function<value>(combine));
 }
 
+/// An exclusive scan that begins with `start` at each head.
+template <class In, class Out, class Heads, class Start, class Op>
+void scan_segments_from(const In& in, Out& out, const Heads& heads, const Start& start, const Op& combine) {
+    using value = value_t<Out>;
+    const auto earlier = fusel::cast<value>(fusel::shift(in, -1, boundary::clamp));
+    scan(fusel::where(heads, fusel::cast<value>(as_tree(start)), earlier), out, heads, combine);
+}
+
+template <class In, class Out>
+concept scans_along =
+    plain_array<In> && writable_expression<Out> && (rank_of<In> == rank_of<Out>) && assignable_to<In, tree_of<Out>>;
+
+/// Calls `run` with the lines of both sides, and their heads.
+template <class In, class Out, class Run> void scan_lines(const In& in, Out& out, axis k, Run run) {
+    const auto source = lines_along(in, k);
+    if constexpr (!is_tree<Out>)
+        if (out.nparts() == 0) out = in;
+    if (shape_of(borrow_tree(in)) != shape_of(borrow_tree(out)))
+        fail_to_agree(shape_of(borrow_tree(out)), shape_of(borrow_tree(in)));
+    auto target = lines_along(out, k);
+    run(source, target, element_index() % line_length(in, k) == constant<0>);
+}
+
 struct inclusive_scan_function {
+    template <class In, class Out, class Op = std::plus<>>
+        requires scans_along<In, Out> && operator_on<Op, value_t<Out>>
+    void operator()(const In& in, Out&& out, axis k, const Op& combine = {}) const {
+        scan_lines(in, out, k,
+                   [&](const auto& source, auto& target, const auto& heads) { scan(source, target, heads, combine); });
+    }
+
     template <class In, class Out, class Op = std::plus<>>
         requires scans_into<In, Out> && operator_on<Op, value_t<Out>>
     void operator()(const In& in, Out&& out, const Op& combine = {}) const {
@@ -51,6 +84,14 @@ struct inclusive_scan_function {
 };
 
 struct exclusive_scan_function {
+    template <class In, class Out, scalar_operand Start = int, class Op = std::plus<>>
+        requires scans_along<In, Out> && assignable_to<Start, tree_of<Out>> && operator_on<Op, value_t<Out>>
+    void operator()(const In& in, Out&& out, axis k, const Start& start = 0, const Op& combine = {}) const {
+        scan_lines(in, out, k, [&](const auto& source, auto& target, const auto& heads) {
+            scan_segments_from(source, target, heads, start, combine);
+        });
+    }
+
     template <class In, class Out, scalar_operand Start = int, class Op = std::plus<>>
         requires scans_into<In, Out> && assignable_to<Start, tree_of<Out>> && operator_on<Op, value_t<Out>>
     void operator()(const In& in, Out&& out, const Start& start = 0, const Op& combine = {}) const {
@@ -64,12 +105,39 @@ struct exclusive_scan_function {
 
 /// `inclusive_scan(in, out[, op])`: element `i` of `out` becomes `in[0] op ... op in[i]`, in `out`'s type. The
 /// operator need only be associative, and `in` may overlap `out`. Throws `size_mismatch`, though a
-/// default-constructed vector takes the size.
+/// default-constructed container takes the size. With `axis(k)` after `out`, each line along it is scanned.
 inline constexpr detail::inclusive_scan_function inclusive_scan{};
 
 /// `exclusive_scan(in, out[, start[, op]])`: the same with `start op in[0] op ... op in[i - 1]`. The start is a
 /// host or device scalar, and 0 if not given.
 inline constexpr detail::exclusive_scan_function exclusive_scan{};
+
+/// The inclusive sums along an axis, in a new container, of the type that `sum` has.
+template <detail::plain_array E> [[nodiscard]] auto cumulative_sum(const E& e, axis k) {
+    array_of<detail::accumulator_for<value_t<E>>, rank_of<E>> sums;
+    inclusive_scan(e, sums, k);
+    return sums;
+}
+
+/// The same of all elements, row by row.
+template <detail::plain_array E> [[nodiscard]] auto cumulative_sum(const E& e) {
+    vector<detail::accumulator_for<value_t<E>>> sums;
+    inclusive_scan(fusel::flatten(e), sums);
+    return sums;
+}
+
+/// As `cumulative_sum`, of products.
+template <detail::plain_array E> [[nodiscard]] auto cumulative_prod(const E& e, axis k) {
+    array_of<detail::accumulator_for<value_t<E>>, rank_of<E>> products;
+    inclusive_scan(e, products, k, std::multiplies<>());
+    return products;
+}
+
+template <detail::plain_array E> [[nodiscard]] auto cumulative_prod(const E& e) {
+    vector<detail::accumulator_for<value_t<E>>> products;
+    inclusive_scan(fusel::flatten(e), products, std::multiplies<>());
+    return products;
+}
 
 } // namespace fusel
 

@@ -7,9 +7,12 @@
 #include <string_view>
 
 namespace fusel {
+/// Which end of a run of equal elements a search gives.
+enum class side : std::uint8_t { left, right };
+
 namespace detail {
 
-node_id add_search(statement& s, node_id sorted, node_id sought);
+node_id add_search(statement& s, node_id sorted, node_id sought, side end);
 
 template <class Sorted, class Sought> struct search_leaf {
     using value_type = std::int64_t;
@@ -19,25 +22,27 @@ template <class Sorted, class Sought> struct search_leaf {
 
     Sorted sorted;
     Sought sought;
+    side end;
 
     node_id lower(statement& s) const {
         const node_id table = detail::lower(sorted, s);
         return add_search(
             s, table,
             detail::lower(sought, s,
-                          std::integral<compared> ? type_of<typename Sought::value_type> : type_of<compared>));
+                          std::integral<compared> ? type_of<typename Sought::value_type> : type_of<compared>),
+            end);
     }
 };
 
 } // namespace detail
 
-/// For each element of `e`, how many elements of `sorted` are less, as an expression of `std::int64_t`. `sorted` rises,
-/// with NaN last. On several devices, each gets a copy of it.
+/// For each element of `e`, how many elements of `sorted` are less, or with `side::right` no greater, as an expression
+/// of `std::int64_t`. `sorted` rises, with NaN last. On several devices, each gets a copy of it.
 template <vector_expression Sorted, operand E>
     requires detail::real_expression<Sorted> && (!complex_element<value_t<E>>)
-[[nodiscard]] auto searchsorted(Sorted&& sorted, E&& e) {
+[[nodiscard]] auto searchsorted(Sorted&& sorted, E&& e, side end = side::left) {
     return detail::make_terminal(detail::search_leaf<detail::tree_of<Sorted>, detail::tree_of<E>>{
-        detail::as_tree(std::forward<Sorted>(sorted)), detail::as_tree(std::forward<E>(e))});
+        detail::as_tree(std::forward<Sorted>(sorted)), detail::as_tree(std::forward<E>(e)), end});
 }
 
 } // namespace fusel

@@ -52,6 +52,23 @@ inline constexpr auto helper_table = std::to_array<helper>({
             typedef struct __attribute__((packed)) { ${P} lanes; } unaligned;
             ((global unaligned*)at)->lanes = lanes;
         })"},
+    // A CPU traps on a divisor of 0, and on the least integer over -1.
+    {"integer_mod_", "${P} integer_mod_${P}(${P} a, ${P} b) { return b == 0 ? b : a - integer_floor_${P}(a, b) * b; }"},
+    {"integer_floor_", R"(
+${P} integer_floor_${P}(${P} a, ${P} b) {
+    const ${P} one = 1, safe = b == 0 || (b < 0 && b == -one) ? one : b, whole = a / safe;
+    return safe != b ? a * b : whole * b != a && (a < 0) != (b < 0) ? whole - one : whole;
+})"},
+    {"floating_mod_", R"(
+${P} floating_mod_${P}(${P} a, ${P} b) {
+    const ${P} rest = fmod(a, b);
+    return rest == 0 ? copysign(rest, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+})"},
+    {"floating_floor_", R"(
+${P} floating_floor_${P}(${P} a, ${P} b) {
+    const ${P} rest = fmod(a, b), whole = rint((a - rest) / b);
+    return b == 0 ? a / b : rest != 0 && (rest < 0) != (b < 0) ? whole - 1 : copysign(whole, a / b);
+})"},
     {"smooth_", "${P} smooth_${P}(${P} t) { return t * t * (3 - 2 * t); }"},
     {"lane_sum16_", "${P} lane_sum16_${P}(${P}16 x) { return lane_sum8_${P}(x.lo + x.hi); }"},
     {"lane_sum8_", "${P} lane_sum8_${P}(${P}8 x) { return lane_sum4_${P}(x.lo + x.hi); }"},

@@ -125,6 +125,7 @@ inline constexpr std::size_t many_taps = 12; ///< of a stencil whose unaligned p
 inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
+inline constexpr std::size_t control_flow_effort = 256;  ///< the elements that a position with a loop is taken to cost
 inline constexpr std::size_t cpu_chunks_per_unit = 16;
 inline constexpr std::size_t cpu_scan_tile = 4096;
 inline constexpr std::size_t sell_height = 32;      ///< whose entries are interleaved on a GPU
@@ -188,6 +189,8 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
     const std::size_t height = form.crossed != 0                          ? tuning::crossed_rows
                                : form.rank > 1 && code.meets_boundaries() ? tuning::stencil_rows
                                                                           : 1;
+    if (has_control_flow(code))
+        return {.group = group_size(device, accumulator_bytes), .height = std::max<std::size_t>(form.column_patch, 1)};
     if (form.column_patch != 0) return {.group = group_size(device, accumulator_bytes), .height = form.column_patch};
     if (!device.gpu_schedule) {
         const std::size_t width =

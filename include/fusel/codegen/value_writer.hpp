@@ -158,6 +158,32 @@ private:
         return result_of(id, states + "[${k}]", count > 1);
     }
 
+    /// Writes a loop or a branch for each lane that needs its own, and so defines all of its results.
+    FUSEL_DETAIL_COLD value control_flow(value_id id, const node& n) {
+        const auto& flow = code.values[n.in[0]].defined_by<function>();
+        const small_vector<value_id> inputs = arguments_of(code, n);
+        std::size_t count = 1;
+        for (const value_id input : inputs)
+            if (varies(input)) count = layout.width;
+        const auto name = [&](std::size_t k) { return concat({"c", id, suffix, "_", k}); };
+        for (std::size_t k = 0; k < count; ++k) {
+            std::vector<std::string> arguments(inputs.size());
+            for (std::size_t j = 0; j < inputs.size(); ++j) arguments[j] = lane(inputs[j], k);
+            text += flow.control(program, flow, arguments, name(k));
+        }
+        for (value_id other = 0; other < values.size(); ++other) {
+            if (code.values[other].kind != op::call || code.values[other].in != n.in) continue;
+            std::string list;
+            for (std::size_t k = 0; k < count; ++k) append_item(list, {name(k), "_", code.values[other].slot});
+            values[other] = count > 1 ? assemble(other, list) : value{form::scalar, list};
+        }
+        return values[id];
+    }
+
+    static bool may_fault(const node& n) {
+        return n.kind == op::check || (n.kind == op::builtin && n.defined_by<builtin>().may_fault);
+    }
+
     [[nodiscard]] FUSEL_DETAIL_COLD std::string distance(const value& v, std::size_t k) const {
         return v.step == "1" ? concat({layout.offset(k)}) : concat({v.step, " * ", layout.offset(k)});
     }
@@ -193,6 +219,9 @@ private:
         case op::argument: return {form::scalar};
         case op::load: return load(id, n);
         case op::loop: return loop(id, n);
+        case op::call:
+            return code.values[n.in[0]].defined_by<function>().control != nullptr ? control_flow(id, n)
+                                                                                  : operation(id, n);
         case op::counter: return {form::scalar, concat({"j", loop_depth(n.slot)})};
         case op::position:
             return {layout.width > 1 && n.slot == lane_axis ? form::linear : form::scalar, position(n.slot), "1"};
@@ -208,7 +237,7 @@ private:
             wide.step = values[n.in[0]].step;
             return wide;
         }
-        if (interior && (n.kind == op::clamp || n.kind == op::wrap || n.kind == op::inside) && code.is_linear(n.in[0]))
+        if (interior && (is_boundary(n.kind) || n.kind == op::inside) && code.is_linear(n.in[0]))
             return n.kind == op::inside ? value{form::scalar, literal(type::boolean, 1)} : values[n.in[0]];
         return operation(id, n);
     }
@@ -245,7 +274,7 @@ private:
         if (n.kind == op::call) inputs = arguments_of(code, n);
         for (const value_id input : n.in)
             if (n.kind != op::call && input != no_value) inputs.push_back(input);
-        bool varying = false, by_lane = n.kind == op::call || n.kind == op::check || is_complex(n.of);
+        bool varying = false, by_lane = n.kind == op::call || may_fault(n) || is_complex(n.of);
         for (const value_id input : inputs) {
             varying = varying || varies(input);
             by_lane = by_lane || is_complex(code.values[input].of);
@@ -270,7 +299,7 @@ private:
         const std::string_view pattern = n.kind == op::builtin   ? builtin_pattern(n, shared)
                                          : n.kind == op::convert ? conversion_pattern(shared, n.of, width)
                                                                  : index_pattern(n);
-        if (n.kind == op::check) program.buffer(launch_buffer::fault, "long");
+        if (may_fault(n)) program.buffer(launch_buffer::fault, "long");
         shared = program.concrete(shared);
         const type mask = integer_type(size_of(shared), true);
         std::string filled = fill_holes(pattern, {{"a", operands[0]},
@@ -315,6 +344,8 @@ private:
         case op::quotient: return "${a} / ${b}";
         case op::remainder: return "${a} % ${b}";
         case op::clamp: return "clamp(${a}, (${T})0, ${b} - 1)";
+        case op::reflect: return "${a} < 0 ? -${a} : ${a} < ${b} ? ${a} : 2 * ${b} - 2 - ${a}";
+        case op::symmetric: return "${a} < 0 ? -1 - ${a} : ${a} < ${b} ? ${a} : 2 * ${b} - 1 - ${a}";
         case op::inside: return "${a} >= 0 && ${a} < ${b}";
         case op::check: return "checked_index_long(${a}, ${b}, fault)";
         default:

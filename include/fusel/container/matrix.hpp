@@ -123,7 +123,7 @@ public:
     /// Keeps the elements that both shapes have, and gives the others the value. Throws `size_mismatch` if wrapped.
     void resize(detail::element_count rows, detail::element_count cols, const T& value = T{}) {
         const detail::shape wanted{2, {rows.value, cols.value}};
-        if (wanted == shape()) return;
+        if (wanted == extents()) return;
         matrix fresh = successor(state_of(context()), wanted);
         fresh.fill(value);
         detail::copy_corner<T>(data_, fresh.data_);
@@ -139,9 +139,10 @@ public:
             fusel::copy(std::vector<T>(size(), value), *this);
     }
 
-    [[nodiscard]] std::size_t rows() const noexcept { return shape().extents[0]; }
-    [[nodiscard]] std::size_t cols() const noexcept { return shape().extents[1]; }
+    [[nodiscard]] std::size_t rows() const noexcept { return extents().extents[0]; }
+    [[nodiscard]] std::size_t cols() const noexcept { return extents().extents[1]; }
     [[nodiscard]] std::size_t size() const noexcept { return rows() * cols(); }
+    [[nodiscard]] std::array<std::size_t, 2> shape() const noexcept { return {rows(), cols()}; }
     [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
     /// The elements from the start of one line to the start of the next.
@@ -202,11 +203,7 @@ public:
 
     /// The parts are counted in lines. All but the first two throw `out_of_range` unless `d < nparts()`.
     [[nodiscard]] std::size_t nparts() const noexcept { return data_.data().blocks.size(); }
-    [[nodiscard]] std::vector<std::size_t> partition() const {
-        std::vector<std::size_t> lines(nparts() + 1);
-        for (std::size_t d = 1; d < lines.size(); ++d) lines[d] = first_line(data_.data(), d);
-        return lines;
-    }
+    [[nodiscard]] std::vector<std::size_t> partition() const { return detail::line_partition(data_.data()); }
     [[nodiscard]] std::size_t part_start(std::size_t d) const { return first_line(data_.having(d), d); }
     [[nodiscard]] std::size_t part_size(std::size_t d) const {
         return first_line(data_.having(d), d + 1) - part_start(d);
@@ -227,7 +224,7 @@ private:
                                  flags);
     }
 
-    [[nodiscard]] detail::shape shape() const noexcept { return detail::matrix_shape(data_.data().grid, by_columns); }
+    [[nodiscard]] detail::shape extents() const noexcept { return detail::matrix_shape(data_.data().grid, by_columns); }
 
     [[nodiscard]] std::size_t place_of(std::size_t i, std::size_t j) const {
         detail::check_index(i, rows());
@@ -255,7 +252,7 @@ private:
         } else {
             const detail::shape size = s.shape_of(lower(source, s));
             if (s.ctx == nullptr) return;
-            const bool fits = data_.data().ctx && size == shape();
+            const bool fits = data_.data().ctx && size == extents();
             matrix fresh = fits ? matrix() : successor(*s.ctx, size);
             detail::copy_through_host(source, detail::as_tree(fits ? *this : fresh));
             if (!fits) data_.swap(fresh.data_);

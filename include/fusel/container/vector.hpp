@@ -157,6 +157,7 @@ public:
     template <storable U> [[nodiscard]] auto reinterpret() const { return view_as<U, false>(); }
 
     [[nodiscard]] std::size_t size() const noexcept { return data_.data().size(); }
+    [[nodiscard]] std::array<std::size_t, 1> shape() const noexcept { return {size()}; }
     [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
     /// Element access waits, and throws `out_of_range`.
@@ -224,7 +225,7 @@ template <vector_expression E> vector(const E&) -> vector<value_t<E>>;
 template <host_range R> vector(R&&, memory_flags = {}) -> vector<std::ranges::range_value_t<R>>;
 template <host_range R> vector(const context&, R&&, memory_flags = {}) -> vector<std::ranges::range_value_t<R>>;
 
-/// Hands an OpenCL C function the whole vector, as a `const T*`. On several devices, each gets a copy.
+/// Hands a function the whole vector: one in OpenCL C gets a `const T*`. On several devices, each gets a copy.
 template <element T> [[nodiscard]] detail::pointer_argument<T> pointer(const vector<T>& x) {
     return {leaf_of(x).source};
 }

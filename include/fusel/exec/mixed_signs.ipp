@@ -22,7 +22,9 @@ constexpr builtin on_integers(std::string_view signature, std::string_view formu
 inline constexpr builtin is_negative = on_integers("x", "${a} < (${T})0", result_rule::boolean);
 inline constexpr builtin integer_min = on_integers("xx", "min(${a}, ${b})");
 inline constexpr builtin integer_max = on_integers("xx", "max(${a}, ${b})");
-inline constexpr builtin integer_remainder = on_integers("xx", "${a} % ${b}");
+/// It is never negative.
+inline constexpr builtin integer_remainder{
+    "xx", operand_rule::common, result_rule::same, "(${a} % ${b} + ${b}) % ${b}", "", ""};
 
 constexpr std::uint64_t greatest_of(type t) {
     return t == type::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * size_of(t) + (is_signed_integer(t) ? 1 : 0));
@@ -126,10 +128,16 @@ FUSEL_DETAIL_API node_id apply_exactly(array_graph& g, const builtin* row, type 
 }
 
 FUSEL_DETAIL_API node_id signed_indices(array_graph& g, node_id indices, boundary_rule rule, std::size_t n) {
-    if (g.nodes[indices].of != type::u64 || rule == boundary_rule::check) return g.convert(indices, type::i64);
+    const bool mirrors = rule == boundary_rule::reflect || rule == boundary_rule::symmetric,
+               is_huge = g.nodes[indices].of == type::u64;
+    if (rule == boundary_rule::check || (!is_huge && !mirrors)) return g.convert(indices, type::i64);
     if (rule == boundary_rule::clamp) return integer_nodes(g).saturate(indices, type::i64);
-    const node_id size = g.scalar(type::u64, {type::u64, std::max<std::size_t>(n, 1)}, 0);
-    return g.convert(g.apply(interned<integer_remainder>(), type::u64, indices, size), type::i64);
+    const type wide = is_huge ? type::u64 : type::i64;
+    const auto period =
+        static_cast<std::uint64_t>(std::max<std::int64_t>(period_of(rule, static_cast<std::int64_t>(n)), 1));
+    return g.convert(
+        g.apply(interned<integer_remainder>(), wide, g.convert(indices, wide), g.scalar(wide, {wide, period}, 0)),
+        type::i64);
 }
 
 } // namespace fusel::detail

@@ -36,6 +36,25 @@ inline constexpr keepdims_t keepdims{};
 
 namespace detail {
 
+/// A number for each of `N` axes: a list in braces, or a `std::array`.
+template <class T, std::size_t N> struct per_axis {
+    std::array<T, N> values;
+
+    template <std::integral... I>
+        requires(sizeof...(I) == N)
+    per_axis(I... k) : values{static_cast<T>(k)...} {}
+
+    template <std::integral I> per_axis(const std::array<I, N>& list) : values{} {
+        for (std::size_t k = 0; k < N; ++k) values[k] = static_cast<T>(list[k]);
+    }
+};
+
+template <std::size_t N> shape to_shape(const per_axis<std::size_t, N>& extents) {
+    shape size;
+    for (const std::size_t extent : extents.values) size.add_axis(extent);
+    return size;
+}
+
 template <class K> inline constexpr std::size_t axis_count = 0;
 template <> inline constexpr std::size_t axis_count<axis> = 1;
 template <std::size_t N> inline constexpr std::size_t axis_count<axis_list<N>> = N;

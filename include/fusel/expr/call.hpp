@@ -15,11 +15,15 @@ template <class T> struct pointer_argument {
     storage_handle source;
 };
 
-template <class Parameter, class Argument> node_id lower_argument(const Argument& a, statement& s) {
+/// Adds an argument after the `last`. Only a traced function's pointer takes more than one link.
+template <class Parameter, class Argument> node_id add_argument(const Argument& a, statement& s, node_id last) {
     if constexpr (is_tree<Argument>)
-        return lower(a, s, type_of<Parameter>);
+        return s.argument(lower(a, s, type_of<Parameter>), last);
+    else if constexpr (std::is_pointer_v<Parameter>)
+        return s.argument(
+            s.pointer(a.source->current(), type_of<std::remove_const_t<std::remove_pointer_t<Parameter>>>), last);
     else
-        return s.pointer(a.source->current(), type_of<std::remove_const_t<std::remove_pointer_t<Parameter>>>);
+        return a.add_to(s, last);
 }
 
 template <class T> pointer_argument<T> as_argument(pointer_argument<T> p) { return p; }
@@ -39,8 +43,7 @@ template <class R, class... Parameter, class... Argument> struct call_leaf<R(Par
 
     node_id lower(statement& s) const {
         node_id last = no_node;
-        std::apply([&](const Argument&... a) { ((last = s.argument(lower_argument<Parameter>(a, s), last)), ...); },
-                   arguments);
+        std::apply([&](const Argument&... a) { ((last = add_argument<Parameter>(a, s, last)), ...); }, arguments);
         return s.call(callee, result, type_of<R>, last);
     }
 };

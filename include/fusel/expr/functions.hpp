@@ -125,6 +125,15 @@ FUSEL_DETAIL_OPENCL(rootn, math, xi)
 FUSEL_DETAIL_FUNCTION(ilogb, {"x", floating, result_rule::integer, "", "ilogb(${a})", ""})
 FUSEL_DETAIL_FUNCTION(nan, {"x", common, result_rule::floating, "(${R})NAN", "", ""})
 
+// NumPy's. Its remainder has the sign of the divisor, and its quotient is rounded down.
+FUSEL_DETAIL_FUNCTION(logaddexp,
+                      math("xx",
+                           "${a} == ${b} ? ${a} + log((${P})2) : fmax(${a}, ${b}) + log1p(exp(-fabs(${a} - ${b})))"))
+FUSEL_DETAIL_FUNCTION(mod, {"xx", promoted, result_rule::same, "integer_mod_${T}(${a}, ${b})",
+                            "floating_mod_${T}(${a}, ${b})", ""})
+FUSEL_DETAIL_FUNCTION(floor_divide, {"xx", promoted, result_rule::same, "integer_floor_${T}(${a}, ${b})",
+                                     "floating_floor_${T}(${a}, ${b})", ""})
+
 // Fast and inexact, for `float`.
 FUSEL_DETAIL_OPENCL(half_cos, inexact, x)
 FUSEL_DETAIL_OPENCL(half_exp, inexact, x)

@@ -14,15 +14,18 @@ public:
     statement body;
     const std::uint64_t serial = take_serials(1);
 
-    trace();
+    small_vector<node_id> captured; ///< by a region: the nodes around it that its last inputs stand for
+
+    /// A region, such as the body of a loop, may use the values of the traces around it.
+    explicit trace(bool is_region = false);
     trace(const trace&) = delete;
     trace& operator=(const trace&) = delete;
     ~trace();
 
     /// Throws `invalid_argument` if there is none.
     static trace& current();
-    /// The same unless a value of the trace `serial` may be used in `s`.
-    static void check_use(const statement& s, std::uint64_t serial);
+    /// The node that stands in `s` for a value of the trace `serial`. Throws the same if that is out of reach.
+    static node_id use(const statement& s, std::uint64_t serial, node_id value);
 
     node_id add_input(type of);
     void add_result(node_id value) { body.outputs.push_back({output_op::store, no_node, value}); }
@@ -30,7 +33,10 @@ public:
 
 private:
     trace* outer_;
-    std::uint64_t inputs_ = 0;
+    bool is_region_;
+    small_vector<node_id> inputs_;
+
+    node_id reach(std::uint64_t owner, node_id value);
 };
 
 template <class T> struct symbol_leaf {
@@ -40,10 +46,7 @@ template <class T> struct symbol_leaf {
     node_id value;
     std::uint64_t serial; ///< of its trace
 
-    node_id lower(statement& s) const {
-        trace::check_use(s, serial);
-        return value;
-    }
+    node_id lower(statement& s) const { return trace::use(s, serial, value); }
 };
 
 } // namespace detail

@@ -16,7 +16,9 @@ inline thread_local trace* innermost_trace = nullptr;
     fail<invalid_argument>({"a symbolic value is used outside the function that it was traced in"});
 }
 
-FUSEL_DETAIL_API trace::trace() : outer_(std::exchange(innermost_trace, this)) { body.tracing = true; }
+FUSEL_DETAIL_API trace::trace(bool is_region) : outer_(std::exchange(innermost_trace, this)), is_region_(is_region) {
+    body.tracing = true;
+}
 FUSEL_DETAIL_API trace::~trace() { innermost_trace = outer_; }
 
 FUSEL_DETAIL_API trace& trace::current() {
@@ -24,12 +26,23 @@ FUSEL_DETAIL_API trace& trace::current() {
     return *innermost_trace;
 }
 
-FUSEL_DETAIL_API void trace::check_use(const statement& s, std::uint64_t serial) {
-    if (&s != &current().body || serial != current().serial) fail_outside_trace();
+FUSEL_DETAIL_API node_id trace::use(const statement& s, std::uint64_t serial, node_id value) {
+    if (&s != &current().body) fail_outside_trace();
+    return current().reach(serial, value);
+}
+
+FUSEL_DETAIL_API node_id trace::reach(std::uint64_t owner, node_id value) {
+    if (owner == serial) return value;
+    if (!is_region_ || outer_ == nullptr) fail_outside_trace();
+    value = outer_->reach(owner, value);
+    for (std::size_t k = 0; k < captured.size(); ++k)
+        if (captured[k] == value) return inputs_[inputs_.size() - captured.size() + k];
+    captured.push_back(value);
+    return add_input(outer_->body.nodes[value].of);
 }
 
 FUSEL_DETAIL_API node_id trace::add_input(type of) {
-    return body.add({.kind = array_op::input, .of = of, .word = inputs_++}, {});
+    return inputs_.push_back(body.add({.kind = array_op::input, .of = of, .word = inputs_.size()}, {}));
 }
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API const function* trace::finish() {

@@ -19,9 +19,35 @@ using traced_type = single_if<typename Tree::value_type, Tree::traits.weak && st
 template <class T>
 concept tuple_like = requires { std::tuple_size<T>::value; };
 
+/// How a traced function gets a parameter of the type `P`. `pointer.hpp` has another kind.
+template <class P> struct traced_parameter {
+    using input = symbolic<P>;
+    using value_type = P;
+
+    /// Distinct types may be one type in a kernel, as `long` and `long long` are.
+    static constexpr char code = static_cast<char>(
+        2 * static_cast<int>(type_of<P>) +
+        (std::same_as<P, char> || std::same_as<P, long long> || std::same_as<P, unsigned long long> ? 1 : 0));
+
+    static input add_to(trace& t) { return input(symbol_leaf<P>{t.add_input(type_of<P>), t.serial}); }
+};
+
+template <class P> using traced_input = typename traced_parameter<P>::input;
+
+template <operand A> auto traced_argument(A&& a) { return as_tree(std::forward<A>(a)); }
+
+template <class A> using traced_argument_of = decltype(traced_argument(std::declval<A>()));
+
+template <class Argument, class Precision> auto parameter_for() {
+    if constexpr (is_tree<Argument>)
+        return std::type_identity<traced_type<Argument, Precision>>{};
+    else
+        return std::type_identity<typename Argument::parameter>{};
+}
+
 /// What `F` returns for symbolic arguments, as a tuple.
-template <class F, class... P> auto results_of(const F& f, std::tuple<symbolic<P>...>& inputs) {
-    if constexpr (tuple_like<std::remove_cvref_t<std::invoke_result_t<const F&, symbolic<P>&...>>>)
+template <class F, class... Input> auto results_of(const F& f, std::tuple<Input...>& inputs) {
+    if constexpr (tuple_like<std::remove_cvref_t<std::invoke_result_t<const F&, Input&...>>>)
         return std::apply(f, inputs);
     else
         return std::tuple(std::apply(f, inputs));
@@ -29,17 +55,18 @@ template <class F, class... P> auto results_of(const F& f, std::tuple<symbolic<P
 
 /// `F` on parameters of the types `P`.
 template <class F, class... P> struct tracing {
-    using results = decltype(results_of(std::declval<const F&>(), std::declval<std::tuple<symbolic<P>...>&>()));
+    using results = decltype(results_of(std::declval<const F&>(), std::declval<std::tuple<traced_input<P>...>&>()));
     static constexpr bool returns_tuple =
-        tuple_like<std::remove_cvref_t<std::invoke_result_t<const F&, symbolic<P>&...>>>;
+        tuple_like<std::remove_cvref_t<std::invoke_result_t<const F&, traced_input<P>&...>>>;
     static constexpr std::size_t count = std::tuple_size_v<results>;
 
     template <std::size_t K>
-    using result = traced_type<tree_of<std::tuple_element_t<K, results>>, precision_of<typed<P, false>...>>;
+    using result = traced_type<tree_of<std::tuple_element_t<K, results>>,
+                               precision_of<typed<typename traced_parameter<P>::value_type, false>...>>;
 
     static const function* run(const F& f) {
         trace t;
-        std::tuple<symbolic<P>...> inputs{symbolic<P>(symbol_leaf<P>{t.add_input(type_of<P>), t.serial})...};
+        std::tuple<traced_input<P>...> inputs{traced_parameter<P>::add_to(t)...};
         const results values = results_of(f, inputs);
         [&]<std::size_t... K>(std::index_sequence<K...>) {
             (t.add_result(lower(borrow_tree(std::get<K>(values)), t.body, type_of<result<K>>)), ...);
@@ -48,12 +75,6 @@ template <class F, class... P> struct tracing {
     }
 };
 
-/// Distinct types may be one type in a kernel, as `long` and `long long` are.
-template <class T>
-inline constexpr char parameter_code = static_cast<char>(
-    2 * static_cast<int>(type_of<T>) +
-    (std::same_as<T, char> || std::same_as<T, long long> || std::same_as<T, unsigned long long> ? 1 : 0));
-
 /// The traces of one callable, by its parameters' types. Copies share them.
 class trace_memory {
 public:
@@ -61,7 +82,7 @@ public:
 
     template <class... P, class Trace> [[nodiscard]] const function* find(Trace run) const {
         const function* traced = nullptr;
-        return find({parameter_code<P>...}, traced, [&] { traced = run(); });
+        return find({traced_parameter<P>::code...}, traced, [&] { traced = run(); });
     }
 
 private:
@@ -122,9 +143,10 @@ public:
 
     /// The expression that applies the function at each position; a tuple of them if it returns a tuple.
     template <class... A>
-        requires detail::compatible<A...>
+        requires((detail::properties{} | ... | detail::traced_argument_of<A>::traits).valid)
     [[nodiscard]] auto operator()(A&&... arguments) const {
-        return call(detail::as_tree(std::forward<A>(arguments))...);
+        using detail::traced_argument;
+        return call(traced_argument(std::forward<A>(arguments))...);
     }
 
 private:
@@ -133,7 +155,8 @@ private:
 
     template <class... Tree> [[nodiscard]] auto call(const Tree&... arguments) const {
         using precision = detail::precision_of<detail::typed_of<Tree>...>;
-        return call_as<detail::traced_type<Tree, precision>...>(std::type_identity<void>{}, arguments...);
+        return call_as<typename decltype(detail::parameter_for<Tree, precision>())::type...>(std::type_identity<void>{},
+                                                                                             arguments...);
     }
 
     template <class... P, class... Tree>

@@ -19,7 +19,8 @@ namespace fusel {
 
 /// The base of all containers and expressions; through it, a call finds fusel's functions.
 struct expression_base {
-    explicit operator bool() const FUSEL_DETAIL_REFUSED("an expression is no condition: use all_of, any_of or where");
+    explicit operator bool() const
+        FUSEL_DETAIL_REFUSED("an expression is no condition: use all_of, any_of or where, or branch or while_loop");
 };
 
 namespace detail {
@@ -146,6 +147,13 @@ public:
     {
         check_axis(axis, traits.rank);
         return tree_operations<tree>::shape_of(*this).extents[axis];
+    }
+
+    /// The extents of all axes.
+    [[nodiscard]] auto shape() const
+        requires(traits.rank > 0)
+    {
+        return tree_operations<tree>::shape_of(*this).template as_array<traits.rank>();
     }
 
     [[nodiscard]] std::size_t rows() const

@@ -19,6 +19,7 @@ inline constexpr node_id no_node = ~node_id{0};
 enum class array_op : std::uint8_t {
     data,           ///< array `word`: {bytes of an element, offset, a step for each axis}
     pointer,        ///< the whole of array `word`, for a function
+    address,        ///< [source]: the same for any array of one axis, which is stored if it must be
     scalar,         ///< the host value numbered `word`
     constant,       ///< the bits in `word`
     input,          ///< argument `word` of a traced function
@@ -29,10 +30,11 @@ enum class array_op : std::uint8_t {
     call,           ///< [; last argument] of the `function` in `word`: {which result}
     view,           ///< [source]: {driver, offset, step} for each axis of the source
     reshape,        ///< [source]
+    windows,        ///< [source]: all of its blocks of one shape, with twice its rank
     shift,          ///< [source; what lies outside], by the `boundary_rule` in `word`: {a distance for each axis}
-    gather,         ///< [source, indices; what lies outside], likewise
+    gather,         ///< [source, indices; what lies outside], likewise: {the axis}
     pick,           ///< [pointer, indices]: each part reads its own list, and an index of -1 gives 0
-    search,         ///< [sorted, sought]
+    search,         ///< [sorted, sought]; `word` says whether equal elements count
     reduce,         ///< [source; start] by the `reduction` in `word`: {the user's `function`, `no_axis`}
     axis_reduce,    ///< the same with {the user's `function`, axis}
     list,           ///< [last argument]: single values, side by side
@@ -142,7 +144,11 @@ public:
     node_id reshape(node_id source, const shape& extents);
     node_id flatten(node_id source);
     node_id shift(node_id source, const std::int64_t* distances, boundary_rule rule, node_id outside);
-    node_id gather(node_id source, node_id indices, boundary_rule rule, node_id outside);
+    /// The same with extents of its own. What lies `outside` may then be an array of those.
+    node_id shift(node_id source, const std::int64_t* distances, boundary_rule rule, node_id outside,
+                  const shape& extents);
+    /// A source of one axis takes indices of any shape. Any other has their rank, and their extents but along the axis.
+    node_id gather(node_id source, node_id indices, std::size_t axis, boundary_rule rule, node_id outside);
 
     /// Over the axes whose bits are set; with `keep`, they stay, and stretch.
     node_id reduce(node_id source, type result, const reduction_details& details, node_id start, std::size_t axes,

@@ -163,11 +163,12 @@ FUSEL_DETAIL_API node_id array_graph::flatten(node_id source) {
     return reshape(source, shape::line(sized(source).count()));
 }
 
-/// A shift with the same effect that is no longer than the source, and for a periodic one at most half as long.
-inline std::int64_t shortest_shift(std::int64_t distance, std::int64_t size, bool periodic) {
-    if (!periodic || size == 0) return std::clamp(distance, -size, size);
-    const std::int64_t forward = (distance % size + size) % size;
-    return forward > size / 2 ? forward - size : forward;
+/// A shift with the same effect that is no longer than the source, and than half its period if it has one.
+inline std::int64_t shortest_shift(std::int64_t distance, std::int64_t size, boundary_rule rule) {
+    const std::int64_t period = period_of(rule, size);
+    if (period == 0) return std::clamp(distance, -size, size);
+    const std::int64_t forward = (distance % period + period) % period;
+    return forward > period / 2 ? forward - period : forward;
 }
 
 FUSEL_DETAIL_API node_id array_graph::shift(node_id source, const std::int64_t* distances, boundary_rule rule,
@@ -175,23 +176,33 @@ FUSEL_DETAIL_API node_id array_graph::shift(node_id source, const std::int64_t* 
     const shape extents = sized(source);
     std::array<std::int64_t, max_rank> shortest{};
     for (std::size_t axis = 0; axis < extents.rank; ++axis)
-        shortest[axis] = shortest_shift(distances[axis], static_cast<std::int64_t>(extents.extents[axis]),
-                                        rule == boundary_rule::wrap);
+        shortest[axis] = shortest_shift(distances[axis], static_cast<std::int64_t>(extents.extents[axis]), rule);
+    return shift(source, shortest.data(), rule, outside, extents);
+}
+
+FUSEL_DETAIL_API node_id array_graph::shift(node_id source, const std::int64_t* distances, boundary_rule rule,
+                                            node_id outside, const shape& extents) {
     return add({.kind = array_op::shift,
                 .of = nodes[source].of,
                 .in = {source, outside, no_node},
                 .word = static_cast<std::uint64_t>(rule)},
-               extents, shortest.data(), extents.rank);
+               extents, distances, extents.rank);
 }
 
-FUSEL_DETAIL_API node_id array_graph::gather(node_id source, node_id indices, boundary_rule rule, node_id outside) {
-    static_cast<void>(sized(source));
-    return find_or_add({.kind = array_op::gather,
-                        .of = nodes[source].of,
-                        .shape_id = nodes[indices].shape_id,
-                        .in = {source, indices, outside},
-                        .word = static_cast<std::uint64_t>(rule)},
-                       nullptr, 0);
+FUSEL_DETAIL_API node_id array_graph::gather(node_id source, node_id indices, std::size_t axis, boundary_rule rule,
+                                             node_id outside) {
+    shape extents = shape_of(indices);
+    if (shape others = sized(source); others.rank > 1) {
+        others.extents[axis] = 1;
+        others.stretch |= std::size_t{1} << axis;
+        if (!try_to_agree(extents, others)) fail_to_agree(shape_of(source), shape_of(indices));
+    }
+    const auto number = static_cast<std::int64_t>(axis);
+    return add({.kind = array_op::gather,
+                .of = nodes[source].of,
+                .in = {source, indices, outside},
+                .word = static_cast<std::uint64_t>(rule)},
+               extents, &number, 1);
 }
 
 /// Reduces `count` neighbouring axes as one.
@@ -237,7 +248,7 @@ FUSEL_DETAIL_API node_id array_graph::reduce(node_id source, type result, const 
                        .word = array_node::word_of(details.kind)};
     if (runs == 1) {
         source = reduce_run(source, n, details.combine, first, count);
-    } else if (details.kind->indexed) {
+    } else if (details.kind->indexed || !details.kind->composes) {
         for (const bool moved : {false, true})
             for (std::size_t axis = 0; axis < from.rank; ++axis) {
                 if (reduced(axis) != moved) continue;

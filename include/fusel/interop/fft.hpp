@@ -3,6 +3,11 @@
 // Discrete Fourier transforms, by VkFFT. The CMake target is fusel::fft.
 
 #include <fusel/base/push_macros.inc>
+#include <fusel/expr/functions.hpp>
+#include <fusel/expr/operators.hpp>
+#include <fusel/expr/position.hpp>
+#include <fusel/expr/views/pad.hpp>
+#include <fusel/expr/views/roll.hpp>
 
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/vector.hpp>
@@ -45,6 +50,44 @@ template <class E> auto make_fft(E&& e, std::size_t along, bool inverse) {
     return make_terminal(fft_leaf<tree_of<E>>{as_tree(std::forward<E>(e)), along, inverse});
 }
 
+template <class E> auto first_half(const E& spectrum, std::size_t k) {
+    return compose<value_t<E>, rank_of<E>>(
+        [k](statement& s, node_id all) {
+            const std::size_t n = s.sized(all).extents[k];
+            return along_axis(s, all, k, {}, n == 0 ? 0 : n / 2 + 1);
+        },
+        spectrum);
+}
+
+/// A spectrum of `n` frequencies whose inverse has the right real part: one that has a mirror image counts twice.
+template <class E> auto doubled_half(const E& half, std::size_t n, std::size_t k) {
+    check_axis(k, rank_of<E>);
+    if (n == 0 || n >= static_cast<std::size_t>(far_index))
+        fail<invalid_argument>({"irfft cannot give ", static_cast<std::int64_t>(n), " numbers"});
+    const auto filled = compose<value_t<E>, rank_of<E>>(
+        [n, k](statement& s, node_id given) {
+            const std::size_t count = std::min(s.sized(given).extents[k], n / 2 + 1);
+            std::array<std::size_t, max_rank> before{}, after{};
+            after[k] = n - count;
+            return padded(s, along_axis(s, given, k, {}, count), before.data(), after.data(), boundary_rule::clamp,
+                          s.constant(type_of<value_t<E>>, {type::i32}));
+        },
+        half);
+    return fusel::where(axis_index(k) == 0 || 2 * axis_index(k) == static_cast<std::int64_t>(n), filled, 2 * filled);
+}
+
+template <class E, class... K> auto half_rolled(const E& e, std::int64_t way, K... chosen) {
+    const std::size_t bits = (~std::size_t{0} & ... & bits_of(chosen, rank_of<E>));
+    return compose<value_t<E>, rank_of<E>>(
+        [=](statement& s, node_id source) {
+            for (std::size_t k = 0; k < rank_of<E>; ++k)
+                if ((bits >> k & 1U) != 0)
+                    source = rolled(s, source, way * static_cast<std::int64_t>(s.sized(source).extents[k] / 2), k);
+            return source;
+        },
+        e);
+}
+
 } // namespace detail
 
 /// The transform over all axes, as a complex expression of the same shape: NumPy's `fftn`.
@@ -67,6 +110,65 @@ template <detail::transformable E> [[nodiscard]] auto fft(E&& e, axis k) {
 template <detail::transformable E> [[nodiscard]] auto ifft(E&& e, axis k) {
     detail::check_axis(k.value, rank_of<E>);
     return detail::make_fft(std::forward<E>(e), k.value, true);
+}
+
+/// The transform of real numbers along an axis, of which it keeps the `n / 2 + 1` frequencies that are not negative.
+template <detail::transformable E>
+    requires detail::real_expression<E>
+[[nodiscard]] auto rfft(const E& e, axis k) {
+    return detail::first_half(fusel::fft(e, k), k.value);
+}
+
+/// The same over all axes, of which it halves the last: NumPy's `rfftn`.
+template <detail::transformable E>
+    requires detail::real_expression<E>
+[[nodiscard]] auto rfft(const E& e) {
+    return detail::first_half(fusel::fft(e), rank_of<E> - 1);
+}
+
+/// Their inverses, which have `n` real numbers along that axis; without `n`, an even number. Throws `invalid_argument`
+/// for none.
+template <detail::transformable E> [[nodiscard]] auto irfft(const E& e, detail::element_count n, axis k) {
+    return fusel::real(fusel::ifft(detail::doubled_half(e, n.value, k.value), k));
+}
+
+template <detail::transformable E> [[nodiscard]] auto irfft(const E& e, detail::element_count n) {
+    return fusel::real(fusel::ifft(detail::doubled_half(e, n.value, rank_of<E> - 1)));
+}
+
+template <detail::transformable E, std::same_as<axis>... Along>
+    requires(sizeof...(Along) <= 1)
+[[nodiscard]] auto irfft(const E& e, Along... k) {
+    const std::array along{k..., axis(rank_of<E> - 1)};
+    return fusel::irfft(e, 2 * (detail::borrow_tree(e).extent(along[0].value) - 1), k...);
+}
+
+/// The frequency of each element of a transform of `n` samples that are `spacing` apart.
+template <std::floating_point T = double>
+[[nodiscard]] auto fftfreq(const context& ctx, detail::element_count n, T spacing = 1) {
+    const auto i = iota(ctx, n);
+    const auto count = static_cast<std::int64_t>(n.value);
+    return fusel::cast<T>(fusel::where(i < (count + 1) / 2, i, i - count)) / (static_cast<T>(count) * spacing);
+}
+
+/// The same for `rfft`.
+template <std::floating_point T = double>
+[[nodiscard]] auto rfftfreq(const context& ctx, detail::element_count n, T spacing = 1) {
+    return fusel::cast<T>(iota(ctx, n.value / 2 + 1)) / (static_cast<T>(n.value) * spacing);
+}
+
+/// The view that has frequency 0 in the middle of each axis, or of `axis(k)` or `axes(...)`.
+template <array_expression E, class... K>
+    requires(sizeof...(K) <= 1) && ((detail::axis_count<K> > 0) && ...)
+[[nodiscard]] auto fftshift(const E& e, K... chosen) {
+    return detail::half_rolled(e, 1, chosen...);
+}
+
+/// Its inverse.
+template <array_expression E, class... K>
+    requires(sizeof...(K) <= 1) && ((detail::axis_count<K> > 0) && ...)
+[[nodiscard]] auto ifftshift(const E& e, K... chosen) {
+    return detail::half_rolled(e, -1, chosen...);
 }
 
 } // namespace fusel

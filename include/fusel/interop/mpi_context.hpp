@@ -19,6 +19,7 @@ namespace detail {
 struct device_share {
     device_list devices;
     std::size_t sharers = 1;
+    std::vector<cl::CommandQueue> queues{}; ///< in place of the devices
 };
 
 /// This rank's place among those of its node, and their number.
@@ -49,7 +50,7 @@ template <class Pick> context span_ranks(MPI_Comm communicator, const weighting&
     std::size_t sharers = 1;
     try {
         const device_share share = pick(place, neighbours);
-        state = make_state(make_queues(share.devices));
+        state = share.queues.empty() ? make_state(make_queues(share.devices)) : make_state(share.queues);
         sharers = share.sharers;
     } catch (...) {
         failure = std::current_exception();
@@ -107,6 +108,13 @@ namespace mpi {
                                           const weighting& weights = {}) {
     return detail::span_ranks(communicator, weights,
                               [&](std::size_t, std::size_t) { return detail::device_share{own}; });
+}
+
+/// The same with its own in-order queues.
+[[nodiscard]] inline context make_context(MPI_Comm communicator, const std::vector<cl::CommandQueue>& own,
+                                          const weighting& weights = {}) {
+    return detail::span_ranks(communicator, weights,
+                              [&](std::size_t, std::size_t) { return detail::device_share{{}, 1, own}; });
 }
 
 } // namespace mpi

@@ -46,6 +46,7 @@ struct builtin {
     sign_rule signs = sign_rule::converts;
     /// For an `s` that is real beside a complex operand, where `floating` will not do.
     std::string_view real_first{}, real_second{};
+    bool may_fault = false; ///< its formulas are for one lane, and may name the buffer `fault`
 };
 
 /// The built-ins that the layers below the expression language need too.

@@ -21,7 +21,15 @@ struct function_parameter {
     bool operator==(const function_parameter&) const = default;
 };
 
-/// A user's function: OpenCL C text, or a traced graph whose outputs are its results.
+class program_text;
+struct function;
+
+/// Gives the statements of a loop or a branch on these arguments. They define `<name>_0` and so on as its results.
+using control_writer = std::string (*)(program_text&, const function&, const std::vector<std::string>& arguments,
+                                       const std::string& name);
+
+/// A user's function: OpenCL C text, a traced graph whose outputs are its results, or a loop or a branch, whose
+/// `dependencies` are the traced regions within it.
 struct function {
     std::string name;
     type result;
@@ -32,6 +40,7 @@ struct function {
     /// The body for the CPU's schedule, of a function that loops over memory. A GPU's work-item then has one position,
     /// so that neighbours read neighbours.
     std::string serial_body{};
+    control_writer control = nullptr;
 
     bool operator==(const function&) const = default;
 
@@ -82,6 +91,15 @@ FUSEL_DETAIL_APART inline value_id add_call(graph& code, const function& callee,
     }
     const value_id name = code.add({.kind = op::function, .of = type::boolean, .definition = &callee});
     return code.add({.kind = op::call, .of = of, .in = {name, last, no_value}, .slot = result});
+}
+
+/// Whether a graph has a loop or a branch of a traced function, whose course may differ from lane to lane.
+FUSEL_DETAIL_APART inline bool has_control_flow(const graph& code) {
+    for (const node& n : code.values)
+        if (n.kind == op::function &&
+            (n.defined_by<function>().control != nullptr || has_control_flow(n.defined_by<function>().trace)))
+            return true;
+    return false;
 }
 
 /// The arguments of a call node, first to last.

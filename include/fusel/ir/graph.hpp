@@ -23,6 +23,8 @@ enum class op : std::uint8_t {
     affine,    ///< [index, offset, step]
     clamp,     ///< [index, extent]: the nearest index within the extent
     wrap,      ///< [index, extent]: the index modulo the extent
+    reflect,   ///< [index, extent]: an index that is less than an extent outside, mirrored at the end's element
+    symmetric, ///< the same, mirrored just beyond that
     sum,       ///< [index, index]
     quotient,  ///< [index, divisor]
     remainder, ///< [index, divisor]
@@ -50,6 +52,11 @@ enum class op : std::uint8_t {
     axis_result, ///< [`reduce` node] along one axis, to access `slot`
     result,      ///< [value; index] to access `slot`, once, in the epilogue
 };
+
+/// Whether it brings a linear index within an extent, and changes nothing in the interior.
+constexpr bool is_boundary(op kind) {
+    return kind == op::clamp || kind == op::wrap || kind == op::reflect || kind == op::symmetric;
+}
 
 /// Tells a loop by the number of loops around it, and its extent.
 constexpr std::uint64_t loop_slot(std::size_t depth, std::size_t extent) { return extent << 8U | depth; }
@@ -114,9 +121,8 @@ struct graph {
 
     /// Whether a linear index is clamped or wrapped, as a shift's is.
     [[nodiscard]] FUSEL_DETAIL_APART bool meets_boundaries() const {
-        return std::any_of(values.begin(), values.end(), [&](const node& n) {
-            return (n.kind == op::clamp || n.kind == op::wrap) && is_linear(n.in[0]);
-        });
+        return std::any_of(values.begin(), values.end(),
+                           [&](const node& n) { return is_boundary(n.kind) && is_linear(n.in[0]); });
     }
 
     [[nodiscard]] FUSEL_DETAIL_APART bool has_output(op kind) const {

@@ -44,7 +44,7 @@ struct segment {
     }
 };
 
-/// What a boundary makes of a segment of a linear index, which is never more than one extent out of bounds.
+/// What a boundary makes of a segment of a linear index. Unless it clamps, that is less than an extent out of bounds.
 FUSEL_DETAIL_APART inline void add_bounded(small_vector<segment>& result, const index_map& map, const segment& s) {
     const bool wraps = map.kind == op::wrap;
     const std::int64_t n = map.extent, inner_end = std::max<std::int64_t>(n - s.spread, 0);
@@ -53,11 +53,15 @@ FUSEL_DETAIL_APART inline void add_bounded(small_vector<segment>& result, const 
             result.push_back({positions, path, spread});
     };
     const std::int64_t straddled = wraps ? n - 1 : std::min(s.spread, n - 1);
-    keep({-far_index, -s.spread}, s.path.then(wraps ? affine_map{n, 1} : affine_map{0, 0}), wraps ? s.spread : 0);
+    const std::int64_t beyond = map.kind == op::clamp ? 0 : s.spread, gap = map.kind == op::symmetric ? 1 : 0;
+    const auto outside = [&](affine_map wrapped, affine_map clamped, affine_map mirrored) {
+        return s.path.then(wraps ? wrapped : map.kind == op::clamp ? clamped : mirrored);
+    };
+    keep({-far_index, -s.spread}, outside({n, 1}, {0, 0}, {-s.spread - gap, -1}), beyond);
     keep({-s.spread, 0}, {0, 0}, straddled);
     keep({0, inner_end}, s.path, s.spread);
     keep({inner_end, n}, {n - 1 - straddled, 0}, straddled);
-    keep({n, far_index}, s.path.then(wraps ? affine_map{-n, 1} : affine_map{n - 1, 0}), wraps ? s.spread : 0);
+    keep({n, far_index}, outside({-n, 1}, {n - 1, 0}, {2 * n - 2 + gap - s.spread, -1}), beyond);
 }
 
 /// Cuts `positions`, which is not empty, where the map meets a boundary.
@@ -91,8 +95,7 @@ FUSEL_DETAIL_APART inline small_vector<segment> segments_of(const index_maps& ma
 /// The positions of a pass over one axis at which no linear map meets a boundary.
 FUSEL_DETAIL_APART inline interval interior_of(const index_maps& maps, interval positions) {
     for (const index_map& map : maps)
-        if (map.linear && (map.kind == op::clamp || map.kind == op::wrap))
-            positions = map.interior.outer().preimage({0, map.extent}, positions);
+        if (map.linear && is_boundary(map.kind)) positions = map.interior.outer().preimage({0, map.extent}, positions);
     return positions;
 }
 

@@ -23,6 +23,7 @@ struct reduction {
     const reduction* exact_form = nullptr; ///< a kind whose result does not depend on the order of the elements
     std::size_t power =
         0; ///< if not 0, it has `long digits[]` too: `${digits}` for the sum of these powers of each real lane
+    bool composes = true;     ///< the reduction of its results for some rows is that of all their elements
     bool takes_count = false; ///< `extra` is the number of elements
 };
 

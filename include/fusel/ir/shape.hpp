@@ -41,6 +41,12 @@ struct shape {
         return rest;
     }
 
+    template <std::size_t Rank> [[nodiscard]] std::array<std::size_t, Rank> as_array() const {
+        std::array<std::size_t, Rank> list{};
+        for (std::size_t axis = 0; axis < Rank; ++axis) list[axis] = extents[axis];
+        return list;
+    }
+
     bool operator==(const shape& other) const {
         for (std::size_t axis = 0; axis < rank; ++axis)
             if (extents[axis] != other.extents[axis]) return false;

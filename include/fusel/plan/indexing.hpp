@@ -89,7 +89,7 @@ struct indexed_graph {
         return find_or_add(map);
     }
 
-    /// `parent`, brought within `extent` by `op::clamp`, `op::wrap` or `op::check`.
+    /// `parent`, brought within `extent` by a boundary or by `op::check`.
     FUSEL_DETAIL_APART map_id bounded(op kind, map_id parent, std::int64_t extent) {
         index_map map = derived(kind, parent);
         map.extent = extent;

@@ -44,6 +44,7 @@ inline std::size_t column_patch_for(const pass& s, const variant& form, const de
 
 /// The schedule of a pass of stores, reductions and results.
 FUSEL_DETAIL_APART inline void schedule_pass(pass& s, division& work) {
+    if (has_control_flow(s.code)) s.effort = std::max(s.effort, tuning::control_flow_effort);
     for (piece& p : work.pieces) {
         variant form = variant_for(s, p, kernel_family::pass);
         form.merges_rows = form.rank > 2 && s.domain.extents[form.rank - 1U] * s.domain.extents[form.rank - 2U] <

@@ -93,6 +93,7 @@ private:
         case array_op::scalar: return s.add_parameter(n.of, n.word, true);
         case array_op::position: return s.code.convert(s.index_of(position(n, f)), n.of);
         case array_op::view:
+        case array_op::windows:
         case array_op::reshape: return value(n.in[0], source_frame(id, f));
         case array_op::shift: return bounded(id, f, shifted(id, f));
         case array_op::gather: return bounded(id, f, gathered(id, f, false));
@@ -140,16 +141,17 @@ private:
     frame source_frame(node_id id, const frame& f) {
         const shape &own = g.shape_of(id), &source = g.shape_of(g.nodes[id].in[0]);
         if (g.nodes[id].kind == array_op::reshape) return through_reshape(s, f, own, source);
+        if (g.nodes[id].kind == array_op::windows) return through_windows(s, f, source);
         return through_view(s, unstretched(s, f, own), g.numbers_of(id), source);
     }
 
     bounded_frame shifted(node_id id, const frame& f) {
         const array_node& n = g.nodes[id];
-        bounded_frame moved{unstretched(s, {f.at, &g.shape_of(id)}, g.shape_of(id))};
-        for (std::size_t axis = 0; axis < g.shape_of(id).rank; ++axis)
-            if (const std::int64_t distance = g.numbers_of(id)[axis]; distance != 0)
-                moved.bound(s, axis, s.affine(moved.within.at[axis], {distance, 1}), static_cast<boundary_rule>(n.word),
-                            n.in[1] != no_node);
+        const shape& own = g.shape_of(id);
+        bounded_frame moved{unstretched(s, {f.at, &g.shape_of(n.in[0])}, own)};
+        for (std::size_t axis = 0; axis < own.rank; ++axis)
+            moved.shift(s, axis, g.numbers_of(id)[axis], own.extents[axis], static_cast<boundary_rule>(n.word),
+                        n.in[1] != no_node);
         return moved;
     }
 
@@ -157,10 +159,11 @@ private:
         const array_node& n = g.nodes[id];
         const auto rule = static_cast<boundary_rule>(n.word);
         const bool has_value = n.in[2] != no_node;
-        bounded_frame chosen{{{}, &g.shape_of(n.in[0])}};
+        bounded_frame chosen{{g.shape_of(n.in[0]).rank > 1 ? f.at : coordinates{}, &g.shape_of(n.in[0])}};
         if (chosen.within.size->count() == 0 && (writes || !has_value) && !s.positions().empty())
             fail<out_of_range>({"every index is outside a size of 0"});
-        chosen.bound(s, 0, s.gathered(value(n.in[1], f)), rule, has_value || (writes && rule == boundary_rule::check));
+        chosen.bound(s, static_cast<std::size_t>(g.numbers_of(id)[0]), s.gathered(value(n.in[1], f)), rule,
+                     has_value || (writes && rule == boundary_rule::check));
         return chosen;
     }
 
@@ -172,7 +175,7 @@ private:
             return found != no_value ? found : value(n.in[0], f.within);
         };
         if (f.inside == no_value) return element();
-        const value_id outside = value(n.in[n.kind == array_op::shift ? 1 : 2], f.within);
+        const value_id outside = value(n.in[n.kind == array_op::shift ? 1 : 2], own);
         if (f.within.size->count() == 0) return outside;
         return s.code.apply(*interned<choose>(), n.of, f.inside, element(), outside);
     }

@@ -16,7 +16,7 @@ inline row_layout choose_row_layout(const pass& s, std::size_t rows, const devic
     constexpr std::size_t most_lanes = 16, most_unrolled = 4096; // OpenCL C's widest vector; values in all
     const std::size_t length = s.domain.extents[s.reduced];
     std::size_t widest = 1;
-    bool any_complex = false, any_loop = false;
+    bool any_complex = false, any_loop = has_control_flow(s.code);
     for (const access& a : s.accesses) {
         if (a.map == no_map) continue;
         widest = std::max(widest, size_of(a.of));

@@ -60,7 +60,8 @@ private:
             if (all.part_size(d) == 0) continue;
             pass s(plans_, indices_);
             recorder r(plans_, s);
-            const op rule = static_cast<boundary_rule>(node_.word) == boundary_rule::wrap ? op::wrap : op::clamp;
+            const op given = operation_of(static_cast<boundary_rule>(node_.word)),
+                     rule = given == op::check ? op::clamp : given;
             const map_id index = s.bounded(rule, s.gathered(r.value(node_.in[1], s.everywhere())), cut(all.parts()));
             const map_id own =
                 s.affine(s.bounded(op::clamp, s.affine(index, {-cut(d), 1}), cut(d + 1) - cut(d)), {cut(d), 1});

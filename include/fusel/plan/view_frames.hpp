@@ -24,6 +24,13 @@ FUSEL_DETAIL_APART inline frame through_view(pass& s, const frame& f, const std:
     return inner;
 }
 
+/// The first half of the axes places a window, and the second half an element within it.
+inline frame through_windows(pass& s, const frame& f, const shape& source) {
+    frame inner{{}, &source};
+    for (std::size_t axis = 0; axis < source.rank; ++axis) inner.at[axis] = s.sum(f.at[axis], f.at[source.rank + axis]);
+    return inner;
+}
+
 /// The coordinates in `to` of the element that has `f`'s in `from`, both counted row by row. Runs of axes with equal
 /// products map to each other, so only an axis that is split needs a division.
 FUSEL_DETAIL_APART inline frame through_reshape(pass& s, const frame& f, const shape& from, const shape& to) {
@@ -55,15 +62,41 @@ FUSEL_DETAIL_APART inline frame through_reshape(pass& s, const frame& f, const s
     return inner;
 }
 
+inline op operation_of(boundary_rule rule) {
+    switch (rule) {
+    case boundary_rule::clamp: return op::clamp;
+    case boundary_rule::wrap: return op::wrap;
+    case boundary_rule::reflect: return op::reflect;
+    case boundary_rule::symmetric: return op::symmetric;
+    default: return op::check;
+    }
+}
+
 /// A frame whose indices have been brought within their source, and whether they all were there already.
 struct bounded_frame {
     frame within;
     value_id inside = no_value; ///< absent if that is certain, or was not asked
 
     void bound(pass& s, std::size_t axis, map_id index, boundary_rule rule, bool ask) {
-        const op kind = rule == boundary_rule::clamp ? op::clamp : rule == boundary_rule::wrap ? op::wrap : op::check;
-        within.at[axis] = s.bounded(kind, index, static_cast<std::int64_t>(within.size->extents[axis]));
+        within.at[axis] = s.bounded(operation_of(rule), index, static_cast<std::int64_t>(within.size->extents[axis]));
         if (ask) inside = s.both_true(inside, s.inside(within.at[axis]));
+    }
+
+    /// Moves the `count` indices along an axis by a distance. Those that go far round a source take a division.
+    FUSEL_DETAIL_APART void shift(pass& s, std::size_t axis, std::int64_t distance, std::size_t count,
+                                  boundary_rule rule, bool ask) {
+        map_id& index = within.at[axis];
+        const auto extent = static_cast<std::int64_t>(within.size->extents[axis]);
+        const std::int64_t beyond = std::max(-distance, distance + static_cast<std::int64_t>(count) - extent),
+                           period = period_of(rule, extent);
+        if (beyond <= 0) {
+            index = s.affine(index, {distance, 1});
+        } else if (period > 0 && beyond >= extent) {
+            index = s.divided(op::remainder, s.affine(index, {(distance % period + period) % period, 1}), period);
+            if (period > extent) bound(s, axis, index, rule, false);
+        } else {
+            bound(s, axis, s.affine(index, {distance, 1}), rule, ask);
+        }
     }
 };
 

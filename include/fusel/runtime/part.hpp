@@ -209,7 +209,7 @@ private:
               "clEnqueueWriteBuffer");
         if (report[0] == 2)
             fail<unsupported>({"the driver ended a loop of an earlier kernel too soon, so its results are wrong"});
-        return concat({"an earlier permute met the index ", report[1], ", outside a size of ", report[2]});
+        return concat({"an earlier permute or pointer met the index ", report[1], ", outside a size of ", report[2]});
     }
 };
 

@@ -3,6 +3,7 @@
 #include <fusel/base/counted.hpp>
 #include <fusel/graph/partition.hpp>
 #include <fusel/ir/affine.hpp>
+#include <fusel/ir/shape.hpp>
 #include <fusel/runtime/context.hpp>
 
 #include <algorithm>
@@ -34,6 +35,8 @@ struct storage {
     std::vector<std::size_t> offsets;
     std::vector<counted_ptr<block>> blocks;
     line_grid grid;
+    shape extents; ///< of a tensor, whose lines are the indices along `split_axis`
+    std::size_t split_axis = 0;
     counted_ptr<const attachment> pattern; ///< where the elements are the values of a sparse matrix
     cl_mem_flags flags = 0;
     bool wrapped = false;       ///< the blocks are a caller's, and are never replaced

@@ -44,6 +44,12 @@ inline constexpr detail::index_boundary clamp{detail::boundary_rule::clamp};
 /// The source repeats.
 inline constexpr detail::index_boundary periodic{detail::boundary_rule::wrap};
 
+/// The source is mirrored at its first and last elements: `c b | a b c | b a`.
+inline constexpr detail::index_boundary reflect{detail::boundary_rule::reflect};
+
+/// The source is mirrored at its ends: `b a | a b c | c b`.
+inline constexpr detail::index_boundary symmetric{detail::boundary_rule::symmetric};
+
 /// A host or device scalar, converted to the source's type.
 template <detail::scalar_operand V> [[nodiscard]] auto value(V&& v) {
     return detail::value_boundary<detail::tree_of<V>>{detail::as_tree(std::forward<V>(v))};

@@ -3,6 +3,7 @@
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/views/axes.hpp>
 
+#include <array>
 #include <utility>
 
 namespace fusel {
@@ -35,6 +36,14 @@ template <array_expression E, std::size_t N>
     for (std::size_t axis = 0; axis < N; ++axis) size.extents[axis] = extents[axis].value;
     check_countable(size);
     return detail::make_axes_view<N, false>(detail::as_tree(std::forward<E>(e)), detail::broadcasting{size});
+}
+
+template <array_expression E, std::integral I, std::size_t N>
+    requires(N >= rank_of<E> && N <= detail::max_rank)
+[[nodiscard]] auto broadcast(E&& e, const std::array<I, N>& extents) {
+    return [&]<std::size_t... K>(std::index_sequence<K...>) {
+        return fusel::broadcast<E, N>(std::forward<E>(e), {extents[K]...});
+    }(std::make_index_sequence<N>{});
 }
 
 } // namespace fusel

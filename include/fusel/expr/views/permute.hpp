@@ -4,6 +4,7 @@
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/views/boundary.hpp>
+#include <fusel/expr/views/reshape.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -13,18 +14,25 @@ namespace fusel {
 
 namespace detail {
 
-/// An expression of integers that can index `E`.
+/// An array of integers that can index the first axis of `E`, or another.
 template <class I, class E>
-concept indices_for = vector_expression<I> && std::integral<value_t<I>> && !std::same_as<value_t<I>, bool> &&
-                      array_expression<E> && (rank_of<E> == 1);
+concept indices_for =
+    array_expression<I> && (tree_of<I>::traits.components == 0) && std::integral<value_t<I>> &&
+    !std::same_as<value_t<I>, bool> && array_expression<E> && (rank_of<E> + rank_of<I> - 1 <= max_rank);
 
-node_id add_gather(statement& s, node_id source, node_id indices, boundary_rule rule, node_id outside);
+/// As `array_graph::gather`, with indices of any integer type.
+node_id add_gather(statement& s, node_id source, node_id indices, std::size_t axis, boundary_rule rule,
+                   node_id outside);
+
+/// The same, where the axes of the indices take the place of that axis.
+node_id add_take(statement& s, node_id source, node_id indices, std::size_t axis, boundary_rule rule, node_id outside);
 
 void run_scatter_add(statement& s);
 
 template <class Source, class Indices, class Boundary, bool Writable> struct permute_leaf {
     using value_type = typename Source::value_type;
-    static constexpr properties traits = Source::traits | properties{};
+    static constexpr properties traits{.rank = Source::traits.rank + Indices::traits.rank - 1,
+                                       .components = Source::traits.components};
     static constexpr bool writable = Writable;
 
     Source source;
@@ -33,13 +41,14 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
 
     node_id lower(statement& s) const {
         const node_id from = detail::lower(source, s), given = detail::lower(indices, s);
-        return add_gather(s, from, given, boundary.kind, boundary.lower_outside(s, type_of<value_type>));
+        return add_take(s, from, given, 0, boundary.kind, boundary.lower_outside(s, type_of<value_type>));
     }
 };
 
 } // namespace detail
 
-/// The view whose element `i` is `e[indices[i]]`; as a target it scatters, and of equal indices any one wins.
+/// The view whose element `i` is `e[indices[i]]`, which is a row if `e` has several axes. The indices may have several
+/// too. As a target it scatters, and of equal indices any one wins.
 ///
 /// Without a boundary, a bad index touches no memory and raises `out_of_range` from the next call that waits.
 /// With `zero` or `value`, a write to a bad index is dropped.
@@ -51,17 +60,20 @@ template <array_expression E, detail::indices_for<E> I, detail::boundary_for<E> 
 }
 
 /// Adds element `i` of `e` to `target[indices[i]]`, for every `i` and in any order. Bad indices are as in `permute`.
-template <writable_expression Target, detail::indices_for<Target> I, detail::assignable_to<detail::tree_of<Target>> E>
-    requires vector_expression<Target> && (!std::same_as<value_t<Target>, bool>)
+template <writable_expression Target, detail::indices_for<Target> I, class E>
+    requires(detail::tree_of<Target>::traits.components == 0) && (!std::same_as<value_t<Target>, bool>) &&
+            detail::assignable_to<E, decltype(permute(std::declval<Target&>(), std::declval<const I&>()))>
 void scatter_add(Target&& target, const I& indices, const E& e) {
     using element_type = value_t<Target>;
     if constexpr (sizeof(element_type) < sizeof(int)) {
         // OpenCL has no atomics on narrow integers.
-        auto sums = detail::tree_over<int>(detail::materialize<int>(detail::borrow_tree(target)));
+        const auto& whole = detail::borrow_tree(target);
+        auto sums =
+            fusel::reshape(detail::tree_over<int>(detail::materialize<int>(fusel::flatten(whole))), whole.shape());
         scatter_add(
             sums, indices,
             detail::make_terminal(detail::cast_leaf<element_type, detail::tree_of<const E&>>{detail::as_tree(e)}));
-        detail::assign(detail::borrow_tree(target), sums);
+        detail::assign(whole, sums);
     } else {
         detail::statement s;
         add_store(s, permute(target, indices), detail::borrow_tree(e), detail::output_op::add);

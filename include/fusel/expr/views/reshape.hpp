@@ -1,8 +1,10 @@
 #pragma once
 
 #include <fusel/expr/assign.hpp>
+#include <fusel/expr/axis.hpp>
 #include <fusel/expr/shared_storage.hpp>
 
+#include <array>
 #include <concepts>
 #include <optional>
 #include <utility>
@@ -24,6 +26,19 @@ template <class Source, std::size_t Rank, bool Writable> struct reshape_leaf {
     }
 };
 
+/// A shape whose first -1 has become what the other extents leave of the source.
+inline shape completed(shape size, const shape& source) {
+    std::size_t open = 0;
+    while (open < size.rank && size.extents[open] != ~std::size_t{0}) ++open;
+    const shape others = size.without(open);
+    check_countable(others);
+    if (open == size.rank) return size;
+    if (others.count() == 0 || source.count() % others.count() != 0)
+        fail<size_mismatch>({"cannot reshape ", to_string(source), " to some ", to_string(others)});
+    size.extents[open] = source.count() / others.count();
+    return size;
+}
+
 template <bool Writable, class Source> auto flat_view(Source source) {
     if constexpr (Source::traits.rank == 1 && Source::writable == Writable)
         return source;
@@ -33,17 +48,24 @@ template <bool Writable, class Source> auto flat_view(Source source) {
 
 } // namespace detail
 
-/// The same elements, row by row, in another shape; writable if `e` is. Throws `size_mismatch` if their number
-/// differs, and `invalid_argument` for a shape that is negative or too large to count.
+/// The same elements, row by row, in another shape; writable if `e` is. One extent may be -1, for what the others
+/// leave. Throws `size_mismatch` if their number differs, and `invalid_argument` for a shape that is negative or too
+/// large to count.
+template <array_expression E, std::integral I, std::size_t N>
+    requires(N > 0 && N <= detail::max_rank)
+[[nodiscard]] auto reshape(E&& e, const std::array<I, N>& extents) {
+    auto source = detail::as_tree(std::forward<E>(e));
+    const detail::shape size = detail::completed(detail::to_shape<N>(extents), shape_of(source));
+    auto reshaped = detail::make_terminal(
+        detail::reshape_leaf<detail::tree_of<E>, N, writable_expression<E>>{std::move(source), size});
+    shape_of(reshaped);
+    return reshaped;
+}
+
 template <array_expression E, std::integral... Extent>
     requires(sizeof...(Extent) > 0 && sizeof...(Extent) <= detail::max_rank)
 [[nodiscard]] auto reshape(E&& e, Extent... extents) {
-    const detail::shape size{sizeof...(Extent), {static_cast<std::size_t>(extents)...}};
-    check_countable(size);
-    using leaf = detail::reshape_leaf<detail::tree_of<E>, sizeof...(Extent), writable_expression<E>>;
-    auto reshaped = detail::make_terminal(leaf{detail::as_tree(std::forward<E>(e)), size});
-    shape_of(reshaped);
-    return reshaped;
+    return fusel::reshape(std::forward<E>(e), std::array{static_cast<std::size_t>(extents)...});
 }
 
 /// The elements, row by row, as one axis; writable if `e` is.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/expr/assign.hpp>
+#include <fusel/expr/axis.hpp>
 #include <fusel/expr/views/boundary.hpp>
 
 #include <algorithm>
@@ -25,7 +26,8 @@ struct element_distance {
     /// A signed distance that has the same effect along an axis of `extent`.
     [[nodiscard]] std::int64_t along(std::size_t extent, boundary_rule rule) const {
         if (!is_unsigned || value >= 0 || extent == 0) return value;
-        return static_cast<std::int64_t>(rule == boundary_rule::wrap ? static_cast<std::uint64_t>(value) % extent : extent);
+        const auto period = static_cast<std::uint64_t>(period_of(rule, static_cast<std::int64_t>(extent)));
+        return static_cast<std::int64_t>(period > 0 ? static_cast<std::uint64_t>(value) % period : extent);
     }
 };
 
@@ -40,7 +42,8 @@ template <class Source, class Boundary> struct shift_leaf {
     node_id lower(statement& s) const {
         const node_id inner = detail::lower(source, s);
         std::array<std::int64_t, traits.rank> steps{};
-        for (std::size_t k = 0; k < steps.size(); ++k) steps[k] = distances[k].along(s.shape_of(inner).extents[k], boundary.kind);
+        for (std::size_t k = 0; k < steps.size(); ++k)
+            steps[k] = distances[k].along(s.shape_of(inner).extents[k], boundary.kind);
         return s.shift(inner, steps.data(), boundary.kind, boundary.lower_outside(s, type_of<value_type>));
     }
 };
@@ -51,18 +54,16 @@ template <class Source, class Boundary> struct shift_leaf {
 template <array_expression E, std::integral K,
           detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
 [[nodiscard]] auto shift(E&& e, K k, Boundary beyond = boundary::zero) {
-    return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{
-        detail::as_tree(std::forward<E>(e)), {k}, std::move(beyond)});
+    return detail::make_terminal(
+        detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)), {k}, std::move(beyond)});
 }
 
-/// The same, with a distance for each axis.
-template <array_expression E, std::size_t N,
-          detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
-    requires(N == rank_of<E>)
-[[nodiscard]] auto shift(E&& e, const detail::braced_list<detail::element_distance, N>& k,
+/// The same, with a distance for each axis: a list in braces, or a `std::array`.
+template <array_expression E, detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
+[[nodiscard]] auto shift(E&& e, const detail::per_axis<detail::element_distance, rank_of<E>>& k,
                          Boundary beyond = boundary::zero) {
     return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)),
-                                                                                  std::to_array(k), std::move(beyond)});
+                                                                                  k.values, std::move(beyond)});
 }
 
 } // namespace fusel

@@ -66,9 +66,13 @@ template <std::size_t N> struct selections {
 };
 
 struct backward {
+    std::size_t flipped = 1; ///< a bit for each axis
+
     axis_plan operator()(const shape& source) const {
         axis_plan view = axis_plan::same_as(source);
-        view.routes[0].path = {static_cast<std::int64_t>(source.extents[0]) - 1, -1};
+        for (std::size_t axis = 0; axis < source.rank; ++axis)
+            if ((flipped >> axis & 1U) != 0)
+                view.routes[axis].path = {static_cast<std::int64_t>(source.extents[axis]) - 1, -1};
         return view;
     }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/expr/axis.hpp>
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/views/axes.hpp>
 
@@ -26,6 +27,17 @@ template <std::size_t Rank> struct reordering {
     }
 };
 
+template <std::size_t Rank> reordering<Rank> moving_axis(std::size_t from, std::size_t to) {
+    check_axis(from, Rank);
+    check_axis(to, Rank);
+    reordering<Rank> rule{};
+    for (std::size_t k = 0; k < Rank; ++k) {
+        const std::size_t other = k < to ? k : k - 1;
+        rule.order[k] = k == to ? from : other < from ? other : other + 1;
+    }
+    return rule;
+}
+
 } // namespace detail
 
 /// The axes in reverse order; writable if `e` is.
@@ -42,6 +54,17 @@ template <array_expression E, std::size_t N>
     detail::reordering<N> rule{};
     for (std::size_t k = 0; k < N; ++k) rule.order[k] = axes[k].value;
     return detail::make_axes_view<N, writable_expression<E>>(detail::as_tree(std::forward<E>(e)), rule);
+}
+
+/// The view whose axis `to` is axis `from` of `e`, with the others in their order. Throws `out_of_range`.
+template <array_expression E> [[nodiscard]] auto moveaxis(E&& e, axis from, axis to) {
+    return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
+        detail::as_tree(std::forward<E>(e)), detail::moving_axis<rank_of<E>>(from.value, to.value));
+}
+
+template <array_expression E, std::integral From, std::integral To>
+[[nodiscard]] auto moveaxis(E&& e, From from, To to) {
+    return fusel::moveaxis(std::forward<E>(e), axis(from), axis(to));
 }
 
 } // namespace fusel

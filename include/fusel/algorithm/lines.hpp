@@ -1,0 +1,35 @@
+#pragma once
+
+// Algorithms along an axis are the segmented ones, over its lines.
+
+#include <fusel/container/tensor.hpp>
+#include <fusel/expr/views/reshape.hpp>
+#include <fusel/expr/views/transpose.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+namespace fusel::detail {
+
+/// An array that is no multivector.
+template <class E>
+concept plain_array = array_expression<E> && (tree_of<E>::traits.components == 0);
+
+/// The lines of an array along an axis, one after another; writable if it is. Throws `out_of_range`.
+template <class E> auto lines_along(E&& e, axis k) {
+    return fusel::flatten(fusel::moveaxis(std::forward<E>(e), k, axis(rank_of<E> - 1)));
+}
+
+/// The length of those, and at least 1, to divide by.
+template <class E> std::int64_t line_length(const E& e, axis k) {
+    return std::max<std::int64_t>(static_cast<std::int64_t>(borrow_tree(e).extent(k.value)), 1);
+}
+
+/// An array of the shape of `like`, whose lines along an axis are `lines`.
+template <class Lines, class E> auto from_lines(const Lines& lines, const E& like, axis k) {
+    const axis last(rank_of<E> - 1);
+    return fusel::moveaxis(fusel::reshape(lines, fusel::moveaxis(like, k, last).shape()), last, k);
+}
+
+} // namespace fusel::detail

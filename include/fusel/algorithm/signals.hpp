@@ -1,0 +1,112 @@
+#pragma once
+
+// Filters and interpolation. Each is an expression, and fuses into its statement.
+
+#include <fusel/algorithm/searchsorted.hpp>
+#include <fusel/expr/axis_reductions.hpp>
+#include <fusel/expr/views/flip.hpp>
+#include <fusel/expr/views/pad.hpp>
+#include <fusel/expr/views/permute.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace fusel {
+
+namespace detail {
+
+/// The sum over the weights of each times the element that lies as far from a position as the weight does from their
+/// centre. A few are written out, and more are a reduction.
+inline node_id filtered(statement& s, node_id source, node_id weights, bool centre_is_late, boundary_rule rule,
+                        node_id outside, const reduction* sum) {
+    constexpr std::size_t most_written = 81;
+    const shape size = fixed_shape(s, source), taps = fixed_shape(s, weights);
+    const type of = s.nodes[source].of;
+    if (taps.count() == 0) fail<invalid_argument>({"a filter needs at least one weight"});
+    if (size.count() == 0) return source;
+    std::array<std::size_t, max_rank> before{}, after{};
+    for (std::size_t k = 0; k < size.rank; ++k) {
+        before[k] = (taps.extents[k] - (centre_is_late ? 0 : 1)) / 2;
+        after[k] = taps.extents[k] - 1 - before[k];
+    }
+    if (taps.count() > most_written) {
+        axis_plan spread{size};
+        for (std::size_t k = 0; k < size.rank; ++k) {
+            spread.routes[k].driver = spread.size.rank;
+            spread.size.add_axis(taps.extents[k]);
+        }
+        check_countable(spread.size);
+        const node_id wider = padded(s, source, before.data(), after.data(), rule, outside);
+        const node_id blocks =
+            s.add({.kind = array_op::windows, .of = of, .in = {wider, no_node, no_node}}, spread.size);
+        return reduce_along(s, s.apply(interned<rows::times>(), of, blocks, s.view(weights, spread)), of, {sum},
+                            no_node, ~std::size_t{0} << size.rank, false);
+    }
+    node_id total = no_node;
+    for (std::size_t tap = 0; tap < taps.count(); ++tap) {
+        axis_plan one;
+        std::array<std::int64_t, max_rank> distances{};
+        for (std::size_t k = size.rank, rest = tap; k-- > 0; rest /= taps.extents[k]) {
+            one.routes[k].path = {static_cast<std::int64_t>(rest % taps.extents[k]), 0};
+            distances[k] = one.routes[k].path.offset - static_cast<std::int64_t>(before[k]);
+        }
+        const node_id term = s.apply(interned<rows::times>(), of, s.shift(source, distances.data(), rule, outside),
+                                     s.view(weights, one));
+        total = total == no_node ? term : s.apply(interned<rows::plus>(), of, total, term);
+    }
+    return total;
+}
+
+template <class E, class W>
+concept filters = array_expression<E> && array_expression<W> && (rank_of<E> == rank_of<W>) && (rank_of<E> <= 3);
+
+template <class E, class W, class Boundary>
+auto filter_with(const E& e, const W& weights, bool centre_is_late, const Boundary& beyond) {
+    using value = value_t<decltype(e * weights)>;
+    const auto rule = [=](statement& s, node_id source, node_id taps) {
+        const reduction* sum =
+            std::integral<value> ? interned<reductions::integer_sum>() : interned<reductions::floating_sum>();
+        return filtered(s, s.convert(source, type_of<value>), s.convert(taps, type_of<value>), centre_is_late,
+                        beyond.kind, beyond.lower_outside(s, type_of<value>), sum);
+    };
+    return compose<value, rank_of<E>>(rule, e, weights);
+}
+
+} // namespace detail
+
+/// As `scipy.ndimage.correlate`: element `i` is the sum of `conj(weights[k]) * e[i + k - n / 2]` over the `n` weights,
+/// on each axis. The default boundary is SciPy's, which it calls "reflect". Throws `invalid_argument` for no weights.
+template <class E, class W, detail::boundary_for<E> Boundary = detail::index_boundary>
+    requires detail::filters<E, W>
+[[nodiscard]] auto correlate(const E& e, const W& weights, const Boundary& beyond = boundary::symmetric) {
+    return detail::filter_with(e, fusel::conj(weights), true, beyond);
+}
+
+/// The same with `weights[k] * e[i - k + n / 2]`.
+template <class E, class W, detail::boundary_for<E> Boundary = detail::index_boundary>
+    requires detail::filters<E, W>
+[[nodiscard]] auto convolve(const E& e, const W& weights, const Boundary& beyond = boundary::symmetric) {
+    return detail::filter_with(e, fusel::flip(weights), false, beyond);
+}
+
+/// The polyline through the points `(xp, fp)`, at each `x`; beyond its ends it is level. `xp` rises. Throws
+/// `size_mismatch`, or `invalid_argument` for no points.
+template <detail::real_expression X, vector_expression Xp, vector_expression Fp>
+    requires detail::real_expression<Xp>
+[[nodiscard]] auto interp(const X& x, const Xp& xp, const Fp& fp) {
+    if (xp.size() != fp.size())
+        detail::fail<size_mismatch>({"interp has ", xp.size(), " places and ", fp.size(), " values"});
+    if (xp.size() == 0) detail::fail<invalid_argument>({"interp needs at least one point"});
+    using place = detail::as_floating<value_t<decltype(x + fusel::permute(xp, fusel::searchsorted(xp, x)))>>;
+    const auto next = fusel::searchsorted(xp, x, side::right);
+    const auto at = [](const auto& points, const auto& k) { return fusel::permute(points, k, boundary::clamp); };
+    const auto xs = fusel::cast<place>(xp);
+    const auto ys = fusel::cast<detail::as_floating<value_t<Fp>>>(fp);
+    const auto x0 = at(xs, next - constant<1>);
+    const auto y0 = at(ys, next - constant<1>);
+    const auto x1 = at(xs, next);
+    return fusel::where(x == x0 || (x0 == x1 && !fusel::isnan(x)), y0, (at(ys, next) - y0) / (x1 - x0) * (x - x0) + y0);
+}
+
+} // namespace fusel

@@ -1,0 +1,177 @@
+#pragma once
+
+#include <fusel/algorithm/sort_along.hpp>
+#include <fusel/base/floating.hpp>
+#include <fusel/expr/axis_reductions.hpp>
+#include <fusel/expr/views/composed.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <type_traits>
+
+namespace fusel {
+
+/// What a variance takes off the number of elements before it divides by that: 1 for a sample's.
+struct correction {
+    double value;
+
+    template <class T>
+        requires std::is_arithmetic_v<T>
+    explicit constexpr correction(T amount) : value(static_cast<double>(amount)) {}
+};
+
+namespace detail {
+
+namespace reductions {
+
+/// Welford's update and Chan's merger, of each element less the first: a large mean then costs no digits.
+inline constexpr reduction variance{.fields = "count shift mean total lost",
+                                    .start = "a->count = a->shift = a->mean = a->total = a->lost = 0;",
+                                    .add = R"(
+        a->shift = a->count == 0 ? x : a->shift;
+        a->count += 1;
+        const ${T} shifted = x - a->shift, step = shifted - a->mean;
+        a->mean += step / a->count;
+        const ${T} term = step * (shifted - a->mean) - a->lost, total = a->total + term;
+        a->lost = isfinite(total) ? (total - a->total) - term : (${T})0;
+        a->total = total;)",
+                                    .merge = R"(
+        if (b->count == 0) return;
+        if (a->count == 0) a->shift = b->shift;
+        const ${T} step = (b->shift - a->shift) + (b->mean - a->mean), share = b->count / (a->count + b->count);
+        a->total += b->total + step * a->count * (step * share);
+        a->lost += b->lost;
+        a->mean += step * share;
+        a->count += b->count;)",
+                                    .result = "a->total - a->lost",
+                                    .composes = false};
+
+} // namespace reductions
+
+/// What may follow the array in `var` and `stddev`, in any order.
+template <class T>
+concept variance_option = std::same_as<T, correction> || std::same_as<T, keepdims_t> || (axis_count<T> > 0);
+
+template <class... Option> inline constexpr std::size_t axes_among = (std::size_t{0} + ... + axis_count<Option>);
+
+template <class E, class... Option> auto real_variance(const E& e, Option... options) {
+    using value = as_floating<value_t<E>>;
+    constexpr bool keeps = (std::same_as<Option, keepdims_t> || ...);
+    std::size_t reduced = ~std::size_t{0};
+    double taken = 0;
+    [[maybe_unused]] const auto note = [&]<class T>(const T& option) {
+        if constexpr (std::same_as<T, correction>) taken = option.value;
+        if constexpr (axis_count<T> > 0) reduced = bits_of(option, rank_of<E>);
+    };
+    (note(options), ...);
+    const auto rule = [=](statement& s, node_id source) {
+        const shape size = s.sized(source);
+        double count = 1;
+        for (std::size_t k = 0; k < size.rank; ++k)
+            count *= (reduced >> k & 1U) != 0 ? static_cast<double>(size.extents[k]) : 1;
+        const node_id squares = reduce_along(s, s.convert(source, type_of<value>), type_of<value>,
+                                             {interned<reductions::variance>(), "variance"}, no_node, reduced, keeps);
+        return s.apply(interned<rows::over>(), type_of<value>, squares,
+                       s.scalar(type_of<value>, number_of(std::max(count - taken, 0.0)), 0));
+    };
+    return compose < value, keeps                        ? rank_of<E>
+                            : axes_among<Option...> == 0 ? 0
+                                                         : rank_of<E> - axes_among < Option... >> (rule, e);
+}
+
+/// Runs a reduction that was given no option but a correction.
+template <class... Option, class Tree> auto on_host_if_whole(const Tree& lazy) {
+    if constexpr ((std::same_as<Option, correction> && ...))
+        return evaluate_tree(lazy);
+    else
+        return lazy;
+}
+
+/// The quantile of sorted lines that lie along the first axis. An infinite neighbour of no weight has no say.
+template <class Sorted> auto interpolate(const Sorted& sorted, double q) {
+    using value = as_floating<value_t<Sorted>>;
+    const std::size_t n = borrow_tree(sorted).extent(0);
+    if (n == 0) fail<invalid_argument>({"the quantile of no elements is not defined"});
+    const double place = q * static_cast<double>(n - 1), weight = place - std::floor(place);
+    const auto at = [&](double k) {
+        return fusel::cast<value>(fusel::slice(sorted, static_cast<std::size_t>(k), static_cast<std::size_t>(k) + 1));
+    };
+    const auto low = at(std::floor(place)), high = at(std::ceil(place)), last = at(static_cast<double>(n - 1));
+    const auto between =
+        fusel::where(fusel::isfinite(high - low), low + (high - low) * weight, low * (1 - weight) + high * weight);
+    return fusel::where(fusel::isnan(last), last, fusel::where(low == high, low, between));
+}
+
+inline void check_quantile(double q) {
+    if (is_nan(q) || q < 0 || q > 1) fail<invalid_argument>({"a quantile lies between 0 and 1"});
+}
+
+} // namespace detail
+
+namespace lazy {
+
+/// `var(e[, axis(k) or axes(...)][, keepdims][, correction(c)])`: the mean squared distance from the mean, in one pass;
+/// a `double` for integers. Throws `invalid_argument` for no elements.
+template <array_expression E, detail::variance_option... Option>
+    requires(detail::axes_among<Option...> <= rank_of<E>)
+[[nodiscard]] auto var(const E& e, Option... options) {
+    if constexpr (complex_element<value_t<E>>)
+        return detail::real_variance(fusel::real(e), options...) + detail::real_variance(fusel::imag(e), options...);
+    else
+        return detail::real_variance(e, options...);
+}
+
+/// Its root.
+template <array_expression E, detail::variance_option... Option>
+[[nodiscard]] auto stddev(const E& e, Option... options) {
+    return fusel::sqrt(lazy::var(e, options...));
+}
+
+} // namespace lazy
+
+/// As in `lazy`; without axes or `keepdims` they run, and wait for the value.
+template <array_expression E, detail::variance_option... Option> [[nodiscard]] auto var(const E& e, Option... options) {
+    return detail::on_host_if_whole<Option...>(lazy::var(e, options...));
+}
+
+template <array_expression E, detail::variance_option... Option>
+[[nodiscard]] auto stddev(const E& e, Option... options) {
+    return detail::on_host_if_whole<Option...>(lazy::stddev(e, options...));
+}
+
+/// The value that has the share `q` of the elements below it, by NumPy's linear rule; NaN if one is. Waits. Throws
+/// `invalid_argument` for no elements, or a `q` outside 0 to 1.
+template <detail::plain_array E>
+    requires detail::real_expression<E>
+[[nodiscard]] detail::as_floating<value_t<E>> quantile(const E& e, double q) {
+    detail::check_quantile(q);
+    vector<value_t<E>> sorted = fusel::flatten(e);
+    fusel::sort(sorted);
+    return detail::interpolate(sorted, q)[0];
+}
+
+/// The same for each line along an axis, as an expression over a sorted copy.
+template <detail::plain_array E, std::same_as<keepdims_t>... Keep>
+    requires detail::real_expression<E> && (sizeof...(Keep) <= 1)
+[[nodiscard]] auto quantile(const E& e, double q, axis k, Keep... keep) {
+    detail::check_quantile(q);
+    array_of<value_t<E>, rank_of<E>> sorted = e;
+    fusel::sort(sorted, k);
+    // The axis has one index left, and any reduction drops or keeps it.
+    return fusel::max(fusel::moveaxis(detail::interpolate(fusel::moveaxis(sorted, k, axis(0)), q), axis(0), k), k,
+                      keep...);
+}
+
+/// `median(e[, axis(k)[, keepdims]])`: the quantile of one half.
+template <detail::plain_array E, class... Along>
+[[nodiscard]] auto median(const E& e, Along... along) -> decltype(fusel::quantile(e, 0.5, along...)) {
+    return fusel::quantile(e, 0.5, along...);
+}
+
+/// The sum of the diagonal. Waits.
+template <matrix_expression E> [[nodiscard]] auto trace(const E& e) {
+    return fusel::sum(detail::make_axes_view<1, false>(detail::as_tree(e), detail::main_diagonal{}));
+}
+
+} // namespace fusel

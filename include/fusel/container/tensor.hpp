@@ -1,0 +1,200 @@
+#pragma once
+
+#include <fusel/container/matrix.hpp>
+#include <fusel/container/tensor_data.hpp>
+#include <fusel/container/vector.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace fusel {
+
+/// A dense array of `Rank` axes in device memory, which the devices share along one of them. It has value semantics.
+///
+/// Constructors throw `out_of_memory`, or `out_of_range` for a split axis that it does not have.
+template <element T, std::size_t Rank>
+    requires(Rank > 0 && Rank <= detail::max_rank)
+class tensor : public expression_base {
+    using leaf = detail::tensor_leaf<T, Rank>;
+    using as_target = detail::terminal<leaf>;
+    using extent_list = detail::per_axis<std::size_t, Rank>;
+
+public:
+    using value_type = T;
+    using size_type = std::size_t;
+    using difference_type = std::ptrdiff_t;
+    using reference = element_reference<T>;
+    using const_reference = T;
+    using iterator = device_iterator<T, false, true>;
+    using const_iterator = device_iterator<T, true, true>;
+
+    /// Empty, and of no context until it is assigned or resized.
+    tensor() = default;
+
+    /// Zeros.
+    tensor(const fusel::context& ctx, const extent_list& extents, split_axis split = split_axis(0),
+           memory_flags flags = {})
+        : tensor(ctx, extents, T{}, split, flags) {}
+
+    tensor(const fusel::context& ctx, const extent_list& extents, const T& value, split_axis split = split_axis(0),
+           memory_flags flags = {})
+        : tensor(ctx, extents, uninitialized, split, flags) {
+        fill(value);
+    }
+
+    tensor(const fusel::context& ctx, const extent_list& extents, uninitialized_t /*tag*/,
+           split_axis split = split_axis(0), memory_flags flags = {})
+        : data_(detail::make_tensor(state_of(ctx), sizeof(T), to_shape(extents), split.value, flags.value)) {}
+
+    /// The range's elements, row by row. Waits. Throws `size_mismatch`.
+    template <host_range R>
+        requires detail::copies_to<std::ranges::range_value_t<R>, T>
+    tensor(const fusel::context& ctx, const extent_list& extents, R&& values, split_axis split = split_axis(0),
+           memory_flags flags = {})
+        : tensor(ctx, extents, uninitialized, split, flags) {
+        fusel::copy(values, *this);
+    }
+
+    tensor(const fusel::context& ctx, const extent_list& extents, std::initializer_list<T> values,
+           split_axis split = split_axis(0))
+        : tensor(ctx, extents, uninitialized, split) {
+        fusel::copy(values, *this);
+    }
+
+    /// On the default context.
+    explicit tensor(const extent_list& extents, const T& value = T{}, split_axis split = split_axis(0))
+        : tensor(fusel::context(), extents, value, split) {}
+
+    /// The values of an expression, with its shape and context.
+    template <array_expression E>
+        requires(rank_of<E> == Rank) && detail::assignable_to<E, as_target>
+    tensor(const E& e, split_axis split = split_axis(0)) {
+        detail::check_axis(split.value, Rank);
+        detail::storage none;
+        none.split_axis = split.value;
+        data_.reset(std::move(none));
+        assign(detail::borrow_tree(e));
+    }
+
+    tensor(const tensor& other) : tensor(other, other.split()) {}
+    tensor(tensor&&) noexcept = default;
+    tensor& operator=(tensor&&) noexcept = default;
+    ~tensor() = default;
+
+    /// Takes the shape and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
+    template <detail::assignable_to<as_target> E> tensor& operator=(const E& e) {
+        assign(detail::borrow_tree(e));
+        return *this;
+    }
+
+    tensor& operator=(const tensor& other) { // NOLINT(*-self-assignment): the statement allows it
+        assign(detail::as_tree(other));
+        return *this;
+    }
+
+    template <operand E>
+        requires(!detail::assignable_to<E, as_target>)
+    tensor& operator=(const E&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
+
+    void swap(tensor& other) noexcept { data_.swap(other.data_); }
+    friend void swap(tensor& a, tensor& b) noexcept { a.swap(b); }
+
+    /// Keeps the elements that both shapes have, and gives the others the value.
+    void resize(const extent_list& extents, const T& value = T{}) {
+        if (extents.values == shape()) return;
+        tensor fresh(context(), extents, value, split(), memory_flags(data_.data().flags));
+        detail::selections<Rank> both;
+        for (std::size_t k = 0; k < Rank; ++k) both.axes[k] = range(0, std::min(extent(k), fresh.extent(k)));
+        detail::assign(detail::make_axes_view<Rank, true>(detail::as_tree(fresh), both),
+                       detail::make_axes_view<Rank, false>(detail::as_tree(*this), both));
+        swap(fresh);
+    }
+
+    void fill(const T& value) { detail::fill_elements(data_.data(), &value); }
+
+    [[nodiscard]] std::array<std::size_t, Rank> shape() const noexcept {
+        return data_.data().extents.template as_array<Rank>();
+    }
+    [[nodiscard]] std::size_t size() const noexcept { return data_.data().grid.lines * data_.data().grid.length; }
+    [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+    [[nodiscard]] split_axis split() const noexcept { return split_axis(data_.data().split_axis); }
+
+    /// Throws `out_of_range`.
+    [[nodiscard]] std::size_t extent(std::size_t k) const {
+        detail::check_axis(k, Rank);
+        return shape()[k];
+    }
+
+    /// The elements from one index along the split axis to the next.
+    [[nodiscard]] std::size_t pitch() const noexcept { return data_.data().grid.pitch; }
+
+    /// Element access waits, and throws `out_of_range`.
+    template <std::integral... I>
+        requires(sizeof...(I) == Rank)
+    reference operator()(I... indices) {
+        return {data_.share(), place_of({indices...})};
+    }
+
+    template <std::integral... I>
+        requires(sizeof...(I) == Rank)
+    const T operator()(I... indices) const { // NOLINT(*-const-return-type): refuses an assignment
+        return detail::read_element<T>(data_.data(), place_of({indices...}));
+    }
+
+    template <std::integral... I> reference at(I... indices) { return (*this)(indices...); }
+    template <std::integral... I> [[nodiscard]] T at(I... indices) const { return (*this)(indices...); }
+
+    /// Iterators go in the order of the memory, and skip the padding.
+    [[nodiscard]] iterator begin() { return {data_.share(), 0}; }
+    [[nodiscard]] iterator end() { return {data_.share(), size()}; }
+    [[nodiscard]] const_iterator begin() const { return {data_.share(), 0}; }
+    [[nodiscard]] const_iterator end() const { return {data_.share(), size()}; }
+
+    /// The default context, for a tensor that has none yet.
+    [[nodiscard]] fusel::context context() const { return detail::context_of(data_.data()); }
+
+    /// The parts are counted along the split axis, and are as a matrix's.
+    [[nodiscard]] std::size_t nparts() const noexcept { return data_.data().blocks.size(); }
+    [[nodiscard]] std::vector<std::size_t> partition() const { return detail::line_partition(data_.data()); }
+    [[nodiscard]] std::size_t part_start(std::size_t d) const { return first_line(data_.having(d), d); }
+    [[nodiscard]] std::size_t part_size(std::size_t d) const {
+        return first_line(data_.having(d), d + 1) - part_start(d);
+    }
+    [[nodiscard]] cl::Buffer buffer(std::size_t d) const { return data_.buffer(d); }
+    [[nodiscard]] mapped_range<T> map(std::size_t d) { return {data_.having(d), d}; }
+    [[nodiscard]] mapped_range<const T> map(std::size_t d) const { return {data_.having(d), d}; }
+
+    friend leaf leaf_of(const tensor& x) { return {x.data_.share()}; }
+
+private:
+    detail::variable data_;
+
+    [[nodiscard]] std::size_t place_of(const extent_list& indices) const {
+        std::size_t within = 0;
+        for (std::size_t k = 0; k < Rank; ++k) {
+            detail::check_index(indices.values[k], extent(k));
+            if (k != split().value) within = within * extent(k) + indices.values[k];
+        }
+        return indices.values[split().value] * pitch() + within;
+    }
+
+    template <class Source> void assign(const Source& source) {
+        detail::statement s;
+        s.join(data_.data().ctx.get());
+        take_tensor(s, data_, lower(source, s, detail::type_of<T>), Rank);
+    }
+};
+
+template <array_expression E> tensor(const E&) -> tensor<value_t<E>, rank_of<E>>;
+template <array_expression E> tensor(const E&, split_axis) -> tensor<value_t<E>, rank_of<E>>;
+
+/// The plainest container of a rank: a `vector`, a `matrix` or a `tensor`.
+template <element T, std::size_t Rank>
+using array_of = std::conditional_t<Rank == 1, vector<T>, std::conditional_t<Rank == 2, matrix<T>, tensor<T, Rank>>>;
+
+} // namespace fusel

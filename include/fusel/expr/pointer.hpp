@@ -1,0 +1,150 @@
+#pragma once
+
+#include <fusel/expr/traced.hpp>
+#include <fusel/expr/views/reshape.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace fusel {
+
+namespace detail {
+
+node_id add_address(statement& s, node_id source);
+
+constexpr builtin faulting(std::string_view signature, std::string_view formula) {
+    return {.signature = signature,
+            .operands = operand_rule::common,
+            .result = result_rule::same,
+            .integer = formula,
+            .floating = formula,
+            .complex = formula,
+            .may_fault = true};
+}
+
+inline constexpr builtin checked_index = faulting("xx", "checked_index_long(${a}, ${b}, fault)");
+
+/// `c` is the number of elements. A bad index has become 0, which an empty array does not have.
+inline constexpr builtin element_at = faulting("xii", "${c} > 0 ? ${a}[${b}] : (${R})0");
+
+template <class I>
+concept symbolic_index = scalar_operand<I> && std::integral<value_t<I>>;
+
+} // namespace detail
+
+/// What a traced function gets for `pointer(e)`. A bad index touches no memory, and raises `out_of_range` from the next
+/// call that waits.
+template <element T, std::size_t Rank> class symbolic_pointer {
+public:
+    using value_type = T;
+    using parameter = symbolic_pointer;
+    static constexpr detail::properties traits{.symbolic = true};
+
+    explicit symbolic_pointer(detail::trace& t) : address_{t.add_input(detail::type_of<T>), t.serial} {
+        for (auto& extent : extents_) extent = detail::traced_parameter<std::int64_t>::add_to(t);
+    }
+
+    /// Element `j`, counted row by row.
+    template <detail::symbolic_index I> [[nodiscard]] symbolic<T> operator[](const I& j) const {
+        return read(checked(j, size()));
+    }
+
+    /// The element that has an index along each axis.
+    template <detail::symbolic_index... I>
+        requires(sizeof...(I) == Rank)
+    [[nodiscard]] symbolic<T> operator()(const I&... indices) const {
+        symbolic<std::int64_t> place;
+        std::size_t k = 0;
+        ((place = place * extents_[k] + checked(indices, extents_[k]), ++k), ...);
+        return read(place);
+    }
+
+    [[nodiscard]] symbolic<std::int64_t> size() const {
+        symbolic<std::int64_t> count = extents_[0];
+        for (std::size_t k = 1; k < Rank; ++k) count *= extents_[k];
+        return count;
+    }
+
+    /// Throws `out_of_range`.
+    [[nodiscard]] symbolic<std::int64_t> extent(std::size_t k) const {
+        detail::check_axis(k, Rank);
+        return extents_[k];
+    }
+
+    /// As the argument of another traced function.
+    detail::node_id add_to(detail::statement& s, detail::node_id last) const {
+        last = s.argument(address_.lower(s), last);
+        for (const auto& extent : extents_) last = s.argument(leaf_of(extent).lower(s), last);
+        return last;
+    }
+
+    friend symbolic_pointer traced_argument(const symbolic_pointer& p) { return p; }
+
+private:
+    detail::symbol_leaf<T> address_;
+    std::array<symbolic<std::int64_t>, Rank> extents_;
+
+    static symbolic<std::int64_t> checked(const symbolic<std::int64_t>& i, const symbolic<std::int64_t>& extent) {
+        return detail::apply<detail::checked_index>(i, extent);
+    }
+
+    [[nodiscard]] symbolic<T> read(const symbolic<std::int64_t>& place) const {
+        detail::trace& t = detail::trace::current();
+        const detail::node_id address = address_.lower(t.body), index = leaf_of(place).lower(t.body);
+        return symbolic<T>(
+            detail::symbol_leaf<T>{t.body.apply(detail::interned<detail::element_at>(), detail::type_of<T>, address,
+                                                index, leaf_of(size()).lower(t.body)),
+                                   t.serial});
+    }
+};
+
+namespace detail {
+
+template <class T, std::size_t Rank> struct traced_parameter<symbolic_pointer<T, Rank>> {
+    using input = symbolic_pointer<T, Rank>;
+    using value_type = T;
+    static constexpr char code = static_cast<char>(traced_parameter<T>::code + 28 * Rank);
+
+    static input add_to(trace& t) { return input(t); }
+};
+
+/// What `pointer` gives for any array but a vector.
+template <class Source> struct array_pointer {
+    using value_type = typename Source::value_type;
+    using parameter = symbolic_pointer<value_type, Source::traits.rank>;
+    static constexpr properties traits{};
+
+    Source source;
+
+    node_id add_to(statement& s, node_id last) const {
+        const node_id elements = lower(source, s);
+        const shape size = s.sized(elements);
+        last = s.argument(add_address(s, s.flatten(elements)), last);
+        for (std::size_t k = 0; k < size.rank; ++k)
+            last = s.argument(s.scalar(type::i64, {type::u64, size.extents[k]}, 0), last);
+        return last;
+    }
+
+    friend array_pointer traced_argument(const array_pointer& p) { return p; }
+};
+
+template <class T> array_pointer<terminal<data_leaf<T>>> traced_argument(const pointer_argument<T>& p) {
+    return {make_terminal(data_leaf<T>{p.source})};
+}
+
+} // namespace detail
+
+/// Hands a traced function a whole array, to read at will. A formula is computed first, and each device gets a copy.
+template <array_expression E>
+    requires(detail::tree_of<E>::traits.components == 0) && (!requires(const E& x) { x.template reinterpret<char>(); })
+[[nodiscard]] detail::array_pointer<detail::tree_of<const E&>> pointer(const E& e) {
+    return {detail::as_tree(e)};
+}
+
+} // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/expr/pointer.ipp>
+#endif

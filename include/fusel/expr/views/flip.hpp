@@ -1,0 +1,25 @@
+#pragma once
+
+#include <fusel/expr/axis.hpp>
+#include <fusel/expr/views/slice.hpp>
+
+#include <cstddef>
+#include <utility>
+
+namespace fusel {
+
+/// The view that runs backward along `axis(k)` or `axes(...)`; writable if `e` is.
+template <array_expression E, class K>
+    requires(detail::axis_count<K> > 0)
+[[nodiscard]] auto flip(E&& e, K chosen) {
+    return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
+        detail::as_tree(std::forward<E>(e)), detail::backward{detail::bits_of(chosen, rank_of<E>)});
+}
+
+/// The same along all axes.
+template <array_expression E> [[nodiscard]] auto flip(E&& e) {
+    return detail::make_axes_view<rank_of<E>, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
+                                                                      detail::backward{~std::size_t{0}});
+}
+
+} // namespace fusel

@@ -1,0 +1,145 @@
+#include "support/grids.hpp"
+#include "support/host_array.hpp"
+
+using fusel::axis;
+
+namespace {
+
+template <class T> double host_variance(const std::vector<T>& x, double taken = 0) {
+    const long double mean = std::accumulate(x.begin(), x.end(), 0.0L) / x.size();
+    long double squares = 0;
+    for (const T value : x) squares += (value - mean) * (value - mean);
+    return static_cast<double>(squares / (x.size() - taken));
+}
+
+} // namespace
+
+TEST_CASE("a variance survives a large mean, and an outlier", "[quick]") {
+    const fusel::context ctx = each_context();
+    std::vector<float> values = random_values<float>(largest_or(100003), 1, 1e6 - 1, 1e6 + 1);
+    for (const float first : {1e6F, -1e9F}) {
+        values[0] = first;
+        CHECK(near<double>(fusel::var(fusel::vector(ctx, values), fusel::correction(1)) / host_variance(values, 1), 1,
+                           2e-5));
+    }
+}
+
+TEST_CASE("a variance runs along any axes, and on any elements") {
+    const fusel::context ctx = each_context();
+    const host_array model = host_array::mixed({3, 40, 5});
+    const auto a = model.on(ctx);
+    check_elements(stddev(a, fusel::axes(0, 2)),
+                   tabulate(40,
+                            [&](int j) {
+                                return std::sqrt(
+                                    host_variance(tabulate(15, [&](int k) { return model.at({k / 5, j, k % 5}); })));
+                            }),
+                   1e-14);
+    check_elements(a - var(a + 1e9, axis(1), fusel::correction(1), fusel::keepdims),
+                   tabulate(600,
+                            [&](int k) {
+                                return model.at({k / 200, k / 5 % 40, k % 5}) -
+                                       host_variance(tabulate(40, [&](int j) { return model.at({k / 200, j, k % 5}); }),
+                                                     1);
+                            }),
+                   1e-13);
+    CHECK(fusel::var(fusel::vector<std::complex<float>>(ctx, {{1, 2}, {3, -2}})) == 5);
+    CHECK(std::isnan(fusel::var(fusel::vector<float>(ctx, {1}), fusel::correction(1))));
+    check_error<fusel::invalid_argument>([&] { return fusel::var(fusel::vector<float>(ctx, 0)); }, {"no elements"});
+}
+
+TEST_CASE("sorts, scans and selections run along an axis") {
+    const fusel::context ctx = each_context();
+    const host_array model = host_array::mixed({4, 9, 5});
+    const auto order = [](const std::vector<int>& x) {
+        std::vector<int> places = tabulate(x.size(), [](int i) { return i; });
+        std::stable_sort(places.begin(), places.end(), [&](int i, int j) { return x[i] > x[j]; });
+        return places;
+    };
+    const auto sorted = [](std::vector<int> x) { return std::sort(x.begin(), x.end()), x; };
+    auto a = model.on(ctx);
+    const auto [values, places] = top_k(a, 3, axis(1));
+    check_array(places, model.along(1, 3, order));
+    check_array(values, model.along(1, 3, [&](const auto& x) {
+        return std::vector{sorted(x)[8], sorted(x)[7], sorted(x)[6]};
+    }));
+    check_array(median(a, axis(1), fusel::keepdims),
+                model.along(1, 1, [&](const auto& x) { return std::vector{sorted(x)[4]}; }));
+    check_array(cumulative_sum(a, axis(0)), model.along(0, 4, [](std::vector<int> x) {
+        return std::partial_sum(x.begin(), x.end(), x.begin()), x;
+    }));
+    fusel::sort(a, axis(1));
+    fusel::exclusive_scan(a, a, axis(2), 100);
+    check_array(a, model.along(1, 9, sorted).along(2, 5, [](std::vector<int> x) {
+        return std::exclusive_scan(x.begin(), x.end(), x.begin(), 100), x;
+    }));
+    check_error<fusel::out_of_range>([&] { return top_k(a, 10, axis(1)); }, {"10 of 9"});
+    CHECK(cumulative_prod(fusel::matrix<int>(ctx, 3, 0), axis(1)).shape() == std::array<std::size_t, 2>{3, 0});
+}
+
+TEST_CASE("a quantile interpolates, and is NaN if an element is") {
+    const fusel::context ctx = each_context();
+    const auto of = [&](const std::vector<double>& x, double q) { return fusel::quantile(fusel::vector(ctx, x), q); };
+    CHECK(of({7, 1, 3, 100}, 0.5) == 5);
+    CHECK(of({7, 1, 3, 100}, 0.25) == 2.5);
+    CHECK(of({7, 1, infinity}, 0.5) == 7);
+    CHECK(of({-1e308, 1e308}, 0.5) == 0);
+    CHECK(std::isnan(of({7, not_a_number, 3}, 0)));
+    check_error<fusel::invalid_argument>([&] { return of({}, 0.5); }, {"no elements"});
+    check_error<fusel::invalid_argument>([&] { return of({1}, 50); }, {"between 0 and 1"});
+}
+
+TEST_CASE("distinct and non-zero elements are found") {
+    const fusel::context ctx = each_context();
+    const fusel::matrix<int> a(ctx, 2, 3, {5, 0, -1, 0, 5, 5});
+    const auto [values, counts] = unique_counts(a);
+    check_elements(values, std::vector{-1, 0, 5});
+    check_elements(counts, std::vector<std::int64_t>{1, 2, 3});
+    check_elements(unique_inverse(a).second, std::vector<std::int64_t>{2, 1, 0, 1, 2, 2});
+    check_elements(repeat(values, counts), std::vector{-1, 0, 0, 5, 5, 5});
+    const auto [rows, cols] = nonzero(a);
+    CHECK(std::pair(fusel::to_host(rows), fusel::to_host(cols)) ==
+          std::pair(std::vector<std::int64_t>{0, 0, 1, 1}, std::vector<std::int64_t>{0, 2, 1, 2}));
+    CHECK((find_first(a < 0) == 2 && find_first(a < -1) == 6));
+}
+
+TEST_CASE("sorted ranges combine as the standard library's do") {
+    const fusel::context ctx = each_context();
+    std::vector<int> a = random_values<int>(90, 1, 0, 40), b = random_values<int>(70, 2, 10, 50), expected;
+    fusel::vector<int> x(ctx, a), y(ctx, b);
+    CHECK_FALSE(fusel::is_sorted(x));
+    const auto even = std::stable_partition(a.begin(), a.end(), [](int k) { return k % 2 == 0; });
+    CHECK(std::cmp_equal(fusel::partition(x, x % 2 == 0), even - a.begin()));
+    check_elements(x, a);
+    std::sort(a.begin(), a.end());
+    std::sort(b.begin(), b.end());
+    fusel::copy(a, x);
+    fusel::copy(b, y);
+    CHECK(fusel::is_sorted(x));
+    std::set_union(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(expected));
+    check_elements(fusel::set_union(x, y), std::exchange(expected, {}));
+    std::set_intersection(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(expected));
+    check_elements(fusel::set_intersection(x, y), expected);
+}
+
+TEST_CASE("filters of few and of many weights agree with SciPy's definition") {
+    const fusel::context ctx = each_context();
+    const auto image = entries<int>(ctx, 12, 21);
+    for (const auto& [m, n] : {std::pair(2, 3), std::pair(14, 7)}) {
+        const auto filtered = [&](int way, auto pixel) {
+            return [=](int i, int j) {
+                int total = 0;
+                for (int k = 0; k < m * n; ++k)
+                    total += entry(k / n, k % n) * pixel(i + way * (k / n - m / 2), j + way * (k % n - n / 2));
+                return total;
+            };
+        };
+        const auto weights = entries<int>(ctx, m, n);
+        check_rows(fusel::matrix(correlate(image, weights)), 12, 21,
+                   filtered(1, [](int i, int j) { return entry(mirrored(i, 12, true), mirrored(j, 21, true)); }));
+        check_rows(fusel::matrix(convolve(image, weights, fusel::boundary::zero)), 12, 21,
+                   filtered(-1, [](int i, int j) { return i >= 0 && i < 12 && j >= 0 && j < 21 ? entry(i, j) : 0; }));
+    }
+    const fusel::vector<double> x(ctx, {-1, 0, 0.5, 2, 3, 9, not_a_number}), xp(ctx, {0, 1, 3}), fp(ctx, {10, 20, 0});
+    check_elements(interp(x, xp, fp), std::vector{10.0, 10.0, 15.0, 10.0, 0.0, 0.0, not_a_number});
+}
