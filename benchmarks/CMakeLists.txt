@@ -53,12 +53,16 @@ if(CMAKE_CUDA_COMPILER)
   set_source_files_properties(${cuda_sources} PROPERTIES COMPILE_OPTIONS "--extended-lambda;--expt-relaxed-constexpr;-diag-suppress=20012")
 endif()
 
-add_executable(first_call first_call.cpp)
-target_link_libraries(first_call PRIVATE fusel_strict)
+foreach(program first_call parts sweep)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE fusel_strict)
+endforeach()
 
 add_custom_target(report USES_TERMINAL
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/report.py $<TARGET_FILE:fusel_benchmarks>
-          --first-call $<TARGET_FILE:first_call> --compiler ${CMAKE_CXX_COMPILER} --charts ${PROJECT_SOURCE_DIR}/docs)
+          --first-call $<TARGET_FILE:first_call> --compiler ${CMAKE_CXX_COMPILER} --charts ${PROJECT_SOURCE_DIR}/docs
+  COMMAND parts
+  COMMAND sweep)
 
 if(TARGET fusel::mpi)
   add_executable(mpi_cg mpi_cg.cpp)

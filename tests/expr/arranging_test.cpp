@@ -16,6 +16,11 @@ TEST_CASE("concat, pad, roll and take fuse into one launch a part, and store not
         y, tabulate(203, [](int i) { return i < 103 ? mirrored(i - 1, 100, false) : 0.5 * (99 - (i - 4) % 100); }));
 }
 
+TEST_CASE("long vectors are joined, though no block lies within all of them", "[large]") {
+    const fusel::vector<int> x = fusel::iota(each_context(), 120001);
+    check_elements(concat(x, -x), tabulate(240002, [](int i) { return i <= 120000 ? i : 120001 - i; }));
+}
+
 TEST_CASE("arrays are arranged along any axis as NumPy does") {
     const fusel::context ctx = each_context();
     const host_array model = host_array::mixed({5, 4, 19});

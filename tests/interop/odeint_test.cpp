@@ -106,3 +106,11 @@ TEST_CASE("a stage is one kernel, the error is one more, and no state moves or i
     CHECK(after.bytes_downloaded - before.bytes_downloaded < sizeof(double) * oscillators);
     CHECK(after.allocations == before.allocations);
 }
+
+TEST_CASE("a state may be a tensor") {
+    using state = fusel::tensor<double, 3>;
+    state x(each_context(), {2, 5, 3}, 1.0, fusel::split_axis(1));
+    odeint::integrate_n_steps(
+        odeint::euler<state>(), [](const state& now, state& slope, double) { slope = now; }, x, 0.0, 0.5, 2);
+    check_elements(x, std::vector(30, 2.25));
+}

@@ -178,9 +178,10 @@ TEST_CASE("a stencil on three parts fetches its halos, and runs the rest meanwhi
     CHECK(first(planned::launch) < first(planned::complete));
 }
 
-TEST_CASE("the kernels that only NVIDIA gets are written to files", "[.nvidia]") {
+TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vendors]") {
     namespace detail = fusel::detail;
-    described_statement s;
+    const bool is_amd = GENERATE(false, true);
+    described_statement s(is_amd ? detail::device_traits{.compute_units = 104, .local_bytes = 65536} : described_h100);
     const auto x = s.vector<double>(1 << 24), y = s.vector<double>(1 << 24);
     detail::statement norms, scan, sort;
     for (int k = 0; k < 8; ++k) add_host_value(norms, fusel::lazy::norm_2(x + k));
@@ -194,6 +195,8 @@ TEST_CASE("the kernels that only NVIDIA gets are written to files", "[.nvidia]")
     sort.rules.outputs = detail::sorter::plan;
     for (const detail::statement* each : {&norms, &scan, &sort}) s.plan(*each);
     s.plan(s.matrix(999, 5000), softmax_of(s.matrix(999, 5000)));
+    s.plan(s.matrix(999, 999), prod(s.matrix(999, 999), s.matrix(999, 999)));
     for (const auto& kernel : s.devices.kernels)
-        std::ofstream(kernel.name + std::to_string(std::hash<std::string>{}(kernel.source)) + ".cl") << kernel.source;
+        std::ofstream(kernel.name + std::to_string(std::hash<std::string>{}(kernel.source)) + (is_amd ? ".amd" : ".cl"))
+            << kernel.source;
 }

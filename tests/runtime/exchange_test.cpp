@@ -63,6 +63,17 @@ TEST_CASE("a transposition moves only the blocks that change owner") {
     }
 }
 
+TEST_CASE("a stencil that is flattened again exchanges only its halo") {
+    const fusel::context ctx = one_platform();
+    const fusel::vector<int> x = fusel::iota(ctx, 100 * 30);
+    const auto grid = reshape(x, 100, 30);
+    fusel::vector<int> y = x;
+    CHECK(cost_of(ctx, [&] {
+              y = flatten(shift(grid, {1, 0}) - shift(grid, {-1, 0}, fusel::boundary::reflect));
+          }).second <= 2 * 4 * 30 * sizeof(int));
+    check_elements(y, tabulate(3000, [](int i) { return (i < 2970 ? i + 30 : 0) - (i < 30 ? i + 30 : i - 30); }));
+}
+
 TEST_CASE("a gather of few elements moves its indices, not its source") {
     const fusel::context ctx = one_platform();
     const int n = largest_or(1 << 20);

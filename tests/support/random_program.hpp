@@ -81,10 +81,13 @@ private:
         fusel::copy(values_, x_);
         const int sought = number(-100, 100);
         fusel::scalar<std::int64_t> place(ctx_);
-        fusel::tie(x_, place) =
-            std::forward_as_tuple(x_ + 30 + searchsorted(x_, x_) / 1000000, searchsorted(x_, sought));
+        fusel::tie(x_, place) = std::forward_as_tuple(x_ + 30, searchsorted(x_, sought));
         CHECK(place.get() == std::lower_bound(values_.begin(), values_.end(), sought) - values_.begin());
-        for (int& value : values_) value += 30;
+        x_ += searchsorted(x_, x_);
+        values_ = tabulate(count(), [&](int i) {
+            return values_[i] + 30 +
+                   static_cast<int>(std::lower_bound(values_.begin(), values_.end(), values_[i]) - values_.begin());
+        });
     }
 
     void slice_of_huge_shape() {

@@ -25,7 +25,8 @@ bool counts_locally(const context_state& ctx, std::size_t bins);
 /// Runs a statement that does. `sum` adds integers.
 storage run_tally(statement& s, node_id places, std::size_t bins, const reduction* sum);
 
-/// The function of `(x, first, last, scale, margin, bins, low, step)` that gives the bin of `x`, or else `bins`.
+/// The function of `(x, first, last, scale, margin, guess, bins, low, step)` that gives the bin of `x`, or else `bins`.
+/// A guess that is not negative is right.
 const function* bin_function(type number);
 
 /// For a device without double: the bin of each element, or else `bins`, by a search among edges from the host.
@@ -98,9 +99,14 @@ template <detail::real_expression E>
     const number scale = count / (last - first);
     const number margin =
         4 * std::numeric_limits<number>::epsilon() * (count + std::max(std::abs(first), std::abs(last)) * scale);
-    const auto places = detail::make_call<int(number, number, number, number, number, int, double, double)>(
+    const auto place = (fusel::cast<number>(fusel::flatten(e)) - first) * scale;
+    const auto whole = fusel::cast<int>(place);
+    const auto rest = place - fusel::cast<number>(whole);
+    const auto guess =
+        fusel::where(place > 0 && place < count && rest > margin && rest < 1 - margin, whole, constant<-1>);
+    const auto places = detail::make_call<int(number, number, number, number, number, int, int, double, double)>(
         detail::bin_function(detail::type_of<number>), 0, fusel::flatten(e), detail::as_tree(first),
-        detail::as_tree(last), detail::as_tree(scale), detail::as_tree(margin), detail::as_tree(bins.value),
+        detail::as_tree(last), detail::as_tree(scale), detail::as_tree(margin), guess, detail::as_tree(bins.value),
         detail::as_tree(low), detail::as_tree((high - low) / static_cast<double>(bins.value)));
     return detail::count_places(ctx, places, bins.value);
 }

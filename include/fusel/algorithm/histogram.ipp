@@ -11,9 +11,9 @@ namespace fusel::detail {
 
 /// An element near an edge is compared with that, which is computed as NumPy's `linspace` does: the `fma` keeps the
 /// product from being fused with the sum.
-inline constexpr std::string_view bin_skeleton = R"(if (!(x >= first && x <= last)) return bins;
-    const ${T} place = (x - first) * scale, whole = floor(place);
-    if (place - whole > margin && place - whole < 1 - margin && whole < bins) return (int)whole;
+inline constexpr std::string_view bin_skeleton = R"(if (guess >= 0) return guess;
+    if (!(x >= first && x <= last)) return bins;
+    const ${T} whole = floor((x - first) * scale);
     long least = (long)fmax(whole - margin - 1, (${T})0), most = (long)fmin((double)whole + margin + 1, bins - 1.0);
     for (least = min(least, most); least < most;) {
         const long middle = (least + most + 1) / 2;
@@ -30,8 +30,10 @@ FUSEL_DETAIL_API const function* bin_function(type number) {
                      .body = fill_holes(bin_skeleton, {{"T", type_name(number)}})};
         for (const char* name : {"x", "first", "last", "scale", "margin"})
             bin.parameters.push_back({number, false, name});
-        bin.parameters.insert(bin.parameters.end(),
-                              {{type::i32, false, "bins"}, {type::f64, false, "low"}, {type::f64, false, "step"}});
+        bin.parameters.insert(bin.parameters.end(), {{type::i32, false, "guess"},
+                                                     {type::i32, false, "bins"},
+                                                     {type::f64, false, "low"},
+                                                     {type::f64, false, "step"}});
         return bin;
     });
 }

@@ -123,8 +123,16 @@ public:
                        {"state", id, "_add_lanes(&own", tag_, ".r", id, ", ", body.lanes(element, 0, width), ");\n"});
             } else {
                 const std::string first = body.position(body.lane_axis);
+                const bool guarded = width > 1 && !body.program.device.gpu_schedule && !row(id).changes.empty();
+                if (guarded)
+                    append(body.text,
+                           {"if (any(",
+                            fill_holes(row(id).changes, {{"x", body.lanes(element, 0, width)},
+                                                         {"value", concat({"own", tag_, ".r", id, ".value"})}}),
+                            ")) {\n"});
                 for (std::size_t k = 0; k < width; ++k)
                     add_lane(body, id, k, "own" + tag_, concat({first, " + ", body.layout.offset(k)}));
+                if (guarded) body.text += "}\n";
             }
         }
     }
@@ -148,6 +156,12 @@ public:
         for (const value_id id : ids_) {
             if (!has_twin(id)) continue;
             if (row(id).additive) append(text, {"lanes", id, "_add(&wide", id, ", batch", id, ", 0);\n"});
+            if (row(id).additive &&
+                program.form.family != kernel_family::pass) { // a row cannot repay a chain of mergers
+                append(text, {"state", id, "_add(&own", tag_, ".r", id, ", lane_sum", twin_width_, "_",
+                              program.spell(element_of(id)), "(wide", id, ".total - wide", id, ".lost), 0);\n"});
+                continue;
+            }
             std::string lane;
             for (std::string_view rest = row(id).fields; !rest.empty();)
                 append_item(lane,

@@ -11,6 +11,7 @@ struct device_traits {
     bool has_wide_atomics = true; ///< on 64-bit integers
     bool groups_progress = false; ///< a work-group may wait for one that started earlier
     bool has_ptx = false;         ///< kernels may have NVIDIA's instructions inline
+    bool loses_signs = false;     ///< it compares an `int` that was widened to `long` with a constant as if unsigned
     std::size_t compute_units = 1;
     std::size_t max_group = 256;
     std::size_t local_bytes = 16384;

@@ -111,7 +111,7 @@ FUSEL_DETAIL_COLD inline std::string write_block(const value_writer& invariants,
         totals.add(body);
         return std::move(body.text);
     };
-    const bool bounded = invariants.code.meets_boundaries();
+    const bool bounded = invariants.code.meets_boundaries() && program.form.has_interior;
     const std::string count = program.number(launch_number::count);
     const std::string whole =
         concat({"start >= ", bounded ? program.number(launch_number::interior_begin) : "0", " && start + ",

@@ -69,6 +69,7 @@ struct variant {
     product_layout product{};
     std::uint16_t local_bins = 0;  ///< the counters in which a work-group of a scatter adds first
     std::uint8_t column_patch = 0; ///< if not 0, the rows of a patch that is one element wide
+    bool has_interior = true;      ///< most blocks of a pass over one axis meet no boundary
     bool merges_rows = false;      ///< the rows of a tile run through all axes but the last
     std::size_t max_group = 0;     ///< where a built kernel has allowed less than its device does
     // A bit for each of the first accesses of a pass over several axes.
@@ -122,6 +123,7 @@ inline constexpr std::size_t scatter_local_bytes = 32768;
 inline constexpr std::size_t least_tiled_plane =
     8192;                                    ///< the elements of the last two axes that fill most of their tiles
 inline constexpr std::size_t many_taps = 12; ///< of a stencil whose unaligned packs would saturate the first cache
+inline constexpr std::int64_t least_exterior = 65536; ///< the positions at boundaries that repay a kernel of their own
 inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core

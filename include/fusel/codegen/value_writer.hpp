@@ -42,7 +42,7 @@ public:
 
     FUSEL_DETAIL_COLD value_writer(program_text& target, const graph& source, lane_layout lanes = {})
         : program(target), code(source), layout(lanes), values(source.values.size()), lane_axis(target.form.rank - 1U),
-          interior(lanes.width > 1 && target.form.rank == 1), counters_(values.size()) {
+          interior(lanes.width > 1 && target.form.rank == 1 && target.form.has_interior), counters_(values.size()) {
         for (std::size_t id = 0; id < values.size(); ++id) {
             const node& n = code.values[id];
             for (const value_id input : n.in)
@@ -232,7 +232,8 @@ private:
         if (n.kind == op::sum && (is(0, form::linear) || is(1, form::linear)) && !is(0, form::vector) &&
             !is(1, form::vector))
             return summed_index(id, n);
-        if (n.kind == op::convert && is(0, form::linear) && (n.of == type::i64 || n.of == type::u64)) {
+        if (n.kind == op::convert && is(0, form::linear) && (n.of == type::i64 || n.of == type::u64) &&
+            !program.device.loses_signs) {
             value wide = define(id, form::linear, values[n.in[0]].name);
             wide.step = values[n.in[0]].step;
             return wide;
@@ -265,7 +266,18 @@ private:
         std::string list;
         for (std::size_t k = 0; k < layout.width; k += pack)
             append_item(list, {load_pack(n, subscript(n, index, k), pack, is_aligned(n))});
-        return pack == layout.width ? define(id, form::vector, list) : assemble(id, list);
+        if (pack == layout.width) return define(id, form::vector, list);
+        if (program.device.gpu_schedule || values[index].shape != form::vector || !code.is_linear(index) ||
+            is_complex(n.of))
+            return assemble(id, list);
+        // Away from its boundary, an index that has one is a range.
+        std::string steps;
+        for (std::size_t k = 0; k < layout.width; ++k) append_item(steps, {k});
+        return define(id, form::vector,
+                      concat({"all(", values[index].name, " - ", lane(index, 0), " == (",
+                              program.spell(type::index, layout.width), ")(", steps, ")) ? ",
+                              load_pack(n, subscript(n, index, 0), layout.width, false), " : (",
+                              program.spell(n.of, layout.width), ")(", list, ")"}));
     }
 
     /// Anything that is a formula of its inputs: on whole vectors where OpenCL C can, else lane by lane.
@@ -331,7 +343,9 @@ private:
         return !mixed ? row.floating : is_complex(shared) ? row.real_second : row.real_first;
     }
 
-    static std::string_view conversion_pattern(type from, type to, std::size_t width) {
+    [[nodiscard]] std::string_view conversion_pattern(type from, type to, std::size_t width) const {
+        if (program.device.loses_signs && program.concrete(from) == type::i32 && to == type::i64)
+            return "upsample(${a} >> 31, as_u${T}(${a}))";
         if (to == type::boolean) return is_complex(from) ? "${a}.x != 0 || ${a}.y != 0" : "${a} != (${T})0";
         if (is_complex(to) && !is_complex(from)) return "(${R})((${Q})${a}, (${Q})0)";
         return width == 1 && !is_complex(to) ? "(${R})${a}" : "convert_${R}(${a})";

@@ -169,7 +169,7 @@ private:
 
     /// One collective step gives every process a result, which is zeros in all but one, and says if any has failed.
     FUSEL_DETAIL_APART void share_result(std::span<std::byte> result) {
-        small_vector<std::int64_t> words(divide_up(result.size(), sizeof(std::int64_t)) + 1);
+        small_vector<std::int64_t> words(result.size() / sizeof(std::int64_t) + 2);
         std::memcpy(words.data(), result.data(), result.size());
         words.back() = ctx_.deferred ? 1 : 0;
         ctx_.add_up({words.data(), words.size()});

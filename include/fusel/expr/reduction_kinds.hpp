@@ -64,6 +64,7 @@ inline constexpr reduction place_of_least{
         if (tied) a->at = min(a->at, b->at);
         ${add}(a, b->value, b->at);)",
     .result = "a->at",
+    .changes = "!(${x} >= ${value})",
     .indexed = true};
 
 inline constexpr reduction place_of_greatest{
@@ -72,6 +73,7 @@ inline constexpr reduction place_of_greatest{
     .add = "if (!(x <= a->value) && a->value == a->value) {\na->value = x;\na->at = at;\n}",
     .merge = place_of_least.merge,
     .result = "a->at",
+    .changes = "!(${x} <= ${value})",
     .indexed = true};
 
 /// A compensated sum of the squares of scaled elements. The scale is a power of two that starts at `top` and falls

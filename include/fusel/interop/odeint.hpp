@@ -98,15 +98,17 @@ template <fusel::detail::ode_state S> struct is_resizeable<S> : is_resizeable<st
 
 template <fusel::detail::ode_state S> struct same_size_impl<S, S> {
     static bool same_size(const S& a, const S& b) {
-        if constexpr (fusel::rank_of<S> == 2)
-            if (a.rows() != b.rows()) return false;
+        if constexpr (fusel::rank_of<S> > 1)
+            if (a.shape() != b.shape()) return false;
         return a.size() == b.size() && (a.size() == 0 || a.context() == b.context());
     }
 };
 
 template <fusel::detail::ode_state S> struct resize_impl<S, S> {
     static void resize(S& x, const S& model) {
-        if constexpr (fusel::rank_of<S> == 2)
+        if constexpr (requires { model.split(); })
+            S(model.context(), model.shape(), model.split()).swap(x);
+        else if constexpr (fusel::rank_of<S> == 2)
             S(model.context(), model.rows(), model.cols()).swap(x);
         else
             S(model.context(), model.size()).swap(x);

@@ -44,7 +44,8 @@ struct segment {
     }
 };
 
-/// What a boundary makes of a segment of a linear index. Unless it clamps, that is less than an extent out of bounds.
+/// What a boundary makes of a segment of an index that does not come from data. Unless it clamps, that is less than an
+/// extent out of bounds.
 FUSEL_DETAIL_APART inline void add_bounded(small_vector<segment>& result, const index_map& map, const segment& s) {
     const bool wraps = map.kind == op::wrap;
     const std::int64_t n = map.extent, inner_end = std::max<std::int64_t>(n - s.spread, 0);
@@ -69,7 +70,8 @@ FUSEL_DETAIL_APART inline small_vector<segment> segments_of(const index_maps& ma
     if (id == no_map) return {{positions, {0, 0}}};
     const index_map& map = maps[id];
     if (map.parent == no_map) return {{positions, map.interior.outer(), std::max<std::int64_t>(map.extent - 1, 0)}};
-    if (map.kind != op::affine && map.kind != op::sum && map.kind != op::quotient && !map.linear)
+    if (map.kind != op::affine && map.kind != op::sum && map.kind != op::quotient &&
+        (map.from_data || !is_boundary(map.kind)))
         return {{positions, {0, 0}, map.extent - 1}};
 
     small_vector<segment> result;

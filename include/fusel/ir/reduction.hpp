@@ -11,14 +11,15 @@ namespace fusel::detail {
 /// `${add}` for the function made of `add`. An `add` that folds `x` with `${sum}` or `${max}` may get several
 /// elements at once, as the type `${X}`.
 struct reduction {
-    std::string_view fields;               ///< the accumulator's members of type `${T}`, separated by spaces
-    std::string_view start;                ///< makes the accumulator of no elements
-    std::string_view add;                  ///< takes in the element `x` at position `at`; positions rise
-    std::string_view merge;                ///< takes in another accumulator `b`
-    std::string_view result;               ///< an expression, which may use the statement's value `extra`
-    std::string_view constants{};          ///< declarations that all of the above can see
-    bool indexed = false;                  ///< it has a member `long at` too, and so is never a vector
-    bool additive = false;                 ///< the sum of some elements may stand for them
+    std::string_view fields;      ///< the accumulator's members of type `${T}`, separated by spaces
+    std::string_view start;       ///< makes the accumulator of no elements
+    std::string_view add;         ///< takes in the element `x` at position `at`; positions rise
+    std::string_view merge;       ///< takes in another accumulator `b`
+    std::string_view result;      ///< an expression, which may use the statement's value `extra`
+    std::string_view constants{}; ///< declarations that all of the above can see
+    std::string_view changes{};   ///< a condition on `${x}` and `${value}`, without which `add` changes nothing
+    bool indexed = false;         ///< it has a member `long at` too, and so is never a vector
+    bool additive = false;        ///< the sum of some elements may stand for them
     const reduction* short_form = nullptr; ///< a cheaper kind that is as good for a few dozen elements
     const reduction* exact_form = nullptr; ///< a kind whose result does not depend on the order of the elements
     std::size_t power =

@@ -153,6 +153,7 @@ private:
             if (a.writes() || a.kind == op::own || a.in_epilogue || a.data->size() == 0 ||
                 a.held(d).covers(reach(s_, a, share)))
                 continue;
+            if (!a.is_pointer() && !s_.is_linear(a.map) && !s_.maps[a.map].from_data) add(local_middle(a, d, share));
             for (const segment& run : footprint(s_, a, share)) {
                 if (a.held(d).covers(run.indices())) continue;
                 add(run.positions);
@@ -161,6 +162,20 @@ private:
         }
         for (std::size_t k = 1; k < cuts.size(); ++k)
             bind(pieces.emplace_back(piece{d, {cuts[k - 1], cuts[k]}}), false, false);
+    }
+
+    /// The positions about the middle of a share at which a load stays within the part. A division leaves no formula
+    /// for them, so they are searched for.
+    [[nodiscard]] FUSEL_DETAIL_COLD interval local_middle(const access& a, std::size_t d, interval share) const {
+        const std::int64_t middle = share.begin + share.size() / 2;
+        const auto is_local = [&](interval range) { return a.held(d).covers(reach(s_, a, range)); };
+        interval found{middle, middle + 1};
+        if (!is_local(found)) return {};
+        for (std::int64_t step = share.size(); step > 0; step = step > 1 ? (step + 1) / 2 : 0) {
+            if (found.begin - step >= share.begin && is_local({found.begin - step, found.end})) found.begin -= step;
+            if (found.end + step <= share.end && is_local({found.begin, found.end + step})) found.end += step;
+        }
+        return found;
     }
 
     /// Loads that lack nearly the same elements, as the shifts along a stencil's row do, get one copy.

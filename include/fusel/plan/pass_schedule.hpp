@@ -49,6 +49,9 @@ FUSEL_DETAIL_APART inline void schedule_pass(pass& s, division& work) {
         variant form = variant_for(s, p, kernel_family::pass);
         form.merges_rows = form.rank > 2 && s.domain.extents[form.rank - 1U] * s.domain.extents[form.rank - 2U] <
                                                 tuning::least_tiled_plane;
+        form.has_interior = s.traits(p.part).gpu_schedule || form.rank > 1 ||
+                            p.positions.size() - interior_of(s.maps, p.positions).size() <
+                                std::max<std::int64_t>(p.positions.size() / 8, tuning::least_exterior);
         form.column_patch = static_cast<std::uint8_t>(column_patch_for(s, form, s.traits(p.part)));
         prepare(s, p, form, generate_pass);
         p.tiles = tile_pass(s.code, p.form, shape_of_piece(s, p), target_start(s, p), s.effort, p.kernel->layout,

@@ -47,7 +47,7 @@ inline constexpr std::string_view serial_sum_skeleton = R"(${R} total = 0;
 inline constexpr std::string_view tree_sum_skeleton = R"(${R} sums[11] = {0}, total = 0;
     const long end = starts[(run >> shift) + 1];
     for (long slot = starts[run >> shift] + (run & ((1 << shift) - 1)), count = 1; slot < end; slot += 1 << shift, ++count) {
-        const long at = indices[slot];
+        const ${I} at = indices[slot];
         if (at < 0) break;
         const ${T} a = ${factor};
         const ${R} b = ${element};

@@ -20,6 +20,7 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
         fail<invalid_argument>({"FUSEL_SCHEDULE is '", forced, "'; it must be gpu or cpu"});
     const bool is_cpu = is_of_type(device, CL_DEVICE_TYPE_CPU) && !is_of_type(device, CL_DEVICE_TYPE_GPU);
     const bool is_nvidia = contains(platform_text(device, CL_PLATFORM_NAME), "NVIDIA");
+    const bool is_llvmpipe = contains(device_text(device, CL_DEVICE_NAME), "llvmpipe");
     const std::string platform = platform_text(device, CL_PLATFORM_NAME);
     constexpr cl_device_info compute_capability = 0x4000; // its major number, by cl_nv_device_attribute_query
     cl_uint generation = 5;
@@ -34,13 +35,14 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
         .groups_progress =
             is_nvidia || (is_cpu && (is_pocl(device) || contains(platform, "Intel") || contains(platform, "Oclgrind"))),
         .has_ptx = is_nvidia,
+        .loses_signs = is_llvmpipe,
         .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
         .local_bytes = static_cast<std::size_t>(device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)),
         .vector_bytes = std::bit_floor(std::max<std::size_t>(lanes, 4)) * sizeof(float),
         .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
         .ptx_architecture = std::size_t{10} * generation,
-        .most_iterations = contains(device_text(device, CL_DEVICE_NAME), "llvmpipe") ? 65535U : 0U,
+        .most_iterations = is_llvmpipe ? 65535U : 0U,
     };
 }
 

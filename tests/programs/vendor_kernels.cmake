@@ -1,7 +1,8 @@
 # Compiles the kernels that only NVIDIA gets, for its oldest GPUs, and assembles them where ptxas is present.
+# Compiles their portable twins for AMD's.
 include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
 
-expect(0 "All tests passed" ${PROGRAMS}/fusel_tests [nvidia])
+expect(0 "All tests passed" ${PROGRAMS}/fusel_tests [vendors])
 file(GLOB kernels ${SCRATCH}/*.cl)
 find_program(ptxas ptxas)
 foreach(kernel IN LISTS kernels)
@@ -21,6 +22,14 @@ foreach(sign membar.gl vote.sync shfl.sync fusel_scan)
   if(NOT all MATCHES ${sign})
     fail("no kernel has ${sign}")
   endif()
+endforeach()
+
+file(GLOB kernels ${SCRATCH}/*.amd)
+if(NOT kernels)
+  fail("there is no kernel for AMD")
+endif()
+foreach(kernel IN LISTS kernels)
+  expect(0 "^$" ${CLANG} -x cl -cl-std=CL1.2 -w -O2 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -S ${kernel} -o kernel.s)
 endforeach()
 
 finish()
