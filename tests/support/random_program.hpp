@@ -2,7 +2,7 @@
 
 // Random statements of the kinds that formulas of one axis do not reach, each with the host's model of it.
 
-#include "fixture.hpp"
+#include "host_array.hpp"
 
 #include <set>
 
@@ -10,7 +10,7 @@ namespace support {
 
 class random_program {
 public:
-    static constexpr unsigned kinds = 8;
+    static constexpr unsigned kinds = 10;
 
     random_program(const fusel::context& ctx, unsigned seed)
         : ctx_(ctx), bits_(seed), size_{number(1, 6), number(1, 5), number(1, 40)},
@@ -25,6 +25,8 @@ public:
         case 4: sort_of_view(); break;
         case 5: other_types(); break;
         case 6: shared_reduction(); break;
+        case 7: padded_and_joined(); break;
+        case 8: loop_over_target(); break;
         default: nested_reductions();
         }
         check_elements(x_, values_);
@@ -150,6 +152,42 @@ private:
         const auto differences = tabulate(count(), [&](int i) { return values_[i] - tops[i]; });
         const auto sums = along_lines(differences, second, std::plus<>());
         values_ = tabulate(count(), [&](int i) { return differences[i] + sums[i]; });
+    }
+
+    void padded_and_joined() {
+        const int k = number(0, 2), n = size_[k], before = number(0, 3 * n), after = number(0, 3 * n),
+                  start = number(0, before + after + n);
+        const bool symmetric = number(0, 1) == 0;
+        const auto along = [&](int amount) {
+            std::array<int, 3> amounts{};
+            amounts[k] = amount;
+            return amounts;
+        };
+        const fusel::axis chosen(k), first(0);
+        const auto all = concat(
+            pad(cube(), along(before), along(after), symmetric ? fusel::boundary::symmetric : fusel::boundary::reflect),
+            -cube(), chosen);
+        cube() = moveaxis(slice(moveaxis(all, chosen, first), start, start + n), first, chosen);
+        const host_array old{size_, [&](auto i) { return values_[(i[0] * size_[1] + i[1]) * size_[2] + i[2]]; }};
+        values_ = old.along(k, n,
+                            [&](const std::vector<int>& line) {
+                                return tabulate(n, [&](int i) {
+                                    const int past = start + i - before - n - after;
+                                    return past >= 0 ? -line[past] : line[mirrored(start + i - before, n, symmetric)];
+                                });
+                            })
+                      .values();
+    }
+
+    void loop_over_target() {
+        const auto window = [](const auto& p, auto i, auto most) {
+            return fusel::for_loop(i - i % most, i, p[i], [&](auto j, auto total) {
+                return fusel::branch(p[j] > total, [&] { return total + p[j]; }, [&] { return total - 1; });
+            });
+        };
+        const int most = number(1, 9);
+        x_ = fusel::traced(window)(fusel::pointer(x_), fusel::element_index(), most);
+        values_ = tabulate(count(), [&](int i) { return window(values_, i, most); });
     }
 
     void nested_reductions() {

@@ -15,10 +15,11 @@
 
 namespace fusel::detail {
 
-/// A few work-items share a row. Those past the last row repeat it, and store nothing.
+/// A few work-items share a row. Those past the last row repeat it if a barrier needs them, and store nothing.
 inline constexpr std::string_view rows_of_group = R"(
     const index local_id = get_local_id(0), lane = ${lane}, row = get_group_id(0) * ${rows} + ${row};
     const bool mine = row < ${blocks};
+    ${leave}
     index rest = min(row, ${blocks} - 1);
     ${positions}
     ${body})";
@@ -257,6 +258,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_rows(const graph& recorded, v
                                           {{"lane", layout.in_columns ? high : low},
                                            {"row", layout.in_columns ? low : high},
                                            {"rows", count},
+                                           {"leave", layout.lanes == 1 ? "if (!mine) return;" : ""},
                                            {"blocks", program.number(launch_number::blocks)},
                                            {"positions", positions},
                                            {"body", body}});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/container/line_container.hpp>
 #include <fusel/container/matrix_data.hpp>
 #include <fusel/container/matrix_parts.hpp>
 #include <fusel/container/vector.hpp>
@@ -17,22 +18,17 @@ namespace fusel {
 /// It has value semantics, and is an expression of rank 2, so `*` acts element by element.
 ///
 /// Constructors throw `out_of_memory`. Those without a context use the default one.
-template <storable T, layout Layout = row_major> class matrix : public expression_base {
+template <storable T, layout Layout = row_major> class matrix : public detail::line_container<T> {
+    using base = detail::line_container<T>;
+    using base::data_;
     static constexpr bool by_columns = std::same_as<Layout, column_major>;
     using leaf = detail::matrix_leaf<T, by_columns>;
     using as_target = detail::terminal<leaf>;
 
 public:
-    using value_type = T;
     using layout_type = Layout;
-    using size_type = std::size_t;
-    using difference_type = std::ptrdiff_t;
-    using reference = element_reference<T>;
-    using const_reference = T;
-    using iterator = device_iterator<T, false, true>;
-    using const_iterator = device_iterator<T, true, true>;
-    using reverse_iterator = std::reverse_iterator<iterator>;
-    using const_reverse_iterator = std::reverse_iterator<const_iterator>;
+    using base::context, base::pitch, base::size;
+    using typename base::reference;
 
     /// Empty, and of no context until it is assigned or resized.
     matrix() = default;
@@ -49,7 +45,7 @@ public:
 
     matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, uninitialized_t /*tag*/,
            memory_flags flags = {})
-        : data_(allocate(state_of(ctx), {2, {rows.value, cols.value}}, flags.value)) {}
+        : base(allocate(state_of(ctx), {2, {rows.value, cols.value}}, flags.value)) {}
 
     /// The range's elements, in the matrix's own order. Waits. Throws `size_mismatch`.
     template <host_range R>
@@ -85,7 +81,7 @@ public:
         assign(detail::borrow_tree(e));
     }
 
-    matrix(const matrix& other) : expression_base() { *this = other; }
+    matrix(const matrix& other) : base() { *this = other; }
     matrix(matrix&&) noexcept = default;
     matrix& operator=(matrix&&) noexcept = default;
     ~matrix() = default;
@@ -141,12 +137,8 @@ public:
 
     [[nodiscard]] std::size_t rows() const noexcept { return extents().extents[0]; }
     [[nodiscard]] std::size_t cols() const noexcept { return extents().extents[1]; }
-    [[nodiscard]] std::size_t size() const noexcept { return rows() * cols(); }
-    [[nodiscard]] std::array<std::size_t, 2> shape() const noexcept { return {rows(), cols()}; }
-    [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
-    /// The elements from the start of one line to the start of the next.
-    [[nodiscard]] std::size_t pitch() const noexcept { return data_.data().grid.pitch; }
+    [[nodiscard]] std::array<std::size_t, 2> shape() const noexcept { return {rows(), cols()}; }
 
     /// Element access waits, and throws `out_of_range`.
     [[nodiscard]] reference operator()(std::size_t i, std::size_t j) { return {data_.share(), place_of(i, j)}; }
@@ -184,41 +176,9 @@ public:
         return detail::make_axes_view<1, false>(detail::as_tree(*this), detail::main_diagonal{});
     }
 
-    /// Iterators go in the matrix's own order, and skip the padding.
-    [[nodiscard]] iterator begin() { return {data_.share(), 0}; }
-    [[nodiscard]] iterator end() { return {data_.share(), size()}; }
-    [[nodiscard]] const_iterator begin() const { return {data_.share(), 0}; }
-    [[nodiscard]] const_iterator end() const { return {data_.share(), size()}; }
-    [[nodiscard]] const_iterator cbegin() const { return begin(); }
-    [[nodiscard]] const_iterator cend() const { return end(); }
-    [[nodiscard]] reverse_iterator rbegin() { return reverse_iterator(end()); }
-    [[nodiscard]] reverse_iterator rend() { return reverse_iterator(begin()); }
-    [[nodiscard]] const_reverse_iterator rbegin() const { return const_reverse_iterator(end()); }
-    [[nodiscard]] const_reverse_iterator rend() const { return const_reverse_iterator(begin()); }
-    [[nodiscard]] const_reverse_iterator crbegin() const { return rbegin(); }
-    [[nodiscard]] const_reverse_iterator crend() const { return rend(); }
-
-    /// The default context, for a matrix that has none yet.
-    [[nodiscard]] fusel::context context() const { return detail::context_of(data_.data()); }
-
-    /// The parts are counted in lines. All but the first two throw `out_of_range` unless `d < nparts()`.
-    [[nodiscard]] std::size_t nparts() const noexcept { return data_.data().blocks.size(); }
-    [[nodiscard]] std::vector<std::size_t> partition() const { return detail::line_partition(data_.data()); }
-    [[nodiscard]] std::size_t part_start(std::size_t d) const { return first_line(data_.having(d), d); }
-    [[nodiscard]] std::size_t part_size(std::size_t d) const {
-        return first_line(data_.having(d), d + 1) - part_start(d);
-    }
-    [[nodiscard]] cl::Buffer buffer(std::size_t d) const { return data_.buffer(d); }
-
-    /// Part `d` in host memory, with its padding. Waits.
-    [[nodiscard]] mapped_range<T> map(std::size_t d) { return {data_.having(d), d}; }
-    [[nodiscard]] mapped_range<const T> map(std::size_t d) const { return {data_.having(d), d}; }
-
     friend leaf leaf_of(const matrix& x) { return {x.data_.share()}; }
 
 private:
-    detail::variable data_;
-
     static detail::storage allocate(detail::context_state& ctx, const detail::shape& size, cl_mem_flags flags) {
         return detail::make_grid(ctx, sizeof(T), size.extents[by_columns ? 1 : 0], size.extents[by_columns ? 0 : 1],
                                  flags);

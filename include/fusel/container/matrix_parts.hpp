@@ -25,13 +25,6 @@ template <class Matrix> struct row_elements {
     [[nodiscard]] decltype(auto) operator[](std::size_t j) const { return (*whole)(row, j); }
 };
 
-/// The lines at which the parts start and end.
-inline std::vector<std::size_t> line_partition(const storage& data) {
-    std::vector<std::size_t> lines(data.blocks.size() + 1);
-    for (std::size_t d = 1; d < lines.size(); ++d) lines[d] = first_line(data, d);
-    return lines;
-}
-
 /// Copies the elements that two matrices of one layout both have.
 template <class T> void copy_corner(const variable& from, const variable& to) {
     const line_grid old = from.data().grid, fresh = to.data().grid;

@@ -14,24 +14,22 @@
 
 namespace fusel {
 
-/// A dense array of `Rank` axes in device memory, which the devices share along one of them. It has value semantics.
+/// A dense array of `Rank` axes in device memory, which the devices share along one of them. Each index along that is a
+/// line, as of a matrix. It has value semantics.
 ///
 /// Constructors throw `out_of_memory`, or `out_of_range` for a split axis that it does not have.
 template <element T, std::size_t Rank>
     requires(Rank > 0 && Rank <= detail::max_rank)
-class tensor : public expression_base {
+class tensor : public detail::line_container<T> {
+    using base = detail::line_container<T>;
+    using base::data_;
     using leaf = detail::tensor_leaf<T, Rank>;
     using as_target = detail::terminal<leaf>;
     using extent_list = detail::per_axis<std::size_t, Rank>;
 
 public:
-    using value_type = T;
-    using size_type = std::size_t;
-    using difference_type = std::ptrdiff_t;
-    using reference = element_reference<T>;
-    using const_reference = T;
-    using iterator = device_iterator<T, false, true>;
-    using const_iterator = device_iterator<T, true, true>;
+    using base::context, base::pitch;
+    using typename base::reference;
 
     /// Empty, and of no context until it is assigned or resized.
     tensor() = default;
@@ -49,7 +47,7 @@ public:
 
     tensor(const fusel::context& ctx, const extent_list& extents, uninitialized_t /*tag*/,
            split_axis split = split_axis(0), memory_flags flags = {})
-        : data_(detail::make_tensor(state_of(ctx), sizeof(T), to_shape(extents), split.value, flags.value)) {}
+        : base(detail::make_tensor(state_of(ctx), sizeof(T), to_shape(extents), split.value, flags.value)) {}
 
     /// The range's elements, row by row. Waits. Throws `size_mismatch`.
     template <host_range R>
@@ -120,8 +118,6 @@ public:
     [[nodiscard]] std::array<std::size_t, Rank> shape() const noexcept {
         return data_.data().extents.template as_array<Rank>();
     }
-    [[nodiscard]] std::size_t size() const noexcept { return data_.data().grid.lines * data_.data().grid.length; }
-    [[nodiscard]] bool empty() const noexcept { return size() == 0; }
     [[nodiscard]] split_axis split() const noexcept { return split_axis(data_.data().split_axis); }
 
     /// Throws `out_of_range`.
@@ -129,9 +125,6 @@ public:
         detail::check_axis(k, Rank);
         return shape()[k];
     }
-
-    /// The elements from one index along the split axis to the next.
-    [[nodiscard]] std::size_t pitch() const noexcept { return data_.data().grid.pitch; }
 
     /// Element access waits, and throws `out_of_range`.
     template <std::integral... I>
@@ -149,31 +142,9 @@ public:
     template <std::integral... I> reference at(I... indices) { return (*this)(indices...); }
     template <std::integral... I> [[nodiscard]] T at(I... indices) const { return (*this)(indices...); }
 
-    /// Iterators go in the order of the memory, and skip the padding.
-    [[nodiscard]] iterator begin() { return {data_.share(), 0}; }
-    [[nodiscard]] iterator end() { return {data_.share(), size()}; }
-    [[nodiscard]] const_iterator begin() const { return {data_.share(), 0}; }
-    [[nodiscard]] const_iterator end() const { return {data_.share(), size()}; }
-
-    /// The default context, for a tensor that has none yet.
-    [[nodiscard]] fusel::context context() const { return detail::context_of(data_.data()); }
-
-    /// The parts are counted along the split axis, and are as a matrix's.
-    [[nodiscard]] std::size_t nparts() const noexcept { return data_.data().blocks.size(); }
-    [[nodiscard]] std::vector<std::size_t> partition() const { return detail::line_partition(data_.data()); }
-    [[nodiscard]] std::size_t part_start(std::size_t d) const { return first_line(data_.having(d), d); }
-    [[nodiscard]] std::size_t part_size(std::size_t d) const {
-        return first_line(data_.having(d), d + 1) - part_start(d);
-    }
-    [[nodiscard]] cl::Buffer buffer(std::size_t d) const { return data_.buffer(d); }
-    [[nodiscard]] mapped_range<T> map(std::size_t d) { return {data_.having(d), d}; }
-    [[nodiscard]] mapped_range<const T> map(std::size_t d) const { return {data_.having(d), d}; }
-
     friend leaf leaf_of(const tensor& x) { return {x.data_.share()}; }
 
 private:
-    detail::variable data_;
-
     [[nodiscard]] std::size_t place_of(const extent_list& indices) const {
         std::size_t within = 0;
         for (std::size_t k = 0; k < Rank; ++k) {

@@ -116,7 +116,9 @@ FUSEL_DETAIL_API node_id apply_exactly(array_graph& g, const builtin* row, type 
     }
     const type wide = size_of(result) < 4 && all_fit(type::i32) ? type::i32 : type::i64;
     if (row->signs == sign_rule::widens && size_of(result) == 8) return apply_in(shared, result);
-    if (row->signs == sign_rule::widens || (size_of(result) < 8 && all_fit(wide)))
+    // Mesa's `mad_sat` of 64 bits is wrong for a negative product.
+    const bool is_trusted = row->signs != sign_rule::multiplies_and_adds || wide != type::i64;
+    if (row->signs == sign_rule::widens || (size_of(result) < 8 && all_fit(wide) && is_trusted))
         return nodes.saturate(
             apply_in(wide, row->result == result_rule::unsigned_same ? integer_type(size_of(wide), false) : wide),
             result);
