@@ -2,6 +2,9 @@ find_package(Catch2 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(RANDOM123_DIR Random123/philox.h REQUIRED)
 
+# GCC then spends no time on collecting its garbage.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+
 # The tests with the label `quick`, and the target of that name, are those of `./bootstrap test`.
 set(suites
   algorithm/inner_products algorithm/keyed algorithm/pairwise algorithm/random algorithm/scan algorithm/searching
@@ -56,9 +59,16 @@ add_custom_target(quick DEPENDS quick_tests readme pages)
 set(cache FUSEL_CACHE_DIR=off)
 set(leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt)
 
+# PoCL spends most of its time on optimising the GPU schedule, which is not its own. Only the quick and the huge cases have it do so.
+set(pocl_gpu POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
+
 function(add_suite_test name schedule labels)
+  set(pocl ${pocl_${schedule}})
+  if(name MATCHES "quick|huge")
+    set(pocl "")
+  endif()
   add_test(NAME ${name}:${schedule} COMMAND ${ARGN} --filenames-as-tags --warn NoAssertions)
-  set_tests_properties(${name}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks}" LABELS "${labels}"
+  set_tests_properties(${name}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks};${pocl}" LABELS "${labels}"
                                                       TIMEOUT 900 FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
 endfunction()
 
@@ -182,7 +192,7 @@ foreach(run "1;cpu" "2;gpu;arranging;control_flow;tensor" "3;cpu;axis_reductions
   list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")
   list(JOIN mpi_suites , mpi_suites)
   add_test(NAME mpi/${ranks}:${schedule} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:mpi_tests> --filenames-as-tags ${mpi_suites})
-  set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings}"
+  set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings};${pocl_${schedule}}"
                                                            PROCESSORS ${ranks} COST -1 TIMEOUT 900)
 endforeach()
 add_test(NAME mpi/8:cpu COMMAND ${MPIEXEC_EXECUTABLE} -n 8 $<TARGET_FILE:mpi_tests> [many_ranks])

@@ -85,21 +85,7 @@ public:
     }
 
     /// A formula of vectors of at least `n` elements, some of which are `shared`, with `n` elements.
-    any_modelled formula(const any_modelled& shared, int n, unsigned depth) {
-        if (depth == 0) {
-            any_modelled data = shared;
-            if (kind(2) == 0)
-                with_type([&]<class T>(T) {
-                    const std::vector<T> fresh = values<T>(number(n, 2 * n));
-                    data = modelled<T>(fusel::vector<T>(ctx_, fresh), fresh);
-                });
-            return std::visit([&](const auto& m) -> any_modelled { return fitted(views_of(m, kind(3), false), n); },
-                              data);
-        }
-        const any_modelled a = formula(shared, n, depth - 1), b = formula(shared, n, kind(depth));
-        if (kind(3) == 0) return std::visit([&](const auto& x, const auto& y) { return mixed(x, y); }, a, b);
-        return std::visit([&]<class T>(const modelled<T>& x) { return alike(x, converted<T>(b)); }, a);
-    }
+    any_modelled formula(const any_modelled& shared, int n, unsigned depth);
 
     /// A floating value that is negative has no unsigned one, and a large one no `signed char`.
     template <class T> static modelled<T> converted(const any_modelled& any) {
@@ -248,5 +234,21 @@ private:
         return {shift(m.view(), k, edge == 1 ? fusel::boundary::clamp : fusel::boundary::periodic), model};
     }
 };
+
+// Within the class, Clang would instantiate the templates that it calls before they are defined.
+inline any_modelled expression_maker::formula(const any_modelled& shared, int n, unsigned depth) {
+    if (depth == 0) {
+        any_modelled data = shared;
+        if (kind(2) == 0)
+            with_type([&]<class T>(T) {
+                const std::vector<T> fresh = values<T>(number(n, 2 * n));
+                data = modelled<T>(fusel::vector<T>(ctx_, fresh), fresh);
+            });
+        return std::visit([&](const auto& m) -> any_modelled { return fitted(views_of(m, kind(3), false), n); }, data);
+    }
+    const any_modelled a = formula(shared, n, depth - 1), b = formula(shared, n, kind(depth));
+    if (kind(3) == 0) return std::visit([&](const auto& x, const auto& y) { return mixed(x, y); }, a, b);
+    return std::visit([&]<class T>(const modelled<T>& x) { return alike(x, converted<T>(b)); }, a);
+}
 
 } // namespace support

@@ -27,7 +27,7 @@ template <storable T, layout Layout = row_major> class matrix : public detail::l
 
 public:
     using layout_type = Layout;
-    using base::context, base::pitch, base::size;
+    using base::context, base::pitch;
     using typename base::reference;
 
     /// Empty, and of no context until it is assigned or resized.
@@ -132,7 +132,7 @@ public:
         else if constexpr (element<T>)
             *this = value;
         else
-            fusel::copy(std::vector<T>(size(), value), *this);
+            fusel::copy(std::vector<T>(this->size(), value), *this);
     }
 
     [[nodiscard]] std::size_t rows() const noexcept { return extents().extents[0]; }
