@@ -39,6 +39,7 @@ const auto oscillated = [](auto x) {
 TEST_CASE("loops and branches nest, differ from element to element, and run on the host too", "[quick]") {
     const fusel::context ctx = each_context();
     CHECK(collatz_steps(27) == 111);
+    CHECK(fusel::where(false, 1, 2.5) == 2.5);
     CHECK(nested_sums(10, 0.5) == std::tuple(55.0, 55));
     const auto i = fusel::iota(ctx, 301);
     const auto [total, fibonacci] = fusel::traced(nested_sums)(i % 12 - 1, 0.5);

@@ -92,6 +92,9 @@ TEST_CASE("a gather of few elements moves its indices, not its source") {
     expect([&](int i) { return i >= 0 && i < n ? 3 * i + 1 : -7; });
     y = permute(reverse(x), indices, fusel::boundary::periodic);
     expect([&](int i) { return 3 * (n - 1 - (i + n) % n); });
+    const auto few = permute(x, fusel::iota(ctx, places.size()) * (n / 200));
+    y = searchsorted(few, few);
+    check_elements(y, tabulate(places.size(), [](int k) { return k; }));
     check_error<fusel::out_of_range>([&] { return fusel::sum(permute(x, indices)); });
 }
 

@@ -147,6 +147,11 @@ template <detail::condition_value Condition, std::invocable Then, std::invocable
     }
 }
 
+/// `where` on host numbers, so that a traced function's code runs on them too.
+template <std::integral Condition, element A, element B> [[nodiscard]] auto where(Condition condition, A a, B b) {
+    return fusel::branch(condition, [&] { return a; }, [&] { return b; });
+}
+
 } // namespace fusel
 
 #ifndef FUSEL_COMPILED

@@ -30,6 +30,7 @@ public:
         bool must_store = false; ///< a rehearsal has shown that it would be computed twice
         std::size_t depth = 0;   ///< the longest chain of costly nodes that ends in it
         stored_node stored{};
+        const array_layout* candidates = nullptr; ///< of a `sparse_gather`
     };
 
     using fact_list = small_vector<node_facts, 32>;

@@ -17,8 +17,8 @@ public:
     static value_id record(recorder& r, node_id id, const frame& f, map_id chosen) {
         const sparse_gather gather(r.plans, id);
         if (!gather.pays()) return no_value;
-        if (r.plans.facts[id].stored.data == nullptr) r.plans.facts[id].stored.data = &gather.candidates();
-        const array_layout& all = *r.plans.facts[id].stored.data;
+        if (r.plans.facts[id].candidates == nullptr) r.plans.facts[id].candidates = &gather.candidates();
+        const array_layout& all = *r.plans.facts[id].candidates;
         const type of = gather.node_.of;
         value_id value = no_value;
         for (std::size_t d = 0; d < all.parts(); ++d) {

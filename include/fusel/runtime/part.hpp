@@ -112,7 +112,9 @@ public:
     }
 
     /// Whether an event of this queue can hold up the other's.
-    [[nodiscard]] bool shares_events(const part& other) const { return is_here() && context() == other.context(); }
+    [[nodiscard]] bool shares_events(const part& other) const {
+        return takes_events_ && other.takes_events_ && context() == other.context();
+    }
 
     /// Has what is queued here from now on run after all that the other has queued. Without events, the host waits.
     FUSEL_DETAIL_APART void run_after(const part& other) const {
@@ -182,6 +184,9 @@ private:
     // Oclgrind has nothing in flight, and any call of it after `main` writes to freed memory.
     bool drains_ = is_here() && !contains(platform_text(device, CL_PLATFORM_NAME), "Oclgrind");
 
+    // PoCL's device of one thread locks up on a command that has to wait.
+    bool takes_events_ = is_here() && !(on_pocl && (device_text(device, CL_DEVICE_NAME).starts_with("basic") ||
+                                                    device_text(device, CL_DEVICE_NAME).starts_with("cpu-minimal")));
     // OpenCL lets a driver hold commands back until a flush. These two do not.
     bool needs_flush_ = is_here() && !on_pocl && !contains(platform_text(device, CL_PLATFORM_NAME), "NVIDIA");
 

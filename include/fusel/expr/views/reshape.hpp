@@ -26,17 +26,17 @@ template <class Source, std::size_t Rank, bool Writable> struct reshape_leaf {
     }
 };
 
-/// A shape whose first -1 has become what the other extents leave of the source.
-inline shape completed(shape size, const shape& source) {
+/// Makes the first -1 of a shape what its other extents leave of the source.
+template <class Source> void complete_shape(shape& size, const Source& source) {
     std::size_t open = 0;
     while (open < size.rank && size.extents[open] != ~std::size_t{0}) ++open;
     const shape others = size.without(open);
     check_countable(others);
-    if (open == size.rank) return size;
-    if (others.count() == 0 || source.count() % others.count() != 0)
-        fail<size_mismatch>({"cannot reshape ", to_string(source), " to some ", to_string(others)});
-    size.extents[open] = source.count() / others.count();
-    return size;
+    if (open == size.rank) return;
+    const shape given = shape_of(source);
+    if (others.count() == 0 || given.count() % others.count() != 0)
+        fail<size_mismatch>({"cannot reshape ", to_string(given), " to some ", to_string(others)});
+    size.extents[open] = given.count() / others.count();
 }
 
 template <bool Writable, class Source> auto flat_view(Source source) {
@@ -55,7 +55,8 @@ template <array_expression E, std::integral I, std::size_t N>
     requires(N > 0 && N <= detail::max_rank)
 [[nodiscard]] auto reshape(E&& e, const std::array<I, N>& extents) {
     auto source = detail::as_tree(std::forward<E>(e));
-    const detail::shape size = detail::completed(detail::to_shape<N>(extents), shape_of(source));
+    detail::shape size = detail::to_shape<N>(extents);
+    complete_shape(size, source);
     auto reshaped = detail::make_terminal(
         detail::reshape_leaf<detail::tree_of<E>, N, writable_expression<E>>{std::move(source), size});
     shape_of(reshaped);
