@@ -59,12 +59,12 @@ add_custom_target(quick DEPENDS quick_tests readme pages)
 set(cache FUSEL_CACHE_DIR=off)
 set(leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt)
 
-# PoCL spends most of its time on optimising the GPU schedule, which is not its own. Only the quick and the huge cases have it do so.
+# PoCL spends most of its time on optimising the GPU schedule, which is not its own. Only the huge cases have it do so.
 set(pocl_gpu POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 
 function(add_suite_test name schedule labels)
   set(pocl ${pocl_${schedule}})
-  if(name MATCHES "quick|huge")
+  if(name MATCHES huge)
     set(pocl "")
   endif()
   add_test(NAME ${name}:${schedule} COMMAND ${ARGN} --filenames-as-tags --warn NoAssertions)

@@ -175,7 +175,7 @@ TEST_CASE("every rank learns of a build error, and each of its own bad indices")
 }
 
 TEST_CASE("a device's failure within a statement reaches every rank with the next result", "[many_ranks]") {
-    const fusel::context ctx = shared_contexts[0];
+    const fusel::context& ctx = shared_contexts[0];
     fusel::vector<int> x(ctx, 1000, 1);
     fusel::detail::memory_pool& pool = state_of(ctx).parts.back()->pool;
     for (const bool whole : {false, true}) {

@@ -105,7 +105,7 @@ private:
     std::mt19937 kinds_, numbers_;
 
     template <class T, class View, class Source>
-    static modelled<T> moved(const modelled<T>& m, View view, int n, Source source) {
+    static modelled<T> moved(const modelled<T>& m, const View& view, int n, Source source) {
         return {view, tabulate(n, [&](int i) -> T { return m.values[source(i)]; }),
                 tabulate(m.places.empty() ? 0 : n, [&](int i) { return m.places[source(i)]; })};
     }

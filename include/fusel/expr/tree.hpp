@@ -19,8 +19,7 @@ namespace fusel {
 
 /// The base of all containers and expressions; through it, a call finds fusel's functions.
 struct expression_base {
-    explicit operator bool() const
-        FUSEL_DETAIL_REFUSED("an expression is no condition: use all_of, any_of or where, or branch or while_loop");
+    explicit operator bool() const FUSEL_DETAIL_REFUSED("use all_of, any_of or where; if traced, branch or while_loop");
 };
 
 namespace detail {
