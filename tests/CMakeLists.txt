@@ -83,7 +83,7 @@ foreach(schedule cpu gpu)
 endforeach()
 set_tests_properties(exec/huge:cpu exec/huge:gpu PROPERTIES RESOURCE_LOCK memory)
 
-add_suite_test(unlike_devices cpu "" fusel_tests [#tensor_test][quick])
+add_suite_test(unlike_devices cpu "" fusel_tests "[#tensor_test][quick]")
 set_property(TEST unlike_devices:cpu APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread basic pthread")
 
 # A suite that needs a program to itself.
