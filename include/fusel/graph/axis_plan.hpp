@@ -19,6 +19,18 @@ struct axis_plan {
     shape size;
     std::array<route, max_rank> routes{};
 
+    /// The plan of a view that has a new axis, along which the source repeats.
+    static axis_plan with_axis(const shape& source, std::size_t place, std::size_t extent, bool stretches) {
+        axis_plan view;
+        for (std::size_t k = 0; k <= source.rank; ++k) {
+            if (k == place) view.size.add_axis(extent, stretches);
+            if (k == source.rank) break;
+            view.routes[k].driver = view.size.rank;
+            view.size.add_axis(source.extents[k]);
+        }
+        return view;
+    }
+
     /// The plan of a view that changes nothing.
     static axis_plan same_as(const shape& source) {
         axis_plan plan{{source.rank, source.extents}};

@@ -50,15 +50,7 @@ inline node_id along_axis(array_graph& g, node_id source, std::size_t axis, affi
 
 /// The view that has a new axis, along which the source repeats.
 inline node_id with_new_axis(array_graph& g, node_id source, std::size_t place, std::size_t extent) {
-    const shape from = g.sized(source);
-    axis_plan view;
-    for (std::size_t k = 0; k <= from.rank; ++k) {
-        if (k == place) view.size.add_axis(extent);
-        if (k == from.rank) break;
-        view.routes[k].driver = view.size.rank;
-        view.size.add_axis(from.extents[k]);
-    }
-    return g.view(source, view);
+    return g.view(source, axis_plan::with_axis(g.sized(source), place, extent, false));
 }
 
 } // namespace fusel::detail

@@ -13,16 +13,7 @@ namespace detail {
 struct new_axis {
     std::size_t place;
 
-    axis_plan operator()(const shape& source) const {
-        axis_plan view;
-        for (std::size_t k = 0; k <= source.rank; ++k) {
-            if (k == place) view.size.add_axis(1, true);
-            if (k == source.rank) break;
-            view.routes[k].driver = view.size.rank;
-            view.size.add_axis(source.extents[k]);
-        }
-        return view;
-    }
+    axis_plan operator()(const shape& source) const { return axis_plan::with_axis(source, place, 1, true); }
 };
 
 } // namespace detail
