@@ -13,7 +13,7 @@ set(suites
   container/copy container/kernel container/matrix container/multivector container/scalar container/tensor
   container/vector
   exec/differential exec/economy exec/huge exec/limits exec/overlap exec/reproducible exec/threads
-  expr/arranging expr/axis_reductions expr/complex expr/complex_range expr/control_flow expr/dimensions expr/functions expr/fusion expr/lifetime expr/misuse
+  expr/aggregates expr/arranging expr/axis_reductions expr/complex expr/complex_range expr/control_flow expr/dimensions expr/functions expr/fusion expr/lifetime expr/misuse
   expr/opencl_function expr/operators expr/reductions expr/signedness expr/tie expr/traced expr/views
   interop/eigen interop/fft interop/odeint interop/ublas
   io/npy

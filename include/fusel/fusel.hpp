@@ -16,6 +16,7 @@
 #include <fusel/algorithm/signals.hpp>
 #include <fusel/algorithm/sort.hpp>
 #include <fusel/algorithm/sort_along.hpp>
+#include <fusel/algorithm/sort_records.hpp>
 #include <fusel/algorithm/sorted_ranges.hpp>
 #include <fusel/algorithm/statistics.hpp>
 #include <fusel/container/copy_async.hpp>
@@ -28,11 +29,13 @@
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/control_flow.hpp>
 #include <fusel/expr/creation.hpp>
+#include <fusel/expr/fixed_algebra.hpp>
 #include <fusel/expr/opencl_function.hpp>
 #include <fusel/expr/pointer.hpp>
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/tie.hpp>
 #include <fusel/expr/traced.hpp>
+#include <fusel/expr/user_struct.hpp>
 #include <fusel/expr/views/broadcast.hpp>
 #include <fusel/expr/views/concat.hpp>
 #include <fusel/expr/views/diff.hpp>

@@ -24,7 +24,7 @@ TEST_CASE("operations on the wrong types do not compile", "[quick]") {
     CHECK_ONLY_FIRST(x % y, ints, int, doubles, int);
     CHECK_ONLY_FIRST(x << y, ints, int, ints, double);
     CHECK_ONLY_FIRST(x + y, doubles, doubles, doubles, std::vector<double>);
-    CHECK_ONLY_FIRST(x + y, doubles, doubles, doubles, fusel::vector<cl_float4>);
+    CHECK_ONLY_FIRST(x + y, doubles, doubles, fusel::vector<cl_float2>, fusel::vector<cl_float4>);
     CHECK_ONLY_FIRST(x + y, triples, doubles, triples, pairs);
     CHECK_ONLY_FIRST(x < y, doubles, doubles, complexes, complexes);
     CHECK_ONLY_FIRST(x == y ? 1 : 0, int, int, doubles, doubles);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/container/vector.hpp>
+#include <fusel/expr/views/permute.hpp>
 
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/views/shift.hpp>
@@ -24,12 +25,16 @@ template <vector_expression E, vector_expression Mask>
 [[nodiscard]] vector<value_t<E>> compress(const E& e, const Mask& mask) {
     using namespace detail;
     using value = value_t<E>;
-    statement s;
-    const node_id values = lower(borrow_tree(e), s);
-    s.add_output({output_op::compact, no_node, values, lower(borrow_tree(mask), s, type::boolean)});
-    storage kept;
-    run_compaction(s, &kept);
-    return vector_over<value>(std::move(kept));
+    if constexpr (aggregate_element<value>) {
+        return fusel::permute(e, fusel::compress(positions_of(e), mask));
+    } else {
+        statement s;
+        const node_id values = lower(borrow_tree(e), s);
+        s.add_output({output_op::compact, no_node, values, lower(borrow_tree(mask), s, type::boolean)});
+        storage kept;
+        run_compaction(s, &kept);
+        return vector_over<value>(std::move(kept));
+    }
 }
 
 /// The first element of each run of equal neighbours; sort first for all distinct values. Waits.

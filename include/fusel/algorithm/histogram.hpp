@@ -87,9 +87,8 @@ template <detail::real_expression E>
         !detail::is_finite((last - first) * count))
         detail::fail<invalid_argument>(
             {"a histogram needs low < high, and a finite product of their distance and the bins"});
-    const detail::extent known = extent_of(detail::borrow_tree(e));
     const std::size_t n = shape_of(detail::borrow_tree(e)).count();
-    const context ctx = known.ctx != nullptr ? context(share(*known.ctx)) : context();
+    const context ctx = detail::context_for(e);
     if (n == 0) return vector<std::size_t>(ctx, bins);
 
     if (!has_double(state_of(ctx)))

@@ -34,18 +34,25 @@ reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
     using namespace detail;
     using key = value_t<Keys>;
     using value = value_t<Values>;
-    statement s;
-    const node_id each = lower(borrow_tree(values), s), distinct = lower(borrow_tree(keys), s);
-    if (s.sized(each) != s.sized(distinct)) fail_to_agree(s.shape_of(distinct), s.shape_of(each));
-    // Each tail starts the next run with the next value, so the exclusive scan has its own run's total there.
-    const auto tails = fusel::shift(keys != fusel::shift(keys, -1, boundary::clamp), 1, boundary::value(true));
-    const std::int64_t next = 1;
-    s.add_output({output_op::scan, no_node, s.shift(each, &next, boundary_rule::clamp, no_node), s.view(each, {}),
-                  array_node::word_of(operator_function<value>(combine))});
-    s.add_output({output_op::compact, no_node, distinct, lower(tails, s)});
-    std::array<storage, 2> kept;
-    run_compaction(s, kept.data());
-    return {vector_over<key>(std::move(kept[1])), vector_over<value>(std::move(kept[0]))};
+    if constexpr (aggregate_element<key> || aggregate_element<value> || small_floating<value>) {
+        vector<value> totals;
+        fusel::inclusive_scan_by_key(keys, values, totals, combine);
+        const auto tails = fusel::shift(heads_of(keys), 1, boundary::value(true));
+        return {fusel::compress(keys, tails), fusel::compress(totals, tails)};
+    } else {
+        statement s;
+        const node_id each = lower(borrow_tree(values), s), distinct = lower(borrow_tree(keys), s);
+        if (s.sized(each) != s.sized(distinct)) fail_to_agree(s.shape_of(distinct), s.shape_of(each));
+        // Each tail starts the next run with the next value, so the exclusive scan has its own run's total there.
+        const auto tails = fusel::shift(keys != fusel::shift(keys, -1, boundary::clamp), 1, boundary::value(true));
+        const std::int64_t next = 1;
+        s.add_output({output_op::scan, no_node, s.shift(each, &next, boundary_rule::clamp, no_node), s.view(each, {}),
+                      array_node::word_of(operator_function<value>(combine))});
+        s.add_output({output_op::compact, no_node, distinct, lower(tails, s)});
+        std::array<storage, 2> kept;
+        run_compaction(s, kept.data());
+        return {vector_over<key>(std::move(kept[1])), vector_over<value>(std::move(kept[0]))};
+    }
 }
 
 } // namespace fusel

@@ -4,6 +4,7 @@
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/traced.hpp>
+#include <fusel/expr/views/member.hpp>
 #include <fusel/expr/views/shift.hpp>
 
 #include <functional>
@@ -30,19 +31,50 @@ void scan_trees(const In& in, const Out& out, const Start& start, const function
     run_scan(s, scan);
 }
 
+/// An inclusive scan in place, of elements that the scan's kernels do not take. A standard functor acts on each lane
+/// alone; any other operator takes a pass for each doubling of the distance.
+template <class T, class Heads, class Op> void scan_aggregates(vector<T>& x, const Heads& heads, const Op& combine) {
+    if constexpr (element<lane_of<T>> && (element<T> || is_standard_functor<Op>)) {
+        const function* each = operator_function<lane_of<T>>(combine);
+        for (std::size_t k = 0; k < scalar_count<T>; ++k)
+            scan_trees(member_view<lane_of<T>>(x, k), member_view<lane_of<T>>(x, k), heads, each);
+    } else {
+        vector<std::int64_t> before = positions_of(x); // the elements of its run before each
+        if constexpr (is_tree<Heads>)
+            scan_trees(fusel::cast<std::int64_t>(!heads && before > 0), as_tree(before), heads,
+                       operator_function<std::int64_t>(std::plus<>()));
+        const auto joined =
+            traced([&](const auto& a, const auto& b) { return to_symbols<T>(transparent(combine)(a, b)); });
+        for (std::int64_t distance = 1; std::cmp_less(distance, x.size()); distance *= 2)
+            x = fusel::where(before >= distance, joined(fusel::shift(x, -distance, boundary::clamp), x), x);
+    }
+}
+
 template <class In, class Out, class Start, class Op>
 void scan(const In& in, Out& out, const Start& start, const Op& combine) {
     using value = value_t<Out>;
     if constexpr (std::derived_from<Out, vector<value>>) {
         if (out.nparts() == 0 && shape_of(borrow_tree(in)).count() > 0) {
-            vector<value> fresh(context(share(*extent_of(borrow_tree(in)).ctx)), shape_of(borrow_tree(in)).count(),
-                                uninitialized);
+            vector<value> fresh(context_for(in), shape_of(borrow_tree(in)).count(), uninitialized);
             scan(in, fresh, start, combine);
             out = std::move(fresh);
             return;
         }
     }
-    scan_trees(borrow_tree(in), borrow_tree(out), start, operator_function<value>(combine));
+    using wide = with_lanes<value, computed<lane_of<value>>>;
+    if constexpr (element<value> && std::same_as<wide, value>) {
+        scan_trees(borrow_tree(in), borrow_tree(out), start, operator_function<value>(combine));
+    } else {
+        vector<wide> work(context_for(out), borrow_tree(out).size(), uninitialized);
+        assign(as_tree(work), borrow_tree(in));
+        if constexpr (scalar_operand<Start>) {
+            work = fusel::shift(work, -1, boundary::value(start));
+            scan_aggregates(work, nullptr, combine);
+        } else {
+            scan_aggregates(work, start, combine);
+        }
+        assign(borrow_tree(out), as_tree(work));
+    }
 }
 
 /// An exclusive scan that begins with `start` at each head.

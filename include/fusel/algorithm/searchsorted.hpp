@@ -25,7 +25,7 @@ template <class Sorted, class Sought> struct search_leaf {
     side end;
 
     node_id lower(statement& s) const {
-        const node_id table = detail::lower(sorted, s);
+        const node_id table = detail::lower(sorted, s, computed_type(type_of<typename Sorted::value_type>));
         return add_search(
             s, table,
             detail::lower(sought, s,
@@ -39,7 +39,7 @@ template <class Sorted, class Sought> struct search_leaf {
 /// For each element of `e`, how many elements of `sorted` are less, or with `side::right` no greater, as an expression
 /// of `std::int64_t`. `sorted` rises, with NaN last. On several devices, each gets a copy of it.
 template <vector_expression Sorted, operand E>
-    requires detail::real_expression<Sorted> && (!complex_element<value_t<E>>)
+    requires detail::real_expression<Sorted> && element<value_t<E>> && (!complex_element<value_t<E>>)
 [[nodiscard]] auto searchsorted(Sorted&& sorted, E&& e, side end = side::left) {
     return detail::make_terminal(detail::search_leaf<detail::tree_of<Sorted>, detail::tree_of<E>>{
         detail::as_tree(std::forward<Sorted>(sorted)), detail::as_tree(std::forward<E>(e)), end});

@@ -59,14 +59,14 @@ inline node_id filtered(statement& s, node_id source, node_id weights, bool cent
 }
 
 template <class E, class W>
-concept filters = array_expression<E> && array_expression<W> && (rank_of<E> == rank_of<W>) && (rank_of<E> <= 3);
+concept filters = lane_expression<E> && number_expression<W> && (rank_of<E> == rank_of<W>) && (rank_of<E> <= 3);
 
 template <class E, class W, class Boundary>
 auto filter_with(const E& e, const W& weights, bool centre_is_late, const Boundary& beyond) {
     using value = value_t<decltype(e * weights)>;
     const auto rule = [=](statement& s, node_id source, node_id taps) {
         const reduction* sum =
-            std::integral<value> ? interned<reductions::integer_sum>() : interned<reductions::floating_sum>();
+            std::integral<lane_of<value>> ? interned<reductions::integer_sum>() : interned<reductions::floating_sum>();
         return filtered(s, s.convert(source, type_of<value>), s.convert(taps, type_of<value>), centre_is_late,
                         beyond.kind, beyond.lower_outside(s, type_of<value>), sum);
     };

@@ -19,7 +19,7 @@ namespace detail {
 /// `std::less<>`, `std::greater<>`, an OpenCL C function, a traced one or generic code, that says whether one `T` goes
 /// before another. It must be a strict weak order on all but NaN.
 template <class Less, class T>
-concept order_on = requires(const Less& less, symbolic<T>& x) {
+concept order_on = element<T> && requires(const Less& less, symbolic<T>& x) {
     { transparent(less)(x, x) } -> std::convertible_to<symbolic<bool>>;
 };
 
@@ -36,14 +36,15 @@ void sort_storage(const storage& keys, const storage& values, const sort_order& 
 template <class T, class Less> sort_order order_of(const Less& less) {
     const auto before = [&](symbolic<T> a, symbolic<T> b) -> symbolic<bool> {
         const symbolic<bool> first = transparent(less)(a, b);
-        if constexpr (std::floating_point<T>)
+        if constexpr (std::floating_point<computed<T>>)
             return !fusel::isnan(a) && (fusel::isnan(b) || first);
         else
             return first;
     };
     using enum sort_order::direction;
     return {type_of<T>, trace_operator<Less, T>(before),
-            is_standard<Less, std::less, T>      ? ascending
+            small_floating<T>                    ? users
+            : is_standard<Less, std::less, T>    ? ascending
             : is_standard<Less, std::greater, T> ? descending
                                                  : users};
 }
@@ -79,7 +80,9 @@ template <class Index> vector<Index> sort_positions(const storage& keys, sort_or
     return vector_over<Index>(std::move(positions));
 }
 
-template <class Keys, class Values> void sort_pairs(const Keys& keys, sort_order order, const Values& values) {
+template <class Keys, class Values>
+    requires element<typename Values::value_type>
+void sort_pairs(const Keys& keys, sort_order order, const Values& values) {
     if (!has_pairs(keys, values)) return;
     storage key_copy, value_copy;
     const storage *k = &storage_to_sort(keys, key_copy), *v = &storage_to_sort(values, value_copy);
@@ -92,9 +95,9 @@ template <class Keys, class Values> void sort_pairs(const Keys& keys, sort_order
     store_sorted(keys, std::move(key_copy));
 }
 
-/// Several vectors of values are gathered afterwards, in one statement.
+/// Aggregates, and several vectors of values, are gathered afterwards in one statement.
 template <class Keys, class... Values>
-    requires(sizeof...(Values) > 1)
+    requires(sizeof...(Values) > 1 || (aggregate_element<typename Values::value_type> || ...))
 void sort_pairs(const Keys& keys, sort_order order, const Values&... values) {
     if (!has_pairs(keys, values...)) return;
     storage sorted = materialize<typename Keys::value_type>(keys);

@@ -113,17 +113,17 @@ namespace lazy {
 
 /// `var(e[, axis(k) or axes(...)][, keepdims][, correction(c)])`: the mean squared distance from the mean, in one pass;
 /// a `double` for integers. Throws `invalid_argument` for no elements.
-template <array_expression E, detail::variance_option... Option>
+template <detail::lane_expression E, detail::variance_option... Option>
     requires(detail::axes_among<Option...> <= rank_of<E>)
 [[nodiscard]] auto var(const E& e, Option... options) {
-    if constexpr (complex_element<value_t<E>>)
+    if constexpr (complex_element<detail::lane_of<value_t<E>>>)
         return detail::real_variance(fusel::real(e), options...) + detail::real_variance(fusel::imag(e), options...);
     else
         return detail::real_variance(e, options...);
 }
 
 /// Its root.
-template <array_expression E, detail::variance_option... Option>
+template <detail::lane_expression E, detail::variance_option... Option>
 [[nodiscard]] auto stddev(const E& e, Option... options) {
     return fusel::sqrt(lazy::var(e, options...));
 }
@@ -131,11 +131,12 @@ template <array_expression E, detail::variance_option... Option>
 } // namespace lazy
 
 /// As in `lazy`; without axes or `keepdims` they run, and wait for the value.
-template <array_expression E, detail::variance_option... Option> [[nodiscard]] auto var(const E& e, Option... options) {
+template <detail::lane_expression E, detail::variance_option... Option>
+[[nodiscard]] auto var(const E& e, Option... options) {
     return detail::on_host_if_whole<Option...>(lazy::var(e, options...));
 }
 
-template <array_expression E, detail::variance_option... Option>
+template <detail::lane_expression E, detail::variance_option... Option>
 [[nodiscard]] auto stddev(const E& e, Option... options) {
     return detail::on_host_if_whole<Option...>(lazy::stddev(e, options...));
 }

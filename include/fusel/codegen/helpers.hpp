@@ -41,6 +41,25 @@ inline constexpr auto helper_table = std::to_array<helper>({
             const double${P} square = a * a, tail = p * u * (1 - fma(a, a, -square)) * exp(-square);
             return x < 0 ? 2 - tail : x == 0 ? (double${P})1 : tail;
         })"},
+    // Numbers of 16 bits, with no extension.
+    {"from_half_ushort", "float${P} from_half_ushort${P}(ushort${P} x) { return vload_half${P}(0, (const half*)&x); }"},
+    {"to_half_float", R"(
+        ushort${P} to_half_float${P}(float${P} x) {
+            ushort${P} bits;
+            vstore_half${P}_rte(x, 0, (half*)&bits);
+            return bits;
+        })"},
+    {"from_bfloat16_ushort",
+     "float${P} from_bfloat16_ushort${P}(ushort${P} x) { return as_float${P}(convert_uint${P}(x) << 16); }"},
+    {"to_bfloat16_float", R"(
+        ushort${P} to_bfloat16_float${P}(float${P} x) {
+            const uint${P} bits = as_uint${P}(x);
+            return convert_ushort${P}((x != x ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+        })"},
+    {"set_last_bit_float", R"(
+        float${P} set_last_bit_float${P}(float${P} x, float${P} sets) {
+            return sets != 0 ? as_float${P}(as_uint${P}(x) | 1) : x;
+        })"},
     // For a CPU. PoCL makes many narrow moves of `vload` and `vstore`.
     {"load_unaligned_", R"(
         ${P} load_unaligned_${P}(global const void* at) {

@@ -151,13 +151,14 @@ public:
         std::string body = device.gpu_schedule || f.serial_body.empty() ? f.body : f.serial_body, parameters;
         for (const function* callee : f.dependencies) rename_calls(body, callee->name, define(*callee));
         for (const function_parameter& p : f.parameters)
-            append_item(parameters,
-                        {p.is_pointer ? "global const " : "", spell(p.of), p.is_pointer ? "* " : " ", p.name});
+            if (p.lanes > 0)
+                append_item(parameters, {p.is_pointer ? "global const " : "", spell(p.of, p.lanes),
+                                         p.is_pointer ? "* " : " ", p.name});
         std::string name = concat({"user", functions_.size()});
         functions_.push_back(&f);
         append_item(kernel_.user_functions, {f.name});
-        append(user_text_, {"// ", f.name, "\n", f.result == type::boolean ? "bool" : spell(f.result), " ", name, "(",
-                            parameters.empty() ? "void" : parameters, ") {\n    ", body, "\n}\n\n"});
+        append(user_text_, {"// ", f.name, "\n", f.result == type::boolean ? "bool" : spell(f.result, f.result_lanes),
+                            " ", name, "(", parameters.empty() ? "void" : parameters, ") {\n    ", body, "\n}\n\n"});
         return name;
     }
 

@@ -15,8 +15,8 @@ namespace fusel::detail {
 
 /// OpenCL C's name for `width` lanes of a type. A `bool` is a `uchar` that holds 0 or 1.
 FUSEL_DETAIL_COLD inline std::string type_name(type t, std::size_t width = 1) {
-    static constexpr std::array names{"uchar", "char",  "uchar", "short",  "ushort", "int",     "uint",
-                                      "long",  "ulong", "float", "double", "float2", "double2", "index"};
+    static constexpr std::array names{"uchar", "char",  "uchar",  "short",  "ushort",  "int",    "uint",   "long",
+                                      "ulong", "float", "double", "float2", "double2", "ushort", "ushort", "index"};
     const char* name = names.at(static_cast<std::size_t>(t));
     return width == 1 ? std::string(name) : concat({name, width});
 }

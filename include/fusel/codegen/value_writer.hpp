@@ -299,13 +299,26 @@ private:
         return assemble(id, list);
     }
 
+    FUSEL_DETAIL_COLD std::string call_formula(const node& n, const small_vector<value_id>& inputs, std::size_t k) {
+        const auto& callee = code.values[n.in[0]].defined_by<function>();
+        std::string arguments;
+        for (std::size_t j = 0; j < inputs.size();) {
+            const function_parameter& p = callee.parameters[j];
+            std::string list;
+            for (std::size_t left = p.is_pointer ? 1 : p.lanes; left > 0; --left)
+                append_item(list, {lane(inputs[j++], k)});
+            append_item(arguments,
+                        {p.lanes == 1 ? list
+                                      : concat({p.is_pointer ? "(global const " : "(", program.spell(p.of, p.lanes),
+                                                p.is_pointer ? "*)(" : ")(", list, ")"})});
+        }
+        return concat({program.define(callee), "(", arguments, ")", callee.result_lanes > 1 ? swizzle(n.slot) : ""});
+    }
+
     FUSEL_DETAIL_COLD std::string formula(const node& n, const small_vector<value_id>& inputs, std::size_t first,
                                           std::size_t width) {
         std::array<std::string, 3> operands;
-        if (n.kind == op::call) {
-            for (const value_id input : inputs) append_item(operands[0], {lane(input, first)});
-            return concat({program.define(code.values[n.in[0]].defined_by<function>()), "(", operands[0], ")"});
-        }
+        if (n.kind == op::call) return call_formula(n, inputs, first);
         for (std::size_t k = 0; k < inputs.size(); ++k) operands.at(k) = lanes(inputs[k], first, width);
         type shared = code.values[inputs[0]].of;
         const std::string_view pattern = n.kind == op::builtin   ? builtin_pattern(n, shared)

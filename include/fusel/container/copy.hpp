@@ -36,7 +36,7 @@ concept host_range = !std::derived_from<std::remove_cvref_t<R>, expression_base>
 namespace detail {
 
 template <class From, class To>
-concept copies_to = std::same_as<From, To> || converts_to<From, To>;
+concept copies_to = std::same_as<From, To> || (converts_to<From, To> && element<From> == element<To>);
 
 template <class R, class T>
 concept contiguous_of = std::ranges::contiguous_range<R> && std::same_as<std::ranges::range_value_t<R>, T>;
@@ -72,14 +72,49 @@ private:
 void read_node(statement& s, node_id from, void* to, std::size_t bytes);
 void write_node(statement& s, const void* from, node_id to, std::size_t bytes);
 
+/// Whether a tree only says where elements lie.
+template <class Tree> inline constexpr bool is_memory = !aggregate_element<typename Tree::value_type>;
+template <class T, bool Writable> inline constexpr bool is_memory<terminal<data_leaf<T, Writable>>> = true;
+template <class T, bool ByColumns> inline constexpr bool is_memory<terminal<matrix_leaf<T, ByColumns>>> = true;
+template <class Source, std::size_t Rank, bool Writable>
+inline constexpr bool is_memory<terminal<reshape_leaf<Source, Rank, Writable>>> = is_memory<Source>;
+template <class Source, std::size_t Rank, class Rule, bool Writable>
+inline constexpr bool is_memory<terminal<axes_leaf<Source, Rank, Rule, Writable>>> = is_memory<Source>;
+
+/// Adds whole elements, for the host to move. Aggregates give no node unless they lie side by side.
+template <class Tree> node_id lower_whole(const Tree& e, statement& s) {
+    if constexpr (!aggregate_element<typename Tree::value_type>) {
+        return lower(e, s);
+    } else if constexpr (is_memory<Tree>) {
+        s.member = whole_element;
+        const node_id whole = lower(e, s);
+        return s.bytes_of(whole).data != nullptr ? whole : no_node;
+    } else {
+        return no_node;
+    }
+}
+
 template <class Tree> void read_tree(const Tree& from, typename Tree::value_type* to) {
+    using value = typename Tree::value_type;
     statement s;
-    read_node(s, lower(from, s), to, sizeof *to);
+    if (const node_id whole = lower_whole(from, s); whole != no_node)
+        read_node(s, whole, to, sizeof *to);
+    else if constexpr (aggregate_element<value>)
+        if (const storage made = materialize<value>(from); made.ctx) download(made, 0, to, made.bytes());
 }
 
 template <class Tree> void write_tree(const typename Tree::value_type* from, const Tree& to) {
+    using value = typename Tree::value_type;
     statement s;
-    write_node(s, from, lower(to, s), sizeof *from);
+    if (const node_id whole = lower_whole(to, s); whole != no_node) {
+        write_node(s, from, whole, sizeof *from);
+    } else if constexpr (aggregate_element<value>) {
+        const extent known = extent_of(to);
+        if (known.size.count() == 0) return;
+        storage staged(*known.ctx, sizeof *from, known.size.count());
+        upload(staged, 0, from, staged.bytes());
+        assign(to, tree_over<value>(std::move(staged)));
+    }
 }
 
 template <class Range, class Tree> void copy_up(Range& from, const Tree& to) {
@@ -113,7 +148,7 @@ template <class To, class Tree, class Out> Out copy_down(const Tree& from, Out o
 /// Elements that are only stored go in the order of their memory, so both sides have one layout.
 template <class From, class To> void copy_through_host(const From& from, const To& to) {
     const auto in_order = [](const auto& e) {
-        if constexpr (element<typename From::value_type>)
+        if constexpr (computable<typename From::value_type>)
             return flat_view<std::remove_cvref_t<decltype(e)>::writable>(e);
         else
             return host_order(e);
@@ -125,7 +160,7 @@ template <class From, class To> void copy_through_host(const From& from, const T
 
 /// `to = from`, where both are of one context.
 template <class From, class To> void copy_within(const From& from, const To& to) {
-    if constexpr (element<typename From::value_type>)
+    if constexpr (computable<typename From::value_type>)
         assign(to, from);
     else
         copy_through_host(from, to);
@@ -154,7 +189,7 @@ auto range_from(const device_iterator<T, Const, OfMatrix>& first, std::ptrdiff_t
 /// A part of a padded matrix takes a kernel to move, which needs elements that are numbers.
 template <class I> inline constexpr bool is_device_iterator = false;
 template <class T, bool Const, bool OfMatrix>
-inline constexpr bool is_device_iterator<device_iterator<T, Const, OfMatrix>> = !OfMatrix || element<T>;
+inline constexpr bool is_device_iterator<device_iterator<T, Const, OfMatrix>> = !OfMatrix || computable<T>;
 
 /// The element type of an output iterator, or `Otherwise` for one such as `std::back_inserter` that tells none.
 template <class Out, class Otherwise> struct written_by {

@@ -55,7 +55,8 @@ pending_copy copy_async(From&& from, To&& to, const std::vector<cl::CommandQueue
             check_copy_sizes(host_size(from), shape_of(target).count());
             auto* host = const_cast<value_t<To>*>(std::ranges::data(from)); // it is only read
             statement s;
-            if (const byte_range direct = s.bytes_of(lower(target, s)); direct.data != nullptr && !direct.by_lines)
+            if (const byte_range direct = s.bytes_of(lower_whole(target, s));
+                direct.data != nullptr && !direct.by_lines)
                 return {direction::up, direct, host, host_size(from) * sizeof(value_t<To>), queues};
         }
     } else if constexpr (host_range<To>) {
@@ -64,7 +65,7 @@ pending_copy copy_async(From&& from, To&& to, const std::vector<cl::CommandQueue
             check_copy_sizes(shape_of(source).count(), host_size(to));
             const std::size_t bytes = host_size(to) * sizeof(value_t<From>);
             statement s;
-            const byte_range direct = s.bytes_of(lower(source, s));
+            const byte_range direct = s.bytes_of(lower_whole(source, s));
             if (direct.data != nullptr && !direct.by_lines && !std::same_as<value_t<From>, bool>)
                 return {direction::down, direct, std::ranges::data(to), bytes, queues};
             if constexpr (expression<From>) {

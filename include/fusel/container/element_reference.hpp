@@ -30,7 +30,7 @@ template <class T> struct element_leaf {
 
     node_id lower(statement& s) const {
         check_index(index, source->current().size());
-        return s.single(source->current(), type_of<T>, static_cast<std::int64_t>(index));
+        return chosen_scalar<T>(s, s.single(source->current(), type_of<T>, static_cast<std::int64_t>(index)));
     }
 };
 
@@ -90,16 +90,16 @@ public:
     }
 
     friend std::ostream& operator<<(std::ostream& out, const element_reference& x)
-        requires element<T>
+        requires element<T> || (detail::has_lanes<T> && !detail::opencl_vector<T>)
     {
-        return out << static_cast<T>(x);
+        return out << x.operator T();
     }
 
     /// In an expression it is a host scalar, read as it enters.
     friend auto leaf_of(const element_reference& x)
-        requires element<T>
+        requires computable<T>
     {
-        return detail::host_leaf<T>{{static_cast<T>(x)}};
+        return detail::leaf_of(x.operator T());
     }
 
     friend detail::element_leaf<T> target_leaf_of(const element_reference& x) { return x.leaf_; }

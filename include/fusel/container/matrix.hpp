@@ -207,8 +207,8 @@ private:
     template <class Source> void assign(const Source& source) {
         detail::statement s;
         s.join(data_.data().ctx.get());
-        if constexpr (element<T>) {
-            take_lines(s, data_, lower(source, s, detail::type_of<T>), by_columns);
+        if constexpr (computable<T>) {
+            take_lines(s, data_, detail::layout_of<T>, detail::lower_scalars<T>(source, s).data(), by_columns);
         } else {
             const detail::shape size = s.shape_of(lower(source, s));
             if (s.ctx == nullptr) return;

@@ -27,7 +27,9 @@ template <class T, bool ByColumns> struct matrix_leaf {
 
     storage_handle source;
 
-    node_id lower(statement& s) const { return s.lines(source->current(), stored_type<T>, ByColumns); }
+    node_id lower(statement& s) const {
+        return chosen_scalar<T>(s, s.lines(source->current(), stored_type<T>, ByColumns));
+    }
 };
 
 /// A matrix's elements in the order of its memory, without the padding.

@@ -19,18 +19,26 @@ storage successor_of(const storage& old, context_state& ctx, std::size_t element
 
 /// Runs `targets[k] = values[k]`, for vectors that take the size of the values, and their context if they have none.
 /// The old data stays in place until the statement, which may read it or fail, has run.
-void take_elements(statement& s, variable* const* targets, const node_id* values, std::size_t count);
+void take_elements(statement& s, variable* const* targets, std::size_t count, const element_layout& layout,
+                   const node_id* values);
 
 /// The same for a matrix.
-void take_lines(statement& s, variable& target, node_id value, bool by_columns);
+void take_lines(statement& s, variable& target, const element_layout& layout, const node_id* values, bool by_columns);
 
 template <class T, std::size_t N, class Source>
 void assign_variables(const std::array<variable*, N>& targets, const Source& source) {
+    if constexpr (has_lanes<T> && is_lane_wise<Source>) {
+        if (targets[0]->data().ctx && extent_of(source).size == shape::line(targets[0]->data().size())) {
+            assign(make_terminal(data_leaf<T>{targets[0]->share()}), source);
+            return;
+        }
+    }
     statement s;
     for (const variable* target : targets) s.join(target->data().ctx.get());
-    std::array<node_id, N> values{};
-    for (s.component = 0; s.component < N; ++s.component) values[s.component] = lower(source, s, type_of<T>);
-    take_elements(s, targets.data(), values.data(), N);
+    std::array<node_id, N * scalar_count<T>> values{};
+    for (s.component = 0; s.component < N; ++s.component)
+        std::copy_n(lower_scalars<T>(source, s).data(), scalar_count<T>, &values[s.component * scalar_count<T>]);
+    take_elements(s, targets.data(), N, layout_of<T>, values.data());
 }
 
 /// The default context, for data that has none.

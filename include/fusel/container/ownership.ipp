@@ -23,11 +23,10 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API storage successor_of(const storage& old, con
     return make_grid(ctx, element, size.extents[by_columns ? 1 : 0], size.extents[by_columns ? 0 : 1], old.flags);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_elements(statement& s, variable* const* targets, const node_id* values,
-                                                       std::size_t count) {
-    const type of = s.nodes[values[0]].of;
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_elements(statement& s, variable* const* targets, std::size_t count,
+                                                       const element_layout& layout, const node_id* values) {
     shape size;
-    for (std::size_t k = 0; k < count; ++k) agree(size, s.shape_of(values[k]));
+    for (std::size_t k = 0; k < count * layout.scalars.size(); ++k) agree(size, s.shape_of(values[k]));
     const bool adapts = size.rank == 0 || (size.stretch != 0 && targets[0]->data().size() > 0);
     for (std::size_t k = 0; adapts && k < count; ++k) agree(size, shape::line(targets[k]->data().size()));
     if (s.ctx == nullptr) return;
@@ -36,23 +35,24 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_elements(statement& s, variable* c
         const storage* data = &targets[k]->data();
         if (!data->ctx || data->size() != size.count()) {
             fresh.resize(count);
-            data = &(fresh[k] = successor_of(*data, *s.ctx, size_of(of), size.count()));
+            data = &(fresh[k] = successor_of(*data, *s.ctx, layout.bytes, size.count()));
         }
-        s.store(s.elements(*data, of), values[k]);
+        s.store(s.elements(*data, layout.scalars[0].of, layout.bytes), layout, values + k * layout.scalars.size());
     }
     s.run();
     for (std::size_t k = 0; k < fresh.size(); ++k)
         if (fresh[k].ctx) targets[k]->reset(std::move(fresh[k]));
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_lines(statement& s, variable& target, node_id value, bool by_columns) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_lines(statement& s, variable& target, const element_layout& layout,
+                                                    const node_id* values, bool by_columns) {
     if (s.ctx == nullptr) return;
     const storage& old = target.data();
-    shape size = s.shape_of(value);
+    shape size = s.shape_of(values[0]);
     const bool fits =
         old.ctx && (size.stretch == 0 || old.size() > 0) && try_to_agree(size, matrix_shape(old.grid, by_columns));
-    storage fresh = fits ? storage() : successor_of(old, *s.ctx, size_of(s.nodes[value].of), size, by_columns);
-    s.store(s.lines(fits ? old : fresh, s.nodes[value].of, by_columns), value);
+    storage fresh = fits ? storage() : successor_of(old, *s.ctx, layout.bytes, size, by_columns);
+    s.store(s.lines(fits ? old : fresh, layout.scalars[0].of, by_columns), layout, values);
     s.run();
     if (!fits) target.reset(std::move(fresh));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/container/copy.hpp>
+#include <fusel/expr/fixed_array.hpp>
 
 #include <ostream>
 #include <vector>
@@ -24,7 +25,10 @@ std::ostream& operator<<(std::ostream& out, const E& e) {
                 continue;
             }
             out.width(width);
-            if constexpr (std::same_as<value_t<E>, bool>)
+            if constexpr (detail::opencl_vector<value_t<E>>)
+                out << typename detail::aggregate_traits<value_t<E>>::template with<detail::lane_of<value_t<E>>>(
+                    values[next++]);
+            else if constexpr (std::same_as<value_t<E>, bool> || aggregate_element<value_t<E>>)
                 out << values[next++];
             else
                 out << +values[next++]; // a char is a number here

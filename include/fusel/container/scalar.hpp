@@ -24,14 +24,14 @@ template <class T> struct scalar_leaf {
 
     node_id lower(statement& s) const {
         context_of_scalar(source->current());
-        return s.single(source->current(), type_of<T>);
+        return chosen_scalar<T>(s, s.single(source->current(), type_of<T>));
     }
 };
 
 } // namespace detail
 
 /// One value in device memory. Assigning it and using it in expressions do not wait; only `get()` does.
-template <element T> class scalar : public expression_base {
+template <computable T> class scalar : public expression_base {
     using as_target = detail::terminal<detail::scalar_leaf<T>>;
 
 public:

@@ -18,7 +18,7 @@ namespace fusel {
 /// line, as of a matrix. It has value semantics.
 ///
 /// Constructors throw `out_of_memory`, or `out_of_range` for a split axis that it does not have.
-template <element T, std::size_t Rank>
+template <computable T, std::size_t Rank>
     requires(Rank > 0 && Rank <= detail::max_rank)
 class tensor : public detail::line_container<T> {
     using base = detail::line_container<T>;
@@ -157,7 +157,7 @@ private:
     template <class Source> void assign(const Source& source) {
         detail::statement s;
         s.join(data_.data().ctx.get());
-        take_tensor(s, data_, lower(source, s, detail::type_of<T>), Rank);
+        take_tensor(s, data_, detail::layout_of<T>, detail::lower_scalars<T>(source, s).data(), Rank);
     }
 };
 
@@ -165,7 +165,7 @@ template <array_expression E> tensor(const E&) -> tensor<value_t<E>, rank_of<E>>
 template <array_expression E> tensor(const E&, split_axis) -> tensor<value_t<E>, rank_of<E>>;
 
 /// The plainest container of a rank: a `vector`, a `matrix` or a `tensor`.
-template <element T, std::size_t Rank>
+template <computable T, std::size_t Rank>
 using array_of = std::conditional_t<Rank == 1, vector<T>, std::conditional_t<Rank == 2, matrix<T>, tensor<T, Rank>>>;
 
 } // namespace fusel

@@ -44,15 +44,15 @@ inline node_id tensor_node(statement& s, const storage& data, type of, std::size
 }
 
 /// As `take_lines`, for a tensor, which keeps its split axis.
-inline void take_tensor(statement& s, variable& target, node_id value, std::size_t rank) {
+inline void take_tensor(statement& s, variable& target, const element_layout& layout, const node_id* values,
+                        std::size_t rank) {
     if (s.ctx == nullptr) return;
     const storage& old = target.data();
-    const type of = s.nodes[value].of;
-    shape size = s.shape_of(value);
+    shape size = s.shape_of(values[0]);
     const bool fits = old.ctx && (size.stretch == 0 || old.size() > 0) && try_to_agree(size, old.extents);
     storage fresh =
-        fits ? storage() : make_tensor(*s.ctx, size_of(of), {rank, size.extents}, old.split_axis, old.flags);
-    s.store(tensor_node(s, fits ? old : fresh, of, rank), value);
+        fits ? storage() : make_tensor(*s.ctx, layout.bytes, {rank, size.extents}, old.split_axis, old.flags);
+    s.store(tensor_node(s, fits ? old : fresh, layout.scalars[0].of, rank), layout, values);
     s.run();
     if (!fits) target.reset(std::move(fresh));
 }
@@ -64,7 +64,9 @@ template <class T, std::size_t Rank> struct tensor_leaf {
 
     storage_handle source;
 
-    node_id lower(statement& s) const { return tensor_node(s, source->current(), type_of<T>, Rank); }
+    node_id lower(statement& s) const {
+        return chosen_scalar<T>(s, tensor_node(s, source->current(), type_of<T>, Rank));
+    }
 };
 
 } // namespace detail

@@ -226,7 +226,7 @@ template <host_range R> vector(R&&, memory_flags = {}) -> vector<std::ranges::ra
 template <host_range R> vector(const context&, R&&, memory_flags = {}) -> vector<std::ranges::range_value_t<R>>;
 
 /// Hands a function the whole vector: one in OpenCL C gets a `const T*`. On several devices, each gets a copy.
-template <element T> [[nodiscard]] detail::pointer_argument<T> pointer(const vector<T>& x) {
+template <computable T> [[nodiscard]] detail::pointer_argument<T> pointer(const vector<T>& x) {
     return {leaf_of(x).source};
 }
 

@@ -5,7 +5,12 @@
 namespace fusel::detail {
 
 /// A value of one axis in new storage, which is cut by the weights; without a context, none.
-storage materialize(statement& s, node_id value);
+storage materialize(statement& s, const element_layout& layout, const node_id* values);
+
+inline storage materialize(statement& s, node_id value) {
+    const scalar_place number{s.nodes[value].of, 0};
+    return materialize(s, {size_of(number.of), {&number, 1}}, &value);
+}
 
 /// Adds a reduction of all elements.
 node_id reduce_all(statement& s, node_id source, type result, const reduction_details& details, node_id start);

@@ -68,7 +68,7 @@ FUSEL_DETAIL_API node_id statement::pointer(const storage& data, type of) {
 }
 
 FUSEL_DETAIL_API byte_range statement::bytes_of(node_id id) const {
-    const std::optional<contiguous_bytes> range = contiguous(*this, id);
+    const std::optional<contiguous_bytes> range = id == no_node ? std::nullopt : contiguous(*this, id);
     return range ? byte_range{arrays[range->array], range->first, range->by_lines} : byte_range{};
 }
 
@@ -94,6 +94,7 @@ FUSEL_DETAIL_APART inline plan_cache::handle plan_afresh(const statement& s, sta
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
+    if (lacks_members_) fail<unsupported>({"this operation takes numbers; give it each component or member"});
     bool has_work = size.count() > 0;
     for (const array_output& output : outputs)
         has_work = has_work || shape_of(output.target == no_node ? output.value : output.target).rank == 0;
@@ -110,11 +111,18 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
     plan_runner(*this, steps->content).run();
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage materialize(statement& s, node_id value) {
-    const std::size_t n = s.sized(value).count();
+FUSEL_DETAIL_API void statement::store(node_id target, const element_layout& layout, const node_id* values) {
+    for (const scalar_place& place : layout.scalars)
+        store(size_of(place.of) == layout.bytes && place.of == nodes[target].of ? target : scalar_within(target, place),
+              *values++);
+}
+
+FUSEL_DETAIL_APART FUSEL_DETAIL_API storage materialize(statement& s, const element_layout& layout,
+                                                        const node_id* values) {
+    const std::size_t n = s.sized(values[0]).count();
     if (s.ctx == nullptr) return {};
-    storage result = make_line(*s.ctx, size_of(s.nodes[value].of), n);
-    s.store(s.elements(result, s.nodes[value].of), value);
+    storage result = make_line(*s.ctx, layout.bytes, n);
+    s.store(s.elements(result, layout.scalars[0].of, layout.bytes), layout, values);
     s.run();
     return result;
 }

@@ -10,6 +10,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace fusel::detail {
 
@@ -20,11 +21,22 @@ struct byte_range {
     bool by_lines = false; ///< they are all of a padded matrix, and neighbours only within a line
 };
 
+/// For `statement::member`: none was chosen, and the first stands in; the elements as bytes, which no kernel can
+/// read; and all scalars of vectors as one longer vector.
+inline constexpr std::size_t no_member = ~std::size_t{0}, whole_element = no_member - 1, every_member = no_member - 2;
+
+/// An element's bytes, and its scalars.
+struct element_layout {
+    std::size_t bytes;
+    std::span<const scalar_place> scalars;
+};
+
 /// An array graph, and the data of one run. That must outlive it.
 class statement : public array_graph {
 public:
     context_state* ctx = nullptr;
-    std::size_t component = 0; ///< of the multivectors, for the nodes that are added next
+    std::size_t component = 0;      ///< of the multivectors, for the nodes that are added next
+    std::size_t member = no_member; ///< the scalar of the aggregate elements, likewise
     planning_rules rules;
     std::array<library_function, 2> libraries{}; ///< by `library`
     small_vector<const storage*, 128> arrays;
@@ -54,8 +66,20 @@ public:
 
     void store(node_id target, node_id value) { add_output({output_op::store, target, value}); }
 
+    /// The same for a node of whole elements, of data or a view of it, with a value for each of their scalars.
+    void store(node_id target, const element_layout& layout, const node_id* values);
+
+    /// The `member` to add. A statement that never chose one cannot run.
+    std::size_t chosen_member() {
+        lacks_members_ = lacks_members_ || member == no_member;
+        return member == no_member ? 0 : member;
+    }
+
     /// Runs the outputs so that every load sees the data as it was before. It waits only for results.
     void run();
+
+private:
+    bool lacks_members_ = false;
 };
 
 } // namespace fusel::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/expr/host_scalar.hpp>
+#include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/tree.hpp>
 #include <fusel/runtime/context.hpp>
 #include <fusel/runtime/transfer.hpp>
@@ -21,25 +22,47 @@ concept assignable_to = operand<Source> && converts_to<value_t<Source>, typename
 
 template <class Tree> inline constexpr std::size_t component_count = std::max<std::size_t>(Tree::traits.components, 1);
 
+/// Whether a tree does the same to every lane of whole vectors, which may then be taken as longer vectors of numbers.
+template <class Tree>
+inline constexpr bool is_lane_wise = element<typename Tree::value_type> && Tree::traits.rank == 0 && Tree::traits.weak;
+template <has_lanes T, bool Writable> inline constexpr bool is_lane_wise<terminal<data_leaf<T, Writable>>> = true;
+template <const builtin& Row, template <class...> class List, class... Child, long Arity>
+inline constexpr bool is_lane_wise<tree<boost::proto::basic_expr<operation<Row>, List<Child...>, Arity>>> =
+    (is_lane_wise<Child> && ...);
+
 template <class Target, class Source>
 void add_store(statement& s, const Target& target, const Source& source, output_op kind = output_op::store) {
     for (s.component = 0; s.component < component_count<Target>; ++s.component) {
-        const node_id place = lower(target, s);
-        s.add_output({kind, place, lower(source, s, type_of<typename Target::value_type>)});
+        const auto add_one = [&](std::size_t) {
+            const node_id place = lower(target, s);
+            s.add_output({kind, place, lower(source, s, s.nodes[place].of)});
+        };
+        if constexpr (aggregate_element<typename Target::value_type>)
+            for_each_scalar<typename Target::value_type>(s, add_one);
+        else
+            add_one(0);
     }
 }
 
 /// `target = source`, for a target that keeps its shape.
 template <class Target, class Source> void assign(const Target& target, const Source& source) {
     statement s;
-    add_store(s, target, source);
+    if constexpr (has_lanes<typename Target::value_type> && is_lane_wise<Target> && is_lane_wise<Source>) {
+        shape size = shape_of(target);
+        agree(size, extent_of(source).size);
+        s.member = every_member;
+        const node_id place = lower(target, s);
+        s.store(place, lower(source, s, s.nodes[place].of));
+    } else {
+        add_store(s, target, source);
+    }
     s.run();
 }
 
 /// The elements of an expression of one axis, in new storage.
 template <class T, class Source> storage materialize(const Source& source) {
     statement s;
-    return materialize(s, lower(source, s, type_of<T>));
+    return materialize(s, layout_of<T>, lower_scalars<T>(source, s).data());
 }
 
 /// Runs a statement whose outputs are for the host, on the default context if it has none.
@@ -58,14 +81,16 @@ using host_value = std::conditional_t<Tree::traits.components == 0, typename Tre
                                       std::array<typename Tree::value_type, Tree::traits.components>>;
 
 template <class Tree> void add_host_value(statement& s, const Tree& source) {
-    for (s.component = 0; s.component < component_count<Tree>; ++s.component) s.store(no_node, lower(source, s));
+    for (s.component = 0; s.component < component_count<Tree>; ++s.component)
+        for (const node_id value : lower_scalars<typename Tree::value_type>(source, s)) s.store(no_node, value);
 }
 
 template <class Tree> host_value<Tree> take_host_value(const std::uint64_t*& slot) {
     host_value<Tree> value{};
-    constexpr std::size_t bytes = sizeof(typename Tree::value_type);
-    for (std::size_t k = 0; k < component_count<Tree>; ++k, slot += 2)
-        std::memcpy(reinterpret_cast<char*>(&value) + k * bytes, slot, bytes);
+    for (std::size_t k = 0; k < component_count<Tree>; ++k)
+        for (const scalar_place& place : scalars_of<typename Tree::value_type>)
+            std::memcpy(reinterpret_cast<char*>(&value) + k * sizeof(typename Tree::value_type) + place.offset,
+                        std::exchange(slot, slot + 2), size_of(place.of));
     return value;
 }
 
@@ -94,12 +119,23 @@ template <class Tree> struct tree_operations {
 
     static typename Tree::value_type element(const Tree& e, std::size_t i) {
         statement s;
-        const node_id whole = lower(e, s);
-        check_index(i, s.sized(whole).count());
-        s.store(no_node, s.view(whole, {shape::line(1), {{{0, {static_cast<std::int64_t>(i), 1}}}}}));
-        run_for_host(s);
-        const std::uint64_t* slot = s.results.begin();
-        return take_host_value<Tree>(slot);
+        auto scalars = lower_scalars<typename Tree::value_type>(e, s);
+        check_index(i, s.sized(scalars[0]).count());
+        axis_plan one{shape::line(1)};
+        one.routes[0] = {0, {static_cast<std::int64_t>(i), 1}};
+        for (node_id& scalar : scalars) scalar = s.view(scalar, one);
+        if constexpr (aggregate_element<typename Tree::value_type>) {
+            const context used = s.ctx != nullptr ? context(share(*s.ctx)) : context();
+            s.join(&state_of(used));
+            typename Tree::value_type value{};
+            download(materialize(s, layout_of<typename Tree::value_type>, scalars.data()), 0, &value, sizeof value);
+            return value;
+        } else {
+            s.store(no_node, scalars[0]);
+            run_for_host(s);
+            const std::uint64_t* slot = s.results.begin();
+            return take_host_value<Tree>(slot);
+        }
     }
 };
 

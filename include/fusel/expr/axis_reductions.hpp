@@ -24,8 +24,8 @@ template <class Reduction, std::size_t Rank> struct axis_reduction_leaf {
 
     node_id lower(statement& s) const {
         const node_id elements = whole.lower_elements(s);
-        return reduce_along(s, elements, type_of<value_type>, whole.details, whole.lower_start(s), reduced,
-                            Rank == Reduction::source_rank);
+        return reduce_along(s, elements, computed_type(type_of<value_type>), whole.details, whole.lower_start(s),
+                            reduced, Rank == Reduction::source_rank);
     }
 };
 
@@ -55,18 +55,18 @@ auto along(const terminal<Reduction>& whole, const K& chosen, Keep... /*keep*/) 
         return detail::along(lazy::name(std::forward<E>(e)), k, keep...);                                              \
     }
 
-FUSEL_DETAIL_ALONG(mean, array_expression)
-FUSEL_DETAIL_ALONG(min, detail::real_expression)
-FUSEL_DETAIL_ALONG(max, detail::real_expression)
+FUSEL_DETAIL_ALONG(mean, detail::lane_expression)
+FUSEL_DETAIL_ALONG(min, detail::ordered_lanes)
+FUSEL_DETAIL_ALONG(max, detail::ordered_lanes)
 FUSEL_DETAIL_ALONG(argmin, detail::real_expression)
 FUSEL_DETAIL_ALONG(argmax, detail::real_expression)
 FUSEL_DETAIL_ALONG(any_of, detail::real_expression)
 FUSEL_DETAIL_ALONG(all_of, detail::real_expression)
 FUSEL_DETAIL_ALONG(count, detail::real_expression)
-FUSEL_DETAIL_ALONG(norm_1, array_expression)
-FUSEL_DETAIL_ALONG(norm_2, array_expression)
-FUSEL_DETAIL_ALONG(norm_inf, array_expression)
-FUSEL_DETAIL_ALONG(index_norm_inf, array_expression)
+FUSEL_DETAIL_ALONG(norm_1, detail::lane_expression)
+FUSEL_DETAIL_ALONG(norm_2, detail::lane_expression)
+FUSEL_DETAIL_ALONG(norm_inf, detail::lane_expression)
+FUSEL_DETAIL_ALONG(index_norm_inf, detail::number_expression)
 
 #undef FUSEL_DETAIL_ALONG
 
@@ -92,7 +92,7 @@ template <class X, class Y, class K, std::same_as<keepdims_t>... Keep>
 }
 
 /// `reduce` along some axes.
-template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op, class K,
+template <detail::number_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op, class K,
           std::same_as<keepdims_t>... Keep>
     requires detail::axes_of<K, E, Keep...>
 [[nodiscard]] auto reduce(E&& e, Start start, const Op& combine, K k, Keep... keep) {

@@ -15,11 +15,12 @@ template <class T> struct pointer_argument {
     storage_handle source;
 };
 
-/// Adds an argument after the `last`. Only a traced function's pointer takes more than one link.
+/// Adds an argument after the `last`. An aggregate, and a traced function's pointer, take several links.
 template <class Parameter, class Argument> node_id add_argument(const Argument& a, statement& s, node_id last) {
-    if constexpr (is_tree<Argument>)
-        return s.argument(lower(a, s, type_of<Parameter>), last);
-    else if constexpr (std::is_pointer_v<Parameter>)
+    if constexpr (is_tree<Argument>) {
+        for (const node_id value : lower_scalars<Parameter>(a, s)) last = s.argument(value, last);
+        return last;
+    } else if constexpr (std::is_pointer_v<Parameter>)
         return s.argument(
             s.pointer(a.source->current(), type_of<std::remove_const_t<std::remove_pointer_t<Parameter>>>), last);
     else
@@ -44,7 +45,8 @@ template <class R, class... Parameter, class... Argument> struct call_leaf<R(Par
     node_id lower(statement& s) const {
         node_id last = no_node;
         std::apply([&](const Argument&... a) { ((last = add_argument<Parameter>(a, s, last)), ...); }, arguments);
-        return s.call(callee, result, type_of<R>, last);
+        const std::size_t k = aggregate_element<R> ? s.chosen_member() : 0;
+        return s.call(callee, result + k, scalars_of<R>[k].of, last);
     }
 };
 

@@ -18,21 +18,20 @@ enum class control_kind : std::uint8_t { for_loop, while_loop, branch };
 class control_flow {
 public:
     /// Adds the values of a state to the arguments.
-    template <class State> void pass(const State& state) {
-        for_each_value(state, state,
-                       [&](const auto& x, const auto&) { arguments_.push_back(lower(as_tree(x), around_.body)); });
+    template <class State> void pass(State state) {
+        for_each_state_symbol(state, [&](const auto& x) { arguments_.push_back(lower(as_tree(x), around_.body)); });
     }
 
     /// Traces a region that takes the `Input`s, and whose results become a `Result`.
     template <class Result, class... Input, class Body> void add_region(const Body& body) {
         trace region(true);
         std::tuple<Input...> inputs;
-        for_each_value(inputs, inputs, [&]<class T>(symbolic<T>& x, const auto&) {
+        for_each_state_symbol(inputs, [&]<class T>(symbolic<T>& x) {
             x = symbolic<T>(symbol_leaf<T>{region.add_input(type_of<T>), region.serial});
         });
-        const auto results = converted_state<Result>(std::apply(body, inputs));
-        for_each_value(results, results,
-                       [&](const auto& x, const auto&) { region.add_result(lower(as_tree(x), region.body)); });
+        auto results = converted_state<Result>(std::apply(body, inputs));
+        for_each_state_symbol(results,
+                              [&](const auto& x) { region.add_results(std::array{lower(as_tree(x), region.body)}); });
         regions_.push_back(region.finish());
         arguments_.append(region.captured.data(), region.captured.size());
     }
@@ -42,7 +41,7 @@ public:
         const function* flow = define(kind, last);
         Result results{};
         std::size_t k = 0;
-        for_each_value(results, results, [&]<class T>(symbolic<T>& x, const auto&) {
+        for_each_state_symbol(results, [&]<class T>(symbolic<T>& x) {
             x = symbolic<T>(symbol_leaf<T>{around_.body.call(flow, k++, type_of<T>, last), around_.serial});
         });
         return results;
@@ -60,7 +59,7 @@ template <class T>
 concept integer_value = single_value<T> && scalar_operand<T> && std::integral<value_t<T>>;
 
 template <class T>
-concept condition_value = single_value<T> && scalar_operand<T> && !complex_element<value_t<T>>;
+concept condition_value = single_value<T> && scalar_operand<T> && element<value_t<T>> && !complex_element<value_t<T>>;
 
 /// The state of a loop, which is symbolic if anything `Given` is or the body makes it so. It widens to take what the
 /// body returns. `Index` is the type of the body's first argument, if it has two.
@@ -148,7 +147,7 @@ template <detail::condition_value Condition, std::invocable Then, std::invocable
 }
 
 /// `where` on host numbers, so that a traced function's code runs on them too.
-template <std::integral Condition, element A, element B> [[nodiscard]] auto where(Condition condition, A a, B b) {
+template <std::integral Condition, computable A, computable B> [[nodiscard]] auto where(Condition condition, A a, B b) {
     return fusel::branch(condition, [&] { return a; }, [&] { return b; });
 }
 

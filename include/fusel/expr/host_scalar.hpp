@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 namespace fusel {
 namespace detail {
@@ -13,6 +14,8 @@ namespace detail {
 template <element T> constexpr host_number number_of(T value) {
     if constexpr (complex_element<T>)
         return {type_of<T>, 0, value.real(), value.imag()};
+    else if constexpr (small_floating<T>)
+        return number_of(static_cast<float>(value));
     else if constexpr (std::same_as<T, float>)
         return {type_of<T>, std::bit_cast<std::uint32_t>(value), value};
     else if constexpr (std::floating_point<T>)
@@ -41,6 +44,33 @@ template <element T, std::size_t Components = 0> struct host_leaf {
         return s.scalar(to, number_of(values[k]), serial + k);
     }
 };
+
+template <aggregate_element T> struct host_aggregate_leaf {
+    using value_type = T;
+    static constexpr properties traits{.weak = true};
+
+    std::array<std::byte, sizeof(T)> bytes; ///< which need not be aligned as a `T`
+    std::uint64_t serial = take_serials(scalar_count<T>);
+
+    node_id lower_as(statement& s, type to) const {
+        const std::size_t k = s.chosen_member();
+        const scalar_place& place = scalars_of<T>[k];
+        return s.scalar(to == type::own ? place.of : to, number_at(place.of, &bytes[place.offset]), serial + k);
+    }
+};
+
+template <aggregate_element T> host_aggregate_leaf<T> leaf_of(const T& value) {
+    host_aggregate_leaf<T> leaf{};
+    std::memcpy(leaf.bytes.data(), &value, sizeof value);
+    return leaf;
+}
+
+/// What stands for an aggregate in a traced function. It names that as `fusel_described`.
+template <class T>
+concept symbols = aggregate_element<typename T::fusel_described>;
+
+template <class T> struct symbols_leaf;
+template <symbols T> symbols_leaf<typename T::fusel_described> leaf_of(const T& x);
 
 template <auto Value> struct constant_leaf : expression_base {
     using value_type = decltype(Value);
@@ -88,12 +118,12 @@ template <class T> decltype(auto) borrow_tree(const T& x) {
 /// The element type of an expression or a host scalar.
 template <class E> using value_t = typename detail::tree_of<E>::value_type;
 
-/// The same, without an imaginary part.
-template <class E> using real_t = detail::real_of<value_t<E>>;
+/// That of a lane, without an imaginary part.
+template <class E> using real_t = detail::real_of<detail::lane_of<value_t<E>>>;
 
 /// An expression or a host scalar.
 template <class E>
-concept operand = element<value_t<E>>;
+concept operand = computable<value_t<E>>;
 
 /// A container of numbers, a view, or a formula of them.
 template <class E>
@@ -116,9 +146,19 @@ concept matrix_expression = array_expression<E> && (rank_of<E> == 2) && (detail:
 
 namespace detail {
 
-/// An `array_expression` whose elements have an order.
+/// An `array_expression` of numbers, and one of numbers or their fixed vectors or matrices.
 template <class E>
-concept real_expression = array_expression<E> && !complex_element<value_t<E>>;
+concept number_expression = array_expression<E> && element<value_t<E>>;
+
+template <class E>
+concept lane_expression = array_expression<E> && element<lane_of<value_t<E>>>;
+
+/// One whose elements have an order, and one whose lanes have.
+template <class E>
+concept real_expression = number_expression<E> && !complex_element<value_t<E>>;
+
+template <class E>
+concept ordered_lanes = lane_expression<E> && !complex_element<lane_of<value_t<E>>>;
 
 /// One value: a host scalar, a device scalar, a lazy reduction, or a formula of them.
 template <class E>

@@ -13,7 +13,7 @@
 namespace fusel::detail {
 
 template <class T>
-concept single_value = element<T> || expression<T>;
+concept single_value = computable<T> || expression<T> || symbols<T>;
 
 struct any_member {
     template <class T> operator T() const;
@@ -67,6 +67,11 @@ template <class A, class B, class Visit> void for_each_value(A& a, B& b, const V
     }
 }
 
+/// Calls `visit` with each `symbolic` of a state.
+template <class State, class Visit> void for_each_state_symbol(State& state, const Visit& visit) {
+    for_each_value(state, state, [&](auto& x, const auto&) { for_each_symbol(x, visit); });
+}
+
 /// What the values of a state have among them.
 struct state_facts {
     bool symbolic = false, single = false, twice = false; ///< the last two are precisions, of all but host numbers
@@ -97,7 +102,7 @@ template <class First, class Next, state_facts Facts> auto common_state() {
         static_assert(single_value<Next>, "a body must return a state like the one that it takes");
         using first = traced_type<tree_of<First>, std::conditional_t<Facts.single && !Facts.twice, float, void>>;
         using both = typename typing<choose, typed<bool, false>, typed<first, false>, typed_of<tree_of<Next>>>::result;
-        return std::conditional_t<Facts.symbolic, symbolic<both>, both>{};
+        return std::conditional_t<Facts.symbolic, symbolic_t<both>, both>{};
     } else if constexpr (!tuple_like<First>) {
         static_assert(std::same_as<First, Next> && facts_of<First>().symbolic == Facts.symbolic,
                       "a struct that is a state keeps its type, and in a traced function has fusel::symbolic members");
@@ -123,10 +128,10 @@ using state_for = decltype(common_state<std::remove_cvref_t<First>, std::remove_
 template <class State, class Given> State converted_state(const Given& given) {
     State state{};
     for_each_value(state, given, []<class T>(T& to, const auto& from) {
-        if constexpr (element<T>)
+        if constexpr (computable<T>)
             to = convert_element<T>(from);
         else
-            to = T(from);
+            to = to_symbols<value_t<T>>(from);
     });
     return state;
 }

@@ -11,9 +11,17 @@
 namespace fusel {
 namespace detail {
 
+/// A type that OpenCL C has.
+template <class T>
+concept opencl_type =
+    (element<T> && !small_floating<T>) ||
+    (has_lanes<T> && std::is_arithmetic_v<lane_of<T>> && !std::same_as<lane_of<T>, bool> && scalar_count<T> > 1 &&
+     scalar_count<T> <= 16 && (scalar_count<T> == 3 || std::has_single_bit(scalar_count<T>)));
+
 template <class P>
-concept pointer_parameter = std::is_pointer_v<P> && std::is_const_v<std::remove_pointer_t<P>> &&
-                            element<std::remove_const_t<std::remove_pointer_t<P>>>;
+concept pointer_parameter =
+    std::is_pointer_v<P> && std::is_const_v<std::remove_pointer_t<P>> &&
+    opencl_type<std::remove_const_t<std::remove_pointer_t<P>>> && std::has_single_bit(sizeof(std::remove_pointer_t<P>));
 
 template <class P> using pointee = std::remove_const_t<std::remove_pointer_t<P>>;
 
@@ -24,11 +32,12 @@ concept passes_as = (pointer_parameter<P> && std::same_as<std::remove_cvref_t<A>
 struct parameter_type {
     type of;
     bool is_pointer;
+    std::size_t lanes;
 };
 
-const function* define_function(std::string name, type result, std::initializer_list<parameter_type> parameters,
-                                const std::vector<std::string>& names, std::string body,
-                                std::initializer_list<const function*> dependencies);
+const function* define_function(std::string name, parameter_type result,
+                                std::initializer_list<parameter_type> parameters, const std::vector<std::string>& names,
+                                std::string body, std::initializer_list<const function*> dependencies);
 
 /// The names in a parameter list such as `(double x, const float* table)`.
 std::vector<std::string> parameter_names(std::string_view list);
@@ -37,9 +46,10 @@ std::vector<std::string> parameter_names(std::string_view list);
 
 template <class Signature> class opencl_function;
 
-/// A function written in OpenCL C, for use in expressions. A complex number is a `float2` or `double2` in its body.
-template <element R, class... Parameter>
-    requires((element<Parameter> || detail::pointer_parameter<Parameter>) && ...)
+/// A function written in OpenCL C, for use in expressions. A complex number is a `float2` or `double2` in its body,
+/// and a fixed vector one of its vector types.
+template <detail::opencl_type R, class... Parameter>
+    requires((detail::opencl_type<Parameter> || detail::pointer_parameter<Parameter>) && ...)
 class opencl_function<R(Parameter...)> {
 public:
     /// The body may call the `dependencies` by their names. Throws `invalid_argument` if a name is no identifier;
@@ -47,10 +57,10 @@ public:
     template <class... Signature>
     opencl_function(std::string name, const std::vector<std::string>& parameter_names, std::string body,
                     const opencl_function<Signature>&... dependencies)
-        : made_(
-              detail::define_function(std::move(name), detail::type_of<R>,
-                                      {{detail::type_of<detail::pointee<Parameter>>, std::is_pointer_v<Parameter>}...},
-                                      parameter_names, std::move(body), {definition_of(dependencies)...})) {}
+        : made_(detail::define_function(std::move(name), {detail::type_of<R>, false, detail::scalar_count<R>},
+                                        {{detail::type_of<detail::pointee<Parameter>>, std::is_pointer_v<Parameter>,
+                                          detail::scalar_count<detail::pointee<Parameter>>}...},
+                                        parameter_names, std::move(body), {definition_of(dependencies)...})) {}
 
     /// For `FUSEL_FUNCTION`, whose objects are constants and so exist before any constructor runs.
     constexpr explicit opencl_function(const detail::function* (*make)()) : make_(make) {}

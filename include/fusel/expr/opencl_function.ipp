@@ -12,7 +12,7 @@
 namespace fusel::detail {
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API const function*
-define_function(std::string name, type result, std::initializer_list<parameter_type> parameters,
+define_function(std::string name, parameter_type result, std::initializer_list<parameter_type> parameters,
                 const std::vector<std::string>& names, std::string body,
                 std::initializer_list<const function*> dependencies) {
     if (!is_identifier(name)) fail<invalid_argument>({"'", name, "' is no name for a function"});
@@ -20,15 +20,19 @@ define_function(std::string name, type result, std::initializer_list<parameter_t
         fail<invalid_argument>(
             {"function ", name, " has ", parameters.size(), " parameters and ", names.size(), " names for them"});
     function f{.name = std::move(name),
-               .result = result,
+               .result = result.of,
                .parameters = {},
                .body = std::move(body),
-               .dependencies = dependencies};
+               .dependencies = dependencies,
+               .result_lanes = result.lanes};
+    const std::string* next_name = names.data();
     for (const parameter_type& parameter : parameters) {
-        const std::string& its_name = names[f.parameters.size()];
+        const std::string& its_name = *next_name++;
         if (!is_identifier(its_name))
             fail<invalid_argument>({"'", its_name, "' is no name for a parameter of ", f.name});
-        f.parameters.push_back({parameter.of, parameter.is_pointer, its_name});
+        f.parameters.push_back({parameter.of, parameter.is_pointer, its_name, parameter.lanes});
+        if (!parameter.is_pointer)
+            f.parameters.insert(f.parameters.end(), parameter.lanes - 1, {parameter.of, false, "", 0});
     }
     return intern(std::move(f));
 }

@@ -58,6 +58,10 @@ inline constexpr builtin negate{"x", promoted, result_rule::same, "-${a}", "-${a
 inline constexpr builtin complement{"x", promoted, result_rule::same, "~${a}", "", ""};
 } // namespace rows
 
+template <> inline constexpr bool compares_whole<rows::equal> = true;
+template <> inline constexpr bool compares_whole<rows::unequal> = true;
+template <> inline constexpr const builtin* verdict_of<rows::equal> = &rows::logical_and;
+template <> inline constexpr const builtin* verdict_of<rows::unequal> = &rows::logical_or;
 template <> inline constexpr integer_division division_of<rows::over> = integer_division::quotient;
 template <> inline constexpr integer_division division_of<rows::modulo> = integer_division::remainder;
 
@@ -71,19 +75,19 @@ concept misapplies = (expression<A> || expression<B>) && operand<A> && operand<B
 template <class A, class B>
 concept mixes_host_container = (expression<A> && host_container<B>) || (host_container<A> && expression<B>);
 
-template <class T> inline constexpr bool is_symbolic = false;
+template <class T> inline constexpr bool is_symbolic = symbols<T>;
 template <class T> inline constexpr bool is_symbolic<symbolic<T>> = true;
 
 template <const builtin& Row, class Target, class Source>
 concept updates =
     applies<Row, Target&, Source> &&
-    (is_symbolic<std::remove_reference_t<Target>> ||
+    ((!std::is_const_v<std::remove_reference_t<Target>> && is_symbolic<std::remove_reference_t<Target>>) ||
      (writable_expression<Target> &&
       assignable_to<decltype(apply<Row>(std::declval<Target&>(), std::declval<Source>())), tree_of<Target>>));
 
 template <const builtin& Row, class Target, class Source> void update(Target& target, Source&& source) {
     if constexpr (is_symbolic<Target>)
-        target = apply<Row>(target, std::forward<Source>(source));
+        target = to_symbols<value_t<Target>>(apply<Row>(target, std::forward<Source>(source)));
     else
         assign(borrow_tree(target), apply<Row>(target, std::forward<Source>(source)));
 }

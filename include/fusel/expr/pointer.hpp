@@ -36,25 +36,26 @@ concept symbolic_index = scalar_operand<I> && std::integral<value_t<I>>;
 
 /// What a traced function gets for `pointer(e)`. A bad index touches no memory, and raises `out_of_range` from the next
 /// call that waits.
-template <element T, std::size_t Rank> class symbolic_pointer {
+template <computable T, std::size_t Rank, bool Interleaved = false> class symbolic_pointer {
 public:
     using value_type = T;
     using parameter = symbolic_pointer;
     static constexpr detail::properties traits{.symbolic = true};
 
-    explicit symbolic_pointer(detail::trace& t) : address_{t.add_input(detail::type_of<T>), t.serial} {
+    explicit symbolic_pointer(detail::trace& t) : serial_(t.serial) {
+        for (std::size_t k = 0; k < addresses_.size(); ++k) addresses_[k] = t.add_input(detail::scalars_of<T>[k].of);
         for (auto& extent : extents_) extent = detail::traced_parameter<std::int64_t>::add_to(t);
     }
 
     /// Element `j`, counted row by row.
-    template <detail::symbolic_index I> [[nodiscard]] symbolic<T> operator[](const I& j) const {
+    template <detail::symbolic_index I> [[nodiscard]] symbolic_t<T> operator[](const I& j) const {
         return read(checked(j, size()));
     }
 
     /// The element that has an index along each axis.
     template <detail::symbolic_index... I>
         requires(sizeof...(I) == Rank)
-    [[nodiscard]] symbolic<T> operator()(const I&... indices) const {
+    [[nodiscard]] symbolic_t<T> operator()(const I&... indices) const {
         symbolic<std::int64_t> place;
         std::size_t k = 0;
         ((place = place * extents_[k] + checked(indices, extents_[k]), ++k), ...);
@@ -75,7 +76,8 @@ public:
 
     /// As the argument of another traced function.
     detail::node_id add_to(detail::statement& s, detail::node_id last) const {
-        last = s.argument(address_.lower(s), last);
+        for (const detail::node_id address : addresses_)
+            last = s.argument(detail::trace::use(s, serial_, address), last);
         for (const auto& extent : extents_) last = s.argument(leaf_of(extent).lower(s), last);
         return last;
     }
@@ -83,29 +85,34 @@ public:
     friend symbolic_pointer traced_argument(const symbolic_pointer& p) { return p; }
 
 private:
-    detail::symbol_leaf<T> address_;
+    std::array<detail::node_id, detail::scalar_count<T>> addresses_{}; // of one array, if `Interleaved`
+    std::uint64_t serial_;
     std::array<symbolic<std::int64_t>, Rank> extents_;
 
     static symbolic<std::int64_t> checked(const symbolic<std::int64_t>& i, const symbolic<std::int64_t>& extent) {
         return detail::apply<detail::checked_index>(i, extent);
     }
 
-    [[nodiscard]] symbolic<T> read(const symbolic<std::int64_t>& place) const {
-        detail::trace& t = detail::trace::current();
-        const detail::node_id address = address_.lower(t.body), index = leaf_of(place).lower(t.body);
-        return symbolic<T>(
-            detail::symbol_leaf<T>{t.body.apply(detail::interned<detail::element_at>(), detail::type_of<T>, address,
-                                                index, leaf_of(size()).lower(t.body)),
-                                   t.serial});
+    [[nodiscard]] symbolic_t<T> read(const symbolic<std::int64_t>& place) const {
+        using namespace detail;
+        trace& t = trace::current();
+        const node_id count = leaf_of(size()).lower(t.body);
+        return make_symbols<T>(t, [&](type of, std::size_t k) {
+            const symbolic<std::int64_t> index =
+                Interleaved
+                    ? symbolic<std::int64_t>(place * (sizeof(T) / size_of(of)) + scalars_of<T>[k].offset / size_of(of))
+                    : place;
+            return t.body.apply(interned<element_at>(), of, trace::use(t.body, serial_, addresses_[k]),
+                                leaf_of(index).lower(t.body), count);
+        });
     }
 };
 
 namespace detail {
 
-template <class T, std::size_t Rank> struct traced_parameter<symbolic_pointer<T, Rank>> {
-    using input = symbolic_pointer<T, Rank>;
+template <class T, std::size_t Rank, bool Interleaved> struct traced_parameter<symbolic_pointer<T, Rank, Interleaved>> {
+    using input = symbolic_pointer<T, Rank, Interleaved>;
     using value_type = T;
-    static constexpr char code = static_cast<char>(traced_parameter<T>::code + 28 * Rank);
 
     static input add_to(trace& t) { return input(t); }
 };
@@ -113,15 +120,22 @@ template <class T, std::size_t Rank> struct traced_parameter<symbolic_pointer<T,
 /// What `pointer` gives for any array but a vector.
 template <class Source> struct array_pointer {
     using value_type = typename Source::value_type;
-    using parameter = symbolic_pointer<value_type, Source::traits.rank>;
+    static constexpr bool interleaved =
+        aggregate_element<value_type> && std::same_as<Source, terminal<data_leaf<value_type>>>;
+    using parameter = symbolic_pointer<value_type, Source::traits.rank, interleaved>;
     static constexpr properties traits{};
 
     Source source;
 
     node_id add_to(statement& s, node_id last) const {
-        const node_id elements = lower(source, s);
-        const shape size = s.sized(elements);
-        last = s.argument(add_address(s, s.flatten(elements)), last);
+        const auto scalars = lower_scalars<value_type>(source, s);
+        const shape size = s.sized(scalars[0]);
+        for (const node_id elements : scalars) {
+            if constexpr (interleaved)
+                last = s.argument(s.pointer(leaf_in(source).source->current(), s.nodes[elements].of), last);
+            else
+                last = s.argument(add_address(s, s.flatten(elements)), last);
+        }
         for (std::size_t k = 0; k < size.rank; ++k)
             last = s.argument(s.scalar(type::i64, {type::u64, size.extents[k]}, 0), last);
         return last;

@@ -33,6 +33,18 @@ struct position_leaf {
     }
 };
 
+/// The context of an expression, or the default one if it has none.
+template <class E> context context_for(const E& e) {
+    context_state* own = extent_of(borrow_tree(e)).ctx;
+    return own != nullptr ? context(share(*own)) : context();
+}
+
+/// The positions of an expression's elements, with its context.
+template <class E> auto positions_of(const E& e) {
+    const extent known = extent_of(borrow_tree(e));
+    return make_terminal(position_leaf{known.ctx != nullptr ? share(*known.ctx) : nullptr, known.size});
+}
+
 /// A position that takes its shape from the rest of the statement.
 struct elastic_position_leaf {
     using value_type = std::int64_t;

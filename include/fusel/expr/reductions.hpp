@@ -13,23 +13,25 @@ namespace fusel {
 namespace detail {
 
 /// Integers and `bool` are summed in 64 bits.
-template <class T>
+template <class T, class Lane = computed<lane_of<T>>>
 using accumulator_for =
-    std::conditional_t<!std::integral<T> || sizeof(T) == 8, T,
-                       std::conditional_t<std::is_signed_v<T> || std::same_as<T, bool>, std::int64_t, std::uint64_t>>;
+    with_lanes<T, std::conditional_t<!std::integral<Lane> || sizeof(Lane) == 8, Lane,
+                                     std::conditional_t<std::is_signed_v<Lane> || std::same_as<Lane, bool>,
+                                                        std::int64_t, std::uint64_t>>>;
 
 /// `Chosen`, or the default for `E` if that is `void`.
 template <class Chosen, class E>
 using accumulator = std::conditional_t<std::is_void_v<Chosen>, accumulator_for<value_t<E>>, Chosen>;
 
 template <class Chosen, class E>
-concept accumulates = converts_to<value_t<E>, accumulator<Chosen, E>> && !std::same_as<Chosen, bool>;
+concept accumulates =
+    !user_struct<value_t<E>> && converts_to<value_t<E>, accumulator<Chosen, E>> && !std::same_as<Chosen, bool>;
 
 /// Magnitudes, in a type that holds that of the least integer.
 template <class E> auto magnitudes(E&& e) { return fusel::abs(fusel::cast<accumulator<void, E>>(std::forward<E>(e))); }
 
 template <class X, class Y>
-concept dot_operands = array_expression<X> && array_expression<Y> && compatible<X, Y>;
+concept dot_operands = number_expression<X> && number_expression<Y> && compatible<X, Y>;
 
 template <class X, class Y> auto products(X&& x, Y&& y) {
     if constexpr (std::integral<value_t<X>> && std::integral<value_t<Y>>)
@@ -55,9 +57,10 @@ template <class T = void, array_expression E>
     requires detail::accumulates<T, E>
 [[nodiscard]] auto sum(E&& e) {
     using result = detail::accumulator<T, E>;
-    return detail::make_reduction<result>(
-        std::forward<E>(e), {std::integral<result> ? detail::interned<detail::reductions::integer_sum>()
-                                                   : detail::interned<detail::reductions::floating_sum>()});
+    return detail::make_reduction<result>(std::forward<E>(e),
+                                          {std::integral<detail::lane_of<result>>
+                                               ? detail::interned<detail::reductions::integer_sum>()
+                                               : detail::interned<detail::reductions::floating_sum>()});
 }
 
 /// The product, in the type `T` if given; 1 for no elements.
@@ -65,25 +68,26 @@ template <class T = void, array_expression E>
     requires detail::accumulates<T, E>
 [[nodiscard]] auto product(E&& e) {
     using result = detail::accumulator<T, E>;
-    return detail::make_reduction<result>(
-        std::forward<E>(e), {complex_element<result> ? detail::interned<detail::reductions::complex_product>()
-                                                     : detail::interned<detail::reductions::product>()});
+    return detail::make_reduction<result>(std::forward<E>(e),
+                                          {complex_element<detail::lane_of<result>>
+                                               ? detail::interned<detail::reductions::complex_product>()
+                                               : detail::interned<detail::reductions::product>()});
 }
 
 /// The mean; a `double` for integers. Throws `invalid_argument` for no elements.
-template <array_expression E> [[nodiscard]] auto mean(E&& e) {
+template <detail::lane_expression E> [[nodiscard]] auto mean(E&& e) {
     return detail::make_reduction<detail::as_floating<value_t<E>>>(
         std::forward<E>(e), {detail::interned<detail::reductions::mean>(), "mean"});
 }
 
 /// The least element, or NaN if there is one. Throws `invalid_argument` for no elements.
-template <detail::real_expression E> [[nodiscard]] auto min(E&& e) {
+template <detail::ordered_lanes E> [[nodiscard]] auto min(E&& e) {
     return detail::make_reduction<value_t<E>>(std::forward<E>(e),
                                               {detail::interned<detail::reductions::least>(), "min"});
 }
 
 /// The greatest element, or NaN if there is one. Throws `invalid_argument` for no elements.
-template <detail::real_expression E> [[nodiscard]] auto max(E&& e) {
+template <detail::ordered_lanes E> [[nodiscard]] auto max(E&& e) {
     return detail::make_reduction<value_t<E>>(std::forward<E>(e),
                                               {detail::interned<detail::reductions::greatest>(), "max"});
 }
@@ -123,35 +127,39 @@ template <class X, class Y>
 }
 
 /// The sum of the magnitudes.
-template <array_expression E> [[nodiscard]] auto norm_1(E&& e) {
-    return lazy::sum(detail::magnitudes(std::forward<E>(e)));
+template <detail::lane_expression E> [[nodiscard]] auto norm_1(E&& e) {
+    return lazy::sum(detail::fold_lanes<detail::rows::plus>(detail::magnitudes(std::forward<E>(e))));
 }
 
 /// The Euclidean norm, free of overflow and underflow on the way; a `double` for integers.
-template <array_expression E> [[nodiscard]] auto norm_2(E&& e) {
+template <detail::lane_expression E> [[nodiscard]] auto norm_2(E&& e) {
     using result = detail::as_floating<real_t<E>>;
     const auto* kind = std::same_as<result, float> ? detail::interned<detail::reductions::single_norm>()
                                                    : detail::interned<detail::reductions::double_norm>();
-    if constexpr (complex_element<value_t<E>>)
+    if constexpr (detail::has_lanes<value_t<E>>)
+        return lazy::norm_2(detail::fold_lanes<detail::rows::hypot_row>(
+            fusel::abs(fusel::cast<detail::as_floating<value_t<E>>>(std::forward<E>(e)))));
+    else if constexpr (complex_element<value_t<E>>)
         return detail::make_reduction<result>(fusel::abs(std::forward<E>(e)), {kind});
     else
         return detail::make_reduction<result>(std::forward<E>(e), {kind});
 }
 
 /// The greatest magnitude; 0 for no elements.
-template <array_expression E> [[nodiscard]] auto norm_inf(E&& e) {
+template <detail::lane_expression E> [[nodiscard]] auto norm_inf(E&& e) {
     using result = detail::accumulator_for<real_t<E>>;
-    return detail::make_reduction<result>(detail::magnitudes(std::forward<E>(e)),
-                                          {detail::interned<detail::reductions::greatest_magnitude>()});
+    return detail::make_reduction<result>(
+        detail::fold_lanes<detail::rows::max_row>(detail::magnitudes(std::forward<E>(e))),
+        {detail::interned<detail::reductions::greatest_magnitude>()});
 }
 
 /// The first position of the greatest magnitude. Throws `invalid_argument` for no elements.
-template <array_expression E> [[nodiscard]] auto index_norm_inf(E&& e) {
+template <detail::number_expression E> [[nodiscard]] auto index_norm_inf(E&& e) {
     return lazy::argmax(detail::magnitudes(std::forward<E>(e)));
 }
 
 /// `start` and the elements, combined in some order: the operator must be associative and commutative.
-template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
+template <detail::number_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
 [[nodiscard]] auto reduce(E&& e, Start start, const Op& combine) {
     using result = detail::fold_type<E, Start>;
     return detail::make_reduction<result>(
@@ -166,22 +174,22 @@ template <array_expression E, element Start, detail::operator_on<detail::fold_ty
 #define FUSEL_DETAIL_HOST_REDUCTION(name, concept_name)                                                                \
     template <concept_name E> [[nodiscard]] auto name(const E& e) { return detail::evaluate_tree(lazy::name(e)); }
 
-FUSEL_DETAIL_HOST_REDUCTION(min, detail::real_expression)
-FUSEL_DETAIL_HOST_REDUCTION(max, detail::real_expression)
+FUSEL_DETAIL_HOST_REDUCTION(min, detail::ordered_lanes)
+FUSEL_DETAIL_HOST_REDUCTION(max, detail::ordered_lanes)
 FUSEL_DETAIL_HOST_REDUCTION(argmin, detail::real_expression)
 FUSEL_DETAIL_HOST_REDUCTION(argmax, detail::real_expression)
 FUSEL_DETAIL_HOST_REDUCTION(any_of, detail::real_expression)
 FUSEL_DETAIL_HOST_REDUCTION(all_of, detail::real_expression)
 FUSEL_DETAIL_HOST_REDUCTION(count, detail::real_expression)
-FUSEL_DETAIL_HOST_REDUCTION(norm_1, array_expression)
-FUSEL_DETAIL_HOST_REDUCTION(norm_2, array_expression)
-FUSEL_DETAIL_HOST_REDUCTION(norm_inf, array_expression)
-FUSEL_DETAIL_HOST_REDUCTION(index_norm_inf, array_expression)
+FUSEL_DETAIL_HOST_REDUCTION(norm_1, detail::lane_expression)
+FUSEL_DETAIL_HOST_REDUCTION(norm_2, detail::lane_expression)
+FUSEL_DETAIL_HOST_REDUCTION(norm_inf, detail::lane_expression)
+FUSEL_DETAIL_HOST_REDUCTION(index_norm_inf, detail::number_expression)
 
 #undef FUSEL_DETAIL_HOST_REDUCTION
 
 /// Runs `lazy::mean`, and waits. On a device without double, integers are summed there and divided here.
-template <array_expression E> [[nodiscard]] auto mean(const E& e) {
+template <detail::lane_expression E> [[nodiscard]] auto mean(const E& e) {
     if constexpr (std::integral<value_t<E>>) {
         const detail::extent known = extent_of(detail::borrow_tree(e));
         if (known.ctx != nullptr && !has_double(*known.ctx) && known.size.count() > 0) {
@@ -226,7 +234,7 @@ template <class X, class Y>
 }
 
 /// Runs `lazy::reduce`, and waits.
-template <array_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
+template <detail::number_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
 [[nodiscard]] auto reduce(const E& e, Start start, const Op& combine) {
     return detail::evaluate_tree(lazy::reduce(e, start, combine));
 }

@@ -60,7 +60,11 @@ template <class T, bool Writable = true> struct data_leaf {
 
     storage_handle source;
 
-    node_id lower(statement& s) const { return s.elements(source->current(), stored_type<T>, sizeof(T)); }
+    node_id lower(statement& s) const {
+        if constexpr (has_lanes<T>)
+            if (s.member == every_member) return s.elements(source->current(), type_of<T>);
+        return chosen_scalar<T>(s, s.elements(source->current(), stored_type<T>, sizeof(T)));
+    }
 };
 
 /// A tree over storage that is no variable's.

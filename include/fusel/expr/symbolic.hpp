@@ -3,6 +3,7 @@
 #include <fusel/expr/host_scalar.hpp>
 #include <fusel/expr/tree.hpp>
 
+#include <tuple>
 #include <utility>
 
 namespace fusel {
@@ -28,7 +29,9 @@ public:
     static node_id use(const statement& s, std::uint64_t serial, node_id value);
 
     node_id add_input(type of);
-    void add_result(node_id value) { body.outputs.push_back({output_op::store, no_node, value}); }
+    void add_results(std::span<const node_id> values) {
+        for (const node_id value : values) body.outputs.push_back({output_op::store, no_node, value});
+    }
     const function* finish();
 
 private:
@@ -80,10 +83,61 @@ private:
 
 namespace detail {
 
+/// Calls `visit` with each `symbolic` that stands for a scalar of `x`.
+template <class T, class Visit> void for_each_symbol(T& x, const Visit& visit) {
+    if constexpr (!symbols<T>)
+        visit(x);
+    else if constexpr (has_lanes<typename T::fusel_described>)
+        for (std::size_t k = 0; k < x.size(); ++k) visit(x.data()[k]);
+    else
+        std::apply([&](auto&... member) { (for_each_symbol(member, visit), ...); }, x.fusel_members());
+}
+
+template <class T> struct symbols_leaf {
+    using value_type = T;
+    static constexpr properties traits{.symbolic = true};
+
+    std::array<std::pair<node_id, std::uint64_t>, scalar_count<T>> scalars;
+
+    node_id lower(statement& s) const {
+        const auto [value, serial] = scalars[s.chosen_member()];
+        return trace::use(s, serial, value);
+    }
+};
+
+template <symbols T> symbols_leaf<typename T::fusel_described> leaf_of(const T& x) {
+    symbols_leaf<typename T::fusel_described> leaf{};
+    std::size_t k = 0;
+    T copy = x;
+    for_each_symbol(copy, [&](const auto& one) { leaf.scalars[k++] = {leaf_of(one).value, leaf_of(one).serial}; });
+    return leaf;
+}
+
+/// The symbols of a `T`, whose nodes in the trace are `node_for(type, k)`.
+template <class T, class NodeFor> symbolic_t<T> make_symbols(const trace& t, const NodeFor& node_for) {
+    if constexpr (element<T>) {
+        return symbolic<T>(symbol_leaf<T>{node_for(type_of<T>, 0), t.serial});
+    } else {
+        symbolic_t<T> made{};
+        std::size_t k = 0;
+        for_each_symbol(made, [&]<class U>(symbolic<U>& x) {
+            x = symbolic<U>(symbol_leaf<U>{node_for(type_of<U>, k++), t.serial});
+        });
+        return made;
+    }
+}
+
+/// A value, converted to a `T`, in the current trace.
+template <class T, class E> symbolic_t<T> to_symbols(const E& e) {
+    trace& t = trace::current();
+    const auto values = lower_scalars<T>(borrow_tree(e), t.body);
+    return make_symbols<T>(t, [&](type, std::size_t k) { return values[k]; });
+}
+
 /// What an operation returns. A weak tree has no precision yet, so it waits for its use even in a trace.
 template <class Tree> auto settle(Tree&& e) {
     if constexpr (Tree::traits.symbolic && !Tree::traits.weak)
-        return symbolic<typename Tree::value_type>(e);
+        return to_symbols<typename Tree::value_type>(e);
     else
         return std::forward<Tree>(e);
 }

@@ -21,15 +21,12 @@ concept tuple_like = requires { std::tuple_size<T>::value; };
 
 /// How a traced function gets a parameter of the type `P`. `pointer.hpp` has another kind.
 template <class P> struct traced_parameter {
-    using input = symbolic<P>;
+    using input = symbolic_t<P>;
     using value_type = P;
 
-    /// Distinct types may be one type in a kernel, as `long` and `long long` are.
-    static constexpr char code = static_cast<char>(
-        2 * static_cast<int>(type_of<P>) +
-        (std::same_as<P, char> || std::same_as<P, long long> || std::same_as<P, unsigned long long> ? 1 : 0));
-
-    static input add_to(trace& t) { return input(symbol_leaf<P>{t.add_input(type_of<P>), t.serial}); }
+    static input add_to(trace& t) {
+        return make_symbols<P>(t, [&](type of, std::size_t) { return t.add_input(of); });
+    }
 };
 
 template <class P> using traced_input = typename traced_parameter<P>::input;
@@ -64,12 +61,18 @@ template <class F, class... P> struct tracing {
     using result = traced_type<tree_of<std::tuple_element_t<K, results>>,
                                precision_of<typed<typename traced_parameter<P>::value_type, false>...>>;
 
+    /// The scalars of the results before number `K`.
+    template <std::size_t K>
+    static constexpr std::size_t first_scalar = []<std::size_t... J>(std::index_sequence<J...>) {
+        return (std::size_t{0} + ... + scalar_count<result<J>>);
+    }(std::make_index_sequence<K>{});
+
     static const function* run(const F& f) {
         trace t;
         std::tuple<traced_input<P>...> inputs{traced_parameter<P>::add_to(t)...};
         const results values = results_of(f, inputs);
         [&]<std::size_t... K>(std::index_sequence<K...>) {
-            (t.add_result(lower(borrow_tree(std::get<K>(values)), t.body, type_of<result<K>>)), ...);
+            (t.add_results(lower_scalars<result<K>>(borrow_tree(std::get<K>(values)), t.body)), ...);
         }(std::make_index_sequence<count>{});
         return t.finish();
     }
@@ -82,7 +85,8 @@ public:
 
     template <class... P, class Trace> [[nodiscard]] const function* find(Trace run) const {
         const function* traced = nullptr;
-        return find({traced_parameter<P>::code...}, traced, [&] { traced = run(); });
+        static char key = 0; // one for each list of types
+        return find(&key, traced, [&] { traced = run(); });
     }
 
 private:
@@ -90,7 +94,7 @@ private:
     std::shared_ptr<table> table_;
 
     /// `run` sets `traced`.
-    const function* find(std::initializer_list<char> types, const function*& traced, action_ref run) const;
+    const function* find(const void* types, const function*& traced, action_ref run) const;
 };
 
 /// `std::plus<int>` and its kin take only numbers; their transparent forms take symbols.
@@ -130,8 +134,8 @@ template <class T, class Op> const function* operator_function(const Op& combine
 
 /// A standard functor, an OpenCL C function, a traced one, or generic code to trace, that combines two `T`.
 template <class Op, class T>
-concept operator_on = requires(const Op& combine, symbolic<T>& x) {
-    { transparent(combine)(x, x) } -> std::convertible_to<symbolic<T>>;
+concept operator_on = requires(const Op& combine, symbolic_t<T>& x) {
+    { transparent(combine)(x, x) } -> std::convertible_to<symbolic_t<T>>;
 };
 
 } // namespace detail
@@ -165,8 +169,8 @@ private:
         const detail::function* callee = traces_.find<P...>([&] { return types::run(f_); });
         return [&]<std::size_t... K>(std::index_sequence<K...>) {
             if constexpr (types::returns_tuple)
-                return std::tuple{
-                    detail::make_call<typename types::template result<K>(P...)>(callee, K, arguments...)...};
+                return std::tuple{detail::make_call<typename types::template result<K>(P...)>(
+                    callee, types::template first_scalar<K>, arguments...)...};
             else
                 return detail::make_call<typename types::template result<0>(P...)>(callee, 0, arguments...);
         }(std::make_index_sequence<types::count>{});

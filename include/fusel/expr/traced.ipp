@@ -18,10 +18,9 @@ struct trace_memory::table {
 
 FUSEL_DETAIL_API trace_memory::trace_memory() : table_(std::make_shared<table>()) {}
 
-FUSEL_DETAIL_API const function* trace_memory::find(std::initializer_list<char> types, const function*& traced,
-                                                    action_ref run) const {
+FUSEL_DETAIL_API const function* trace_memory::find(const void* types, const function*& traced, action_ref run) const {
     const std::lock_guard lock(table_->mutex);
-    const function*& known = table_->by_types[types];
+    const function*& known = table_->by_types[concat({reinterpret_cast<std::uintptr_t>(types)})];
     if (known != nullptr) return known;
     run();
     return known = traced;

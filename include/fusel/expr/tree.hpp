@@ -65,7 +65,10 @@ struct node_traits<boost::proto::basic_expr<operation<Row>, List<Child...>, Arit
     using value_type = typename types::result;
     static constexpr const builtin& row = Row;
     static constexpr std::array<type, 3> operands = []<std::size_t... K>(std::index_sequence<K...>) {
-        return std::array<type, 3>{type_of<typename types::template operand<K, typename Child::value_type>>...};
+        return std::array<type, 3>{
+            user_struct<typename Child::value_type>
+                ? type::own
+                : type_of<typename types::template operand<K, typename typed_of<Child>::value_type>>...};
     }(std::index_sequence_for<Child...>{});
     static constexpr bool mixes_signs =
         Row.signs != sign_rule::converts && std::integral<typename types::shared> &&
@@ -193,7 +196,23 @@ template <class Expr> inline constexpr bool is_tree<tree<Expr>> = true;
 
 /// Elements that are only stored have a shape, but never reach a kernel.
 template <class T> inline constexpr type stored_type = type::u8;
-template <element T> inline constexpr type stored_type<T> = type_of<T>;
+template <computable T> inline constexpr type stored_type<T> = type_of<T>;
+
+template <class T> inline constexpr element_layout layout_of{sizeof(T), scalars_of<T>};
+
+/// What a statement adds for data whose elements are `T`: they, or the chosen scalar of each.
+template <class T> node_id chosen_scalar(statement& s, node_id data) {
+    if constexpr (aggregate_element<T>)
+        if (s.member != whole_element) return s.scalar_within(data, scalars_of<T>[s.chosen_member()]);
+    return data;
+}
+
+/// Calls `visit(k)` with each scalar of a `T` chosen in turn.
+template <class T, class Visit> void for_each_scalar(statement& s, Visit visit) {
+    const std::size_t outer = s.member;
+    for (std::size_t k = 0; k < scalar_count<T>; ++k) visit(s.member = k);
+    s.member = outer;
+}
 
 /// Adds an expression, converted to `to`, to a statement. A weak one is computed in the precision of `to` if that is
 /// single, so that a program of floats has no double in its kernels.
@@ -218,14 +237,26 @@ node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename 
                     divide_by_scalar(s, first, second, division_of<own::row> == integer_division::remainder);
                 quick != no_node)
                 return s.convert(quick, to);
-        return s.convert(s.apply(interned<own::row>(), in_single_if(type_of<typename own::value_type>, narrow), first,
-                                 second, third),
+        constexpr type result = type_of<typename own::value_type>;
+        return s.convert(s.apply(interned<own::row>(),
+                                 result == type::own ? s.nodes[second].of : in_single_if(result, narrow), first, second,
+                                 third),
                          to);
     } else if constexpr (own::traits.weak) {
         return node.child0.lower_as(s, to);
     } else {
         return s.convert(node.child0.lower(s), to);
     }
+}
+
+/// Adds each scalar of an expression, as those of a `T`.
+template <class T, class Expr> std::array<node_id, scalar_count<T>> lower_scalars(const tree<Expr>& e, statement& s) {
+    std::array<node_id, scalar_count<T>> values{};
+    if constexpr (aggregate_element<T>)
+        for_each_scalar<T>(s, [&](std::size_t k) { values[k] = lower(e, s, scalars_of<T>[k].of); });
+    else
+        values[0] = lower(e, s, type_of<T>);
+    return values;
 }
 
 /// An expression's shape, which has rank 0 if it takes any, and its context.

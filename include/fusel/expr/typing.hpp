@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/expr/element.hpp>
+#include <fusel/expr/aggregate.hpp>
 #include <fusel/ir/builtin.hpp>
 
 #include <algorithm>
@@ -36,14 +36,16 @@ struct properties {
 
 /// An operand, as far as types go.
 template <class T, bool Weak> struct typed {
-    using value_type = T;
+    using whole = T;
+    using value_type = std::conditional_t<user_struct<T>, int, computed<lane_of<T>>>; ///< of a lane
     static constexpr bool weak = Weak;
 };
 
 /// `T`, in single precision if `Narrow`.
 template <class T, bool Narrow>
-using single_if = std::conditional_t<Narrow && floating_element<T>,
-                                     std::conditional_t<complex_element<T>, std::complex<float>, float>, T>;
+using single_if = with_lanes<
+    T, std::conditional_t<Narrow && floating_element<lane_of<T>>,
+                          std::conditional_t<complex_element<lane_of<T>>, std::complex<float>, float>, lane_of<T>>>;
 
 /// The precision that the host scalars among these operands take: that of the floating others, or `void`.
 template <class... Operand>
@@ -57,7 +59,8 @@ using brought =
     std::conditional_t<Operand::weak && !std::is_void_v<Precision>, Precision, real_of<typename Operand::value_type>>;
 
 template <class T> using promoted = decltype(+std::declval<T>());
-template <class T> using as_floating = std::conditional_t<std::integral<T>, double, T>;
+template <class T>
+using as_floating = with_lanes<T, std::conditional_t<std::integral<lane_of<T>>, double, computed<lane_of<T>>>>;
 
 template <operand_rule Rule, class First, class... Real> auto shared_real() {
     using common = std::common_type_t<First, Real...>;
@@ -114,6 +117,21 @@ template <class T, class... Rest> struct first_given<T, Rest...> {
     using result = std::conditional_t<std::is_void_v<T>, typename first_given<Rest...>::result, T>;
 };
 
+/// The type that has the lanes `R` and the shape of the operands, and whether they agree on that.
+template <class R, bool Chooses, class... T> struct shaped {
+    using result = R;
+    static constexpr bool valid = true;
+};
+
+template <class R, bool Chooses, class... T>
+    requires(!element<T> || ...)
+struct shaped<R, Chooses, T...> {
+    using first = typename first_given<std::conditional_t<element<T>, void, T>...>::result;
+    using result = std::conditional_t<user_struct<first>, first, with_lanes<first, R>>;
+    static constexpr bool valid = user_struct<first> ? Chooses && (0 + ... + int{std::same_as<T, first>}) == 2
+                                                     : ((element<T> || same_lanes<T, first>) && ...);
+};
+
 template <const builtin& Row, class Places, class... Operand> struct typing_at;
 
 /// The types in a built-in's application to `typed` operands.
@@ -137,7 +155,9 @@ private:
 
 public:
     using shared = std::conditional_t<is_complex, std::complex<as_floating<real>>, real>;
-    using result = decltype(result_of_rule<Row.result, shared>());
+    using lane = decltype(result_of_rule<Row.result, shared>());
+    using whole = shaped<lane, Row.signature == "bxx", typename Operand::whole...>;
+    using result = typename whole::result;
 
     /// What an operand of type `T` is converted to.
     template <std::size_t Place, class T>
@@ -149,9 +169,10 @@ public:
                                                                  real_of<shared>, shared>>>>;
 
     static constexpr bool weak =
-        !any_strong && !std::same_as<result, bool> && ((Row.signature[K] == 'b' || Operand::weak) && ...);
+        !any_strong && !std::same_as<lane, bool> && ((Row.signature[K] == 'b' || Operand::weak) && ...);
 
     static constexpr bool valid =
+        whole::valid && ((shares(K) || !user_struct<typename Operand::whole>) && ...) &&
         !(is_complex              ? Row.complex
           : std::integral<shared> ? Row.integer
                                   : Row.floating)

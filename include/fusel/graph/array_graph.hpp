@@ -143,6 +143,10 @@ public:
     node_id view(node_id source, const axis_plan& plan);
     node_id reshape(node_id source, const shape& extents);
     node_id flatten(node_id source);
+
+    /// One scalar of each aggregate element of some data, or of a view of data.
+    node_id scalar_within(node_id whole, const scalar_place& place);
+
     node_id shift(node_id source, const std::int64_t* distances, boundary_rule rule, node_id outside);
     /// The same with extents of its own. What lies `outside` may then be an array of those.
     node_id shift(node_id source, const std::int64_t* distances, boundary_rule rule, node_id outside,

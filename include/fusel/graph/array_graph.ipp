@@ -108,7 +108,15 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::constant(type to, const
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::convert(node_id value, type to) {
-    if (nodes[value].of == to) return value;
+    const type from = nodes[value].of;
+    if (from == to || to == type::own) return value;
+    if (is_small_float(from))
+        return convert(apply(from == type::f16 ? interned<from_half>() : interned<from_bfloat16>(), type::f32, value),
+                       to);
+    if (is_small_float(to))
+        return apply(to == type::f16 ? interned<to_half>() : interned<to_bfloat16>(), to,
+                     from == type::f32 || size_of(from) < 4 ? convert(value, type::f32)
+                                                            : apply(interned<to_odd>(), type::f32, value));
     return add_elementwise({.kind = array_op::convert, .of = to, .in = {value, no_node, no_node}});
 }
 
@@ -157,6 +165,21 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::reshape(node_id source,
         fail<size_mismatch>({"cannot reshape ", to_string(from), " to ", to_string(extents)});
     if (from == extents && from.stretch == extents.stretch) return source;
     return add({.kind = array_op::reshape, .of = nodes[source].of, .in = {source, no_node, no_node}}, extents);
+}
+
+FUSEL_DETAIL_API node_id array_graph::scalar_within(node_id whole, const scalar_place& place) {
+    array_node n = nodes[whole];
+    small_vector<std::int64_t, 3 * max_rank> own;
+    own.append(numbers_of(whole), n.number_count);
+    n.of = place.of;
+    if (n.kind != array_op::data) {
+        n.in[0] = scalar_within(n.in[0], place);
+    } else {
+        const auto bytes = static_cast<std::int64_t>(size_of(place.of)), step = std::exchange(own[0], bytes) / bytes;
+        own[1] = std::max<std::int64_t>(own[1], 0) * step + static_cast<std::int64_t>(place.offset) / bytes;
+        for (std::size_t k = 2; k < own.size(); ++k) own[k] *= step;
+    }
+    return find_or_add(n, own.begin(), own.size());
 }
 
 FUSEL_DETAIL_API node_id array_graph::flatten(node_id source) {

@@ -20,7 +20,7 @@ inline std::optional<contiguous_bytes> contiguous(const array_graph& g, node_id 
     const std::int64_t* numbers = g.numbers_of(id);
     const shape& size = g.shape_of(id);
     if (n.kind == array_op::reshape) return contiguous(g, n.in[0]);
-    if (n.kind == array_op::data && size.rank > 0 && numbers[1 + size.rank] == 1 &&
+    if (n.kind == array_op::data && size.rank > 0 && numbers[1] == 0 && numbers[1 + size.rank] == 1 &&
         (size.rank == 1 || numbers[2] >= static_cast<std::int64_t>(size.extents[1])))
         return contiguous_bytes{n.word, 0, static_cast<std::size_t>(numbers[0]),
                                 size.rank == 2 && static_cast<std::size_t>(numbers[2]) != size.extents[1]};

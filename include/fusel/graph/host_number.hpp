@@ -18,6 +18,9 @@ struct host_number {
 /// An element as a kernel gets it.
 using element_bits = std::array<std::uint64_t, 2>;
 
+/// The number that lies in host memory.
+host_number number_at(type of, const void* bytes);
+
 /// Converts as `static_cast` does. An integer's first word is extended by its sign.
 element_bits bits_as(type to, const host_number& number);
 

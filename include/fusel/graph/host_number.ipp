@@ -1,12 +1,14 @@
 #pragma once
 
 #include <fusel/base/config.hpp>
+#include <fusel/base/small_float_bits.hpp>
 #include <fusel/graph/host_number.hpp>
 
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace fusel::detail {
 
@@ -16,7 +18,22 @@ template <class Real> Real real_part_as(const host_number& number) {
                                         : static_cast<Real>(number.integer);
 }
 
+FUSEL_DETAIL_API host_number number_at(type of, const void* bytes) {
+    element_bits bits{};
+    std::memcpy(bits.data(), bytes, size_of(of));
+    const auto singles = std::bit_cast<std::array<float, 2>>(bits[0]);
+    if (real_part(of) == type::f32) return {of, bits[0], singles[0], singles[1]};
+    if (real_part(of) == type::f64) return {of, 0, std::bit_cast<double>(bits[0]), std::bit_cast<double>(bits[1])};
+    if (!is_small_float(of)) return {of, bits_as(of, {type::u64, bits[0]})[0]};
+    const float wide = small_float_value(static_cast<std::uint32_t>(bits[0]), of == type::f16 ? 10 : 7);
+    return number_at(type::f32, &wide);
+}
+
 FUSEL_DETAIL_API element_bits bits_as(type to, const host_number& number) {
+    if (is_small_float(to))
+        return {small_float_bits(is_integer(number.of) ? rounded_to_odd(number.integer, is_signed_integer(number.of))
+                                                       : number.real,
+                                 to == type::f16 ? 10 : 7)};
     if (to == type::f32 && number.of == to) return {number.integer};
     if (real_part(to) == type::f32)
         return {std::bit_cast<std::uint64_t>(std::array{real_part_as<float>(number), static_cast<float>(number.imag)})};

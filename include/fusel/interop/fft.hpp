@@ -25,7 +25,7 @@ namespace detail {
 
 /// An expression of one to three axes.
 template <class E>
-concept transformable = array_expression<E> && (rank_of<E> <= 3) && (tree_of<E>::traits.components == 0);
+concept transformable = number_expression<E> && (rank_of<E> <= 3) && (tree_of<E>::traits.components == 0);
 
 template <class Source> struct fft_leaf {
     using value_type = std::complex<as_floating<real_of<typename Source::value_type>>>;
@@ -60,7 +60,7 @@ template <class E> auto first_half(const E& spectrum, std::size_t k) {
 }
 
 /// A spectrum of `n` frequencies whose inverse has the right real part: one that has a mirror image counts twice.
-template <class E> auto doubled_half(const E& half, std::size_t n, std::size_t k) {
+template <class E> auto doubled_half(const E& given_half, std::size_t n, std::size_t k) {
     check_axis(k, rank_of<E>);
     if (n == 0 || n >= static_cast<std::size_t>(far_index))
         fail<invalid_argument>({"irfft cannot give ", static_cast<std::int64_t>(n), " numbers"});
@@ -72,7 +72,7 @@ template <class E> auto doubled_half(const E& half, std::size_t n, std::size_t k
             return padded(s, along_axis(s, given, k, {}, count), before.data(), after.data(), boundary_rule::clamp,
                           s.constant(type_of<value_t<E>>, {type::i32}));
         },
-        half);
+        given_half);
     return fusel::where(axis_index(k) == 0 || 2 * axis_index(k) == static_cast<std::int64_t>(n), filled, 2 * filled);
 }
 

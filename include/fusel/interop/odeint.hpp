@@ -31,14 +31,15 @@ namespace detail {
 
 /// A container of floating or complex numbers.
 template <class S>
-concept ode_state = array_expression<S> && floating_element<value_t<S>> && requires(const S& x) { x.context(); };
+concept ode_state =
+    array_expression<S> && floating_element<computed<lane_of<value_t<S>>>> && requires(const S& x) { x.context(); };
 
 } // namespace detail
 
 /// odeint's operations act on whole states, so each stage is one kernel.
 struct odeint_algebra : boost::numeric::odeint::vector_space_algebra {
     /// Over all components. Waits.
-    template <array_expression E> static real_t<E> norm_inf(const E& e) {
+    template <array_expression E> static detail::computed<real_t<E>> norm_inf(const E& e) {
         const auto norms = fusel::norm_inf(e);
         if constexpr (detail::tree_of<E>::traits.components == 0) {
             return norms;

@@ -41,13 +41,15 @@ struct npy_contents {
 npy_contents read_npy(const std::string& path, const context& ctx, type wanted, std::size_t rank);
 
 template <class E>
-concept savable = expression<E> && (tree_of<E>::traits.components == 0);
+concept savable = expression<E> && element<value_t<E>> && (tree_of<E>::traits.components == 0);
 
 } // namespace detail
 
 /// Writes any expression as a `.npy` file, row by row. Waits. Throws `invalid_argument` if it cannot, and then leaves
 /// an earlier file whole.
-template <detail::savable E> void save_npy(const detail::file_name& path, const E& e) {
+template <detail::savable E>
+    requires(!std::same_as<value_t<E>, bfloat16>)
+void save_npy(const detail::file_name& path, const E& e) {
     detail::statement s;
     detail::write_npy(path.text, s, lower(detail::borrow_tree(e), s));
 }
@@ -61,8 +63,7 @@ void load_npy(const detail::file_name& path, Target&& target) {
     using namespace detail;
     using value = value_t<Target>;
     const extent known = extent_of(borrow_tree(target));
-    const npy_contents file = read_npy(path.text, known.ctx != nullptr ? context(share(*known.ctx)) : context(),
-                                       type_of<value>, rank_of<Target>);
+    const npy_contents file = read_npy(path.text, context_for(target), type_of<value>, rank_of<Target>);
     try {
         target = compose<value, rank_of<Target>>([&](statement& s) { return file.as_node(s, type_of<value>); });
     } catch (const size_mismatch&) {

@@ -97,18 +97,12 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API void write_npy(const std::string& path, state
 
 /// Whether every value of one type is one of another.
 inline bool converts_exactly(type from, type to) {
-    if (is_integer(from))
+    if (is_small_float(to)) return from == to || size_of(from) == 1;
+    if (is_integer(computed_type(from)))
         return is_integer(to) ? to != type::boolean ? holds(to, from) : from == to
                               : size_of(from) < size_of(real_part(to));
     return !is_integer(to) && (is_complex(to) || !is_complex(from)) &&
            size_of(real_part(from)) <= size_of(real_part(to));
-}
-
-/// The bits of the `float` that equals a number of 16 bits.
-inline std::uint32_t widened_half(std::uint32_t half) {
-    const std::uint32_t magnitude = half & 0x7fffU, sign = (half & 0x8000U) << 16U;
-    if (magnitude < 0x400U) return sign | std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F);
-    return sign | ((magnitude << 13U) + (magnitude < 0x7c00U ? 0x38000000U : 0x70000000U));
 }
 
 class npy_reader {
@@ -132,28 +126,20 @@ public:
         if (length > npy_header::longest)
             refuse(concat({"its header claims ", length, " bytes, and the limit is ", npy_header::longest}));
         header = npy_header_parser(take(length), subject_).parse();
-        if (header.size.count() > left_ / header.element_bytes())
+        if (header.size.count() > left_ / size_of(header.of))
             refuse(concat({"it is cut short: its header claims ", header.size.count(), " elements, and it has ",
-                           left_ / header.element_bytes()}));
+                           left_ / size_of(header.of)}));
     }
 
     [[noreturn]] void refuse(std::string_view cause) const { fail<invalid_argument>({subject_, cause}); }
 
     /// The next elements, as the host has them.
     std::string elements(std::size_t count) {
-        std::string bytes = take(count * header.element_bytes());
-        const std::size_t word = header.element_bytes() / (is_complex(header.of) ? 2 : 1);
+        std::string bytes = take(count * size_of(header.of));
+        const std::size_t word = size_of(header.of) / (is_complex(header.of) ? 2 : 1);
         for (std::size_t at = 0; header.big_endian && at < bytes.size(); at += word)
             std::reverse(&bytes[at], &bytes[at] + word);
-        if (!header.is_half) return bytes;
-        std::string wide(2 * bytes.size(), '\0');
-        for (std::size_t k = 0; k < count; ++k) {
-            std::uint32_t bits = 0;
-            std::memcpy(&bits, &bytes[2 * k], 2);
-            bits = widened_half(bits);
-            std::memcpy(&wide[4 * k], &bits, 4);
-        }
-        return wide;
+        return bytes;
     }
 
 private:

@@ -21,14 +21,12 @@ struct npy_header {
     static constexpr std::size_t longest = 65535;
 
     type of = type::f64;
-    bool is_half = false; ///< the elements have 16 bits, and are read as `f32`
     bool big_endian = false, by_columns = false;
     shape size{};
 
-    [[nodiscard]] std::size_t element_bytes() const { return is_half ? 2 : size_of(of); }
-
     /// NumPy's name for a type, without the byte order.
     static std::string code_of(type t) {
+        if (is_small_float(t)) return t == type::f16 ? "f2" : "bfloat16";
         return concat({t == type::boolean     ? "b"
                        : is_complex(t)        ? "c"
                        : is_floating(t)       ? "f"
@@ -111,9 +109,8 @@ private:
         std::string_view code = quoted();
         header_.big_endian = code.starts_with('>');
         if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-        header_.is_half = code == "f2";
-        for (auto t = type::boolean; t != type::index; t = static_cast<type>(static_cast<int>(t) + 1)) {
-            if ((header_.is_half ? "f4" : code) != npy_header::code_of(t)) continue;
+        for (auto t = type::boolean; t != type::bf16; t = static_cast<type>(static_cast<int>(t) + 1)) {
+            if (code != npy_header::code_of(t)) continue;
             header_.of = t;
             return;
         }

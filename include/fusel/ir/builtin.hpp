@@ -54,6 +54,15 @@ inline constexpr std::string_view choice_formula = "convert_${M}(${a}) != (${M})
 inline constexpr builtin choose{"bxx",          operand_rule::common, result_rule::same,
                                 choice_formula, choice_formula,       "${a} ? ${b} : ${c}"};
 inline constexpr builtin conjunction{"bb", operand_rule::common, result_rule::boolean, "${a} & ${b}", "", ""};
+inline constexpr builtin from_half{"x", operand_rule::common, result_rule::same, "from_half_${T}(${a})", "", ""};
+inline constexpr builtin from_bfloat16{"x", operand_rule::common, result_rule::same, "from_bfloat16_${T}(${a})", "",
+                                       ""};
+inline constexpr builtin to_half{"x", operand_rule::common, result_rule::same, "", "to_half_${T}(${a})", ""};
+inline constexpr builtin to_bfloat16{"x", operand_rule::common, result_rule::same, "", "to_bfloat16_${T}(${a})", ""};
+inline constexpr std::string_view odd_formula =
+    "set_last_bit_${R}(convert_${R}_rtz(${a}), convert_${R}(convert_${T}(convert_${R}_rtz(${a})) != ${a}))";
+/// A `float` that rounds to 16 bits as its operand does.
+inline constexpr builtin to_odd{"x", operand_rule::common, result_rule::same, odd_formula, odd_formula, ""};
 inline constexpr builtin make_complex{"xx", operand_rule::floating, result_rule::complex, "", "(${R})(${a}, ${b})", ""};
 
 } // namespace fusel::detail

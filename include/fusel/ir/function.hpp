@@ -17,6 +17,7 @@ struct function_parameter {
     type of;
     bool is_pointer = false;
     std::string name{};
+    std::size_t lanes = 1; ///< of a vector type; one that is passed by value has 0 in the parameters of its other lanes
 
     bool operator==(const function_parameter&) const = default;
 };
@@ -41,6 +42,7 @@ struct function {
     /// so that neighbours read neighbours.
     std::string serial_body{};
     control_writer control = nullptr;
+    std::size_t result_lanes = 1;
 
     bool operator==(const function&) const = default;
 

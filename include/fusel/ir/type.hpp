@@ -5,8 +5,37 @@
 
 namespace fusel::detail {
 
-/// The type of a value in a kernel. `index` is a signed integer that is as narrow as the launch allows.
-enum class type : std::uint8_t { boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, c32, c64, index };
+/// The type of a value in a kernel.
+enum class type : std::uint8_t {
+    boolean,
+    i8,
+    u8,
+    i16,
+    u16,
+    i32,
+    u32,
+    i64,
+    u64,
+    f32,
+    f64,
+    c32,
+    c64,
+    f16,   ///< only moved and converted, as a `ushort`
+    bf16,  ///< the same
+    index, ///< a signed integer that is as narrow as the launch allows
+    own,   ///< no value has it: converting the members of a struct to it leaves each as it is
+};
+
+constexpr bool is_small_float(type t) { return t == type::f16 || t == type::bf16; }
+
+/// The type in which arithmetic on a type is done, promotions aside.
+constexpr type computed_type(type t) { return is_small_float(t) ? type::f32 : t; }
+
+/// Where in an aggregate element one of its scalars lies.
+struct scalar_place {
+    type of;
+    std::size_t offset;
+};
 
 constexpr bool is_complex(type t) { return t == type::c32 || t == type::c64; }
 constexpr bool is_floating(type t) { return t == type::f32 || t == type::f64; }
@@ -27,7 +56,7 @@ constexpr type in_single_if(type t, bool narrow) {
 
 constexpr std::size_t size_of(type t) {
     if (t <= type::u8) return 1;
-    if (t <= type::u16) return 2;
+    if (t <= type::u16 || is_small_float(t)) return 2;
     if (t <= type::u32 || t == type::f32) return 4;
     return t == type::c64 ? 16 : 8;
 }

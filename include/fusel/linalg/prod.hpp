@@ -30,12 +30,16 @@ template <class A, class B> struct matrix_product_leaf {
 } // namespace detail
 
 /// The product of a matrix and a vector, as an expression. Throws `size_mismatch` at each use.
-template <matrix_expression A, vector_expression X> [[nodiscard]] auto prod(A&& a, X&& x) {
+template <matrix_expression A, vector_expression X>
+    requires detail::factors<A, X>
+[[nodiscard]] auto prod(A&& a, X&& x) {
     return fusel::tensordot(std::forward<A>(a), std::forward<X>(x), 1, 0);
 }
 
 /// The product of a row vector and a matrix.
-template <vector_expression X, matrix_expression A> [[nodiscard]] auto prod(X&& x, A&& a) {
+template <vector_expression X, matrix_expression A>
+    requires detail::factors<A, X>
+[[nodiscard]] auto prod(X&& x, A&& a) {
     return fusel::tensordot(std::forward<A>(a), std::forward<X>(x), 0, 0);
 }
 

@@ -62,8 +62,8 @@ template <class A, class B, bool Share> struct products_leaf {
 };
 
 template <class A, class B>
-concept factors =
-    array_expression<A> && array_expression<B> && (tree_of<A>::traits.components + tree_of<B>::traits.components == 0);
+concept factors = number_expression<A> && number_expression<B> &&
+                  (tree_of<A>::traits.components + tree_of<B>::traits.components == 0);
 
 } // namespace detail
 

@@ -129,7 +129,7 @@ private:
         // The lines come first in either layout, so that a matrix has one map.
         const bool by_columns = rank == 2 && numbers[2] < numbers[3];
         return s.strided(by_columns ? coordinates{f.at[1], f.at[0]} : f.at, rank,
-                         {0, {numbers[by_columns ? 3 : 2], 1}});
+                         {numbers[1], {numbers[by_columns ? 3 : 2], rank == 2 ? numbers[by_columns ? 2 : 3] : 1}});
     }
 
     map_id position(const array_node& n, const frame& f) {

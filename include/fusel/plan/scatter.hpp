@@ -18,7 +18,7 @@ inline void schedule_scatter(pass& s, division& work) {
                               size_of(output.of));
     };
     const auto bins = [&](const piece& p) { return static_cast<std::size_t>(p.bindings[output.slot].held.size()); };
-    bool collides = output.kind == op::add && !is_complex(output.of);
+    bool collides = output.kind == op::add && !is_complex(output.of) && s.code.outputs.size() == 1;
     for (const piece& p : work.pieces)
         collides = collides && bins(p) <= capacity(p) && 16 * bins(p) <= static_cast<std::size_t>(p.positions.size());
     if (!collides) {

@@ -25,7 +25,7 @@ template <class Value> struct value_boundary {
 template <class B, class E> inline constexpr bool bounds = std::same_as<B, index_boundary>;
 template <class Value, class E>
 inline constexpr bool bounds<value_boundary<Value>, E> =
-    converts_to<value_t<Value>, value_t<E>> &&
+    (converts_to<value_t<Value>, value_t<E>> || std::same_as<Value, constant_leaf<0>>) &&
     (tree_of<Value>::traits.components == 0 || tree_of<Value>::traits.components == tree_of<E>::traits.components);
 
 /// One of the rules in `fusel::boundary`, fit for the expression `E`.

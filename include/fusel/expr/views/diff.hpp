@@ -13,17 +13,18 @@ namespace fusel {
 
 /// The read-only view of each element less the one before it along an axis, taken `times` times; for `bool`, whether
 /// they differ. That axis is shorter by as many.
-template <array_expression E>
+template <detail::lane_expression E>
 [[nodiscard]] auto diff(E&& e, detail::element_count times, axis k = axis(rank_of<E> - 1)) {
     using namespace detail;
-    using value = value_t<E>;
+    using value = with_lanes<value_t<E>, computed<lane_of<value_t<E>>>>;
     constexpr std::size_t most_times = 32;
     check_axis(k.value, rank_of<E>);
     if (times.value > most_times)
         fail<invalid_argument>(
             {"diff takes an order of up to ", most_times, ", not ", static_cast<std::int64_t>(times.value)});
     const auto rule = [=](statement& s, node_id source) {
-        const builtin* row = std::same_as<value, bool> ? interned<rows::unequal>() : interned<rows::minus>();
+        const builtin* row = type_of<value> == type::boolean ? interned<rows::unequal>() : interned<rows::minus>();
+        source = s.convert(source, type_of<value>);
         for (std::size_t left = times.value; left > 0; --left) {
             const std::size_t count = std::max<std::size_t>(s.sized(source).extents[k.value], 1) - 1;
             source = s.apply(row, type_of<value>, along_axis(s, source, k.value, {1, 1}, count),
@@ -35,7 +36,7 @@ template <array_expression E>
 }
 
 /// The same once, along the last axis or `k`.
-template <array_expression E> [[nodiscard]] auto diff(E&& e, axis k = axis(rank_of<E> - 1)) {
+template <detail::lane_expression E> [[nodiscard]] auto diff(E&& e, axis k = axis(rank_of<E> - 1)) {
     return fusel::diff(std::forward<E>(e), 1, k);
 }
 

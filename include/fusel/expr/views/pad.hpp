@@ -53,7 +53,7 @@ template <array_expression E, detail::boundary_for<E> Boundary = std::remove_con
     return detail::compose<value, rank_of<E>>(
         [before, after, beyond = std::move(beyond)](detail::statement& s, detail::node_id source) {
             return detail::padded(s, source, before.values.data(), after.values.data(), beyond.kind,
-                                  beyond.lower_outside(s, detail::type_of<value>));
+                                  beyond.lower_outside(s, s.nodes[source].of));
         },
         std::forward<E>(e));
 }

@@ -41,7 +41,7 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
 
     node_id lower(statement& s) const {
         const node_id from = detail::lower(source, s), given = detail::lower(indices, s);
-        return add_take(s, from, given, 0, boundary.kind, boundary.lower_outside(s, type_of<value_type>));
+        return add_take(s, from, given, 0, boundary.kind, boundary.lower_outside(s, s.nodes[from].of));
     }
 };
 
@@ -61,15 +61,18 @@ template <array_expression E, detail::indices_for<E> I, detail::boundary_for<E> 
 
 /// Adds element `i` of `e` to `target[indices[i]]`, for every `i` and in any order. Bad indices are as in `permute`.
 template <writable_expression Target, detail::indices_for<Target> I, class E>
-    requires(detail::tree_of<Target>::traits.components == 0) && (!std::same_as<value_t<Target>, bool>) &&
+    requires(detail::tree_of<Target>::traits.components == 0) &&
+            (!std::same_as<detail::lane_of<value_t<Target>>, bool>) && detail::lane_expression<Target> &&
             detail::assignable_to<E, decltype(permute(std::declval<Target&>(), std::declval<const I&>()))>
 void scatter_add(Target&& target, const I& indices, const E& e) {
     using element_type = value_t<Target>;
-    if constexpr (sizeof(element_type) < sizeof(int)) {
-        // OpenCL has no atomics on narrow integers.
+    using lane = detail::lane_of<element_type>;
+    if constexpr (sizeof(lane) < sizeof(int)) {
+        // OpenCL has no atomics on narrow numbers.
+        using wide = detail::with_lanes<element_type, std::conditional_t<std::integral<lane>, int, float>>;
         const auto& whole = detail::borrow_tree(target);
         auto sums =
-            fusel::reshape(detail::tree_over<int>(detail::materialize<int>(fusel::flatten(whole))), whole.shape());
+            fusel::reshape(detail::tree_over<wide>(detail::materialize<wide>(fusel::flatten(whole))), whole.shape());
         scatter_add(
             sums, indices,
             detail::make_terminal(detail::cast_leaf<element_type, detail::tree_of<const E&>>{detail::as_tree(e)}));

@@ -44,7 +44,7 @@ template <class Source, class Boundary> struct shift_leaf {
         std::array<std::int64_t, traits.rank> steps{};
         for (std::size_t k = 0; k < steps.size(); ++k)
             steps[k] = distances[k].along(s.shape_of(inner).extents[k], boundary.kind);
-        return s.shift(inner, steps.data(), boundary.kind, boundary.lower_outside(s, type_of<value_type>));
+        return s.shift(inner, steps.data(), boundary.kind, boundary.lower_outside(s, s.nodes[inner].of));
     }
 };
 
