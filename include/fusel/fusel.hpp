@@ -57,7 +57,7 @@
 #include <fusel/linalg/solvers/cg.hpp>
 #include <fusel/linalg/solvers/gmres.hpp>
 #include <fusel/linalg/solvers/jacobi.hpp>
-#include <fusel/linalg/sparse_matrix.hpp>
+#include <fusel/linalg/sparse_arithmetic.hpp>
 #include <fusel/runtime/context.hpp>
 #include <fusel/runtime/pinned_allocator.hpp>
 

@@ -20,6 +20,7 @@
 #include <fusel/algorithm/sort.ipp>
 #include <fusel/base/error.ipp>
 #include <fusel/base/text.ipp>
+#include <fusel/container/by_part.ipp>
 #include <fusel/container/copy.ipp>
 #include <fusel/container/copy_async.ipp>
 #include <fusel/container/kernel.ipp>
@@ -41,8 +42,8 @@
 #include <fusel/io/npy.ipp>
 #include <fusel/ir/interned.ipp>
 #include <fusel/linalg/prod.ipp>
-#include <fusel/linalg/sparse/csr.ipp>
-#include <fusel/linalg/sparse_matrix.ipp>
+#include <fusel/linalg/sparse/pattern.ipp>
+#include <fusel/linalg/sparse/row_kernel.ipp>
 #include <fusel/runtime/bandwidth.ipp>
 #include <fusel/runtime/context.ipp>
 #include <fusel/runtime/device_info.ipp>

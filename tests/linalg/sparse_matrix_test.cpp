@@ -35,8 +35,7 @@ TEMPLATE_TEST_CASE("a sparse product, transposition and diagonal equal the host'
         const fusel::vector on_device(ctx, x);
         CHECK((a.rows() == host.rows && a.cols() == host.cols));
         check_elements(a * on_device, host.times(x));
-        if (!state_of(ctx).network)
-            check_elements(prod(transpose(a), fusel::vector(ctx, y)), host.transposed().times(y));
+        check_elements(prod(transpose(a), fusel::vector(ctx, y)), host.transposed().times(y));
 
         const auto copy = a;
         const std::vector before = host.times(x);
@@ -161,4 +160,57 @@ TEST_CASE("a sparse matrix of 2^40 rows is refused at once", "[process]") {
     const fusel::context ctx = each_context();
     check_error<fusel::out_of_memory>(
         [&] { (void)fusel::sparse_matrix<double>::from_triplets(ctx, std::size_t{1} << 40U, 1, {0}, {0}, {1}); });
+}
+
+namespace {
+
+/// Whether a matrix has just the host's entries, by its products with a vector and a dense matrix.
+template <class T> void check_matrix(const fusel::sparse_matrix<T>& a, const auto& times) {
+    const auto x = whole_numbers<T>(a.cols(), 11);
+    const std::vector<T> y = times(x);
+    const fusel::vector on_device(a.context(), x);
+    check_elements(a * on_device, y);
+    check_elements(prod(a, outer(on_device, fusel::iota(a.context(), 3))) + 1,
+                   tabulate(3 * y.size(), [&](std::size_t k) { return y[k / 3] * T(k % 3) + T(1); }));
+}
+
+} // namespace
+
+TEST_CASE("sums, multiples and products of sparse matrices equal the host's") {
+    const fusel::context ctx = each_context();
+    for (const triplets<double>& host : sparse_patterns<double>()) {
+        if (host.rows > 2000) continue;
+        INFO(host.rows << " x " << host.cols);
+        const auto other =
+            random_rows<double>(host.rows, host.cols, [&](std::size_t r) { return host.cols > 0 ? r % 4 : 0; });
+        const auto a = host.on(ctx), b = other.on(ctx);
+        check_matrix(2.0 * a - b / 2, [&](const auto& x) {
+            return tabulate(host.rows,
+                            [ax = host.times(x), bx = other.times(x)](std::size_t i) { return 2 * ax[i] - bx[i] / 2; });
+        });
+        check_matrix(a * transpose(a), [&](const auto& x) { return host.times(host.transposed().times(x)); });
+    }
+    const auto grid = grid_matrix<double>(20).on(ctx);
+    CHECK((grid * grid).nonzeros() == 13 * 400 - 20 * 20 + 4);
+    check_error<fusel::size_mismatch>([&] { return grid * triplets<double>{3, 4}.on(ctx); }, {"400 x 400 and 3 x 4"});
+}
+
+TEST_CASE("a product with a huge row takes its terms a few at a time", "[process]") {
+    const fusel::context ctx = new_context(1);
+    state_of(ctx).parts[0]->pool.capacity = 1U << 20U;
+    const auto host = random_rows<double>(100, 100, [](std::size_t r) { return r == 7 ? 500 : 25; });
+    const auto a = host.on(ctx);
+    check_matrix(a * a, [&](const auto& x) { return host.times(host.times(x)); });
+}
+
+TEST_CASE("a sparse matrix is assembled from device vectors, which stay there", "[process]") {
+    const fusel::context ctx = each_context();
+    const auto k = fusel::iota(ctx, 3000);
+    const std::size_t before = ctx.stats().bytes_downloaded;
+    auto a = fusel::sparse_matrix<float>::from_triplets(ctx, 1000, 1000, 999 - k % 1000, 999 - k % 1000, k);
+    a.set_values(k / 1000);
+    CHECK(ctx.stats().bytes_downloaded - before < 8000);
+    check_elements(a.diagonal(), std::vector<float>(1000, 3));
+    check_error<fusel::invalid_argument>([&] { return fusel::sparse_matrix<float>(ctx, 1, 5, {0, 3000}, k, k); },
+                                         {"entry 5", "column 5"});
 }

@@ -21,6 +21,8 @@ inline void run_sorter(output_op kind, const storage& keys, const storage& value
     s.add_output({kind, s.elements(keys, order.key), values.ctx ? s.elements(values, value) : no_node, no_node,
                   array_node::word_of(order.before)});
     s.settings.push_back(static_cast<std::int64_t>(order.way));
+    for (const std::size_t bit : {order.first_bit, order.last_bit})
+        s.settings.push_back(static_cast<std::int64_t>(bit));
     for (const std::size_t setting : settings) s.settings.push_back(static_cast<std::int64_t>(setting));
     s.rules.outputs = sorter::plan;
     s.run();
@@ -77,7 +79,7 @@ private:
         statement s;
         s.store(s.elements(places, type::i64), s.position(no_axis, {}));
         s.run();
-        run_sorter(output_op::sort, some, places, order_, {});
+        run_sorter(output_op::sort, some, places, {order_.key, order_.before, order_.way}, {});
         download(places, 0, groups.data(), places.bytes());
         for (std::size_t& k : groups)
             k = static_cast<std::size_t>(std::upper_bound(ends.begin(), ends.end(), k) - ends.begin());

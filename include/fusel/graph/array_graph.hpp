@@ -33,16 +33,15 @@ enum class array_op : std::uint8_t {
     windows,        ///< [source]: all of its blocks of one shape, with twice its rank
     shift,          ///< [source; what lies outside], by the `boundary_rule` in `word`: {a distance for each axis}
     gather,         ///< [source, indices; what lies outside], likewise: {the axis}
-    pick,           ///< [pointer, indices]: each part reads its own list, and an index of -1 gives 0
     search,         ///< [sorted, sought]; `word` says whether equal elements count
     reduce,         ///< [source; start] by the `reduction` in `word`: {the user's `function`, `no_axis`}
     axis_reduce,    ///< the same with {the user's `function`, axis}
     list,           ///< [last argument]: single values, side by side
     histogram,      ///< [bins]: how often each occurs
     product,        ///< [matrices, matrices]; `word` says whether a library offers: {the `reduction` that adds}
-    sparse_product, ///< [vector, values] by the pattern whose serial number is `word`: {its place in `patterns`,
-                    ///< arrays...}
-    transform,      ///< [source]: {axis, whether it is the inverse}
+    sparse_product, ///< [vector or flat matrix, values] by the pattern whose serial number is `word`: {its place in
+                    ///< `patterns`, arrays...}
+    transform, ///< [source]: {axis, whether it is the inverse}
 };
 inline constexpr std::size_t array_op_count = static_cast<std::size_t>(array_op::transform) + 1;
 

@@ -13,6 +13,9 @@ struct sort_order {
     type key;
     const function* before;
     direction way;
+
+    /// A radix sort needs only these bits: the lower ones are in order already, and the higher ones are 0.
+    std::size_t first_bit = 0, last_bit = 64;
 };
 
 } // namespace fusel::detail

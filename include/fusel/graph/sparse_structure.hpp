@@ -11,6 +11,8 @@ using index_list = std::vector<std::int64_t>;
 /// The same number as an index of a host container.
 constexpr std::size_t place_at(std::int64_t index) { return static_cast<std::size_t>(index); }
 
+constexpr std::int64_t as_index(std::size_t place) { return static_cast<std::int64_t>(place); }
+
 inline std::vector<std::size_t> cuts_after(const index_list& sizes) {
     std::vector<std::size_t> cuts(sizes.size() + 1);
     for (std::size_t d = 0; d < sizes.size(); ++d) cuts[d + 1] = cuts[d] + place_at(sizes[d]);
@@ -37,9 +39,7 @@ struct sparse_structure {
     std::vector<std::size_t> row_cuts, column_cuts, ghost_cuts;
     index_list first_rows, held_columns; ///< by part
     std::size_t nonzeros = 0;
-    std::size_t given = 0;   ///< the values that the user has, repeats included
-    index_list destinations; ///< the entry that each of those adds to; empty if each has its own, in order
-    bool is_split = false;   ///< else one stage has a run for each row, and it is part of the statement's own kernel
+    bool is_split = false; ///< else one stage has a run for each row, and it is part of the statement's own kernel
     std::vector<stage> stages;
     std::vector<halo_route> routes;
 

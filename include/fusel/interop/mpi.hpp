@@ -99,13 +99,24 @@ void write_own(const R& values, C& x) {
 template <floating_element T, detail::index_range Starts, detail::index_range Columns, range_of<T> Values>
 [[nodiscard]] sparse_matrix<T> from_own_rows(const context& ctx, detail::element_count rows, detail::element_count cols,
                                              const Starts& row_ptr, const Columns& col, const Values& val) {
-    return {detail::from_pattern{}, ctx, rows.value, cols.value, val, [&] {
-                const own_positions own = own_range(ctx, rows);
-                detail::csr_pattern csr = detail::csr_from_rows(own.size(), cols.value, detail::widened(row_ptr),
-                                                                detail::widened(col), detail::host_size(val));
-                csr.first_row = own.first;
-                return csr;
-            }};
+    using namespace detail;
+    using index = typename decltype(entries<T>::keys)::value_type;
+    check_sparse_size(ctx, rows.value, cols.value);
+    const own_positions own = own_range(ctx, rows);
+    const entry_keys code{rows.value, cols.value};
+    const std::size_t first = state_of(ctx).own_parts().first;
+    const context alone = part_context(ctx, first);
+    entries<T> given{
+        vector_by_part<index>(ctx,
+                              [&](std::size_t d) -> vector<index> {
+                                  if (d != first) return {};
+                                  return keys_of_rows({own.size(), code.cols}, on_devices<index>(alone, row_ptr),
+                                                      on_devices<index>(alone, col), host_size(val)) +
+                                         code.of(as_index(own.first), 0);
+                              }),
+        vector_by_part<T>(ctx, [&](std::size_t d) { return d == first ? on_devices<T>(alone, val) : vector<T>(); })};
+    given_order order{.by_rank = true, .cuts = given.keys.partition()};
+    return sparse_matrix<T>(store_given(std::move(given), code, std::move(order), false));
 }
 
 } // namespace mpi

@@ -60,7 +60,7 @@ template <class Pick> context span_ranks(MPI_Comm communicator, const weighting&
     std::vector<std::int64_t> counts(static_cast<std::size_t>(network->ranks));
     counts[static_cast<std::size_t>(network->rank)] = std::ssize(state->parts);
     network->add_up(counts);
-    std::vector<std::unique_ptr<part>> own = std::exchange(state->parts, {});
+    std::vector<std::shared_ptr<part>> own = std::exchange(state->parts, {});
     for (int r = 0; r < network->ranks; ++r) {
         for (std::size_t k = 0; std::cmp_less(k, counts[static_cast<std::size_t>(r)]); ++k) {
             const bool mine = r == network->rank;

@@ -1,64 +1,23 @@
 #pragma once
 
-#include <fusel/container/vector.hpp>
-#include <fusel/expr/operators.hpp>
-#include <fusel/linalg/sparse/csr.hpp>
+#include <fusel/linalg/sparse/given.hpp>
+#include <fusel/linalg/sparse/multiply.hpp>
 
-#include <concepts>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <ranges>
 #include <utility>
 #include <vector>
 
 namespace fusel {
-
-namespace detail {
-
-/// A host range of integers of any type.
-template <class R>
-concept index_range = host_range<const R> && std::integral<std::ranges::range_value_t<const R>>;
-
-} // namespace detail
-
-/// A host range whose elements convert to `T`.
-template <class R, class T>
-concept range_of = host_range<const R> && detail::converts_to<std::ranges::range_value_t<const R>, T>;
-
 namespace detail {
 
 /// An adapter gives another library's sparse matrix a `value_type` and `for_each_entry(matrix, visit(i, j, value))`.
 template <class Matrix> struct foreign_sparse;
 
-struct from_pattern {};
-
-template <class R> index_list widened(const R& indices) {
-    index_list wide;
-    wide.reserve(host_size(indices));
-    for (const auto index : indices) wide.push_back(convert_element<std::int64_t>(index));
-    return wide;
-}
-
-/// Runs `make`, which lays out a matrix on the host, once the size is known to be possible. If any process fails, all
-/// throw.
-void make_on_host(const context_state& ctx, std::size_t rows, std::size_t cols, action_ref make);
-
-// A sparse matrix is a storage of its values, to which its pattern is attached.
-
-/// Null for a matrix of no context.
-const sparse_structure* structure_of(const storage& values);
-/// Uninitialised values for a new pattern.
-storage make_sparse(context_state& ctx, std::size_t rows, std::size_t cols, csr_pattern csr, std::size_t element);
-/// Sets the values of this process from those of its entries, row by row. Waits.
-void upload_entries(const storage& values, const void* entries);
-storage diagonal_of(const storage& values, type of);
-storage transpose_of(const storage& values);
-node_id add_sparse_product(statement& s, const storage& values, type entry, node_id x);
-
 template <class T, class X> struct sparse_product_leaf {
     using value_type = typename typing<rows::times, typed<T, false>, typed_of<X>>::result;
-    static constexpr properties traits{.rank = 1, .components = X::traits.components};
+    static constexpr properties traits{.rank = X::traits.rank, .components = X::traits.components};
 
     storage_handle matrix;
     X x;
@@ -68,13 +27,30 @@ template <class T, class X> struct sparse_product_leaf {
     }
 };
 
+/// The storage of a user's entries. Their keys are kept if new values will need them.
+template <class T, class I>
+storage store_given(entries<T, I> given, const entry_keys& code, given_order order, bool is_from_host) {
+    const context ctx = given.keys.context();
+    order.count = given.keys.size();
+    if (!fusel::any_of(given.keys <= fusel::shift(given.keys, -1, boundary::value(I{-1}))))
+        return store_rows(ctx, code, deal_rows(std::move(given), code, false), std::move(order));
+    if (is_from_host)
+        order.on_host = fusel::to_host(given.keys);
+    else
+        order.keys = duplicate(storage_of(given.keys));
+    return store_rows(ctx, code, assemble(std::move(given), code), std::move(order));
+}
+
 } // namespace detail
 
 /// A sparse matrix whose rows are shared among the devices of a context. It has value semantics.
 ///
-/// Columns may come in any order, and repeated entries add. Constructors wait, and throw `invalid_argument`, naming
-/// the entry, for indices that do not describe a matrix of the size.
+/// Its arrays are host ranges or vector expressions. Columns may come in any order, and repeated entries add. All that
+/// makes a matrix runs on the devices, and waits. Constructors throw `invalid_argument`, naming the entry, for indices
+/// that do not describe a matrix of the size.
 template <floating_element T> class sparse_matrix {
+    using index = std::conditional_t<floating_element<T>, std::int64_t, T>; // as `I` in entries.hpp
+
 public:
     using value_type = T;
 
@@ -82,14 +58,11 @@ public:
     sparse_matrix() = default;
 
     /// From CSR arrays: row `i` has the entries from `row_ptr[i]` to before `row_ptr[i + 1]`.
-    template <detail::index_range Starts = std::vector<std::int64_t>,
-              detail::index_range Columns = std::vector<std::int64_t>, range_of<T> Values = std::vector<T>>
+    template <detail::index_array Starts = std::vector<std::int64_t>,
+              detail::index_array Columns = std::vector<std::int64_t>, detail::value_array<T> Values = std::vector<T>>
     sparse_matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols,
                   const Starts& row_ptr, const Columns& col, const Values& val)
-        : sparse_matrix(detail::from_pattern{}, ctx, rows.value, cols.value, val, [&] {
-              return detail::csr_from_rows(rows.value, cols.value, detail::widened(row_ptr), detail::widened(col),
-                                           detail::host_size(val));
-          }) {}
+        : sparse_matrix(from_arrays(detail::keys_of_rows<index>, ctx, {rows.value, cols.value}, row_ptr, col, val)) {}
 
     /// From another library's matrix, whose header under `interop/` is included.
     template <class Matrix>
@@ -106,33 +79,28 @@ public:
     }
 
     /// The matrix that has `val[k]` in row `i[k]` and column `j[k]`.
-    template <detail::index_range Rows = std::vector<std::int64_t>,
-              detail::index_range Columns = std::vector<std::int64_t>, range_of<T> Values = std::vector<T>>
+    template <detail::index_array Rows = std::vector<std::int64_t>,
+              detail::index_array Columns = std::vector<std::int64_t>, detail::value_array<T> Values = std::vector<T>>
     [[nodiscard]] static sparse_matrix from_triplets(const fusel::context& ctx, detail::element_count rows,
                                                      detail::element_count cols, const Rows& i, const Columns& j,
                                                      const Values& val) {
-        return {detail::from_pattern{}, ctx, rows.value, cols.value, val, [&] {
-                    return detail::csr_from_triplets(rows.value, cols.value, detail::widened(i), detail::widened(j),
-                                                     detail::host_size(val));
-                }};
+        return from_arrays(detail::keys_of_triplets<index>, ctx, {rows.value, cols.value}, i, j, val);
     }
 
-    template <class Values, std::invocable MakePattern>
-    sparse_matrix(detail::from_pattern /*tag*/, const fusel::context& ctx, std::size_t rows, std::size_t cols,
-                  const Values& val, MakePattern make) {
-        detail::csr_pattern csr;
-        make_on_host(state_of(ctx), rows, cols, [&] { csr = make(); });
-        data_.reset(make_sparse(state_of(ctx), rows, cols, std::move(csr), sizeof(T)));
-        upload_values(val);
-    }
+    /// With each value converted.
+    template <detail::converts_to<T> U>
+    explicit sparse_matrix(const sparse_matrix<U>& other)
+        : data_(detail::mapped_values<T, U>(values_of(other), [](const auto& x) { return x; })) {}
 
-    sparse_matrix(const sparse_matrix& other) : data_(detail::duplicate(other.data_.data())) {}
+    explicit sparse_matrix(detail::storage values) : data_(std::move(values)) {}
+
+    sparse_matrix(const sparse_matrix& other) : data_(detail::shared(values_of(other))) {}
     sparse_matrix(sparse_matrix&&) noexcept = default;
     sparse_matrix& operator=(sparse_matrix&&) noexcept = default;
     ~sparse_matrix() = default;
 
     sparse_matrix& operator=(const sparse_matrix& other) { // NOLINT(*-self-assignment): the copy is made first
-        data_.reset(detail::duplicate(other.data_.data()));
+        data_.reset(detail::shared(values_of(other)));
         return *this;
     }
 
@@ -141,75 +109,117 @@ public:
 
     [[nodiscard]] std::size_t rows() const noexcept { return pattern() != nullptr ? pattern()->rows() : 0; }
     [[nodiscard]] std::size_t cols() const noexcept { return pattern() != nullptr ? pattern()->cols() : 0; }
+
     /// The stored entries. Repeats count once, and given zeros count.
     [[nodiscard]] std::size_t nonzeros() const noexcept { return pattern() != nullptr ? pattern()->nonzeros : 0; }
+
     [[nodiscard]] fusel::context context() const { return detail::context_of(data_.data()); }
 
-    /// New values on the same pattern, in the order in which the first were given. Waits. Throws `size_mismatch`.
-    template <range_of<T> Values = std::vector<T>> void set_values(const Values& val) {
-        const std::size_t given = pattern() != nullptr ? pattern()->given : 0;
-        detail::together(data_.data().ctx.get(), 0, [&] {
-            if (detail::host_size(val) != given)
-                detail::fail<size_mismatch>(
-                    {"there are ", detail::host_size(val), " new values for ", given, " entries"});
-        });
-        if (given > 0) upload_values(val);
+    /// New values on the same pattern, in the order in which the first were given, or row by row for a matrix that was
+    /// computed. Throws `size_mismatch`.
+    template <detail::value_array<T> Values = std::vector<T>> void set_values(const Values& val) {
+        using namespace detail;
+        const given_order nothing, &given = pattern() != nullptr ? pattern()->given : nothing;
+        vector<T> values = in_given_order(given, val);
+        if (given.count == 0) return;
+        rows_by_part<T> parts(values.nparts());
+        if (given.keys.ctx || !given.on_host.empty()) {
+            vector<index> keys =
+                given.keys.ctx ? vector_over<index>(duplicate(given.keys)) : vector<index>(context(), given.on_host);
+            parts = assemble(entries<T>{std::move(keys), std::move(values)}, {rows(), cols()});
+        } else {
+            const auto entries_in = [&](std::size_t d) { return total_of(row_starts_of<index>(*pattern(), d)); };
+            const storage cut = recut(storage_of(values), cuts_after(numbers_by_part(context(), entries_in)));
+            for_own_parts(context(), [&](std::size_t d) { parts[d].values = vector_over<T>(part_of(cut, d)); });
+        }
+        data_.reset(
+            store_values<T, index>(data_.data(), [&](std::size_t d) -> const auto& { return parts[d].values; }));
     }
 
-    /// A copy of the main diagonal. Waits.
+    /// A copy of the main diagonal.
     [[nodiscard]] vector<T> diagonal() const {
+        using namespace detail;
         if (pattern() == nullptr) return {};
-        return detail::vector_over<T>(diagonal_of(data_.data(), detail::type_of<T>));
+        const rows_by_part<T> parts = rows_of<T>(data_.data());
+        const vector<T> found = vector_by_part<T>(context(), [&](std::size_t d) {
+            const auto& cuts = pattern()->row_cuts;
+            vector<T> own(parts[d].starts.context(), std::min(cuts[d + 1], cols()) - std::min(cuts[d], cols()));
+            const vector<index> row = owners_of(parts[d].starts, parts[d].columns.size());
+            if (!own.empty())
+                fusel::permute(own, fusel::where(parts[d].columns == row + as_index(cuts[d]), row, constant<-1>),
+                               boundary::zero) = parts[d].values;
+            return own;
+        });
+        return vector_over<T>(recut(storage_of(found), context().partition(found.size())));
     }
 
-    /// A transposed copy, not conjugated. It is made on the host, and waits.
+    /// A transposed copy, not conjugated.
     [[nodiscard]] friend sparse_matrix transpose(const sparse_matrix& a) { return a.transposed(); }
 
     /// The same, as a member.
     [[nodiscard]] sparse_matrix transposed() const {
-        sparse_matrix result;
-        if (pattern() != nullptr) result.data_.reset(transpose_of(data_.data()));
-        return result;
+        using namespace detail;
+        if (pattern() == nullptr) return {};
+        check_sparse_size(context(), cols(), rows());
+        const entry_keys code{cols(), rows()};
+        entries<T> turned = entries_of<T>(data_.data(), [&](const auto& i, const auto& j) { return code.of(j, i); });
+        sort_entries(turned, place_at(code.bits), code.all_bits());
+        return sparse_matrix(store_rows(context(), code, deal_rows(std::move(turned), code, false)));
     }
 
-    /// The product with a vector or a multivector, as an expression. Throws `size_mismatch` at each use.
-    template <array_expression X>
-        requires(rank_of<X> == 1)
+    /// The product with a vector, a multivector or a dense matrix, as an expression. Throws `size_mismatch` at each
+    /// use.
+    template <detail::lane_expression X>
+        requires(rank_of<X> <= 2)
     [[nodiscard]] friend auto operator*(const sparse_matrix& a, X&& x) {
         return detail::make_terminal(
             detail::sparse_product_leaf<T, detail::tree_of<X>>{a.data_.share(), detail::as_tree(std::forward<X>(x))});
     }
 
+    friend const detail::storage& values_of(const sparse_matrix& a) { return a.data_.data(); }
+
 private:
     detail::variable data_;
 
-    [[nodiscard]] const detail::sparse_structure* pattern() const { return structure_of(data_.data()); }
+    [[nodiscard]] const detail::sparse_pattern* pattern() const { return pattern_of(data_.data()); }
 
-    template <class Values> void upload_values(const Values& val) {
+    template <class KeysOf, class First, class Columns, class Values>
+    static sparse_matrix from_arrays(KeysOf keys_of, const fusel::context& ctx, const detail::entry_keys& code,
+                                     const First& first, const Columns& col, const Values& val) {
+        using namespace detail;
+        check_sparse_size(ctx, code.rows, code.cols);
+        entries<T> given{keys_of(code, on_devices<index>(ctx, first), on_devices<index>(ctx, col), size_of_array(val)),
+                         on_devices<T>(ctx, val)};
+        return sparse_matrix(store_given(std::move(given), code, {}, host_range<const Columns>));
+    }
 
-        const detail::index_list& destinations = pattern()->destinations;
-        std::vector<T> entries(pattern()->given);
-        std::size_t k = 0;
-        for (const std::ranges::range_value_t<const Values> value : val) {
-            entries[destinations.empty() ? k : detail::place_at(destinations[k])] += detail::convert_element<T>(value);
-            ++k;
+    template <class Values>
+    [[nodiscard]] vector<T> in_given_order(const detail::given_order& given, const Values& val) const {
+        using namespace detail;
+        const auto check = [&](std::size_t wanted) {
+            if (size_of_array(val) != wanted)
+                fail<size_mismatch>({"there are ", size_of_array(val), " new values for ", wanted, " entries"});
+        };
+        if (!given.by_rank || !host_range<const Values>) {
+            together(data_.data().ctx.get(), 0, [&] { check(given.count); });
+            return given.count > 0 ? on_devices<T>(context(), val) : vector<T>();
         }
-        upload_entries(data_.data(), entries.data());
+        return vector_by_part<T>(context(), [&](std::size_t d) {
+            if (d > 0 && context().is_local(d - 1)) return vector<T>();
+            check(given.cuts[d + 1] - given.cuts[d]);
+            return on_devices<T>(part_context(context(), d), val);
+        });
     }
 };
 
-template <operand X, floating_element T>
+template <array_expression X, floating_element T>
 void operator*(const X&, const sparse_matrix<T>&) FUSEL_DETAIL_REFUSED("a sparse matrix only multiplies as A * x");
 
 /// The same as `a * x`.
-template <floating_element T, array_expression X>
-    requires(rank_of<X> == 1)
+template <floating_element T, detail::lane_expression X>
+    requires(rank_of<X> <= 2)
 [[nodiscard]] auto prod(const sparse_matrix<T>& a, X&& x) {
     return a * std::forward<X>(x);
 }
 
 } // namespace fusel
-
-#ifndef FUSEL_COMPILED
-#include <fusel/linalg/sparse_matrix.ipp>
-#endif

@@ -18,7 +18,7 @@
 namespace fusel::detail {
 
 /// Plans the statements of a sort. Their one output has the keys and any values, which are cut alike, and their first
-/// setting is the order's direction.
+/// settings are the order's direction and bits.
 class sorter {
 public:
     static void plan(planner& plans) {
@@ -36,7 +36,9 @@ private:
 
     sorter(planner& plans, const array_output& output)
         : out_(plans), order_{plans.source.nodes[output.target].of, array_node::from_word<function>(output.word),
-                              static_cast<sort_order::direction>(plans.source.settings[0])},
+                              static_cast<sort_order::direction>(plans.source.settings[0]),
+                              static_cast<std::size_t>(plans.source.settings[1]),
+                              static_cast<std::size_t>(plans.source.settings[2])},
           paired_(output.value != no_node), value_(paired_ ? plans.source.nodes[output.value].of : type::u8),
           pair_bytes_(size_of(order_.key) + (paired_ ? size_of(value_) : 0)) {
 
@@ -80,17 +82,20 @@ private:
 
     void radix_sort(std::size_t d) {
         const std::size_t n = size(d), run = radix_run(device(d), std::max(size_of(order_.key), size_of(value_))),
-                          passes = size_of(order_.key);
+                          passes = divide_up(std::min(8 * size_of(order_.key), order_.last_bit) - order_.first_bit, 8);
         const std::size_t tile = run > 0 ? radix * run : tuning::cpu_chunk_elements;
         const std::size_t most =
             device(d).compute_units * (run > 0 ? tuning::gpu_radix_groups : tuning::cpu_chunks_per_unit);
         const std::size_t chunk = divide_up(divide_up(n, tile), most) * tile, groups = divide_up(n, chunk);
         const bool few = run > 0 && groups <= device(d).compute_units * tuning::gpu_radix_few_groups;
-        const type bits = integer_type(passes, false);
+        const type bits = integer_type(size_of(order_.key), false);
         const array_layout* places = &out_.temporary_on(d, size_of(index()), radix * groups);
         for (std::size_t pass = 0; pass < passes; ++pass) {
             const auto of_pass = [&](routine& r) -> routine& {
-                r.number(n).number(chunk).number(8 * pass).setting(static_cast<std::size_t>(order_.key));
+                r.number(n)
+                    .number(chunk)
+                    .number(order_.first_bit + 8 * pass)
+                    .setting(static_cast<std::size_t>(order_.key));
                 return r.setting(order_.way == sort_order::direction::descending ? 1 : 0)
                     .setting(run)
                     .setting(few ? 1 : 0);
@@ -141,7 +146,7 @@ private:
     void merge_parts() {
         const std::size_t parts = out_.devices.size;
         const auto start = [&](std::size_t d, std::size_t run) {
-            return static_cast<std::size_t>(out_.source.settings[1 + d * parts + run]);
+            return static_cast<std::size_t>(out_.source.settings[3 + d * parts + run]);
         };
         for (std::size_t d = 0, at = 0; d < parts; ++d)
             for (std::size_t run = 0; run < parts; at += start(d + 1, run) - start(d, run), ++run)

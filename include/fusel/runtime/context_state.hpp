@@ -11,6 +11,7 @@
 
 #include <exception>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,8 +20,10 @@ namespace fusel::detail {
 
 /// What the handles of one context, and all its containers, share.
 struct context_state : std::enable_shared_from_this<context_state> {
-    counters counts;
-    std::vector<std::unique_ptr<part>> parts;
+    const std::shared_ptr<context_state> whole{}; ///< if this is one part of that, on its own
+    counters own_counts;
+    counters& counts = whole ? whole->counts : own_counts;
+    std::vector<std::shared_ptr<part>> parts;
     std::vector<cl::CommandQueue> queues; ///< those of the parts
     device_weights weights;
     std::size_t lead = 0;               ///< the heaviest part: it holds scalars and finishes reductions
@@ -30,6 +33,11 @@ struct context_state : std::enable_shared_from_this<context_state> {
     mutable std::exception_ptr deferred;            ///< what failed in this process alone, until the others can be told
     std::atomic<std::uint64_t> sparse_patterns = 0; ///< made so far
     const bool shows_plans = switched_on("FUSEL_SHOW_KERNELS");
+
+    std::mutex alone_mutex;
+    std::vector<std::weak_ptr<context_state>> parts_alone; ///< the contexts whose `whole` this is
+
+    explicit context_state(std::shared_ptr<context_state> outer = nullptr) : whole(std::move(outer)) {}
 
     [[nodiscard]] std::size_t size() const { return parts.size(); }
 
@@ -82,10 +90,11 @@ struct context_state : std::enable_shared_from_this<context_state> {
 
     /// Enqueues some `work` on a part: a kernel, told by a hash, over a grid. It runs alone if PoCL needs that.
     template <class Work> void launch(const part& where, std::size_t kernel, std::size_t width, Work work) const {
-        const bool alone = where.on_pocl && process::get().loaded_by_pocl.is_new(kernel, width) && size() > 1;
-        if (alone) order_around(where, true);
+        const context_state& all = whole ? *whole : *this;
+        const bool alone = where.on_pocl && process::get().loaded_by_pocl.is_new(kernel, width) && all.size() > 1;
+        if (alone) all.order_around(where, true);
         work();
-        if (alone) order_around(where, false);
+        if (alone) all.order_around(where, false);
     }
 
     /// Has a part run after all others of its platform, or those after it.
@@ -108,7 +117,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
     /// Ends every other call that waited. Throws `out_of_range` if a kernel has met a bad index.
     FUSEL_DETAIL_APART void after_wait() {
         counts.host_waits += 1;
-        if (std::none_of(parts.begin(), parts.end(), [](const auto& p) { return p->may_have_faults(); })) return;
+        if (whole || std::none_of(parts.begin(), parts.end(), [](const auto& p) { return p->may_have_faults(); }))
+            return;
         together(0, [&] {
             std::string first;
             for (const auto& p : parts)
@@ -125,14 +135,18 @@ FUSEL_DETAIL_COLD inline std::unique_ptr<part> make_remote_part(context_state& c
     return std::make_unique<part>(std::make_shared<kernel_cache>(traits, ctx.counts));
 }
 
+inline std::shared_ptr<context_state> new_state(std::shared_ptr<context_state> whole) {
+    return {new context_state(std::move(whole)), [](context_state* dead) {
+                if (!process::exiting()) delete dead;
+            }};
+}
+
 /// A state without weights.
 FUSEL_DETAIL_COLD inline std::shared_ptr<context_state> make_state(const std::vector<cl::CommandQueue>& queues) {
     if (queues.empty()) fail<no_device>({"a context needs at least one device, and the list is empty"});
     process::refuse_after_fork();
     pin_module();
-    std::shared_ptr<context_state> state(new context_state, [](context_state* dead) {
-        if (!process::exiting()) delete dead;
-    });
+    std::shared_ptr<context_state> state = new_state(nullptr);
     for (const cl::CommandQueue& queue : queues) {
         if (queue() == nullptr) fail<invalid_argument>({"queue ", state->size(), " is null"});
         if ((query<cl_command_queue_properties>(clGetCommandQueueInfo, queue(), CL_QUEUE_PROPERTIES) &

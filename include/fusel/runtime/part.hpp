@@ -204,7 +204,7 @@ private:
 
     FUSEL_DETAIL_COLD std::string read_fault() {
         const std::lock_guard lock(fault_mutex_);
-        if (!is_here()) return {};
+        if (fault_() == nullptr) return {};
         fault_report report{};
         check(clEnqueueReadBuffer(queue(), fault_(), CL_TRUE, 0, sizeof report, report.data(), 0, nullptr, nullptr),
               "clEnqueueReadBuffer");

@@ -1,131 +1,124 @@
 #pragma once
 
-// How the rows of one device lie in its memory. Nothing here touches a device.
+#include <fusel/linalg/sparse/entries.hpp>
+#include <fusel/linalg/sparse/pattern.hpp>
 
-#include <fusel/base/small_vector.hpp>
-#include <fusel/codegen/tiling.hpp>
-#include <fusel/ir/index_map.hpp>
-#include <fusel/linalg/sparse/csr.hpp>
-
-#include <algorithm>
-#include <array>
+#include <bit>
 #include <cstddef>
-#include <cstdint>
-#include <numeric>
 #include <utility>
-#include <vector>
 
+// How the rows of one part lie in its memory.
 namespace fusel::detail {
 
-/// Runs of items, each of which one work-item adds up. The items of `2^shift` neighbouring runs are interleaved and
-/// padded to one length, so that neighbouring work-items read neighbouring slots. With a shift of 0, this is CSR.
-struct sell_runs {
-    small_vector<interval> runs;
-    std::size_t shift = 0;
-    index_list starts; ///< the first slot of each slice, and the number of slots
+/// One launch of a product: runs of items, each of which one work-item adds up. The items of `2^shift` neighbouring
+/// runs are interleaved and padded to one length, so that neighbouring work-items read neighbouring slots. With a shift
+/// of 0, this is CSR. The first stage's items are the entries; a later one's are `terms`, which number the sums of
+/// earlier ones.
+template <class I> struct sell_stage : sell_sizes {
+    vector<I> starts;   ///< the first slot of each slice, and the number of slots
+    vector<I> places{}; ///< the slot of each item; of no context if that is its own number
+    vector<I> terms{};
 
-    sell_runs() = default;
+    sell_stage() = default;
 
-    /// It interleaves on a GPU, unless that would add a quarter in padding.
-    sell_runs(const small_vector<interval>& items, const device_traits& device) : runs(items) {
-        cut_slices(0);
-        const std::size_t unpadded = slots();
-        if (device.gpu_schedule) cut_slices(logarithm(tuning::sell_height));
-        if (slots() > unpadded + unpadded / 4) cut_slices(0);
+    /// For runs that start at these items. It interleaves on a GPU, unless that would add a quarter in padding. Waits.
+    explicit sell_stage(const vector<I>& runs_at)
+        : sell_sizes{.runs = runs_at.size() - 1, .slots = total_of(runs_at)}, starts(shared(runs_at)) {
+        static const auto slice_slots = traced([](auto slice, auto height, auto at) {
+            const auto last = fusel::min((slice + 1) * height, at.size() - 1);
+            return height * for_loop(slice * height, last, I{0},
+                                     [&](auto r, auto most) { return fusel::max(most, at[r + 1] - at[r]); });
+        });
+        if (slots == 0) return;
+        longest = place_at(fusel::max(lengths_of(runs_at)));
+        const std::size_t wanted = sell_choices_for(starts.context()).shift;
+        if (wanted == 0) return;
+        const vector<I> sizes =
+            slice_slots(iota(starts.context(), ((runs - 1) >> wanted) + 1), I{1} << wanted, fusel::pointer(runs_at));
+        vector<I> padded = starts_of(sizes);
+        const std::size_t total = total_of(padded);
+        if (total > slots + slots / 4) return;
+        starts = std::move(padded);
+        slots = total;
+        shift = wanted;
     }
 
-    [[nodiscard]] std::size_t slots() const { return runs.empty() ? 0 : place_at(starts.back()); }
-
-    [[nodiscard]] std::size_t longest() const {
-        std::int64_t length = 0;
-        for (const interval& run : runs) length = std::max(length, run.size());
-        return place_at(length);
+    /// The slot of item `k` of a run.
+    template <class Run, class K> [[nodiscard]] auto slot_of(const Run& run, const K& k) const {
+        const I by = as_index(shift);
+        return picked(starts, run >> by) + (run & ((I{1} << by) - 1)) + (k << by);
     }
 
-    /// Calls `visit(item, slot)`.
-    template <class Visit> void for_each_item(Visit visit) const {
-        const std::size_t height = std::size_t{1} << shift;
-        for (std::size_t r = 0; r < runs.size(); ++r) {
-            std::size_t slot = place_at(starts[r >> shift]) + r % height;
-            for (std::int64_t item = runs[r].begin; item < runs[r].end; ++item, slot += height)
-                visit(place_at(item), slot);
-        }
+    /// Finds the `places`, where the runs are whole rows.
+    void place_rows(const vector<I>& rows_at) {
+        if (shift == 0) return;
+        places = owners_of(rows_at, total_of(rows_at));
+        places = slot_of(places, element_index() - picked(rows_at, places));
     }
+
+    /// The slots that hold these items, and the items that slots hold.
+    template <class T> [[nodiscard]] vector<T> filled(const vector<T>& items, T padding) const {
+        if (places.nparts() == 0) return shared(items);
+        vector<T> all(items.context(), slots, padding);
+        fusel::permute(all, places, boundary::zero) = items;
+        return all;
+    }
+
+    template <class E> [[nodiscard]] vector<value_t<E>> items_in(const E& all) const {
+        if (places.nparts() == 0) return all;
+        return picked(all, places);
+    }
+};
+
+/// Rows cut into short pieces, which are sorted by length within a window so that they interleave well. Later stages
+/// add up the pieces of long rows, in a fixed tree.
+template <class I> class row_splitter {
+public:
+    vector<I> totals; ///< as in `sparse_pattern`
+
+    explicit row_splitter(const vector<I>& rows_at)
+        : totals(rows_at.context(), rows_at.size() - 1, -1), open_(shared(rows_at)) {}
+
+    [[nodiscard]] sell_stage<I> next_stage() {
+        const auto [shift, most, window] = sell_choices_for(open_.context());
+        const vector<I> pieces_at = starts_of((lengths_of(open_) + (most - 1)) / most);
+        const vector<I> rows = owners_of(pieces_at, total_of(pieces_at));
+        if (rows.empty()) return sell_stage<I>(vector<I>(open_.context(), 1));
+        const vector<I> lengths =
+            fusel::min(picked(lengths_of(open_), rows) - (element_index() - picked(pieces_at, rows)) * most, most);
+        entries<I> order{element_index() / window * most + (most - lengths), positions_of(rows)};
+        sort_entries(order, 0,
+                     static_cast<std::size_t>(std::bit_width(place_at((as_index(rows.size()) / window + 1) * most))));
+        vector<I> run_of = std::move(order.keys);
+        fusel::permute(run_of, order.values, boundary::zero) = element_index();
+
+        sell_stage<I> stage(starts_of(vector<I>(picked(lengths, order.values))));
+        const vector<I> owners = owners_of(open_, total_of(open_));
+        const auto k = element_index() - picked(open_, owners);
+        stage.places = stage.slot_of(picked(run_of, picked(pieces_at, owners) + k / most), k % most);
+        stage.terms = std::move(terms_);
+
+        const vector<I> pieces = lengths_of(pieces_at);
+        run_of += std::exchange(sums_, sums_ + as_index(rows.size()));
+        totals = fusel::where(pieces == 1, picked(run_of, fusel::slice(pieces_at, 0, pieces.size())), totals);
+        terms_ = fusel::compress(run_of, picked(pieces, rows) > 1);
+        open_ = starts_of(vector<I>(fusel::where(pieces > 1, pieces, 0)));
+        return stage;
+    }
+
+    [[nodiscard]] bool is_done() const { return terms_.empty(); }
 
 private:
-    void cut_slices(std::size_t chosen) {
-        shift = chosen;
-        starts.assign(divide_up(runs.size(), std::size_t{1} << shift) + 1, 0);
-        for (std::size_t r = 0; r < runs.size(); ++r)
-            starts[(r >> shift) + 1] = std::max(starts[(r >> shift) + 1], runs[r].size() << shift);
-        std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    }
+    vector<I> open_, terms_; // where the items of each row start; a row that has its total has none
+    I sums_ = 0;
 };
 
-/// Whether a work-item a row would leave the device waiting for a few rows, or reading scattered memory.
-inline bool needs_splitting(const sell_runs& rows, const device_traits& device) {
-    constexpr std::size_t short_row = 8, few_entries = std::size_t{1} << 17U;
-    const std::size_t items = device.compute_units * (device.gpu_schedule ? tuning::gpu_items_per_unit : 2);
-    const std::size_t harmless = device.gpu_schedule ? 2 * tuning::sparse_run : few_entries;
-    if (rows.longest() > std::max(harmless, rows.slots() / items)) return true;
-    return device.gpu_schedule && rows.shift == 0 && rows.slots() > std::max(few_entries, short_row * rows.runs.size());
+/// The first stage of rows, with its `places`.
+template <class I> sell_stage<I> stage_of_entries(const vector<I>& rows_at, bool is_split) {
+    if (is_split) return row_splitter<I>(rows_at).next_stage();
+    sell_stage<I> stage(rows_at);
+    stage.place_rows(rows_at);
+    return stage;
 }
-
-/// Where each piece goes, if those of each window are sorted from the longest to the shortest.
-inline index_list places_by_length(const small_vector<interval>& pieces) {
-    index_list places(pieces.size());
-    for (std::size_t first = 0; first < pieces.size(); first += tuning::sparse_window) {
-        const std::size_t last = std::min(pieces.size(), first + tuning::sparse_window);
-        const auto lack = [&](std::size_t k) { return tuning::sparse_run - place_at(pieces[k].size()); };
-        index_list next(tuning::sparse_run + 1);
-        next[0] = static_cast<std::int64_t>(first);
-        for (std::size_t k = first; k < last; ++k) ++next[lack(k) + 1];
-        std::partial_sum(next.begin(), next.end(), next.begin());
-        for (std::size_t k = first; k < last; ++k) places[k] = next[lack(k)]++;
-    }
-    return places;
-}
-
-/// One launch of a product. The first stage's items are the entries. A later one's are `terms`, which number the sums
-/// of earlier stages.
-struct sparse_stage {
-    sell_runs slices;
-    index_list terms{};
-};
-
-/// Rows cut into short pieces, which are sorted by length so that they interleave well. Later stages add up the pieces
-/// of long rows, in a fixed tree.
-struct split_rows {
-    std::vector<sparse_stage> stages;
-    index_list totals; ///< the number of each row's sum, counted through all stages; -1 for an empty row
-
-    split_rows(small_vector<interval> open, const device_traits& device) : totals(open.size(), -1) {
-        constexpr auto longest = static_cast<std::int64_t>(tuning::sparse_run);
-        index_list owners(open.size()), terms;
-        std::iota(owners.begin(), owners.end(), 0);
-        for (std::int64_t sums = 0; !open.empty();) {
-            small_vector<interval> pieces;
-            for (const interval& row : open)
-                for (std::int64_t at = row.begin; at < row.end; at += longest)
-                    pieces.push_back({at, std::min(row.end, at + longest)});
-            const index_list places = places_by_length(pieces);
-            small_vector<interval> sorted(pieces.size());
-            for (std::size_t k = 0; k < pieces.size(); ++k) sorted[place_at(places[k])] = pieces[k];
-            stages.push_back({{sorted, device}, std::exchange(terms, {})});
-
-            std::size_t piece = 0, still_open = 0;
-            for (std::size_t k = 0; k < open.size(); ++k) {
-                const std::size_t count = divide_up(place_at(open[k].size()), tuning::sparse_run);
-                if (count == 1) totals[place_at(owners[k])] = sums + places[piece++];
-                if (count <= 1) continue;
-                for (std::size_t t = 0; t < count; ++t) terms.push_back(sums + places[piece++]);
-                owners[still_open] = owners[k];
-                open[still_open++] = {std::ssize(terms) - static_cast<std::int64_t>(count), std::ssize(terms)};
-            }
-            open.resize(still_open);
-            sums += std::ssize(pieces);
-        }
-    }
-};
 
 } // namespace fusel::detail

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <fusel/linalg/sparse/row_kernel.hpp>
+#include <fusel/linalg/sparse/store.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// Sparse times sparse. Each entry of the product adds its terms in the order of the left factor's columns.
+namespace fusel::detail {
+
+/// A work-item merges the rows of `b` that one row of `a` names: first to count the result, and then to write it.
+inline constexpr std::string_view merge_rows_source = R"(
+    kernel void merge_rows(long rows, int writes, global const long* a_starts, global const long* a_columns,
+                           global const value* a_values, global const long* b_starts, global const long* b_columns,
+                           global const value* b_values, global long* starts, global long* columns, global value* values) {
+        const long row = get_global_id(0);
+        if (row >= rows) return;
+        const long first = a_starts[row];
+        const int count = a_starts[row + 1] - first, ways = WAYS <= 8 ? WAYS : count;
+        long at[WAYS], head[WAYS];
+        int left[WAYS];
+        for (int k = 0; k < ways; ++k) {
+            at[k] = k < count ? b_starts[a_columns[first + k]] : 0;
+            left[k] = k < count ? b_starts[a_columns[first + k] + 1] - at[k] : 0;
+            head[k] = left[k] > 0 ? b_columns[at[k]] : LONG_MAX;
+        }
+        long to = writes ? starts[row] : 0;
+        for (;; ++to) {
+            long least = LONG_MAX;
+            for (int k = 0; k < ways; ++k) least = min(least, head[k]);
+            if (least == LONG_MAX) break;
+            value total = -(value)0;
+            for (int k = 0; k < ways; ++k) {
+                if (head[k] != least) continue;
+                if (writes) total += times(a_values[first + k], b_values[at[k]]);
+                head[k] = --left[k] > 0 ? b_columns[++at[k]] : LONG_MAX;
+            }
+            if (writes) columns[to] = least;
+            if (writes) values[to] = total;
+        }
+        if (!writes) starts[row] = to;
+    })";
+
+template <class T, class I>
+local_rows<T> merged_rows(const local_rows<T, I>& a, const local_rows<T, I>& b, std::size_t ways) {
+    const context ctx = a.starts.context();
+    const row_kernel merge(ctx, type_of<T>, concat({"#define WAYS ", ways, merge_rows_source}), "merge_rows");
+    local_rows<T, I> c{vector<I>(ctx, a.starts.size()), {}, {}};
+    const auto run = [&](int writes) {
+        merge(a.rows(), as_index(a.rows()), writes, a.starts, a.columns, a.values, b.starts, b.columns, b.values,
+              c.starts, c.columns, c.values);
+    };
+    run(0);
+    fusel::exclusive_scan(c.starts, c.starts);
+    c.columns = vector<I>(ctx, total_of(c.starts), uninitialized);
+    c.values = vector<T>(ctx, c.columns.size(), uninitialized);
+    run(1);
+    return c;
+}
+
+/// Lists the terms, sorts them and adds them up, a bounded number at a time, whatever the lengths of the rows.
+template <class T, class I>
+local_rows<T> sorted_terms(const local_rows<T, I>& a, const local_rows<T, I>& b, std::size_t cols) {
+    const context ctx = a.starts.context();
+    const entry_keys code{a.rows(), cols};
+    const std::size_t most = std::clamp<std::size_t>(capacity_of(state_of(ctx)) / 512, 1024, std::size_t{1} << 27U);
+    const vector<I> rows = owners_of(a.starts, a.columns.size()),
+                    terms_at = starts_of(vector<I>(picked(lengths_of(b.starts), a.columns)));
+    std::vector<entries<T>> sums;
+    const auto condense = [&](entries<T>& some) {
+        sort_entries(some, 0, code.all_bits());
+        add_repeats(some);
+    };
+    for (std::size_t first = 0, total = total_of(terms_at); first < total || first == 0; first += most) {
+        const vector<I> left = owners_of(terms_at, std::min(most, total - first), as_index(first));
+        const vector<I> right =
+            picked(b.starts, picked(a.columns, left)) + element_index() + as_index(first) - picked(terms_at, left);
+        sums.push_back(
+            {code.of(picked(rows, left), picked(b.columns, right)), picked(a.values, left) * picked(b.values, right)});
+        condense(sums.back());
+    }
+    if (sums.size() > 1) {
+        std::vector<const storage*> keys, values;
+        for (const entries<T>& some : sums) {
+            keys.push_back(&storage_of(some.keys));
+            values.push_back(&storage_of(some.values));
+        }
+        sums[0] = {vector_over<I>(end_to_end(keys)), vector_over<T>(end_to_end(values))};
+        sums.resize(1);
+        condense(sums[0]);
+    }
+    return as_rows(std::move(sums[0]), code, 0, a.rows());
+}
+
+/// The columns of `a` number the rows of `b`.
+template <class T, class I>
+local_rows<T> multiply_rows(const local_rows<T, I>& a, const local_rows<T, I>& b, std::size_t cols) {
+    constexpr I few_ways = 8, most_ways = 64, longest_merged = 256;
+    const context ctx = a.starts.context();
+    if (a.columns.empty() || b.columns.empty())
+        return {vector<I>(ctx, a.starts.size()), vector<I>(ctx), vector<T>(ctx)};
+    const I ways = fusel::max(lengths_of(a.starts));
+    if (ways > most_ways || fusel::max(lengths_of(b.starts)) > longest_merged || traits_of(ctx).most_iterations != 0)
+        return sorted_terms(a, b, cols);
+    return merged_rows(a, b, ways <= few_ways ? few_ways : most_ways);
+}
+
+/// Appends to each part's rows of `b` those that the ghosts of `a` name.
+template <class T, class I> void fetch_ghost_rows(const sparse_pattern& a, std::vector<local_rows<T, I>>& b) {
+    if (a.routes.empty()) return;
+    const context ctx(a.ghosts.ctx);
+    const std::vector<vector<I>> lengths =
+        with_ghosts(a, vector_by_part<I>(ctx, [&](std::size_t d) { return lengths_of(b[d].starts); }));
+    std::vector<vector<I>> places(ctx.size());
+    index_list counts(a.routes.size());
+    for_own_parts(ctx, [&](std::size_t d) {
+        const vector<I> wanted = widened<I>(part_of(a.wanted, d)),
+                        sent_at = starts_of(vector<I>(picked(lengths[d], wanted)));
+        const vector<I> owners = owners_of(sent_at, total_of(sent_at));
+        places[d] = picked(b[d].starts, picked(wanted, owners)) + element_index() - picked(sent_at, owners);
+        for (std::size_t k = 0; k < counts.size(); ++k)
+            if (const halo_route& r = a.routes[k]; r.from == d)
+                counts[k] = sent_at[r.first_sent + r.count] - sent_at[r.first_sent];
+    });
+    add_up(ctx, counts);
+    const auto fetch = [&]<class U>(vector<U> local_rows<T, I>::* list) {
+        const storage arrived = send_along(
+            a, storage_of(vector_by_part<U>(ctx, [&](std::size_t d) { return picked(b[d].*list, places[d]); })),
+            &counts);
+        for_own_parts(ctx,
+                      [&](std::size_t d) { b[d].*list = end_to_end(b[d].*list, vector_over<U>(part_of(arrived, d))); });
+    };
+    fetch(&local_rows<T, I>::columns);
+    fetch(&local_rows<T, I>::values);
+    for_own_parts(ctx, [&](std::size_t d) { b[d].starts = starts_of(lengths[d]); });
+}
+
+/// The product of rows whose columns are numbered as `pattern` numbers them, and rows of `cols` columns.
+template <class T>
+rows_by_part<T> multiply(const sparse_pattern& pattern, const rows_by_part<T>& a, rows_by_part<T> b, std::size_t cols) {
+    fetch_ghost_rows(pattern, b);
+    for_own_parts(context(pattern.ghosts.ctx), [&](std::size_t d) { b[d] = multiply_rows(a[d], b[d], cols); });
+    return b;
+}
+
+} // namespace fusel::detail
