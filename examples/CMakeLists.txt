@@ -1,13 +1,7 @@
-foreach(example demo conjugate_gradients diffusion_3d heat lorenz monte_carlo nist reaction_diffusion)
+foreach(example demo conjugate_gradients diffusion_3d heat lorenz matrix_market molecular_dynamics monte_carlo nist reaction_diffusion)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE fusel_strict)
 endforeach()
-
-find_package(Eigen3 QUIET NO_MODULE)
-if(Eigen3_FOUND)
-  add_executable(matrix_market matrix_market.cpp)
-  target_link_libraries(matrix_market PRIVATE fusel_strict Eigen3::Eigen)
-endif()
 
 if(TARGET fusel::fft)
   add_executable(spectral_poisson spectral_poisson.cpp)

@@ -18,7 +18,7 @@ set(suites
   interop/eigen interop/fft interop/odeint interop/ublas
   io/npy
   ir/index_map
-  linalg/prod linalg/solvers linalg/sparse_matrix
+  linalg/matrix_market linalg/preconditioners linalg/prod linalg/solvers linalg/sparse_matrix
   plan/planner
   runtime/context runtime/disk_cache runtime/exchange runtime/memory)
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)

@@ -52,11 +52,15 @@
 #include <fusel/expr/views/tile.hpp>
 #include <fusel/expr/views/transpose.hpp>
 #include <fusel/io/npy.hpp>
+#include <fusel/linalg/matrix_market.hpp>
 #include <fusel/linalg/prod.hpp>
+#include <fusel/linalg/solvers/amg.hpp>
 #include <fusel/linalg/solvers/bicgstab.hpp>
 #include <fusel/linalg/solvers/cg.hpp>
 #include <fusel/linalg/solvers/gmres.hpp>
+#include <fusel/linalg/solvers/ilu0.hpp>
 #include <fusel/linalg/solvers/jacobi.hpp>
+#include <fusel/linalg/solvers/lobpcg.hpp>
 #include <fusel/linalg/sparse_arithmetic.hpp>
 #include <fusel/runtime/context.hpp>
 #include <fusel/runtime/pinned_allocator.hpp>

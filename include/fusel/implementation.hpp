@@ -39,6 +39,7 @@
 #include <fusel/expr/views/permute.ipp>
 #include <fusel/graph/array_graph.ipp>
 #include <fusel/graph/host_number.ipp>
+#include <fusel/io/matrix_market_format.ipp>
 #include <fusel/io/npy.ipp>
 #include <fusel/ir/interned.ipp>
 #include <fusel/linalg/prod.ipp>

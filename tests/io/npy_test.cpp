@@ -9,24 +9,10 @@ namespace {
 
 using namespace std::string_literals;
 
-struct npy_file {
-    std::filesystem::path folder =
-        std::filesystem::temp_directory_path() / ("fusel-npy-" + std::to_string(std::random_device()()));
-    std::filesystem::path path = folder / "array.npy";
+struct npy_file : scratch_file {
+    npy_file() : scratch_file("array.npy") {}
 
-    npy_file() { std::filesystem::create_directory(folder); }
-    npy_file(const npy_file&) = delete;
-    npy_file& operator=(const npy_file&) = delete;
-    ~npy_file() {
-        std::error_code ignored;
-        std::filesystem::remove_all(folder, ignored);
-    }
-
-    [[nodiscard]] std::string bytes() const {
-        return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
-    }
-
-    void set(const std::string& all) const { std::ofstream(path, std::ios::binary) << all; }
+    using scratch_file::set;
 
     void set(char version, const std::string& header, const std::string& data) const {
         set("\x93NUMPY"s + version + '\0' + static_cast<char>(header.size()) + std::string(version == 1 ? 1 : 3, '\0') +

@@ -12,16 +12,6 @@ fusel::solver_result solve_by(std::size_t method, const A& a, const fusel::vecto
     return method == 1 ? fusel::bicgstab(a, b, x, options, m...) : fusel::gmres(a, b, x, options, m...);
 }
 
-template <class T> double host_residual(const triplets<T>& a, const std::vector<T>& b, const fusel::vector<T>& x) {
-    const std::vector<T> ax = a.times(fusel::to_host(x));
-    double error = 0, size = 0;
-    for (std::size_t i = 0; i < b.size(); ++i) {
-        error += std::norm(b[i] - ax[i]);
-        size += std::norm(b[i]);
-    }
-    return std::sqrt(error / size);
-}
-
 } // namespace
 
 TEMPLATE_TEST_CASE("each solver meets its tolerance, and reports the true residual", "", double, std::complex<float>) {
@@ -161,4 +151,21 @@ TEST_CASE("solvers get past a breakdown, doubt a residual below its rounding, an
     const auto result =
         fusel::cg(grid_matrix<double>(5).on(ctx), fusel::vector(ctx, whole_numbers<double>(25, 1)), z, {}, counted);
     CHECK((result.converged && calls <= result.iterations + 2));
+}
+
+TEST_CASE("a solver takes a matrix of unknowns, with a stencil or with operators on its elements") {
+    const fusel::context ctx = each_context();
+    const auto host = grid_matrix<double>(9);
+    const auto b = whole_numbers<double>(81, 1);
+    const fusel::matrix<double> side(ctx, 9, 9, b);
+    const auto stencil = [](const auto& u) {
+        return 4 * u - shift(u, {1, 0}) - shift(u, {-1, 0}) - shift(u, {0, 1}) - shift(u, {0, -1});
+    };
+    fusel::matrix<double> x, y;
+    CHECK(fusel::cg(stencil, side, x, {}, fusel::jacobi(host.on(ctx))).converged);
+    CHECK(host_residual(host, b, fusel::vector(flatten(x))) < 1e-8);
+    CHECK(fusel::gmres(host.on(ctx), side, y).converged);
+    CHECK(host_residual(host, b, fusel::vector(flatten(y))) < 1e-8);
+    check_error<fusel::size_mismatch>([&] { return fusel::bicgstab(stencil, slice(side, 0, 3), x); },
+                                      {"3 x 9", "9 x 9"});
 }

@@ -29,6 +29,16 @@ template <class T> struct triplets {
     }
 };
 
+template <class T> double host_residual(const triplets<T>& a, const std::vector<T>& b, const fusel::vector<T>& x) {
+    const std::vector<T> ax = a.times(fusel::to_host(x));
+    double error = 0, size = 0;
+    for (std::size_t i = 0; i < b.size(); ++i) {
+        error += std::norm(b[i] - ax[i]);
+        size += std::norm(b[i]);
+    }
+    return std::sqrt(error / size);
+}
+
 /// Small integers, so that every sum is exact.
 template <class T> std::vector<T> whole_numbers(std::size_t n, unsigned seed) {
     const auto a = random_values<int>(n, seed, -3, 4), b = random_values<int>(n, seed + 1, -3, 4);

@@ -5,6 +5,7 @@
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/tensor.hpp>
 #include <fusel/expr/views/composed.hpp>
+#include <fusel/io/file_name.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -14,17 +15,6 @@
 namespace fusel {
 
 namespace detail {
-
-/// A string or a `std::filesystem::path`.
-struct file_name {
-    std::string text;
-
-    template <std::convertible_to<std::string_view> Text> file_name(const Text& name) : text(std::string_view(name)) {}
-
-    template <class Path>
-        requires requires(const Path& path) { path.string(); }
-    file_name(const Path& path) : text(path.string()) {}
-};
 
 void write_npy(const std::string& path, statement& s, node_id value);
 

@@ -3,12 +3,10 @@
 #include <fusel/io/npy.hpp>
 
 #include <fusel/io/npy_header.hpp>
-#include <fusel/runtime/context_state.hpp>
+#include <fusel/io/replacing_file.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
-#include <chrono>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -18,55 +16,6 @@
 namespace fusel::detail {
 
 inline constexpr std::size_t npy_piece_bytes = std::size_t{16} << 20U;
-
-inline std::string last_system_error() { return std::generic_category().message(errno); }
-
-/// A file that takes the place of another only when it is whole.
-class replacing_file {
-public:
-    FUSEL_DETAIL_COLD explicit replacing_file(const std::string& path) : name_(path) {
-        std::error_code ignored;
-        target_ = std::filesystem::weakly_canonical(path, ignored);
-        earlier_ = std::filesystem::status(target_, ignored);
-        if (exists(earlier_) && !is_regular_file(earlier_)) refuse("it is no ordinary file");
-        draft_ = target_.parent_path() /
-                 concat({".fusel-", std::chrono::steady_clock::now().time_since_epoch().count(), "-", take_serials(1)});
-        out_.open(draft_, std::ios::binary);
-        if (!out_) refuse(last_system_error());
-    }
-
-    replacing_file(const replacing_file&) = delete;
-    replacing_file& operator=(const replacing_file&) = delete;
-
-    ~replacing_file() {
-        out_.close();
-        std::error_code ignored;
-        std::filesystem::remove(draft_, ignored);
-    }
-
-    void write(std::string_view bytes) {
-        if (!out_.write(bytes.data(), static_cast<std::streamsize>(bytes.size()))) refuse(last_system_error());
-    }
-
-    FUSEL_DETAIL_COLD void commit() {
-        out_.close();
-        if (!out_) refuse(last_system_error());
-        std::error_code problem;
-        if (exists(earlier_)) std::filesystem::permissions(draft_, earlier_.permissions(), problem);
-        std::filesystem::rename(draft_, target_, problem);
-        if (problem) refuse(problem.message());
-    }
-
-private:
-    std::string name_;
-    std::filesystem::path target_, draft_;
-    std::filesystem::file_status earlier_;
-    std::ofstream out_;
-
-    [[noreturn]] void refuse(std::string_view cause) const {
-        fail<invalid_argument>({"cannot save ", name_, ": ", cause});
-    }
-};
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API void write_npy(const std::string& path, statement& s, node_id value) {
     const npy_header header{.of = s.nodes[value].of, .size = s.shape_of(value)};
@@ -79,20 +28,11 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API void write_npy(const std::string& path, state
     if (source.data == nullptr || source.by_lines || header.of == type::boolean)
         source = {&(computed = materialize(s, flat))};
 
-    std::unique_ptr<replacing_file> file;
-    const auto on_first_rank = [&](auto action) {
-        s.ctx->together(0, [&] {
-            if (ctx.is_local(0)) action();
-        });
-    };
-    on_first_rank([&] { (file = std::make_unique<replacing_file>(path))->write(header.text()); });
-    std::string piece;
-    for (std::size_t done = 0; done < total; done += piece.size()) {
-        piece.resize(std::min(npy_piece_bytes, total - done));
-        download(*source.data, source.first + done, piece.data(), piece.size());
-        on_first_rank([&] { file->write(piece); });
-    }
-    on_first_rank([&] { file->commit(); });
+    write_file(path, *s.ctx, header.text(), divide_up(total, npy_piece_bytes), [&](std::size_t k) {
+        std::string piece(std::min(npy_piece_bytes, total - k * npy_piece_bytes), '\0');
+        download(*source.data, source.first + k * npy_piece_bytes, piece.data(), piece.size());
+        return piece;
+    });
 }
 
 /// Whether every value of one type is one of another.

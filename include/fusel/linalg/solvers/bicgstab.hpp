@@ -45,4 +45,14 @@ solver_result bicgstab(const A& a, const B& b, vector<T>& x, const solver_option
         });
 }
 
+/// The same for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
+template <detail::grid_of_unknowns X, class A, array_expression B, class M = no_preconditioner>
+    requires(rank_of<B> == rank_of<X>)
+solver_result bicgstab(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {}) {
+    return detail::solve_on_grid(a, b, x, m,
+                                 [&](const auto& on_flat, const auto& rhs, auto& flat, const auto& inverse) {
+                                     return fusel::bicgstab(on_flat, rhs, flat, options, inverse);
+                                 });
+}
+
 } // namespace fusel

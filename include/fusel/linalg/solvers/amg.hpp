@@ -1,0 +1,173 @@
+#pragma once
+
+#include <fusel/linalg/multigrid/coarse_inverse.hpp>
+#include <fusel/linalg/multigrid/prolongation.hpp>
+#include <fusel/linalg/prod.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numbers>
+#include <ostream>
+#include <utility>
+#include <vector>
+
+namespace fusel {
+
+template <floating_element T> struct amg_options {
+    /// An entry is a strong coupling from this share of its row's strongest on.
+    double threshold = 0.3;
+    std::size_t smoothing_steps = 1; ///< before the coarse correction, and after it; coarse levels take two more
+    std::size_t coarse_size = 300;   ///< a level of at most this many unknowns, up to 4,096, is inverted
+    std::size_t block_size = 1;      ///< the unknowns of one node, which are neighbours and stay together
+    /// Its columns are the vectors that the matrix nearly takes to zero, such as the motions of a rigid body. Without
+    /// it, they are a constant in each unknown of a block.
+    matrix<T> near_null{};
+};
+
+/// A preconditioner: one V-cycle of algebraic multigrid by smoothed aggregation. It is Hermitian and definite if the
+/// matrix is. `amg<float>(a)` keeps its levels in `float`, whatever `a` has.
+template <floating_element T> class amg {
+    using index = std::conditional_t<floating_element<T>, std::int64_t, T>; // as `I` in entries.hpp
+
+public:
+    /// From the matrix as it is now. Waits. Throws `size_mismatch` or `invalid_argument`.
+    template <detail::converts_to<T> U>
+    explicit amg(const sparse_matrix<U>& a, amg_options<T> options = {}) : options_(std::move(options)) {
+        using detail::fail;
+        const amg_options<T>& o = options_;
+        if (a.rows() != a.cols()) fail<size_mismatch>({"amg needs a square matrix, not ", a.rows(), " x ", a.cols()});
+        if (detail::is_nan(o.threshold) || o.threshold < 0 || o.threshold > 1 || o.smoothing_steps == 0 ||
+            o.coarse_size > 4096)
+            fail<invalid_argument>(
+                {"amg needs a threshold from 0 to 1, a smoothing step, and a coarse_size of at most 4096"});
+        if (o.block_size == 0 || a.rows() % o.block_size != 0)
+            fail<invalid_argument>({a.rows(), " unknowns are no whole blocks of ", o.block_size});
+        if (!o.near_null.empty() && o.near_null.rows() != a.rows())
+            fail<size_mismatch>(
+                {"the near-null vectors have ", o.near_null.rows(), " rows, and the matrix ", a.rows()});
+        set_up(sparse_matrix<T>(a));
+    }
+
+    /// Takes new values of a matrix of the same size, and keeps the aggregates. Waits. Throws `size_mismatch`.
+    template <detail::converts_to<T> U> void update(const sparse_matrix<U>& a) {
+        if (a.rows() != unknowns(0) || a.cols() != unknowns(0))
+            detail::fail<size_mismatch>(
+                {"amg has ", unknowns(0), " unknowns, and cannot take a matrix of ", a.rows(), " x ", a.cols()});
+        set_up(sparse_matrix<T>(a));
+    }
+
+    /// One cycle from zero. It does not wait. Throws `size_mismatch`.
+    template <vector_expression E>
+        requires detail::converts_to<value_t<E>, T>
+    [[nodiscard]] vector<T> operator()(const E& r) const {
+        if constexpr (std::derived_from<E, vector<T>>)
+            return cycle(0, r);
+        else
+            return cycle(0, vector<T>(r));
+    }
+
+    [[nodiscard]] std::size_t levels() const { return levels_.size(); }
+
+    /// A line for each level.
+    friend std::ostream& operator<<(std::ostream& out, const amg& m) {
+        for (std::size_t k = 0; k < m.levels(); ++k)
+            out << "level " << k << ": " << m.unknowns(k) << " unknowns, " << m.levels_[k].a.nonzeros() << " entries"
+                << (k + 1 < m.levels()   ? "\n"
+                    : m.inverse_.empty() ? ", smoothed\n"
+                                         : ", inverted\n");
+        return out;
+    }
+
+private:
+    struct level {
+        sparse_matrix<T> a, prolongation{}, restriction{};
+        vector<T> weights{}; ///< of Jacobi's method, for which no eigenvalue exceeds 1
+        detail::aggregates<index> found{};
+    };
+
+    amg_options<T> options_;
+    std::vector<level> levels_;
+    matrix<T> inverse_;
+
+    [[nodiscard]] std::size_t unknowns(std::size_t k) const { return levels_[k].a.rows(); }
+
+    [[nodiscard]] detail::near_null_space<T> given_space(const sparse_matrix<T>& a) const {
+        detail::near_null_space<T> space;
+        for (std::size_t c = 0; c < options_.near_null.cols(); ++c) space.emplace_back(options_.near_null.col(c));
+        if (space.empty() && options_.block_size > 1)
+            for (std::size_t c = 0; c < options_.block_size; ++c)
+                space.emplace_back(iota(a.context(), a.rows()) % options_.block_size == c);
+        return space;
+    }
+
+    void set_up(sparse_matrix<T> a) {
+        detail::near_null_space<T> space = given_space(a);
+        std::vector<level> made;
+        for (bool goes_on = true; goes_on;) {
+            const std::size_t k = made.size();
+            level& added = made.emplace_back(level{std::move(a)});
+            if (k < levels_.size()) added.found = {detail::shared(levels_[k].found.labels), levels_[k].found.count};
+            a = added.a.rows() > options_.coarse_size ? coarsen(added, k, space) : sparse_matrix<T>();
+            goes_on = a.rows() > 0;
+        }
+        const sparse_matrix<T>& last = made.back().a;
+        inverse_ = last.rows() > 0 && last.rows() <= options_.coarse_size ? detail::coarse_inverse(last) : matrix<T>();
+        levels_ = std::move(made);
+    }
+
+    /// Completes level `k`, and returns the next one's matrix; an empty one if that would not be much smaller.
+    sparse_matrix<T> coarsen(level& own, std::size_t k, detail::near_null_space<T>& space) const {
+        using namespace detail;
+        const context ctx = own.a.context();
+        const sparse_pattern& pattern = *pattern_of(values_of(own.a));
+        const double threshold = options_.threshold;
+        const std::size_t block = k == 0 ? options_.block_size : std::max<std::size_t>(space.size(), 1);
+        const rows_by_part<T> rows = local_rows_of<T>(values_of(own.a));
+        rows_by_part<T> graph(ctx.size()), steps(ctx.size());
+        own.weights = vector_by_part<T>(ctx, [&](std::size_t d) -> vector<T> {
+            const couplings<T> coupled(rows[d], threshold);
+            graph[d] = kept_entries(rows[d], coupled.strong);
+            steps[d] = space.empty() ? graph[d] : rows[d];
+            make_jacobi_step(steps[d], row_sums(rows[d].starts, rows[d].values), coupled.phase);
+            return fusel::where(coupled.size > 0, 1 / (coupled.size * coupled.phase), 0);
+        });
+        if (own.found.labels.empty())
+            own.found = block == 1 ? aggregate(pattern, graph) : aggregate_blocks(own.a, block, threshold);
+        graph.clear();
+        const std::size_t coarse = own.found.count * std::max<std::size_t>(space.size(), 1);
+        if (coarse == 0 || coarse > own.a.rows() - own.a.rows() / 5) return {};
+
+        rows_by_part<T> smoothed =
+            multiply(pattern, std::exchange(steps, {}), tentative_rows(own.found, space), coarse);
+        own.prolongation = sparse_matrix<T>(store_rows(ctx, {own.a.rows(), coarse}, smoothed));
+        own.restriction = fusel::conj(transpose(own.prolongation));
+        const storage& restriction = values_of(own.restriction);
+        return sparse_matrix<T>(store_rows(ctx, {coarse, coarse},
+                                           multiply(*pattern_of(restriction), local_rows_of<T>(restriction),
+                                                    multiply(pattern, rows, std::move(smoothed), coarse), coarse)));
+    }
+
+    /// The steps of Jacobi's method multiply to Chebyshev's polynomial of the fourth kind.
+    [[nodiscard]] double step_length(std::size_t step, std::size_t steps) const {
+        const double root =
+            std::sin(std::numbers::pi * static_cast<double>(steps - step) / static_cast<double>(2 * steps + 1));
+        return 1 / (detail::tune("RHO", 0.9) * root * root);
+    }
+
+    [[nodiscard]] vector<T> cycle(std::size_t k, const vector<T>& b) const {
+        const level& own = levels_[k];
+        if (own.weights.empty()) return own.a.rows() > 0 ? vector<T>(fusel::prod(inverse_, b)) : vector<T>(own.a * b);
+        const std::size_t steps = options_.smoothing_steps + (k == 0 ? 0 : (size_t)detail::tune("CS", 2));
+        vector<T> x = step_length(0, steps) * own.weights * b;
+        const auto smooth = [&](std::size_t step) { x += step_length(step, steps) * own.weights * (b - own.a * x); };
+        for (std::size_t step = 1; step < steps; ++step) smooth(step);
+        if (k + 1 < levels_.size()) x += own.prolongation * cycle(k + 1, own.restriction * vector<T>(b - own.a * x));
+        for (std::size_t step = 0; step < steps; ++step) smooth(step);
+        return x;
+    }
+};
+
+template <class U> amg(const sparse_matrix<U>&, std::type_identity_t<amg_options<U>> = {}) -> amg<U>;
+
+} // namespace fusel

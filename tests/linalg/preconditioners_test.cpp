@@ -1,0 +1,161 @@
+#include "support/sparse.hpp"
+
+#include <map>
+#include <numbers>
+
+namespace {
+
+/// Diffusion on a square, with a conductance for each edge. Without `grounding` at its first row, it is singular.
+template <class Conductance> triplets<double> diffusion(std::size_t side, double grounding, Conductance conductance) {
+    triplets<double> a{side * side, side * side};
+    for (std::size_t r = 0; r < a.rows; ++r) {
+        a.add(r, r, r < side ? grounding : 0);
+        for (const std::size_t next : {r % side + 1 < side ? r + 1 : a.rows, r + side}) {
+            if (next >= a.rows) continue;
+            const double w = conductance(r / side, r % side, next == r + 1);
+            for (const auto& [i, j] : {std::pair(r, next), std::pair(next, r)}) {
+                a.add(i, i, w);
+                a.add(i, j, -w);
+            }
+        }
+    }
+    return a;
+}
+
+/// The iterations of a solve that the host has checked.
+template <class M>
+std::size_t iterations_with(const triplets<double>& host, const fusel::sparse_matrix<double>& a, const M& m) {
+    const std::vector<double> b = host.times(random_values<double>(host.rows, 1));
+    fusel::vector<double> x;
+    const fusel::solver_result result = fusel::cg(a, fusel::vector(a.context(), b), x, {}, m);
+    CHECK(host_residual(host, b, x) <= 1e-8);
+    return result.iterations;
+}
+
+/// Solves with the sequential ILU(0) of each part's own block.
+std::vector<double> host_ilu_solve(const triplets<double>& a, const std::vector<std::size_t>& cuts,
+                                   std::vector<double> x) {
+    std::vector<std::map<std::size_t, double>> rows(a.rows);
+    for (std::size_t k = 0; k < a.values.size(); ++k)
+        if (std::ranges::upper_bound(cuts, a.i[k]) == std::ranges::upper_bound(cuts, a.j[k]))
+            rows[a.i[k]][a.j[k]] += a.values[k];
+    for (std::size_t i = 0; i < a.rows; ++i)
+        for (auto& [k, factor] : rows[i]) {
+            if (k >= i) break;
+            x[i] -= (factor /= rows[k][k]) * x[k];
+            for (const auto& [j, upper] : rows[k])
+                if (j > k && rows[i].contains(j)) rows[i][j] -= factor * upper;
+        }
+    for (std::size_t i = a.rows; i-- > 0;) {
+        for (const auto& [j, upper] : rows[i])
+            if (j > i) x[i] -= upper * x[j];
+        x[i] /= rows[i][i];
+    }
+    return x;
+}
+
+} // namespace
+
+TEST_CASE("amg takes few iterations on uniform, anisotropic, jumping and singular problems", "[large]") {
+    const fusel::context ctx = each_context();
+    const std::array problems{
+        grid_matrix<double>(60), diffusion(60, 1, [](auto, auto, bool across) { return across ? 1e-3 : 1; }),
+        diffusion(60, 1, [](auto i, auto j, bool) { return (i / 15 + j / 15) % 2 == 0 ? 1e4 : 1; }),
+        diffusion(60, 0, [](auto...) { return 1; })};
+    for (const triplets<double>& host : problems) {
+        const auto a = host.on(ctx);
+        const fusel::amg m(a, {.coarse_size = 40});
+        INFO(m);
+        CHECK(m.levels() > 2);
+        CHECK(iterations_with(host, a, m) <= 24);
+    }
+}
+
+TEST_CASE("amg is symmetric, does not wait, takes new values, and falls back to smoothing", "[large][process]") {
+    const fusel::context ctx = each_context();
+    auto host = grid_matrix<double>(40);
+    auto a = host.on(ctx);
+    fusel::amg m(a);
+    const fusel::vector u(ctx, random_values<double>(1600, 1)), v(ctx, random_values<double>(1600, 2));
+    const std::size_t waits = ctx.stats().host_waits;
+    const fusel::vector<double> mu = m(u), mv = m(v);
+    CHECK((ctx.stats().host_waits == waits || !shares_events(ctx)));
+    CHECK(near(dot(v, mu), dot(u, mv), 1e-10));
+    m.update(2 * a);
+    check_elements(2 * m(u), fusel::to_host(mu), 1e-10);
+    check_error<fusel::size_mismatch>([&] { m.update(grid_matrix<double>(3).on(ctx)); }, {"1600", "9 x 9"});
+    if (ctx.size() == 1) CHECK(iterations_with(host, a, fusel::amg<float>(a)) <= 24);
+
+    for (std::size_t r = 0; r < host.rows; ++r) host.add(r, r, 1000);
+    a = host.on(ctx);
+    const fusel::amg smoother(a);
+    CHECK((std::ostringstream() << smoother).str() == "level 0: 1600 unknowns, 7840 entries, smoothed\n");
+    CHECK(iterations_with(host, a, smoother) <= 4);
+}
+
+TEST_CASE("amg solves for a truss with the motions of a rigid body", "[large][process]") {
+    const fusel::context ctx = each_context();
+    constexpr int length = 60, height = 6, n = 2 * length * height;
+    triplets<double> host{n, n};
+    std::vector<double> motions;
+    for (int node = 0; node < length * height; ++node) {
+        const int x = node / height, y = node % height;
+        motions.insert(motions.end(), {1, 0, 1.0 * -y, 0, 1, 1.0 * x});
+        for (const int k : {0, 1}) host.add(2 * node + k, 2 * node + k, x == 0 ? 1 : 0);
+        for (const std::array<int, 2> bar : {std::array{1, 0}, {0, 1}, {1, 1}, {1, -1}}) {
+            if (x + bar[0] == length || y + bar[1] == height || y + bar[1] < 0) continue;
+            const std::array ends{node, node + bar[0] * height + bar[1]};
+            for (int k = 0; k < 16; ++k)
+                host.add(2 * ends.at(k / 8) + k / 4 % 2, 2 * ends.at(k / 2 % 2) + k % 2,
+                         (k / 8 == k / 2 % 2 ? 1 : -1) * bar.at(k / 4 % 2) * bar.at(k % 2));
+        }
+    }
+    const auto a = host.on(ctx);
+    const fusel::amg m(a, {.coarse_size = 60, .block_size = 2, .near_null = fusel::matrix<double>(ctx, n, 3, motions)});
+    INFO(m);
+    CHECK(iterations_with(host, a, m) <= 30);
+}
+
+TEST_CASE("ilu0 is the sequential method's, as exactly as its factors deserve") {
+    const fusel::context ctx = each_context();
+    triplets<double> chain{300, 300};
+    for (std::size_t r = 0; r < chain.rows; ++r)
+        for (const std::size_t c : {r - 1, r, r + 1})
+            if (c < chain.cols) chain.add(r, c, c == r ? 2 : -1);
+    for (const auto& [host, tolerance] :
+         {std::pair(grid_matrix<double>(20, 0.5, -0.5), 0.05), std::pair(chain, ctx.size() == 1 ? 1e-10 : 0.05)}) {
+        const auto b = random_values<double>(host.rows, 1, 1, 2);
+        const auto a = host.on(ctx);
+        const fusel::ilu0 m(a);
+        const fusel::vector on_device(ctx, b);
+        check_elements(m(on_device), host_ilu_solve(host, ctx.partition(host.rows), b), tolerance);
+        fusel::vector<double> x;
+        CHECK(fusel::bicgstab(a, on_device, x, {.max_iterations = 25}, m).converged);
+    }
+    using matrix = fusel::sparse_matrix<double>;
+    check_error<fusel::invalid_argument>(
+        [&] { return fusel::ilu0(matrix(ctx, 2, 2, {0, 2, 4}, {0, 1, 0, 1}, {1, 2, 2, 4})); }, {"zero pivot", "row 1"});
+    check_error<fusel::invalid_argument>([&] { return fusel::ilu0(matrix(ctx, 2, 2, {0, 1, 2}, {1, 1}, {1, 1})); },
+                                         {"zero pivot", "row 0"});
+}
+
+TEST_CASE("lobpcg finds the extreme eigenvalues of a grid, and says when it has not", "[large]") {
+    const fusel::context ctx = each_context();
+    const auto host = grid_matrix<double>(20);
+    const auto a = host.on(ctx);
+    const auto mode = [](int k) { return 2 - 2 * std::cos(k * std::numbers::pi / 21); };
+    fusel::matrix<double> x(ctx, 400, 3);
+    const fusel::eigen_result lowest = fusel::lobpcg(a, x, {.tolerance = 1e-8, .max_iterations = 60}, fusel::amg(a));
+    CHECK(lowest.converged);
+    for (int c = 0; c < 3; ++c) {
+        CHECK(near(lowest.values.at(c), mode(1) + mode(c == 0 ? 1 : 2), 1e-12));
+        const std::vector<double> column = fusel::to_host(x.col(c));
+        check_elements(lowest.values.at(c) * x.col(c), host.times(column), 1e-8);
+    }
+    check_elements(prod(transpose(x), x), std::vector<double>{1, 0, 0, 0, 1, 0, 0, 0, 1}, 1e-12);
+
+    x = 1;
+    const fusel::eigen_result early = fusel::lobpcg(a, x, {.max_iterations = 2, .highest = true});
+    CHECK((!early.converged && !early.stalled && early.iterations == 2 && early.residual > 1e-3));
+    CHECK(near(fusel::lobpcg(a, x, {.highest = true}).values.at(0), 2 * mode(20), 1e-10));
+}

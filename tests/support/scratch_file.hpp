@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <sstream>
+#include <string>
+
+namespace support {
+
+/// A file in a folder of its own, which goes with it.
+struct scratch_file {
+    std::filesystem::path folder =
+        std::filesystem::temp_directory_path() / ("fusel-test-" + std::to_string(std::random_device()()));
+    std::filesystem::path path;
+
+    explicit scratch_file(const char* name) : path(folder / name) { std::filesystem::create_directory(folder); }
+    scratch_file(const scratch_file&) = delete;
+    scratch_file& operator=(const scratch_file&) = delete;
+    ~scratch_file() {
+        std::error_code ignored;
+        std::filesystem::remove_all(folder, ignored);
+    }
+
+    [[nodiscard]] std::string bytes() const {
+        return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
+    }
+
+    void set(const std::string& all) const { std::ofstream(path, std::ios::binary) << all; }
+};
+
+} // namespace support
