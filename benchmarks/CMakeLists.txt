@@ -1,9 +1,9 @@
 find_package(benchmark REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_executable(fusel_benchmarks main.cpp works.cpp algorithm_works.cpp everyday_works.cpp sparse_works.cpp
-  fusel_algorithms.cpp fusel_core.cpp fusel_dense.cpp fusel_everyday.cpp fusel_fused.cpp fusel_odeint.cpp fusel_sparse.cpp
-  bare_cg.cpp bare_opencl.cpp standard.cpp)
+add_executable(fusel_benchmarks main.cpp works.cpp algorithm_works.cpp everyday_works.cpp particle_works.cpp
+  sparse_works.cpp toolbox_works.cpp fusel_algorithms.cpp fusel_core.cpp fusel_dense.cpp fusel_everyday.cpp fusel_fused.cpp 
+  fusel_odeint.cpp fusel_particles.cpp fusel_sparse.cpp fusel_toolbox.cpp bare_cg.cpp bare_opencl.cpp standard.cpp)
 target_link_libraries(fusel_benchmarks PRIVATE fusel_strict benchmark::benchmark)
 
 # Each peer joins if it is found.
@@ -47,13 +47,13 @@ if(CMAKE_CUDA_COMPILER)
   set(FUSEL_CUDA_ARCHITECTURE 90 CACHE STRING "The compute capability that the CUDA peers are built for")
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
-  set(cuda_sources cuda.cu cuda_algorithms.cu cuda_odeint.cu cuda_sparse.cu)
+  set(cuda_sources cuda.cu cuda_algorithms.cu cuda_odeint.cu cuda_particles.cu cuda_sparse.cu)
   add_peer("NVIDIA's libraries" CUDAToolkit_FOUND "${cuda_sources}" CUDA::cublas CUDA::cusparse CUDA::curand CUDA::cufft)
   set_target_properties(fusel_benchmarks PROPERTIES CUDA_STANDARD 20 CUDA_ARCHITECTURES ${FUSEL_CUDA_ARCHITECTURE})
   set_source_files_properties(${cuda_sources} PROPERTIES COMPILE_OPTIONS "--extended-lambda;--expt-relaxed-constexpr;-diag-suppress=20012")
 endif()
 
-foreach(program first_call parts sweep)
+foreach(program first_call parts solvers sweep)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE fusel_strict)
 endforeach()
@@ -62,6 +62,7 @@ add_custom_target(report USES_TERMINAL
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/report.py $<TARGET_FILE:fusel_benchmarks>
           --first-call $<TARGET_FILE:first_call> --compiler ${CMAKE_CXX_COMPILER} --charts ${PROJECT_SOURCE_DIR}/docs
   COMMAND parts
+  COMMAND solvers
   COMMAND sweep)
 
 if(TARGET fusel::mpi)

@@ -32,6 +32,9 @@ class Peer:
     permuted: Callable[..., Array]
     scatter_add: Callable[[Array, Array, Array], Array]
     padded: Callable[[Array], Array]
+    sorted_rows: Callable[[Array], Array]
+    top: Callable[[Array, int], Array]
+    filtered: Callable[[Array, Array], Array]
     compiled: Callable[[Callable[..., Array]], Callable[..., Array]]
     wait: Callable[[Array], object]
 
@@ -50,17 +53,20 @@ def jax_peer() -> Peer:
     return Peer("JAX", jax.numpy, lambda *size: jax.random.uniform(key, size, "float32") + 0.5,
                 lambda n, end: jax.random.randint(key, (n,), 0, end, "int64" if end > 2**20 else "int32"),
                 jax.nn.softmax, partial(standardised, axis=1), jax.numpy.transpose, lambda out, at, x: out.at[at].add(x),
-                lambda a: jax.numpy.pad(a, 2), jax.jit, jax.block_until_ready)
+                lambda a: jax.numpy.pad(a, 2), jax.numpy.sort, jax.lax.top_k,
+                lambda a, w: jax.lax.conv(a[None, None], w[None, None], (1, 1), "SAME"), jax.jit, jax.block_until_ready)
 
 
 def torch_peer() -> Peer:
     torch = importlib.import_module("torch")
     functional = torch.nn.functional
+    torch.backends.cudnn.allow_tf32 = False
     return Peer("PyTorch", torch, lambda *size: torch.rand(size, device="cuda") + 0.5,
                 lambda n, end: torch.randint(end, (n,), device="cuda", dtype=torch.int64 if end > 2**20 else torch.int32),
                 lambda a: a.softmax(1), lambda a: functional.layer_norm(a, a.shape[1:]),
                 lambda a, axes: a.permute(axes).contiguous(), lambda out, at, x: out.index_add_(0, at, x),
-                lambda a: functional.pad(a, (2, 2, 2, 2)), lambda f: f, lambda _: torch.cuda.synchronize())
+                lambda a: functional.pad(a, (2, 2, 2, 2)), torch.sort, torch.topk,
+                lambda a, w: functional.conv2d(a[None, None], w[None, None], padding="same"), lambda f: f, lambda _: torch.cuda.synchronize())
 
 
 def works(p: Peer) -> Iterator[Work]:
@@ -87,6 +93,13 @@ def works(p: Peer) -> Iterator[Work]:
                              ("to 4 last", (N // 4096, 4, 1024), (0, 2, 1)), ("to 3 last", (N // 4096, 3, 1024), (0, 2, 1)),
                              ("from 3 last", (N // 4096, 1024, 3), (0, 2, 1))):
         yield f"transpose {name}/float", partial(p.permuted, axes=axes), [p.floats(*size)]
+    yield "systems of 4/float", p.xp.linalg.solve, [p.floats(2**22, 4, 4), p.floats(2**22, 4, 1)]
+    yield "sort of rows/float", p.sorted_rows, [p.floats(N // 1024, 1024)]
+    yield "top 8 of rows/float", lambda a: p.top(a, 8), [p.floats(N // 1024, 1024)]
+    yield "top 100/float", lambda a: p.top(a, 100), [p.floats(N // 2)]
+    yield "median/float", p.xp.median, [p.floats(N // 2)]
+    for width in (3, 7, 15):
+        yield f"convolve by {width}/float", p.filtered, [p.floats(8192, 8192), p.floats(width, width)]
 
 
 def batch_us(p: Peer, run: Callable[..., Array], operands: list[Array], runs: int) -> float:

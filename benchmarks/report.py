@@ -67,6 +67,15 @@ TARGETS = {
         *(row for work in ("compress", "reduce_by_key", "histogram") for row in target(work, "CUB", 0.8)),
         *target("dopri5 step", "Thrust", 1, DOUBLE),
         *target("uniform fill", "cuRAND", 0.9),
+        *(row for work, least in (("Asian option", 0.95), ("Mandelbrot", 0.95), ("Lennard-Jones", 0.95), ("gravity", 0.8))
+          for row in target(work, "CUDA", least)),
+        *target("systems of 4", FASTER, 2),
+        *(row for kind in ("triples", "halves") for row in target(f"triad of {kind}", "fusel", 0.9, against="triad")),
+        *(row for work in ("concat", "pad", "roll", "tile", "take of rows") for row in target(work, "fusel", 0.85, against="everyday copy")),
+        *(row for work in ("var", "var along 0", "var along 1") for row in target(work, "fusel", 0.9, against="everyday sum")),
+        *(row for k in (0, 1) for row in target(f"scan along {k}", "fusel", 0.8, against="everyday copy")),
+        *(row for work in ("sort of rows", "top 8 of rows", "top 100", "median") for row in target(work, FASTER, 1.2)),
+        *(row for width in (3, 7, 15) for row in target(f"convolve by {width}", FASTER, 1)),
         *(row for work in ("fft of one axis", "fft of two axes") for row in target(work, "VkFFT", 0.95)),
     ],
     "cpu": [

@@ -42,4 +42,8 @@ inline std::array<product_shape, 4> product_shapes() {
              {"square product", 1, side() / 4, side() / 4, side() / 4}}};
 }
 
+inline constexpr std::array<std::size_t, 3> filter_widths{3, 7, 15};
+inline std::size_t image_side() { return on_gpu() ? 8192 : 2048; }
+
 std::map<std::string, work> everyday_works();
+std::map<std::string, work> toolbox_works();

@@ -1,5 +1,6 @@
 #include "formulas.hpp"
 #include "harness.hpp"
+#include "particle_formulas.hpp"
 #include "shapes.hpp"
 
 #include <algorithm>
@@ -177,6 +178,8 @@ work find_work(const std::string& name) {
     works.merge(dense_works());
     works.merge(sparse_works());
     works.merge(everyday_works());
+    works.merge(toolbox_works());
+    works.merge(particle_works());
     works.merge(algorithm_works(std::size_t{1} << (on_gpu() ? 28U : 24U)));
     return works.at(works.contains(name) ? name : name.substr(0, slash));
 }

@@ -18,6 +18,7 @@
 #include <fusel/algorithm/scan.ipp>
 #include <fusel/algorithm/searchsorted.ipp>
 #include <fusel/algorithm/sort.ipp>
+#include <fusel/algorithm/sort_along.ipp>
 #include <fusel/base/error.ipp>
 #include <fusel/base/text.ipp>
 #include <fusel/container/by_part.ipp>

@@ -77,6 +77,37 @@ TEST_CASE("sorts, scans and selections run along an axis") {
     CHECK(cumulative_prod(fusel::matrix<int>(ctx, 3, 0), axis(1)).shape() == std::array<std::size_t, 2>{3, 0});
 }
 
+TEST_CASE("long and short lines are sorted, selected from and scanned, at the edges of their tiles") {
+    const fusel::context ctx = each_context();
+    for (const int cols : {17, 129, 1024, 1025}) {
+        const int rows = 4930 / cols;
+        INFO(rows << " x " << cols);
+        std::vector<int> host = random_values<int>(rows * cols, 1), order(host.size()), top;
+        fusel::matrix<int> a(ctx, rows, cols, host), sums;
+        const int count = cols / 16;
+        for (int r = 0; r < rows; ++r) {
+            const auto line = order.begin() + std::ptrdiff_t{r} * cols;
+            std::iota(line, line + cols, 0);
+            std::stable_sort(line, line + cols, [&](int i, int j) { return host[r * cols + i] > host[r * cols + j]; });
+            top.insert(top.end(), line, line + count);
+        }
+        check_elements(fusel::cast<int>(argsort(a, axis(1), std::greater<>())), order);
+        check_elements(fusel::cast<int>(top_k(a, count, axis(1)).second), top);
+        fusel::sort(a, axis(1), std::greater<>());
+        host = tabulate(host.size(), [&](int k) { return host[k - k % cols + order[k]]; });
+        check_elements(a, host);
+        if (rows < 16) continue;
+        fusel::inclusive_scan(a, sums, axis(0));
+        fusel::exclusive_scan(a, a, axis(0), 7);
+        for (std::size_t k = cols; k < host.size(); ++k) host[k] += host[k - cols];
+        check_elements(sums, host);
+        check_elements(a, tabulate(host.size(), [&](int k) { return 7 + (k < cols ? 0 : host[k - cols]); }));
+    }
+    fusel::vector<float> x(ctx, 64, not_a_number);
+    x[40] = -infinity;
+    check_elements(top_k(x, 3).second, std::vector<std::int64_t>{40, 0, 1});
+}
+
 TEST_CASE("a quantile interpolates, and is NaN if an element is") {
     const fusel::context ctx = each_context();
     const auto of = [&](const std::vector<double>& x, double q) { return fusel::quantile(fusel::vector(ctx, x), q); };
@@ -95,6 +126,7 @@ TEST_CASE("distinct and non-zero elements are found") {
     const auto [values, counts] = unique_counts(a);
     check_elements(values, std::vector{-1, 0, 5});
     check_elements(counts, std::vector<std::int64_t>{1, 2, 3});
+    check_elements(std::get<1>(unique_all(a)), std::vector<std::int64_t>{2, 1, 0});
     check_elements(unique_inverse(a).second, std::vector<std::int64_t>{2, 1, 0, 1, 2, 2});
     check_elements(repeat(values, counts), std::vector{-1, 0, 0, 5, 5, 5});
     const auto [rows, cols] = nonzero(a);

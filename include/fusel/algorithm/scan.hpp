@@ -19,6 +19,10 @@ concept scans_into =
 /// Runs a statement whose one output is this scan.
 void run_scan(statement& s, const array_output& scan);
 
+/// Runs a scan along an axis, unless that is better taken as lines. With a `start`, it is exclusive.
+bool run_scan_across(statement& s, node_id target, node_id source, std::size_t axis, node_id start,
+                     const function* combine);
+
 /// `start` is a value for an exclusive scan, the heads of the runs for a keyed one, and `nullptr` for an inclusive one.
 template <class In, class Out, class Start>
 void scan_trees(const In& in, const Out& out, const Start& start, const function* combine) {
@@ -89,23 +93,43 @@ template <class In, class Out>
 concept scans_along =
     plain_array<In> && writable_expression<Out> && (rank_of<In> == rank_of<Out>) && assignable_to<In, tree_of<Out>>;
 
-/// Calls `run` with the lines of both sides, and their heads.
-template <class In, class Out, class Run> void scan_lines(const In& in, Out& out, axis k, Run run) {
+template <class Container, class E> Container container_like(const E& e) {
+    const auto size = borrow_tree(e).shape();
+    if constexpr (requires(Container c) { c.split(); })
+        return {context_for(e), size, uninitialized};
+    else
+        return std::apply([&](auto... extents) { return Container(context_for(e), extents..., uninitialized); }, size);
+}
+
+/// `start` is `nullptr` for an inclusive scan.
+template <class In, class Out, class Start, class Op>
+void scan_along(const In& in, Out& out, axis k, const Start& start, const Op& combine) {
+    using value = value_t<Out>;
     const auto source = lines_along(in, k);
     if constexpr (!is_tree<Out>)
-        if (out.nparts() == 0) out = in;
+        if (out.nparts() == 0) out = container_like<Out>(in);
     if (shape_of(borrow_tree(in)) != shape_of(borrow_tree(out)))
         fail_to_agree(shape_of(borrow_tree(out)), shape_of(borrow_tree(in)));
+    if constexpr (element<value> && !small_floating<value> && rank_of<In> > 1) {
+        statement s;
+        const node_id target = lower(borrow_tree(out), s), given = lower(borrow_tree(in), s, type_of<value>);
+        node_id first = no_node;
+        if constexpr (operand<Start>) first = lower(borrow_tree(start), s, type_of<value>);
+        if (run_scan_across(s, target, given, k.value, first, operator_function<value>(combine))) return;
+    }
     auto target = lines_along(out, k);
-    run(source, target, element_index() % line_length(in, k) == constant<0>);
+    const auto heads = element_index() % line_length(in, k) == constant<0>;
+    if constexpr (operand<Start>)
+        scan_segments_from(source, target, heads, start, combine);
+    else
+        scan(source, target, heads, combine);
 }
 
 struct inclusive_scan_function {
     template <class In, class Out, class Op = std::plus<>>
         requires scans_along<In, Out> && operator_on<Op, value_t<Out>>
     void operator()(const In& in, Out&& out, axis k, const Op& combine = {}) const {
-        scan_lines(in, out, k,
-                   [&](const auto& source, auto& target, const auto& heads) { scan(source, target, heads, combine); });
+        scan_along(in, out, k, nullptr, combine);
     }
 
     template <class In, class Out, class Op = std::plus<>>
@@ -119,9 +143,7 @@ struct exclusive_scan_function {
     template <class In, class Out, scalar_operand Start = int, class Op = std::plus<>>
         requires scans_along<In, Out> && assignable_to<Start, tree_of<Out>> && operator_on<Op, value_t<Out>>
     void operator()(const In& in, Out&& out, axis k, const Start& start = 0, const Op& combine = {}) const {
-        scan_lines(in, out, k, [&](const auto& source, auto& target, const auto& heads) {
-            scan_segments_from(source, target, heads, start, combine);
-        });
+        scan_along(in, out, k, start, combine);
     }
 
     template <class In, class Out, scalar_operand Start = int, class Op = std::plus<>>

@@ -1,9 +1,20 @@
 #pragma once
 
 #include <fusel/algorithm/scan.hpp>
+#include <fusel/algorithm/scan_across.hpp>
 #include <fusel/plan/scan.hpp>
 
 namespace fusel::detail {
+
+FUSEL_DETAIL_API bool run_scan_across(statement& s, node_id target, node_id source, std::size_t axis, node_id start,
+                                      const function* combine) {
+    scan_across scan(s, axis, combine);
+    if (!scan.suits(target)) return false;
+    std::array<std::int64_t, max_rank> back{};
+    back[axis] = -1;
+    scan.run(target, start == no_node ? source : s.shift(source, back.data(), boundary_rule::clamp, start));
+    return true;
+}
 
 FUSEL_DETAIL_API void run_scan(statement& s, const array_output& scan) {
     s.rules.outputs = plan_scan;

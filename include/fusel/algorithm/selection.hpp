@@ -84,4 +84,14 @@ template <detail::plain_array E>
     return {fusel::unique(sorted), fusel::reshape(inverse, detail::borrow_tree(e).shape())};
 }
 
+/// The same values, the first position of each, what `unique_inverse` adds, and what `unique_counts` does.
+template <detail::plain_array E>
+    requires detail::real_expression<E>
+[[nodiscard]] auto unique_all(const E& e) {
+    auto [values, inverse] = fusel::unique_inverse(e);
+    const vector<std::int64_t> order = fusel::argsort(fusel::flatten(inverse)), numbers = fusel::take(inverse, order);
+    return std::tuple(std::move(values), fusel::compress(order, detail::heads_of(numbers)), std::move(inverse),
+                      fusel::unique_counts(numbers).second);
+}
+
 } // namespace fusel

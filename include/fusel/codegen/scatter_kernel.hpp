@@ -24,7 +24,8 @@ inline constexpr std::string_view scatter_skeleton = R"(
         if (total != 0) ${addition}
     })";
 
-/// The kernel of a pass whose one output is an `op::add` to at most `form.local_bins` real numbers.
+/// The kernel of a pass whose one output is an `op::add` to at most `form.local_bins` real numbers. Those are
+/// `merged` elements from number `slot` of its buffer.
 FUSEL_DETAIL_COLD inline generated_kernel generate_scatter(const graph& recorded, variant form,
                                                            const device_traits& device) {
     const graph code = simplify(recorded);
@@ -34,16 +35,19 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scatter(const graph& recorded
     const accumulators none(code);
     none.define_loops(program);
     const std::string body = fill_holes(
-        scatter_skeleton, {{"space", device.gpu_schedule ? "local" : "private"},
-                           {"T", program.spell(target.of)},
-                           {"capacity", form.local_bins},
-                           {"group", layout.group},
-                           {"copies", concat({"min((index)", layout.group, ", (index)1 << ",
-                                              program.number(launch_number::across), ")"})},
-                           {"barrier", device.gpu_schedule ? "barrier(CLK_LOCAL_MEM_FENCE);" : ""},
-                           {"length", program.bound(target, kernel_argument::source::length)},
-                           {"pass", write_pass(program, code, layout, none, true)},
-                           {"addition", atomic_addition(device, target.of, program.data(target) + "[k]", "total")}});
+        scatter_skeleton,
+        {{"space", device.gpu_schedule ? "local" : "private"},
+         {"T", program.spell(target.of)},
+         {"capacity", form.local_bins},
+         {"group", layout.group},
+         {"copies",
+          concat({"min((index)", layout.group, ", (index)1 << ", program.number(launch_number::across), ")"})},
+         {"barrier", device.gpu_schedule ? "barrier(CLK_LOCAL_MEM_FENCE);" : ""},
+         {"length", program.number(launch_number::merged)},
+         {"pass", write_pass(program, code, layout, none, true)},
+         {"addition", atomic_addition(device, target.of,
+                                      concat({program.data(target), "[", program.number(launch_number::slot), " + k]"}),
+                                      "total")}});
     generated_kernel kernel = std::move(program).finish("fusel_scatter_add", layout.group, body);
     kernel.layout = layout;
     return kernel;

@@ -25,7 +25,8 @@ FUSEL_DETAIL_COLD inline std::string addition_of(program_text& program, const no
                                                  std::string_view value) {
     if (program.form.local_bins == 0)
         return atomic_addition(program.device, store.of, concat({program.data(store), "[", at, "]"}), value);
-    const std::string bin = concat({"bins[(", at, ") * copies + (local_id & (copies - 1))]"});
+    const std::string bin =
+        concat({"bins[(", at, " - ", program.number(launch_number::slot), ") * copies + (local_id & (copies - 1))]"});
     return concat({"if (shared) { ",
                    program.device.gpu_schedule ? atomic_addition(program.device, store.of, bin, value, true) : "",
                    " } else { ", bin, " += ", value, "; }"});

@@ -17,10 +17,14 @@ inline void schedule_scatter(pass& s, division& work) {
         return std::bit_floor(std::min(tuning::scatter_local_bytes, s.traits(p.part).local_bytes - 64) /
                               size_of(output.of));
     };
-    const auto bins = [&](const piece& p) { return static_cast<std::size_t>(p.bindings[output.slot].held.size()); };
+    const auto touched = [&](const piece& p) {
+        return intersect(reach(s, s.accesses[output.slot], p.positions), p.bindings[output.slot].held);
+    };
+    const auto bins = [&](const piece& p) { return static_cast<std::size_t>(touched(p).size()); };
     bool collides = output.kind == op::add && !is_complex(output.of) && s.code.outputs.size() == 1;
     for (const piece& p : work.pieces)
-        collides = collides && bins(p) <= capacity(p) && 16 * bins(p) <= static_cast<std::size_t>(p.positions.size());
+        collides = collides && !touched(p).empty() && bins(p) <= capacity(p) &&
+                   16 * bins(p) <= static_cast<std::size_t>(p.positions.size());
     if (!collides) {
         schedule_pass(s, work);
         return;
@@ -38,7 +42,11 @@ inline void schedule_scatter(pass& s, division& work) {
         p.tiles.groups = std::clamp<std::size_t>(
             repaid, 1, std::min(p.tiles.groups, device.compute_units * tuning::gpu_reading_groups));
     }
-    launch_all(s, work, [](std::size_t) { return scratch_use{}; });
+    launch_all(s, work, [&](std::size_t k) {
+        const piece& p = work.pieces[k];
+        return scratch_use{.slot = static_cast<std::size_t>(touched(p).begin - p.bindings[output.slot].held.begin),
+                           .merged = bins(p)};
+    });
 }
 
 } // namespace fusel::detail

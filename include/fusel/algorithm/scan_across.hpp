@@ -1,0 +1,118 @@
+#pragma once
+
+#include <fusel/expr/views/composed.hpp>
+#include <fusel/plan/memory_order.hpp>
+#include <fusel/runtime/context_state.hpp>
+
+#include <array>
+#include <cstddef>
+#include <list>
+#include <vector>
+
+namespace fusel::detail {
+
+/// A scan along an axis on which neighbours are far apart in memory. The lanes then lie along the other axes: one
+/// statement adds up chunks of a few indices, their totals are scanned, and another runs through each chunk.
+class scan_across {
+public:
+    scan_across(statement& s, std::size_t axis, const function* combine) : s_(s), axis_(axis), combine_(combine) {}
+
+    [[nodiscard]] bool suits(node_id target) const {
+        for (node_id id = target; id != no_node; id = s_.nodes[id].in[0])
+            if (s_.nodes[id].kind == array_op::gather) return false;
+        return s_.shape_of(target).count() >= least_size && walk_of(s_, target).steps[axis_] >= 4;
+    }
+
+    /// The source is read twice, and after parts of the target are written.
+    void run(node_id target, node_id source) {
+        node_id data = target;
+        while (s_.nodes[data].kind != array_op::data) data = s_.nodes[data].in[0];
+        if (source != target && needs_storing(source, s_.nodes[data].word)) {
+            store(target, source);
+            source = target;
+        }
+        scan(target, source);
+    }
+
+private:
+    static constexpr std::size_t chunk = 16, least_size = 4096;
+
+    statement& s_;
+    std::size_t axis_;
+    const function* combine_;
+    std::list<storage> temporaries_;
+
+    [[nodiscard]] bool needs_storing(node_id source, std::size_t array) const {
+        std::vector<char> used(source + 1);
+        used[source] = 1;
+        for (node_id id = source + 1; id-- > 0;) {
+            const array_node& n = s_.nodes[id];
+            if (used[id] == 0) continue;
+            const bool is_data = n.kind == array_op::data || n.kind == array_op::pointer;
+            if (is_costly(n.kind) ||
+                (is_data && (n.word == array || s_.arrays[n.word]->wrapped || s_.arrays[array]->wrapped)))
+                return true;
+            for (const node_id input : n.in)
+                if (input != no_node) used[input] = 1;
+        }
+        return false;
+    }
+
+    node_id combined(node_id a, node_id b) {
+        return s_.call(combine_, 0, s_.nodes[a].of, s_.argument(b, s_.argument(a, no_node)));
+    }
+
+    node_id indices(node_id of, std::size_t first, std::size_t count) {
+        return along_axis(s_, of, axis_,
+                          {static_cast<std::int64_t>(first), count > 1 ? static_cast<std::int64_t>(chunk) : 1}, count);
+    }
+
+    void flush() {
+        s_.run();
+        s_.outputs.resize(0);
+        s_.size = {};
+    }
+
+    void store(node_id target, node_id value) {
+        s_.store(target, value);
+        flush();
+    }
+
+    node_id temporary_like(node_id model) {
+        const shape size = fixed_shape(s_, model);
+        const type of = s_.nodes[model].of;
+        return s_.reshape(s_.elements(temporaries_.emplace_back(make_line(*s_.ctx, size_of(of), size.count())), of),
+                          size);
+    }
+
+    /// The first element of each chunk, after all earlier chunks.
+    node_id carried(node_id source, std::size_t chunks) {
+        const node_id first = indices(source, 0, chunks);
+        if (chunks == 1) return first;
+        node_id total = first;
+        for (std::size_t k = 1; k < chunk; ++k) total = combined(total, indices(source, k, chunks));
+        const node_id totals = temporary_like(total), sums = temporary_like(total);
+        store(totals, total);
+        scan(sums, totals);
+        std::array<std::int64_t, max_rank> back{};
+        back[axis_] = -1;
+        const node_id is_later = s_.convert(s_.position(axis_, fixed_shape(s_, first)), type::boolean);
+        return s_.apply(interned<choose>(), s_.nodes[first].of, is_later,
+                        combined(s_.shift(sums, back.data(), boundary_rule::clamp, no_node), first), first);
+    }
+
+    void scan(node_id target, node_id source) {
+        const std::size_t length = s_.shape_of(target).extents[axis_], chunks = length / chunk;
+        node_id running = chunks > 0 ? carried(source, chunks) : no_node;
+        for (std::size_t k = 0; k < chunk && chunks > 0; ++k) {
+            if (k > 0) running = combined(running, indices(source, k, chunks));
+            s_.store(indices(target, k, chunks), running);
+        }
+        if (chunks > 0) flush();
+        for (std::size_t k = chunks * chunk; k < length; ++k)
+            store(indices(target, k, 1),
+                  k == 0 ? indices(source, 0, 1) : combined(indices(target, k - 1, 1), indices(source, k, 1)));
+    }
+};
+
+} // namespace fusel::detail
