@@ -21,11 +21,16 @@ const auto asian_payoff = fusel::traced([](auto path) {
     return max(total / path_steps - 100, 0);
 });
 
-const auto escape_time = fusel::traced([](auto c) {
-    const auto goes_on = [](auto s) { return real(s.first * conj(s.first)) <= 4 && s.second < most_escape_steps; };
-    return fusel::while_loop(std::pair(c, 0), goes_on,
-                             [&](auto s) { return std::pair(s.first * s.first + c, s.second + 1); })
-        .second;
+const auto escape_time = fusel::traced([](auto cx, auto cy) {
+    const auto goes_on = [](auto s) {
+        const auto [x, y, steps] = s;
+        return x * x + y * y <= 4 && steps < most_escape_steps;
+    };
+    const auto next = [&](auto s) {
+        const auto [x, y, steps] = s;
+        return std::tuple(x * x - y * y + cx, 2 * x * y + cy, steps + 1);
+    };
+    return std::get<2>(fusel::while_loop(std::tuple(cx, cy, 0), goes_on, next));
 });
 
 const auto lennard_jones = fusel::traced([](auto i, auto own, auto atoms, auto lists) {
@@ -78,9 +83,10 @@ void enter_particles() {
         d.values = {mean(asian_payoff(fusel::iota(d.ctx, d.out.size())))};
     });
     enter_fusel<float>("Mandelbrot", 0, [](device_data<float>& d) {
-        const auto along = [](int k) { return fusel::axis_index(k) * (3.0F / static_cast<float>(picture_side())); };
-        reshape(d.out, picture_side(), -1) = escape_time(
-            fusel::cast<float>(along(1) - 2) + fusel::cast<float>(along(0) - 1.5F) * std::complex(0.0F, 1.0F));
+        const auto along = [](int k) {
+            return fusel::cast<float>(fusel::axis_index(k)) * (3.0F / static_cast<float>(picture_side()));
+        };
+        reshape(d.out, picture_side(), -1) = escape_time(along(1) - 2, along(0) - 1.5F);
     });
     enter("Lennard-Jones/float", "fusel", [](std::size_t n) {
         const auto forces = std::make_shared<fusel::vector<point>>(n);

@@ -17,6 +17,7 @@
 #include <fusel/algorithm/inner_products.ipp>
 #include <fusel/algorithm/scan.ipp>
 #include <fusel/algorithm/searchsorted.ipp>
+#include <fusel/algorithm/signals.ipp>
 #include <fusel/algorithm/sort.ipp>
 #include <fusel/algorithm/sort_along.ipp>
 #include <fusel/base/error.ipp>

@@ -175,3 +175,25 @@ TEST_CASE("filters of few and of many weights agree with SciPy's definition") {
     const fusel::vector<double> x(ctx, {-1, 0, 0.5, 2, 3, 9, not_a_number}), xp(ctx, {0, 1, 3}), fp(ctx, {10, 20, 0});
     check_elements(interp(x, xp, fp), std::vector{10.0, 10.0, 15.0, 10.0, 0.0, 0.0, not_a_number});
 }
+
+TEST_CASE("large filters of one axis and of three agree with sums on the host") {
+    const fusel::context ctx = each_context();
+    const auto signal = random_values<int>(203, 1), taps = random_values<int>(40, 2);
+    check_elements(correlate(fusel::vector(ctx, signal), fusel::vector(ctx, taps), fusel::boundary::periodic),
+                   tabulate(203, [&](std::size_t i) {
+                       int total = 0;
+                       for (std::size_t k = 0; k < 40; ++k) total += taps[k] * signal[(i + k + 203 - 20) % 203];
+                       return total;
+                   }));
+    const host_array block = host_array::mixed({5, 9, 19}), weights = host_array::mixed({2, 5, 3});
+    check_array(correlate(block.on(ctx), weights.on(ctx)),
+                {block.size, [&](host_array::indices i) {
+                     int total = 0;
+                     for (int k = 0; k < 30; ++k)
+                         total +=
+                             weights.at({k / 15, k / 3 % 5, k % 3}) *
+                             block.at({mirrored(i[0] + k / 15 - 1, 5, true), mirrored(i[1] + k / 3 % 5 - 2, 9, true),
+                                       mirrored(i[2] + k % 3 - 1, 19, true)});
+                     return total;
+                 }});
+}

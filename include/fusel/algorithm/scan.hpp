@@ -17,7 +17,7 @@ concept scans_into =
     vector_expression<In> && vector_expression<Out> && writable_expression<Out> && assignable_to<In, tree_of<Out>>;
 
 /// Runs a statement whose one output is this scan.
-void run_scan(statement& s, const array_output& scan);
+void run_scan(statement& s, array_output scan);
 
 /// Runs a scan along an axis, unless that is better taken as lines. With a `start`, it is exclusive.
 bool run_scan_across(statement& s, node_id target, node_id source, std::size_t axis, node_id start,

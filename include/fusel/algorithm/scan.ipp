@@ -16,8 +16,15 @@ FUSEL_DETAIL_API bool run_scan_across(statement& s, node_id target, node_id sour
     return true;
 }
 
-FUSEL_DETAIL_API void run_scan(statement& s, const array_output& scan) {
+FUSEL_DETAIL_API void run_scan(statement& s, array_output scan) {
     s.rules.outputs = plan_scan;
+    if (const byte_range range = s.bytes_of(scan.target);
+        range.data != nullptr && !range.by_lines && s.nodes[scan.target].kind == array_op::reshape) {
+        const type of = s.nodes[scan.target].of;
+        scan.target =
+            along_axis(s, s.elements(*range.data, of), 0, {static_cast<std::int64_t>(range.first / size_of(of)), 1},
+                       s.shape_of(scan.target).count());
+    }
     s.add_output(scan);
     // A scan's kernel stores only along a line, so any other target gets a copy.
     bool is_line = true;

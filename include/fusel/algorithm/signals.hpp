@@ -1,6 +1,6 @@
 #pragma once
 
-// Filters and interpolation. Each is an expression, and fuses into its statement.
+// Filters and interpolation. Each is an expression.
 
 #include <fusel/algorithm/searchsorted.hpp>
 #include <fusel/expr/axis_reductions.hpp>
@@ -16,11 +16,13 @@ namespace fusel {
 
 namespace detail {
 
+node_id add_filter(statement& s, node_id wider, node_id weights, const shape& size);
+
 /// The sum over the weights of each times the element that lies as far from a position as the weight does from their
-/// centre. A few are written out, and more are a reduction.
+/// centre. A few are written out, and more have a kernel of their own.
 inline node_id filtered(statement& s, node_id source, node_id weights, bool centre_is_late, boundary_rule rule,
-                        node_id outside, const reduction* sum) {
-    constexpr std::size_t most_written = 81;
+                        node_id outside) {
+    constexpr std::size_t most_written = 27;
     const shape size = fixed_shape(s, source), taps = fixed_shape(s, weights);
     const type of = s.nodes[source].of;
     if (taps.count() == 0) fail<invalid_argument>({"a filter needs at least one weight"});
@@ -30,19 +32,8 @@ inline node_id filtered(statement& s, node_id source, node_id weights, bool cent
         before[k] = (taps.extents[k] - (centre_is_late ? 0 : 1)) / 2;
         after[k] = taps.extents[k] - 1 - before[k];
     }
-    if (taps.count() > most_written) {
-        axis_plan spread{size};
-        for (std::size_t k = 0; k < size.rank; ++k) {
-            spread.routes[k].driver = spread.size.rank;
-            spread.size.add_axis(taps.extents[k]);
-        }
-        check_countable(spread.size);
-        const node_id wider = padded(s, source, before.data(), after.data(), rule, outside);
-        const node_id blocks =
-            s.add({.kind = array_op::windows, .of = of, .in = {wider, no_node, no_node}}, spread.size);
-        return reduce_along(s, s.apply(interned<rows::times>(), of, blocks, s.view(weights, spread)), of, {sum},
-                            no_node, ~std::size_t{0} << size.rank, false);
-    }
+    if (taps.count() > most_written)
+        return add_filter(s, padded(s, source, before.data(), after.data(), rule, outside), weights, size);
     node_id total = no_node;
     for (std::size_t tap = 0; tap < taps.count(); ++tap) {
         axis_plan one;
@@ -65,10 +56,8 @@ template <class E, class W, class Boundary>
 auto filter_with(const E& e, const W& weights, bool centre_is_late, const Boundary& beyond) {
     using value = value_t<decltype(e * weights)>;
     const auto rule = [=](statement& s, node_id source, node_id taps) {
-        const reduction* sum =
-            std::integral<lane_of<value>> ? interned<reductions::integer_sum>() : interned<reductions::floating_sum>();
         return filtered(s, s.convert(source, type_of<value>), s.convert(taps, type_of<value>), centre_is_late,
-                        beyond.kind, beyond.lower_outside(s, type_of<value>), sum);
+                        beyond.kind, beyond.lower_outside(s, type_of<value>));
     };
     return compose<value, rank_of<E>>(rule, e, weights);
 }
@@ -110,3 +99,7 @@ template <detail::real_expression X, vector_expression Xp, vector_expression Fp>
 }
 
 } // namespace fusel
+
+#ifndef FUSEL_COMPILED
+#include <fusel/algorithm/signals.ipp>
+#endif

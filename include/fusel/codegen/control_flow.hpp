@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/codegen/value_writer.hpp>
+#include <fusel/ir/interned.hpp>
 
 #include <cstddef>
 #include <string>
@@ -10,7 +11,8 @@
 namespace fusel::detail {
 
 inline constexpr std::string_view for_skeleton = R"(${results}
-    for (${I} ${i} = ${first}; ${i} < ${last}; ++${i}) {
+    ${unroll}
+for (${I} ${i} = ${first}; ${i} < ${last}; ++${i}) {
         ${state}
         ${body}
     }
@@ -43,13 +45,16 @@ public:
         const std::string i = name + "_i";
         loop.inputs_.push_back(i);
         const std::string results = loop.declare_results(true), state = loop.copy_state();
-        return fill_holes(for_skeleton, {{"results", results},
-                                         {"state", state},
-                                         {"I", program.spell(f.parameters[0].of)},
-                                         {"i", i},
-                                         {"first", arguments[0]},
-                                         {"last", arguments[1]},
-                                         {"body", loop.assigning(0)}});
+        return fill_holes(
+            for_skeleton,
+            {{"results", results},
+             {"state", state},
+             {"I", program.spell(f.parameters[0].of)},
+             {"i", i},
+             {"unroll", program.device.has_ptx && is_short(f.dependencies[0]->trace) ? "#pragma unroll 8" : ""},
+             {"first", arguments[0]},
+             {"last", arguments[1]},
+             {"body", loop.assigning(0)}});
     }
 
     static std::string while_loop(program_text& program, const function& f, const std::vector<std::string>& arguments,
@@ -84,6 +89,15 @@ private:
     control_flow_text(program_text& program, const function& flow, const std::vector<std::string>& arguments,
                       const std::string& name, std::size_t leading)
         : program_(program), flow_(flow), arguments_(arguments), name_(name), next_(leading) {}
+
+    /// Whether unrolling a body lets its loads overlap: it has no loop, and no branch, as a check has.
+    static bool is_short(const graph& body) {
+        constexpr std::size_t most_values = 100;
+        return body.values.size() <= most_values && !has_control_flow(body) &&
+               std::none_of(body.values.begin(), body.values.end(), [](const node& n) {
+                   return n.kind == op::builtin && n.definition == interned<checked_index>();
+               });
+    }
 
     [[nodiscard]] const small_vector<node>& results() const { return flow_.dependencies.back()->trace.outputs; }
 

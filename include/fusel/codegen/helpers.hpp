@@ -122,7 +122,7 @@ void local_accumulate_${P}(volatile local ${P}* sum, ${P} x) {
     // The first bad index wins the right to describe itself.
     {"checked_index_", R"(
         ${P} checked_index_${P}(${P} i, ${P} extent, global long* fault) {
-            if (i >= 0 && i < extent) return i;
+            if ((u${P})i < (u${P})extent) return i;
             if (atomic_cmpxchg((volatile global int*)fault, 0, 1) == 0) {
                 fault[1] = i;
                 fault[2] = extent;

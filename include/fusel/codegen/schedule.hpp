@@ -24,6 +24,7 @@ enum class kernel_family : std::uint8_t {
     histogram,
     scatter,
     gemm,
+    filter,
     radix_count,
     radix_scatter,
     tile_sort,
@@ -125,6 +126,8 @@ inline constexpr std::size_t least_tiled_plane =
     8192;                                    ///< the elements of the last two axes that fill most of their tiles
 inline constexpr std::size_t many_taps = 12; ///< of a stencil whose unaligned packs would saturate the first cache
 inline constexpr std::int64_t least_exterior = 65536; ///< the positions at boundaries that repay a kernel of their own
+inline constexpr std::size_t most_unrolled_taps = 32; ///< down a filter's column
+inline constexpr std::size_t cpu_filter_columns = 16;
 inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core

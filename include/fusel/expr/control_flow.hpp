@@ -100,7 +100,13 @@ template <detail::integer_value First, detail::integer_value Last, std::copy_con
     if constexpr (facts_of<held>().symbolic) {
         control_flow loop;
         loop.pass(std::tuple(symbolic<index>(first), symbolic<index>(last), now));
-        loop.add_region<held, symbolic<index>, held>(body);
+        loop.add_region<held, symbolic<index>, held>([&](symbolic<index>& i, held& so_far) {
+            if constexpr (std::integral<First> && std::same_as<Last, symbolic<index>>)
+                if (static_cast<index>(first) >= 0)
+                    std::tie(trace::current().counter, trace::current().end) =
+                        std::pair<symbol, symbol>(leaf_of(i), leaf_of(last));
+            return body(i, so_far);
+        });
         return loop.finish<held>(control_kind::for_loop);
     } else {
         for (auto i = static_cast<index>(first); i < static_cast<index>(last); ++i)

@@ -14,18 +14,6 @@ namespace detail {
 
 node_id add_address(statement& s, node_id source);
 
-constexpr builtin faulting(std::string_view signature, std::string_view formula) {
-    return {.signature = signature,
-            .operands = operand_rule::common,
-            .result = result_rule::same,
-            .integer = formula,
-            .floating = formula,
-            .complex = formula,
-            .may_fault = true};
-}
-
-inline constexpr builtin checked_index = faulting("xx", "checked_index_long(${a}, ${b}, fault)");
-
 /// `c` is the number of elements. A bad index has become 0, which an empty array does not have.
 inline constexpr builtin element_at = faulting("xii", "${c} > 0 ? ${a}[${b}] : (${R})0");
 
@@ -90,6 +78,7 @@ private:
     std::array<symbolic<std::int64_t>, Rank> extents_;
 
     static symbolic<std::int64_t> checked(const symbolic<std::int64_t>& i, const symbolic<std::int64_t>& extent) {
+        if (detail::trace::current().runs_within(leaf_of(i), leaf_of(extent))) return i;
         return detail::apply<detail::checked_index>(i, extent);
     }
 

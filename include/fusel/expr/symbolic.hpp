@@ -9,6 +9,14 @@
 namespace fusel {
 namespace detail {
 
+/// A value of some trace.
+struct symbol {
+    node_id value = no_node;
+    std::uint64_t serial = 0; ///< of its trace
+
+    bool operator==(const symbol&) const = default;
+};
+
 /// The function that this thread is tracing, for as long as the object lives.
 class trace {
 public:
@@ -16,6 +24,13 @@ public:
     const std::uint64_t serial = take_serials(1);
 
     small_vector<node_id> captured; ///< by a region: the nodes around it that its last inputs stand for
+
+    symbol counter{}, end{}; ///< of the body of a loop whose index is never negative
+
+    /// Whether an index is such a `counter`, in this trace or one around it, and `extent` its `end`.
+    [[nodiscard]] bool runs_within(symbol index, symbol extent) const {
+        return (index == counter && extent == end) || (outer_ != nullptr && outer_->runs_within(index, extent));
+    }
 
     /// A region, such as the body of a loop, may use the values of the traces around it.
     explicit trace(bool is_region = false);
@@ -42,12 +57,11 @@ private:
     node_id reach(std::uint64_t owner, node_id value);
 };
 
-template <class T> struct symbol_leaf {
+template <class T> struct symbol_leaf : symbol {
     using value_type = T;
     static constexpr properties traits{.symbolic = true};
 
-    node_id value;
-    std::uint64_t serial; ///< of its trace
+    symbol_leaf(node_id own, std::uint64_t of_trace) : symbol{own, of_trace} {}
 
     node_id lower(statement& s) const { return trace::use(s, serial, value); }
 };
@@ -97,7 +111,7 @@ template <class T> struct symbols_leaf {
     using value_type = T;
     static constexpr properties traits{.symbolic = true};
 
-    std::array<std::pair<node_id, std::uint64_t>, scalar_count<T>> scalars;
+    std::array<symbol, scalar_count<T>> scalars;
 
     node_id lower(statement& s) const {
         const auto [value, serial] = scalars[s.chosen_member()];
@@ -109,7 +123,7 @@ template <symbols T> symbols_leaf<typename T::fusel_described> leaf_of(const T& 
     symbols_leaf<typename T::fusel_described> leaf{};
     std::size_t k = 0;
     T copy = x;
-    for_each_symbol(copy, [&](const auto& one) { leaf.scalars[k++] = {leaf_of(one).value, leaf_of(one).serial}; });
+    for_each_symbol(copy, [&](const auto& one) { leaf.scalars[k++] = leaf_of(one); });
     return leaf;
 }
 

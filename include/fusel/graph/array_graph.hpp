@@ -30,7 +30,6 @@ enum class array_op : std::uint8_t {
     call,           ///< [; last argument] of the `function` in `word`: {which result}
     view,           ///< [source]: {driver, offset, step} for each axis of the source
     reshape,        ///< [source]
-    windows,        ///< [source]: all of its blocks of one shape, with twice its rank
     shift,          ///< [source; what lies outside], by the `boundary_rule` in `word`: {a distance for each axis}
     gather,         ///< [source, indices; what lies outside], likewise: {the axis}
     search,         ///< [sorted, sought]; `word` says whether equal elements count
@@ -41,7 +40,8 @@ enum class array_op : std::uint8_t {
     product,        ///< [matrices, matrices]; `word` says whether a library offers: {the `reduction` that adds}
     sparse_product, ///< [vector or flat matrix, values] by the pattern whose serial number is `word`: {its place in
                     ///< `patterns`, arrays...}
-    transform, ///< [source]: {axis, whether it is the inverse}
+    filter,         ///< [padded source, weights]: the sum of their products, wherever the weights fit
+    transform,      ///< [source]: {axis, whether it is the inverse}
 };
 inline constexpr std::size_t array_op_count = static_cast<std::size_t>(array_op::transform) + 1;
 
@@ -49,7 +49,7 @@ inline constexpr std::size_t array_op_count = static_cast<std::size_t>(array_op:
 constexpr bool is_costly(array_op kind) {
     using enum array_op;
     return kind == reduce || kind == axis_reduce || kind == list || kind == histogram || kind == product ||
-           kind == sparse_product || kind == transform;
+           kind == sparse_product || kind == filter || kind == transform;
 }
 
 /// It has no padding, so that its bytes can go into a key.

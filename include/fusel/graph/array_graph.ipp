@@ -155,6 +155,10 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::view(node_id source, co
         routes[3 * axis + 1] = path.offset;
         routes[3 * axis + 2] = path.step;
     }
+    bool is_identity = extents == from && extents.stretch == from.stretch;
+    for (std::size_t axis = 0; axis < from.rank; ++axis)
+        is_identity = is_identity && plan.routes[axis].driver == axis && plan.routes[axis].path == affine_map{};
+    if (is_identity && from.rank > 1) return source;
     return add({.kind = array_op::view, .of = nodes[source].of, .in = {source, no_node, no_node}}, extents,
                routes.data(), 3 * from.rank);
 }

@@ -54,6 +54,19 @@ inline constexpr std::string_view choice_formula = "convert_${M}(${a}) != (${M})
 inline constexpr builtin choose{"bxx",          operand_rule::common, result_rule::same,
                                 choice_formula, choice_formula,       "${a} ? ${b} : ${c}"};
 inline constexpr builtin conjunction{"bb", operand_rule::common, result_rule::boolean, "${a} & ${b}", "", ""};
+
+constexpr builtin faulting(std::string_view signature, std::string_view formula) {
+    return {.signature = signature,
+            .operands = operand_rule::common,
+            .result = result_rule::same,
+            .integer = formula,
+            .floating = formula,
+            .complex = formula,
+            .may_fault = true};
+}
+
+inline constexpr builtin checked_index = faulting("xx", "checked_index_long(${a}, ${b}, fault)");
+
 inline constexpr builtin from_half{"x", operand_rule::common, result_rule::same, "from_half_${T}(${a})", "", ""};
 inline constexpr builtin from_bfloat16{"x", operand_rule::common, result_rule::same, "from_bfloat16_${T}(${a})", "",
                                        ""};

@@ -93,7 +93,6 @@ private:
         case array_op::scalar: return s.add_parameter(n.of, n.word, true);
         case array_op::position: return s.code.convert(s.index_of(position(n, f)), n.of);
         case array_op::view:
-        case array_op::windows:
         case array_op::reshape: return value(n.in[0], source_frame(id, f));
         case array_op::shift: return bounded(id, f, shifted(id, f));
         case array_op::gather: return bounded(id, f, gathered(id, f, false));
@@ -141,7 +140,6 @@ private:
     frame source_frame(node_id id, const frame& f) {
         const shape &own = g.shape_of(id), &source = g.shape_of(g.nodes[id].in[0]);
         if (g.nodes[id].kind == array_op::reshape) return through_reshape(s, f, own, source);
-        if (g.nodes[id].kind == array_op::windows) return through_windows(s, f, source);
         return through_view(s, unstretched(s, f, own), g.numbers_of(id), source);
     }
 

@@ -24,13 +24,6 @@ FUSEL_DETAIL_APART inline frame through_view(pass& s, const frame& f, const std:
     return inner;
 }
 
-/// The first half of the axes places a window, and the second half an element within it.
-inline frame through_windows(pass& s, const frame& f, const shape& source) {
-    frame inner{{}, &source};
-    for (std::size_t axis = 0; axis < source.rank; ++axis) inner.at[axis] = s.sum(f.at[axis], f.at[source.rank + axis]);
-    return inner;
-}
-
 /// The coordinates in `to` of the element that has `f`'s in `from`, both counted row by row. Runs of axes with equal
 /// products map to each other, so only an axis that is split needs a division.
 FUSEL_DETAIL_APART inline frame through_reshape(pass& s, const frame& f, const shape& from, const shape& to) {

@@ -11,7 +11,6 @@
 // Which unknowns are strongly coupled, and the aggregates that they form. Neither depends on how the rows are split.
 namespace fusel::detail {
 
-inline double tune(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
 /// For each of one part's rows, the sum of an array of its entries.
 template <class I, class E> vector<value_t<E>> row_sums(const vector<I>& starts, const E& values) {
     static const auto total = traced([](auto first, auto last, auto all) {

@@ -91,11 +91,12 @@ template <class T, class I> rows_by_part<T> tentative_rows(const aggregates<I>& 
 /// the step treats a constant as the whole matrix would.
 template <class T, class I>
 void make_jacobi_step(local_rows<T, I>& kept, const vector<T>& whole_sums, const vector<T>& phase) {
+    constexpr double damping = 1.55; // the usual 4/3, and more because the sizes of the rows overstate the eigenvalues
     const vector<I> row = owners_of(kept.starts, kept.columns.size());
     const vector<T> dropped = whole_sums - row_sums(kept.starts, kept.values);
     kept.values += fusel::where(kept.columns == row, picked(dropped, row), 0);
     const vector<real_t<T>> size = row_sums(kept.starts, vector<real_t<T>>(fusel::abs(kept.values)));
-    const vector<T> weight = fusel::where(size > 0, tune("OMEGA", 1.55) / (size * phase), 0);
+    const vector<T> weight = fusel::where(size > 0, damping / (size * phase), 0);
     kept.values = fusel::where(kept.columns == row, 1, 0) - picked(weight, row) * kept.values;
 }
 

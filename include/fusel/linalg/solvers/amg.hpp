@@ -148,17 +148,18 @@ private:
                                                     multiply(pattern, rows, std::move(smoothed), coarse), coarse)));
     }
 
-    /// The steps of Jacobi's method multiply to Chebyshev's polynomial of the fourth kind.
-    [[nodiscard]] double step_length(std::size_t step, std::size_t steps) const {
+    /// The steps of Jacobi's method multiply to Chebyshev's polynomial of the fourth kind. Up to three are
+    /// fitted to the eigenvalues below 0.9, as few lie higher, and still damp those; more would not.
+    static double step_length(std::size_t step, std::size_t steps) {
         const double root =
             std::sin(std::numbers::pi * static_cast<double>(steps - step) / static_cast<double>(2 * steps + 1));
-        return 1 / (detail::tune("RHO", 0.9) * root * root);
+        return 1 / ((steps <= 3 ? 0.9 : 1) * root * root);
     }
 
     [[nodiscard]] vector<T> cycle(std::size_t k, const vector<T>& b) const {
         const level& own = levels_[k];
         if (own.weights.empty()) return own.a.rows() > 0 ? vector<T>(fusel::prod(inverse_, b)) : vector<T>(own.a * b);
-        const std::size_t steps = options_.smoothing_steps + (k == 0 ? 0 : (size_t)detail::tune("CS", 2));
+        const std::size_t steps = options_.smoothing_steps + (k == 0 ? 0 : 2);
         vector<T> x = step_length(0, steps) * own.weights * b;
         const auto smooth = [&](std::size_t step) { x += step_length(step, steps) * own.weights * (b - own.a * x); };
         for (std::size_t step = 1; step < steps; ++step) smooth(step);
