@@ -81,8 +81,9 @@ void enter_forces(const char* name, decltype(&gravity) kernel) {
         const auto lists = std::make_shared<thrust::device_vector<int>>(neighbours * n);
         float3* forces = both->data().get();
         place_atoms<<<n / block_size, block_size>>>(forces + n, lists->data().get(), n);
-        return trial{[=] { kernel<<<n / block_size, block_size>>>(forces, forces + n, lists->data().get(), n, neighbours); }, finish,
-                     [both](std::size_t i) { return float3((*both)[i]).x; }};
+        return trial{
+            [=] { kernel<<<n / block_size, block_size>>>(forces, forces + n, lists->data().get(), n, neighbours); },
+            finish, [both](std::size_t i) { return float3((*both)[i]).x; }};
     });
 }
 
@@ -92,7 +93,8 @@ const contender_file particle_file([] {
         asian_payoffs<<<d.n / block_size, block_size>>>(d.out());
         d.values = {thrust::reduce(d.output.begin(), d.output.end()) / d.n};
     });
-    enter_cuda<float>("Mandelbrot/float", "CUDA", 0, [](data<float>& d) { escape_times<<<d.n / block_size, block_size>>>(d.out(), picture_side()); });
+    enter_cuda<float>("Mandelbrot/float", "CUDA", 0,
+                      [](data<float>& d) { escape_times<<<d.n / block_size, block_size>>>(d.out(), picture_side()); });
     enter_forces("Lennard-Jones/float", lennard_jones);
     enter_forces("gravity/float", gravity);
 });

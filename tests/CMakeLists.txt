@@ -98,6 +98,8 @@ endfunction()
 
 add_lone_suite(exec/heap)
 add_lone_suite(interop/vexcl fusel::vexcl)
+target_sources(vexcl_tests PRIVATE interop/vexcl_arrays_test.cpp interop/vexcl_backend_test.cpp interop/vexcl_formulas_test.cpp)
+set_target_properties(vexcl_tests PROPERTIES UNITY_BUILD ON)
 add_lone_suite(runtime/failure ${CMAKE_DL_LIBS})
 if(TARGET fusel::clblast)
   add_library(without_clblast OBJECT interop/without_clblast.cpp)

@@ -18,6 +18,7 @@
 #include <fusel/algorithm/sort_along.hpp>
 #include <fusel/algorithm/sort_records.hpp>
 #include <fusel/algorithm/sorted_ranges.hpp>
+#include <fusel/algorithm/spline.hpp>
 #include <fusel/algorithm/statistics.hpp>
 #include <fusel/container/copy_async.hpp>
 #include <fusel/container/kernel.hpp>
@@ -52,6 +53,7 @@
 #include <fusel/expr/views/tile.hpp>
 #include <fusel/expr/views/transpose.hpp>
 #include <fusel/io/npy.hpp>
+#include <fusel/linalg/contraction.hpp>
 #include <fusel/linalg/matrix_market.hpp>
 #include <fusel/linalg/prod.hpp>
 #include <fusel/linalg/solvers/amg.hpp>

@@ -197,3 +197,19 @@ TEST_CASE("large filters of one axis and of three agree with sums on the host") 
                      return total;
                  }});
 }
+
+TEST_CASE("a spline's levels close in on a smooth function between its points") {
+    const fusel::context ctx = each_context();
+    const auto smooth = [](double x, double y) { return std::sin(3 * x) * y; };
+    const auto xs = random_values<double>(3000, 1, 0, 1), ys = random_values<double>(3000, 2, -1, 2);
+    const auto points = tabulate(3000, [&](std::size_t i) { return std::array{xs[i], ys[i]}; });
+    const auto values = tabulate(3000, [&](std::size_t i) { return smooth(xs[i], ys[i]); });
+    const fusel::spline<double, 2> fit(ctx, {0, -1}, {1, 2}, points, values, {.cells = {1, 3}});
+    const fusel::vector<double> x(ctx, {0.1, 0.5, 0.77, not_a_number}), beyond(ctx, {1, 5});
+    check_elements(fit(x, 2 * x), std::vector{smooth(0.1, 0.2), smooth(0.5, 1), smooth(0.77, 1.54), not_a_number},
+                   1e-3);
+    const std::vector<double> edge = fusel::to_host(fit(beyond, 2 * beyond));
+    CHECK(edge[0] == edge[1]);
+    check_error<fusel::invalid_argument>([&] { fusel::spline<double, 2>(ctx, {0, 0}, {1, 0}, points, values); },
+                                         {"axis 1"});
+}

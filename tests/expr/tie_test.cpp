@@ -66,3 +66,14 @@ TEST_CASE("evaluate takes reductions of several sizes, and formulas of them") {
     CHECK(fusel::evaluate(lazy::sum(none), lazy::sum(y)) == std::tuple(0.0, 30.0));
     CHECK(fusel::sum(x - lazy::mean(y)) == -1000);
 }
+
+TEST_CASE("the targets of a tie are the components of one formula, in which a tuple gives each its own operand") {
+    const fusel::context ctx = each_context();
+    fusel::vector<float> a(ctx, {1, 2}), b(ctx, {3, 4});
+    const fusel::multivector<float, 2> m(ctx, 2, 10);
+    STATIC_REQUIRE(std::same_as<fusel::value_t<decltype(m * std::tuple(0.5, a))>, float>);
+    fusel::tie(a, b) = m * std::tuple(0.5, a) + b;
+    fusel::tie(a, b) -= std::tuple(b, 1);
+    check_elements(a, std::vector<float>{-5, -15});
+    check_elements(b, std::vector<float>{12, 23});
+}

@@ -164,3 +164,11 @@ TEMPLATE_TEST_CASE("scatter_add is right however many indices collide", "", floa
         check_elements(sums, expected);
     }
 }
+
+TEST_CASE("a scatter by positions alone takes the shape of its values, or of its target") {
+    const fusel::context ctx = each_context();
+    fusel::vector<int> x(ctx, 6);
+    permute(x, 5 - fusel::element_index()) = fusel::element_index();
+    scatter_add(x, fusel::element_index() % 2, fusel::vector<int>(ctx, {10, 20, 30}));
+    check_elements(x, std::vector{45, 24, 3, 2, 1, 0});
+}

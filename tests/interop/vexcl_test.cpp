@@ -1,7 +1,5 @@
 // Programs as VexCL's users write them.
-#include <vexcl/vexcl.hpp>
-
-#include "support/fixture.hpp"
+#include "support/vexcl.hpp"
 
 #include <cstdlib>
 
@@ -10,12 +8,6 @@ namespace {
 
 VEX_FUNCTION(double, squared, (double, x), return x * x;);
 VEX_CONSTANT(answer, 42);
-
-vex::Context vex_context() {
-    vex::set_partitioning(vex::equal_weights);
-    static const auto one = fusel::detail::make_queues(devices(1)), three = fusel::detail::make_queues(devices(3));
-    return {{}, one_then_three() == 1 ? one : three};
-}
 
 struct even_first {
     VEX_FUNCTION(bool, device, (int, a)(int, b), return a % 2 < b % 2;);

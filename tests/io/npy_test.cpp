@@ -1,4 +1,5 @@
 #include "support/host_array.hpp"
+#include "support/scratch_file.hpp"
 
 #include <fusel/io/npy_header.hpp>
 

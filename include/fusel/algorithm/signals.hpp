@@ -19,19 +19,16 @@ namespace detail {
 node_id add_filter(statement& s, node_id wider, node_id weights, const shape& size);
 
 /// The sum over the weights of each times the element that lies as far from a position as the weight does from their
-/// centre. A few are written out, and more have a kernel of their own.
-inline node_id filtered(statement& s, node_id source, node_id weights, bool centre_is_late, boundary_rule rule,
-                        node_id outside) {
+/// centre, which has the indices `before`. A few are written out, and more have a kernel of their own.
+inline node_id filtered(statement& s, node_id source, node_id weights, const std::array<std::size_t, max_rank>& before,
+                        boundary_rule rule, node_id outside) {
     constexpr std::size_t most_written = 27;
     const shape size = fixed_shape(s, source), taps = fixed_shape(s, weights);
     const type of = s.nodes[source].of;
     if (taps.count() == 0) fail<invalid_argument>({"a filter needs at least one weight"});
     if (size.count() == 0) return source;
-    std::array<std::size_t, max_rank> before{}, after{};
-    for (std::size_t k = 0; k < size.rank; ++k) {
-        before[k] = (taps.extents[k] - (centre_is_late ? 0 : 1)) / 2;
-        after[k] = taps.extents[k] - 1 - before[k];
-    }
+    std::array<std::size_t, max_rank> after{};
+    for (std::size_t k = 0; k < size.rank; ++k) after[k] = taps.extents[k] - 1 - before[k];
     if (taps.count() > most_written)
         return add_filter(s, padded(s, source, before.data(), after.data(), rule, outside), weights, size);
     node_id total = no_node;
@@ -52,12 +49,15 @@ inline node_id filtered(statement& s, node_id source, node_id weights, bool cent
 template <class E, class W>
 concept filters = lane_expression<E> && number_expression<W> && (rank_of<E> == rank_of<W>) && (rank_of<E> <= 3);
 
-template <class E, class W, class Boundary>
-auto filter_with(const E& e, const W& weights, bool centre_is_late, const Boundary& beyond) {
+/// `centre(n)` is the centre of an axis of `n` weights.
+template <class E, class W, class Centre, class Boundary>
+auto filter_with(const E& e, const W& weights, Centre centre, const Boundary& beyond) {
     using value = value_t<decltype(e * weights)>;
     const auto rule = [=](statement& s, node_id source, node_id taps) {
-        return filtered(s, s.convert(source, type_of<value>), s.convert(taps, type_of<value>), centre_is_late,
-                        beyond.kind, beyond.lower_outside(s, type_of<value>));
+        std::array<std::size_t, max_rank> before{};
+        for (std::size_t k = 0; k < rank_of<E>; ++k) before[k] = centre(s.sized(taps).extents[k]);
+        return filtered(s, s.convert(source, type_of<value>), s.convert(taps, type_of<value>), before, beyond.kind,
+                        beyond.lower_outside(s, type_of<value>));
     };
     return compose<value, rank_of<E>>(rule, e, weights);
 }
@@ -69,14 +69,14 @@ auto filter_with(const E& e, const W& weights, bool centre_is_late, const Bounda
 template <class E, class W, detail::boundary_for<E> Boundary = detail::index_boundary>
     requires detail::filters<E, W>
 [[nodiscard]] auto correlate(const E& e, const W& weights, const Boundary& beyond = boundary::symmetric) {
-    return detail::filter_with(e, fusel::conj(weights), true, beyond);
+    return detail::filter_with(e, fusel::conj(weights), [](std::size_t n) { return n / 2; }, beyond);
 }
 
 /// The same with `weights[k] * e[i - k + n / 2]`.
 template <class E, class W, detail::boundary_for<E> Boundary = detail::index_boundary>
     requires detail::filters<E, W>
 [[nodiscard]] auto convolve(const E& e, const W& weights, const Boundary& beyond = boundary::symmetric) {
-    return detail::filter_with(e, fusel::flip(weights), false, beyond);
+    return detail::filter_with(e, fusel::flip(weights), [](std::size_t n) { return (n - 1) / 2; }, beyond);
 }
 
 /// The polyline through the points `(xp, fp)`, at each `x`; beyond its ends it is level. `xp` rises. Throws

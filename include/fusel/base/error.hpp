@@ -13,6 +13,9 @@ namespace fusel {
 class FUSEL_DETAIL_VISIBLE error : public std::runtime_error {
 public:
     explicit error(const std::string& cause) : std::runtime_error(detail::concat({"fusel: ", cause})) {}
+
+    /// The OpenCL status that is nearest to the cause, as `cl::Error` has one.
+    [[nodiscard]] virtual int err() const noexcept { return -30; } // CL_INVALID_VALUE
 };
 
 /// Operands, or the two sides of a copy, differ in shape.
@@ -43,6 +46,7 @@ public:
 class FUSEL_DETAIL_VISIBLE no_device : public error {
 public:
     using error::error;
+    [[nodiscard]] int err() const noexcept override { return -1; } // CL_DEVICE_NOT_FOUND
 };
 
 /// The device lacks something that the statement needs.
@@ -55,6 +59,7 @@ public:
 class FUSEL_DETAIL_VISIBLE out_of_memory : public error {
 public:
     using error::error;
+    [[nodiscard]] int err() const noexcept override { return -4; } // CL_MEM_OBJECT_ALLOCATION_FAILURE
 };
 
 /// The driver refused a kernel's source.
@@ -66,6 +71,7 @@ public:
     [[nodiscard]] const std::string& log() const noexcept { return *log_; }
     /// The OpenCL C that it was given.
     [[nodiscard]] const std::string& source() const noexcept { return *source_; }
+    [[nodiscard]] int err() const noexcept override { return -11; } // CL_BUILD_PROGRAM_FAILURE
 
 private:
     std::shared_ptr<std::string> log_, source_; // shared, so that copying the exception cannot throw
@@ -78,6 +84,7 @@ public:
 
     /// The OpenCL status, such as `CL_OUT_OF_RESOURCES`.
     [[nodiscard]] int code() const noexcept { return code_; }
+    [[nodiscard]] int err() const noexcept override { return code_; }
 
 private:
     int code_;

@@ -21,7 +21,8 @@ inline constexpr auto philox_table = std::to_array<helper>({
         })"},
     {"philox_ulong4_word", R"(
         ulong4 philox_ulong4_word(ulong4 key, ulong4 i) {
-            if (i.s0 % 4 == 0 && i.s1 == i.s0 + 1 && i.s2 == i.s0 + 2 && i.s3 == i.s0 + 3) return convert_ulong4(philox_block(key.s0, i.s0 / 4));
+            if (i.s0 % 4 == 0 && i.s1 == i.s0 + 1 && i.s2 == i.s0 + 2 && i.s3 == i.s0 + 3 &&
+                key.s1 == key.s0 && key.s2 == key.s0 && key.s3 == key.s0) return convert_ulong4(philox_block(key.s0, i.s0 / 4));
             return (ulong4)(philox_ulong2_word(key.lo, i.lo), philox_ulong2_word(key.hi, i.hi));
         })"},
     {"philox_ulong4_pair", R"(
@@ -30,11 +31,11 @@ inline constexpr auto philox_table = std::to_array<helper>({
         })"},
     {"philox_ulong2_word", R"(
         ulong2 philox_ulong2_word(ulong2 key, ulong2 i) {
-            return (ulong2)(philox_ulong_word(key.s0, i.s0), philox_ulong_word(key.s0, i.s1));
+            return (ulong2)(philox_ulong_word(key.s0, i.s0), philox_ulong_word(key.s1, i.s1));
         })"},
     {"philox_ulong2_pair", R"(
         ulong2 philox_ulong2_pair(ulong2 key, ulong2 i) {
-            if (i.s0 % 2 != 0 || i.s1 != i.s0 + 1) return (ulong2)(philox_ulong_pair(key.s0, i.s0), philox_ulong_pair(key.s0, i.s1));
+            if (i.s0 % 2 != 0 || i.s1 != i.s0 + 1 || key.s1 != key.s0) return (ulong2)(philox_ulong_pair(key.s0, i.s0), philox_ulong_pair(key.s1, i.s1));
             const uint4 words = philox_block(key.s0, i.s0 / 2);
             return upsample(words.odd, words.even);
         })"},

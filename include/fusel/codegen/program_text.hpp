@@ -62,6 +62,7 @@ struct generated_kernel {
     std::string name;
     std::string source;
     std::string user_functions; ///< their names, for error messages
+    std::string options;        ///< that those ask of the compiler
     small_vector<kernel_argument> arguments;
     std::size_t group = 1;
     lane_layout layout;
@@ -83,6 +84,9 @@ inline constexpr std::string_view loop_canary = R"(
     for (uint left = 3 | (uint)fault[0]; left != 0; left &= left - 1) ++turns;
     if (turns < 2) fault[0] = 2;)";
 
+/// Begins a function's body that the generator wrote, and which may therefore call its helpers.
+inline constexpr std::string_view recorded_mark = "// recorded\n";
+
 [[noreturn]] inline void fail_without_double() { fail<unsupported>({"the device has no double precision; use float"}); }
 
 /// All of a program but its kernel's body. Arguments and functions are declared by being asked for.
@@ -90,7 +94,8 @@ class program_text {
 public:
     const device_traits& device;
     const variant form;
-    std::string definitions; ///< generated functions and types, in the order of their use
+    std::string definitions;  ///< generated functions and types, in the order of their use
+    bool keeps_names = false; ///< of the user's functions, for text that the user gets
 
     program_text(const device_traits& traits, variant chosen) : device(traits), form(chosen) {}
 
@@ -147,20 +152,28 @@ public:
     /// Defines a function written in OpenCL C, and returns its name here: two functions may share the user's.
     FUSEL_DETAIL_COLD std::string define(const function& f) {
         for (std::size_t k = 0; k < functions_.size(); ++k)
-            if (functions_[k] == &f) return concat({"user", k});
+            if (functions_[k] == &f) return keeps_names ? f.name : concat({"user", k});
+        for (const std::string& text : f.preambles)
+            if (!contains(preambles_, concat({"\n", text, "\n"}))) append(preambles_, {"\n", text, "\n"});
+        if (!f.options.empty()) kernel_.options = f.options;
+        if (f.body.starts_with(recorded_mark)) recorded_ += f.body;
         std::string body = device.gpu_schedule || f.serial_body.empty() ? f.body : f.serial_body, parameters;
         for (const function* callee : f.dependencies) rename_calls(body, callee->name, define(*callee));
         for (const function_parameter& p : f.parameters)
             if (p.lanes > 0)
                 append_item(parameters, {p.is_pointer ? "global const " : "", spell(p.of, p.lanes),
                                          p.is_pointer ? "* " : " ", p.name});
-        std::string name = concat({"user", functions_.size()});
+        std::string name = keeps_names ? f.name : concat({"user", functions_.size()});
         functions_.push_back(&f);
         append_item(kernel_.user_functions, {f.name});
         append(user_text_, {"// ", f.name, "\n", f.result == type::boolean ? "bool" : spell(f.result, f.result_lanes),
                             " ", name, "(", parameters.empty() ? "void" : parameters, ") {\n    ", body, "\n}\n\n"});
         return name;
     }
+
+    /// The user's functions so far, and their text.
+    [[nodiscard]] const small_vector<const function*>& functions() const { return functions_; }
+    [[nodiscard]] std::string user_text() const { return preambles_ + user_text_; }
 
     /// Puts the program together around the kernel's body. Throws `unsupported` for what the device cannot run.
     FUSEL_DETAIL_COLD generated_kernel finish(std::string_view name, std::size_t group, std::string_view body) && {
@@ -186,13 +199,13 @@ public:
         const std::string code =
             concat({definitions, "\n__attribute__((reqd_work_group_size(", group, ", 1, 1)))\nkernel void ", name, "(",
                     signature, ") {\n", lookups, body, device.most_iterations != 0 ? loop_canary : "", "\n}\n"});
-        const std::string library = helpers_for(code);
+        const std::string library = helpers_for(recorded_ + code);
         const bool wide_atomics = contains(library, "atom_") || contains(code, "atom_add(");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
         kernel_.source =
             concat({uses_double_ ? double_pragma : "", form.reproducible ? "#pragma OPENCL FP_CONTRACT OFF\n" : "",
                     wide_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "", library,
-                    user_text_, "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
+                    user_text(), "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
         kernel_.name = name;
         kernel_.group = group;
         return std::move(kernel_);
@@ -203,7 +216,7 @@ private:
     static constexpr std::size_t pointer_bytes = sizeof(void*);
 
     generated_kernel kernel_;
-    std::string user_text_;
+    std::string preambles_, user_text_, recorded_;
     std::vector<std::string> names_, types_; // of the arguments
     small_vector<const function*> functions_;
     std::size_t argument_bytes_ = 0;

@@ -23,27 +23,10 @@ template <class T, std::size_t N> struct multivector_leaf {
     }
 };
 
-/// One expression for each component.
-template <class T, class... Source> struct component_list_leaf {
-    using value_type = T;
-    static constexpr properties traits{.rank = 1, .components = sizeof...(Source)};
-
-    std::tuple<Source...> sources;
-
-    node_id lower(statement& s) const {
-        node_id value = no_node;
-        std::size_t k = 0;
-        std::apply(
-            [&](const Source&... e) { ((value = k++ == s.component ? detail::lower(e, s, type_of<T>) : value), ...); },
-            sources);
-        return value;
-    }
-};
-
 } // namespace detail
 
-/// `N` vectors of one size. A statement on it acts on each in one kernel, and a `std::array<T, N>` in the statement
-/// gives each its own scalar.
+/// `N` vectors of one size. A statement on it acts on each in one kernel, and a `std::array` or a `std::tuple`
+/// in the statement gives each an operand of its own.
 template <element T, std::size_t N>
     requires(N > 0)
 class multivector : public expression_base {
@@ -93,9 +76,7 @@ public:
     template <detail::assignable_to<detail::tree_of<vector<T>&>>... E>
         requires(sizeof...(E) == N)
     multivector& operator=(const std::tuple<E...>& sources) {
-        using list = detail::component_list_leaf<T, detail::tree_of<const E&>...>;
-        assign(
-            std::apply([](const auto&... e) { return detail::make_terminal(list{{detail::as_tree(e)...}}); }, sources));
+        assign(detail::make_terminal(detail::component_list<T>(sources)));
         return *this;
     }
 

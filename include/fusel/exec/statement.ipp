@@ -22,9 +22,11 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API statement::statement() {} // NOLINT(*-use-eq
 FUSEL_DETAIL_API statement::~statement() = default;
 
 FUSEL_DETAIL_API void statement::join(context_state* other) {
-    if (ctx != nullptr && other != nullptr && ctx != other)
+    if (ctx == nullptr) ctx = other;
+    if (other == nullptr || other == ctx) return;
+    if (!ctx->can_host(*other))
         fail<context_mismatch>({"one statement has operands of two contexts; move data between them with fusel::copy"});
-    if (other != nullptr) ctx = other;
+    if (std::find(guests.begin(), guests.end(), other) == guests.end()) guests.push_back(other);
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API std::size_t statement::number_of(const storage& data) {
@@ -108,7 +110,9 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
         steps = plan_afresh(*this, key);
         ctx->plans.add(steps, hash);
     }
+    for (const context_state* guest : guests) ctx->run_after(*guest);
     plan_runner(*this, steps->content).run();
+    for (const context_state* guest : guests) guest->run_after(*ctx);
 }
 
 FUSEL_DETAIL_API void statement::store(node_id target, const element_layout& layout, const node_id* values) {

@@ -40,6 +40,7 @@ public:
     planning_rules rules;
     std::array<library_function, 2> libraries{}; ///< by `library`
     small_vector<const storage*, 128> arrays;
+    small_vector<context_state*, 4> guests;  ///< the other contexts among them
     small_vector<std::uint64_t, 64> results; ///< what the outputs without a target gave; single values take two each
 
     statement();
@@ -47,7 +48,7 @@ public:
     statement& operator=(const statement&) = delete;
     ~statement();
 
-    /// Throws `context_mismatch`.
+    /// The statement runs on the first context that joins it. Throws `context_mismatch`.
     void join(context_state* other);
     std::size_t number_of(const storage& data);
 

@@ -17,7 +17,7 @@ namespace fusel::detail {
 class statement_key {
 public:
     explicit statement_key(const statement& s) : s_(s) {
-        words_.push_back(s.ctx->reproducible ? 1 : 0);
+        words_.push_back(s.guests.size() << 1U | (s.ctx->reproducible ? 1U : 0U));
         add_list(s.nodes);
         add_list(s.numbers);
         add_list(s.outputs);
@@ -30,10 +30,10 @@ public:
         for (const storage* data : s.arrays) {
             any_wrapped = any_wrapped || data->wrapped;
             words_.push_back(data->element_bytes << 3U | (data->ctx ? 4U : 0U) | (data->wrapped ? 2U : 0U) |
-                             (data->is_private() ? 1U : 0U));
+                             (is_replaceable(*data) ? 1U : 0U));
+            if (!s.guests.empty()) words_.push_back(data->ctx ? data->ctx->guest_number : 0);
             words_.push_back(data->grid.pitch);
             if (data->grid.pitch != 0)
-
                 for (const std::size_t extent : {data->grid.lines, data->grid.length}) words_.push_back(extent);
             for (std::size_t d = 1; d < data->offsets.size(); ++d) words_.push_back(data->offsets[d]);
         }
@@ -54,7 +54,7 @@ public:
                       static_cast<buffer_id>(k * parts),
                       data.grid,
                       data.home,
-                      data.is_private(),
+                      is_replaceable(data),
                       data.wrapped};
             if (!places_.empty()) all[k].places = {&places_[k * parts], parts};
         }
@@ -66,6 +66,9 @@ private:
     small_vector<std::uint64_t, 3072> words_;
     small_vector<block_place, 64> places_;
     small_vector<std::size_t, 8> no_offsets_;
+
+    /// A guest's buffers stay in their own pool.
+    [[nodiscard]] bool is_replaceable(const storage& data) const { return s_.guests.empty() && data.is_private(); }
 
     template <class T, std::size_t N> void add_list(const small_vector<T, N>& list) {
         static_assert(std::has_unique_object_representations_v<T> && sizeof(T) % sizeof(std::uint64_t) == 0);

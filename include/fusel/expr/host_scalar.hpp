@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <tuple>
 
 namespace fusel {
 namespace detail {
@@ -93,6 +94,15 @@ host_leaf<T, N> leaf_of(const std::array<T, N>& values) {
     return {values};
 }
 
+template <element T, T Value> constant_leaf<Value> leaf_of(std::integral_constant<T, Value> /*constant*/) { return {}; }
+
+template <class E> struct is_component;
+
+/// A tuple gives each component of a multivector an operand of its own.
+template <class... E>
+    requires(sizeof...(E) > 0) && (is_component<E>::value && ...)
+auto leaf_of(const std::tuple<E...>& sources);
+
 /// Makes a container or a host value a terminal; a tree stays as it is.
 template <class T>
     requires is_tree<std::remove_cvref_t<T>> || requires(T& x) { leaf_of(x); }
@@ -104,6 +114,46 @@ auto as_tree(T&& x) {
 }
 
 template <class T> using tree_of = decltype(as_tree(std::declval<T>()));
+
+template <class E> struct is_component : std::false_type {};
+template <class E>
+    requires element<typename tree_of<const E&>::value_type>
+struct is_component<E>
+    : std::bool_constant<tree_of<const E&>::traits.components == 0 && !tree_of<const E&>::traits.symbolic> {};
+
+template <class T, class... Source> struct component_list_leaf {
+    using value_type = T;
+    static constexpr properties traits = [] {
+        properties all = (properties{.components = sizeof...(Source)} | ... | Source::traits);
+        all.weak = (Source::traits.weak && ...);
+        return all;
+    }();
+
+    std::tuple<Source...> sources;
+
+    node_id lower(statement& s) const { return lower_as(s, type_of<T>); }
+
+    node_id lower_as(statement& s, type to) const {
+        node_id value = no_node;
+        std::size_t k = 0;
+        std::apply([&](const Source&... e) { ((value = k++ == s.component ? detail::lower(e, s, to) : value), ...); },
+                   sources);
+        return value;
+    }
+};
+
+template <class T, class... E>
+component_list_leaf<T, tree_of<const E&>...> component_list(const std::tuple<E...>& sources) {
+    return {std::apply([](const auto&... e) { return std::tuple<tree_of<const E&>...>(as_tree(e)...); }, sources)};
+}
+
+template <class... E>
+    requires(sizeof...(E) > 0) && (is_component<E>::value && ...)
+auto leaf_of(const std::tuple<E...>& sources) {
+    using precision = precision_of<typed_of<tree_of<const E&>>...>;
+    return component_list<single_if<std::common_type_t<computed<typename tree_of<const E&>::value_type>...>,
+                                    std::same_as<precision, float>>>(sources);
+}
 
 /// As `as_tree`, but it borrows a tree.
 template <class T> decltype(auto) borrow_tree(const T& x) {

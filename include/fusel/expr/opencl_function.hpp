@@ -26,7 +26,7 @@ concept pointer_parameter =
 template <class P> using pointee = std::remove_const_t<std::remove_pointer_t<P>>;
 
 template <class A, class P>
-concept passes_as = (pointer_parameter<P> && std::same_as<std::remove_cvref_t<A>, pointer_argument<pointee<P>>>) ||
+concept passes_as = (pointer_parameter<P> && std::derived_from<std::remove_cvref_t<A>, pointer_argument<pointee<P>>>) ||
                     (operand<A> && converts_to<value_t<A>, P>);
 
 struct parameter_type {
@@ -64,6 +64,8 @@ public:
 
     /// For `FUSEL_FUNCTION`, whose objects are constants and so exist before any constructor runs.
     constexpr explicit opencl_function(const detail::function* (*make)()) : make_(make) {}
+
+    explicit opencl_function(const detail::function* definition) : made_(definition) {}
 
     /// The expression that calls the function at each position.
     template <class... A>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/expr/assign.hpp>
+#include <fusel/expr/operators.hpp>
 
 #include <tuple>
 #include <utility>
@@ -12,6 +12,29 @@ template <class Sources, class Places, class... Target> inline constexpr bool ea
 template <class Sources, std::size_t... K, class... Target>
 inline constexpr bool each_assignable<Sources, std::index_sequence<K...>, Target...> =
     (assignable_to<std::tuple_element_t<K, Sources>, Target> && ...);
+
+/// What one component of a multivector gets of an expression.
+template <class Source> struct one_component_leaf {
+    using value_type = typename Source::value_type;
+    static constexpr properties traits{
+        .rank = Source::traits.rank, .weak = Source::traits.weak, .elastic = Source::traits.elastic};
+
+    Source source;
+    std::size_t component;
+
+    node_id lower(statement& s) const { return lower_as(s, type_of<value_type>); }
+
+    node_id lower_as(statement& s, type to) const {
+        const std::size_t outer = std::exchange(s.component, component);
+        const node_id value = detail::lower(source, s, to);
+        s.component = outer;
+        return value;
+    }
+};
+
+/// One operand for all of `N` targets, or one with a component for each.
+template <class E, std::size_t N>
+concept spreads_over = operand<E> && (tree_of<E>::traits.components == 0 || tree_of<E>::traits.components == N);
 
 /// What `tie` returns.
 template <class... Target> class tied {
@@ -30,6 +53,25 @@ public:
         return *this;
     }
 
+    /// The same with one formula for all targets, which are its components.
+    template <spreads_over<sizeof...(Target)> E>
+        requires(!requires { std::tuple_size<E>::value; })
+    tied& operator=(const E& e) {
+        *this = spread(e, [](const auto& /*target*/, auto own) { return own; });
+        return *this;
+    }
+
+#define FUSEL_DETAIL_UPDATE(assignment, symbol)                                                                        \
+    template <spreads_over<sizeof...(Target)> E>                                                                       \
+    tied& operator assignment(const E & e) { /* NOLINT(*-macro-parentheses) */                                         \
+        return *this = spread(e, [](const auto& target, auto own) { return target symbol std::move(own); });           \
+    }
+    FUSEL_DETAIL_UPDATE(+=, +)
+    FUSEL_DETAIL_UPDATE(-=, -)
+    FUSEL_DETAIL_UPDATE(*=, *)
+    FUSEL_DETAIL_UPDATE(/=, /)
+#undef FUSEL_DETAIL_UPDATE
+
     /// `tie(a, b) = tie(b, a)`.
     template <class... Source> tied& operator=(const tied<Source...>& other) {
         *this = other.trees();
@@ -44,6 +86,14 @@ public:
 
 private:
     std::tuple<Target...> targets_;
+
+    template <class E, class Combine> [[nodiscard]] auto spread(const E& e, Combine combine) const {
+        using leaf = one_component_leaf<tree_of<const E&>>;
+        const auto whole = as_tree(e);
+        return [&]<std::size_t... K>(std::index_sequence<K...>) {
+            return std::tuple(combine(std::get<K>(targets_), make_terminal(leaf{whole, K}))...);
+        }(std::index_sequence_for<Target...>{});
+    }
 
     template <class Sources, std::size_t... K>
     void assign_each(const Sources& sources, std::index_sequence<K...> /*places*/) {

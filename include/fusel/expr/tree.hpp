@@ -17,8 +17,13 @@
 
 namespace fusel {
 
+/// A layer of another library's names puts here those that a call must find through its operands.
+namespace detail::layers {
+struct base {};
+} // namespace detail::layers
+
 /// The base of all containers and expressions; through it, a call finds fusel's functions.
-struct expression_base {
+struct expression_base : detail::layers::base {
     explicit operator bool() const FUSEL_DETAIL_REFUSED("use all_of, any_of or where; if traced, branch or while_loop");
 };
 

@@ -158,7 +158,7 @@ public:
                    bool keep);
 
     /// Throws `size_mismatch` unless the value fits the target, and both fit the other outputs.
-    void add_output(const array_output& output);
+    void add_output(array_output output);
 
 private:
     /// The nodes that have one first input form a list, which is all that `add` has to search.

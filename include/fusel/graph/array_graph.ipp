@@ -292,7 +292,14 @@ FUSEL_DETAIL_API node_id array_graph::reduce(node_id source, type result, const 
     return keep ? view(source, kept) : source;
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void array_graph::add_output(const array_output& output) {
+FUSEL_DETAIL_APART FUSEL_DETAIL_API void array_graph::add_output(array_output output) {
+    // Indices that are made of positions take the shape of the values, or else that of what they index.
+    if (const node_id id = output.target;
+        id != no_node && nodes[id].kind == array_op::gather && shape_of(id).rank == 0) {
+        const bool has_shape = output.value != no_node && shape_of(output.value).rank > 0;
+        const std::int64_t axis = *numbers_of(id);
+        output.target = add(nodes[id], sized(has_shape ? output.value : nodes[id].in[0]), &axis, 1);
+    }
     for (const node_id id : {output.target, output.value, output.extra}) {
         if (id == no_node) continue;
         shape own = shape_of(id);

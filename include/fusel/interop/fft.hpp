@@ -27,6 +27,16 @@ namespace detail {
 template <class E>
 concept transformable = number_expression<E> && (rank_of<E> <= 3) && (tree_of<E>::traits.components == 0);
 
+/// Of complex values, along one axis or, for `no_axis`, all.
+inline node_id add_transform(statement& s, node_id values, std::size_t along, bool inverse) {
+    const shape size = s.sized(values);
+    const std::array<std::int64_t, 2> numbers{static_cast<std::int64_t>(along), inverse ? 1 : 0};
+    s.rules[array_op::transform].compute = compute_transform;
+    s.libraries[static_cast<std::size_t>(library::fft)] = call_vkfft;
+    return s.add({.kind = array_op::transform, .of = s.nodes[values].of, .in = {values, no_node, no_node}}, size,
+                 numbers.data(), numbers.size());
+}
+
 template <class Source> struct fft_leaf {
     using value_type = std::complex<as_floating<real_of<typename Source::value_type>>>;
     static constexpr properties traits{.rank = Source::traits.rank};
@@ -36,13 +46,7 @@ template <class Source> struct fft_leaf {
     bool inverse;
 
     node_id lower(statement& s) const {
-        const node_id values = detail::lower(source, s, type_of<value_type>);
-        const shape size = s.sized(values);
-        const std::array<std::int64_t, 2> numbers{static_cast<std::int64_t>(along), inverse ? 1 : 0};
-        s.rules[array_op::transform].compute = compute_transform;
-        s.libraries[static_cast<std::size_t>(library::fft)] = call_vkfft;
-        return s.add({.kind = array_op::transform, .of = type_of<value_type>, .in = {values, no_node, no_node}}, size,
-                     numbers.data(), numbers.size());
+        return add_transform(s, detail::lower(source, s, type_of<value_type>), along, inverse);
     }
 };
 

@@ -43,6 +43,8 @@ struct function {
     std::string serial_body{};
     control_writer control = nullptr;
     std::size_t result_lanes = 1;
+    std::vector<std::string> preambles{}; ///< the user's text, of which each goes once before all functions
+    std::string options{};                ///< the user's, for the compiler
 
     bool operator==(const function&) const = default;
 

@@ -33,6 +33,9 @@ struct context_state;
 
 std::shared_ptr<context_state> share(context_state& ctx);
 const std::vector<cl::CommandQueue>& queues_of(const context_state& ctx);
+void set_guest_number(context_state& ctx, std::uint64_t number);
+/// A program for part `d`, from its caches or newly built. Throws `build_error`.
+cl::Program build_program(context_state& ctx, std::size_t d, const std::string& source, const std::string& options);
 /// Whether every device has it.
 bool has_double(const context_state& ctx);
 /// The bytes of all devices; under MPI, no limit.

@@ -27,6 +27,13 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API device_list select_devices(const filter::sele
 FUSEL_DETAIL_API std::shared_ptr<context_state> share(context_state& ctx) { return ctx.shared_from_this(); }
 FUSEL_DETAIL_API const std::vector<cl::CommandQueue>& queues_of(const context_state& ctx) { return ctx.queues; }
 
+FUSEL_DETAIL_API void set_guest_number(context_state& ctx, std::uint64_t number) { ctx.guest_number = number; }
+
+FUSEL_DETAIL_API cl::Program build_program(context_state& ctx, std::size_t d, const std::string& source,
+                                           const std::string& options) {
+    return ctx.parts[d]->kernels->programs.program_of(source, "a program", "a program", options);
+}
+
 FUSEL_DETAIL_API bool has_double(const context_state& ctx) {
     return std::all_of(ctx.parts.begin(), ctx.parts.end(), [](const auto& p) { return p->kernels->traits.has_double; });
 }

@@ -34,6 +34,9 @@ struct context_state : std::enable_shared_from_this<context_state> {
     std::atomic<std::uint64_t> sparse_patterns = 0; ///< made so far
     const bool shows_plans = switched_on("FUSEL_SHOW_KERNELS");
 
+    /// If not 0, its data may be a guest in the statements of another such context. No two have one number.
+    std::uint64_t guest_number = 0;
+
     std::mutex alone_mutex;
     std::vector<std::weak_ptr<context_state>> parts_alone; ///< the contexts whose `whole` this is
 
@@ -42,6 +45,18 @@ struct context_state : std::enable_shared_from_this<context_state> {
     [[nodiscard]] std::size_t size() const { return parts.size(); }
 
     [[nodiscard]] bool is_here(std::size_t d) const { return parts[d]->is_here(); }
+
+    /// Whether each part can use the other's buffers.
+    [[nodiscard]] bool can_host(const context_state& other) const {
+        return guest_number != 0 && other.guest_number != 0 &&
+               std::equal(parts.begin(), parts.end(), other.parts.begin(), other.parts.end(),
+                          [](const auto& a, const auto& b) { return a->context() == b->context(); });
+    }
+
+    /// Has each part run after the other's part of the same number.
+    FUSEL_DETAIL_APART void run_after(const context_state& other) const {
+        for (std::size_t d = 0; d < size(); ++d) parts[d]->run_after(*other.parts[d]);
+    }
 
     /// The first part of this process, and the one after its last.
     [[nodiscard]] std::pair<std::size_t, std::size_t> own_parts() const {

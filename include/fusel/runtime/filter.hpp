@@ -40,7 +40,10 @@ device_list default_devices();
 namespace fusel::filter {
 
 /// A filter with a name of its own, such as `filter::gpu`.
-struct constant : detail::fixed_filter {};
+struct constant : detail::fixed_filter {
+    /// Whether the device passes, if it is the only one.
+    bool operator()(const cl::Device& device) const { return !select({device}).empty(); }
+};
 
 /// Any filter. One is made from a predicate on `cl::Device` where needed.
 class selector {
@@ -50,7 +53,8 @@ public:
     selector(function select, std::string description)
         : select_(std::move(select)), description_(std::move(description)) {}
     selector(constant fixed);
-    template <std::predicate<const cl::Device&> Predicate>
+    template <class Predicate>
+        requires(!std::same_as<Predicate, selector>) && std::predicate<Predicate, const cl::Device&>
     selector(Predicate matches, std::string description = "a predicate")
         : select_([matches = std::move(matches)](const detail::device_list& offered) mutable {
               detail::device_list kept;
@@ -64,6 +68,8 @@ public:
     [[nodiscard]] std::vector<cl::Device> select(const std::vector<cl::Device>& devices) const {
         return select_(devices);
     }
+    /// Whether the device passes, if it is the only one.
+    bool operator()(const cl::Device& device) const { return !select({device}).empty(); }
     [[nodiscard]] const std::string& description() const { return description_; }
 
 private:

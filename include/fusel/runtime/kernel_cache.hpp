@@ -69,9 +69,9 @@ public:
                 {kernel.name, " needs work-groups of ", kernel.group, ", and the driver allows ", limits.max_group});
         if (device_() != nullptr) {
             const std::string& functions = kernel.user_functions;
-            kernel.handle =
-                programs.make_kernel(kernel.source, kernel.name,
-                                     concat({"a statement", functions.empty() ? "" : " that calls ", functions}));
+            kernel.handle = programs.make_kernel(
+                kernel.source, kernel.name, concat({"a statement", functions.empty() ? "" : " that calls ", functions}),
+                kernel.options);
             const auto ask = [&](cl_kernel_work_group_info name, auto& answer) {
                 check(clGetKernelWorkGroupInfo(kernel.handle(), device_(), name, sizeof answer, &answer, nullptr),
                       "clGetKernelWorkGroupInfo");

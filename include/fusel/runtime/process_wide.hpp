@@ -14,6 +14,8 @@ enum class singleton : std::uint8_t {
     gemm_library,
     vex_registry,
     vex_context,
+    vex_locks,
+    vex_preludes,
     count
 };
 

@@ -27,15 +27,22 @@ public:
         if ((config & rounds_correctly) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
 
-    /// A new kernel object. `subject` is what a `build_error` says could not be built.
-    FUSEL_DETAIL_COLD cl::Kernel make_kernel(const std::string& source, const std::string& name,
-                                             std::string_view subject) {
+    /// `subject` is what a `build_error` says could not be built, and `options` are the user's for the compiler.
+    FUSEL_DETAIL_COLD cl::Program program_of(const std::string& source, std::string_view name, std::string_view subject,
+                                             const std::string& options) {
         const std::lock_guard lock(table_->mutex);
-        cl::Program& program = table_->programs[source];
+        cl::Program& program = table_->programs[concat({options, "\n", source})];
         if (program() == nullptr && show_)
             std::fputs(concat({"// ", label_of(name, source), " for ", describe(device_), "\n", source, "\n"}).c_str(),
                        stderr);
-        if (program() == nullptr) program = obtain(source, subject);
+        if (program() == nullptr) program = obtain(source, subject, options);
+        return program;
+    }
+
+    /// A new kernel object of that program.
+    FUSEL_DETAIL_COLD cl::Kernel make_kernel(const std::string& source, const std::string& name,
+                                             std::string_view subject, const std::string& options = {}) {
+        const cl::Program program = program_of(source, name, subject, options);
         cl_int status = CL_SUCCESS;
         cl::Kernel kernel(clCreateKernel(program(), name.c_str(), &status));
         if (status == CL_INVALID_KERNEL_NAME) fail<invalid_argument>({"the source has no kernel named '", name, "'"});
@@ -49,8 +56,9 @@ public:
     }
 
     /// Under what the disk cache keeps a program.
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string key_of(const std::string& source) const {
-        return concat({identity_of(device_), options_, "\n", source});
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string key_of(const std::string& source,
+                                                       const std::string& options = {}) const {
+        return concat({identity_of(device_), options_, " ", options, "\n", source});
     }
 
 private:
@@ -66,30 +74,34 @@ private:
     };
     std::shared_ptr<table> table_{new table};
 
-    FUSEL_DETAIL_COLD cl::Program obtain(const std::string& source, std::string_view subject) {
-        const std::string key = key_of(source);
+    FUSEL_DETAIL_COLD cl::Program obtain(const std::string& source, std::string_view subject,
+                                         const std::string& options) {
+        const std::string key = key_of(source, options);
         if (cl::Program stored = from_binary(disk_.load(key)); stored() != nullptr) {
             counts_.disk_cache_hits += 1;
             return stored;
         }
-        cl::Program program = from_source(source, subject);
+        cl::Program program = from_source(source, subject, options);
         counts_.kernels_built += 1;
         if (disk_.enabled()) store_binary(key, program);
         return program;
     }
 
-    cl_int build(const cl::Program& program) {
-        return clBuildProgram(program(), 1, &device_(), options_.c_str(), nullptr, nullptr);
+    cl_int build(const cl::Program& program, const std::string& options = {}) {
+        return clBuildProgram(program(), 1, &device_(),
+                              (options.empty() ? options_ : concat({options_, " ", options})).c_str(), nullptr,
+                              nullptr);
     }
 
     /// PoCL may fail while another process builds the same source, as ranks do. So a failure must repeat to count.
-    FUSEL_DETAIL_COLD cl::Program from_source(const std::string& source, std::string_view subject, int tries = 3) {
+    FUSEL_DETAIL_COLD cl::Program from_source(const std::string& source, std::string_view subject,
+                                              const std::string& options, int tries = 3) {
         const char* text = source.c_str();
         cl_int status = CL_SUCCESS;
         cl::Program program(clCreateProgramWithSource(context_(), 1, &text, nullptr, &status));
         check(status, "clCreateProgramWithSource");
-        status = build(program);
-        if (status == CL_BUILD_PROGRAM_FAILURE && tries > 1) return from_source(source, subject, tries - 1);
+        status = build(program, options);
+        if (status == CL_BUILD_PROGRAM_FAILURE && tries > 1) return from_source(source, subject, options, tries - 1);
         if (status == CL_BUILD_PROGRAM_FAILURE)
             throw build_error(concat({"cannot build ", subject, " for ", describe(device_), ":"}),
                               query_text(clGetProgramBuildInfo, program(), device_(), cl_uint{CL_PROGRAM_BUILD_LOG}),

@@ -11,10 +11,10 @@ struct queues_with_contexts : std::vector<cl::CommandQueue> {
     std::vector<cl::Context> contexts;
 };
 
-cl::CommandQueue make_queue(cl_context context, const cl::Device& device);
+cl::CommandQueue make_queue(cl_context context, const cl::Device& device, cl_command_queue_properties properties = 0);
 
 /// A queue for each device. The devices of a platform share one OpenCL context, so that events can order their queues.
-queues_with_contexts make_queues(const std::vector<cl::Device>& devices);
+queues_with_contexts make_queues(const std::vector<cl::Device>& devices, cl_command_queue_properties properties = 0);
 
 } // namespace fusel::detail
 

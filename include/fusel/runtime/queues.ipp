@@ -11,14 +11,15 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_COLD FUSEL_DETAIL_API cl::CommandQueue make_queue(cl_context context, const cl::Device& device) {
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API cl::CommandQueue make_queue(cl_context context, const cl::Device& device,
+                                                               cl_command_queue_properties properties) {
     cl_int status = CL_SUCCESS;
     // The call is deprecated for users who target OpenCL 2, but it is the only one that every driver has.
 #if defined(__GNUC__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #endif
-    cl::CommandQueue queue(clCreateCommandQueue(context, device(), 0, &status));
+    cl::CommandQueue queue(clCreateCommandQueue(context, device(), properties, &status));
 #if defined(__GNUC__)
 #pragma GCC diagnostic pop
 #endif
@@ -26,7 +27,8 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API cl::CommandQueue make_queue(cl_context contex
     return queue;
 }
 
-FUSEL_DETAIL_COLD FUSEL_DETAIL_API queues_with_contexts make_queues(const std::vector<cl::Device>& devices) {
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API queues_with_contexts make_queues(const std::vector<cl::Device>& devices,
+                                                                    cl_command_queue_properties properties) {
     process::refuse_after_fork();
     queues_with_contexts queues;
     std::vector<cl::Context>& contexts = queues.contexts;
@@ -50,7 +52,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API queues_with_contexts make_queues(const std::v
                                                       nullptr, nullptr, &status));
             check(status, "clCreateContext");
         }
-        queues.push_back(make_queue(contexts[first](), devices[d]));
+        queues.push_back(make_queue(contexts[first](), devices[d], properties));
     }
     return queues;
 }

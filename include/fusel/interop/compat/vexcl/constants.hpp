@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/interop/compat/vexcl/operations.hpp>
+#include <fusel/interop/compat/vexcl/vector.hpp>
 
 #include <numbers>
 

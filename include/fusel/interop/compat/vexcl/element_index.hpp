@@ -2,4 +2,4 @@
 
 // VexCL has a header of this name.
 
-#include <fusel/interop/compat/vexcl/operations.hpp>
+#include <fusel/interop/compat/vexcl/vector.hpp>

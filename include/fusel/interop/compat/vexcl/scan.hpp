@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/algorithm/scan.hpp>
-#include <fusel/interop/compat/vexcl/functors.hpp>
+#include <fusel/interop/compat/vexcl/core/functors.hpp>
 #include <fusel/interop/compat/vexcl/vector.hpp>
 
 #include <type_traits>
@@ -9,13 +9,13 @@
 namespace vex {
 
 /// As in VexCL, an inclusive scan makes no use of its start.
-template <fusel::element T, class Op = plus<T>>
+template <fusel::computable T, class Op = plus<T>>
 void inclusive_scan(const vector<T>& in, vector<T>& out, std::type_identity_t<T> /*start*/ = {},
                     const Op& combine = {}) {
     fusel::inclusive_scan(in, out, detail::device_part(combine));
 }
 
-template <fusel::element T, class Op = plus<T>>
+template <fusel::computable T, class Op = plus<T>>
 void exclusive_scan(const vector<T>& in, vector<T>& out, std::type_identity_t<T> start = {}, const Op& combine = {}) {
     fusel::exclusive_scan(in, out, start, detail::device_part(combine));
 }

@@ -1,42 +1,53 @@
 #pragma once
 
+#include <fusel/interop/compat/vexcl/core/sparse.hpp>
 #include <fusel/interop/compat/vexcl/vector.hpp>
-#include <fusel/linalg/sparse_matrix.hpp>
 
-#include <concepts>
 #include <cstddef>
-#include <span>
-#include <utility>
 #include <vector>
 
+// NOLINTBEGIN(*-identifier-naming): the names are VexCL's
 namespace vex {
 
-template <fusel::floating_element T, std::integral Column = std::size_t, std::integral Start = std::size_t>
-class SpMat : public fusel::sparse_matrix<T> { // NOLINT(*-identifier-naming)
+template <class T, class Column = std::size_t, class Start = std::size_t>
+class SpMat : public detail::sparse_base<T, Column, Start> {
 public:
+    using scalar_type = typename cl_scalar_of<T>::type;
+
     SpMat() = default;
 
     /// From CSR arrays.
     SpMat(const std::vector<command_queue>& queues, std::size_t n, std::size_t m, const Start* row, const Column* col,
           const T* val)
-        : fusel::sparse_matrix<T>(fusel_context(queues), n, m, std::span(row, n + 1), std::span(col, entries(row[n])),
-                                  std::span(val, entries(row[n]))) {}
-
-    /// `y = alpha * A * x`, or `+=`.
-    void apply(const vector<T>& x, vector<T>& y, T alpha = 1, bool append = false) const {
-        if (append)
-            y += alpha * (*this * x);
-        else
-            y = alpha * (*this * x);
-    }
-
-private:
-    static std::size_t entries(Start last) { return last > 0 ? static_cast<std::size_t>(last) : 0; }
+        : SpMat::sparse_base(queues, n, m, row, col, val) {}
 };
 
-/// A product may stand anywhere as it is.
-template <fusel::array_expression E> auto make_inline(E&& product) {
-    return fusel::detail::as_tree(std::forward<E>(product));
-}
+/// A square matrix whose row `i` is the unique row `idx[i]` of some CSR arrays, with columns that are offsets from `i`.
+template <class T, class Column = std::ptrdiff_t, class Start = std::size_t>
+class SpMatCCSR : public detail::sparse_base<T, Column, Start> {
+public:
+    /// Throws `fusel::out_of_range` for a bad `idx`, and `fusel::invalid_argument` for a column outside the matrix.
+    SpMatCCSR(const command_queue& queue, std::size_t n, std::size_t unique_rows, const Start* idx, const Start* row,
+              const Column* col, const T* val)
+        : SpMatCCSR::sparse_base(expanded(queue, n, unique_rows, idx, row, col, val)) {}
+
+private:
+    static detail::sparse_base<T, Column, Start> expanded(const command_queue& queue, std::size_t n,
+                                                          std::size_t unique_rows, const Start* idx, const Start* row,
+                                                          const Column* col, const T* val) {
+        std::vector<std::int64_t> starts{0}, columns;
+        std::vector<T> values;
+        for (std::size_t i = 0; i < n; ++i) {
+            fusel::detail::check_index(static_cast<std::size_t>(idx[i]), unique_rows);
+            for (Start j = row[idx[i]]; j < row[idx[i] + 1]; ++j) {
+                columns.push_back(static_cast<std::int64_t>(i) + static_cast<std::int64_t>(col[j]));
+                values.push_back(val[j]);
+            }
+            starts.push_back(static_cast<std::int64_t>(columns.size()));
+        }
+        return {{queue}, n, n, starts, columns, values};
+    }
+};
 
 } // namespace vex
+// NOLINTEND(*-identifier-naming)

@@ -1,16 +1,57 @@
 #pragma once
 
-#include <fusel/interop/compat/vexcl/copy.hpp>
-#include <fusel/interop/compat/vexcl/devlist.hpp>
+// Every header of the layer brings this one, and with it all of core/.
 
+#include <fusel/base/push_macros.inc>
+
+#include <fusel/interop/compat/vexcl/core/choice.hpp>
+#include <fusel/interop/compat/vexcl/core/context.hpp>
+#include <fusel/interop/compat/vexcl/core/copy.hpp>
+#include <fusel/interop/compat/vexcl/core/exclusive.hpp>
+#include <fusel/interop/compat/vexcl/core/function.hpp>
+#include <fusel/interop/compat/vexcl/core/kernel.hpp>
+#include <fusel/interop/compat/vexcl/core/lanes.hpp>
+#include <fusel/interop/compat/vexcl/core/left_out.hpp>
+#include <fusel/interop/compat/vexcl/core/profiler.hpp>
+#include <fusel/interop/compat/vexcl/core/reductor.hpp>
+#include <fusel/interop/compat/vexcl/core/util.hpp>
+
+#include <fusel/base/pop_macros.inc>
+
+// VexCL's programs rely on these.
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <cmath>
 #include <cstddef>
+#include <cstdlib>
+#include <functional>
+#include <iomanip>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <set>
+#include <sstream>
+#include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 namespace vex {
+namespace detail {
+
+/// Whether a statement keeps the size of its target, and so throws where that differs.
+#if defined(VEXCL_CHECK_SIZES) && VEXCL_CHECK_SIZES > 0
+constexpr bool checks_sizes = true;
+#else
+constexpr bool checks_sizes = false;
+#endif
+
+} // namespace detail
 
 /// A `fusel::vector` with VexCL's constructors and members. Without queues, it takes those of `current_context()`.
-template <fusel::storable T> class vector : public fusel::vector<T> {
+template <class T> class vector : public fusel::vector<T> {
     using base = fusel::vector<T>;
     using queues = std::vector<command_queue>;
     static constexpr backend::mem_flags usual = backend::MEM_READ_WRITE;
@@ -24,6 +65,10 @@ public:
     };
 
     vector() = default;
+    vector(const vector&) = default;
+    vector(vector&&) noexcept = default;
+    vector& operator=(vector&&) noexcept = default;
+    ~vector() = default;
 
     /// Zeros, without `host`.
     vector(const queues& on, std::size_t n, const T* host = nullptr, backend::mem_flags flags = usual)
@@ -47,10 +92,29 @@ public:
         requires std::constructible_from<base, const E&>
     vector(const E& e) : base(e) {}
 
+    vector& operator=(const vector& other) {
+        return take(static_cast<const base&>(other));
+    } // NOLINT(*-self-assignment, *-assign-operator)
+
     template <fusel::operand E>
-        requires std::assignable_from<base&, const E&>
+        requires std::is_assignable_v<base&, const E&>
     vector& operator=(const E& e) {
-        base::operator=(e);
+        return take(e);
+    } // NOLINT(*-assign-operator)
+
+    /// For elements that are no numbers: a value for all, or 0.
+    template <std::same_as<T> Same>
+        requires(!fusel::computable<Same>)
+    vector& operator=(const Same& value) {
+        this->fill(value);
+        return *this;
+    }
+
+    template <std::integral Zero>
+        requires(!fusel::detail::converts_to<Zero, T>)
+    vector& operator=(Zero zero) {
+        if (zero != 0) fusel::detail::fail<fusel::invalid_argument>({"these elements take no number but 0"});
+        this->fill(std::bit_cast<T>(std::array<std::byte, sizeof(T)>{}));
         return *this;
     }
 
@@ -103,6 +167,18 @@ public:
     void write_data(std::size_t offset, std::size_t n, const T* host, bool /*blocking*/ = true,
                     const queues& /*on*/ = {}) {
         fusel::copy(host, host + n, this->begin() + static_cast<std::ptrdiff_t>(offset));
+    }
+
+private:
+    template <class E> vector& take(const E& e) {
+        if constexpr (detail::checks_sizes && fusel::computable<T>) {
+            fusel::detail::shape size = extent_of(fusel::detail::borrow_tree(e)).size;
+            if (!this->empty()) agree(size, fusel::detail::shape::line(this->size()));
+        }
+        if constexpr (requires { leaf_in(e).store_in(*this); })
+            if (leaf_in(e).store_in(*this)) return *this;
+        base::operator=(e);
+        return *this;
     }
 };
 

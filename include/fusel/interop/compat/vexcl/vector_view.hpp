@@ -1,95 +1,103 @@
 #pragma once
 
-#include <fusel/expr/views/permute.hpp>
-#include <fusel/expr/views/reshape.hpp>
-#include <fusel/expr/views/slice.hpp>
-#include <fusel/interop/compat/vexcl/operations.hpp>
+#include <fusel/expr/axis_reductions.hpp>
+#include <fusel/interop/compat/vexcl/core/slices.hpp>
+#include <fusel/interop/compat/vexcl/vector.hpp>
 
-#include <algorithm>
 #include <array>
-#include <concepts>
 #include <cstddef>
 #include <utility>
 
 namespace vex {
+namespace detail {
 
-/// `permutation(indices)(x)` is the view whose element `i` is `x[indices[i]]`.
-template <fusel::vector_expression I> auto permutation(const I& indices) {
-    return [kept = fusel::detail::as_tree(indices)]<fusel::array_expression E>(E&& e) {
-        return fusel::permute(std::forward<E>(e), kept);
-    };
+template <class Indices> struct permuter {
+    Indices indices;
+
+    /// A formula of positions alone is as long as any index needs.
+    template <fusel::array_expression E> auto operator()(E&& e) const {
+        if constexpr (fusel::writable_expression<E>)
+            return fusel::permute(std::forward<E>(e), indices);
+        else
+            return fusel::permute(with_size(e, std::size_t{1} << 48U), indices);
+    }
+};
+
+inline fusel::axis_list<1> axes_of(std::size_t k) { return {{k}}; }
+template <std::size_t N> fusel::axis_list<N> axes_of(const extent_gen<N>& list) { return {list.dim}; }
+template <std::integral I, std::size_t N> fusel::axis_list<N> axes_of(const std::array<I, N>& list) {
+    return {fusel::detail::per_axis<std::size_t, N>(list).values};
 }
 
-/// Indices of one axis. Note that the stride is in the middle. Without bounds, it is the whole axis.
-struct range {
-    std::ptrdiff_t start = 0, stride = 1, stop = 0;
-    bool whole = false;
+template <class E> auto flat(const E& e) {
+    if constexpr (fusel::rank_of<E> == 0)
+        return e;
+    else
+        return fusel::flatten(e);
+}
 
-    constexpr range() : whole(true) {}
-    constexpr range(std::integral auto i) : range(i, i + 1) {}
-    constexpr range(std::integral auto first, std::integral auto end) : range(first, 1, end) {}
-    constexpr range(std::integral auto first, std::integral auto step, std::integral auto end)
-        : start(static_cast<std::ptrdiff_t>(first)), stride(static_cast<std::ptrdiff_t>(step)),
-          stop(static_cast<std::ptrdiff_t>(end)) {}
-};
+} // namespace detail
 
-inline constexpr range _{}; // NOLINT(*-reserved-identifier, *-identifier-naming)
+/// `permutation(indices)(x)` is the view whose element `i` is `x[indices[i]]`.
+template <fusel::operand I> auto permutation(const I& indices) {
+    if constexpr (fusel::rank_of<I> == 0)
+        return vex::permutation(fusel::where(element_index(), indices, indices));
+    else if constexpr (!std::integral<fusel::value_t<I>> || std::same_as<fusel::value_t<I>, bool>)
+        return vex::permutation(fusel::cast<std::int64_t>(indices));
+    else
+        return detail::permuter<fusel::detail::tree_of<const I&>>{fusel::detail::as_tree(indices)};
+}
 
-template <std::size_t Rank> struct extent_gen {
-    std::array<std::size_t, Rank> dim{};
-
-    constexpr extent_gen<Rank + 1> operator[](std::size_t n) const {
-        extent_gen<Rank + 1> longer;
-        std::copy(dim.begin(), dim.end(), longer.dim.begin());
-        longer.dim.back() = n;
-        return longer;
+/// Reduces a slice along an axis, or along `extents[i][j]` or a `std::array` of them. The result has the other axes,
+/// flat.
+template <class Kind, std::size_t Rank, class Source, bool Writable, class Axes>
+auto reduce(const detail::slice_view<Rank, Source, Writable>& view, const Axes& along) {
+    const auto whole = leaf_in(view).with_axes();
+    using value = std::conditional_t<std::same_as<typename Source::value_type, bool>, int, typename Source::value_type>;
+    if constexpr (std::same_as<Kind, MIN>) {
+        return detail::flat(fusel::min(whole, detail::axes_of(along)));
+    } else if constexpr (std::same_as<Kind, MAX>) {
+        return detail::flat(fusel::max(whole, detail::axes_of(along)));
+    } else if constexpr (std::same_as<Kind, SUM> || std::same_as<Kind, SUM_Kahan>) {
+        return detail::flat(fusel::sum<value>(whole, detail::axes_of(along)));
+    } else {
+        using own = typename Kind::template impl<value>;
+        return detail::flat(
+            fusel::reduce(whole, static_cast<value>(own::initial()), typename own::device(), detail::axes_of(along)));
     }
+}
 
-    [[nodiscard]] constexpr std::size_t size() const {
-        std::size_t n = 1;
-        for (const std::size_t length : dim) n *= length;
-        return n;
-    }
-};
+template <class Kind, std::size_t Rank, fusel::operand E, class Axes>
+auto reduce(const gslice<Rank>& slice, const E& e, const Axes& along) {
+    return vex::reduce<Kind>(slice(e), along);
+}
 
-/// `extents[rows][cols]`.
-inline constexpr extent_gen<0> extents{};
+template <class Kind, std::size_t Rank, fusel::operand E, class Axes>
+auto reduce(const extent_gen<Rank>& size, const E& e, const Axes& along) {
+    return vex::reduce<Kind>(slicer<Rank>(size)(e), along);
+}
 
-/// Sees a vector as a row-major array. `slice[range(1, 3)][2](x)` is a view of one axis, of the chosen elements in
-/// their order. Axes that get no index are whole.
-template <std::size_t Rank, std::size_t Chosen = 0> class slicer {
-public:
-    slicer(const extent_gen<Rank>& size) : size_(size) {}
-    template <std::integral I> slicer(const std::array<I, Rank>& lengths) : slicer(lengths.data()) {}
-    template <std::integral I> slicer(const I* lengths) { std::copy_n(lengths, Rank, size_.dim.begin()); }
-
-    slicer<Rank, Chosen + 1> operator[](const range& indices) const
-        requires(Chosen < Rank)
-    {
-        slicer<Rank, Chosen + 1> next(size_);
-        next.ranges_ = ranges_;
-        next.ranges_[Chosen] = indices;
-        return next;
-    }
-
-    /// Throws as `fusel::slice` does.
-    template <fusel::vector_expression E> auto operator()(E&& e) const {
-        return [&]<std::size_t... K>(std::index_sequence<K...>) {
-            return fusel::flatten(fusel::view(
-                fusel::reshape(fusel::slice(std::forward<E>(e), 0, size_.size()), size_.dim[K]...), along(K)...));
-        }(std::make_index_sequence<Rank>{});
-    }
-
-private:
-    template <std::size_t, std::size_t> friend class slicer;
-
-    extent_gen<Rank> size_;
-    std::array<range, Rank> ranges_{};
-
-    [[nodiscard]] fusel::range along(std::size_t axis) const {
-        const range& r = ranges_[axis];
-        return r.whole ? fusel::range(0, size_.dim[axis]) : fusel::range(r.start, r.stop, r.stride);
-    }
-};
+/// The flat array of the extents `size`, whose axes `followed` are those of `e` in their order; along the others `e`
+/// repeats. Both are `extents[a][b]` or `std::array`s. Throws `fusel::out_of_range` or `fusel::size_mismatch`.
+template <fusel::operand E, class Size, class Axes>
+    requires(!std::integral<Size>) && requires(Size list) { detail::axes_of(list); }
+auto reshape(E&& e, const Size& size, const Axes& followed) {
+    using namespace fusel::detail;
+    const auto lengths = detail::axes_of(size).values;
+    const auto own = detail::axes_of(followed);
+    bits_of(own, lengths.size());
+    const auto rule = [=](statement& s, node_id source) {
+        axis_plan view{to_shape<std::tuple_size_v<decltype(lengths)>>(lengths)};
+        check_countable(view.size);
+        shape given;
+        for (const std::size_t k : own.values) {
+            view.routes[given.rank].driver = k;
+            given.add_axis(lengths[k]);
+        }
+        return s.flatten(s.view(s.reshape(detail::with_size(s, source, given.count()), given), view));
+    };
+    return compose < fusel::value_t<E>, 1,
+           fusel::writable_expression<E> && sizeof lengths == sizeof own > (rule, std::forward<E>(e));
+}
 
 } // namespace vex

@@ -2,7 +2,7 @@
 
 // Every copy has ended when it returns, whatever `blocking` says, and runs on its vector's own queues.
 
-#include <fusel/interop/compat/vexcl/operations.hpp>
+#include <fusel/interop/compat/vexcl/core/operations.hpp>
 
 #include <span>
 #include <utility>

@@ -3,15 +3,15 @@
 // VexCL names a context by a list of queues. Equal lists get one fusel::context, which is made when data first needs
 // it.
 
-#include <fusel/interop/compat/vexcl/backend.hpp>
+#include <fusel/interop/compat/vexcl/core/objects.hpp>
 #include <fusel/runtime/process_wide.hpp>
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -24,11 +24,17 @@ inline bool same_queues(const queue_list& a, const queue_list& b) {
     return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const auto& x, const auto& y) { return x() == y(); });
 }
 
-/// What the copies of a `Context` share. It keeps the kernels while there is no data.
+/// What the copies of a `Context` share. It keeps the kernels of any list of its queues while that has no data.
 struct queue_set {
     queue_list queues;
     std::vector<backend::context> contexts{};
-    std::optional<fusel::context> made{};
+    std::vector<fusel::context> made{};
+
+    [[nodiscard]] bool has_all(const queue_list& some) const {
+        return std::all_of(some.begin(), some.end(), [&](const command_queue& q) {
+            return std::any_of(queues.begin(), queues.end(), [&](const command_queue& own) { return own() == q(); });
+        });
+    }
 };
 
 /// It is never destroyed, so static destructors may use it.
@@ -37,6 +43,7 @@ struct registry {
     fusel::weighting weights;
     std::vector<std::weak_ptr<queue_set>> sets;
     std::vector<std::weak_ptr<fusel::detail::context_state>> contexts;
+    std::uint64_t contexts_made = 0;
 
     static registry& get() {
         static auto& only = fusel::detail::process_wide<registry>(fusel::detail::singleton::vex_registry);
@@ -49,6 +56,7 @@ struct registry {
             if (const auto state = known.lock(); state && same_queues(queues_of(*state), queues))
                 return fusel::context(state);
         const fusel::context made(queues, weights);
+        set_guest_number(state_of(made), ++contexts_made);
         contexts.push_back(share(state_of(made)));
         return made;
     }
@@ -63,7 +71,9 @@ inline fusel::context fusel_context(const std::vector<command_queue>& queues) {
     const fusel::context found = all.find(queues);
     std::erase_if(all.sets, [](const auto& known) { return known.expired(); });
     for (const auto& known : all.sets)
-        if (const auto set = known.lock(); set && detail::same_queues(set->queues, queues)) set->made = found;
+        if (const auto set = known.lock();
+            set && set->has_all(queues) && std::find(set->made.begin(), set->made.end(), found) == set->made.end())
+            set->made.push_back(found);
     return found;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <fusel/interop/compat/vexcl/backend.hpp>
+#include <fusel/interop/compat/vexcl/core/objects.hpp>
 
 #include <charconv>
 #include <cstddef>
 #include <string>
+#include <utility>
 
 // NOLINTBEGIN(*-identifier-naming): the names are VexCL's
 namespace vex::Filter {
@@ -24,6 +25,15 @@ inline General Position(std::size_t i) { return fusel::filter::position(i); }
 inline General Extension(const std::string& part) {
     return [=](const cl::Device& d) {
         return fusel::detail::contains(fusel::detail::device_text(d, CL_DEVICE_EXTENSIONS), part);
+    };
+}
+
+/// Devices of at least this version of OpenCL.
+inline General CLVersion(int wanted_major, int wanted_minor) {
+    return [=](const cl::Device& d) {
+        const std::string text = fusel::detail::device_text(d, CL_DEVICE_VERSION); // "OpenCL 1.2 ..."
+        return std::pair(std::stoi(text.substr(text.find(' '))), std::stoi(text.substr(text.find('.') + 1))) >=
+               std::pair(wanted_major, wanted_minor);
     };
 }
 
