@@ -61,6 +61,8 @@ std::map<std::string, work> algorithm_works(std::size_t n) {
         {"uniform fill", job(
                              n, 1, [](std::size_t) { return 0.5; }, 0.002, 10)},
         {"fft of one axis", job(n / 16, n / 16, wave(n / 16), 1e-4, 10)},
+        {"rfft of one axis", job(n / 16, n / 32, wave(n / 16), 1e-4, 10)},
+        {"rfft of two axes", job(n / 16, fft_side() / 2, wave(fft_side()), 1e-4, 10)},
         {"fft of two axes", job(n / 16, n / 16, wave(fft_side()), 1e-4, 10)},
     };
 }

@@ -59,6 +59,18 @@ const contender_file file([] {
         const auto s = std::make_shared<samples>(n);
         return trial_of(s, [s] { s->out = fft(s->in); });
     });
+    enter("rfft of one axis/float", "fusel", [](std::size_t n) {
+        const auto s = std::make_shared<samples>(n);
+        const auto numbers = std::make_shared<const fusel::vector<float>>(real(s->in));
+        return trial_of(s, [=] { s->out = rfft(*numbers); });
+    });
+    enter("rfft of two axes/float", "fusel", [](std::size_t n) {
+        const auto a =
+            std::make_shared<const fusel::matrix<float>>(reshape(real(samples(n).in), fft_side(), fft_side()));
+        const auto b = std::make_shared<fusel::matrix<number>>(rfft(*a));
+        return trial{[=] { *b = rfft(*a); }, [b] { b->context().finish(); },
+                     [b](std::size_t i) { return flatten(*b)[i].real(); }};
+    });
     enter("fft of two axes/float", "fusel", [](std::size_t n) {
         const auto a = std::make_shared<const fusel::matrix<number>>(reshape(samples(n).in, fft_side(), fft_side()));
         const auto b = std::make_shared<fusel::matrix<number>>(*a);

@@ -49,7 +49,7 @@ TARGETS = {
         *(row for form in ("square", "tall", "wide") for k in (0, 1)
           for row in target(f"{form} sum along {k}", "fusel", 0.8, against="sum")),
         *target("five-point stencil", "fusel", 0.8, against="copy"),
-        *target("seven-point stencil", "fusel", 0.65, against="copy"),
+        *target("seven-point stencil", "fusel", 0.8, against="copy"),
         *target("prod(A, B)", "CLBlast", 0.95),
         *(row for work in ("softmax", "layer norm") for length in (32, 1024)
           for row in target(f"{work} of {length}", "fusel", 0.9, against="everyday copy")),
@@ -63,8 +63,10 @@ TARGETS = {
         *target("cg iteration at 4096²", "cuSPARSE", 1.3, DOUBLE),
         *target("cg iteration at 4096²", "bare OpenCL", 1 / 1.1, DOUBLE),
         *target("cg iteration at 256²", "bare OpenCL", 1 / 1.2, DOUBLE),
-        *(row for work in ("sort", "sort of pairs", "sort by a comparison") for row in target(work, "CUB", 0.7, ("int",))),
-        *(row for work in ("compress", "reduce_by_key", "histogram") for row in target(work, "CUB", 0.8)),
+        *(row for work in ("sort", "sort by a comparison") for row in target(work, "CUB", 0.7, ("int",))),
+        *target("sort of pairs", "CUB", 1, ("int",)),
+        *target("reduce_by_key", "CUB", 1),
+        *(row for work in ("compress", "histogram") for row in target(work, "CUB", 0.8)),
         *target("dopri5 step", "Thrust", 1, DOUBLE),
         *target("uniform fill", "cuRAND", 0.9),
         *(row for work, least in (("Asian option", 0.95), ("Mandelbrot", 0.95), ("Lennard-Jones", 0.95), ("gravity", 0.8))
@@ -77,6 +79,12 @@ TARGETS = {
         *(row for work in ("sort of rows", "top 8 of rows", "top 100", "median") for row in target(work, FASTER, 1.2)),
         *(row for width in (3, 7, 15) for row in target(f"convolve by {width}", FASTER, 1)),
         *(row for work in ("fft of one axis", "fft of two axes") for row in target(work, "VkFFT", 0.95)),
+        *(row for form in ("one axis", "two axes") for row in target(f"rfft of {form}", "fusel", 1.6, against=f"fft of {form}")),
+        *(row for bins in (1, 16, 4096, 1048576) for row in target(f"scatter_add into {bins}", FASTER, 1)),
+        *(row for work, least in (("Gram matrix", 0.8), ("points times a matrix", 0.8), ("square product", 0.65),
+                                  ("products of 16", 1), ("products of 4", 1), ("filter of 5 x 5", 1))
+          for row in target(work, FASTER, least)),
+        *target("division", FASTER, 1, ("long",)),
     ],
     "cpu": [
         *target("triad", "OpenMP", 0.9),

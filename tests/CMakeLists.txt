@@ -159,6 +159,17 @@ foreach(script programs/cache programs/environment programs/exit programs/exampl
   add_script_test(${script})
 endforeach()
 
+find_program(FUSEL_PYTHON python3 HINTS /usr/bin)
+execute_process(COMMAND ${FUSEL_PYTHON} -c "import scipy" RESULT_VARIABLE lacks_scipy ERROR_QUIET)
+if(lacks_scipy)
+  message(STATUS "Results are not compared with NumPy's: that needs Python with SciPy")
+else()
+  add_executable(numpy_oracle programs/numpy_oracle.cpp)
+  target_link_libraries(numpy_oracle PRIVATE fusel_strict fusel::fft)
+  add_test(NAME programs/numpy_oracle COMMAND ${FUSEL_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/programs/numpy_oracle.py $<TARGET_FILE:numpy_oracle>)
+  set_tests_properties(programs/numpy_oracle PROPERTIES ENVIRONMENT "${cache};${pocl_gpu}" COST 500)
+endif()
+
 find_program(FUSEL_CLANG NAMES clang++-19)
 find_program(FUSEL_MINGW NAMES x86_64-w64-mingw32-g++-posix)
 add_script_test(programs/misuse -DINCLUDES=-I${FUSEL_BOOST_INCLUDE_DIR} -DCLANG=${FUSEL_CLANG})
@@ -191,7 +202,7 @@ target_link_libraries(mpi_tests PRIVATE fusel_suites fusel_test_runner fusel::mp
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
-foreach(run "1;cpu" "2;gpu;arranging;control_flow;tensor" "3;cpu;axis_reductions;dimensions;fusion;fft;keyed;prod;reproducible;searching;sort")
+foreach(run "1;cpu" "2;gpu;arranging;control_flow;tensor" "3;cpu;aggregates;axis_reductions;dimensions;fusion;fft;keyed;matrix_market;preconditioners;prod;reproducible;searching;sort")
   list(POP_FRONT run ranks schedule)
   set(mpi_suites mpi matrix random reductions scalar scan solvers sparse_matrix tie views ${run})
   list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")

@@ -53,3 +53,13 @@ TEST_CASE("a stencil on a tensor exchanges only faces", "[process]") {
                                (i[0] < 3 ? model.at({i[0] + 1, i[1], i[2]}) : 0);
                     }});
 }
+
+TEST_CASE("a tensor wraps a caller's buffer, whose shape it keeps", "[process]") {
+    const fusel::context ctx = new_context(1);
+    const fusel::vector<int> memory(ctx, 10);
+    auto x = fusel::tensor<int, 3>::wrap(ctx, memory.buffer(0), {2, 2, 2}, 5);
+    x = fusel::element_index() + 1;
+    check_elements(memory, std::vector{1, 2, 3, 4, 0, 5, 6, 7, 8, 0});
+    check_error<fusel::size_mismatch>([&] { x = slice(x, 0, 1); }, {"wrapped"});
+    check_error<fusel::size_mismatch>([&] { x.resize({1, 2, 2}); }, {"wrapped"});
+}

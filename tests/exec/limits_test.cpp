@@ -53,3 +53,28 @@ TEST_CASE("operands whose partitions differ exchange data") {
     check_elements(lopsided + other, tabulate(1000, [&](std::size_t i) { return 3 * values[i] + 1; }));
     CHECK(fusel::dot(even, lopsided) == 2 * std::inner_product(values.begin(), values.end(), values.begin(), 0));
 }
+
+TEST_CASE("row reductions and sorts are right in sub-groups of each width that the device has", "[large][sub_groups]") {
+    std::vector<std::size_t> widths = sub_group_widths(fusel::context());
+    std::erase_if(widths, [](std::size_t width) { return width < 4 || width > 64; });
+    if (widths.empty()) widths.push_back(0);
+    const auto host = random_values<int>(5 * 1400, 1);
+    auto sorted = host;
+    std::ranges::sort(sorted);
+    for (const std::size_t width : widths) {
+        INFO("sub-groups of " << width);
+        const fusel::context ctx = new_context(1);
+        traits(ctx, 0).sub_group_width = width;
+        fusel::vector<int> x(ctx, host);
+        for (const std::size_t length : {35, 1400}) {
+            const auto rows = reshape(x, -1, length);
+            check_elements(flatten(rows - sum<int>(rows, fusel::axis(1), fusel::keepdims)),
+                           tabulate(host.size(), [&](std::size_t i) {
+                               return host[i] -
+                                      std::accumulate(&host[i - i % length], &host[i - i % length] + length, 0);
+                           }));
+        }
+        fusel::sort(x);
+        check_elements(x, sorted);
+    }
+}

@@ -102,7 +102,7 @@ TEST_CASE("a sparse matrix is built from each rank's own rows") {
     fusel::vector<double> x;
     CHECK(fusel::cg(a, fusel::vector<double>(ctx, 100, 2), x, {.tolerance = 1e-12}, fusel::jacobi(a)).converged);
     check_elements(x, tabulate(100, [](std::size_t i) { return (i + 1.0) * (100.0 - i); }), 1e-9);
-    check_error<fusel::unsupported>([&] { return a.transposed(); }, {"under MPI"});
+    check_elements(a.transposed() * x, std::vector<double>(100, 2), 1e-6);
 }
 
 TEST_CASE("an iteration exchanges its boundary, and a statement's reductions share one collective") {

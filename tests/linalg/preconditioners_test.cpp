@@ -56,7 +56,7 @@ std::vector<double> host_ilu_solve(const triplets<double>& a, const std::vector<
 
 } // namespace
 
-TEST_CASE("amg takes few iterations on uniform, anisotropic, jumping and singular problems", "[large]") {
+TEST_CASE("amg takes few iterations on uniform, anisotropic, jumping and singular problems", "[unsimulated]") {
     const fusel::context ctx = each_context();
     const std::array problems{
         grid_matrix<double>(60), diffusion(60, 1, [](auto, auto, bool across) { return across ? 1e-3 : 1; }),

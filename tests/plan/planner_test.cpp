@@ -181,7 +181,12 @@ TEST_CASE("a stencil on three parts fetches its halos, and runs the rest meanwhi
 TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vendors]") {
     namespace detail = fusel::detail;
     const bool is_amd = GENERATE(false, true);
-    described_statement s(is_amd ? detail::device_traits{.compute_units = 104, .local_bytes = 65536} : described_h100);
+    described_statement s(is_amd ? detail::device_traits{.compute_units = 104,
+                                                         .local_bytes = 65536,
+                                                         .sub_group_width = 32,
+                                                         .has_shuffles = true,
+                                                         .has_ballots = true}
+                                 : described_h100);
     const auto x = s.vector<double>(1 << 24), y = s.vector<double>(1 << 24);
     detail::statement norms, scan, sort;
     for (int k = 0; k < 8; ++k) add_host_value(norms, fusel::lazy::norm_2(x + k));
@@ -191,7 +196,7 @@ TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vend
     const detail::sort_order order = detail::order_of<double>(std::less<>{});
     sort.add_output({detail::output_op::sort, lower(x, sort), lower(y, sort), detail::no_node,
                      detail::array_node::word_of(order.before)});
-    sort.settings.push_back(static_cast<std::int64_t>(order.way));
+    for (const int setting : {static_cast<int>(order.way), 0, 64}) sort.settings.push_back(setting);
     sort.rules.outputs = detail::sorter::plan;
     for (const detail::statement* each : {&norms, &scan, &sort}) s.plan(*each);
     s.plan(s.matrix(999, 5000), softmax_of(s.matrix(999, 5000)));

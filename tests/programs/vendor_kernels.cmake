@@ -1,5 +1,5 @@
 # Compiles the kernels that only NVIDIA gets, for its oldest GPUs, and assembles them where ptxas is present.
-# Compiles their portable twins for AMD's.
+# Compiles their twins of OpenCL's sub-groups for AMD's.
 include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
 
 expect(0 "All tests passed" ${PROGRAMS}/fusel_tests [vendors])
@@ -29,7 +29,14 @@ if(NOT kernels)
   fail("there is no kernel for AMD")
 endif()
 foreach(kernel IN LISTS kernels)
-  expect(0 "^$" ${CLANG} -x cl -cl-std=CL1.2 -w -O2 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -S ${kernel} -o kernel.s)
+  expect(0 "^$" ${CLANG} -x cl -cl-std=CL2.0 -w -O2 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -S ${kernel} -o kernel.s)
+  file(READ ${SCRATCH}/kernel.s text)
+  string(APPEND all "${text}")
+endforeach()
+foreach(sign sub_group_shuffle_xor sub_group_ballot)
+  if(NOT all MATCHES ${sign})
+    fail("no kernel has ${sign}")
+  endif()
 endforeach()
 
 finish()

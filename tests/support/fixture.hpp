@@ -169,6 +169,9 @@ template <class Error, class Action> void check_error(Action action, std::initia
 /// The limits that the generator sees for device `d`. Change them before the context builds a kernel.
 fusel::detail::device_traits& traits(const fusel::context& ctx, std::size_t d);
 
+/// The widths of sub-groups that device 0 lets a kernel ask for.
+std::vector<std::size_t> sub_group_widths(const fusel::context& ctx);
+
 /// The last kernel of a statement, for a described device, without building it.
 std::string kernel_source(fusel::detail::statement& s, const fusel::detail::device_traits& device);
 

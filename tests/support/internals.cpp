@@ -32,4 +32,8 @@ std::string kernel_source(fusel::detail::statement& s, const fusel::detail::devi
     return devices.kernels.back().source;
 }
 
+std::vector<std::size_t> sub_group_widths(const fusel::context& ctx) {
+    return fusel::detail::sub_group_widths(ctx.device(0));
+}
+
 } // namespace support

@@ -10,6 +10,12 @@
 
 namespace support {
 
+struct flagged_number {
+    bool flag;
+    double number;
+};
+FUSEL_STRUCT(flagged_number, flag, number);
+
 /// Hides an expression's type.
 template <class T> struct hidden_leaf {
     using value_type = T;
@@ -139,8 +145,38 @@ private:
         return applied(a, b, [](const auto& x, const auto& y) { return x - y; });
     }
 
+    /// Loops whose lengths differ from element to element, around a branch.
+    static constexpr auto looping = [](const auto& x, const auto& y) {
+        const auto turns = fusel::while_loop(
+            0, [&](const auto& n) { return n < 9 && n * n < y + 0.0; }, [](const auto& n) { return n + 1; });
+        return fusel::for_loop(0, turns, +x, [&](const auto& i, const auto& total) {
+            return fusel::branch(i % 2 == 0, [&] { return total + y; }, [&] { return i - total; });
+        });
+    };
+
+    /// Through a stored vector of triples, and a view of that.
+    template <class T> any_modelled in_lanes(const modelled<T>& a, const modelled<T>& b) {
+        using triple = fusel::fixed_vector<T, 3>;
+        const fusel::vector<triple> stored = reverse(a.view() * triple(1, 2, 3) + b.view());
+        return applied(
+            a, b, [&](const auto& x, const auto&) { return fusel::component<1>(reverse(stored) + x); },
+            [](T x, T y) { return 3 * x + y; });
+    }
+
+    /// Through the members of a padded struct.
+    template <class T> any_modelled in_records(const modelled<T>& a, const modelled<T>& b) {
+        fusel::vector<flagged_number> stored(ctx_, a.size());
+        fusel::tie(fusel::member<&flagged_number::flag>(stored), fusel::member<&flagged_number::number>(stored)) =
+            std::tuple(a.view() < b.view(), b.view());
+        const auto chosen =
+            fusel::traced([](const auto& x, const auto& record) { return where(record.flag, x, record.number); });
+        return applied(
+            a, b, [&](const auto& x, const auto&) { return chosen(x, stored); },
+            [](T x, T y) { return static_cast<double>(x < y ? x : y); });
+    }
+
     template <class T> any_modelled alike(const modelled<T>& a, const modelled<T>& b) {
-        const unsigned which = kind(11);
+        const unsigned which = kind(14);
         note("operation", static_cast<int>(which), sizeof(T));
         const int k = number(1, 5);
         switch (which) {
@@ -165,6 +201,13 @@ private:
             return applied(
                 a, b, [](const auto& x, const auto&) { return x + fusel::element_index() % 7; },
                 [i = std::int64_t{0}](T x, T) mutable { return x + i++ % 7; });
+        case 11: return applied(a, b, fusel::traced(looping), looping);
+        case 12:
+            if constexpr (sizeof(T) == 4) return in_lanes(a, b);
+            return applied(a, b, fusel::traced(looping), looping);
+        case 13:
+            if constexpr (sizeof(T) == 8) return in_records(a, b);
+            return applied(a, b, fusel::traced(looping), looping);
         default: break;
         }
         if constexpr (std::integral<T>) {

@@ -21,6 +21,12 @@ struct device_traits {
     std::size_t ptx_architecture = 50; ///< as in `sm_50`
     std::size_t most_iterations = 0;   ///< after which the driver silently ends a work-item's loops; 0 for never
 
+    // OpenCL's sub-groups, which NVIDIA's driver lacks.
+    std::size_t sub_group_width = 0;   ///< a multiple of this many neighbours run in step; 0 if that is not known
+    bool sets_sub_group_width = false; ///< a kernel asks for that width
+    bool has_shuffles = false, has_ballots = false;
+    bool has_opencl_3 = false; ///< else they are of OpenCL C 2.0
+
     bool operator==(const device_traits&) const = default;
 };
 

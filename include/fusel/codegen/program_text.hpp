@@ -94,8 +94,9 @@ class program_text {
 public:
     const device_traits& device;
     const variant form;
-    std::string definitions;  ///< generated functions and types, in the order of their use
-    bool keeps_names = false; ///< of the user's functions, for text that the user gets
+    std::string definitions;      ///< generated functions and types, in the order of their use
+    bool uses_sub_groups = false; ///< OpenCL's
+    bool keeps_names = false;     ///< of the user's functions, for text that the user gets
 
     program_text(const device_traits& traits, variant chosen) : device(traits), form(chosen) {}
 
@@ -197,8 +198,12 @@ public:
                                  entry++ * table_entry_bytes, ");\n"});
         }
         const std::string code =
-            concat({definitions, "\n__attribute__((reqd_work_group_size(", group, ", 1, 1)))\nkernel void ", name, "(",
-                    signature, ") {\n", lookups, body, device.most_iterations != 0 ? loop_canary : "", "\n}\n"});
+            concat({definitions, "\n__attribute__((reqd_work_group_size(", group, ", 1, 1)))\n",
+                    uses_sub_groups && device.sets_sub_group_width
+                        ? concat({"__attribute__((intel_reqd_sub_group_size(", device.sub_group_width, ")))\n"})
+                        : "",
+                    "kernel void ", name, "(", signature, ") {\n", lookups, body,
+                    device.most_iterations != 0 ? loop_canary : "", "\n}\n"});
         const std::string library = helpers_for(recorded_ + code);
         const bool wide_atomics = contains(library, "atom_") || contains(code, "atom_add(");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
@@ -206,6 +211,7 @@ public:
             concat({uses_double_ ? double_pragma : "", form.reproducible ? "#pragma OPENCL FP_CONTRACT OFF\n" : "",
                     wide_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "", library,
                     user_text(), "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
+        if (uses_sub_groups) kernel_.options += device.has_opencl_3 ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
         kernel_.name = name;
         kernel_.group = group;
         return std::move(kernel_);

@@ -4,6 +4,7 @@
 // counts gives it its places; and it moves its keys there, in their order.
 
 #include <fusel/codegen/routine_text.hpp>
+#include <fusel/codegen/sub_group.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -17,7 +18,7 @@ inline constexpr std::size_t radix = 256;
 
 /// The keys of each work-item of a group of `radix`; 0 where groups of one must do.
 inline std::size_t radix_run(const device_traits& device, std::size_t widest) {
-    const std::size_t tables = (device.has_ptx ? 12 : 20) * std::size_t{1024};
+    const std::size_t tables = (sub_groups::votes(device) ? 12 : 20) * std::size_t{1024};
     if (!device.gpu_schedule || device.max_group < radix || device.local_bytes < tables) return 0;
     return std::min(tuning::gpu_radix_run, (device.local_bytes - tables) / (radix * widest));
 }
@@ -77,19 +78,17 @@ inline constexpr std::string_view place_from_counts = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint digit = 0; digit < local_id; ++digit) next += targets[digit];)";
 
-/// A sub-group is 32 work-items, and `peers` gets a bit for each of them that has the same digit.
-inline constexpr std::string_view ptx_sub_group_barrier = R"(asm volatile("bar.warp.sync -1;" ::: "memory");)";
-inline constexpr std::string_view ptx_peers = R"(
+/// `peers` gets a bit for each of a run of `sub_groups::voters` that has the same digit.
+inline constexpr std::string_view peers_by_vote = R"(
     uint peers = ~0U;
     #pragma unroll
     for (int bit = 0; bit < 8; ++bit) {
         uint same;
-        asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }" : "=r"(same) : "r"(digit), "r"(1U << bit));
+        ${vote}
         peers &= same;
     })";
 
-inline constexpr std::string_view portable_sub_group_barrier = "barrier(CLK_LOCAL_MEM_FENCE);";
-inline constexpr std::string_view portable_peers = R"(
+inline constexpr std::string_view peers_in_memory = R"(
     atomic_xchg(&masks[sub_group][digit], 0);
     ${sub_group_barrier}
     atomic_or(&masks[sub_group][digit], 1U << lane);
@@ -192,17 +191,17 @@ FUSEL_DETAIL_COLD inline generated_kernel finish_radix(routine_text program, std
             concat({"magnitude > ", key == type::f32 ? "0x7f800000U" : "0x7ff0000000000000UL", " ? ~0UL : ", directed});
     }
     program.definitions += fill_holes(digit_skeleton, {{"K", type_name(bits)}, {"rank", rank}, {"directed", directed}});
-    const bool ptx = program.device.has_ptx;
-    const std::string filled =
-        fill_holes(fill_holes(body, {{"peers", ptx ? ptx_peers : portable_peers}}),
-                   {{"K", type_name(bits)},
-                    {"run", run},
-                    {"few", few ? 1 : 0},
-                    {"first_place", few ? place_from_counts : place_from_scan},
-                    {"last", literal(bits, last)},
-                    {"masks", ptx ? "" : ", masks[8][256]"},
-                    {"unroll", ptx ? "#pragma unroll" : ""},
-                    {"sub_group_barrier", ptx ? ptx_sub_group_barrier : portable_sub_group_barrier}});
+    const bool votes = sub_groups::votes(program.device), ranks = contains(body, "${peers}");
+    const std::string filled = fill_holes(fill_holes(body, {{"peers", votes ? peers_by_vote : peers_in_memory}}),
+                                          {{"K", type_name(bits)},
+                                           {"run", run},
+                                           {"few", few ? 1 : 0},
+                                           {"first_place", few ? place_from_counts : place_from_scan},
+                                           {"last", literal(bits, last)},
+                                           {"masks", votes ? "" : ", masks[8][256]"},
+                                           {"vote", votes && ranks ? sub_groups(program).vote() : ""},
+                                           {"unroll", program.device.has_ptx ? "#pragma unroll" : ""},
+                                           {"sub_group_barrier", ranks ? sub_groups(program).barrier() : ""}});
     return std::move(program).finish(name, run > 0 ? radix : 1, filled);
 }
 

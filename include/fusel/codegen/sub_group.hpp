@@ -9,15 +9,67 @@
 
 namespace fusel::detail {
 
-inline constexpr std::size_t warp_width = 32;
+/// Work-items that run in step: by NVIDIA's PTX, or by OpenCL's sub-groups. Without either, local memory and the whole
+/// group's barrier stand in.
+class sub_groups {
+public:
+    /// The work-items of a vote, and of its barrier: one for each bit of a `uint`. A wider sub-group holds several.
+    static constexpr std::size_t voters = 32;
 
-inline constexpr std::string_view ptx_shuffle_skeleton = R"(
+    explicit sub_groups(program_text& program) : program_(program), device_(program.device) {}
+
+    static constexpr std::size_t width(const device_traits& device) {
+        return device.has_ptx ? 32 : device.sub_group_width;
+    }
+    static constexpr bool shuffles(const device_traits& device) {
+        return device.has_ptx || (device.has_shuffles && width(device) > 1);
+    }
+    static constexpr bool votes(const device_traits& device) {
+        return device.has_ptx || (device.has_ballots && width(device) >= voters);
+    }
+
+    /// A statement that gives `word` the value that it has in the lane whose number differs by `reach`.
+    std::string_view shuffle_xor() {
+        return device_.has_ptx ? R"(asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(reach));)"
+                               : by_opencl("word = sub_group_shuffle_xor(word, reach);");
+    }
+
+    /// One that orders the local memory of each run of `voters`. The whole group must run it.
+    std::string_view barrier() {
+        return device_.has_ptx            ? R"(asm volatile("bar.warp.sync -1;" ::: "memory");)"
+               : width(device_) >= voters ? by_opencl("sub_group_barrier(CLK_LOCAL_MEM_FENCE);")
+                                          : "barrier(CLK_LOCAL_MEM_FENCE);";
+    }
+
+    /// One that gives `same` a bit for each of the `voters` whose `digit` agrees with this one's in its `bit`.
+    std::string_view vote() {
+        return device_.has_ptx
+                   ? R"(asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }" : "=r"(same) : "r"(digit), "r"(1U << bit));)"
+                   : by_opencl(R"(const uint4 ballot = sub_group_ballot(digit >> bit & 1);
+                same = (get_sub_group_local_id() < 32 ? ballot.x : ballot.y) ^ ((digit >> bit & 1) - 1);)");
+    }
+
+private:
+    program_text& program_;
+    const device_traits& device_;
+
+    std::string_view by_opencl(std::string_view text) {
+        program_.uses_sub_groups = true;
+        return text;
+    }
+};
+
+inline constexpr std::string_view shuffle_skeleton = R"(
 ${S} shuffle_xor_${S}(${S} x, int reach) {
     union { ${S} value; uint words[${words}]; } u;
     u.words[${words} - 1] = 0;
     u.value = x;
     #pragma unroll
-    for (int w = 0; w < ${words}; ++w) asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(u.words[w]) : "r"(reach));
+    for (int w = 0; w < ${words}; ++w) {
+        uint word = u.words[w];
+        ${shuffle}
+        u.words[w] = word;
+    }
     return u.value;
 }
 )";
@@ -51,8 +103,9 @@ struct lane_set {
     FUSEL_DETAIL_COLD std::string all_reduce(program_text& program, std::string_view tag, std::size_t bytes) const {
         constexpr std::size_t run = 16;
         if (lanes == 1) return {};
-        const bool shuffles = program.device.has_ptx && neighbour == 1 && group >= warp_width;
-        const std::size_t span = shuffles ? std::min(lanes, warp_width) : lanes > run ? run : 1;
+        const std::size_t width = sub_groups::width(program.device);
+        const bool shuffles = sub_groups::shuffles(program.device) && neighbour == 1 && group >= width;
+        const std::size_t span = shuffles ? std::min(lanes, width) : lanes > run ? run : 1;
         const auto filled = [&](std::string_view skeleton) {
             return fill_holes(skeleton, {{"S", concat({"totals", tag})},
                                          {"own", concat({"own", tag})},
@@ -63,7 +116,9 @@ struct lane_set {
                                          {"neighbour", neighbour},
                                          {"group", group}});
         };
-        if (shuffles) program.definitions += filled(ptx_shuffle_skeleton);
+        if (shuffles)
+            program.definitions +=
+                fill_holes(filled(shuffle_skeleton), {{"shuffle", sub_groups(program).shuffle_xor()}});
         return filled(concat({span < lanes ? "local ${S} ${own}_shared[${group}];" : "",
                               shuffles   ? reduce_by_shuffles
                               : span > 1 ? reduce_runs_in_memory

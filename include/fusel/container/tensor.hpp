@@ -84,6 +84,21 @@ public:
     tensor& operator=(tensor&&) noexcept = default;
     ~tensor() = default;
 
+    /// A tensor over the caller's buffer, row by row, with `pitch` elements from one index of the first axis to the
+    /// next; 0 means no padding. It throws as `matrix::wrap` does.
+    [[nodiscard]] static tensor wrap(const fusel::context& ctx, const cl::Buffer& buffer, const extent_list& extents,
+                                     detail::element_count pitch = 0) {
+        const detail::shape size = to_shape(extents);
+        check_countable(size);
+        const std::size_t length = size.without(0).count();
+        detail::storage data = detail::wrap_grid(state_of(ctx), sizeof(T), buffer,
+                                                 {size.extents[0], length, pitch.value > 0 ? pitch.value : length});
+        data.extents = size;
+        tensor wrapped;
+        wrapped.data_.reset(std::move(data));
+        return wrapped;
+    }
+
     /// Takes the shape and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
     template <detail::assignable_to<as_target> E> tensor& operator=(const E& e) {
         assign(detail::borrow_tree(e));
@@ -105,6 +120,7 @@ public:
     /// Keeps the elements that both shapes have, and gives the others the value.
     void resize(const extent_list& extents, const T& value = T{}) {
         if (extents.values == shape()) return;
+        detail::refuse_wrapped(data_.data(), to_shape(extents));
         tensor fresh(context(), extents, value, split(), memory_flags(data_.data().flags));
         detail::selections<Rank> both;
         for (std::size_t k = 0; k < Rank; ++k) both.axes[k] = range(0, std::min(extent(k), fresh.extent(k)));

@@ -43,6 +43,12 @@ inline node_id tensor_node(statement& s, const storage& data, type of, std::size
     return data.split_axis == 0 ? in_order : s.view(in_order, view);
 }
 
+inline void refuse_wrapped(const storage& data, const shape& size) {
+    if (data.wrapped)
+        fail<size_mismatch>(
+            {"a wrapped buffer of ", to_string(data.extents), " elements cannot take ", to_string(size)});
+}
+
 /// As `take_lines`, for a tensor, which keeps its split axis.
 inline void take_tensor(statement& s, variable& target, const element_layout& layout, const node_id* values,
                         std::size_t rank) {
@@ -50,6 +56,7 @@ inline void take_tensor(statement& s, variable& target, const element_layout& la
     const storage& old = target.data();
     shape size = s.shape_of(values[0]);
     const bool fits = old.ctx && (size.stretch == 0 || old.size() > 0) && try_to_agree(size, old.extents);
+    if (!fits) refuse_wrapped(old, size);
     storage fresh =
         fits ? storage() : make_tensor(*s.ctx, layout.bytes, {rank, size.extents}, old.split_axis, old.flags);
     s.store(tensor_node(s, fits ? old : fresh, layout.scalars[0].of, rank), layout, values);

@@ -8,6 +8,7 @@
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/views/pad.hpp>
 #include <fusel/expr/views/roll.hpp>
+#include <fusel/expr/views/slice.hpp>
 
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/vector.hpp>
@@ -54,13 +55,51 @@ template <class E> auto make_fft(E&& e, std::size_t along, bool inverse) {
     return make_terminal(fft_leaf<tree_of<E>>{as_tree(std::forward<E>(e)), along, inverse});
 }
 
-template <class E> auto first_half(const E& spectrum, std::size_t k) {
-    return compose<value_t<E>, rank_of<E>>(
-        [k](statement& s, node_id all) {
-            const std::size_t n = s.sized(all).extents[k];
-            return along_axis(s, all, k, {}, n == 0 ? 0 : n / 2 + 1);
-        },
-        spectrum);
+/// A frequency of real numbers, from that of their pairs, its mirror image, and its share of the greatest.
+inline constexpr builtin unpaired{"xxs",
+                                  operand_rule::floating,
+                                  result_rule::same,
+                                  "",
+                                  "(${a} + (${T})(${b}.x, -${b}.y) + complex_multiply_${P}((${T})(-sinpi(${c}), "
+                                  "-cospi(${c})), ${a} - (${T})(${b}.x, -${b}.y))) / 2",
+                                  ""};
+
+/// Each two neighbours along axis `k`, of which there are `pairs`, as a complex number.
+inline node_id paired(statement& s, node_id numbers, std::size_t k, const shape& pairs, type complex) {
+    const storage* whole = k + 1 == pairs.rank ? s.whole_storage(s.flatten(numbers)) : nullptr;
+    if (whole != nullptr &&
+        std::all_of(whole->offsets.begin(), whole->offsets.end(), [](std::size_t cut) { return cut % 2 == 0; }))
+        return s.reshape(s.elements(*whole, complex), pairs);
+    return s.apply(interned<make_complex>(), complex, along_axis(s, numbers, k, {0, 2}, pairs.extents[k]),
+                   along_axis(s, numbers, k, {1, 2}, pairs.extents[k]));
+}
+
+/// The frequencies that are not negative along axis `k`. An even length takes a transform of half as many numbers.
+inline node_id add_real_transform(statement& s, node_id numbers, std::size_t along, std::size_t k, type complex) {
+    shape size = fixed_shape(s, numbers);
+    const std::size_t n = size.extents[k];
+    if (n % 2 != 0 || size.count() == 0)
+        return along_axis(s, add_transform(s, s.convert(numbers, complex), along, false), k, {},
+                          n == 0 ? 0 : n / 2 + 1);
+    const type real = real_part(complex);
+    size.extents[k] = n / 2;
+    const node_id halved = add_transform(s, paired(s, s.convert(numbers, real), k, size, complex), along, false);
+    const backward flip{along == no_axis ? ~std::size_t{0} : std::size_t{1} << k};
+    const node_id flipped = s.view(halved, flip(size));
+    std::array<std::int64_t, max_rank> still{}, back{};
+    for (std::size_t axis = 0; axis < size.rank; ++axis) back[axis] = (flip.flipped >> axis & 1U) != 0 ? -1 : 0;
+    ++size.extents[k];
+    const node_id share = s.apply(interned<rows::over>(), real, s.convert(s.position(k, size), real),
+                                  s.scalar(real, number_of(n / 2), 0));
+    return s.apply(interned<unpaired>(), complex, s.shift(halved, still.data(), boundary_rule::wrap, no_node, size),
+                   s.shift(flipped, back.data(), boundary_rule::wrap, no_node, size), share);
+}
+
+template <class E> auto real_transform(const E& e, std::size_t along, std::size_t k) {
+    using complex = std::complex<as_floating<value_t<E>>>;
+    check_axis(k, rank_of<E>);
+    return compose<complex, rank_of<E>>(
+        [=](statement& s, node_id numbers) { return add_real_transform(s, numbers, along, k, type_of<complex>); }, e);
 }
 
 /// A spectrum of `n` frequencies whose inverse has the right real part: one that has a mirror image counts twice.
@@ -120,14 +159,14 @@ template <detail::transformable E> [[nodiscard]] auto ifft(E&& e, axis k) {
 template <detail::transformable E>
     requires detail::real_expression<E>
 [[nodiscard]] auto rfft(const E& e, axis k) {
-    return detail::first_half(fusel::fft(e, k), k.value);
+    return detail::real_transform(e, k.value, k.value);
 }
 
 /// The same over all axes, of which it halves the last: NumPy's `rfftn`.
 template <detail::transformable E>
     requires detail::real_expression<E>
 [[nodiscard]] auto rfft(const E& e) {
-    return detail::first_half(fusel::fft(e), rank_of<E> - 1);
+    return detail::real_transform(e, detail::no_axis, rank_of<E> - 1);
 }
 
 /// Their inverses, which have `n` real numbers along that axis; without `n`, an even number. Throws `invalid_argument`

@@ -57,8 +57,10 @@ inline void compute_transform(planner& plans, node_id id) {
     const fft_problem problem = describe_fft(size, static_cast<std::size_t>(plans.source.numbers_of(id)[0]), n.of,
                                              plans.source.numbers_of(id)[1] != 0);
     const array_layout& result = plans.temporary_on(lead, size_of(n.of), size.count());
-    const array_layout* from = plans.whole_array(n.in[0]);
-    if (from == nullptr || from->home != lead || problem.rank == 0 || !problem.is_smooth()) {
+    const std::optional<contiguous_bytes> given = contiguous(plans.source, n.in[0]);
+    const array_layout* from = given && !given->by_lines ? &plans.arrays[given->array] : nullptr;
+    if (from == nullptr || from->size() * from->element_bytes != size.count() * size_of(n.of) || from->home != lead ||
+        problem.rank == 0 || !problem.is_smooth()) {
         store_node(plans, n.in[0], size, result, dense_strides(size));
         from = &result;
     }

@@ -66,7 +66,7 @@ private:
     cl::Device device_;
     counters& counts_;
     disk_cache disk_;
-    std::string options_ = "-cl-std=CL1.2 -w"; // some drivers print their warnings
+    std::string options_ = "-w"; // some drivers print their warnings
     bool show_ = switched_on("FUSEL_SHOW_KERNELS");
     struct table {
         std::mutex mutex;
@@ -88,9 +88,9 @@ private:
     }
 
     cl_int build(const cl::Program& program, const std::string& options = {}) {
-        return clBuildProgram(program(), 1, &device_(),
-                              (options.empty() ? options_ : concat({options_, " ", options})).c_str(), nullptr,
-                              nullptr);
+        const std::string all = concat(
+            {contains(options, "-cl-std=") ? "" : "-cl-std=CL1.2 ", options_, options.empty() ? "" : " ", options});
+        return clBuildProgram(program(), 1, &device_(), all.c_str(), nullptr, nullptr);
     }
 
     /// PoCL may fail while another process builds the same source, as ranks do. So a failure must repeat to count.

@@ -7,11 +7,22 @@
 #include <bit>
 #include <cstddef>
 #include <string>
+#include <vector>
 
 namespace fusel::detail {
 
 inline bool is_pocl(const cl::Device& device) {
     return contains(platform_text(device, CL_PLATFORM_NAME), "Portable Computing Language");
+}
+
+/// The widths of sub-groups that a kernel may ask for.
+FUSEL_DETAIL_COLD inline std::vector<std::size_t> sub_group_widths(const cl::Device& device) {
+    constexpr cl_device_info sizes_intel = 0x4108;
+    std::vector<std::size_t> widths(16);
+    if (has_extension(device, "cl_intel_required_subgroup_size"))
+        clGetDeviceInfo(device(), sizes_intel, widths.size() * sizeof(std::size_t), widths.data(), nullptr);
+    std::erase(widths, 0);
+    return widths;
 }
 
 FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
@@ -26,6 +37,11 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
     cl_uint generation = 5;
     if (is_nvidia) clGetDeviceInfo(device(), compute_capability, sizeof generation, &generation, nullptr);
     const std::size_t lanes = device_property<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+    std::size_t asked = 0;
+    for (const std::size_t width : sub_group_widths(device)) asked = width <= 32 ? std::max(asked, width) : asked;
+    // AMD's compiler chooses between wavefronts of 32 and 64.
+    const std::size_t in_step = !is_cpu && has_extension(device, "cl_amd_device_attribute_query") ? 32 : asked;
+    const bool has_shuffles = has_extension(device, "cl_khr_subgroup_shuffle");
     return {
         .gpu_schedule = forced.empty() ? !is_cpu : forced == "gpu",
         .has_double = has_extension(device, "cl_khr_fp64"),
@@ -43,6 +59,11 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
         .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
         .ptx_architecture = std::size_t{10} * generation,
         .most_iterations = is_llvmpipe ? 65535U : 0U,
+        .sub_group_width = has_shuffles || has_extension(device, "cl_khr_subgroups") ? in_step : 0,
+        .sets_sub_group_width = asked != 0,
+        .has_shuffles = has_shuffles,
+        .has_ballots = has_extension(device, "cl_khr_subgroup_ballot"),
+        .has_opencl_3 = !device_text(device, CL_DEVICE_VERSION).starts_with("OpenCL 2"),
     };
 }
 
