@@ -74,6 +74,16 @@ int main() try {
         std::cout << "| " << name << " | " << 1e3 * c[0].seconds << " ms | " << c[1].seconds / c[0].seconds << " | "
                   << c[2].seconds / c[0].seconds << " | " << c[0].waits << ", " << c[2].waits << " | " << c[2].bytes
                   << " |\n";
+
+    const fusel::context ctx(std::vector{device});
+    const fusel::vector<float> x = fusel::random_normal<float>(1, fusel::iota(ctx, 4 * side * side));
+    fusel::scalar<float> total(ctx);
+    const auto seconds_of_sum = [&](bool reproducible) {
+        ctx.set_reproducible(reproducible);
+        return cost_of(ctx, [&] { total = fusel::lazy::sum(x); }).seconds;
+    };
+    std::cout << "\nA reproducible sum runs at " << seconds_of_sum(false) / seconds_of_sum(true)
+              << " of the ordinary one's speed.\n";
 } catch (const std::exception& e) {
     std::cerr << e.what() << '\n';
     return 1;

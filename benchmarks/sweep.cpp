@@ -1,12 +1,13 @@
 // Looks for cliffs: random shapes, types, layouts and views for each family of operations, each as a multiple of the
 // time that its bytes or its arithmetic need. The tests check results; this only times.
 //
-//     sweep [SEED [CASES OF A FAMILY]]
+//     sweep [SEED [CASES OF A FAMILY [CHART.svg]]]
 #include <fusel/fusel.hpp>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <map>
@@ -166,6 +167,25 @@ private:
     }
 };
 
+/// A dot for each case, on a logarithmic scale.
+void draw(std::ostream& out, const std::vector<findings::value_type*>& families) {
+    const auto across = [](double ratio) { return std::lround(200 + 80 * std::log2(std::clamp(ratio, 0.5, 50.0))); };
+    const std::size_t height = 22 * families.size() + 10;
+    out << "<svg xmlns='http://www.w3.org/2000/svg' width='680' height='" << height + 25
+        << "' font-family='sans-serif' font-size='12'>\n<rect width='100%' height='100%' fill='white'/>\n";
+    for (const int ratio : {1, 3, 10, 30})
+        out << "<path d='M" << across(ratio) << " 0v" << height << "' stroke='#ccc'/><text x='" << across(ratio) - 8
+            << "' y='" << height + 16 << "'>" << ratio << " x</text>\n";
+    for (std::size_t k = 0; k < families.size(); ++k) {
+        out << "<text x='5' y='" << 22 * k + 19 << "'>" << families[k]->first
+            << "</text><g fill='#1f6feb' fill-opacity='.4'>";
+        for (const auto& each : families[k]->second)
+            out << "<circle cx='" << across(each.first) << "' cy='" << 22 * k + 15 << "' r='4'/>";
+        out << "</g>\n";
+    }
+    out << "</svg>\n";
+}
+
 } // namespace
 
 int main(int argc, char** argv) try {
@@ -184,6 +204,10 @@ int main(int argc, char** argv) try {
     std::vector<findings::value_type*> families;
     for (auto& family : found) families.push_back(&family);
     std::ranges::sort(families, std::greater<>(), [](const auto* family) { return family->second[0].first; });
+    if (argc > 3) {
+        std::ofstream chart(argv[3]);
+        draw(chart, families);
+    }
     std::cout << "| Family | Median | Ninth decile | Worst | The worst case |\n|---|---|---|---|---|\n"
               << std::fixed << std::setprecision(1);
     for (const auto* family : families) {

@@ -1,5 +1,5 @@
 # The code in the README and the manual. The README's is a whole program. Each block of the manual becomes the body
-# of a function that has a context `ctx`, and runs on one device and on three.
+# of a function that has a context `ctx`, and runs on one device and on three. One that starts with `struct` stands before them.
 
 function(blocks_of page result)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
@@ -25,13 +25,19 @@ set_tests_properties(manual/readme PROPERTIES PASS_REGULAR_EXPRESSION "^33.0488 
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(bodies "")
+set(types "")
 foreach(page IN LISTS pages)
   blocks_of(${page} blocks)
   foreach(block IN LISTS blocks)
-    string(APPEND bodies "[]([[maybe_unused]] const fusel::context& ctx) {\n${block}},\n")
+    if(block MATCHES "^struct")
+      string(APPEND types "${block}")
+    else()
+      string(APPEND bodies "[]([[maybe_unused]] const fusel::context& ctx) {\n${block}},\n")
+    endif()
   endforeach()
 endforeach()
 file(READ pages.cpp.in frame)
+string(REPLACE "@types@" "${types}" frame "${frame}")
 string(REPLACE "@bodies@" "${bodies}" source "${frame}")
 add_manual_test(pages "${source}")
 target_link_libraries(pages PRIVATE fusel::fft fusel::mpi fusel::vexcl)

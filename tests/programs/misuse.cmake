@@ -46,4 +46,11 @@ refuse("t = t > 0 ? t : -t" "use all_of, any_of or where")
 
 refuse("while (t > 0) t = t - 1" "branch or while_loop")
 
+file(WRITE ${SCRATCH}/left_out.cpp "#include <vexcl/svm_vector.hpp>
+vex::svm_vector<int> shared;
+vex::vector_expression<int> tree;
+void f(int x) { vex::clogs::sort(x), vex::compute::sort(x); }\n")
+expect(1 "leaves out shared virtual memory.*leaves out VexCL's Proto.*leaves out the clogs.*leaves out the Boost.Compute" ${COMPILER} ${flags}
+       -I${SOURCE}/include/fusel/interop/compat -include all.hpp -fsyntax-only left_out.cpp)
+
 finish()

@@ -21,15 +21,16 @@ FUSEL_DETAIL_API node_id add_product(statement& s, node_id a, node_id b, const r
     if (terms == 0) return s.view(s.constant(of, {type::i32}), {size});
     if (left.rank == 3 && terms <= tuning::short_loop &&
         size.extents[1] * size.extents[2] <= tuning::least_product_group) {
-        // Matrices too small for a tile: each element is a short sum.
-        axis_plan of_left{size}, of_right{size};
-        of_left.size.add_axis(terms);
-        of_right.size = of_left.size;
-        of_left.routes = {{{0, {}}, {1, {}}, {3, {}}}};
-        of_right.routes = {{{0, {}}, {3, {}}, {2, {}}}};
-        const node_id x = s.view(a, of_left);
-        return reduce_along(s, s.apply(interned<rows::times>(), of, x, s.view(b, of_right)), of, {sum}, no_node,
-                            1U << 3U, false);
+        // Matrices too small for a tile: each element is a short sum, which is written out.
+        node_id total = no_node;
+        for (std::size_t k = 0; k < terms; ++k) {
+            const axis_plan::route at_term{no_axis, {static_cast<std::int64_t>(k), 0}};
+            const node_id x = s.view(a, {size, {{{0, {}}, {1, {}}, at_term}}});
+            const node_id term =
+                s.apply(interned<rows::times>(), of, x, s.view(b, {size, {{{0, {}}, at_term, {2, {}}}}}));
+            total = k == 0 ? term : s.apply(interned<rows::plus>(), of, total, term);
+        }
+        return total;
     }
     const library_function offered = s.libraries[static_cast<std::size_t>(library::gemm)] = gemm_library();
     s.rules[array_op::product] = {matrix_product::record, matrix_product::compute};

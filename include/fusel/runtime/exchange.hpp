@@ -87,18 +87,26 @@ private:
 
     [[nodiscard]] int rank_of(std::size_t d) const { return ctx_.parts[d]->about.rank; }
 
-    /// The last line goes alone: NVIDIA's driver wants its padding too.
+    /// It starts `after` an event, and sets `done` to its own, where those are given. The last line goes alone:
+    /// NVIDIA's driver wants its padding too.
     FUSEL_DETAIL_APART static void copy(const part& where, address from, std::size_t from_pitch, address to,
-                                        std::size_t to_pitch, byte_block block) {
+                                        std::size_t to_pitch, byte_block block, cl_event after = nullptr,
+                                        cl_event* done = nullptr) {
         const std::size_t last = block.lines - 1;
+        const cl_uint waits = after != nullptr ? 1 : 0;
+        const cl_event* list = after != nullptr ? &after : nullptr;
         if (last > 0) {
             const std::array<std::size_t, 3> source{from.offset % from_pitch, from.offset / from_pitch, 0},
                 target{to.offset % to_pitch, to.offset / to_pitch, 0}, region{block.bytes, last, 1};
             check(clEnqueueCopyBufferRect(where.queue(), from.buffer, to.buffer, source.data(), target.data(),
-                                          region.data(), from_pitch, 0, to_pitch, 0, 0, nullptr, nullptr),
+                                          region.data(), from_pitch, 0, to_pitch, 0, waits, list, nullptr),
                   "clEnqueueCopyBufferRect");
         }
-        where.copy(from.buffer, from.offset + last * from_pitch, to.buffer, to.offset + last * to_pitch, block.bytes);
+        check(clEnqueueCopyBuffer(where.queue(), from.buffer, to.buffer, from.offset + last * from_pitch,
+                                  to.offset + last * to_pitch, block.bytes, waits, list, done),
+              "clEnqueueCopyBuffer");
+        where.after_enqueue();
+        if (done != nullptr) where.flush();
     }
 
     void make_room(parcel& p) {
@@ -108,17 +116,14 @@ private:
         p.content = {p.is_on_heap ? first : room_.data() + std::exchange(used_, used_ + bytes), bytes};
     }
 
-    static void keep_event(parcel& p, cl::Event event) {
-        const cl::Event earlier(std::exchange(p.done, std::exchange(event(), nullptr)));
-    }
-
     /// What is small sets out for the host at once. The rest goes later, through pinned memory, in pieces that overlap.
     FUSEL_DETAIL_APART void pack(parcel& p, part& source, address from) {
         const bool reads_now = !p.content.empty() && p.content.size() < staging::least_bytes;
         if (!reads_now || p.block.lines > 1) {
             cl::Buffer taken = source.pool.take(scratch_size(p.block.total()), 0);
             p.packed = std::exchange(taken(), nullptr);
-            copy(source, from, p.block.pitch, {p.from, p.packed, 0}, p.block.bytes, p.block);
+            copy(source, from, p.block.pitch, {p.from, p.packed, 0}, p.block.bytes, p.block, nullptr,
+                 p.content.empty() ? &p.done : nullptr);
             from = {p.from, p.packed, 0};
         }
         if (reads_now) {
@@ -126,8 +131,6 @@ private:
                       source.queue(), &p.done),
                   "an exchange");
             source.flush();
-        } else if (p.content.empty()) {
-            keep_event(p, source.mark());
         }
         ctx_.counts.bytes_exchanged += p.block.total();
     }
@@ -141,9 +144,8 @@ private:
 
     FUSEL_DETAIL_APART void unpack(parcel& p, part& target) {
         if (p.content.empty()) {
-            target.run_after(cl::Event(p.done, true));
-            copy(target, {p.from, p.packed, 0}, p.block.bytes, p.to, p.block.pitch, p.block);
-            keep_event(p, target.mark());
+            const cl::Event is_packed(std::exchange(p.done, nullptr));
+            copy(target, {p.from, p.packed, 0}, p.block.bytes, p.to, p.block.pitch, p.block, is_packed(), &p.done);
         } else if (p.block.lines == 1) {
             move_now(target, {direction::up, p.to.buffer, p.to.offset, p.content.data(), p.content.size()});
         } else {
@@ -153,17 +155,26 @@ private:
         }
     }
 
-    // A source may use a packed buffer again only after it was unpacked. After an error, a driver may still be writing
-    // to the host's memory.
+    /// A source may use a packed buffer again only after it was unpacked.
+    void hold_until_unpacked(std::size_t source) noexcept {
+        std::array<cl_event, 16> events{};
+        cl_uint count = 0;
+        for (const parcel& p : parcels_) {
+            if (p.from == source && p.done != nullptr && p.content.empty()) events[count++] = p.done;
+            if (count == 0 || (count < events.size() && &p != &parcels_.back())) continue;
+            if (clEnqueueMarkerWithWaitList(ctx_.parts[source]->queue(), count, events.data(), nullptr) != CL_SUCCESS)
+                clWaitForEvents(count, events.data());
+            count = 0;
+        }
+    }
+
+    // After an error, a driver may still be writing to the host's memory.
     FUSEL_DETAIL_APART void clear() noexcept {
+        for (std::size_t d = 0; d < ctx_.size() && !parcels_.empty(); ++d) hold_until_unpacked(d);
         for (const parcel& p : parcels_) {
             part& source = *ctx_.parts[p.from];
-            if (p.done != nullptr) {
-                if (!p.content.empty() ||
-                    clEnqueueMarkerWithWaitList(source.queue(), 1, &p.done, nullptr) != CL_SUCCESS)
-                    clWaitForEvents(1, &p.done);
-                clReleaseEvent(p.done);
-            }
+            if (p.done != nullptr && !p.content.empty()) clWaitForEvents(1, &p.done);
+            if (p.done != nullptr) clReleaseEvent(p.done);
             if (p.packed != nullptr) source.pool.give_back(cl::Buffer(p.packed), scratch_size(p.block.total()), true);
             if (p.is_on_heap) delete[] p.content.data();
         }
