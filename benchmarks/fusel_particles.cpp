@@ -50,7 +50,7 @@ const auto gravity = fusel::traced([](auto own, auto bodies) {
 });
 
 /// A trial whose results are an expression of what `run` writes.
-template <class Run, class Results> trial trial_of(Run run, Results results) {
+template <class Run, class Results> trial trial_of(Run run, const Results& results) {
     return {std::move(run), [] { fusel::context().finish(); },
             [results](std::size_t i) -> double { return results[i]; }};
 }

@@ -28,8 +28,10 @@ struct choices {
                 solver = word;
             else if (word == "amg" || word == "ilu0" || word == "jacobi" || word == "none")
                 inverse = word;
-            else if (word.empty() || word.size() > 2 || word.find_first_not_of("0123456789") != std::string::npos ||
-                     (parts = std::stoul(word)) == 0)
+            else if (word.size() <= 2 && word.find_first_not_of("0123456789") == std::string::npos &&
+                     word.find_first_not_of('0') != std::string::npos)
+                parts = std::stoul(word);
+            else
                 throw std::runtime_error("'" + word +
                                          "' is no solver, no preconditioner, and no number of parts from 1 to 99");
         }
@@ -52,7 +54,7 @@ bool suits_cg(const sparse& a) {
 /// An empty name chooses, and becomes that of the choice.
 preconditioner set_up(std::string& name, const sparse& a) {
     if (name == "amg") {
-        const fusel::amg levels(a);
+        fusel::amg levels(a);
         std::cout << levels;
         return levels;
     }

@@ -22,6 +22,8 @@ struct body {
 };
 FUSEL_STRUCT(body, position, held, cell, is_fixed);
 
+namespace {
+
 std::vector<triple> triples(std::size_t n) {
     return tabulate(n, [](std::size_t i) { return triple(i % 7, 1.0 - i % 5, i % 3 * 0.5); });
 }
@@ -192,4 +194,5 @@ TEST_CASE("numbers of 16 bits round to the nearest even, and are added as floats
     CHECK(fusel::searchsorted(x, 2 * x)[1] == 2);
 }
 
+} // namespace
 } // namespace aggregates

@@ -147,10 +147,10 @@ TEST_CASE("VexCL's sorts and keyed algorithms take tuples of keys") {
     check_elements(values, list{1, 3, 2, 0, 4});
     CHECK(by_both()(1, 2, 1, 3));
     VEX_FUNCTION(bool, same, (int, a1)(float, a2)(int, b1)(float, b2), return a1 == b1 && a2 == b2;);
-    vex::inclusive_scan_by_key(std::tie(major, minor), values, totals, same, vex::plus<int>());
+    const vex::plus<int> plus; // NOLINT(modernize-use-transparent-functors)
+    vex::inclusive_scan_by_key(std::tie(major, minor), values, totals, same, plus);
     check_elements(totals, list{1, 4, 2, 0, 4});
-    CHECK(vex::reduce_by_key(vector_tie(major, minor), values, vector_tie(kept, kept_minor), totals, same,
-                             vex::plus<int>()) == 3);
+    CHECK(vex::reduce_by_key(vector_tie(major, minor), values, vector_tie(kept, kept_minor), totals, same, plus) == 3);
     check_elements(100 * kept + 10 * kept_minor + totals, std::vector<float>{174, 232, 254});
     vex::sort(vector_tie(values, minor), by_both());
     check_elements(minor, std::vector<float>{5, 7, 3, 7, 5});

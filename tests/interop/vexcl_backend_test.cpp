@@ -73,7 +73,7 @@ TEST_CASE("a backend::kernel runs generated source, and a profiler times it") {
     text << timer;
     CHECK(occurrences(text.str(), "[  fill:") == 1);
     try {
-        vex::backend::kernel(ctx.queue(0), "kernel void f() { nothing; }", "f");
+        const vex::backend::kernel faulty(ctx.queue(0), "kernel void f() { nothing; }", "f");
         FAIL("it built");
     } catch (const vex::backend::error& e) {
         CHECK(e.err() == CL_BUILD_PROGRAM_FAILURE);

@@ -108,8 +108,9 @@ TEST_CASE("damaged Matrix Market text is refused, or gives entries within its si
         try {
             const auto found = fusel::detail::market_parser(text, "", fusel::detail::type::c64).parse();
             for (std::size_t k = 0; k < found.real.size(); ++k)
-                outside += static_cast<std::size_t>(found.i.at(k)) >= found.rows ||
-                           static_cast<std::size_t>(found.j.at(k)) >= found.cols;
+                if (static_cast<std::size_t>(found.i.at(k)) >= found.rows ||
+                    static_cast<std::size_t>(found.j.at(k)) >= found.cols)
+                    ++outside;
         } catch (const fusel::invalid_argument&) {
             ++refused;
         }

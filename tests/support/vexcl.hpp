@@ -17,7 +17,7 @@ inline vex::Context vex_context() {
 
 /// Compares with `expected(i)` for each `int` position.
 template <class T, class Expected> void check_each(const vex::vector<T>& x, Expected expected, double tolerance = 0) {
-    REQUIRE(x.size() > 0);
+    REQUIRE(!x.empty());
     check_elements(x, tabulate(x.size(), [&](std::size_t i) { return static_cast<T>(expected(static_cast<int>(i))); }),
                    tolerance);
 }

@@ -13,7 +13,7 @@ FUSEL_DETAIL_API storage sort_short_lines(statement& s, node_id lines, std::size
     const std::size_t n = s.sized(lines).count();
     if (s.ctx == nullptr || n == 0) return {};
     for (const auto& p : s.ctx->parts)
-        if (line_sort_tile(p->kernels->traits, length, key) == 0) return {};
+        if (!line_layout_of(p->kernels->traits, length, key, gives_positions).fits) return {};
     std::vector<std::size_t> cuts = split(s.ctx->weights, n / length, length);
     for (std::size_t& cut : cuts) cut *= length;
     storage keys = make_cut(*s.ctx, size_of(key), cuts),

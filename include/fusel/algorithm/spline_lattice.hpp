@@ -31,7 +31,8 @@ template <std::size_t N> struct spline_lattice {
     explicit spline_lattice(const std::array<std::size_t, N>& cell_counts) : cells(cell_counts) {
         std::size_t count = 1;
         for (const std::size_t n : cells) {
-            if (n > most_coefficients || (count *= n + 3) > most_coefficients)
+            count *= n + 3;
+            if (n > most_coefficients || count > most_coefficients)
                 fail<invalid_argument>({"a spline may have 2^28 coefficients; give it fewer cells or levels"});
         }
         coefficients.resize(count);

@@ -1,76 +1,63 @@
 #pragma once
 
-#include <fusel/codegen/routine_text.hpp>
+#include <fusel/codegen/merge_kernels.hpp>
 
+#include <algorithm>
+#include <bit>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace fusel::detail {
 
-/// A work-group sorts a few whole lines in local memory. In each round, every key finds its place by a search of the
-/// neighbouring run.
+/// How a work-group sorts a few whole lines in local memory: `lanes` work-items share one, and each has a `run` of it.
+struct line_layout {
+    std::size_t group, lanes, run;
+    bool fits; ///< if not, the device is better off sorting all lines at once
+
+    line_layout(const device_traits& device, std::size_t length, std::size_t pair_bytes) {
+        const merge_layout merging(device, pair_bytes);
+        group = merging.group;
+        lanes = std::min(group, std::bit_ceil((length - 1) / merging.run + 1));
+        run = ((length - 1) / lanes + 1) | 1U;
+        fits = device.gpu_schedule && run <= tuning::gpu_line_run &&
+               ((group + 1) * run + 2) * pair_bytes + 16 <= device.local_bytes;
+    }
+};
+
+/// It is the merge sort of a tile, stopped at the lines. Each line is staged at the start of its work-items' runs.
 inline constexpr std::string_view line_sort_skeleton = R"(
-    local ${K} staged[${tile}];
-    local ushort origins[${tile}];
-    const int local_id = get_local_id(0), full = ${tile} / length * length;
-    const index start = get_group_id(0) * full;
-    const int size = min(n - start, (index)full);
+    local ${K} staged_keys[(${group} + 1) * ${run} + 1];
+    local ${V} staged_values[${paired} ? (${group} + 1) * ${run} : 1];
+    const index local_id = get_local_id(0), own = local_id * ${run}, pitch = ${lanes} * ${run};
+    const index start = get_group_id(0) * (${group} / ${lanes}) * length, left = n - start, line = local_id / ${lanes};
+    const index size = line * pitch + (line * length < left ? length : 0);
     ${K} mine[${run}];
-    ushort origin[${run}];
-    int line[${run}], place[${run}];
+    ${V} carried[${run}];
     #pragma unroll
     for (int k = 0; k < ${run}; ++k) {
-        const int at = min(k * ${group} + local_id, size - 1);
-        mine[k] = keys[start + at];
-        origin[k] = place[k] = at % length;
-        line[k] = at - place[k];
+        const index at = k * ${group} + local_id;
+        staged_keys[at] = keys[start + min(at / pitch * length + min(at % pitch, length - 1), left - 1)];
+        if (${paired}) staged_values[at] = at % pitch;
     }
-    for (int width = 1;; width *= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        #pragma unroll
-        for (int k = 0; k < ${run}; ++k) {
-            if (k * ${group} + local_id >= size) continue;
-            staged[line[k] + place[k]] = mine[k];
-            if (${places}) origins[line[k] + place[k]] = origin[k];
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (width >= length) break;
-        #pragma unroll
-        for (int k = 0; k < ${run}; ++k) {
-            const int at = min(k * ${group} + local_id, size - 1), i = at - line[k], other = (i & -width) ^ width;
-            const int count = length - other;
-            const bool is_later = (i & width) != 0;
-            mine[k] = staged[at];
-            if (${places}) origin[k] = origins[at];
-            int passed = 0;
-            for (int step = width / 2, last = 0; !last; step /= 2) {
-                last = step == 0;
-                const int next = passed + step + last;
-                const ${K} seen = staged[min(line[k] + other + next, size) - 1];
-                if (next <= count && before(is_later ? mine[k] : seen, is_later ? seen : mine[k]) != is_later) passed = next;
-            }
-            place[k] = (i & ~width) + passed;
-        }
-    }
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    ${sort_in_group}
     #pragma unroll
     for (int k = 0; k < ${run}; ++k) {
-        const int at = k * ${group} + local_id;
-        if (at < size && ${places}) places[start + at] = origins[at];
-        if (at < size && !${places}) sorted[start + at] = staged[at];
+        const index at = k * ${group} + local_id, to = at / pitch * length + at % pitch;
+        if (at % pitch >= length || to >= left) continue;
+        if (${paired}) places[start + to] = staged_values[at];
+        else sorted[start + to] = staged_keys[at];
     })";
 
-/// Its settings are the group, the tile, and whether it writes positions in place of keys.
+/// Its settings are a merge routine's, and then the lanes. If there are values, it writes positions in place of keys.
 FUSEL_DETAIL_COLD inline generated_kernel generate_line_sort(const graph& code, variant form,
                                                              const device_traits& device) {
     routine_text program(code, form, device, "keys sorted places n length");
-    const std::size_t group = program.settings[0], tile = program.settings[1];
-    const std::string body = fill_holes(line_sort_skeleton, {{"K", program.spell(program.buffers[0])},
-                                                             {"group", group},
-                                                             {"tile", tile},
-                                                             {"run", tile / group},
-                                                             {"places", program.settings[2]}});
-    return std::move(program).finish("fusel_sort_lines", group, body);
+    std::string body = fill_holes(fill_holes(line_sort_skeleton, {{"sort_in_group", sort_in_group_skeleton}}),
+                                  {{"V", "ushort"}, {"lanes", program.settings[3]}});
+    return finish_merge(std::move(program), "fusel_sort_lines", std::move(body));
 }
 
 } // namespace fusel::detail

@@ -118,6 +118,7 @@ inline constexpr std::string_view merge_in_group_skeleton = R"(
     }
     ${restage})";
 
+/// Each set of `lanes` work-items sorts its staged keys, which end at `size`.
 inline constexpr std::string_view sort_in_group_skeleton = R"(
     #pragma unroll
     for (int k = 0; k < ${run}; ++k) {
@@ -140,7 +141,7 @@ inline constexpr std::string_view sort_in_group_skeleton = R"(
         }
     }
     ${restage}
-    for (index merging = 2; merging <= ${group}; merging *= 2) {
+    for (index merging = 2; merging <= ${lanes}; merging *= 2) {
         const index a = min((local_id & -merging) * ${run}, size), b = min(a + merging / 2 * ${run}, size), end = min(a + merging * ${run}, size);
         ${merge_in_group}
     })";
@@ -169,6 +170,7 @@ FUSEL_DETAIL_COLD inline generated_kernel finish_merge(routine_text program, std
     body = fill_holes(body, {{"K", key},
                              {"V", type_name(program.buffers[1])},
                              {"group", group},
+                             {"lanes", group},
                              {"run", run},
                              {"tile", group * run},
                              {"paired", program.settings[2]}});

@@ -144,8 +144,7 @@ inline constexpr std::size_t gpu_flagged_run =
 inline constexpr std::size_t gpu_radix_run = 24;       ///< the keys of a work-item
 inline constexpr std::size_t gpu_radix_groups = 512;   ///< for each compute unit
 inline constexpr std::size_t gpu_radix_few_groups = 2; ///< the same; up to here, a pass needs no scan
-inline constexpr std::size_t gpu_line_tile =
-    1024; ///< the keys that a work-group sorts as lines, unless one line is longer
+inline constexpr std::size_t gpu_line_run = 33;        ///< the most keys of a work-item that sorts lines
 inline constexpr std::size_t gpu_merge_run = 23;
 inline constexpr std::size_t gpu_radix_least = 32768; ///< below this, a merge sort has fewer launches
 inline constexpr std::size_t cpu_radix_least = 256;

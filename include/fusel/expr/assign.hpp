@@ -28,7 +28,7 @@ inline constexpr bool is_lane_wise = element<typename Tree::value_type> && Tree:
 template <has_lanes T, bool Writable> inline constexpr bool is_lane_wise<terminal<data_leaf<T, Writable>>> = true;
 template <const builtin& Row, template <class...> class List, class... Child, long Arity>
 inline constexpr bool is_lane_wise<tree<boost::proto::basic_expr<operation<Row>, List<Child...>, Arity>>> =
-    (is_lane_wise<Child> && ...);
+    (is_lane_wise<Child> && ...); // NOLINT(misc-redundant-expression)
 
 template <class Target, class Source>
 void add_store(statement& s, const Target& target, const Source& source, output_op kind = output_op::store) {

@@ -124,8 +124,8 @@ template <class T, class U> [[nodiscard]] auto cross(const fixed_vector<T, 4>& a
 template <class T, std::size_t N> [[nodiscard]] auto length(const fixed_vector<T, N>& a) {
     using std::sqrt;
     using real = detail::as_floating<real_t<T>>;
-    constexpr real far = std::same_as<real, float> ? 0x1p48 : 0x1p480,
-                   step = std::same_as<real, float> ? 0x1p90 : 0x1p600;
+    constexpr auto far = static_cast<real>(std::same_as<real, float> ? 0x1p48 : 0x1p480),
+                   step = static_cast<real>(std::same_as<real, float> ? 0x1p90 : 0x1p600);
     const fixed_vector<detail::floating_lane<T>, N> wide = a;
     const auto plain = detail::magnitude(fusel::dot(wide, wide));
     const auto scale = fusel::where(plain < 1 / (far * far), step, fusel::where(plain < far * far, real{1}, 1 / step));

@@ -38,7 +38,7 @@ template <const builtin& Row, class F, class... A> constexpr auto on_lanes(F f, 
     template <class A, class B> requires applies_on_host<rows::row, A, B> \
     [[nodiscard]] friend constexpr auto name(const A& x, const B& y) { return on_lanes<rows::row>([](auto a, auto b) { return formula; }, x, y); }
 #define FUSEL_DETAIL_HOST_COMPOUND(symbol, assignment, row) \
-    FUSEL_DETAIL_HOST_BINARY(operator symbol, row, a symbol b) \
+    FUSEL_DETAIL_HOST_BINARY(operator symbol, row, a symbol b) /* NOLINT(*-macro-parentheses) */ \
     template <class A, class B> requires is_host_array<A> && applies_on_host<rows::row, A, B> \
     friend constexpr A& operator assignment(A& x, const B& y) { return x = A(x symbol y); }
 #define FUSEL_DETAIL_HOST_UNARY(name, row, formula) \

@@ -124,9 +124,9 @@ struct is_component<E>
 template <class T, class... Source> struct component_list_leaf {
     using value_type = T;
     static constexpr properties traits = [] {
-        properties all = (properties{.components = sizeof...(Source)} | ... | Source::traits);
-        all.weak = (Source::traits.weak && ...);
-        return all;
+        properties joint = (properties{.components = sizeof...(Source)} | ... | Source::traits);
+        joint.weak = (Source::traits.weak && ...);
+        return joint;
     }();
 
     std::tuple<Source...> sources;

@@ -1,23 +1,14 @@
 #pragma once
 
-#include <fusel/graph/sparse_structure.hpp>
+#include <fusel/io/market_entries.hpp>
 #include <fusel/ir/type.hpp>
 #include <fusel/runtime/context.hpp>
 
 #include <cstddef>
 #include <functional>
 #include <string>
-#include <vector>
 
 namespace fusel::detail {
-
-/// The entries of a Matrix Market file, or some that go into one. Indices start at 0.
-struct market_entries {
-    std::size_t rows = 0, cols = 0;
-    bool is_dense = false, is_complex = false;
-    index_list i{}, j{};
-    std::vector<double> real{}, imag{};
-};
 
 /// Every entry, also those that a symmetry stands for, if each fits `wanted`. Throws `invalid_argument` in all
 /// processes.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <fusel/base/error.hpp>
 #include <fusel/base/floating.hpp>
-#include <fusel/io/matrix_market_format.hpp>
+#include <fusel/io/market_entries.hpp>
 #include <fusel/ir/affine.hpp>
 #include <fusel/ir/shape.hpp>
+#include <fusel/ir/type.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/algorithm/random.hpp>
+#include <fusel/base/floating.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
 #include <algorithm>

@@ -105,8 +105,10 @@ template <class T> struct column_bases {
                               std::vector<double>& values) {
         const small all = inner(basis, image(a, basis));
         small projected(used * used), weights(basis.cols() * values.size());
-        for (std::size_t k = 0; k < projected.size(); ++k)
-            if (!is_finite(std::abs(projected[k] = all[k / used * basis.cols() + k % used]))) return {};
+        for (std::size_t k = 0; k < projected.size(); ++k) {
+            projected[k] = all[k / used * basis.cols() + k % used];
+            if (!is_finite(std::abs(projected[k]))) return {};
+        }
         const small_eigenproblem pairs(std::move(projected), used);
         for (std::size_t c = 0; c < values.size(); ++c) {
             const std::size_t k = highest ? used - 1 - c : c;

@@ -101,7 +101,7 @@ public:
         const vector<I> pieces = lengths_of(pieces_at);
         run_of += std::exchange(sums_, sums_ + as_index(rows.size()));
         totals = fusel::where(pieces == 1, picked(run_of, fusel::slice(pieces_at, 0, pieces.size())), totals);
-        terms_ = fusel::compress(run_of, picked(pieces, rows) > 1);
+        terms_ = fusel::compress(run_of, picked(pieces, rows) > 1); // NOLINT(*-suspicious-call-argument)
         open_ = starts_of(vector<I>(fusel::where(pieces > 1, pieces, 0)));
         return stage;
     }

@@ -24,12 +24,20 @@ public:
     template <fusel::operand E> enqueued& operator symbol##=(const E & e) {                                            \
         return *this = target_ symbol e;                                                                               \
     } /* NOLINT(*-macro-parentheses) */
-FUSEL_DETAIL_UPDATE(+)
-FUSEL_DETAIL_UPDATE(-) FUSEL_DETAIL_UPDATE(*) FUSEL_DETAIL_UPDATE(/) FUSEL_DETAIL_UPDATE(%) FUSEL_DETAIL_UPDATE(&)
-    FUSEL_DETAIL_UPDATE(|) FUSEL_DETAIL_UPDATE(^) FUSEL_DETAIL_UPDATE(<<) FUSEL_DETAIL_UPDATE(>>)
+    FUSEL_DETAIL_UPDATE(+)
+    FUSEL_DETAIL_UPDATE(-)
+    FUSEL_DETAIL_UPDATE(*)
+    FUSEL_DETAIL_UPDATE(/)
+    FUSEL_DETAIL_UPDATE(%)
+    FUSEL_DETAIL_UPDATE(&)
+    FUSEL_DETAIL_UPDATE(|)
+    FUSEL_DETAIL_UPDATE(^)
+    FUSEL_DETAIL_UPDATE(<<)
+    FUSEL_DETAIL_UPDATE(>>)
 #undef FUSEL_DETAIL_UPDATE
 
-        private : fusel::context context_;
+private:
+    fusel::context context_;
     Target target_;
 };
 

@@ -140,8 +140,8 @@ public:
     template <fusel::operand... E>
         requires(sizeof...(E) == N)
     multivector& operator=(const std::tuple<E...>& sources) {
-        return *this =
-                   fusel::detail::make_terminal(fusel::detail::component_list<T>(sources)); // NOLINT(*-assign-operator)
+        *this = fusel::detail::make_terminal(fusel::detail::component_list<T>(sources));
+        return *this;
     }
 
     friend fusel::detail::multivector_leaf<T, N> leaf_of(const multivector& x) {

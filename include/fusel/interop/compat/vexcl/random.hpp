@@ -20,7 +20,7 @@ namespace detail {
 
 /// Lane `k` of element `i` is number `i * lanes + k` of the stream.
 template <class T, class I> auto stream_positions(const I& i) {
-    const auto own = fusel::cast<std::uint64_t>(fusel::detail::as_tree(i));
+    auto own = fusel::cast<std::uint64_t>(fusel::detail::as_tree(i));
     if constexpr (fusel::element<T>)
         return own;
     else

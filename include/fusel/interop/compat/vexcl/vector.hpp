@@ -92,15 +92,15 @@ public:
         requires std::constructible_from<base, const E&>
     vector(const E& e) : base(e) {}
 
-    vector& operator=(const vector& other) {
-        return take(static_cast<const base&>(other));
-    } // NOLINT(*-self-assignment, *-assign-operator)
+    vector& operator=(const vector& other) {          // NOLINT(*-self-assignment)
+        return take(static_cast<const base&>(other)); // NOLINT(*-assign-operator)
+    }
 
     template <fusel::operand E>
         requires std::is_assignable_v<base&, const E&>
     vector& operator=(const E& e) {
-        return take(e);
-    } // NOLINT(*-assign-operator)
+        return take(e); // NOLINT(*-assign-operator)
+    }
 
     /// For elements that are no numbers: a value for all, or 0.
     template <std::same_as<T> Same>

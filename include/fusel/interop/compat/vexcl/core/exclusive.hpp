@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/interop/compat/vexcl/core/filter.hpp>
+#include <fusel/runtime/process_wide.hpp>
 
 #include <algorithm>
 #include <cstdio>

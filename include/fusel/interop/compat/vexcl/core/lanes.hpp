@@ -31,8 +31,10 @@ namespace fusel::detail::layers {
     template <operand E> auto as_##name(const E& e) { return vex::detail::same_bits<to>(e); }
 #define FUSEL_DETAIL_VEX_CONVERSIONS(name, number)                                                                     \
     FUSEL_DETAIL_VEX_CONVERSION(name, number)                                                                          \
-    FUSEL_DETAIL_VEX_CONVERSION(name##2, cl_##name##2) FUSEL_DETAIL_VEX_CONVERSION(name##4, cl_##name##4)              \
-        FUSEL_DETAIL_VEX_CONVERSION(name##8, cl_##name##8) FUSEL_DETAIL_VEX_CONVERSION(name##16, cl_##name##16)
+    FUSEL_DETAIL_VEX_CONVERSION(name##2, cl_##name##2)                                                                 \
+    FUSEL_DETAIL_VEX_CONVERSION(name##4, cl_##name##4)                                                                 \
+    FUSEL_DETAIL_VEX_CONVERSION(name##8, cl_##name##8)                                                                 \
+    FUSEL_DETAIL_VEX_CONVERSION(name##16, cl_##name##16)
 FUSEL_DETAIL_VEX_NUMBERS(FUSEL_DETAIL_VEX_CONVERSIONS)
 #undef FUSEL_DETAIL_VEX_CONVERSION
 #undef FUSEL_DETAIL_VEX_CONVERSIONS

@@ -113,14 +113,19 @@ public:
         return x = x symbol std::forward<E>(e);                                                                        \
     }
     FUSEL_DETAIL_UPDATE(+)
-    FUSEL_DETAIL_UPDATE(-) FUSEL_DETAIL_UPDATE(*) FUSEL_DETAIL_UPDATE(/) FUSEL_DETAIL_UPDATE(%) FUSEL_DETAIL_UPDATE(&)
-        FUSEL_DETAIL_UPDATE(|) FUSEL_DETAIL_UPDATE(^) FUSEL_DETAIL_UPDATE(<<) FUSEL_DETAIL_UPDATE(>>)
+    FUSEL_DETAIL_UPDATE(-)
+    FUSEL_DETAIL_UPDATE(*)
+    FUSEL_DETAIL_UPDATE(/)
+    FUSEL_DETAIL_UPDATE(%)
+    FUSEL_DETAIL_UPDATE(&)
+    FUSEL_DETAIL_UPDATE(|)
+    FUSEL_DETAIL_UPDATE(^)
+    FUSEL_DETAIL_UPDATE(<<)
+    FUSEL_DETAIL_UPDATE(>>)
 #undef FUSEL_DETAIL_UPDATE
-        // NOLINTEND(*-self-assignment, *-unconventional-assign-operator, *-macro-parentheses)
+    // NOLINTEND(*-self-assignment, *-unconventional-assign-operator, *-macro-parentheses)
 
-        [[nodiscard]] const std::string& name() const {
-        return name_;
-    }
+    [[nodiscard]] const std::string& name() const { return name_; }
 
     friend std::ostream& operator<<(std::ostream& out, const std::same_as<symbolic> auto& x) { return out << x.name(); }
 

@@ -32,17 +32,19 @@ template <class T> struct cl_vector_of<T, 1> : std::type_identity<T> {};
 template <class T> struct cl_vector_of<T, 3> : cl_vector_of<T, 4> {};
 
 /// Applies a macro to the name of each of OpenCL C's numbers, and its type.
-#define FUSEL_DETAIL_VEX_NUMBERS(X)                                                                                    \
-    X(char, std::int8_t)                                                                                               \
-    X(uchar, std::uint8_t) X(short, std::int16_t) X(ushort, std::uint16_t) X(int, std::int32_t) X(uint, std::uint32_t) \
-        X(long, std::int64_t) X(ulong, std::uint64_t) X(float, float) X(double, double)
+// clang-format off
+#define FUSEL_DETAIL_VEX_NUMBERS(X) \
+    X(char, std::int8_t) X(uchar, std::uint8_t) X(short, std::int16_t) X(ushort, std::uint16_t) X(int, std::int32_t) \
+    X(uint, std::uint32_t) X(long, std::int64_t) X(ulong, std::uint64_t) X(float, float) X(double, double)
+// clang-format on
 
 #define FUSEL_DETAIL_VEX_VECTOR(name, number, n)                                                                       \
     template <> struct cl_vector_of<number, n> : std::type_identity<cl_##name##n> {};
 #define FUSEL_DETAIL_VEX_VECTORS(name, number)                                                                         \
     FUSEL_DETAIL_VEX_VECTOR(name, number, 2)                                                                           \
-    FUSEL_DETAIL_VEX_VECTOR(name, number, 4) FUSEL_DETAIL_VEX_VECTOR(name, number, 8)                                  \
-        FUSEL_DETAIL_VEX_VECTOR(name, number, 16)
+    FUSEL_DETAIL_VEX_VECTOR(name, number, 4)                                                                           \
+    FUSEL_DETAIL_VEX_VECTOR(name, number, 8)                                                                           \
+    FUSEL_DETAIL_VEX_VECTOR(name, number, 16)
 FUSEL_DETAIL_VEX_NUMBERS(FUSEL_DETAIL_VEX_VECTORS)
 #undef FUSEL_DETAIL_VEX_VECTOR
 #undef FUSEL_DETAIL_VEX_VECTORS
