@@ -156,7 +156,10 @@ private:
     }
 
     void multiplied() {
-        const auto size = extents<3>();
+        auto size = extents<3>();
+        // It grows until an array has the size of the others' works, or the arithmetic takes as long as they do.
+        for (int k = 0; k < 2 && 4 * std::max({size[0] * size[1], size[1] * size[2], size[0] * size[2]}) <= size_; ++k)
+            for (std::size_t& extent : size) extent = 2 * extent - below(2);
         const std::size_t m = size[0], k = size[1], n = size[2];
         time(
             "prod", listed(size), m * k + k * n + m * n,

@@ -38,7 +38,7 @@ TEMPLATE_TEST_CASE("a reproducible sum is the exact one, rounded once", "", floa
     const auto sum_of = [&](const std::vector<TestType>& terms) { return fusel::sum(fusel::vector(mode.ctx, terms)); };
     std::mt19937 bits(5);
     for (const int scale : {limits::min_exponent - limits::digits, -20, limits::max_exponent - 64}) {
-        std::vector<TestType> terms;
+        std::vector<TestType> terms, cancelling;
         std::int64_t total = 0;
         for (int k = 0; k < largest_or(20000) / 3; ++k) {
             const std::int64_t whole = (static_cast<std::int64_t>(bits() >> 9U) - (1 << 22)) * (1 << bits() % 28);
@@ -46,8 +46,11 @@ TEMPLATE_TEST_CASE("a reproducible sum is the exact one, rounded once", "", floa
                 std::ldexp(static_cast<TestType>(bits()),
                            static_cast<int>(bits() % (2 * limits::max_exponent - 8)) - limits::max_exponent - 25);
             total += whole;
-            terms.insert(terms.end(), {std::ldexp(static_cast<TestType>(whole), scale), any, -any});
+            terms.push_back(std::ldexp(static_cast<TestType>(whole), scale));
+            cancelling.insert(cancelling.end(), {any, -any});
         }
+        CHECK(sum_of(terms) == std::ldexp(static_cast<TestType>(total), scale));
+        terms.insert(terms.end(), cancelling.begin(), cancelling.end());
         std::shuffle(terms.begin(), terms.end(), bits);
         CHECK(sum_of(terms) == std::ldexp(static_cast<TestType>(total), scale));
     }
@@ -61,6 +64,11 @@ TEMPLATE_TEST_CASE("a reproducible sum is the exact one, rounded once", "", floa
     CHECK(std::isnan(sum_of({inf, 1, -inf})));
     CHECK(std::isnan(sum_of({1, limits::quiet_NaN()})));
     CHECK(sum_of({}) == 0);
+    std::vector<TestType> many(5000, 1);
+    many[777] = -inf;
+    CHECK(sum_of(many) == -inf);
+    many[777] = limits::quiet_NaN();
+    CHECK(std::isnan(sum_of(many)));
     for (const TestType unit : {tiny, TestType{1}, std::ldexp(TestType{1}, limits::max_exponent - 3)}) {
         const fusel::vector<TestType> x(mode.ctx, {3 * unit, 0, -4 * unit, 0, 0, 0, 0}), y(mode.ctx, 100, 7 * unit);
         CHECK(fusel::evaluate(fusel::lazy::norm_2(x), fusel::lazy::norm_1(x)) == std::tuple(5 * unit, 7 * unit));

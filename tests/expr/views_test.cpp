@@ -154,9 +154,10 @@ TEST_CASE("wraps of one buffer, and its sub-buffers, act as if the right side we
 
 TEMPLATE_TEST_CASE("scatter_add is right however many indices collide", "", float, std::int64_t) {
     const fusel::context ctx = each_context();
-    const std::size_t n = largest_or(40001);
-    for (const std::size_t bins : {1U, 33U, 300U, 20000U}) {
-        const auto places = random_values<int>(n, 1, 0, static_cast<double>(bins));
+    const std::size_t n = largest_or(90001);
+    for (const std::size_t bins : {1U, 33U, 300U, 50000U}) {
+        auto places = random_values<int>(n, 1, 0, static_cast<double>(bins));
+        for (std::size_t i = 0; i < n; i += 3) places[i] = places[i % 5];
         std::vector<TestType> expected(bins, 1);
         for (std::size_t i = 0; i < n; ++i) expected[places[i]] += static_cast<TestType>(i % 7);
         fusel::vector<TestType> sums(ctx, bins, TestType{1});

@@ -39,7 +39,7 @@ template <class T> void of_one_type(const fusel::context& ctx, const std::string
     inputs = name;
     const auto a = loaded<T>(ctx, "-a.npy"), b = loaded<T>(ctx, "-b.npy");
     SAME("np.concatenate([np.where(a != b, np.roll(a, 2, 1), np.flip(b)), b], 2)",
-         concat(where(a != b, roll(a, 2, axis(1)), flip(b)), b, axis(2)));
+         fusel::cast<T>(concat(where(a != b, roll(a, 2, axis(1)), flip(b)), b, axis(2))));
     SAME("a.sum(1, np.float32 if a.dtype == np.float16 else None)", sum(a, axis(1)));
     if constexpr (!fusel::complex_element<T>) SAME("np.sort(a, 1)", sorted(a, axis(1)));
 }

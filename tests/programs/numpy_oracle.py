@@ -42,9 +42,8 @@ def difference(file, formula, a, b):
     got = np.load(file)
     if (got.shape, got.dtype) != (expected.shape, expected.dtype):
         return f"{got.dtype}{got.shape}, not {expected.dtype}{expected.shape}"
-    if got.dtype.kind in "fc":
-        return None if np.allclose(got, expected, 1e-12, 1e-12, equal_nan=True) else "other values"
-    return None if np.array_equal(got, expected) else "other values"
+    same = np.isclose(got, expected, 1e-12, 1e-12, equal_nan=True) if got.dtype.kind in "fc" else got == expected
+    return next((f"{got[at]} at {at}, not {expected[at]}" for at in map(tuple, np.argwhere(~same))), None)
 
 
 def main(program):

@@ -45,6 +45,16 @@ inline constexpr reduction variance{.fields = "count shift mean total lost",
         a->mean += step * share;
         a->count += b->count;)",
                                     .result = "a->total - a->lost",
+                                    .fold = R"(
+        a->shift = a->count == 0 ? x.s0 : a->shift;
+        x -= a->shift;
+        const ${T} mean = ${sum}(x * ((${T})1 / ${taken})), step = mean - a->mean, share = ${taken} / (a->count + ${taken});
+        x -= mean;
+        const ${T} term = ${sum}(x * x) + step * a->count * (step * share) - a->lost, total = a->total + term;
+        a->lost = isfinite(total) ? (total - a->total) - term : (${T})0;
+        a->total = total;
+        a->mean += step * share;
+        a->count += ${taken};)",
                                     .composes = false};
 
 } // namespace reductions

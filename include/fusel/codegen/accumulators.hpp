@@ -22,7 +22,7 @@ inline constexpr std::string_view accumulator_skeleton = R"(
 inline constexpr std::string_view accumulator_fold_skeleton = R"(
     void ${state}_add_lanes(${state}* a, ${X} x) {
         ${constants}
-        ${step}
+        ${fold}
     })";
 
 inline constexpr std::string_view accumulator_end_skeleton = R"(
@@ -85,7 +85,7 @@ public:
     /// Defines the types and their functions, and returns the statements that make `own` and its twins.
     FUSEL_DETAIL_COLD std::string declare(program_text& program, std::size_t width) {
         twin_width_ = program.device.gpu_schedule ? 1 : width;
-        folded_width_ = program.device.gpu_schedule ? width : 1;
+        folded_width_ = width;
         std::string members, merges, starts = concat({"totals", tag_, " own", tag_, ";\n"});
         for (const value_id id : ids_) {
             const std::string state = concat({"state", id}), twin = concat({"lanes", id});
@@ -203,7 +203,8 @@ private:
     }
 
     [[nodiscard]] bool folds_lanes(value_id id) const {
-        return folded_width_ > 1 && contains(row(id).add, "${sum}") && !is_complex(element_of(id));
+        return folded_width_ > 1 && !has_twin(id) && !is_complex(element_of(id)) &&
+               (!row(id).fold.empty() || contains(row(id).add, "${sum}"));
     }
 
     FUSEL_DETAIL_COLD void define_state(program_text& program, value_id id) const {
@@ -231,6 +232,7 @@ private:
                                   {"constants", kind.constants},
                                   {"start", kind.start},
                                   {"step", kind.add},
+                                  {"fold", kind.fold.empty() ? kind.add : kind.fold},
                                   {"merge", kind.merge},
                                   {"result", kind.result},
                                   {"extra", extra}});
@@ -241,6 +243,7 @@ private:
                               {"sum", taken == width ? "" : concat({"lane_sum", taken, "_", type_name(real)})},
                               {"max", taken == width ? "" : concat({"lane_max", taken, "_", type_name(real)})},
                               {"P", program.spell(real)},
+                              {"taken", taken},
                               {"R", program.spell(n.of)},
                               {"lowest", extreme(real, false)},
                               {"highest", extreme(real, true)},

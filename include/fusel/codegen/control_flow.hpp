@@ -45,16 +45,15 @@ public:
         const std::string i = name + "_i";
         loop.inputs_.push_back(i);
         const std::string results = loop.declare_results(true), state = loop.copy_state();
-        return fill_holes(
-            for_skeleton,
-            {{"results", results},
-             {"state", state},
-             {"I", program.spell(f.parameters[0].of)},
-             {"i", i},
-             {"unroll", program.device.has_ptx && is_short(f.dependencies[0]->trace) ? "#pragma unroll 8" : ""},
-             {"first", arguments[0]},
-             {"last", arguments[1]},
-             {"body", loop.assigning(0)}});
+        return fill_holes(for_skeleton,
+                          {{"results", results},
+                           {"state", state},
+                           {"I", program.spell(f.parameters[0].of)},
+                           {"i", i},
+                           {"unroll", program.device.has_ptx ? unrolling_of(f.dependencies[0]->trace) : ""},
+                           {"first", arguments[0]},
+                           {"last", arguments[1]},
+                           {"body", loop.assigning(0)}});
     }
 
     static std::string while_loop(program_text& program, const function& f, const std::vector<std::string>& arguments,
@@ -90,13 +89,16 @@ private:
                       const std::string& name, std::size_t leading)
         : program_(program), flow_(flow), arguments_(arguments), name_(name), next_(leading) {}
 
-    /// Whether unrolling a body lets its loads overlap: it has no loop, and no branch, as a check has.
-    static bool is_short(const graph& body) {
+    /// Unrolling lets the loads of a short body overlap, unless it has a loop or a branch, as a check has.
+    static std::string_view unrolling_of(const graph& body) {
         constexpr std::size_t most_values = 100;
-        return body.values.size() <= most_values && !has_control_flow(body) &&
-               std::none_of(body.values.begin(), body.values.end(), [](const node& n) {
-                   return n.kind == op::builtin && n.definition == interned<checked_index>();
-               });
+        const auto checks = [](const node& n) {
+            return n.kind == op::builtin && n.definition == interned<checked_index>();
+        };
+        if (body.values.size() > most_values || has_control_flow(body) ||
+            std::any_of(body.values.begin(), body.values.end(), checks))
+            return "";
+        return "#pragma unroll 16";
     }
 
     [[nodiscard]] const small_vector<node>& results() const { return flow_.dependencies.back()->trace.outputs; }

@@ -38,10 +38,12 @@ ${P} exact_root_${P}(const long* digits, int n, ${P} special) {
     {"exact_top_", R"(
 ${P} exact_top_${P}(const long* digits, int n, int* exponent) {
     long carry = 0;
+    #pragma unroll 11
     for (int k = 0; k < n; ++k) carry = (digits[k] + carry) >> 32;
     const long sign = carry < 0 ? -1 : 1;
     ulong window = 0, before = 0, rest = 0;
     *exponent = carry = 0;
+    #pragma unroll 11
     for (int k = 0; k < n; ++k) {
         carry += sign * digits[k];
         const uint digit = (uint)carry;
@@ -60,8 +62,26 @@ ${P} exact_top_${P}(const long* digits, int n, int* exponent) {
 void exact_add_${P}(long* digits, ${P} x) {
     int place;
     const ulong significand = exact_split_${P}(x, &place);
-    exact_deposit_long(digits, significand, place, as_${W}(x) >> (8 * sizeof(x) - 1) ? -1 : 1);
+    exact_whole_${P}(digits, significand, place, as_${W}(x) >> (8 * sizeof(x) - 1) ? -1 : 1);
 })"},
+    // The few digits of a `float` stay in registers, as long as no index into them varies.
+    {"exact_whole_", R"(
+void exact_whole_${P}(long* digits, ulong number, int place, long sign) {
+    if (sizeof(${P}) == 8) {
+        exact_deposit_long(digits, number, place, sign);
+        return;
+    }
+    long own[3] = {0, 0, 0};
+    exact_deposit_long(own, number, place & 31, sign);
+    const int first = place >> 5;
+    #pragma unroll
+    for (int k = 0; k < 10; ++k) digits[k] += k == first ? own[0] : k == first + 1 ? own[1] : k == first + 2 ? own[2] : 0;
+})"},
+    // The middle of the numbers whose last bit has that place.
+    {"exact_pivot_", R"(
+${P} exact_pivot_${P}(int place) { return as_${P}((${W})(2 * place + 3) << (sizeof(${P}) == 4 ? 22 : 51)); })"},
+    {"exact_distance_", R"(
+long exact_distance_${P}(${P} x, ${P} pivot) { return (long)as_${W}(x) - (long)as_${W}(pivot); })"},
     {"exact_square_", R"(
 void exact_square_${P}(long* digits, ${P} x) {
     int place;
@@ -86,6 +106,7 @@ void exact_deposit_long(long* digits, ulong number, int place, long sign) {
     {"exact_merge_", R"(
 void exact_merge_long(long* digits, const long* other, int n) {
     long carry = 0;
+    #pragma unroll 11
     for (int k = 0; k < n; ++k) {
         carry += digits[k] + other[k];
         digits[k] = k + 1 < n ? (long)(uint)carry : carry;

@@ -103,6 +103,10 @@ void native_accumulate_${P}(global ${P}* sum, ${P} x) {
     if (sizeof(x) == 4 && x != 0 && fabs(x) < 0x1p-100f) atomic_accumulate_${P}(sum, x);
     else asm volatile("red.global.add.${ptx} [%0], %1;" :: "l"(sum), "${register}"(x) : "memory");
 })"},
+    {"shared_accumulate_", R"(
+void shared_accumulate_${P}(local ${P}* sum, ${P} x) {
+    asm volatile("red.shared.add.${ptx} [%0], %1;" :: "r"((uint)(size_t)sum), "${register}"(x) : "memory");
+})"},
     {"local_accumulate_", R"(
 void local_accumulate_${P}(volatile local ${P}* sum, ${P} x) {
     volatile local ${W}* word = (volatile local ${W}*)sum;

@@ -23,6 +23,12 @@ inline constexpr std::string_view block_skeleton = R"(
         }
     })";
 
+inline constexpr std::string_view one_lane_skeleton = R"(
+    const index i = block * ${block}${skew} + local_id;
+    if (i >= 0 && i < ${count}) {
+        ${single}
+    })";
+
 inline constexpr std::string_view one_block_a_group = R"(
     const index block = get_group_id(0);
     ${block})";
@@ -113,11 +119,17 @@ FUSEL_DETAIL_COLD inline std::string write_block(const value_writer& invariants,
     };
     const bool bounded = invariants.code.meets_boundaries() && program.form.has_interior;
     const std::string count = program.number(launch_number::count);
+    const std::string skew = program.form.plain ? "" : " - " + program.number(launch_number::skew);
+    // NVIDIA's compiler speeds up loops that it knows the whole group to enter.
+    if (layout.width == 1 && !program.device.has_ptx)
+        return fill_holes(
+            one_lane_skeleton,
+            {{"block", layout.block()}, {"skew", skew}, {"count", count}, {"single", write_body(layout)}});
     const std::string whole =
         concat({"start >= ", bounded ? program.number(launch_number::interior_begin) : "0", " && start + ",
                 layout.block(), " <= ", bounded ? program.number(launch_number::interior_end) : count});
     return fill_holes(block_skeleton, {{"block", layout.block()},
-                                       {"skew", program.form.plain ? "" : " - " + program.number(launch_number::skew)},
+                                       {"skew", skew},
                                        {"group", layout.group},
                                        {"pack", layout.pack},
                                        {"whole", whole},

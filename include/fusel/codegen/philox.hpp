@@ -54,7 +54,7 @@ inline constexpr auto philox_table = std::to_array<helper>({
             uint a = block, b = block >> 32, c = 0, d = 0, low_key = key, high_key = key >> 32;
             #pragma unroll
             for (int round = 0; round < 10; ++round, low_key += 0x9e3779b9U, high_key += 0xbb67ae85U) {
-                const ulong first = (ulong)a * 0xd2511f53U, second = (ulong)c * 0xcd9e8d57U;
+                const ulong first = philox_product(a, 0xd2511f53U), second = philox_product(c, 0xcd9e8d57U);
                 a = (uint)(second >> 32) ^ b ^ low_key;
                 b = (uint)second;
                 c = (uint)(first >> 32) ^ d ^ high_key;
@@ -62,6 +62,9 @@ inline constexpr auto philox_table = std::to_array<helper>({
             }
             return (uint4)(a, b, c, d);
         })"},
+    // NVIDIA's compiler would multiply all 64 bits.
+    {"philox_product", R"(
+        ulong philox_product(uint a, uint b) { return ${has_ptx} ? upsample(mul_hi(a, b), a * b) : (ulong)a * b; })"},
 });
 
 } // namespace fusel::detail

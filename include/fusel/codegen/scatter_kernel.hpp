@@ -24,8 +24,26 @@ inline constexpr std::string_view scatter_skeleton = R"(
         if (total != 0) ${addition}
     })";
 
-/// The kernel of a pass whose one output is an `op::add` to at most `form.local_bins` real numbers. Those are
-/// `merged` elements from number `slot` of its buffer.
+/// Where bins are many, a few may still be frequent. Those are likely to be the first to claim a line of a cache.
+inline constexpr std::string_view cached_scatter_skeleton = R"(
+    local ${T} bins[${capacity}];
+    local int owners[${capacity}];
+    const index local_id = get_local_id(0);
+    for (index k = local_id; k < ${capacity}; k += ${group}) {
+        bins[k] = 0;
+        owners[k] = -1;
+    }
+    ${barrier}
+    ${pass}
+    ${barrier}
+    for (index line = local_id; line < ${capacity}; line += ${group}) {
+        const ${T} total = bins[line];
+        const index k = owners[line] - ${slot};
+        if (total != 0) ${addition}
+    })";
+
+/// The kernel of a pass whose one output is an `op::add` to real numbers. Those are `merged` elements from number
+/// `slot` of its buffer.
 FUSEL_DETAIL_COLD inline generated_kernel generate_scatter(const graph& recorded, variant form,
                                                            const device_traits& device) {
     const graph code = simplify(recorded);
@@ -35,7 +53,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scatter(const graph& recorded
     const accumulators none(code);
     none.define_loops(program);
     const std::string body = fill_holes(
-        scatter_skeleton,
+        form.caches_bins ? cached_scatter_skeleton : scatter_skeleton,
         {{"space", device.gpu_schedule ? "local" : "private"},
          {"T", program.spell(target.of)},
          {"capacity", form.local_bins},
@@ -44,6 +62,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scatter(const graph& recorded
           concat({"min((index)", layout.group, ", (index)1 << ", program.number(launch_number::across), ")"})},
          {"barrier", device.gpu_schedule ? "barrier(CLK_LOCAL_MEM_FENCE);" : ""},
          {"length", program.number(launch_number::merged)},
+         {"slot", program.number(launch_number::slot)},
          {"pass", write_pass(program, code, layout, none, true)},
          {"addition", atomic_addition(device, target.of,
                                       concat({program.data(target), "[", program.number(launch_number::slot), " + k]"}),

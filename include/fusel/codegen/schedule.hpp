@@ -69,7 +69,8 @@ struct variant {
     std::uint8_t reduced = 0;  ///< the axis of an axis reduction
     row_layout row{};
     product_layout product{};
-    std::uint16_t local_bins = 0;  ///< the counters in which a work-group of a scatter adds first
+    std::uint16_t local_bins = 0; ///< the counters in which a work-group of a scatter adds first
+    bool caches_bins = false; ///< they are fewer than the target's, and each serves the first of those that claims it
     std::uint8_t column_patch = 0; ///< if not 0, the rows of a patch that is one element wide
     bool has_interior = true;      ///< most blocks of a pass over one axis meet no boundary
     bool merges_rows = false;      ///< the rows of a tile run through all axes but the last
@@ -122,6 +123,7 @@ inline constexpr std::size_t product_bytes = 128;       ///< of the factors, tha
 inline constexpr std::size_t large_product_bytes = 64;  ///< the same beside a large patch
 inline constexpr std::size_t least_product_chunk = 512; ///< the terms that repay a partial result
 inline constexpr std::size_t scatter_local_bytes = 32768;
+inline constexpr std::size_t scatter_cache_lines = 1024;
 inline constexpr std::size_t least_tiled_plane =
     8192;                                    ///< the elements of the last two axes that fill most of their tiles
 inline constexpr std::size_t many_taps = 12; ///< of a stencil whose unaligned packs would saturate the first cache

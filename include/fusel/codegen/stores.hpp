@@ -11,7 +11,7 @@ FUSEL_DETAIL_COLD inline std::string atomic_addition(const device_traits& device
     if (is_integer(of)) return concat({size_of(of) == 4 ? "atomic_add(&" : "atom_add(&", element, ", ", value, ");"});
     const bool is_native = device.has_ptx && (real_part(of) == type::f32 || device.ptx_architecture >= 60);
     const std::string real = type_name(real_part(of));
-    const std::string call = concat({is_local    ? "local_accumulate_"
+    const std::string call = concat({is_local    ? (is_native ? "shared_accumulate_" : "local_accumulate_")
                                      : is_native ? "native_accumulate_"
                                                  : "atomic_accumulate_",
                                      real, "("});
@@ -20,11 +20,22 @@ FUSEL_DETAIL_COLD inline std::string atomic_addition(const device_traits& device
     return concat({parts, ", ", value, ".x); ", parts, " + 1, ", value, ".y);"});
 }
 
+inline constexpr std::string_view cached_addition_skeleton = R"(
+    const int wanted = ${at}, line = ((uint)wanted * 0x9e3779b1U >> 16) % ${capacity};
+    const int owner = atomic_cmpxchg(&owners[line], -1, wanted);
+    if (owner == -1 || owner == wanted) { ${cached} } else { ${direct} })";
+
 /// The addition of a scatter: to the target, or to the work-group's own copy of its bin.
 FUSEL_DETAIL_COLD inline std::string addition_of(program_text& program, const node& store, std::string_view at,
                                                  std::string_view value) {
-    if (program.form.local_bins == 0)
-        return atomic_addition(program.device, store.of, concat({program.data(store), "[", at, "]"}), value);
+    std::string direct = atomic_addition(program.device, store.of, concat({program.data(store), "[", at, "]"}), value);
+    if (program.form.local_bins == 0) return direct;
+    if (program.form.caches_bins)
+        return fill_holes(cached_addition_skeleton,
+                          {{"at", at},
+                           {"capacity", program.form.local_bins},
+                           {"cached", atomic_addition(program.device, store.of, "bins[line]", value, true)},
+                           {"direct", direct}});
     const std::string bin =
         concat({"bins[(", at, " - ", program.number(launch_number::slot), ") * copies + (local_id & (copies - 1))]"});
     return concat({"if (shared) { ",

@@ -132,7 +132,7 @@ FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, 
          {"x_extent", program.extent(x_axis)},
          {"y_extent", program.extent(y_axis)},
          {"wide", write_rows(patch)},
-         {"single", write_rows(single)}});
+         {"single", layout.width * layout.height > 1 ? write_rows(single) : ""}});
 }
 
 } // namespace fusel::detail

@@ -28,6 +28,9 @@ FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, cons
                                            std::size_t effort, lane_layout layout, const device_traits& device) {
     const bool tallies = code.has_output(op::tally), reduces = tallies || code.has_output(op::result);
     const bool few_bins = tallies && code.outputs[0].slot <= tuning::few_bins;
+    // Superaccumulators are slow to merge, and the more so the fewer fit a group.
+    const std::size_t reading_groups =
+        form.reproducible ? std::max<std::size_t>(layout.group / 32, 4) : tuning::gpu_reading_groups;
     tiling t;
     if (size.rank < 2) {
         t.skew = device.gpu_schedule ? target_start % tuning::gpu_line_elements : 0;
@@ -56,8 +59,7 @@ FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, cons
     else if (!reduces)
         t.groups = t.blocks;
     else if (t.blocks > tuning::gpu_lone_group_blocks && !code.has_output(op::store))
-        t.groups = std::min(t.blocks, device.compute_units *
-                                          (few_bins ? tuning::gpu_tallying_groups : tuning::gpu_reading_groups));
+        t.groups = std::min(t.blocks, device.compute_units * (few_bins ? tuning::gpu_tallying_groups : reading_groups));
     else if (t.blocks > tuning::gpu_lone_group_blocks)
         t.groups = std::clamp(device.compute_units * tuning::gpu_storing_groups, t.blocks / tuning::gpu_storing_blocks,
                               t.blocks);

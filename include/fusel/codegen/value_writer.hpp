@@ -180,6 +180,12 @@ private:
         return values[id];
     }
 
+    /// Told where an array starts, NVIDIA's compiler joins the loads of an unrolled loop.
+    FUSEL_DETAIL_COLD std::string whole_array(const node& n) {
+        if (!program.device.has_ptx || !has_control_flow(code)) return program.data(n);
+        return concat({"((global const ", program.spell(n.of), "*)((ulong)", program.data(n), " & ~15UL))"});
+    }
+
     static bool may_fault(const node& n) {
         return n.kind == op::check || (n.kind == op::builtin && n.defined_by<builtin>().may_fault);
     }
@@ -213,8 +219,8 @@ private:
         case op::constant: program.spell(n.of); return {form::scalar, literal(n.of, n.slot)};
         case op::parameter: return {form::scalar, program.parameter(n)};
         case op::input: return {form::scalar, concat({"x", n.slot})};
-        case op::own:
-        case op::pointer: return {form::scalar, program.data(n)};
+        case op::own: return {form::scalar, program.data(n)};
+        case op::pointer: return {form::scalar, whole_array(n)};
         case op::function:
         case op::argument: return {form::scalar};
         case op::load: return load(id, n);

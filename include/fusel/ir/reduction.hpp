@@ -18,6 +18,7 @@ struct reduction {
     std::string_view result;      ///< an expression, which may use the statement's value `extra`
     std::string_view constants{}; ///< declarations that all of the above can see
     std::string_view changes{};   ///< a condition on `${x}` and `${value}`, without which `add` changes nothing
+    std::string_view fold{};      ///< takes in the `${taken}` elements of `x` at once, where `add` cannot
     bool indexed = false;         ///< it has a member `long at` too, and so is never a vector
     bool additive = false;        ///< the sum of some elements may stand for them
     const reduction* short_form = nullptr; ///< a cheaper kind that is as good for a few dozen elements

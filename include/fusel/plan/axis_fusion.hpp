@@ -59,8 +59,8 @@ private:
             (has_rows ? free == s_.reduced
                       : (free > 0 || s_.out->devices.size == 1) && fills_devices(free + 1 < s_.domain.rank)))
             return along_rows(free, free + 1 < s_.domain.rank);
-        // A reduction that is only stored has a kernel that suits every length.
-        if (id_ == r_.root && r_.plans.facts[id_].depth == 1 &&
+        // A reduction that is only stored has a kernel of its own.
+        if (id_ == r_.root && r_.plans.facts[id_].depth == 1 && fills_tiles() &&
             (length_ > tuning::short_loop || source_.count() / 2 < walk_.elements))
             return no_value;
         if (is_loop()) return as_loop();
@@ -97,6 +97,14 @@ private:
             if (source_.extents[axis] > 1 && walk_.steps[axis] > 0 && walk_.steps[axis] < walk_.steps[axis_])
                 return false;
         return walk_.steps[axis_] > 0 || walk_.elements == 0;
+    }
+
+    /// Whether that kernel has work for its tiles, which span the reduced axis and one other.
+    [[nodiscard]] bool fills_tiles() const {
+        if (source_.rank < 3 || length_ == 1) return length_ > 1;
+        const axis_order order = order_of(r_.g, r_.g.nodes[id_].in[0]);
+        const std::size_t other = order[source_.rank - (order[source_.rank - 1] == axis_ ? 2 : 1)];
+        return length_ * source_.extents[other] >= std::min(tuning::least_tiled_plane, source_.count());
     }
 
     /// Whether the rows are short or many, so that none needs to be shared among work-groups.

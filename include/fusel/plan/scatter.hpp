@@ -21,10 +21,13 @@ inline void schedule_scatter(pass& s, division& work) {
         return intersect(reach(s, s.accesses[output.slot], p.positions), p.bindings[output.slot].held);
     };
     const auto bins = [&](const piece& p) { return static_cast<std::size_t>(touched(p).size()); };
+    const auto fits = [&](const piece& p) { return bins(p) <= capacity(p); };
+    const auto lines = [&](const piece& p) { return std::min(tuning::scatter_cache_lines, capacity(p) / 2); };
     bool collides = output.kind == op::add && !is_complex(output.of) && s.code.outputs.size() == 1;
     for (const piece& p : work.pieces)
-        collides = collides && !touched(p).empty() && bins(p) <= capacity(p) &&
-                   16 * bins(p) <= static_cast<std::size_t>(p.positions.size());
+        collides = collides && !touched(p).empty() &&
+                   (fits(p) || (s.traits(p.part).gpu_schedule && p.bindings[output.slot].held.size() <= INT32_MAX)) &&
+                   16 * (fits(p) ? bins(p) : lines(p)) <= static_cast<std::size_t>(p.positions.size());
     if (!collides) {
         schedule_pass(s, work);
         return;
@@ -32,13 +35,14 @@ inline void schedule_scatter(pass& s, division& work) {
     for (piece& p : work.pieces) {
         const device_traits& device = s.traits(p.part);
         variant form = variant_for(s, p, kernel_family::scatter);
-        form.local_bins = static_cast<std::uint16_t>(capacity(p));
+        form.caches_bins = !fits(p);
+        form.local_bins = static_cast<std::uint16_t>(fits(p) ? capacity(p) : lines(p));
         prepare(s, p, form, generate_scatter);
         p.tiles = tile_pass(s.code, form, shape_of_piece(s, p), 0, s.effort, p.kernel->layout, device);
-        p.tiles.across = logarithm(capacity(p) / std::bit_ceil(bins(p)));
+        if (fits(p)) p.tiles.across = logarithm(capacity(p) / std::bit_ceil(bins(p)));
         // Each group ends with an addition to every bin.
-        const std::size_t repaid =
-            static_cast<std::size_t>(p.positions.size()) / std::max(4 * bins(p), capacity(p) / 2);
+        const std::size_t repaid = static_cast<std::size_t>(p.positions.size()) /
+                                   std::max(4 * (fits(p) ? bins(p) : lines(p)), capacity(p) / 2);
         p.tiles.groups = std::clamp<std::size_t>(
             repaid, 1, std::min(p.tiles.groups, device.compute_units * tuning::gpu_reading_groups));
     }
