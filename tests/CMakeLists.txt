@@ -62,13 +62,20 @@ set(leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_l
 # PoCL spends most of its time on optimising the GPU schedule, which is not its own. Only the huge cases have it do so.
 set(pocl_gpu POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 
+# A conda environment with another driver may take over the CPU schedule's tests of the upper layers, and MPI's.
+if(DEFINED ENV{FUSEL_SECOND_DRIVER})
+  set(second_driver OCL_ICD_VENDORS=$ENV{FUSEL_SECOND_DRIVER}/etc/OpenCL/vendors LD_LIBRARY_PATH=$ENV{FUSEL_SECOND_DRIVER}/lib)
+endif()
+
 function(add_suite_test name schedule labels)
-  set(pocl ${pocl_${schedule}})
+  set(driver ${pocl_${schedule}})
   if(name MATCHES huge)
-    set(pocl "")
+    set(driver "")
+  elseif(schedule STREQUAL cpu AND name MATCHES "^(algorithm|container|interop|linalg)/|failure|fusion|reproducible")
+    list(APPEND driver ${second_driver})
   endif()
   add_test(NAME ${name}:${schedule} COMMAND ${ARGN} --filenames-as-tags --warn NoAssertions)
-  set_tests_properties(${name}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks};${pocl}" LABELS "${labels}"
+  set_tests_properties(${name}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${leaks};${driver}" LABELS "${labels}"
                                                       TIMEOUT 900 FAIL_REGULAR_EXPRESSION "No test(s ran| cases matched)")
 endfunction()
 
@@ -82,6 +89,11 @@ foreach(schedule cpu gpu)
   endforeach()
 endforeach()
 set_tests_properties(exec/huge:cpu exec/huge:gpu PROPERTIES RESOURCE_LOCK memory)
+
+if(second_driver) # PoCL 3.1 has no sub-groups
+  add_suite_test(sub_groups gpu "" fusel_tests [sub_groups])
+  set_property(TEST sub_groups:gpu APPEND PROPERTY ENVIRONMENT ${second_driver})
+endif()
 
 add_suite_test(unlike_devices cpu "" fusel_tests "[#tensor_test][quick]")
 set_property(TEST unlike_devices:cpu APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread basic pthread")
@@ -202,17 +214,19 @@ target_link_libraries(mpi_tests PRIVATE fusel_suites fusel_test_runner fusel::mp
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
-foreach(run "1;cpu" "2;gpu;arranging;control_flow;tensor" "3;cpu;aggregates;axis_reductions;dimensions;fusion;fft;keyed;matrix_market;preconditioners;prod;reproducible;searching;sort")
+set(mpi_cpu ${second_driver})
+foreach(run "1;cpu;matrix;scan;views" "2;gpu;arranging;control_flow;scan;solvers;tensor;views"
+            "3;cpu;aggregates;axis_reductions;dimensions;fusion;fft;keyed;matrix;matrix_market;preconditioners;prod;random;reproducible;scan;searching;solvers;sort;sparse_matrix;tie;views")
   list(POP_FRONT run ranks schedule)
-  set(mpi_suites mpi matrix random reductions scalar scan solvers sparse_matrix tie views ${run})
+  set(mpi_suites mpi reductions scalar ${run})
   list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")
   list(JOIN mpi_suites , mpi_suites)
   add_test(NAME mpi/${ranks}:${schedule} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:mpi_tests> --filenames-as-tags ${mpi_suites})
-  set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings};${pocl_${schedule}}"
+  set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings};${pocl_${schedule}};${mpi_${schedule}}"
                                                            PROCESSORS ${ranks} COST -1 TIMEOUT 900)
 endforeach()
 add_test(NAME mpi/8:cpu COMMAND ${MPIEXEC_EXECUTABLE} -n 8 $<TARGET_FILE:mpi_tests> [many_ranks])
-set_tests_properties(mpi/8:cpu PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=cpu;${cache};${mpi_settings}" PROCESSORS 8 COST -2 TIMEOUT 900)
+set_tests_properties(mpi/8:cpu PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=cpu;${cache};${mpi_settings};${mpi_cpu}" PROCESSORS 8 COST -2 TIMEOUT 900)
 add_script_test(programs/mpi_examples -DMPIEXEC=${MPIEXEC_EXECUTABLE})
 set_property(TEST programs/mpi_examples APPEND PROPERTY ENVIRONMENT ${mpi_settings})
 

@@ -44,6 +44,26 @@ TEMPLATE_TEST_CASE("the functions of <cmath> agree with the host", "", float, do
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
+TEMPLATE_TEST_CASE("a special element does not change its neighbours' results", "", float, double) {
+    using T = TestType;
+    using limits = std::numeric_limits<T>;
+    const fusel::context ctx = each_context();
+    const std::array special{T(0), limits::quiet_NaN(), limits::infinity(), T(1e30)};
+    auto a = random_values<T>(500, 1, 1, 9);
+    for (std::size_t i = 0; i < a.size(); i += 11) a[i] = special[i % 4];
+    const fusel::vector x(ctx, a);
+    const auto ordinary = fusel::element_index() % 11 != 0;
+    const auto check = [&](const auto& e, auto on_host) {
+        check_elements(where(ordinary, e, 0),
+                       tabulate(a.size(), [&](std::size_t i) { return i % 11 != 0 ? T(on_host(a[i])) : 0; }), 1e-5);
+    };
+    check(sin(x / 2000) + cos(x / 2000) + tan(x / 2000),
+          [](T v) { return std::sin(v / 2000) + std::cos(v / 2000) + std::tan(v / 2000); });
+    check(pow(x, T(1.5)) + pown(x, 3) + rootn(x, 3), [](T v) { return std::pow(v, 1.5) + v * v * v + std::cbrt(v); });
+    check(fmod(x, T(0.75)) + remainder(x, T(0.75)) + mod(x, T(0.75)),
+          [](T v) { return 2 * std::fmod(v, 0.75) + std::remainder(v, 0.75); });
+}
+
 TEMPLATE_TEST_CASE("OpenCL's own floating functions agree with their definitions", "", float, double) {
     using T = TestType;
     constexpr T pi = std::numbers::pi_v<T>;

@@ -11,7 +11,7 @@ const std::string market_banner = "%%MatrixMarket matrix ";
 
 TEST_CASE("every field, symmetry and layout of Matrix Market is read, in the forms that files have") {
     const fusel::context ctx = each_context();
-    const scratch_file file("a.mtx");
+    const scratch_file file("a.mtx"), saved("b.mtx", shared_folder());
     using number = std::complex<double>;
     const number i(0, 1);
     const std::vector<std::pair<std::string, std::vector<number>>> cases{
@@ -33,8 +33,8 @@ TEST_CASE("every field, symmetry and layout of Matrix Market is read, in the for
         fusel::matrix<number> dense(ctx, 1, 1);
         fusel::load_matrix_market(file.path, dense);
         check_elements(dense, expected);
-        fusel::save_matrix_market(file.path, fusel::load_matrix_market<number>(ctx, file.path));
-        fusel::load_matrix_market(file.path, dense);
+        fusel::save_matrix_market(saved.path, fusel::load_matrix_market<number>(ctx, file.path));
+        fusel::load_matrix_market(saved.path, dense);
         check_elements(dense, expected);
     }
     file.set("%%MatrixMarket vector coordinate integer general\n3 1\n2 -5\n");
@@ -71,7 +71,7 @@ TEST_CASE("a bad Matrix Market file is named with its line, and the target keeps
 
 TEMPLATE_TEST_CASE("saving and loading a Matrix Market file gives the same bits", "", float, double) {
     const fusel::context ctx = each_context();
-    const scratch_file file("a.mtx");
+    const scratch_file file("a.mtx", shared_folder());
     using word = std::conditional_t<sizeof(TestType) == 4, std::uint32_t, std::uint64_t>;
     std::mt19937_64 bits(1);
     const auto words = tabulate(500, [&](std::size_t k) {

@@ -2,6 +2,7 @@
 // empty.
 #include "fixture.hpp"
 #include "runner.hpp"
+#include "scratch_file.hpp"
 
 #include <fusel/interop/mpi.hpp>
 
@@ -12,6 +13,7 @@ int main(int argc, char** argv) try {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    MPI_Bcast(&shared_folder(), 1, MPI_UNSIGNED, 0, MPI_COMM_WORLD);
     std::vector<double> weights(2 * static_cast<std::size_t>(ranks), 1);
     weights[1] = 0;
     weights.back() += ranks - 1; // so that scalars are not on rank 0

@@ -8,13 +8,21 @@
 
 namespace support {
 
+/// A number for a folder that all ranks share.
+inline unsigned& shared_folder() {
+    static unsigned number = std::random_device()();
+    return number;
+}
+
 /// A file in a folder of its own, which goes with it.
 struct scratch_file {
-    std::filesystem::path folder =
-        std::filesystem::temp_directory_path() / ("fusel-test-" + std::to_string(std::random_device()()));
-    std::filesystem::path path;
+    std::filesystem::path folder, path;
 
-    explicit scratch_file(const char* name) : path(folder / name) { std::filesystem::create_directory(folder); }
+    explicit scratch_file(const char* name, unsigned number = std::random_device()())
+        : folder(std::filesystem::temp_directory_path() / ("fusel-test-" + std::to_string(number))),
+          path(folder / name) {
+        std::filesystem::create_directory(folder);
+    }
     scratch_file(const scratch_file&) = delete;
     scratch_file& operator=(const scratch_file&) = delete;
     ~scratch_file() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/base/small_vector.hpp>
+#include <fusel/codegen/driver_formulas.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/codegen/schedule.hpp>
 #include <fusel/ir/function.hpp>
@@ -298,10 +299,13 @@ private:
             by_lane = by_lane || is_complex(code.values[input].of);
         }
         if (!varying) return define(id, form::scalar, formula(n, inputs, 0, 1));
-        if (!by_lane) return define(id, form::vector, formula(n, inputs, 0, layout.width));
+        std::size_t count = by_lane ? 1 : layout.width;
+        if (n.kind == op::builtin && program.device.mixes_lanes)
+            count = unmixed_lanes(n.defined_by<builtin>().floating, n.of, count);
+        if (!by_lane && count == layout.width) return define(id, form::vector, formula(n, inputs, 0, count));
         std::string list;
-        for (std::size_t k = 0; k < layout.width; ++k)
-            append_item(list, {"(", program.spell(n.of), ")(", formula(n, inputs, k, 1), ")"});
+        for (std::size_t k = 0; k < layout.width; k += count)
+            append_item(list, {"(", program.spell(n.of, count), ")(", formula(n, inputs, k, count), ")"});
         return assemble(id, list);
     }
 
@@ -327,9 +331,10 @@ private:
         if (n.kind == op::call) return call_formula(n, inputs, first);
         for (std::size_t k = 0; k < inputs.size(); ++k) operands.at(k) = lanes(inputs[k], first, width);
         type shared = code.values[inputs[0]].of;
-        const std::string_view pattern = n.kind == op::builtin   ? builtin_pattern(n, shared)
-                                         : n.kind == op::convert ? conversion_pattern(shared, n.of, width)
-                                                                 : index_pattern(n);
+        std::string_view pattern = n.kind == op::builtin   ? builtin_pattern(n, shared)
+                                   : n.kind == op::convert ? conversion_pattern(shared, n.of, width)
+                                                           : index_pattern(n);
+        if (program.device.mixes_lanes && width > 1) pattern = formula_for_unmixed_lanes(pattern, shared);
         if (may_fault(n)) program.buffer(launch_buffer::fault, "long");
         shared = program.concrete(shared);
         const type mask = integer_type(size_of(shared), true);
