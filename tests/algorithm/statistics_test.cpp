@@ -213,3 +213,16 @@ TEST_CASE("a spline's levels close in on a smooth function between its points") 
     check_error<fusel::invalid_argument>([&] { fusel::spline<double, 2>(ctx, {0, 0}, {1, 0}, points, values); },
                                          {"axis 1"});
 }
+
+TEST_CASE("a quantile of many elements is that of the sorted ones, also with ties, infinities and NaN", "[large]") {
+    const fusel::context ctx = each_context();
+    auto host = random_values<double>(300001, 1);
+    std::fill_n(host.begin(), 40000, 25);
+    host[50000] = -infinity;
+    fusel::vector x(ctx, host);
+    std::ranges::sort(host);
+    for (const int sixteenths : {0, 1, 8, 10, 16}) CHECK(quantile(x, sixteenths / 16.0) == host[18750UL * sixteenths]);
+    CHECK(near(quantile(x, 1000.25 / 300000), 0.75 * host[1000] + 0.25 * host[1001], 1e-12));
+    x[7] = std::numeric_limits<double>::quiet_NaN();
+    CHECK(std::isnan(median(x)));
+}

@@ -92,3 +92,22 @@ TEST_CASE("a reduction down columns of bytes builds, though a work-item has sixt
     const fusel::matrix<signed char> a = reshape(fusel::iota(ctx, 120), 3, 40);
     check_elements(max(a, axis(0)), tabulate(40, [](std::size_t j) { return static_cast<signed char>(80 + j); }));
 }
+
+TEST_CASE("many small planes are reduced along either of their axes, alone and within another reduction") {
+    const fusel::context ctx = each_context();
+    for (const auto [rows, cols] : {std::pair{1, 13}, {70, 3}, {3, 70}}) {
+        const auto host = random_values<int>(40UL * rows * cols, 1);
+        const fusel::vector x(ctx, host);
+        const auto a = reshape(x, 40, rows, cols);
+        for (const int k : {1, 2}) {
+            const int kept = k == 1 ? cols : rows;
+            std::vector<int> expected(40UL * kept, INT32_MIN);
+            for (int i = 0; i < 40 * rows * cols; ++i) {
+                int& greatest = expected[i / (rows * cols) * kept + (k == 1 ? i % cols : i / cols % rows)];
+                greatest = std::max(greatest, host[i]);
+            }
+            check_elements(fusel::matrix<int>(max(a, fusel::axis(k))), expected);
+            CHECK(fusel::sum(max(a, fusel::axis(k))) == std::accumulate(expected.begin(), expected.end(), 0));
+        }
+    }
+}

@@ -3,10 +3,12 @@
 // Algorithms along an axis are the segmented ones, over its lines.
 
 #include <fusel/container/tensor.hpp>
+#include <fusel/expr/position.hpp>
 #include <fusel/expr/views/reshape.hpp>
 #include <fusel/expr/views/transpose.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <utility>
 
@@ -24,6 +26,17 @@ template <class E> auto lines_along(E&& e, axis k) {
 /// The length of those, and at least 1, to divide by.
 template <class E> std::int64_t line_length(const E& e, axis k) {
     return std::max<std::int64_t>(static_cast<std::int64_t>(borrow_tree(e).extent(k.value)), 1);
+}
+
+/// Whether each position starts such a line. Times the inverse of an odd number, only its multiples come out small;
+/// that is much cheaper than a remainder.
+template <class Position = terminal<elastic_position_leaf>>
+auto line_heads(std::uint64_t length, const Position& position = element_index()) {
+    const std::uint64_t odd = length >> std::countr_zero(length);
+    std::uint64_t inverse = odd;
+    while (inverse * odd != 1) inverse *= 2 - inverse * odd;
+    const auto i = fusel::cast<std::uint64_t>(position);
+    return (i & (length / odd - 1)) == constant<0U> && i * inverse <= UINT64_MAX / odd;
 }
 
 /// An array of the shape of `like`, whose lines along an axis are `lines`.

@@ -118,7 +118,7 @@ void scan_along(const In& in, Out& out, axis k, const Start& start, const Op& co
         if (run_scan_across(s, target, given, k.value, first, operator_function<value>(combine))) return;
     }
     auto target = lines_along(out, k);
-    const auto heads = element_index() % line_length(in, k) == constant<0>;
+    const auto heads = line_heads(static_cast<std::uint64_t>(line_length(in, k)));
     if constexpr (operand<Start>)
         scan_segments_from(source, target, heads, start, combine);
     else

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/algorithm/sort_along.hpp>
+#include <fusel/algorithm/quantile.hpp>
 #include <fusel/base/floating.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/views/composed.hpp>
@@ -98,25 +98,6 @@ template <class... Option, class Tree> auto on_host_if_whole(const Tree& lazy) {
         return lazy;
 }
 
-/// The quantile of sorted lines that lie along the first axis. An infinite neighbour of no weight has no say.
-template <class Sorted> auto interpolate(const Sorted& sorted, double q) {
-    using value = as_floating<value_t<Sorted>>;
-    const std::size_t n = borrow_tree(sorted).extent(0);
-    if (n == 0) fail<invalid_argument>({"the quantile of no elements is not defined"});
-    const double place = q * static_cast<double>(n - 1), weight = place - std::floor(place);
-    const auto at = [&](double k) {
-        return fusel::cast<value>(fusel::slice(sorted, static_cast<std::size_t>(k), static_cast<std::size_t>(k) + 1));
-    };
-    const auto low = at(std::floor(place)), high = at(std::ceil(place)), last = at(static_cast<double>(n - 1));
-    const auto between =
-        fusel::where(fusel::isfinite(high - low), low + (high - low) * weight, low * (1 - weight) + high * weight);
-    return fusel::where(fusel::isnan(last), last, fusel::where(low == high, low, between));
-}
-
-inline void check_quantile(double q) {
-    if (is_nan(q) || q < 0 || q > 1) fail<invalid_argument>({"a quantile lies between 0 and 1"});
-}
-
 } // namespace detail
 
 namespace lazy {
@@ -149,35 +130,6 @@ template <detail::lane_expression E, detail::variance_option... Option>
 template <detail::lane_expression E, detail::variance_option... Option>
 [[nodiscard]] auto stddev(const E& e, Option... options) {
     return detail::on_host_if_whole<Option...>(lazy::stddev(e, options...));
-}
-
-/// The value that has the share `q` of the elements below it, by NumPy's linear rule; NaN if one is. Waits. Throws
-/// `invalid_argument` for no elements, or a `q` outside 0 to 1.
-template <detail::plain_array E>
-    requires detail::real_expression<E>
-[[nodiscard]] detail::as_floating<value_t<E>> quantile(const E& e, double q) {
-    detail::check_quantile(q);
-    vector<value_t<E>> sorted = fusel::flatten(e);
-    fusel::sort(sorted);
-    return detail::interpolate(sorted, q)[0];
-}
-
-/// The same for each line along an axis, as an expression over a sorted copy.
-template <detail::plain_array E, std::same_as<keepdims_t>... Keep>
-    requires detail::real_expression<E> && (sizeof...(Keep) <= 1)
-[[nodiscard]] auto quantile(const E& e, double q, axis k, Keep... keep) {
-    detail::check_quantile(q);
-    array_of<value_t<E>, rank_of<E>> sorted = e;
-    fusel::sort(sorted, k);
-    // The axis has one index left, and any reduction drops or keeps it.
-    return fusel::max(fusel::moveaxis(detail::interpolate(fusel::moveaxis(sorted, k, axis(0)), q), axis(0), k), k,
-                      keep...);
-}
-
-/// `median(e[, axis(k)[, keepdims]])`: the quantile of one half.
-template <detail::plain_array E, class... Along>
-[[nodiscard]] auto median(const E& e, Along... along) -> decltype(fusel::quantile(e, 0.5, along...)) {
-    return fusel::quantile(e, 0.5, along...);
 }
 
 /// The sum of the diagonal. Waits.

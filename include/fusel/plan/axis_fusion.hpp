@@ -4,6 +4,7 @@
 #include <fusel/plan/axis_reduction.hpp>
 #include <fusel/plan/recorder.hpp>
 #include <fusel/plan/rows.hpp>
+#include <fusel/plan/stores.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -22,6 +23,7 @@ public:
     static value_id record(recorder& r, node_id id, const frame& f) { return axis_fusion(r, id, f).choose_place(); }
 
     static void compute(planner& plans, node_id id) {
+        if (compute_as_rows(plans, id)) return;
         const array_graph& g = plans.source;
         const node_id source = g.nodes[id].in[0];
         const auto axis = static_cast<std::size_t>(g.numbers_of(id)[1]);
@@ -50,6 +52,25 @@ private:
     const shape& source_;
     std::size_t axis_, length_, rows_;
     memory_walk walk_;
+
+    /// Many small planes are rows of a pass over the results.
+    static bool compute_as_rows(planner& plans, node_id id) {
+        const shape& size = plans.source.shape_of(id);
+        if (size.rank < 2 || !plans.has_one_home()) return false;
+        pass s(plans, size);
+        recorder r(plans, s);
+        const frame f = s.everywhere();
+        axis_fusion own(r, id, f);
+        if (own.source_.count() == 0 || own.fills_tiles() || !own.fills_devices(!own.is_fastest())) return false;
+        s.domain.add_axis(own.length_);
+        const value_id value = own.along_rows(size.rank, !own.is_fastest());
+        const type of = plans.source.nodes[id].of;
+        const array_layout& result = plans.temporary_on(plans.devices.lead, size_of(of), size.count());
+        s.write(op::store, {&result, of, s.strided(f.at, size.rank, dense_strides(size))}, value);
+        plan_stores(s);
+        plans.keep(id, result, dense_strides(size));
+        return true;
+    }
 
     value_id choose_place() {
         if (length_ == 0 || s_.positions().empty()) return no_value;
