@@ -62,7 +62,7 @@ set(leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_l
 # PoCL spends most of its time on optimising the GPU schedule, which is not its own. Only the huge cases have it do so.
 set(pocl_gpu POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 
-# A conda environment with another driver may take over the CPU schedule's tests of the upper layers, and MPI's.
+# A conda environment with another driver may take over the CPU schedule's tests of the upper layers.
 if(DEFINED ENV{FUSEL_SECOND_DRIVER})
   set(second_driver OCL_ICD_VENDORS=$ENV{FUSEL_SECOND_DRIVER}/etc/OpenCL/vendors LD_LIBRARY_PATH=$ENV{FUSEL_SECOND_DRIVER}/lib)
 endif()
@@ -71,7 +71,7 @@ function(add_suite_test name schedule labels)
   set(driver ${pocl_${schedule}})
   if(name MATCHES huge)
     set(driver "")
-  elseif(schedule STREQUAL cpu AND name MATCHES "^(algorithm|container|interop|linalg)/|failure|fusion|reproducible")
+  elseif(schedule STREQUAL cpu AND name MATCHES "^(algorithm|container|interop|linalg)/|fusion|reproducible")
     list(APPEND driver ${second_driver})
   endif()
   add_test(NAME ${name}:${schedule} COMMAND ${ARGN} --filenames-as-tags --warn NoAssertions)
@@ -214,7 +214,6 @@ target_link_libraries(mpi_tests PRIVATE fusel_suites fusel_test_runner fusel::mp
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
-set(mpi_cpu ${second_driver})
 foreach(run "1;cpu;matrix;scan;views" "2;gpu;arranging;control_flow;scan;solvers;tensor;views"
             "3;cpu;aggregates;axis_reductions;dimensions;fusion;fft;keyed;matrix;matrix_market;preconditioners;prod;random;reproducible;scan;searching;solvers;sort;sparse_matrix;tie;views")
   list(POP_FRONT run ranks schedule)
@@ -222,11 +221,11 @@ foreach(run "1;cpu;matrix;scan;views" "2;gpu;arranging;control_flow;scan;solvers
   list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")
   list(JOIN mpi_suites , mpi_suites)
   add_test(NAME mpi/${ranks}:${schedule} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:mpi_tests> --filenames-as-tags ${mpi_suites})
-  set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings};${pocl_${schedule}};${mpi_${schedule}}"
+  set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings};${pocl_${schedule}}"
                                                            PROCESSORS ${ranks} COST -1 TIMEOUT 900)
 endforeach()
 add_test(NAME mpi/8:cpu COMMAND ${MPIEXEC_EXECUTABLE} -n 8 $<TARGET_FILE:mpi_tests> [many_ranks])
-set_tests_properties(mpi/8:cpu PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=cpu;${cache};${mpi_settings};${mpi_cpu}" PROCESSORS 8 COST -2 TIMEOUT 900)
+set_tests_properties(mpi/8:cpu PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=cpu;${cache};${mpi_settings}" PROCESSORS 8 COST -2 TIMEOUT 900)
 add_script_test(programs/mpi_examples -DMPIEXEC=${MPIEXEC_EXECUTABLE})
 set_property(TEST programs/mpi_examples APPEND PROPERTY ENVIRONMENT ${mpi_settings})
 
