@@ -95,7 +95,7 @@ TEST_CASE("a reduction down columns of bytes builds, though a work-item has sixt
 
 TEST_CASE("many small planes are reduced along either of their axes, alone and within another reduction") {
     const fusel::context ctx = each_context();
-    for (const auto [rows, cols] : {std::pair{1, 13}, {70, 3}, {3, 70}}) {
+    for (const auto& [rows, cols] : {std::pair{1, 13}, {70, 3}, {3, 70}}) {
         const auto host = random_values<int>(40UL * rows * cols, 1);
         const fusel::vector x(ctx, host);
         const auto a = reshape(x, 40, rows, cols);
