@@ -150,7 +150,7 @@ private:
     void scattered() {
         const std::size_t bins = extents<2>()[0], skew = below(2);
         const auto u = fusel::random_uniform<float>(3, fusel::iota(ctx_, size_));
-        const fusel::vector<int> places = min(pow(u, 1 + 3 * skew) * bins, bins - 1);
+        const fusel::vector<int> places = min(fusel::cast<int>(pow(u, 1 + 3 * skew) * bins), bins - 1);
         time("scatter_add", std::to_string(bins) + (skew != 0 ? " skewed bins" : " bins"), 2 * size_,
              [&] { scatter_add(slice(out_, 0, bins), places, in_); });
     }
