@@ -224,6 +224,8 @@ foreach(run "1;cpu;matrix;scan;views" "2;gpu;arranging;control_flow;scan;solvers
   set_tests_properties(mpi/${ranks}:${schedule} PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=${schedule};${cache};${mpi_settings};${pocl_${schedule}}"
                                                            PROCESSORS ${ranks} COST -1 TIMEOUT 900)
 endforeach()
+add_test(NAME mpi/3:large COMMAND ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:mpi_tests> --filenames-as-tags "[#reproducible_test][large],lobpcg finds*")
+set_tests_properties(mpi/3:large PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=cpu;${cache};${mpi_settings}" PROCESSORS 3 COST -1 TIMEOUT 900)
 add_test(NAME mpi/8:cpu COMMAND ${MPIEXEC_EXECUTABLE} -n 8 $<TARGET_FILE:mpi_tests> [many_ranks])
 set_tests_properties(mpi/8:cpu PROPERTIES ENVIRONMENT "FUSEL_SCHEDULE=cpu;${cache};${mpi_settings}" PROCESSORS 8 COST -2 TIMEOUT 900)
 add_script_test(programs/mpi_examples -DMPIEXEC=${MPIEXEC_EXECUTABLE})
