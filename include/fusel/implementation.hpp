@@ -45,6 +45,7 @@
 #include <fusel/io/npy.ipp>
 #include <fusel/ir/interned.ipp>
 #include <fusel/linalg/prod.ipp>
+#include <fusel/linalg/solvers/small_eigenproblem.ipp>
 #include <fusel/linalg/sparse/pattern.ipp>
 #include <fusel/linalg/sparse/row_kernel.ipp>
 #include <fusel/runtime/bandwidth.ipp>

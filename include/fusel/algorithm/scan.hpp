@@ -43,7 +43,7 @@ template <class T, class Heads, class Op> void scan_aggregates(vector<T>& x, con
         for (std::size_t k = 0; k < scalar_count<T>; ++k)
             scan_trees(member_view<lane_of<T>>(x, k), member_view<lane_of<T>>(x, k), heads, each);
     } else {
-        vector<std::int64_t> before = positions_of(x); // the elements of its run before each
+        vector<position_t<T>> before = positions_of(x); // the elements of its run before each
         if constexpr (is_tree<Heads>)
             scan_trees(fusel::cast<std::int64_t>(!heads && before > 0), as_tree(before), heads,
                        operator_function<std::int64_t>(std::plus<>()));
@@ -118,7 +118,7 @@ void scan_along(const In& in, Out& out, axis k, const Start& start, const Op& co
         if (run_scan_across(s, target, given, k.value, first, operator_function<value>(combine))) return;
     }
     auto target = lines_along(out, k);
-    const auto heads = line_heads(static_cast<std::uint64_t>(line_length(in, k)));
+    const auto heads = line_heads(line_length(in, k));
     if constexpr (operand<Start>)
         scan_segments_from(source, target, heads, start, combine);
     else

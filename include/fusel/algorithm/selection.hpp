@@ -17,12 +17,12 @@ namespace fusel {
 
 /// The positions of the elements that are not zero: a vector, or for several axes an array of one for each. Waits.
 template <detail::plain_array E> [[nodiscard]] auto nonzero(const E& e) {
-    vector<std::int64_t> places = fusel::compress(element_index(), fusel::flatten(e) != value_t<E>{});
+    vector<detail::position_t<E>> places = fusel::compress(element_index(), fusel::flatten(e) != value_t<E>{});
     if constexpr (rank_of<E> == 1) {
         return places;
     } else {
         const auto extents = detail::borrow_tree(e).shape();
-        std::array<vector<std::int64_t>, rank_of<E>> indices;
+        std::array<decltype(places), rank_of<E>> indices;
         std::int64_t step = 1;
         for (std::size_t k = rank_of<E>; k-- > 0; step *= static_cast<std::int64_t>(extents[k]))
             indices[k] = places / step % static_cast<std::int64_t>(extents[k]);
@@ -77,9 +77,9 @@ template <detail::plain_array E>
 template <detail::plain_array E>
     requires detail::real_expression<E>
 [[nodiscard]] std::pair<vector<value_t<E>>, array_of<std::int64_t, rank_of<E>>> unique_inverse(const E& e) {
-    const vector<std::int64_t> order = fusel::argsort(fusel::flatten(e));
+    const vector<detail::position_t<E>> order = fusel::argsort(fusel::flatten(e));
     const vector<value_t<E>> sorted = fusel::take(e, order);
-    vector<std::int64_t> inverse(order.context(), order.size(), uninitialized);
+    vector<detail::position_t<E>> inverse(order.context(), order.size(), uninitialized);
     fusel::permute(inverse, order) = fusel::cumulative_sum(detail::heads_of(sorted)) - 1;
     return {fusel::unique(sorted), fusel::reshape(inverse, detail::borrow_tree(e).shape())};
 }
@@ -89,7 +89,8 @@ template <detail::plain_array E>
     requires detail::real_expression<E>
 [[nodiscard]] auto unique_all(const E& e) {
     auto [values, inverse] = fusel::unique_inverse(e);
-    const vector<std::int64_t> order = fusel::argsort(fusel::flatten(inverse)), numbers = fusel::take(inverse, order);
+    const vector<detail::position_t<E>> order = fusel::argsort(fusel::flatten(inverse)),
+                                        numbers = fusel::take(inverse, order);
     return std::tuple(std::move(values), fusel::compress(order, detail::heads_of(numbers)), std::move(inverse),
                       fusel::unique_counts(numbers).second);
 }

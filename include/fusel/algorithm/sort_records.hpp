@@ -38,7 +38,7 @@ template <class Less, class... Keys> vector<std::int64_t> order_of_records(const
         return i - (run & 1) * width + found - first;
     });
     const std::tuple<vector<value_t<Keys>>...> keys(given...);
-    vector<std::int64_t> order = positions_of(std::get<0>(keys)), next = order;
+    vector<position_t<Less>> order = positions_of(std::get<0>(keys)), next = order;
     for (std::int64_t width = 1; std::cmp_less(width, order.size()); width *= 2, order.swap(next)) {
         next = -1;
         std::apply(

@@ -31,7 +31,8 @@ template <element Start, element Stop, element Step = int>
                    is_empty = rises ? std::cmp_less_equal(+stop, +start) : std::cmp_less_equal(+start, +stop);
         const std::uint64_t count =
             is_empty ? 0 : 1 + (rises ? (last - first - 1) / stride : (first - last - 1) / (0 - stride));
-        return fusel::cast<value>(fusel::cast<std::uint64_t>(iota(ctx, count)) * stride + first);
+        using wrapping = std::make_unsigned_t<detail::position_t<value>>;
+        return fusel::cast<value>(fusel::cast<wrapping>(iota(ctx, count)) * stride + first);
     } else {
         const double count =
             std::ceil((static_cast<double>(stop) - static_cast<double>(start)) / static_cast<double>(step));
@@ -52,15 +53,17 @@ template <element A, element B> [[nodiscard]] auto linspace(const context& ctx, 
     const auto first = detail::convert_element<value>(a), last = detail::convert_element<value>(b);
     const std::size_t steps = std::max<std::size_t>(n.value, 2) - 1;
     const auto i = iota(ctx, n);
-    return fusel::where(i == static_cast<std::int64_t>(steps), last,
+    return fusel::where(i == static_cast<detail::position_t<A>>(steps), last,
                         fusel::cast<real_t<value>>(i) * ((last - first) / static_cast<real_t<value>>(steps)) + first);
 }
 
 /// A matrix of zeros, with ones on the diagonal that is `k` above the main one.
 template <element T = double>
 [[nodiscard]] auto eye(const context& ctx, detail::element_count rows, detail::element_count cols, std::int64_t k = 0) {
-    const auto ones = expand_dims(iota(ctx, cols), axis(0)) - expand_dims(iota(ctx, rows), axis(1)) == k;
-    return fusel::cast<T>(ones);
+    const auto places = [&](std::size_t n, axis across) {
+        return expand_dims(fusel::cast<detail::position_t<T>>(iota(ctx, n)), across);
+    };
+    return fusel::cast<T>(places(cols.value, axis(0)) - places(rows.value, axis(1)) == k);
 }
 
 template <element T = double> [[nodiscard]] auto eye(const context& ctx, detail::element_count n) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/expr/position.hpp>
 #include <fusel/expr/traced.hpp>
 #include <fusel/expr/views/reshape.hpp>
 
@@ -25,6 +26,8 @@ concept symbolic_index = scalar_operand<I> && std::integral<value_t<I>>;
 /// What a traced function gets for `pointer(e)`. A bad index touches no memory, and raises `out_of_range` from the next
 /// call that waits.
 template <computable T, std::size_t Rank, bool Interleaved = false> class symbolic_pointer {
+    using index = symbolic<detail::position_t<T>>;
+
 public:
     using value_type = T;
     using parameter = symbolic_pointer;
@@ -32,7 +35,7 @@ public:
 
     explicit symbolic_pointer(detail::trace& t) : serial_(t.serial) {
         for (std::size_t k = 0; k < addresses_.size(); ++k) addresses_[k] = t.add_input(detail::scalars_of<T>[k].of);
-        for (auto& extent : extents_) extent = detail::traced_parameter<std::int64_t>::add_to(t);
+        for (auto& extent : extents_) extent = detail::traced_parameter<detail::position_t<T>>::add_to(t);
     }
 
     /// Element `j`, counted row by row.
@@ -44,20 +47,20 @@ public:
     template <detail::symbolic_index... I>
         requires(sizeof...(I) == Rank)
     [[nodiscard]] symbolic_t<T> operator()(const I&... indices) const {
-        symbolic<std::int64_t> place;
+        index place;
         std::size_t k = 0;
         ((place = place * extents_[k] + checked(indices, extents_[k]), ++k), ...);
         return read(place);
     }
 
-    [[nodiscard]] symbolic<std::int64_t> size() const {
-        symbolic<std::int64_t> count = extents_[0];
+    [[nodiscard]] index size() const {
+        index count = extents_[0];
         for (std::size_t k = 1; k < Rank; ++k) count *= extents_[k];
         return count;
     }
 
     /// Throws `out_of_range`.
-    [[nodiscard]] symbolic<std::int64_t> extent(std::size_t k) const {
+    [[nodiscard]] index extent(std::size_t k) const {
         detail::check_axis(k, Rank);
         return extents_[k];
     }
@@ -75,24 +78,22 @@ public:
 private:
     std::array<detail::node_id, detail::scalar_count<T>> addresses_{}; // of one array, if `Interleaved`
     std::uint64_t serial_;
-    std::array<symbolic<std::int64_t>, Rank> extents_;
+    std::array<index, Rank> extents_;
 
-    static symbolic<std::int64_t> checked(const symbolic<std::int64_t>& i, const symbolic<std::int64_t>& extent) {
+    static index checked(const index& i, const index& extent) {
         if (detail::trace::current().runs_within(leaf_of(i), leaf_of(extent))) return i;
         return detail::apply<detail::checked_index>(i, extent);
     }
 
-    [[nodiscard]] symbolic_t<T> read(const symbolic<std::int64_t>& place) const {
+    [[nodiscard]] symbolic_t<T> read(const index& place) const {
         using namespace detail;
         trace& t = trace::current();
         const node_id count = leaf_of(size()).lower(t.body);
         return make_symbols<T>(t, [&](type of, std::size_t k) {
-            const symbolic<std::int64_t> index =
-                Interleaved
-                    ? symbolic<std::int64_t>(place * (sizeof(T) / size_of(of)) + scalars_of<T>[k].offset / size_of(of))
-                    : place;
+            const index within =
+                Interleaved ? index(place * (sizeof(T) / size_of(of)) + scalars_of<T>[k].offset / size_of(of)) : place;
             return t.body.apply(interned<element_at>(), of, trace::use(t.body, serial_, addresses_[k]),
-                                leaf_of(index).lower(t.body), count);
+                                leaf_of(within).lower(t.body), count);
         });
     }
 };

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 
 namespace fusel {
 
@@ -19,6 +20,10 @@ struct element_count {
         requires(!std::same_as<I, bool>)
     element_count(I n) : value(static_cast<std::size_t>(n)) {}
 };
+
+/// The type of a position. Since it depends on `E`, a formula of positions within a template costs no compile time
+/// until that is used.
+template <class E> using position_t = typename std::conditional<true, std::int64_t, E>::type; // NOLINT(*-type-traits)
 
 struct position_leaf {
     using value_type = std::int64_t;

@@ -69,7 +69,7 @@ aggregates<I> aggregate(const sparse_pattern& a, const std::vector<local_rows<T,
     constexpr I root = I{1} << 62;
     const vector<I> degrees = vector_by_part<I>(ctx, [&](std::size_t d) { return lengths_of(graph[d].starts); });
     vector<I> state = fusel::where(
-        degrees > 1, (fusel::cast<I>(fusel::random_bits<std::uint32_t>(1) >> 11) << 40) + element_index() + 1, 0);
+        degrees > 1, (fusel::cast<I>(fusel::random_bits<std::uint32_t>(I{1}) >> 11) << 40) + element_index() + 1, 0);
     while (fusel::any_of(state != 0 && state != root)) {
         const vector<I> best = spread(spread(state));
         state = fusel::where(state == 0 || state == root, state,

@@ -142,7 +142,7 @@ eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& optio
 
     matrix<T> now = x, search(x.context(), n, 2 * k), basis(x.context(), n, 3 * k);
     if (const std::size_t independent = bases::make_basis(now); independent < k) {
-        now = fusel::where(axis_index(1) < independent, now, noise);
+        now = fusel::where(axis_index(1) < static_cast<detail::position_t<T>>(independent), now, noise);
         bases::make_basis(now);
     }
     eigen_result result{.residual = std::numeric_limits<double>::infinity()};
