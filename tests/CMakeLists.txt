@@ -9,7 +9,7 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
 set(suites
   algorithm/inner_products algorithm/keyed algorithm/pairwise algorithm/random algorithm/scan algorithm/searching
   algorithm/sort algorithm/statistics
-  codegen/generator
+  codegen/generator codegen/tiles
   container/copy container/kernel container/matrix container/multivector container/scalar container/tensor
   container/vector
   exec/differential exec/economy exec/huge exec/limits exec/overlap exec/reproducible exec/threads

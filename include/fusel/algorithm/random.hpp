@@ -21,6 +21,7 @@ concept integer_expression = expression<E> && std::integral<value_t<E>>;
 
 inline constexpr builtin philox_word = rows::integer("xx", "philox_${T}_word(${a}, ${b})");
 inline constexpr builtin philox_pair = rows::integer("xx", "philox_${T}_pair(${a}, ${b})");
+inline constexpr builtin box_muller = rows::math("xx", "box_muller_${T}(${a}, ${b})"); ///< of floats
 
 /// A number, or an expression of integers that gives each element a stream of its own.
 template <class S>
@@ -68,18 +69,17 @@ template <std::floating_point T, detail::integer_expression I = detail::default_
           detail::random_seed Seed = std::uint64_t>
     requires element<T>
 [[nodiscard]] auto random_normal(const Seed& seed, const I& i = element_index()) {
-    const auto transform = [](const auto& u, const auto& v) {
-        return fusel::sqrt(-2 * fusel::log(1 - u)) * fusel::cospi(2 * v);
-    };
     if constexpr (std::same_as<T, float>) {
         const auto both = fusel::random_bits<std::uint64_t>(seed, i);
-        return transform(detail::fraction_of<T>(fusel::cast<std::uint32_t>(both)),
-                         detail::fraction_of<T>(fusel::cast<std::uint32_t>(both >> constant<32>)));
+        return detail::apply<detail::box_muller>(
+            detail::fraction_of<T>(fusel::cast<std::uint32_t>(both)),
+            detail::fraction_of<T>(fusel::cast<std::uint32_t>(both >> constant<32>)));
     } else {
         const auto first = fusel::cast<std::uint64_t>(i) * constant<2U>;
         const auto key = detail::key_of_seed(seed);
-        return transform(detail::fraction_of<T>(detail::apply<detail::philox_pair>(key, first)),
-                         detail::fraction_of<T>(detail::apply<detail::philox_pair>(key, first + constant<1U>)));
+        const auto u = detail::fraction_of<T>(detail::apply<detail::philox_pair>(key, first));
+        const auto v = detail::fraction_of<T>(detail::apply<detail::philox_pair>(key, first + constant<1U>));
+        return fusel::sqrt(-2 * fusel::log(1 - u)) * fusel::cospi(2 * v);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <fusel/runtime/context_state.hpp>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <list>
 #include <vector>
@@ -109,9 +110,14 @@ private:
             s_.store(indices(target, k, chunks), running);
         }
         if (chunks > 0) flush();
-        for (std::size_t k = chunks * chunk; k < length; ++k)
-            store(indices(target, k, 1),
-                  k == 0 ? indices(source, 0, 1) : combined(indices(target, k - 1, 1), indices(source, k, 1)));
+        // The rest takes a statement for each bit of its length.
+        for (std::size_t k = chunks * chunk; k < length; flush()) {
+            running = k > 0 ? indices(target, k - 1, 1) : no_node;
+            for (const std::size_t end = k + std::bit_floor(length - k); k < end; ++k) {
+                running = k > 0 ? combined(running, indices(source, k, 1)) : indices(source, k, 1);
+                s_.store(indices(target, k, 1), running);
+            }
+        }
     }
 };
 

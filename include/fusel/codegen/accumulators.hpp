@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/base/small_vector.hpp>
+#include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/value_writer.hpp>
 #include <fusel/ir/reduction.hpp>
 
@@ -143,7 +144,26 @@ public:
         for (const value_id id : ids_) add_lane(body, id, k, into, at);
     }
 
-    /// The same for one reduction.
+    /// The statements that take lane `k` of some rows, which follow each other along an axis, into the same.
+    FUSEL_DETAIL_COLD std::string add_rows(stable_list<value_writer>& rows, std::size_t k, std::string_view into,
+                                           std::size_t axis) const {
+        std::string text;
+        for (const value_id id : ids_) {
+            const bool folds = rows.size() > 1 && folds_lanes(id);
+            std::string column;
+            for (value_writer& body : rows) {
+                append_item(column, {body.lane(code_.values[id].in[0], k)});
+                if (!folds) add_lane(body, id, k, into, body.position(axis));
+                text += std::exchange(body.text, {});
+            }
+            if (folds)
+                append(text, {"state", id, "_add_lanes(&", into, ".r", id, ", (",
+                              rows[0].program.spell(element_of(id), rows.size()), ")(", column, "));\n"});
+        }
+        return text;
+    }
+
+    /// The same as `add_lane`, for one reduction.
     FUSEL_DETAIL_COLD void add_lane(value_writer& body, value_id id, std::size_t k, std::string_view into,
                                     std::string_view at) const {
         append(body.text, {"state", id, "_add(&", into, ".r", id, ", ", body.lane(code_.values[id].in[0], k), ", ",

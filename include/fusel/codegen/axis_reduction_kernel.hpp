@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/codegen/accumulators.hpp>
-#include <fusel/codegen/tiles.hpp>
+#include <fusel/codegen/positions.hpp>
 #include <fusel/codegen/value_writer.hpp>
 
 #include <string>
@@ -70,17 +70,16 @@ inline constexpr std::string_view gather_in_column = R"(
     ${start}
     totals each[${width}];
     for (index k = 0; k < ${width}; ++k) each[k] = own;
+    index next = begin + lane;
     if (kept + ${width} <= ${kept_extent}) {
-        #pragma unroll 4
-        for (index row = begin + lane; row < end; row += span) {
+        for (; next + ${more_rows} * span < end; next += (${more_rows} + 1) * span) {
             ${wide}
         }
-    } else {
-        #pragma unroll
-        for (index k = 0; k < ${width}; ++k) {
-            for (index i = kept + k, row = begin + lane; i < ${kept_extent} && row < end; row += span) {
-                ${single}
-            }
+    }
+    #pragma unroll
+    for (index k = 0; k < ${width}; ++k) {
+        for (index i = kept + k, row = next; i < ${kept_extent} && row < end; row += span) {
+            ${single}
         }
     })";
 
@@ -110,24 +109,33 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
     layout.height = 1;
     program_text program(device, form);
     totals.define_loops(program);
-    const std::string start = totals.declare(program, in_row ? layout.width : 1);
+    const std::size_t folded =
+        device.gpu_schedule && !in_row && !loops_over_memory(code) && !has_control_flow(code) ? tuning::folded_rows : 1;
+    const std::string start = totals.declare(program, in_row ? layout.width : folded);
 
-    const auto write_body = [&](lane_layout lanes) {
-        value_writer body(program, code, lanes);
-        body.positions.at(reduced) = in_row ? "i" : "row";
-        body.positions.at(kept) = in_row || lanes.width > 1 ? "kept" : "i";
+    const auto add_writer = [&](stable_list<value_writer>& rows, lane_layout lanes, std::string along,
+                                const char* across) {
+        value_writer& body = rows.emplace_back(program, code, lanes);
+        body.suffix = concat({"_", rows.size()});
+        body.positions.at(reduced) = std::move(along);
+        body.positions.at(kept) = across;
         body.write(needed_values(code, true, false));
         if (in_row) totals.add(body);
-        for (std::size_t k = 0; !in_row && k < lanes.width; ++k)
-            totals.add_lane(body, k, lanes.width > 1 ? concat({"each[", k, "]"}) : "each[k]", body.position(reduced));
-        return std::move(body.text);
+        return std::exchange(body.text, {});
     };
-    // With one lane, the two bodies differ only in what they name.
-    const std::string wide =
-        layout.width > 1 || in_row ? write_body(layout) : concat({"const index i = kept, k = 0;\n", write_body({})});
-    const std::string gather = fill_holes(
-        in_row ? gather_in_row : gather_in_column,
-        {{"start", start}, {"wide", wide}, {"single", write_body({})}, {"fold_twins", totals.fold_twins(program)}});
+    stable_list<value_writer> rows, one;
+    std::string wide, single = add_writer(one, {}, in_row ? "i" : "row", in_row ? "kept" : "i");
+    for (std::size_t r = 0; r < folded; ++r)
+        wide += add_writer(rows, layout, in_row ? "i" : concat({"next + ", r, " * span"}), "kept");
+    if (!in_row) single += totals.add_rows(one, 0, "each[k]", reduced);
+    for (std::size_t k = 0; !in_row && k < layout.width; ++k)
+        wide += totals.add_rows(rows, k, concat({"each[", k, "]"}), reduced);
+    const std::string gather =
+        fill_holes(in_row ? gather_in_row : gather_in_column, {{"start", start},
+                                                               {"wide", wide},
+                                                               {"single", single},
+                                                               {"more_rows", folded - 1},
+                                                               {"fold_twins", totals.fold_twins(program)}});
 
     // The outputs lie side by side, in the order of the axes that are kept.
     std::string outer_place = "0", slab = "1";

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fusel/codegen/value_writer.hpp>
-#include <fusel/ir/interned.hpp>
 
 #include <cstddef>
 #include <string>
@@ -45,15 +44,16 @@ public:
         const std::string i = name + "_i";
         loop.inputs_.push_back(i);
         const std::string results = loop.declare_results(true), state = loop.copy_state();
-        return fill_holes(for_skeleton,
-                          {{"results", results},
-                           {"state", state},
-                           {"I", program.spell(f.parameters[0].of)},
-                           {"i", i},
-                           {"unroll", program.device.has_ptx ? unrolling_of(f.dependencies[0]->trace) : ""},
-                           {"first", arguments[0]},
-                           {"last", arguments[1]},
-                           {"body", loop.assigning(0)}});
+        return fill_holes(
+            for_skeleton,
+            {{"results", results},
+             {"state", state},
+             {"I", program.spell(f.parameters[0].of)},
+             {"i", i},
+             {"unroll", program.device.has_ptx && is_unrolled(f.dependencies[0]->trace) ? "#pragma unroll 16" : ""},
+             {"first", arguments[0]},
+             {"last", arguments[1]},
+             {"body", loop.assigning(0)}});
     }
 
     static std::string while_loop(program_text& program, const function& f, const std::vector<std::string>& arguments,
@@ -88,18 +88,6 @@ private:
     control_flow_text(program_text& program, const function& flow, const std::vector<std::string>& arguments,
                       const std::string& name, std::size_t leading)
         : program_(program), flow_(flow), arguments_(arguments), name_(name), next_(leading) {}
-
-    /// Unrolling lets the loads of a short body overlap, unless it has a loop or a branch, as a check has.
-    static std::string_view unrolling_of(const graph& body) {
-        constexpr std::size_t most_values = 100;
-        const auto checks = [](const node& n) {
-            return n.kind == op::builtin && n.definition == interned<checked_index>();
-        };
-        if (body.values.size() > most_values || has_control_flow(body) ||
-            std::any_of(body.values.begin(), body.values.end(), checks))
-            return "";
-        return "#pragma unroll 16";
-    }
 
     [[nodiscard]] const small_vector<node>& results() const { return flow_.dependencies.back()->trace.outputs; }
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/accumulators.hpp>
+#include <fusel/codegen/positions.hpp>
 #include <fusel/codegen/stores.hpp>
-#include <fusel/codegen/tiles.hpp>
 #include <fusel/codegen/tiling.hpp>
 
 #include <algorithm>

@@ -41,6 +41,19 @@ inline constexpr auto helper_table = std::to_array<helper>({
             const double${P} square = a * a, tail = p * u * (1 - fma(a, a, -square)) * exp(-square);
             return x < 0 ? 2 - tail : x == 0 ? (double${P})1 : tail;
         })"},
+    // Of `u` and `v` in [0, 1), which need none of the special cases of `log` and `cospi`. The polynomials are
+    // Chebyshev
+    // interpolants; each factor is within 2e-7, the first relatively.
+    {"box_muller_float", R"(
+        float${P} box_muller_float${P}(float${P} u, float${P} v) {
+            const int${P} bits = as_int${P}(1 - u), exponent = (bits - 0x3f2aaaab) & ~0x7fffff;
+            const float${P} f = as_float${P}(bits - exponent) - 1, t = fabs(v - 0.5f) - 0.25f, s = t * t;
+            float${P} p = ((-0.268515f * f + 0.30081528f) * f - 0.2823662f) * f + 0.32966036f;
+            p = (((p * f - 0.4000756f) * f + 0.5000829f) * f - 0.6666664f) * f + 0.9999997f;
+            const float${P} square = convert_float${P}(exponent) * (-1.3862944f * 0x1p-23f) + (p * f - 2) * f;
+            p = (((39.759827f * s - 76.58117f) * s + 81.60248f) * s - 41.341682f) * s + 6.2831855f;
+            return square * rsqrt(square + 0x1p-100f) * (p * t);
+        })"},
     // Numbers of 16 bits, with no extension.
     {"from_half_ushort", "float${P} from_half_ushort${P}(ushort${P} x) { return vload_half${P}(0, (const half*)&x); }"},
     {"to_half_float", R"(

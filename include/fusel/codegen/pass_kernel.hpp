@@ -142,7 +142,8 @@ FUSEL_DETAIL_COLD inline std::string write_pass(program_text& program, const gra
                                                 const accumulators& totals, bool reduces) {
     value_writer invariants(program, code);
     invariants.write(uniform_values(code, needed_values(code, true, false)));
-    const std::string block = (program.form.rank > 1 ? write_tile : write_block)(invariants, layout, totals);
+    const std::string block = program.form.rank > 1 ? tile_writer(invariants, layout, totals).write()
+                                                    : write_block(invariants, layout, totals);
     if (program.device.gpu_schedule && !reduces)
         return invariants.text + fill_holes(one_block_a_group, {{"block", block}});
     return invariants.text + fill_holes(program.device.gpu_schedule ? blocks_in_turn : blocks_in_chunks,

@@ -44,23 +44,24 @@ inline constexpr auto philox_table = std::to_array<helper>({
             const uint4 words = philox_block(key, i / 4);
             return i & 2 ? (i & 1 ? words.s3 : words.s2) : (i & 1 ? words.s1 : words.s0);
         })"},
+    // Told that an odd number has the block of the one before it, a compiler computes that once.
     {"philox_ulong_pair", R"(
         ulong philox_ulong_pair(ulong key, ulong i) {
-            const uint4 words = philox_block(key, i / 2);
+            const uint4 words = philox_block(key, i & 1 ? (i - 1) / 2 : i / 2);
             return i & 1 ? upsample(words.s3, words.s2) : upsample(words.s1, words.s0);
         })"},
     {"philox_block", R"(
         uint4 philox_block(ulong key, ulong block) {
-            uint a = block, b = block >> 32, c = 0, d = 0, low_key = key, high_key = key >> 32;
-            #pragma unroll
-            for (int round = 0; round < 10; ++round, low_key += 0x9e3779b9U, high_key += 0xbb67ae85U) {
-                const ulong first = philox_product(a, 0xd2511f53U), second = philox_product(c, 0xcd9e8d57U);
-                a = (uint)(second >> 32) ^ b ^ low_key;
-                b = (uint)second;
-                c = (uint)(first >> 32) ^ d ^ high_key;
-                d = (uint)first;
-            }
-            return (uint4)(a, b, c, d);
+            const uint2 keys = (uint2)((uint)key, (uint)(key >> 32));
+            uint4 x = (uint4)((uint)block, (uint)(block >> 32), 0, 0);
+            x = philox_round(philox_round(philox_round(philox_round(philox_round(x, keys, 0), keys, 1), keys, 2), keys, 3), keys, 4);
+            return philox_round(philox_round(philox_round(philox_round(philox_round(x, keys, 5), keys, 6), keys, 7), keys, 8), keys, 9);
+        })"},
+    {"philox_round", R"(
+        uint4 philox_round(uint4 x, uint2 keys, uint round) {
+            const ulong first = philox_product(x.s0, 0xd2511f53U), second = philox_product(x.s2, 0xcd9e8d57U);
+            return (uint4)((uint)(second >> 32) ^ x.s1 ^ (keys.s0 + round * 0x9e3779b9U), (uint)second,
+                           (uint)(first >> 32) ^ x.s3 ^ (keys.s1 + round * 0xbb67ae85U), (uint)first);
         })"},
     // NVIDIA's compiler would multiply all 64 bits.
     {"philox_product", R"(

@@ -24,6 +24,7 @@ enum class launch_number : std::uint8_t {
     last,
     blocks,
     across,
+    down,
     items,
     columns,
     rows,
@@ -112,9 +113,9 @@ public:
     }
 
     FUSEL_DETAIL_COLD std::string number(launch_number which) {
-        static constexpr std::array names{"count", "first",  "interior_begin", "interior_end", "slot",    "merged",
-                                          "last",  "blocks", "across",         "items",        "columns", "rows",
-                                          "skew"};
+        static constexpr std::array names{"count",  "first",   "interior_begin", "interior_end", "slot",
+                                          "merged", "last",    "blocks",         "across",       "down",
+                                          "items",  "columns", "rows",           "skew"};
         const auto slot = static_cast<std::size_t>(which);
         return declare({source::number, slot, size_of(concrete(type::index))}, "index", names.at(slot));
     }

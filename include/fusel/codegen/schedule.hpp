@@ -4,6 +4,7 @@
 #include <fusel/codegen/device_traits.hpp>
 #include <fusel/ir/function.hpp>
 #include <fusel/ir/graph.hpp>
+#include <fusel/ir/interned.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -57,6 +58,19 @@ struct product_layout {
     bool operator==(const product_layout&) const = default;
 };
 
+/// How a tile spans the axes of a pass. Its columns run through the last `x_axes`, its rows through the `y_axes` before
+/// those, and its layers through the rest.
+struct tile_layout {
+    std::uint8_t x_axes = 1, y_axes = 1;
+    std::uint8_t height = 0;  ///< if not 0, the rows of a patch that is one element wide
+    bool interleaved = false; ///< those of neighbouring work-items alternate
+    bool layered = false;     ///< it has several layers
+    bool turns = false;       ///< a load's neighbours in memory lie down its columns
+    std::uint64_t staged = 0; ///< a bit for each such load that is turned in local memory
+
+    bool operator==(const tile_layout&) const = default;
+};
+
 /// What, besides its graph, selects a statement's kernel.
 struct variant {
     kernel_family family = kernel_family::pass;
@@ -69,12 +83,11 @@ struct variant {
     std::uint8_t reduced = 0;  ///< the axis of an axis reduction
     row_layout row{};
     product_layout product{};
+    tile_layout tile{};
     std::uint16_t local_bins = 0; ///< the counters in which a work-group of a scatter adds first
-    bool caches_bins = false; ///< they are fewer than the target's, and each serves the first of those that claims it
-    std::uint8_t column_patch = 0; ///< if not 0, the rows of a patch that is one element wide
-    bool has_interior = true;      ///< most blocks of a pass over one axis meet no boundary
-    bool merges_rows = false;      ///< the rows of a tile run through all axes but the last
-    std::size_t max_group = 0;     ///< where a built kernel has allowed less than its device does
+    bool caches_bins = false;  ///< they are fewer than the target's, and each serves the first of those that claims it
+    bool has_interior = true;  ///< most blocks of a pass over one axis meet no boundary
+    std::size_t max_group = 0; ///< where a built kernel has allowed less than its device does
     // A bit for each of the first accesses of a pass over several axes.
     std::uint64_t crossed = 0; ///< its neighbours in memory lie along the axis before the last
     std::uint64_t aligned = 0; ///< its packs of neighbours start at multiples of 16 bytes
@@ -94,7 +107,8 @@ inline constexpr std::size_t gpu_reduction_bytes = 64;  ///< what a work-item of
 inline constexpr std::size_t gpu_stencil_packs = 4;     ///< a stencil's loads repeat, so fewer are in flight
 inline constexpr std::size_t gpu_generating_packs = 4;  ///< of a pass that loads nothing
 inline constexpr std::size_t gpu_reading_groups = 16;   ///< for each compute unit, of a reduction
-inline constexpr std::size_t gpu_storing_groups = 128;  ///< the same, if it stores too
+inline constexpr std::size_t gpu_column_groups = 4;     ///< the same, down few columns
+inline constexpr std::size_t gpu_storing_groups = 128;  ///< the same as the first, if it stores too
 inline constexpr std::size_t gpu_storing_blocks = 4;    ///< the most that such a group takes
 inline constexpr std::size_t gpu_lone_group_blocks = 2; ///< up to here, one group beats a second launch
 inline constexpr std::size_t gpu_scan_item_bytes = 156; ///< a work-item's share of a scan's tile
@@ -103,9 +117,18 @@ inline constexpr std::size_t gpu_line_elements = 32;
 inline constexpr std::size_t stencil_rows = 2;          ///< of a work-item
 inline constexpr std::size_t crossed_rows = 4;          ///< the same, with a transposed access
 inline constexpr std::size_t column_patch_rows = 8;     ///< the same, where it has one column
+inline constexpr std::size_t turned_patch_rows = 16;    ///< the same, with a transposed load
 inline constexpr std::size_t stencil_items_across = 32; ///< of a tile
+inline constexpr std::size_t stencil_layers = 4;        ///< of a tile
 inline constexpr std::size_t least_items_across = 8;
-inline constexpr std::size_t column_items_across = 64;  ///< of a reduction down columns
+inline constexpr std::size_t tile_columns = 64; ///< short axes are joined until they have this many
+inline constexpr std::size_t tile_rows = 256;
+inline constexpr std::size_t patch_accesses = 64; ///< of all rows of a patch that has one column
+inline constexpr std::size_t staged_bytes = 36864;
+inline constexpr std::size_t fixed_distance = 16;       ///< up to here, a stencil's kernel is built for its distances
+inline constexpr std::size_t folded_rows = 4;           ///< that a reduction down columns takes in at once
+inline constexpr std::size_t gpu_reducing_packs = 8;    ///< of a work-item, if its row has one store
+inline constexpr std::size_t column_items_across = 32;  ///< of a reduction down columns
 inline constexpr std::size_t axis_reduction_steps = 32; ///< the loads that repay a sub-group's reduction
 inline constexpr std::size_t cpu_axis_reduction_steps = 128;
 inline constexpr std::size_t most_siblings = 8;    ///< more accumulators than this would not stay in registers
@@ -132,6 +155,7 @@ inline constexpr std::size_t most_unrolled_taps = 32; ///< down a filter's colum
 inline constexpr std::size_t cpu_filter_columns = 16;
 inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;
+inline constexpr std::size_t cpu_turned_tile = 4096;     ///< if each item is one element
 inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
 inline constexpr std::size_t control_flow_effort = 256;  ///< the elements that a position with a loop is taken to cost
 inline constexpr std::size_t cpu_chunks_per_unit = 16;
@@ -177,6 +201,30 @@ inline std::size_t group_size(const device_traits& device, std::size_t bytes_per
     return std::bit_floor(std::clamp<std::size_t>(fitting, 1, std::min(device.max_group, tuning::gpu_group)));
 }
 
+/// Unrolling lets the loads of a loop's short body overlap, unless it has a loop or a branch, as a check has.
+FUSEL_DETAIL_COLD inline bool is_unrolled(const graph& body) {
+    constexpr std::size_t most_values = 100;
+    for (const node& n : body.values)
+        if (n.kind == op::builtin && n.definition == interned<checked_index>()) return false;
+    return body.values.size() <= most_values && !has_control_flow(body);
+}
+
+FUSEL_DETAIL_COLD inline bool has_unrolled_loop(const graph& code) {
+    for (const node& n : code.values) {
+        if (n.kind != op::function || n.defined_by<function>().control == nullptr) continue;
+        for (const function* region : n.defined_by<function>().dependencies)
+            if (is_unrolled(region->trace) || has_unrolled_loop(region->trace)) return true;
+    }
+    return false;
+}
+
+inline bool loops_over_memory(const graph& code) {
+    for (const node& n : code.values)
+        if (n.kind == op::loop || (n.kind == op::function && !n.defined_by<function>().serial_body.empty()))
+            return true;
+    return false;
+}
+
 FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant form, const device_traits& device,
                                                    std::size_t accumulator_bytes) {
     constexpr std::size_t most_lanes = 16; // OpenCL C's widest vector
@@ -198,18 +246,15 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
     const std::size_t height = form.crossed != 0                          ? tuning::crossed_rows
                                : form.rank > 1 && code.meets_boundaries() ? tuning::stencil_rows
                                                                           : 1;
-    if (has_control_flow(code))
-        return {.group = group_size(device, accumulator_bytes), .height = std::max<std::size_t>(form.column_patch, 1)};
-    if (form.column_patch != 0) return {.group = group_size(device, accumulator_bytes), .height = form.column_patch};
+    if (has_control_flow(code) || form.tile.height != 0)
+        return {.group = group_size(device, accumulator_bytes), .height = std::max<std::size_t>(form.tile.height, 1)};
     if (!device.gpu_schedule) {
         const std::size_t width =
             any_complex ? 1 : std::clamp<std::size_t>(device.vector_bytes / widest, 1, most_lanes);
         return {.group = 1, .width = width, .pack = width, .height = height};
     }
     const std::size_t group = group_size(device, accumulator_bytes), pack = tuning::gpu_pack_bytes / widest;
-    for (const node& n : code.values)
-        if (n.kind == op::loop || (n.kind == op::function && !n.defined_by<function>().serial_body.empty()))
-            return {.group = group};
+    if (loops_over_memory(code)) return {.group = group};
     if (form.rank > 1)
         return {
             .group = group, .width = pack, .pack = pack, .height = form.crossed != 0 ? std::min(height, pack) : height};

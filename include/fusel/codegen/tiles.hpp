@@ -2,57 +2,87 @@
 
 #include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/accumulators.hpp>
+#include <fusel/codegen/positions.hpp>
 #include <fusel/codegen/stores.hpp>
 #include <fusel/codegen/value_writer.hpp>
 
+#include <bit>
 #include <string>
 
 namespace fusel::detail {
 
-/// One tile of a pass over several axes. It spans the last two, and each item has a patch of a few rows of one pack.
-inline constexpr std::string_view tile_skeleton = R"(
-    index rest = block / ${columns};
-    const index tile_x = block % ${columns}, tile_y = rest % ${rows};
-    rest /= ${rows};
-    ${outer_positions}
-    for (index item = ${first_item}; item < ${items}; item += ${group}) {
-        const index x = ((tile_x << ${across}) + (item & ((1 << ${across}) - 1))) * ${width};
-        index y = (tile_y * (${items} >> ${across}) + (item >> ${across})) * ${height};
-        ${merged_positions}
-        if (x + ${width} <= ${x_extent} && y + ${height} <= ${y_extent}) {
-            ${wide}
-        } else {
-            for (index row = y; row < min(y + ${height}, ${y_extent}); ++row) {
-                for (index i = x; i < min(x + ${width}, ${x_extent}); ++i) {
-                    ${single}
-                }
+/// One tile of a pass over several axes. Each work-item has a patch of a few rows of one pack.
+inline constexpr std::string_view gpu_tile_skeleton = R"(
+    const index left = block % ${columns} << ${across}, top = (block / ${columns} % ${rows} << ${down}) * ${height};
+    const index item = ${item}, item_x = item & ((1 << ${across}) - 1), item_y = item >> ${across} & ((1 << ${down}) - 1);
+    const index x = (left + item_x) * ${width}, y = top + ${first_row}, z = block / ${columns} / ${rows}${layer};
+    ${z_positions}
+    ${staging}
+    if (x < ${x_count} && y < ${y_count} && z < ${z_count}) {
+        ${x_positions}
+        ${patch}
+    })";
+
+inline constexpr std::string_view whole_or_ragged_patch = R"(
+    if (x + ${width} <= ${x_count} && y + ${height} <= ${y_count}) {
+        ${wide}
+    } else {
+        for (index row = y; row < min(y + ${height}, ${y_count}); ++row) {
+            for (index i = x; i < min(x + ${width}, ${x_count}); ++i) {
+                ${single}
             }
         }
     })";
 
-/// Where the last two axes are too short to fill a tile, each item finds its own place along the others.
-inline constexpr std::string_view merged_rows_skeleton = R"(
-    const index patches = (${y_extent} - 1) / ${height} + 1;
-    index rest = y / ${height} / patches;
-    y -= rest * patches * ${height};
-    ${positions}
-    if (rest > 0) continue;)";
+/// A CPU walks down a tile's rows, which run through all other axes, with no division.
+inline constexpr std::string_view cpu_tile_skeleton = R"(
+    const index left = (block % ${columns} << ${across}) * ${width}, right = min(left + (${width} << ${across}), ${x_count});
+    const index top = block / ${columns} << ${down}, patches = (${y_count} - 1) / ${height} + 1;
+    index y = top % patches * ${height};
+    ${z_positions}
+    for (index done = 0, count_down = min((index)1 << ${down}, patches * ${z_count} - top); done < count_down; ++done) {
+        ${patches}
+        if ((y += ${height}) >= ${y_count}) {
+            y = 0;
+            ${next_layer}
+        }
+    })";
+
+inline constexpr std::string_view patches_along_row = R"(
+    index x = left;
+    if (y + ${height} <= ${y_count}) {
+        for (; x + ${width} <= right; x += ${width}) {
+            ${wide}
+        }
+    }
+    for (index row = y; row < min(y + ${height}, ${y_count}); ++row) {
+        for (index i = x; i < right; ++i) {
+            ${single}
+        }
+    })";
+
+inline constexpr std::string_view elements_along_row = R"(
+    ${start}
+    for (index x = left; x < right; ++x) {
+        ${wide}
+        ${next}
+    })";
+
+/// The work-items load a tile down its columns. Its pitch is odd, so that they use different banks both ways.
+inline constexpr std::string_view staging_skeleton = R"(
+    ${declarations}
+    const index pitch = (${height} << ${down}) + 1;
+    {
+        const index column = local_id / ${height} >> ${down}, row = local_id & (pitch - 2), apart = (1 << ${across}) / ${height};
+        ${loads}
+        ${stores}
+    }
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);)";
 
 /// Deals the items of a tile that is 16 across so that 32 neighbouring work-items are 4 across and 8 down. A transposed
 /// load then takes whole cache lines. It only permutes the low seven bits, so it is right for any tile.
 inline constexpr std::string_view lanes_in_columns =
     "(local_id & ~0x7c) | (local_id & 0x1c) << 2 | (local_id & 0x60) >> 3";
-
-/// Takes the positions of the axes below `count`, but for `skipped`, from the variable `rest`.
-FUSEL_DETAIL_COLD inline std::string outer_positions(program_text& program, std::size_t count,
-                                                     std::size_t skipped = max_rank) {
-    std::string text;
-    for (std::size_t axis = count; axis-- > 0;)
-        if (axis != skipped)
-            append(text, {"const index i", axis, " = rest % ", program.extent(axis),
-                          ";\nrest /= ", program.extent(axis), ";\n"});
-    return text;
-}
 
 /// A load that runs across the rows of a patch, as a transposed one does, is made down its columns instead.
 FUSEL_DETAIL_COLD inline void load_crossed(stable_list<value_writer>& rows, value_id id) {
@@ -74,65 +104,170 @@ FUSEL_DETAIL_COLD inline void load_crossed(stable_list<value_writer>& rows, valu
     }
 }
 
-/// The code for one block of a pass over several axes. `invariants` has the values that no position changes.
-FUSEL_DETAIL_COLD inline std::string write_tile(const value_writer& invariants, lane_layout layout,
-                                                const accumulators& totals) {
-    program_text& program = invariants.program;
-    const graph& code = invariants.code;
-    const std::size_t x_axis = program.form.rank - 1U, y_axis = x_axis - 1;
-    const small_vector<char> needed = needed_values(code, true, false);
-    const auto writer_at = [&](stable_list<value_writer>& rows, lane_layout lanes, std::string y, const char* x) {
-        value_writer& row = rows.emplace_back(program, code, lanes);
-        row.values = invariants.values;
-        row.positions.at(y_axis) = std::move(y);
-        row.positions.at(x_axis) = x;
+/// Writes the code for one block of a pass over several axes.
+class tile_writer {
+public:
+    /// `invariants` has the values that no position changes.
+    FUSEL_DETAIL_COLD tile_writer(const value_writer& invariants, lane_layout layout, const accumulators& totals)
+        : invariants_(invariants), program_(invariants.program), code_(invariants.code), totals_(totals),
+          tile_(program_.form.tile), layout_(layout), needed_(needed_values(code_, true, false)),
+          x_{std::size_t{program_.form.rank} - tile_.x_axes, program_.form.rank},
+          y_{x_.first - (program_.device.gpu_schedule ? tile_.y_axes : 1), x_.first}, z_{0, y_.first} {}
+
+    FUSEL_DETAIL_COLD std::string write() {
+        return fill_holes(program_.device.gpu_schedule ? for_gpu() : for_cpu(),
+                          {{"columns", program_.number(launch_number::columns)},
+                           {"across", program_.number(launch_number::across)},
+                           {"down", program_.number(launch_number::down)},
+                           {"width", layout_.width},
+                           {"height", layout_.height},
+                           {"x_count", x_.count(program_)},
+                           {"y_count", y_.count(program_)},
+                           {"z_count", z_.count(program_)}});
+    }
+
+private:
+    const value_writer& invariants_;
+    program_text& program_;
+    const graph& code_;
+    const accumulators& totals_;
+    const tile_layout& tile_;
+    lane_layout layout_;
+    small_vector<char> needed_;
+    axis_run x_, y_, z_;
+
+    [[nodiscard]] bool is_staged(value_id id) const {
+        const node& n = code_.values[id];
+        return layout_.group >= layout_.height && needed_[id] != 0 && n.kind == op::load &&
+               n.slot < variant::described && (tile_.staged >> n.slot & 1U) != 0;
+    }
+
+    /// Puts a writer at element `number` of some axes.
+    FUSEL_DETAIL_COLD void place(value_writer& body, axis_run axes, std::string_view number) {
+        if (axes.last - axes.first == 1) {
+            body.positions.at(axes.first) = number;
+            return;
+        }
+        body.text += axes.split(program_, number, body.suffix);
+        for (std::size_t axis = axes.first; axis < axes.last; ++axis)
+            body.positions.at(axis) = concat({"i", axis, body.suffix});
+    }
+
+    FUSEL_DETAIL_COLD value_writer& add_writer(stable_list<value_writer>& rows, lane_layout lanes, std::string_view y,
+                                               std::string_view x) {
+        value_writer& row = rows.emplace_back(program_, code_, lanes);
+        row.values = invariants_.values;
         row.suffix = concat({"_", rows.size()});
-    };
-    // All loads come before any store, so that they are in flight together.
-    const auto write_rows = [&](stable_list<value_writer>& rows) {
+        place(row, y_, y);
+        if (tile_.x_axes == 1) place(row, x_, x);
+        return row;
+    }
+
+    /// All loads come before any store, so that they are in flight together.
+    FUSEL_DETAIL_COLD std::string write_rows(stable_list<value_writer>& rows) {
         std::string text;
         for (value_writer& row : rows) {
-            row.write(needed);
+            row.write(needed_);
             text += std::exchange(row.text, {});
         }
         for (value_writer& row : rows) {
             write_stores(row);
-            totals.add(row);
-            text += row.text;
+            totals_.add(row);
+            text += tile_.interleaved ? concat({"if (has", row.suffix, ") {\n", row.text, "}\n"}) : row.text;
         }
         return text;
-    };
-
-    stable_list<value_writer> patch, single;
-    for (std::size_t r = 0; r < layout.height; ++r) writer_at(patch, layout, concat({"y + ", r}), "x");
-    writer_at(single, {}, "row", "i");
-    for (value_id id = 0; id < needed.size(); ++id) {
-        const node& n = code.values[id];
-        if (needed[id] != 0 && n.kind == op::load && program.form.is_crossed(n.slot) &&
-            program.form.is_aligned(n.slot) && layout.height > 1 && layout.width > 1 && !is_complex(n.of))
-            load_crossed(patch, id);
     }
-    return fill_holes(
-        tile_skeleton,
-        {{"columns", program.number(launch_number::columns)},
-         {"rows", program.number(launch_number::rows)},
-         {"items", program.device.gpu_schedule ? concat({layout.group}) : program.number(launch_number::items)},
-         {"across", program.number(launch_number::across)},
-         {"outer_positions", program.form.merges_rows ? "" : outer_positions(program, y_axis)},
-         {"merged_positions", program.form.merges_rows
-                                  ? fill_holes(merged_rows_skeleton, {{"height", layout.height},
-                                                                      {"y_extent", program.extent(y_axis)},
-                                                                      {"positions", outer_positions(program, y_axis)}})
-                                  : ""},
-         {"group", layout.group},
-         {"first_item",
-          program.form.crossed != 0 && layout.width > 1 && layout.group >= 128 ? lanes_in_columns : "local_id"},
-         {"width", layout.width},
-         {"height", layout.height},
-         {"x_extent", program.extent(x_axis)},
-         {"y_extent", program.extent(y_axis)},
-         {"wide", write_rows(patch)},
-         {"single", layout.width * layout.height > 1 ? write_rows(single) : ""}});
-}
+
+    FUSEL_DETAIL_COLD std::string whole_patch() {
+        stable_list<value_writer> patch;
+        for (std::size_t r = 0; r < layout_.height; ++r) add_writer(patch, layout_, concat({"y + ", r}), "x");
+        const bool any_start = !program_.device.gpu_schedule && !code_.meets_boundaries();
+        for (value_id id = 0; id < needed_.size(); ++id) {
+            const node& n = code_.values[id];
+            if (needed_[id] != 0 && n.kind == op::load && program_.form.is_crossed(n.slot) &&
+                (any_start || program_.form.is_aligned(n.slot)) && layout_.height > 1 && layout_.width > 1 &&
+                !is_complex(n.of))
+                load_crossed(patch, id);
+        }
+        return write_rows(patch);
+    }
+
+    FUSEL_DETAIL_COLD std::string with_ragged_patch(std::string_view skeleton) {
+        stable_list<value_writer> single;
+        add_writer(single, {}, "row", "i");
+        return fill_holes(skeleton, {{"wide", whole_patch()}, {"single", write_rows(single)}});
+    }
+
+    /// In place of a row past the end, a work-item loads its first again: no other one writes there.
+    FUSEL_DETAIL_COLD std::string interleaved_patch() {
+        stable_list<value_writer> patch;
+        std::string text;
+        for (std::size_t r = 0; r < layout_.height; ++r) {
+            const std::string below = concat({"(", r, " << ${down})"});
+            append(text, {"const bool has_", r + 1, " = y + ", below, " < ${y_count};\nconst index y_", r + 1,
+                          " = has_", r + 1, " ? y + ", below, " : y;\n"});
+            value_writer& row = add_writer(patch, layout_, concat({"y_", r + 1}), "x");
+            for (value_id id = 0; id < needed_.size(); ++id)
+                if (is_staged(id))
+                    row.values[id] = {value_writer::form::scalar,
+                                      concat({"staged", id, "[item_x * pitch + item_y + ", below, "]"})};
+        }
+        return text + write_rows(patch);
+    }
+
+    FUSEL_DETAIL_COLD std::string staging() {
+        std::string declarations, loads, stores;
+        for (std::size_t r = 0; r < layout_.height; ++r) {
+            value_writer body(program_, code_);
+            body.values = invariants_.values;
+            body.suffix = concat({"_s", r});
+            const std::string column = concat({"column + ", r, " * apart"});
+            place(body, y_, "min(top + row, ${y_count} - 1)");
+            place(body, x_, concat({"min(left + ", column, ", ${x_count} - 1)"}));
+            for (value_id id = 0; id < needed_.size(); ++id) {
+                if (!is_staged(id)) continue;
+                body.write(needed_for(code_, id));
+                append(stores, {"staged", id, "[(", column, ") * pitch + row] = ", body.lane(id, 0), ";\n"});
+                if (r == 0)
+                    append(declarations, {"local ", program_.spell(code_.values[id].of), " staged", id, "[",
+                                          layout_.group * (layout_.height + 1), "];\n"});
+            }
+            loads += body.text;
+        }
+        return fill_holes(staging_skeleton, {{"declarations", declarations}, {"loads", loads}, {"stores", stores}});
+    }
+
+    FUSEL_DETAIL_COLD std::string for_gpu() {
+        const bool turns_packs = program_.form.crossed != 0 && layout_.width > 1 && layout_.group >= 128;
+        return fill_holes(
+            gpu_tile_skeleton,
+            {{"rows", program_.number(launch_number::rows)},
+             {"item", turns_packs ? lanes_in_columns : "local_id"},
+             {"first_row", tile_.interleaved ? "item_y" : "item_y * ${height}"},
+             {"layer", tile_.layered ? concat({" * (", layout_.group,
+                                               " >> ${across} >> ${down}) + (item >> ${across} >> ${down})"})
+                                     : ""},
+             {"z_positions", z_.split(program_, "z", "")},
+             {"staging", tile_.staged != 0 ? staging() : ""},
+             {"x_positions", tile_.x_axes > 1 ? x_.split(program_, "x", "") : ""},
+             {"patch", tile_.interleaved                    ? interleaved_patch()
+                       : layout_.width * layout_.height > 1 ? with_ragged_patch(whole_or_ragged_patch)
+                                                            : whole_patch()}});
+    }
+
+    FUSEL_DETAIL_COLD std::string for_cpu() {
+        const bool joins = tile_.x_axes > 1;
+        return fill_holes(
+            cpu_tile_skeleton,
+            {{"z_positions", concat({z_.split(program_, "top / patches", "_first"), z_.start_at("_first"),
+                                     joins ? x_.split(program_, "left", "_first") : ""})},
+             {"next_layer", z_.advance(program_)},
+             {"patches", layout_.width * layout_.height > 1
+                             ? with_ragged_patch(patches_along_row)
+                             : fill_holes(elements_along_row, {{"start", joins ? x_.start_at("_first") : ""},
+                                                               {"wide", whole_patch()},
+                                                               {"next", joins ? x_.advance(program_) : ""}})}});
+    }
+};
 
 } // namespace fusel::detail

@@ -13,14 +13,52 @@ namespace fusel::detail {
 struct tiling {
     std::size_t groups = 1;
     std::size_t blocks = 0;            ///< the tiles of a pass, or the chunks of an axis reduction
-    std::size_t across = 0;            ///< the logarithm of a tile's items along the last axis
+    std::size_t across = 0, down = 0;  ///< the logarithms of a tile's columns and rows of items
     std::size_t items = 0;             ///< of a tile; for an axis reduction, the positions of a chunk
-    std::size_t columns = 1, rows = 1; ///< tiles along the last axis, and the one before
+    std::size_t columns = 1, rows = 1; ///< of tiles
     std::size_t skew = 0;              ///< how far the first block starts before position 0
 };
 
 constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 constexpr std::size_t logarithm(std::size_t power) { return static_cast<std::size_t>(std::countr_zero(power)); }
+
+/// The positions of the axes from `first` to before `last`.
+inline std::size_t count_between(const shape& size, std::size_t first, std::size_t last) {
+    std::size_t count = 1;
+    while (first < last) count *= size.extents[first++];
+    return count;
+}
+
+/// The tiles of a pass over several axes.
+FUSEL_DETAIL_COLD inline tiling tile_axes(const variant& form, const shape& size, lane_layout layout, bool on_gpu) {
+    const tile_layout& tile = form.tile;
+    const std::size_t x_first = size.rank - tile.x_axes, y_first = on_gpu ? x_first - tile.y_axes : 0;
+    const std::size_t packs = divide_up(count_between(size, x_first, size.rank), layout.width),
+                      layers = count_between(size, 0, y_first);
+    const std::size_t patches =
+        on_gpu ? divide_up(count_between(size, y_first, x_first), layout.height)
+               : count_between(size, 0, x_first - 1) * divide_up(size.extents[x_first - 1], layout.height);
+    tiling t{.items = on_gpu ? layout.group : tile.height != 0 ? tuning::cpu_turned_tile : tuning::cpu_tile_items};
+    const std::size_t deep = tile.layered ? std::min({std::bit_ceil(layers), tuning::stencil_layers, t.items}) : 1,
+                      items = t.items / deep;
+    // Rows are reused by a stencil, and a transposed access needs a tile that is about as high as it is wide.
+    std::size_t across = items;
+    if (form.crossed != 0 || tile.turns) {
+        const std::size_t area = std::bit_ceil(divide_up(items * layout.height, layout.width));
+        across = std::min(items, std::size_t{1} << (logarithm(area) + (tile.turns ? 1 : 0)) / 2);
+    } else if (layout.height > 1 && !tile.interleaved) {
+        across = std::min(items, tuning::stencil_items_across * (tile.layered && layout.width > 1 ? 1 : 2));
+    }
+    across = std::min(std::max(across, items / std::bit_ceil(patches)), std::bit_ceil(packs));
+    const std::size_t least = tile.height != 0 ? tuning::stencil_items_across : tuning::least_items_across;
+    while (across > least && divide_up(packs, across) * across > packs + packs / 16) across /= 2;
+    t.across = logarithm(across);
+    t.down = logarithm(items / across);
+    t.columns = divide_up(packs, across);
+    t.rows = divide_up(patches, items / across);
+    t.blocks = t.columns * t.rows * divide_up(layers, deep);
+    return t;
+}
 
 /// The tiling of a pass over `size`. A GPU's blocks start at multiples of a cache line in the target, whose first
 /// element is number `target_start` of its buffer. A position costs as much as `effort` elements.
@@ -36,22 +74,7 @@ FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, cons
         t.skew = device.gpu_schedule ? target_start % tuning::gpu_line_elements : 0;
         t.blocks = divide_up(size.count() + t.skew, layout.block());
     } else {
-        const std::size_t packs = divide_up(size.extents[size.rank - 1], layout.width);
-        const std::size_t outer = size.count() / size.extents[size.rank - 1] / size.extents[size.rank - 2];
-        const std::size_t patches =
-            divide_up(size.extents[size.rank - 2], layout.height) * (form.merges_rows ? outer : 1);
-        t.items = device.gpu_schedule ? layout.group : tuning::cpu_tile_items;
-        // Rows are reused by a stencil, and a transposed access needs a tile that is as high as it is wide.
-        std::size_t across = layout.height > 1 ? std::min(t.items, tuning::stencil_items_across) : t.items;
-        if (form.crossed != 0 && form.column_patch == 0)
-            across = std::size_t{1} << (logarithm(divide_up(t.items * layout.height, layout.width)) / 2);
-        across = std::min(std::max(across, t.items / std::bit_ceil(patches)), std::bit_ceil(packs));
-        while (across > tuning::least_items_across && divide_up(packs, across) * across > packs + packs / 16)
-            across /= 2;
-        t.across = logarithm(across);
-        t.columns = divide_up(packs, across);
-        t.rows = divide_up(patches, t.items / across);
-        t.blocks = t.columns * t.rows * (form.merges_rows ? 1 : outer);
+        t = tile_axes(form, size, layout, device.gpu_schedule);
     }
     if (!device.gpu_schedule)
         t.groups = std::clamp<std::size_t>(size.count() / divide_up(tuning::cpu_chunk_elements, effort), 1,
@@ -95,7 +118,11 @@ inline tiling tile_axis_reduction(const shape& size, std::size_t reduced, std::s
     for (std::size_t axis = 0; axis < size.rank; ++axis)
         if (axis != reduced && axis != kept) tiles *= size.extents[axis];
     const std::size_t step = in_row ? across * layout.width : layout.group / across;
-    std::size_t chunks = divide_up(device.compute_units * tuning::gpu_reading_groups, tiles);
+    // Each chunk of columns leaves many partial results, so those are one wave of groups where that fills the device.
+    const std::size_t wave = device.compute_units * tuning::gpu_column_groups;
+    std::size_t chunks = !in_row && tiles <= device.compute_units
+                             ? wave / tiles
+                             : divide_up(device.compute_units * tuning::gpu_reading_groups, tiles);
     // A CPU that walks down a whole column loses the lines that it has begun.
     if (!device.gpu_schedule && !in_row) chunks = std::max<std::size_t>(length, 1);
     chunks = std::clamp<std::size_t>(

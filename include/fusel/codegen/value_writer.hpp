@@ -2,6 +2,7 @@
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/driver_formulas.hpp>
+#include <fusel/codegen/formulas.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/codegen/schedule.hpp>
 #include <fusel/ir/function.hpp>
@@ -183,12 +184,8 @@ private:
 
     /// Told where an array starts, NVIDIA's compiler joins the loads of an unrolled loop.
     FUSEL_DETAIL_COLD std::string whole_array(const node& n) {
-        if (!program.device.has_ptx || !has_control_flow(code)) return program.data(n);
+        if (!program.device.has_ptx || !has_unrolled_loop(code)) return program.data(n);
         return concat({"((global const ", program.spell(n.of), "*)((ulong)", program.data(n), " & ~15UL))"});
-    }
-
-    static bool may_fault(const node& n) {
-        return n.kind == op::check || (n.kind == op::builtin && n.defined_by<builtin>().may_fault);
     }
 
     [[nodiscard]] FUSEL_DETAIL_COLD std::string distance(const value& v, std::size_t k) const {
@@ -330,66 +327,7 @@ private:
         std::array<std::string, 3> operands;
         if (n.kind == op::call) return call_formula(n, inputs, first);
         for (std::size_t k = 0; k < inputs.size(); ++k) operands.at(k) = lanes(inputs[k], first, width);
-        type shared = code.values[inputs[0]].of;
-        std::string_view pattern = n.kind == op::builtin   ? builtin_pattern(n, shared)
-                                   : n.kind == op::convert ? conversion_pattern(shared, n.of, width)
-                                                           : index_pattern(n);
-        if (program.device.mixes_lanes && width > 1) pattern = formula_for_unmixed_lanes(pattern, shared);
-        if (may_fault(n)) program.buffer(launch_buffer::fault, "long");
-        shared = program.concrete(shared);
-        const type mask = integer_type(size_of(shared), true);
-        std::string filled = fill_holes(pattern, {{"a", operands[0]},
-                                                  {"b", operands[1]},
-                                                  {"c", operands[2]},
-                                                  {"T", program.spell(shared, width)},
-                                                  {"R", program.spell(program.concrete(n.of), width)},
-                                                  {"M", program.spell(mask, width)},
-                                                  {"P", program.spell(real_part(shared))},
-                                                  {"lowest", extreme(real_part(shared), false)},
-                                                  {"Q", program.spell(real_part(n.of))}});
-        // A true comparison is 1 for scalars and -1 for vectors.
-        if (n.of != type::boolean || width == 1) return filled;
-        return concat({"convert_uchar", width, "(", filled, ") & (uchar)1"});
-    }
-
-    /// Picks the formula for the operands' kind, and sets `shared` to their type.
-    std::string_view builtin_pattern(const node& n, type& shared) const {
-        const auto& row = n.defined_by<builtin>();
-        bool all_complex = true;
-        for (std::size_t k = row.signature.size(); k-- > 0;) {
-            if (row.signature[k] != 'x' && row.signature[k] != 's') continue;
-            shared = code.values[n.in.at(k)].of;
-            all_complex = all_complex && is_complex(shared);
-        }
-        if (!is_floating(real_part(shared))) return row.integer;
-        if (all_complex) return row.complex;
-        const bool mixed = is_complex(n.of) && !row.real_first.empty();
-        return !mixed ? row.floating : is_complex(shared) ? row.real_second : row.real_first;
-    }
-
-    [[nodiscard]] std::string_view conversion_pattern(type from, type to, std::size_t width) const {
-        if (program.device.loses_signs && program.concrete(from) == type::i32 && to == type::i64)
-            return "upsample(${a} >> 31, as_u${T}(${a}))";
-        if (to == type::boolean) return is_complex(from) ? "${a}.x != 0 || ${a}.y != 0" : "${a} != (${T})0";
-        if (is_complex(to) && !is_complex(from)) return "(${R})((${Q})${a}, (${Q})0)";
-        return width == 1 && !is_complex(to) ? "(${R})${a}" : "convert_${R}(${a})";
-    }
-
-    [[nodiscard]] std::string_view index_pattern(const node& n) const {
-        switch (n.kind) {
-        case op::affine: return "${b} + ${c} * ${a}";
-        case op::sum: return "${a} + ${b}";
-        case op::quotient: return "${a} / ${b}";
-        case op::remainder: return "${a} % ${b}";
-        case op::clamp: return "clamp(${a}, (${T})0, ${b} - 1)";
-        case op::reflect: return "${a} < 0 ? -${a} : ${a} < ${b} ? ${a} : 2 * ${b} - 2 - ${a}";
-        case op::symmetric: return "${a} < 0 ? -1 - ${a} : ${a} < ${b} ? ${a} : 2 * ${b} - 1 - ${a}";
-        case op::inside: return "${a} >= 0 && ${a} < ${b}";
-        case op::check: return "checked_index_long(${a}, ${b}, fault)";
-        default:
-            return code.is_linear(n.in[0]) ? "${a} < 0 ? ${a} + ${b} : ${a} < ${b} ? ${a} : ${a} - ${b}"
-                                           : "(${a} % ${b} + ${b}) % ${b}";
-        }
+        return spell_formula(program, code, n, operands, width);
     }
 };
 

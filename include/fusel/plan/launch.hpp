@@ -85,6 +85,7 @@ FUSEL_DETAIL_APART inline std::int64_t number_for(launch_number which, const pas
     case launch_number::last: return scratch.last ? 1 : 0;
     case launch_number::blocks: return number(p.tiles.blocks);
     case launch_number::across: return number(p.tiles.across);
+    case launch_number::down: return number(p.tiles.down);
     case launch_number::items: return number(p.tiles.items);
     case launch_number::columns: return number(p.tiles.columns);
     case launch_number::rows: return number(p.tiles.rows);

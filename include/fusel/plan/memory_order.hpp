@@ -64,16 +64,52 @@ FUSEL_DETAIL_APART inline axis_order order_of(const array_graph& g, node_id id) 
     return order;
 }
 
-/// The order of a pass that stores `value` in `target`. It is the target's, but that a tile spans the axis along which
-/// the value's neighbours lie too, unless that axis `divides` the parts.
-inline axis_order order_for_store(const array_graph& g, node_id target, node_id value, bool divides) {
+/// The first of the last axes, as a pass has them, that a tile joins as its columns. They end before the axis along
+/// which a load with these steps has its neighbours; `turns` says whether there is one.
+struct joined_columns {
+    std::size_t first;
+    double widest = 0; ///< of their steps
+    bool turns = false;
+
+    joined_columns(const shape& size, const std::array<double, max_rank>& steps, std::size_t least) : first(size.rank) {
+        for (std::size_t count = 1; first > least; count *= size.extents[first]) {
+            const double next = size.extents[first - 1] > 1 ? steps[first - 1] : 0;
+            turns = next > 0 && next < widest;
+            for (std::size_t axis = least; axis < first; ++axis)
+                if (size.extents[axis] > 1 && steps[axis] > 0 && steps[axis] < next) turns = false;
+            if (turns || count >= tuning::tile_columns) break;
+            widest = std::max(widest, next);
+            --first;
+        }
+    }
+};
+
+/// The order of a pass that stores `value` in `target`. A tile's columns are the target's last axes, and the others
+/// come the later the nearer their neighbours are in either array. The first stays if it `divides` the parts.
+FUSEL_DETAIL_APART inline axis_order order_for_store(const array_graph& g, node_id target, node_id value,
+                                                     bool divides) {
     axis_order order = order_of(g, target);
     const shape& size = g.shape_of(target);
     if (size.rank < 3) return order;
-    const memory_walk walk = walk_of(g, value);
-    for (std::size_t k = divides ? 1 : 0; k + 2 < size.rank; ++k)
-        if (walk.steps[order[k]] == 1 && size.extents[order[k]] > 1 && walk.steps[order[size.rank - 1]] > 1)
-            std::swap(order[k], order[k + 1]);
+    const memory_walk own = walk_of(g, target), walk = walk_of(g, value);
+    const std::size_t least = divides ? 1 : 0;
+    const auto sort_before = [&](std::size_t end, auto distance) {
+        for (std::size_t j = least + 1; j < end; ++j)
+            for (std::size_t k = j; k > least && distance(order[k - 1]) < distance(order[k]); --k)
+                std::swap(order[k - 1], order[k]);
+    };
+    sort_before(size.rank, [&](std::size_t axis) { return size.extents[axis] == 1; });
+    if (walk.steps[order[size.rank - 1]] == 0) return order;
+    shape ordered = size;
+    std::array<double, max_rank> steps{};
+    for (std::size_t k = 0; k < size.rank; ++k) {
+        ordered.extents[k] = size.extents[order[k]];
+        steps[k] = walk.steps[order[k]];
+    }
+    sort_before(joined_columns(ordered, steps, least).first, [&](std::size_t axis) {
+        if (size.extents[axis] == 1) return static_cast<double>(far_index);
+        return walk.steps[axis] > 0 ? std::min(walk.steps[axis], own.steps[axis]) : own.steps[axis];
+    });
     return order;
 }
 

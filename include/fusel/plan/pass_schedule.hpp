@@ -2,6 +2,7 @@
 
 #include <fusel/codegen/pass_kernel.hpp>
 #include <fusel/plan/launch.hpp>
+#include <fusel/plan/tile_choice.hpp>
 
 #include <cstddef>
 
@@ -31,28 +32,16 @@ inline std::size_t target_start(const pass& s, const piece& p) {
                                     p.bindings[slot].held.begin);
 }
 
-/// The rows of a work-item's patch, where packs along the last axis would be cut short or cost more than they save;
-/// else 0.
-inline std::size_t column_patch_for(const pass& s, const variant& form, const device_traits& device) {
-    if (form.rank < 2 || !device.gpu_schedule) return 0;
-    const std::size_t across = s.domain.extents[form.rank - 1U], down = s.domain.extents[form.rank - 2U];
-    if (form.crossed != 0 && down < tuning::crossed_rows) return down;
-    const bool is_ragged = across < 2 * tuning::crossed_rows && across % tuning::crossed_rows != 0;
-    if (s.accesses.size() > tuning::many_taps && s.code.meets_boundaries()) return tuning::column_patch_rows;
-    return form.crossed != 0 && is_ragged ? tuning::column_patch_rows : 0;
-}
-
 /// The schedule of a pass of stores, reductions and results.
 FUSEL_DETAIL_APART inline void schedule_pass(pass& s, division& work) {
     if (has_control_flow(s.code)) s.effort = std::max(s.effort, tuning::control_flow_effort);
+    if (s.domain.rank > 1 && s.accesses.size() > tuning::many_taps / 2 && s.code.meets_boundaries()) fix_distances(s);
     for (piece& p : work.pieces) {
         variant form = variant_for(s, p, kernel_family::pass);
-        form.merges_rows = form.rank > 2 && s.domain.extents[form.rank - 1U] * s.domain.extents[form.rank - 2U] <
-                                                tuning::least_tiled_plane;
         form.has_interior = s.traits(p.part).gpu_schedule || form.rank > 1 ||
                             p.positions.size() - interior_of(s.maps, p.positions).size() <
                                 std::max<std::int64_t>(p.positions.size() / 8, tuning::least_exterior);
-        form.column_patch = static_cast<std::uint8_t>(column_patch_for(s, form, s.traits(p.part)));
+        if (form.rank > 1) form.tile = tile_choice(s, shape_of_piece(s, p), form, s.traits(p.part)).choose();
         prepare(s, p, form, generate_pass);
         p.tiles = tile_pass(s.code, p.form, shape_of_piece(s, p), target_start(s, p), s.effort, p.kernel->layout,
                             s.traits(p.part));

@@ -42,6 +42,9 @@ inline row_layout choose_row_layout(const pass& s, std::size_t rows, const devic
     } else {
         const std::size_t whole = std::gcd(length, width), group = group_size(device, 0);
         lanes = std::min(std::bit_ceil(divide_up(length, width * tuning::gpu_row_packs)), group);
+        if (!stores_rows && rows >= device.compute_units * tuning::gpu_items_per_unit / 32) // fewer mergers
+            lanes = std::clamp(std::bit_ceil(divide_up(length, width * tuning::gpu_reducing_packs)),
+                               std::min(lanes, tuning::least_items_across), lanes);
         most = std::min<std::size_t>(tuning::gpu_row_bytes / (whole * std::max<std::size_t>(widest, 4)), 32);
         packs = divide_up(length / whole, lanes);
         if (packs <= most && !any_loop) width = whole;

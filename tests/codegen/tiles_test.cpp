@@ -1,0 +1,60 @@
+// Passes over several axes, at the edges of their tiles.
+#include "support/fixture.hpp"
+
+namespace {
+
+using five = std::array<std::size_t, 5>;
+
+template <class T> void check_transposition(const fusel::context& ctx, const five& size, const five& order) {
+    const std::size_t n = size[0] * size[1] * size[2] * size[3] * size[4];
+    if (std::cmp_greater(n, largest_or(INT32_MAX))) return;
+    INFO(size[0] << " x " << size[1] << " x " << size[2] << " x " << size[3] << " x " << size[4]);
+    const std::vector<T> host = random_values<T>(n, 1, 0, 100);
+    const fusel::vector<T> x(ctx, host);
+    fusel::vector<T> y(ctx, n, T{7});
+    const auto turned = transpose(reshape(x, size), {order[0], order[1], order[2], order[3], order[4]});
+    reshape(y, turned.shape()) += turned;
+    const five steps{n / size[0], size[2] * size[3] * size[4], size[3] * size[4], size[4], 1};
+    check_elements(y, tabulate(n, [&](std::size_t rest) {
+                       std::size_t at = 0;
+                       for (std::size_t k = 5; k-- > 0; rest /= size[order[k]])
+                           at += rest % size[order[k]] * steps[order[k]];
+                       return static_cast<T>(host[at] + 7);
+                   }));
+}
+
+} // namespace
+
+TEST_CASE("a transposition of five axes is right, however short and ragged they are") {
+    const fusel::context ctx = each_context();
+    check_transposition<int>(ctx, {5, 7, 3, 11, 4}, {4, 3, 2, 0, 1});
+    check_transposition<int>(ctx, {1, 67, 1, 1, 65}, {0, 4, 2, 3, 1});
+    check_transposition<int>(ctx, {3, 2, 23, 12, 3}, {1, 0, 3, 2, 4});
+    check_transposition<double>(ctx, {1, 1, 3, 1, 1301}, {0, 1, 3, 4, 2});
+    check_transposition<double>(ctx, {1, 1, 1, 1301, 3}, {4, 0, 1, 2, 3});
+    check_transposition<std::uint8_t>(ctx, {3, 33, 2, 5, 129}, {0, 4, 1, 3, 2});
+}
+
+TEST_CASE("a stencil is right on short, ragged and aligned axes, at each distance") {
+    const fusel::context ctx = each_context();
+    for (const auto& size : {std::array{19, 35, 3}, {6, 17, 36}, {2, 1, 131}}) {
+        const int n0 = size[0], n1 = size[1], n2 = size[2];
+        const std::vector<int> host = random_values<int>(n0 * n1 * n2, 2);
+        const fusel::vector<int> x(ctx, host);
+        const auto at = [&](int i, int j, int k) { return shift(reshape(x, size), {i, j, k}, fusel::boundary::clamp); };
+        for (const int d : {1, 2}) {
+            fusel::vector<int> y(ctx, x.size());
+            reshape(y, size) = at(d, 0, 0) - at(-1, 0, 0) + at(0, d, 0) * at(0, -1, 0) + at(0, 0, d) - at(0, 0, -1);
+            check_elements(y, tabulate(x.size(), [&](int p) {
+                               const auto near_by = [&](int i, int j, int k) {
+                                   return host[(std::clamp(p / n2 / n1 + i, 0, n0 - 1) * n1 +
+                                                std::clamp(p / n2 % n1 + j, 0, n1 - 1)) *
+                                                   n2 +
+                                               std::clamp(p % n2 + k, 0, n2 - 1)];
+                               };
+                               return near_by(d, 0, 0) - near_by(-1, 0, 0) + near_by(0, d, 0) * near_by(0, -1, 0) +
+                                      near_by(0, 0, d) - near_by(0, 0, -1);
+                           }));
+        }
+    }
+}
