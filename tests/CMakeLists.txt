@@ -62,16 +62,21 @@ set(leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_l
 # PoCL spends most of its time on optimising the GPU schedule, which is not its own. Only the huge cases have it do so.
 set(pocl_gpu POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 
-# A conda environment with another driver may take over the CPU schedule's tests of the upper layers.
+# These run again on three ranks, which then find their kernels in PoCL's cache.
+set(spanning aggregates axis_reductions dimensions fusion fft keyed matrix matrix_market preconditioners prod random
+    reproducible scan searching solvers sort sparse_matrix tie views)
+
+# A conda environment with another driver may take over the CPU schedule's other tests of the upper layers.
 if(DEFINED ENV{FUSEL_SECOND_DRIVER})
   set(second_driver OCL_ICD_VENDORS=$ENV{FUSEL_SECOND_DRIVER}/etc/OpenCL/vendors LD_LIBRARY_PATH=$ENV{FUSEL_SECOND_DRIVER}/lib)
 endif()
 
 function(add_suite_test name schedule labels)
   set(driver ${pocl_${schedule}})
+  cmake_path(GET name FILENAME tag)
   if(name MATCHES huge)
     set(driver "")
-  elseif(schedule STREQUAL cpu AND name MATCHES "^(algorithm|container|interop|linalg)/|fusion|reproducible")
+  elseif(schedule STREQUAL cpu AND name MATCHES "^(algorithm|container|interop|linalg)/" AND NOT tag IN_LIST spanning)
     list(APPEND driver ${second_driver})
   endif()
   add_test(NAME ${name}:${schedule} COMMAND ${ARGN} --filenames-as-tags --warn NoAssertions)
@@ -214,8 +219,7 @@ target_link_libraries(mpi_tests PRIVATE fusel_suites fusel_test_runner fusel::mp
 set(mpi_settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,openib,ofi,uct)
-foreach(run "1;cpu;matrix;scan;views" "2;gpu;arranging;control_flow;scan;solvers;tensor;views"
-            "3;cpu;aggregates;axis_reductions;dimensions;fusion;fft;keyed;matrix;matrix_market;preconditioners;prod;random;reproducible;scan;searching;solvers;sort;sparse_matrix;tie;views")
+foreach(run "1;cpu;matrix;scan;views" "2;gpu;arranging;control_flow;scan;solvers;tensor;views" "3;cpu;${spanning}")
   list(POP_FRONT run ranks schedule)
   set(mpi_suites mpi reductions scalar ${run})
   list(TRANSFORM mpi_suites REPLACE "(.+)" "[#\\1_test]~[process]~[large]")

@@ -79,6 +79,14 @@ TEST_CASE("vector types pass through VexCL's functions, conversions, reductions 
     CHECK(record(stored[49]).b == 0);
 }
 
+TEST_CASE("bitselect mixes bits, also after the caches are purged") {
+    const vex::Context ctx = vex_context();
+    auto x = counting(ctx, 50);
+    vex::purge_caches(ctx);
+    x = bitselect(x, 7 * x, x + 3);
+    check_each(x, [](int i) { return i ^ ((i ^ 7 * i) & (i + 3)); });
+}
+
 TEST_CASE("tuples stand anywhere in the formula of a vex::multivector") {
     const vex::Context ctx = vex_context();
     const auto host = tabulate(80, [](std::size_t i) { return static_cast<double>(i); });

@@ -107,6 +107,11 @@ template <bool Any> const Context& StaticContext<Any>::get() {
     return Context::latest();
 }
 
+/// Kernels belong to their context and end with it, so these have nothing to release.
+inline void purge_caches() {}
+inline void purge_caches(const command_queue& /*queue*/) {}
+inline void purge_caches(const std::vector<command_queue>& /*queues*/) {}
+
 /// The `Context` that was made or set last. Throws `fusel::no_device` if there has been none.
 inline const Context& current_context() { return StaticContext<>::get(); }
 

@@ -74,4 +74,9 @@ template <operand A, operand B, expression C> auto select(const A& a, const B& b
         return fusel::where(c, b, a);
 }
 
+/// Of integers: each bit is that of `b` where `c` has it, and else that of `a`.
+template <operand A, operand B, expression C> auto bitselect(const A& a, const B& b, const C& c) {
+    return (a & ~c) | (b & c);
+}
+
 } // namespace fusel::detail::layers
