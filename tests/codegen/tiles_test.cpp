@@ -58,3 +58,23 @@ TEST_CASE("a stencil is right on short, ragged and aligned axes, at each distanc
         }
     }
 }
+
+TEST_CASE("a reduction down short columns takes the axes after it as one") {
+    const fusel::context ctx = each_context();
+    constexpr int planes = 2, across = 7 * 9;
+    const int rows = largest_or(planes * 1003 * across) / planes / across;
+    const std::vector<int> host = random_values<int>(std::size_t{1} * planes * rows * across, 3);
+    const fusel::vector<float> x(ctx, host);
+    const auto column = [&](int k) {
+        return tabulate(rows, [&](int r) { return host[(k / across * rows + r) * across + k % across]; });
+    };
+    const auto a = reshape(x, planes, rows, 7, 9);
+    check_elements(sum(a, fusel::axis(1)), tabulate(std::size_t{planes} * across, [&](int k) {
+                       const std::vector<int> own = column(k);
+                       return static_cast<float>(std::accumulate(own.begin(), own.end(), 0));
+                   }));
+    check_elements(argmax(a, fusel::axis(1)), tabulate(std::size_t{planes} * across, [&](int k) {
+                       const std::vector<int> own = column(k);
+                       return static_cast<std::size_t>(std::ranges::max_element(own) - own.begin());
+                   }));
+}

@@ -162,7 +162,8 @@ TEST_CASE("a solver takes a matrix of unknowns, with a stencil or with operators
         return 4 * u - shift(u, {1, 0}) - shift(u, {-1, 0}) - shift(u, {0, 1}) - shift(u, {0, -1});
     };
     fusel::matrix<double> x, y;
-    CHECK(fusel::cg(stencil, side, x, {}, fusel::jacobi(host.on(ctx))).converged);
+    const auto result = fusel::cg(stencil, side, x, {}, fusel::jacobi(host.on(ctx)));
+    CHECK(result.converged);
     CHECK(host_residual(host, b, fusel::vector(flatten(x))) < 1e-8);
     CHECK(fusel::gmres(host.on(ctx), side, y).converged);
     CHECK(host_residual(host, b, fusel::vector(flatten(y))) < 1e-8);

@@ -18,6 +18,7 @@ inline constexpr std::string_view axis_reduction_skeleton = R"(
     ${outer_positions}
     const index begin = rest * ${chunk}, end = min(begin + ${chunk}, ${reduced_extent});
     ${sub_group}
+    ${kept_positions}
     const index place = (${outer_place}) * ${kept_extent} + kept, outputs = ${outputs};
     ${gather}
     ${shared}
@@ -91,9 +92,11 @@ inline constexpr std::string_view lanes_in_turn = R"(
     for (index k = 0; k < ${width}; ++k) gathered[k] = each[k];
     #pragma unroll 1)";
 
-/// The axis that an axis reduction's tiles span besides the reduced one.
-constexpr std::size_t tiled_axis(std::size_t rank, std::size_t reduced) {
-    return reduced + 1 == rank ? rank - 2 : rank - 1;
+/// The axes that an axis reduction's tiles span besides the reduced one. Work-items of one lane and several rows take
+/// all that follow it as one.
+constexpr axis_run tiled_axes(std::size_t rank, std::size_t reduced, const lane_layout& layout) {
+    if (reduced + 1 == rank) return {rank - 2, rank - 1};
+    return {layout.width == 1 && layout.height > 1 ? reduced + 1 : rank - 1, rank};
 }
 
 /// The kernel of a statement whose outputs are each an `op::axis_result`.
@@ -101,16 +104,17 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
                                                                   const device_traits& device) {
     const graph code = simplify(recorded);
 
-    const std::size_t rank = form.rank, reduced = form.reduced, kept = tiled_axis(rank, reduced);
+    const std::size_t rank = form.rank, reduced = form.reduced;
     const bool in_row = reduced + 1 == rank;
 
     accumulators totals(code);
     lane_layout layout = choose_layout(code, form, device, totals.bytes());
-    layout.height = 1;
+    const bool folds = device.gpu_schedule && !in_row && !loops_over_memory(code) && !has_control_flow(code);
+    const std::size_t folded = folds ? std::max<std::size_t>(form.tile.height, tuning::folded_rows) : 1;
+    layout.height = folds && form.tile.height != 0 ? folded : 1;
+    const axis_run kept = tiled_axes(rank, reduced, layout);
     program_text program(device, form);
     totals.define_loops(program);
-    const std::size_t folded =
-        device.gpu_schedule && !in_row && !loops_over_memory(code) && !has_control_flow(code) ? tuning::folded_rows : 1;
     const std::string start = totals.declare(program, in_row ? layout.width : folded);
 
     const auto add_writer = [&](stable_list<value_writer>& rows, lane_layout lanes, std::string along,
@@ -118,7 +122,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
         value_writer& body = rows.emplace_back(program, code, lanes);
         body.suffix = concat({"_", rows.size()});
         body.positions.at(reduced) = std::move(along);
-        body.positions.at(kept) = across;
+        if (kept.last - kept.first == 1) body.positions.at(kept.first) = across;
         body.write(needed_values(code, true, false));
         if (in_row) totals.add(body);
         return std::exchange(body.text, {});
@@ -141,7 +145,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
     std::string outer_place = "0", slab = "1";
     for (std::size_t axis = 0; axis < rank; ++axis) {
         if (axis == reduced) continue;
-        if (axis != kept) outer_place = concat({"(", outer_place, ") * ", program.extent(axis), " + i", axis});
+        if (axis < kept.first) outer_place = concat({"(", outer_place, ") * ", program.extent(axis), " + i", axis});
         if (axis > 0) append(slab, {" * ", program.extent(axis)});
     }
     value_writer result(program, code);
@@ -153,19 +157,21 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
                 " + place + k] = ", result.lane(output.in[0], 0), ";\n"});
 
     const bool in_turn = !in_row && layout.group > 1 && layout.width > most_unrolled_lanes;
-    const std::string body = fill_holes(axis_reduction_skeleton,
-                                        {{"sub_group", in_row ? sub_group_in_row : sub_group_in_column},
-                                         {"gather", gather},
-                                         {"shared", layout.group > 1 ? "local totals partial[${group}];" : ""},
-                                         {"reduce_in_sub_group", layout.group > 1 ? reduce_in_sub_group : ""},
-                                         {"unroll", in_turn ? lanes_in_turn : "#pragma unroll"},
-                                         {"own", in_row    ? "own"
-                                                 : in_turn ? "gathered[k]"
-                                                           : "each[k]"},
-                                         {"result", result.text},
-                                         {"outer_place", outer_place},
-                                         {"outputs", reduced == 0 ? slab : concat({program.extent(0), " * ", slab})},
-                                         {"outer_positions", outer_positions(program, kept, reduced)}});
+    const std::string body =
+        fill_holes(axis_reduction_skeleton,
+                   {{"sub_group", in_row ? sub_group_in_row : sub_group_in_column},
+                    {"gather", gather},
+                    {"shared", layout.group > 1 ? "local totals partial[${group}];" : ""},
+                    {"reduce_in_sub_group", layout.group > 1 ? reduce_in_sub_group : ""},
+                    {"unroll", in_turn ? lanes_in_turn : "#pragma unroll"},
+                    {"own", in_row    ? "own"
+                            : in_turn ? "gathered[k]"
+                                      : "each[k]"},
+                    {"result", result.text},
+                    {"outer_place", outer_place},
+                    {"outputs", reduced == 0 ? slab : concat({program.extent(0), " * ", slab})},
+                    {"outer_positions", outer_positions(program, kept.first, reduced)},
+                    {"kept_positions", kept.last - kept.first > 1 ? kept.split(program, "kept", "") : ""}});
     const std::string filled = fill_holes(body, {{"across", program.number(launch_number::across)},
                                                  {"columns", program.number(launch_number::columns)},
                                                  {"chunk", program.number(launch_number::items)},
@@ -174,7 +180,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
                                                  {"last", program.number(launch_number::last)},
                                                  {"scratch", program.buffer(launch_buffer::scratch, "totals")},
                                                  {"reduced_extent", program.extent(reduced)},
-                                                 {"kept_extent", program.extent(kept)},
+                                                 {"kept_extent", concat({"(", kept.count(program), ")"})},
                                                  {"group", layout.group},
                                                  {"width", layout.width},
                                                  {"lanes", in_row ? 1 : layout.width}});

@@ -56,31 +56,28 @@ inline constexpr std::string_view find_kept = R"(
 /// earlier tiles, while they are still in the cache.
 inline constexpr std::string_view load_first_keys = R"(
     const index kept_here = runs[${group} - 1].flags;
-    index first_at = 0, second_at = 0;
-    ${K} first_key = 0, second_key = 0;
-    if (local_id < kept_here) {
-        const index i = start + (first_at = find_kept(runs, marks, local_id));
-        ${load_key}
-        first_key = ${key};
-    }
-    if (${group} + local_id < kept_here) {
-        const index i = start + (second_at = find_kept(runs, marks, ${group} + local_id));
-        ${load_key}
-        second_key = ${key};
+    index first_at[2];
+    ${K} first_keys[2];
+    #pragma unroll
+    for (index k = 0; k < 2; ++k) {
+        if (k * ${group} + local_id < kept_here) {
+            const index at = find_kept(runs, marks, k * ${group} + local_id), i = start + at;
+            ${load_key}
+            first_at[k] = at;
+            first_keys[k] = ${key};
+        }
     })";
 
 /// Compacts keys and totals. Each work-item stores neighbouring places.
 inline constexpr std::string_view compact_with_keys = R"(
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (local_id < kept_here) {
-        const index at = first_at, place = first_place + local_id;
-        const ${K} key = first_key;
-        ${stores}
-    }
-    if (${group} + local_id < kept_here) {
-        const index at = second_at, place = first_place + ${group} + local_id;
-        const ${K} key = second_key;
-        ${stores}
+    #pragma unroll
+    for (index k = 0; k < 2; ++k) {
+        if (k * ${group} + local_id < kept_here) {
+            const index at = first_at[k], place = first_place + k * ${group} + local_id;
+            const ${K} key = first_keys[k];
+            ${stores}
+        }
     }
     for (index number = 2 * ${group} + local_id; number < kept_here; number += ${group}) {
         const index at = find_kept(runs, marks, number), i = start + at, place = first_place + number;

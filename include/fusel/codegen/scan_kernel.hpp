@@ -69,8 +69,10 @@ inline constexpr std::string_view gpu_scan_skeleton = R"(
     ${store}
     ${total})";
 
+/// `before` stays as it is: PoCL 7.1, when it does not optimise, reads it again after a barrier.
 inline constexpr std::string_view gpu_scan_runs = R"(
-    if (local_id > 0) before = started ? combine(before, runs[local_id - 1]) : runs[local_id - 1];
+    ${T} prefix = before;
+    if (local_id > 0) prefix = started ? combine(before, runs[local_id - 1]) : runs[local_id - 1];
     started = started || local_id > 0;
     for (index k = 0; k < ${run}; ++k) {
         const ${T} earlier = running, x = ${next_of_run};
@@ -130,8 +132,9 @@ FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu, const scan_sta
 
 /// Finds and stores a tile's results, once `before` is known.
 FUSEL_DETAIL_COLD inline std::string store_tile(const scan_state& state, bool on_gpu) {
-    const std::string_view result = state.is_exclusive() ? "k == 0 ? before : combine(before, earlier)"
-                                                         : "started ? combine(before, running) : running";
+    const std::string result = fill_holes(state.is_exclusive() ? "k == 0 ? ${prefix} : combine(${prefix}, earlier)"
+                                                               : "started ? combine(${prefix}, running) : running",
+                                          {{"prefix", on_gpu ? "prefix" : "before"}});
     if (!on_gpu) {
         const std::string emit =
             state.compacted == nullptr

@@ -94,17 +94,19 @@ FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, cons
     return t;
 }
 
-/// The tiling of a reduction of `size` along the axis `reduced`, whose tiles span the axis `kept`. A launch that
-/// only merges has one chunk, of no positions.
+/// The tiling of a reduction of `size` along the axis `reduced`, whose tiles span the axes from `kept` on, but for
+/// that. A launch that only merges has one chunk, of no positions.
 inline tiling tile_axis_reduction(const shape& size, std::size_t reduced, std::size_t kept, bool merges,
                                   lane_layout layout, const device_traits& device) {
     const bool in_row = reduced > kept;
     const std::size_t length = size.extents[reduced];
-    const std::size_t packs = std::max<std::size_t>(divide_up(size.extents[size.rank - 1], layout.width), 1);
+    const std::size_t packs =
+        std::max<std::size_t>(divide_up(count_between(size, in_row ? reduced : kept, size.rank), layout.width), 1);
     std::size_t across = 1;
     if (!in_row)
-        across = std::min(std::bit_ceil(packs),
-                          length < tuning::axis_reduction_steps ? layout.group : tuning::column_items_across);
+        across = std::min(std::bit_ceil(packs), length < tuning::axis_reduction_steps
+                                                    ? layout.group
+                                                    : tuning::column_items_across * (layout.height > 1 ? 2 : 1));
     else if (packs > tuning::least_items_across)
         across = std::max(std::bit_floor(packs / tuning::axis_reduction_steps), tuning::least_items_across);
     // A launch that merges the chunks of a few columns needs all its work-items for each.
@@ -115,8 +117,8 @@ inline tiling tile_axis_reduction(const shape& size, std::size_t reduced, std::s
     tiling t{.across = logarithm(across)};
     t.columns = in_row ? divide_up(size.extents[kept], layout.group / across) : divide_up(packs, across);
     std::size_t tiles = t.columns;
-    for (std::size_t axis = 0; axis < size.rank; ++axis)
-        if (axis != reduced && axis != kept) tiles *= size.extents[axis];
+    for (std::size_t axis = 0; axis < kept; ++axis)
+        if (axis != reduced) tiles *= size.extents[axis];
     const std::size_t step = in_row ? across * layout.width : layout.group / across;
     // Each chunk of columns leaves many partial results, so those are one wave of groups where that fills the device.
     const std::size_t wave = device.compute_units * tuning::gpu_column_groups;

@@ -9,10 +9,23 @@
 
 namespace fusel::detail {
 
+/// Whether packs along the last axis would be unaligned, cut short or too few, in a reduction down columns.
+inline bool has_short_columns(const pass& s, const variant& form) {
+    const std::size_t after = s.domain.rank - 1 - s.reduced, last = s.domain.extents[s.domain.rank - 1];
+    return after > 0 &&
+           ((form.aligned == 0 && form.crossed == 0) || (last % 4 != 0 && last < 4 * tuning::tile_columns) ||
+            (after > 1 && last < tuning::tile_columns));
+}
+
 inline void prepare_axis_reduction(const pass& s, piece& p, bool merges) {
-    if (p.kernel == nullptr) prepare(s, p, variant_for(s, p, kernel_family::axis_reduction), generate_axis_reduction);
-    p.tiles = tile_axis_reduction(shape_of_piece(s, p), s.reduced, tiled_axis(s.domain.rank, s.reduced), merges,
-                                  p.kernel->layout, s.traits(p.part));
+    if (p.kernel == nullptr) {
+        variant form = variant_for(s, p, kernel_family::axis_reduction);
+        if (s.traits(p.part).gpu_schedule && has_short_columns(s, form)) form.tile.height = tuning::column_patch_rows;
+        prepare(s, p, form, generate_axis_reduction);
+    }
+    const lane_layout& layout = p.kernel->layout;
+    p.tiles = tile_axis_reduction(shape_of_piece(s, p), s.reduced, tiled_axes(s.domain.rank, s.reduced, layout).first,
+                                  merges, layout, s.traits(p.part));
 }
 
 /// Each piece has outputs of its own, and merges its own chunks.

@@ -86,7 +86,10 @@ private:
         const std::size_t tile = run > 0 ? radix * run : tuning::cpu_chunk_elements;
         const std::size_t most =
             device(d).compute_units * (run > 0 ? tuning::gpu_radix_groups : tuning::cpu_chunks_per_unit);
-        const std::size_t chunk = divide_up(divide_up(n, tile), most) * tile, groups = divide_up(n, chunk);
+        const std::size_t chunk = run == 0 && device(d).most_iterations != 0
+                                      ? device(d).most_iterations / 16
+                                      : divide_up(divide_up(n, tile), most) * tile;
+        const std::size_t groups = divide_up(n, chunk);
         const bool few = run > 0 && groups <= device(d).compute_units * tuning::gpu_radix_few_groups;
         const type bits = integer_type(size_of(order_.key), false);
         const array_layout* places = &out_.temporary_on(d, size_of(index()), radix * groups);
