@@ -59,6 +59,19 @@ TEST_CASE("a stencil is right on short, ragged and aligned axes, at each distanc
     }
 }
 
+TEST_CASE("rows that are gathered, and rows of a few planes that are summed, are right at any alignment") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<int> x = fusel::iota(ctx, 51000), chosen(ctx, {7, 0, 29, 7});
+    for (const int first : {0, 1}) {
+        const fusel::matrix<int> taken =
+            take(reshape(slice(x, first, first + 30 * 72), 30, 72), chosen, fusel::axis(0));
+        const std::array rows{7, 0, 29, 7};
+        check_elements(taken, tabulate(taken.size(), [&](int k) { return first + rows.at(k / 72) * 72 + k % 72; }));
+    }
+    check_elements(fusel::sum<int>(reshape(x, 6, 5, 1700), fusel::axis(2)),
+                   tabulate(30, [](int r) { return r * 1700 * 1700 + 850 * 1699; }));
+}
+
 TEST_CASE("a reduction down short columns takes the axes after it as one") {
     const fusel::context ctx = each_context();
     constexpr int planes = 2, across = 7 * 9;

@@ -101,14 +101,7 @@ TEST_CASE("a context runs on the caller's queues, if they are in order") {
 }
 
 TEST_CASE("sub-devices of the CPU are devices", "[unsimulated]") {
-    cl::Device cpu = fusel::context(fusel::filter::cpu && fusel::filter::count(1)).device(0);
-    const std::array<cl_device_partition_property, 3> one_core_each{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
-    std::vector<cl::Device> cores;
-    REQUIRE(cpu.createSubDevices(one_core_each.data(), &cores) == CL_SUCCESS);
-    cores.resize(std::min<std::size_t>(cores.size(), 2));
-    // PoCL 3.1 frees a sub-device while its threads may still use it, so the test never lets go of them.
-    for (const cl::Device& core : cores) clRetainDevice(core());
-    const fusel::context ctx(cores, fusel::equal_weights);
+    const fusel::context ctx(two_cores(), fusel::equal_weights);
     CHECK(fusel::sum(fusel::vector<int>(fusel::iota(ctx, 1000))) == 499500);
 }
 

@@ -127,11 +127,8 @@ TEST_CASE("the host forwards what events cannot, of any size", "[large]") {
 }
 
 TEST_CASE("a wrapped buffer stays in step with the queue of any device of its platform", "[unsimulated]") {
-    cl::Device cpu = fusel::context(fusel::filter::cpu).device(0);
-    const std::array<cl_device_partition_property, 3> single_cores{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
-    std::vector<cl::Device> cores;
-    if (cpu.createSubDevices(single_cores.data(), &cores) != CL_SUCCESS || cores.size() < 2) cores.assign(2, cpu);
-    const fusel::context ctx(std::vector{cores[0], cores[1]}, fusel::equal_weights);
+    const std::vector<cl::Device> cores = two_cores();
+    const fusel::context ctx(cores, fusel::equal_weights);
     const auto shared = ctx.queue(1).getInfo<CL_QUEUE_CONTEXT>();
     CHECK(shared() == ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>()());
 

@@ -36,6 +36,9 @@ inline std::vector<cl::Device> devices(std::size_t count) {
     return chosen;
 }
 
+/// Two sub-devices of the CPU, or the whole twice if it cannot be divided.
+std::vector<cl::Device> two_cores();
+
 inline fusel::context new_context(std::size_t count) { return fusel::context(devices(count), fusel::equal_weights); }
 
 /// Runs the calling test twice: with 1, and with 3.

@@ -36,4 +36,15 @@ std::vector<std::size_t> sub_group_widths(const fusel::context& ctx) {
     return fusel::detail::sub_group_widths(ctx.device(0));
 }
 
+std::vector<cl::Device> two_cores() {
+    cl::Device cpu = fusel::context(fusel::filter::cpu).device(0);
+    if (cpu.getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() < 2) return {cpu, cpu};
+    const std::array<cl_device_partition_property, 3> one_core_each{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+    std::vector<cl::Device> cores;
+    fusel::detail::check(cpu.createSubDevices(one_core_each.data(), &cores), "clCreateSubDevices");
+    // PoCL 3.1 frees a sub-device while its threads may still use it, so the tests never let go of them.
+    for (const cl::Device& core : cores) clRetainDevice(core());
+    return {cores.at(0), cores.at(1)};
+}
+
 } // namespace support

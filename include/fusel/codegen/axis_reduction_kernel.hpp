@@ -92,10 +92,10 @@ inline constexpr std::string_view lanes_in_turn = R"(
     for (index k = 0; k < ${width}; ++k) gathered[k] = each[k];
     #pragma unroll 1)";
 
-/// The axes that an axis reduction's tiles span besides the reduced one. Work-items of one lane and several rows take
-/// all that follow it as one.
+/// The axes that an axis reduction's tiles span besides the reduced one: all that come before it if it is the last.
+/// Down columns, work-items of one lane and several rows take all that follow it.
 constexpr axis_run tiled_axes(std::size_t rank, std::size_t reduced, const lane_layout& layout) {
-    if (reduced + 1 == rank) return {rank - 2, rank - 1};
+    if (reduced + 1 == rank) return {0, reduced};
     return {layout.width == 1 && layout.height > 1 ? reduced + 1 : rank - 1, rank};
 }
 

@@ -201,11 +201,14 @@ inline std::size_t group_size(const device_traits& device, std::size_t bytes_per
     return std::bit_floor(std::clamp<std::size_t>(fitting, 1, std::min(device.max_group, tuning::gpu_group)));
 }
 
-/// Unrolling lets the loads of a loop's short body overlap, unless it has a loop or a branch, as a check has.
+/// Unrolling lets the loads of a loop's short body overlap, unless it has a loop or a branch, as a check has. A random
+/// number makes a body long.
 FUSEL_DETAIL_COLD inline bool is_unrolled(const graph& body) {
     constexpr std::size_t most_values = 100;
     for (const node& n : body.values)
-        if (n.kind == op::builtin && n.definition == interned<checked_index>()) return false;
+        if (n.kind == op::builtin &&
+            (n.definition == interned<checked_index>() || n.defined_by<builtin>().integer.starts_with("philox")))
+            return false;
     return body.values.size() <= most_values && !has_control_flow(body);
 }
 

@@ -115,7 +115,8 @@ inline tiling tile_axis_reduction(const shape& size, std::size_t reduced, std::s
     across = std::min(across, layout.group);
 
     tiling t{.across = logarithm(across)};
-    t.columns = in_row ? divide_up(size.extents[kept], layout.group / across) : divide_up(packs, across);
+    t.columns =
+        in_row ? divide_up(count_between(size, kept, reduced), layout.group / across) : divide_up(packs, across);
     std::size_t tiles = t.columns;
     for (std::size_t axis = 0; axis < kept; ++axis)
         if (axis != reduced) tiles *= size.extents[axis];

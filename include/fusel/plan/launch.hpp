@@ -33,8 +33,9 @@ inline void describe_access(variant& form, const pass& s, const piece& p, std::s
     const access& a = s.accesses[k];
     const index_map& map = s.maps[a.map];
     const std::size_t last = s.domain.rank - 1;
-    if (!map.linear || k >= variant::described || map.interior.steps[last] == 0) return;
-    const bool crossed = !map.looped && map.interior.steps[last] != 1 && map.interior.steps[last - 1] == 1;
+    if (k >= variant::described || (map.linear && map.interior.steps[last] == 0)) return;
+    const bool crossed =
+        map.linear && !map.looped && map.interior.steps[last] != 1 && map.interior.steps[last - 1] == 1;
     if (crossed) form.crossed |= std::uint64_t{1} << k;
     if (is_aligned(s, p, k, crossed ? last - 1 : last)) form.aligned |= std::uint64_t{1} << k;
 }
