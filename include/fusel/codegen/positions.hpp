@@ -21,6 +21,8 @@ FUSEL_DETAIL_COLD inline std::string outer_positions(program_text& program, std:
     return text;
 }
 
+inline std::string_view unsigned_index(const program_text& program) { return program.form.index_32 ? "uint" : "ulong"; }
+
 /// Neighbouring axes of a pass, which are counted as one.
 struct axis_run {
     std::size_t first, last; ///< the latter is not among them
@@ -37,8 +39,8 @@ struct axis_run {
         for (std::size_t axis = last; axis-- > first;) {
             const std::string quotient = concat({"q", axis, suffix});
             if (axis > first)
-                append(text, {"const index ", quotient, " = ", program.form.index_32 ? "(uint)" : "(ulong)", rest,
-                              " / ", program.extent(axis), ";\n"});
+                append(text, {"const index ", quotient, " = (", unsigned_index(program), ")", rest, " / ",
+                              program.extent(axis), ";\n"});
             append(text, {"const index i", axis, suffix, " = ", rest,
                           axis > first ? concat({" - ", quotient, " * ", program.extent(axis)}) : "", ";\n"});
             rest = quotient;

@@ -114,7 +114,7 @@ inline constexpr std::size_t gpu_lone_group_blocks = 2; ///< up to here, one gro
 inline constexpr std::size_t gpu_scan_item_bytes = 156; ///< a work-item's share of a scan's tile
 inline constexpr std::size_t gpu_scan_radix = 32;       ///< of the tree of tiles
 inline constexpr std::size_t gpu_line_elements = 32;
-inline constexpr std::size_t stencil_rows = 2;          ///< of a work-item
+inline constexpr std::size_t stencil_rows = 2;          ///< of a work-item, also where it gathers
 inline constexpr std::size_t crossed_rows = 4;          ///< the same, with a transposed access
 inline constexpr std::size_t column_patch_rows = 8;     ///< the same, where it has one column
 inline constexpr std::size_t turned_patch_rows = 16;    ///< the same, with a transposed load
@@ -144,7 +144,7 @@ inline constexpr std::size_t lone_column = 256;
 inline constexpr std::size_t least_product_group = 64;
 inline constexpr std::size_t product_bytes = 128;       ///< of the factors, that a work-item fetches at once
 inline constexpr std::size_t large_product_bytes = 64;  ///< the same beside a large patch
-inline constexpr std::size_t least_product_chunk = 512; ///< the terms that repay a partial result
+inline constexpr std::size_t least_product_chunk = 512; ///< the terms that repay a large partial result
 inline constexpr std::size_t scatter_local_bytes = 32768;
 inline constexpr std::size_t scatter_cache_lines = 1024;
 inline constexpr std::size_t least_tiled_plane =
@@ -232,10 +232,11 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
                                                    std::size_t accumulator_bytes) {
     constexpr std::size_t most_lanes = 16; // OpenCL C's widest vector
     std::size_t widest = 1, loaded = 0;
-    bool any_complex = false, any_access = false;
+    bool any_complex = false, any_access = false, any_gather = false;
     const auto visit = [&](const node& n, value_id index) {
         if (index == no_value) return;
         any_access = true;
+        any_gather = any_gather || (n.kind == op::load && code.values[index].of != type::index);
         widest = std::max(widest, size_of(n.of));
         any_complex = any_complex || is_complex(n.of);
         if (n.kind == op::load) loaded += size_of(n.of);
@@ -246,9 +247,10 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
         if (n.kind != op::result) visit(n, n.in[1]);
     if (!any_access) widest = 4;
 
-    const std::size_t height = form.crossed != 0                          ? tuning::crossed_rows
-                               : form.rank > 1 && code.meets_boundaries() ? tuning::stencil_rows
-                                                                          : 1;
+    const std::size_t height = form.crossed != 0 ? tuning::crossed_rows
+                               : form.rank > 1 && (code.meets_boundaries() || (any_gather && device.gpu_schedule))
+                                   ? tuning::stencil_rows
+                                   : 1;
     if (has_control_flow(code) || form.tile.height != 0)
         return {.group = group_size(device, accumulator_bytes), .height = std::max<std::size_t>(form.tile.height, 1)};
     if (!device.gpu_schedule) {

@@ -13,15 +13,24 @@ namespace fusel::detail {
 
 /// One tile of a pass over several axes. Each work-item has a patch of a few rows of one pack.
 inline constexpr std::string_view gpu_tile_skeleton = R"(
-    const index left = block % ${columns} << ${across}, top = (block / ${columns} % ${rows} << ${down}) * ${height};
+    ${tile_place}
+    const index left = tile_x << ${across}, top = (tile_y << ${down}) * ${height};
     const index item = ${item}, item_x = item & ((1 << ${across}) - 1), item_y = item >> ${across} & ((1 << ${down}) - 1);
-    const index x = (left + item_x) * ${width}, y = top + ${first_row}, z = block / ${columns} / ${rows}${layer};
+    const index x = (left + item_x) * ${width}, y = top + ${first_row}, z = tile_z${layer};
     ${z_positions}
     ${staging}
     if (x < ${x_count} && y < ${y_count} && z < ${z_count}) {
         ${x_positions}
         ${patch}
     })";
+
+/// All loads wait for these divisions, and an unsigned one is the shorter.
+inline constexpr std::string_view tile_in_plane = R"(
+    const index tile_y = (${U})block / ${columns}, tile_x = block - tile_y * ${columns}, tile_z = 0;)";
+
+inline constexpr std::string_view tile_in_layers = R"(
+    const index tile_row = (${U})block / ${columns}, tile_x = block - tile_row * ${columns};
+    const index tile_z = (${U})tile_row / ${rows}, tile_y = tile_row - tile_z * ${rows};)";
 
 inline constexpr std::string_view whole_or_ragged_patch = R"(
     if (x + ${width} <= ${x_count} && y + ${height} <= ${y_count}) {
@@ -119,6 +128,8 @@ public:
                           {{"columns", program_.number(launch_number::columns)},
                            {"across", program_.number(launch_number::across)},
                            {"down", program_.number(launch_number::down)},
+                           {"rows", program_.number(launch_number::rows)},
+                           {"U", unsigned_index(program_)},
                            {"width", layout_.width},
                            {"height", layout_.height},
                            {"x_count", x_.count(program_)},
@@ -241,7 +252,7 @@ private:
         const bool turns_packs = program_.form.crossed != 0 && layout_.width > 1 && layout_.group >= 128;
         return fill_holes(
             gpu_tile_skeleton,
-            {{"rows", program_.number(launch_number::rows)},
+            {{"tile_place", z_.last == 0 ? tile_in_plane : tile_in_layers},
              {"item", turns_packs ? lanes_in_columns : "local_id"},
              {"first_row", tile_.interleaved ? "item_y" : "item_y * ${height}"},
              {"layer", tile_.layered ? concat({" * (", layout_.group,

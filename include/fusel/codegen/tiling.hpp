@@ -30,7 +30,8 @@ inline std::size_t count_between(const shape& size, std::size_t first, std::size
 }
 
 /// The tiles of a pass over several axes.
-FUSEL_DETAIL_COLD inline tiling tile_axes(const variant& form, const shape& size, lane_layout layout, bool on_gpu) {
+FUSEL_DETAIL_COLD inline tiling tile_axes(const variant& form, const shape& size, lane_layout layout, bool on_gpu,
+                                          bool is_stencil) {
     const tile_layout& tile = form.tile;
     const std::size_t x_first = size.rank - tile.x_axes, y_first = on_gpu ? x_first - tile.y_axes : 0;
     const std::size_t packs = divide_up(count_between(size, x_first, size.rank), layout.width),
@@ -46,7 +47,7 @@ FUSEL_DETAIL_COLD inline tiling tile_axes(const variant& form, const shape& size
     if (form.crossed != 0 || tile.turns) {
         const std::size_t area = std::bit_ceil(divide_up(items * layout.height, layout.width));
         across = std::min(items, std::size_t{1} << (logarithm(area) + (tile.turns ? 1 : 0)) / 2);
-    } else if (layout.height > 1 && !tile.interleaved) {
+    } else if (layout.height > 1 && !tile.interleaved && is_stencil) {
         across = std::min(items, tuning::stencil_items_across * (tile.layered && layout.width > 1 ? 1 : 2));
     }
     across = std::min(std::max(across, items / std::bit_ceil(patches)), std::bit_ceil(packs));
@@ -74,7 +75,7 @@ FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, cons
         t.skew = device.gpu_schedule ? target_start % tuning::gpu_line_elements : 0;
         t.blocks = divide_up(size.count() + t.skew, layout.block());
     } else {
-        t = tile_axes(form, size, layout, device.gpu_schedule);
+        t = tile_axes(form, size, layout, device.gpu_schedule, code.meets_boundaries());
     }
     if (!device.gpu_schedule)
         t.groups = std::clamp<std::size_t>(size.count() / divide_up(tuning::cpu_chunk_elements, effort), 1,

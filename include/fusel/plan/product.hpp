@@ -96,9 +96,11 @@ private:
                                   tile.items_down * tile.items_across;
         const std::size_t wanted =
             device.compute_units * (device.gpu_schedule ? tuning::gpu_items_per_unit / 2 : tuning::cpu_chunks_per_unit);
-        return 4 * items > wanted
+        const std::size_t least =
+            std::clamp(16 * std::min(m_, n_), tuning::least_product_chunk / 8, tuning::least_product_chunk);
+        return 4 * items > wanted || terms_ < 2 * tuning::least_product_chunk
                    ? 1
-                   : std::max<std::size_t>(std::min(wanted / items, terms_ / tuning::least_product_chunk), 1);
+                   : std::min(wanted / items, terms_ / least);
     }
 
     /// On NVIDIA's GPUs our own kernel is the faster. A library's kernels index in 32 bits, also in its padded copies.
