@@ -15,14 +15,19 @@ namespace fusel::detail {
 inline constexpr std::string_view gpu_tile_skeleton = R"(
     ${tile_place}
     const index left = tile_x << ${across}, top = (tile_y << ${down}) * ${height};
-    const index item = ${item}, item_x = item & ((1 << ${across}) - 1), item_y = item >> ${across} & ((1 << ${down}) - 1);
+    const index item = ${item}, item_x = item & ((1 << ${across}) - 1), item_y = item >> ${across}${within_layer};
     const index x = (left + item_x) * ${width}, y = top + ${first_row}, z = tile_z${layer};
     ${z_positions}
     ${staging}
-    if (x < ${x_count} && y < ${y_count} && z < ${z_count}) {
+    ${guard} {
         ${x_positions}
         ${patch}
     })";
+
+inline constexpr std::string_view if_inside = "if (x < ${x_count} && y < ${y_count} && z < ${z_count})";
+
+/// A patch of packs minds its own edges. Within this loop of one turn, NVIDIA's compiler turns it a tenth faster.
+inline constexpr std::string_view one_turn = "for (index turn = item; turn < ${group}; turn += ${group})";
 
 /// All loads wait for these divisions, and an unsigned one is the shorter.
 inline constexpr std::string_view tile_in_plane = R"(
@@ -130,6 +135,7 @@ public:
                            {"down", program_.number(launch_number::down)},
                            {"rows", program_.number(launch_number::rows)},
                            {"U", unsigned_index(program_)},
+                           {"group", layout_.group},
                            {"width", layout_.width},
                            {"height", layout_.height},
                            {"x_count", x_.count(program_)},
@@ -254,10 +260,10 @@ private:
             gpu_tile_skeleton,
             {{"tile_place", z_.last == 0 ? tile_in_plane : tile_in_layers},
              {"item", turns_packs ? lanes_in_columns : "local_id"},
+             {"guard", turns_packs && !tile_.layered ? one_turn : if_inside},
+             {"within_layer", tile_.layered ? " & ((1 << ${down}) - 1)" : ""},
              {"first_row", tile_.interleaved ? "item_y" : "item_y * ${height}"},
-             {"layer", tile_.layered ? concat({" * (", layout_.group,
-                                               " >> ${across} >> ${down}) + (item >> ${across} >> ${down})"})
-                                     : ""},
+             {"layer", tile_.layered ? " * (${group} >> ${across} >> ${down}) + (item >> ${across} >> ${down})" : ""},
              {"z_positions", z_.split(program_, "z", "")},
              {"staging", tile_.staged != 0 ? staging() : ""},
              {"x_positions", tile_.x_axes > 1 ? x_.split(program_, "x", "") : ""},
