@@ -14,6 +14,12 @@
 
 namespace fusel::detail {
 
+/// The clock and a stack address, which tell threads and processes apart.
+FUSEL_DETAIL_COLD inline std::string unique_tag() {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+    return concat({now, "_", reinterpret_cast<std::uintptr_t>(&now)});
+}
+
 /// Keeps bytes between runs, one file a key. It never fails: what cannot be read is absent, and what cannot be
 /// written is dropped.
 ///
@@ -27,11 +33,17 @@ public:
                                           std::uintmax_t capacity = default_capacity)
         : folder_(root.empty() ? "" : concat({root, "/v1"})), capacity_(capacity) {}
 
-    [[nodiscard]] bool enabled() const { return !folder_.empty(); }
+    /// Makes the folder, and returns whether entries can be stored in it.
+    [[nodiscard]] FUSEL_DETAIL_COLD bool prepare() const {
+        if (folder_.empty()) return false;
+        std::error_code failure;
+        std::filesystem::create_directories(folder_, failure);
+        return !failure && make_private();
+    }
 
     /// The value, or nothing.
     [[nodiscard]] FUSEL_DETAIL_COLD std::string load(std::string_view key) const {
-        if (!enabled()) return {};
+        if (folder_.empty()) return {};
         const path name = file_of(key);
         std::error_code failure;
         const std::uintmax_t size = std::filesystem::file_size(name, failure);
@@ -47,19 +59,15 @@ public:
     }
 
     FUSEL_DETAIL_COLD void store(std::string_view key, std::string_view value) const {
-        if (!enabled()) return;
-        std::error_code failure;
-        std::filesystem::create_directories(folder_, failure);
-        if (failure || !make_private()) return;
-
-        // The clock and a stack address tell writers apart; should two still meet, the checksum finds it.
+        if (!prepare()) return;
+        // Should two writers still meet in one draft, the checksum finds it.
         const path name = file_of(key);
-        const path draft = concat({name.string(), ".", std::chrono::steady_clock::now().time_since_epoch().count(), ".",
-                                   reinterpret_cast<std::uintptr_t>(&failure)});
+        const path draft = concat({name.string(), ".", unique_tag()});
         const std::string entry = concat({framed(key), value});
         std::ofstream file(draft, std::ios::binary);
         file << checksum(entry) << '\n' << entry;
         file.close();
+        std::error_code failure;
         std::filesystem::permissions(draft, perms::owner_read | perms::owner_write, failure);
         if (file) std::filesystem::rename(draft, name, failure);
         std::filesystem::remove(draft, failure);

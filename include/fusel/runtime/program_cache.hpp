@@ -7,6 +7,7 @@
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/disk_cache.hpp>
 #include <fusel/runtime/profile.hpp>
+#include <fusel/runtime/traits_of.hpp>
 
 #include <cstdio>
 #include <memory>
@@ -81,9 +82,13 @@ private:
             counts_.disk_cache_hits += 1;
             return stored;
         }
-        cl::Program program = from_source(source, subject, options);
+        // PoCL packs a binary from the program's folder in its own cache, and crashes if another process works there.
+        // An option that no other build has gives this one a folder to itself.
+        const bool stores = disk_.prepare();
+        cl::Program program = from_source(
+            source, subject, stores && is_pocl(device_) ? concat({options, " -DFUSEL_BUILD_", unique_tag()}) : options);
         counts_.kernels_built += 1;
-        if (disk_.enabled()) store_binary(key, program);
+        if (stores) store_binary(key, program);
         return program;
     }
 
