@@ -72,6 +72,48 @@ TEST_CASE("rows that are gathered, and rows of a few planes that are summed, are
                    tabulate(30, [](int r) { return r * 1700 * 1700 + 850 * 1699; }));
 }
 
+TEST_CASE("a large pass whose last axis is shorter than a vector is right, also in place", "[large]") {
+    const fusel::context ctx = each_context();
+    const int across = GENERATE(3, 6), rows = 6001;
+    const std::vector<int> host = random_values<int>(rows * across, 4);
+    fusel::vector<int> x(ctx, host), y(ctx, host.size());
+    const auto a = reshape(x, rows, across);
+    const auto at = [&](int k, int down, int right) {
+        return host[std::clamp(k / across + down, 0, rows - 1) * across +
+                    std::clamp(k % across + right, 0, across - 1)];
+    };
+    reshape(y, rows, across) = shift(a, {1, 0}, fusel::boundary::clamp) - shift(a, {0, -1}, fusel::boundary::clamp);
+    check_elements(y, tabulate(host.size(), [&](int k) { return at(k, 1, 0) - at(k, 0, -1); }));
+    reshape(x, rows, across) += flip(reshape(y, rows, across), fusel::axis(1));
+    check_elements(x, tabulate(host.size(), [&](int k) {
+                       const int mirrored = k + across - 1 - 2 * (k % across);
+                       return host[k] + at(mirrored, 1, 0) - at(mirrored, 0, -1);
+                   }));
+}
+
+TEST_CASE("a large array of short rows is reduced along either axis", "[large]") {
+    const fusel::context ctx = each_context();
+    const int across = GENERATE(3, 13), rows = 24001;
+    const std::vector<int> host = random_values<int>(rows * across, 5, 0, 100);
+    const fusel::vector<double> x(ctx, host);
+    const auto a = reshape(x, rows, across);
+    const auto column = [&](int k) { return tabulate(rows, [&](int r) { return host[r * across + k]; }); };
+    check_elements(sum(a, fusel::axis(1)), tabulate(rows, [&](int r) {
+                       return std::accumulate(&host[r * across], &host[r * across] + across, 0.0);
+                   }));
+    check_elements(sum(a, fusel::axis(0)), tabulate(across, [&](int k) {
+                       const std::vector<int> own = column(k);
+                       return std::accumulate(own.begin(), own.end(), 0.0);
+                   }));
+    const std::vector<double> spread = to_host(fusel::vector<double>(var(a, fusel::axis(0))));
+    for (int k = 0; k < across; ++k) {
+        const std::vector<int> own = column(k);
+        const double mean = std::accumulate(own.begin(), own.end(), 0.0) / rows;
+        CHECK(std::abs(std::inner_product(own.begin(), own.end(), own.begin(), 0.0) / rows - mean * mean - spread[k]) <
+              1e-9);
+    }
+}
+
 TEST_CASE("a reduction down short columns takes the axes after it as one") {
     const fusel::context ctx = each_context();
     constexpr int planes = 2, across = 7 * 9;

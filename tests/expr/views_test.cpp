@@ -154,8 +154,8 @@ TEST_CASE("wraps of one buffer, and its sub-buffers, act as if the right side we
 
 TEMPLATE_TEST_CASE("scatter_add is right however many indices collide", "", float, std::int64_t) {
     const fusel::context ctx = each_context();
-    const std::size_t n = largest_or(90001);
-    for (const std::size_t bins : {1U, 33U, 300U, 50000U}) {
+    const std::size_t n = largest_or(150001);
+    for (const std::size_t bins : {1U, 33U, 300U, 9000U, 50000U}) {
         auto places = random_values<int>(n, 1, 0, static_cast<double>(bins));
         for (std::size_t i = 0; i < n; i += 3) places[i] = places[i % 5];
         std::vector<TestType> expected(bins, 1);

@@ -83,9 +83,10 @@ public:
             if (code_.values[id].kind == op::loop) define_state(program, id);
     }
 
-    /// Defines the types and their functions, and returns the statements that make `own` and its twins.
-    FUSEL_DETAIL_COLD std::string declare(program_text& program, std::size_t width) {
-        twin_width_ = program.device.gpu_schedule ? 1 : width;
+    /// Defines the types and their functions, and returns the statements that make `own` and its twins. `width`
+    /// terms come at once: those of a vector, or of as many rows.
+    FUSEL_DETAIL_COLD std::string declare(program_text& program, std::size_t width, bool of_rows = false) {
+        twin_width_ = program.device.gpu_schedule || of_rows ? 1 : width;
         folded_width_ = width;
         std::string members, merges, starts = concat({"totals", tag_, " own", tag_, ";\n"});
         for (const value_id id : ids_) {

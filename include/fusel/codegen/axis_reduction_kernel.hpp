@@ -67,6 +67,10 @@ inline constexpr std::string_view gather_in_row = R"(
 inline constexpr std::string_view sub_group_in_column = R"(
     const index lane = local_y, span = ${group} >> ${across}, neighbour = 1 << ${across}, kept = ((tile << ${across}) + local_x) * ${width};)";
 
+/// A CPU's last vector of columns overlaps the one before, and writes the same results for those that they share.
+inline constexpr std::string_view lone_item_in_column = R"(
+    const index lane = 0, span = 1, kept = max(min(tile * ${width}, ${kept_extent} - ${width}), (index)0);)";
+
 inline constexpr std::string_view gather_in_column = R"(
     ${start}
     totals each[${width}];
@@ -109,13 +113,15 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
 
     accumulators totals(code);
     lane_layout layout = choose_layout(code, form, device, totals.bytes());
-    const bool folds = device.gpu_schedule && !in_row && !loops_over_memory(code) && !has_control_flow(code);
+    // Narrow vectors are too few chains of additions to keep a CPU busy.
+    const bool folds = (device.gpu_schedule || form.most_lanes <= tuning::folded_rows) && !in_row &&
+                       !loops_over_memory(code) && !has_control_flow(code);
     const std::size_t folded = folds ? std::max<std::size_t>(form.tile.height, tuning::folded_rows) : 1;
     layout.height = folds && form.tile.height != 0 ? folded : 1;
     const axis_run kept = tiled_axes(rank, reduced, layout);
     program_text program(device, form);
     totals.define_loops(program);
-    const std::string start = totals.declare(program, in_row ? layout.width : folded);
+    const std::string start = totals.declare(program, in_row ? layout.width : folded, !in_row);
 
     const auto add_writer = [&](stable_list<value_writer>& rows, lane_layout lanes, std::string along,
                                 const char* across) {
@@ -159,7 +165,9 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
     const bool in_turn = !in_row && layout.group > 1 && layout.width > most_unrolled_lanes;
     const std::string body =
         fill_holes(axis_reduction_skeleton,
-                   {{"sub_group", in_row ? sub_group_in_row : sub_group_in_column},
+                   {{"sub_group", in_row                ? sub_group_in_row
+                                  : device.gpu_schedule ? sub_group_in_column
+                                                        : lone_item_in_column},
                     {"gather", gather},
                     {"shared", layout.group > 1 ? "local totals partial[${group}];" : ""},
                     {"reduce_in_sub_group", layout.group > 1 ? reduce_in_sub_group : ""},

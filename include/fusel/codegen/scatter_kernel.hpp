@@ -11,7 +11,7 @@ namespace fusel::detail {
 /// Where bins are few, indices collide. A work-group then adds in copies of the bins of its own, and last adds those to
 /// the target. Work-items share a copy only if there are too few.
 inline constexpr std::string_view scatter_skeleton = R"(
-    ${space} ${T} bins[${capacity}];
+    local ${T} bins[${capacity}];
     const index local_id = get_local_id(0), copies = ${copies};
     const bool shared = copies < ${group};
     for (index k = local_id; k < ${length} * copies; k += ${group}) bins[k] = 0;
@@ -54,8 +54,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scatter(const graph& recorded
     none.define_loops(program);
     const std::string body = fill_holes(
         form.caches_bins ? cached_scatter_skeleton : scatter_skeleton,
-        {{"space", device.gpu_schedule ? "local" : "private"},
-         {"T", program.spell(target.of)},
+        {{"T", program.spell(target.of)},
          {"capacity", form.local_bins},
          {"group", layout.group},
          {"copies",

@@ -77,14 +77,15 @@ struct variant {
     bool plain = true;    ///< each buffer that is read or written by position starts at the launch's first one
     bool index_32 = true; ///< indices fit 32 bits
     scan_stage stage = scan_stage::none;
-    bool masked = false;       ///< a store may fall outside its buffer, and is then dropped
-    bool reproducible = false; ///< the compiler may not contract a product and a sum
-    std::uint8_t rank = 1;     ///< of the pass
-    std::uint8_t reduced = 0;  ///< the axis of an axis reduction
+    bool masked = false;          ///< a store may fall outside its buffer, and is then dropped
+    bool reproducible = false;    ///< the compiler may not contract a product and a sum
+    std::uint8_t rank = 1;        ///< of the pass
+    std::uint8_t reduced = 0;     ///< the axis of an axis reduction
+    std::uint8_t most_lanes = 16; ///< of a CPU's vectors; OpenCL C has none wider
     row_layout row{};
     product_layout product{};
     tile_layout tile{};
-    std::uint16_t local_bins = 0; ///< the counters in which a work-group of a scatter adds first
+    std::uint32_t local_bins = 0; ///< the counters in which a work-group of a scatter adds first
     bool caches_bins = false;  ///< they are fewer than the target's, and each serves the first of those that claims it
     bool has_interior = true;  ///< most blocks of a pass over one axis meet no boundary
     std::size_t max_group = 0; ///< where a built kernel has allowed less than its device does
@@ -131,8 +132,9 @@ inline constexpr std::size_t gpu_reducing_packs = 8;    ///< of a work-item, if 
 inline constexpr std::size_t column_items_across = 32;  ///< of a reduction down columns
 inline constexpr std::size_t axis_reduction_steps = 32; ///< the loads that repay a sub-group's reduction
 inline constexpr std::size_t cpu_axis_reduction_steps = 128;
-inline constexpr std::size_t most_siblings = 8;    ///< more accumulators than this would not stay in registers
-inline constexpr std::size_t short_loop = 8;       ///< a reduction of this many neighbours is a loop of one work-item
+inline constexpr std::size_t most_siblings = 8; ///< more accumulators than this would not stay in registers
+inline constexpr std::size_t short_loop = 8;    ///< a reduction of this many neighbours is a loop of one work-item
+inline constexpr std::size_t cpu_short_loop = 32;
 inline constexpr std::size_t nested_loop = 16;     ///< the same within another, where it saves a temporary
 inline constexpr std::size_t cached_loop = 64;     ///< the same where its loads hit the cache, or are coalesced
 inline constexpr std::size_t gpu_row_packs = 2;    ///< of a work-item, while a row has work-items to spare
@@ -146,6 +148,7 @@ inline constexpr std::size_t product_bytes = 128;       ///< of the factors, tha
 inline constexpr std::size_t large_product_bytes = 64;  ///< the same beside a large patch
 inline constexpr std::size_t least_product_chunk = 512; ///< the terms that repay a large partial result
 inline constexpr std::size_t scatter_local_bytes = 32768;
+inline constexpr std::size_t cpu_scatter_local_bytes = 1048576;
 inline constexpr std::size_t scatter_cache_lines = 1024;
 inline constexpr std::size_t least_tiled_plane =
     8192;                                    ///< the elements of the last two axes that fill most of their tiles
@@ -255,7 +258,7 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
         return {.group = group_size(device, accumulator_bytes), .height = std::max<std::size_t>(form.tile.height, 1)};
     if (!device.gpu_schedule) {
         const std::size_t width =
-            any_complex ? 1 : std::clamp<std::size_t>(device.vector_bytes / widest, 1, most_lanes);
+            any_complex ? 1 : std::clamp<std::size_t>(device.vector_bytes / widest, 1, form.most_lanes);
         return {.group = 1, .width = width, .pack = width, .height = height};
     }
     const std::size_t group = group_size(device, accumulator_bytes), pack = tuning::gpu_pack_bytes / widest;

@@ -81,7 +81,7 @@ private:
                       : (free > 0 || s_.out->devices.size == 1) && fills_devices(free + 1 < s_.domain.rank)))
             return along_rows(free, free + 1 < s_.domain.rank);
         // A reduction that is only stored has a kernel of its own.
-        if (id_ == r_.root && r_.plans.facts[id_].depth == 1 && fills_tiles() &&
+        if (id_ == r_.root && r_.plans.facts[id_].depth == 1 && fills_tiles() && !(suits_cpu_loop() && is_loop()) &&
             (length_ > tuning::short_loop || source_.count() / 2 < walk_.elements))
             return no_value;
         if (is_loop()) return as_loop();
@@ -138,10 +138,16 @@ private:
                    : walk_.elements <= tuning::lone_row;
     }
 
+    /// A CPU fills its vectors better with many results than with one short row. That needs a kernel for the length.
+    [[nodiscard]] bool suits_cpu_loop() const {
+        return !s_.traits(s_.out->devices.lead).gpu_schedule && length_ <= tuning::cpu_short_loop &&
+               source_.count() >= tuning::cpu_chunk_elements;
+    }
+
     [[nodiscard]] bool is_loop() const {
         if (!r_.takes_loops || s_.domain.count() > rows_ / r_.repeats)
             return false; // each result would be computed again
-        if (!r_.is_reducing) return length_ <= tuning::short_loop && r_.plans.has_one_home();
+        if (!r_.is_reducing) return (length_ <= tuning::short_loop || suits_cpu_loop()) && r_.plans.has_one_home();
         if (!r_.plans.has_one_home() && order_of(r_.g, r_.g.nodes[id_].in[0])[0] == axis_)
             return false; // the parts divide it
         return length_ <=

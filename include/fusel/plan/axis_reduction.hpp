@@ -21,6 +21,7 @@ inline void prepare_axis_reduction(const pass& s, piece& p, bool merges) {
     if (p.kernel == nullptr) {
         variant form = variant_for(s, p, kernel_family::axis_reduction);
         if (s.traits(p.part).gpu_schedule && has_short_columns(s, form)) form.tile.height = tuning::column_patch_rows;
+        fit_lanes(form, s, p);
         prepare(s, p, form, generate_axis_reduction);
     }
     const lane_layout& layout = p.kernel->layout;

@@ -6,6 +6,8 @@
 #include <fusel/plan/packed_buffers.hpp>
 #include <fusel/plan/pass.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <memory>
 #include <mutex>
 #include <numeric>
@@ -56,6 +58,13 @@ FUSEL_DETAIL_APART inline variant variant_for(const pass& s, const piece& p, ker
         if (form.rank > 1) describe_access(form, s, p, k);
     }
     return form;
+}
+
+/// A CPU's lanes lie along the last axis. A large pass repays a kernel whose vectors are no longer than that.
+inline void fit_lanes(variant& form, const pass& s, const piece& p) {
+    if (form.rank > 1 && !s.traits(p.part).gpu_schedule && s.domain.count() >= tuning::cpu_chunk_elements)
+        form.most_lanes = static_cast<std::uint8_t>(
+            std::bit_floor(std::min<std::size_t>(form.most_lanes, s.domain.extents[form.rank - 1U])));
 }
 
 /// Finds a piece's kernel.

@@ -42,6 +42,7 @@ FUSEL_DETAIL_APART inline void schedule_pass(pass& s, division& work) {
                             p.positions.size() - interior_of(s.maps, p.positions).size() <
                                 std::max<std::int64_t>(p.positions.size() / 8, tuning::least_exterior);
         if (form.rank > 1) form.tile = tile_choice(s, shape_of_piece(s, p), form, s.traits(p.part)).choose();
+        fit_lanes(form, s, p);
         prepare(s, p, form, generate_pass);
         p.tiles = tile_pass(s.code, p.form, shape_of_piece(s, p), target_start(s, p), s.effort, p.kernel->layout,
                             s.traits(p.part));

@@ -14,8 +14,9 @@ namespace fusel::detail {
 inline void schedule_scatter(pass& s, division& work) {
     const node& output = s.code.outputs[0];
     const auto capacity = [&](const piece& p) {
-        return std::bit_floor(std::min(tuning::scatter_local_bytes, s.traits(p.part).local_bytes - 64) /
-                              size_of(output.of));
+        const device_traits& device = s.traits(p.part);
+        const std::size_t wanted = device.gpu_schedule ? tuning::scatter_local_bytes : tuning::cpu_scatter_local_bytes;
+        return std::bit_floor(std::min(wanted, device.local_bytes - 64) / size_of(output.of));
     };
     const auto touched = [&](const piece& p) {
         return intersect(reach(s, s.accesses[output.slot], p.positions), p.bindings[output.slot].held);
@@ -36,13 +37,14 @@ inline void schedule_scatter(pass& s, division& work) {
         const device_traits& device = s.traits(p.part);
         variant form = variant_for(s, p, kernel_family::scatter);
         form.caches_bins = !fits(p);
-        form.local_bins = static_cast<std::uint16_t>(fits(p) ? capacity(p) : lines(p));
+        form.local_bins = static_cast<std::uint32_t>(fits(p) ? capacity(p) : lines(p));
         prepare(s, p, form, generate_scatter);
         p.tiles = tile_pass(s.code, form, shape_of_piece(s, p), 0, s.effort, p.kernel->layout, device);
         if (fits(p)) p.tiles.across = logarithm(capacity(p) / std::bit_ceil(bins(p)));
         // Each group ends with an addition to every bin.
-        const std::size_t repaid = static_cast<std::size_t>(p.positions.size()) /
-                                   std::max(4 * (fits(p) ? bins(p) : lines(p)), capacity(p) / 2);
+        const std::size_t repaid =
+            static_cast<std::size_t>(p.positions.size()) /
+            std::max(4 * (fits(p) ? bins(p) : lines(p)), std::min(capacity(p) / 2, tuning::cpu_chunk_elements));
         p.tiles.groups = std::clamp<std::size_t>(
             repaid, 1, std::min(p.tiles.groups, device.compute_units * tuning::gpu_reading_groups));
     }
