@@ -24,7 +24,7 @@ inline constexpr std::string_view axis_reduction_skeleton = R"(
     ${shared}
     ${unroll}
     for (index k = 0; k < ${lanes}; ++k) {
-        const bool mine = kept + k < ${kept_extent};
+        const bool mine = kept + k < ${kept_extent}${unshared};
         totals total = ${own};
         for (index c = lane; mine && c < ${merged}; c += span) merge(&total, ${scratch}[c * outputs + place + k]);
         ${reduce_in_sub_group}
@@ -67,7 +67,7 @@ inline constexpr std::string_view gather_in_row = R"(
 inline constexpr std::string_view sub_group_in_column = R"(
     const index lane = local_y, span = ${group} >> ${across}, neighbour = 1 << ${across}, kept = ((tile << ${across}) + local_x) * ${width};)";
 
-/// A CPU's last vector of columns overlaps the one before, and writes the same results for those that they share.
+/// A CPU's last vector of columns overlaps the one before, to which it leaves the results that they share.
 inline constexpr std::string_view lone_item_in_column = R"(
     const index lane = 0, span = 1, kept = max(min(tile * ${width}, ${kept_extent} - ${width}), (index)0);)";
 
@@ -168,6 +168,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_axis_reduction(const graph& r
                    {{"sub_group", in_row                ? sub_group_in_row
                                   : device.gpu_schedule ? sub_group_in_column
                                                         : lone_item_in_column},
+                    {"unshared", in_row || device.gpu_schedule ? "" : " && kept + k >= tile * ${width}"},
                     {"gather", gather},
                     {"shared", layout.group > 1 ? "local totals partial[${group}];" : ""},
                     {"reduce_in_sub_group", layout.group > 1 ? reduce_in_sub_group : ""},
