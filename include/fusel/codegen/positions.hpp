@@ -3,6 +3,7 @@
 // OpenCL C that finds the positions along several axes from one number.
 
 #include <fusel/codegen/program_text.hpp>
+#include <fusel/ir/shape.hpp>
 
 #include <cstddef>
 #include <string>
