@@ -59,7 +59,8 @@ add_custom_target(quick DEPENDS quick_tests readme pages)
 set(cache FUSEL_CACHE_DIR=off)
 set(leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt)
 
-# PoCL spends most of its time on optimising the GPU schedule, which is not its own. Only the huge cases have it do so.
+# PoCL spends most of its time on optimising the GPU schedule, which is not its own. Only the huge cases have it do so,
+# and those of VkFFT and CLBlast, whose kernels PoCL 7.1 gets wrong otherwise.
 set(pocl_gpu POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 
 # These run again on three ranks, which then find their kernels in PoCL's cache.
@@ -74,7 +75,7 @@ endif()
 function(add_suite_test name schedule labels)
   set(driver ${pocl_${schedule}})
   cmake_path(GET name FILENAME tag)
-  if(name MATCHES huge)
+  if(name MATCHES huge OR "${tag}:${schedule}" MATCHES "^(fft|clblast):gpu")
     set(driver "")
   elseif(schedule STREQUAL cpu AND name MATCHES "^(algorithm|container|interop|linalg)/" AND NOT tag IN_LIST spanning)
     list(APPEND driver ${second_driver})
