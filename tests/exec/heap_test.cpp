@@ -8,9 +8,12 @@ namespace {
 thread_local std::size_t heap_allocations = 0;
 } // namespace
 
-void* operator new(std::size_t bytes) {
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
     ++heap_allocations;
-    if (void* memory = std::malloc(bytes + 1)) return memory;
+    return std::malloc(bytes + 1);
+}
+void* operator new(std::size_t bytes) {
+    if (void* memory = operator new(bytes, std::nothrow)) return memory;
     throw std::bad_alloc();
 }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
