@@ -12,6 +12,7 @@ struct device_traits {
     bool groups_progress = false; ///< a work-group may wait for one that started earlier
     bool has_ptx = false;         ///< kernels may have NVIDIA's instructions inline
     bool loses_signs = false;     ///< it compares an `int` that was widened to `long` with a constant as if unsigned
+    bool mishandles_gaps = false; ///< it miscompiles a struct with padding between its members
     bool mixes_lanes = false;     ///< some of its vector functions are wrong beside a special lane
     std::size_t compute_units = 1;
     std::size_t max_group = 256;

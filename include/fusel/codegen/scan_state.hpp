@@ -16,7 +16,7 @@ inline constexpr std::string_view counting_state_skeleton = R"(
 
 /// A flag starts a new run.
 inline constexpr std::string_view segmented_state_skeleton = R"(
-    typedef struct { index flags; ${V} value; } state;
+    typedef struct { ${F} flags; ${V} value; } state;
     state combine(state a, state b) {
         return (state){a.flags + b.flags, b.flags != 0 ? b.value : combine_values(a.value, b.value)};
     })";
@@ -48,7 +48,9 @@ public:
             zero = "0";
             bytes = size_of(scanned->of);
         } else {
-            program.definitions += fill_holes(segmented_state_skeleton, {{"V", type_name(scanned->of)}});
+            const bool fills_gap = program.device.mishandles_gaps && size_of(scanned->of) > bytes;
+            program.definitions += fill_holes(segmented_state_skeleton,
+                                              {{"F", fills_gap ? "long" : "index"}, {"V", type_name(scanned->of)}});
             bytes = 2 * std::max(bytes, size_of(scanned->of));
         }
     }

@@ -52,6 +52,7 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
             is_nvidia || (is_cpu && (is_pocl(device) || contains(platform, "Intel") || contains(platform, "Oclgrind"))),
         .has_ptx = is_nvidia,
         .loses_signs = is_llvmpipe,
+        .mishandles_gaps = is_llvmpipe,
         .mixes_lanes = is_pocl(device),
         .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
