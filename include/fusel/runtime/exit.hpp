@@ -6,10 +6,15 @@
 #if defined(__GLIBC__) && defined(__GLIBCXX__) && (defined(__PIE__) || !defined(__PIC__))
 #define FUSEL_DETAIL_ENDS_PROGRAM
 #include <cxxabi.h>
-extern "C" void* __dso_handle; // NOLINT(*-reserved-identifier, *-identifier-naming, *-redundant-declaration)
 #endif
 
 namespace fusel::detail {
+
+#ifdef FUSEL_DETAIL_ENDS_PROGRAM
+/// The symbol whose address names this module to the C++ runtime. It has another name in C++, because g++ declares
+/// `__dso_handle` itself at the first static with a destructor, and then refuses a second declaration.
+[[gnu::visibility("hidden")]] extern void* module_handle __asm__("__dso_handle");
+#endif
 
 /// Waits for all queues, and says whether a container still holds data. In the child of a fork it does neither.
 bool drain_before_exit(bool ends_program);
@@ -24,7 +29,7 @@ template <bool EndsProgram> struct exit_sentinel {
         [[maybe_unused]] const bool has_survivors =
             drain_before_exit(EndsProgram); // a library's may be that of any thread
 #ifdef FUSEL_DETAIL_ENDS_PROGRAM
-        if (EndsProgram && has_survivors) __cxxabiv1::__cxa_finalize(static_cast<void*>(&__dso_handle));
+        if (EndsProgram && has_survivors) __cxxabiv1::__cxa_finalize(static_cast<void*>(&module_handle));
 #endif
     }
 
