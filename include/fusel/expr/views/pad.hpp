@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 namespace fusel {
@@ -22,6 +23,9 @@ template <std::size_t N> struct pad_widths : per_axis<std::size_t, N> {
         this->values.fill(static_cast<std::size_t>(width));
     }
 };
+
+/// The widths for an expression. `type_identity_t` keeps Clang 22 and later from deducing `E` from `rank_of<E>`.
+template <class E> using pad_widths_for = std::type_identity_t<pad_widths<rank_of<E>>>;
 
 inline node_id padded(array_graph& g, node_id source, const std::size_t* before, const std::size_t* after,
                       boundary_rule rule, node_id outside) {
@@ -47,7 +51,7 @@ inline node_id padded(array_graph& g, node_id source, const std::size_t* before,
 /// The read-only view that has the `boundary` before and after `e`: one width for all axes, or a list with one for
 /// each. Throws `invalid_argument` for a negative one.
 template <array_expression E, detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
-[[nodiscard]] auto pad(E&& e, const detail::pad_widths<rank_of<E>>& before, const detail::pad_widths<rank_of<E>>& after,
+[[nodiscard]] auto pad(E&& e, const detail::pad_widths_for<E>& before, const detail::pad_widths_for<E>& after,
                        Boundary beyond = boundary::zero) {
     using value = value_t<E>;
     return detail::compose<value, rank_of<E>>(

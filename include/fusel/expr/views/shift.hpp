@@ -8,6 +8,7 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 namespace fusel {
@@ -48,6 +49,9 @@ template <class Source, class Boundary> struct shift_leaf {
     }
 };
 
+/// A distance for each axis. `type_identity_t` keeps Clang 22 and later from deducing `E` from `rank_of<E>`.
+template <class E> using distances_for = std::type_identity_t<per_axis<element_distance, rank_of<E>>>;
+
 } // namespace detail
 
 /// The read-only view whose element `i` is `e[i + k]`, along the first axis, with the `boundary` beyond the ends.
@@ -60,8 +64,7 @@ template <array_expression E, std::integral K,
 
 /// The same, with a distance for each axis: a list in braces, or a `std::array`.
 template <array_expression E, detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
-[[nodiscard]] auto shift(E&& e, const detail::per_axis<detail::element_distance, rank_of<E>>& k,
-                         Boundary beyond = boundary::zero) {
+[[nodiscard]] auto shift(E&& e, const detail::distances_for<E>& k, Boundary beyond = boundary::zero) {
     return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)),
                                                                                   k.values, std::move(beyond)});
 }
