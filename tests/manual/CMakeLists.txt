@@ -1,43 +1,40 @@
-# The code in the README and the manual. The README's is a whole program. Each block of the manual becomes the body
-# of a function that has a context `ctx`, and runs on one device and on three. One that starts with `struct` stands before them.
+# Compiles and runs the code in the README and in every page under docs/. gather.py says how a block is run.
 
-function(blocks_of page result)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
-  file(READ ${page} text)
-  string(REPLACE ";" "@semicolon@" text "${text}")
-  string(REGEX MATCHALL "```cpp\n[^`]*" blocks "${text}")
-  list(TRANSFORM blocks REPLACE "^```cpp\n" "")
-  set(${result} "${blocks}" PARENT_SCOPE)
-endfunction()
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
-function(add_manual_test name source)
-  string(REPLACE "@semicolon@" ";" source "${source}")
-  file(GENERATE OUTPUT ${name}.cpp CONTENT "${source}")
-  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-  target_link_libraries(${name} PRIVATE fusel::compiled)
-  add_test(NAME manual/${name} COMMAND ${name})
-  set_tests_properties(manual/${name} PROPERTIES ENVIRONMENT ${cache} LABELS quick)
-endfunction()
+# add_manual(target PAGES ... INTO sources... [INTEROP_INTO source]) makes the program, and a test for each page.
+function(add_manual target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" INTEROP_INTO "PAGES;INTO")
+  set(sources ${given_INTO} ${given_INTEROP_INTO})
+  set(options --into ${given_INTO})
+  if(given_INTEROP_INTO)
+    list(APPEND options --interop-into ${given_INTEROP_INTO})
+  endif()
+  add_custom_command(OUTPUT ${sources} DEPENDS gather.py ${given_PAGES} VERBATIM
+                     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/gather.py ${given_PAGES} ${options})
+  add_executable(${target} ${sources})
+  target_link_libraries(${target} PRIVATE manual_main)
 
-blocks_of(${PROJECT_SOURCE_DIR}/README.md program)
-add_manual_test(readme "${program}")
-set_tests_properties(manual/readme PROPERTIES PASS_REGULAR_EXPRESSION "^33.0488 2.84147\n$")
-
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
-set(bodies "")
-set(types "")
-foreach(page IN LISTS pages)
-  blocks_of(${page} blocks)
-  foreach(block IN LISTS blocks)
-    if(block MATCHES "^struct")
-      string(APPEND types "${block}")
-    else()
-      string(APPEND bodies "[]([[maybe_unused]] const fusel::context& ctx) {\n${block}},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${given_PAGES})
+  foreach(path IN LISTS given_PAGES)
+    file(STRINGS ${path} fences ENCODING UTF-8 REGEX "^ *```cpp$")
+    if(fences)
+      file(RELATIVE_PATH page ${PROJECT_SOURCE_DIR} ${path})
+      set(folder ${CMAKE_CURRENT_BINARY_DIR}/files/${page}) # for the files that the page's code writes
+      file(MAKE_DIRECTORY ${folder})
+      add_test(NAME manual/${page} COMMAND ${target} ${page} WORKING_DIRECTORY ${folder})
+      set_tests_properties(manual/${page} PROPERTIES ENVIRONMENT "${cache};${mpi_settings}" LABELS quick)
     endif()
   endforeach()
-endforeach()
-file(READ pages.cpp.in frame)
-string(REPLACE "@types@" "${types}" frame "${frame}")
-string(REPLACE "@bodies@" "${bodies}" source "${frame}")
-add_manual_test(pages "${source}")
-target_link_libraries(pages PRIVATE fusel::fft fusel::mpi fusel::vexcl)
+endfunction()
+
+add_library(manual_main OBJECT main.cpp)
+target_include_directories(manual_main PUBLIC .)
+target_link_libraries(manual_main PUBLIC fusel::compiled)
+
+add_manual(readme PAGES ${PROJECT_SOURCE_DIR}/README.md INTO readme.cpp)
+
+# Each source file pays for fusel's headers, so there are few; one alone would take too much memory.
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_manual(pages PAGES ${pages} INTO pages_1.cpp pages_2.cpp pages_3.cpp INTEROP_INTO pages_interop.cpp)
+target_link_libraries(pages PRIVATE fusel::fft fusel::mpi fusel::vexcl Eigen3::Eigen)
