@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
-project(fusel VERSION 0.1.0 DESCRIPTION "Expression templates for GPUs, on OpenCL" LANGUAGES CXX)
+include(cmake/version.cmake)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/fusel/version.hpp)
+project(fusel VERSION ${fusel_VERSION} DESCRIPTION "Expression templates for GPUs, on OpenCL" LANGUAGES CXX)
 
 option(FUSEL_BUILD_TESTS "Build the tests" OFF)
 option(FUSEL_BUILD_EXAMPLES "Build the examples" ${FUSEL_BUILD_TESTS})

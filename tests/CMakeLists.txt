@@ -177,6 +177,8 @@ foreach(script programs/cache programs/environment programs/exit programs/exampl
   add_script_test(${script})
 endforeach()
 
+add_test(NAME package/port_digest COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/ports/refresh.cmake)
+
 find_program(FUSEL_PYTHON python3 HINTS /usr/bin)
 execute_process(COMMAND ${FUSEL_PYTHON} -c "import scipy" RESULT_VARIABLE lacks_scipy ERROR_QUIET)
 if(lacks_scipy)

@@ -12,7 +12,7 @@ file(COPY ${VCPKG_ROOT}/scripts ${VCPKG_ROOT}/triplets DESTINATION ${root})
 file(TOUCH ${root}/.vcpkg-root)
 file(MAKE_DIRECTORY ${root}/ports ${SCRATCH}/cache)
 
-expect(0 ".*" cp -RP ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/cmake ${SOURCE}/include ${SCRATCH})
+file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/cmake ${SOURCE}/include DESTINATION ${SCRATCH})
 set(vcpkg VCPKG_FORCE_SYSTEM_BINARIES=1 VCPKG_DISABLE_METRICS=1 VCPKG_ROOT=${root}
           VCPKG_DEFAULT_BINARY_CACHE=${SCRATCH}/cache ${VCPKG}
           --overlay-ports=${SCRATCH}/cmake/ports --overlay-ports=${SCRATCH}/ports)
@@ -22,6 +22,8 @@ set(install install "fusel[fft]" --no-downloads --enforce-port-checks)
 expect(0 "find_package\\(fusel CONFIG REQUIRED\\)" ${vcpkg} ${install})
 expect(0 ".*" ${vcpkg} remove fusel)
 file(APPEND ${SCRATCH}/include/fusel/fusel.hpp "// changed\n")
+expect(1 "out of date" ${CMAKE_COMMAND} -DCHECK=ON -P cmake/ports/refresh.cmake)
+expect(0 "^$" ${CMAKE_COMMAND} -P cmake/ports/refresh.cmake)
 expect(0 ".*" ${vcpkg} ${install})
 expect(0 "// changed" ${CMAKE_COMMAND} -E cat ${root}/installed/x64-linux/include/fusel/fusel.hpp)
 
@@ -33,5 +35,17 @@ file(STRINGS ${SCRATCH}/build/CMakeCache.txt found REGEX "^fusel_DIR.*/vcpkg/ins
 if(NOT found)
   fail("the consumer found another fusel than vcpkg's")
 endif()
+
+# With a URL and a commit, the port installs that commit, and not the checkout around it.
+expect(0 ".*" ${vcpkg} remove fusel)
+make_repository()
+expect(0 "^[0-9a-f]+\n$" git -C repository rev-parse HEAD)
+string(STRIP "${output}" commit)
+file(READ ${SCRATCH}/cmake/ports/fusel/portfile.cmake portfile)
+string(REPLACE "FUSEL_GIT_URL \"\"" "FUSEL_GIT_URL \"file://${SCRATCH}/repository\"" portfile "${portfile}")
+string(REPLACE "FUSEL_GIT_COMMIT \"\"" "FUSEL_GIT_COMMIT \"${commit}\"" portfile "${portfile}")
+file(WRITE ${SCRATCH}/cmake/ports/fusel/portfile.cmake "${portfile}")
+expect(0 ".*" ${vcpkg} install fusel --enforce-port-checks)
+expect(0 "^$" diff ${SOURCE}/include/fusel/fusel.hpp ${root}/installed/x64-linux/include/fusel/fusel.hpp)
 
 finish()

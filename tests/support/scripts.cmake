@@ -27,6 +27,14 @@ function(expect status pattern)
   set(output "${text}" PARENT_SCOPE)
 endfunction()
 
+# Commits the library to the branch `main` of a new git repository, ${SCRATCH}/repository.
+function(make_repository)
+  file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/cmake ${SOURCE}/include DESTINATION ${SCRATCH}/repository)
+  expect(0 ".*" git init --initial-branch=main repository)
+  expect(0 ".*" git -C repository add .)
+  expect(0 ".*" git -C repository -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -m copy)
+endfunction()
+
 # Builds and runs tests/package/consumer, copied out of the checkout, with these options.
 function(build_consumer)
   file(COPY ${SOURCE}/tests/package/consumer DESTINATION ${SCRATCH})

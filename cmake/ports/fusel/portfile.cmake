@@ -1,7 +1,17 @@
-# An overlay port: its source is the checkout that holds it. A feature only adds a dependency, since the package finds
-# each component's library when a project asks for it.
+# An overlay port. Its source is the checkout that holds it, and sources.sha256 tells vcpkg's binary cache when that has
+# changed. To take a release from git instead, copy this folder among your own ports and fill in these two lines. The
+# commit is the full hash that `git ls-remote URL "v0.2.0^{}"` prints for the tag, since a tag's name could be moved.
+set(FUSEL_GIT_URL "")
+set(FUSEL_GIT_COMMIT "")
+
+if(FUSEL_GIT_URL)
+  vcpkg_from_git(OUT_SOURCE_PATH SOURCE_PATH URL "${FUSEL_GIT_URL}" REF "${FUSEL_GIT_COMMIT}")
+else()
+  get_filename_component(SOURCE_PATH "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+endif()
+
+# A feature only adds a dependency, since the package finds each component's library when a project asks for it.
 set(VCPKG_BUILD_TYPE release)
-get_filename_component(SOURCE_PATH "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 set(build "${CURRENT_BUILDTREES_DIR}/${TARGET_TRIPLET}")
 file(REMOVE_RECURSE "${build}")
 

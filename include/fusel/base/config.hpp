@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/version.hpp>
+
 // A header declares what templates and users call, and the `.ipp` file beside it has the bodies. They are inline unless
 // FUSEL_COMPILED is defined; then only <fusel/implementation.hpp> includes them.
 #ifdef FUSEL_COMPILED

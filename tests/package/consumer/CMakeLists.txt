@@ -7,6 +7,8 @@ if(FUSEL_URL)
   FetchContent_MakeAvailable(fusel)
 else()
   find_package(fusel 0.1 REQUIRED ${COMPONENTS} OPTIONAL_COMPONENTS clblast)
+  add_compile_definitions(
+    "PACKAGE_VERSION=${fusel_VERSION_MAJOR} * 10000 + ${fusel_VERSION_MINOR} * 100 + ${fusel_VERSION_PATCH}")
 endif()
 
 add_executable(consumer main.cpp)
