@@ -31,7 +31,7 @@ if(FUSEL_INSTALL)
   include(CMakePackageConfigHelpers)
   set(package_dir ${CMAKE_INSTALL_DATADIR}/fusel)
   write_basic_package_version_file(fusel-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-  install(DIRECTORY include/fusel TYPE INCLUDE)
+  install(DIRECTORY include/fusel include/fusel-vexcl TYPE INCLUDE)
   install(TARGETS fusel EXPORT fusel-targets)
   install(EXPORT fusel-targets NAMESPACE fusel:: DESTINATION ${package_dir})
   install(FILES cmake/fusel-config.cmake cmake/fusel-dependencies.cmake cmake/fusel-components.cmake

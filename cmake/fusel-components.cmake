@@ -41,7 +41,7 @@ if(fft IN_LIST fusel_wanted)
 endif()
 
 # Its folder is on the include path of those who link it, and of nobody else.
-fusel_add_component(vexcl DEFINE CL_HPP_ENABLE_EXCEPTIONS INCLUDE ${fusel_headers}/fusel/interop/compat
+fusel_add_component(vexcl DEFINE CL_HPP_ENABLE_EXCEPTIONS INCLUDE ${fusel_headers}/fusel-vexcl
                     LINK $<TARGET_NAME_IF_EXISTS:fusel::fft>)
 
 set(fusel_mpi_NEEDS "MPI (Debian: libopenmpi-dev)")

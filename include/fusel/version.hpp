@@ -1,6 +1,6 @@
 #pragma once
 
-// The one place that states the version. CMake reads it here, and cmake/ports/refresh.cmake copies it to the vcpkg port.
+// The one place that states the version. CMake reads it here, and cmake/ports/refresh.cmake copies it to the port.
 
 // NOLINTBEGIN(modernize-macro-to-enum): programs test these with #if
 

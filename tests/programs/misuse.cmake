@@ -51,6 +51,6 @@ vex::svm_vector<int> shared;
 vex::vector_expression<int> tree;
 void f(int x) { vex::clogs::sort(x), vex::compute::sort(x); }\n")
 expect(1 "leaves out shared virtual memory.*leaves out VexCL's Proto.*leaves out the clogs.*leaves out the Boost.Compute" ${COMPILER} ${flags}
-       -I${SOURCE}/include/fusel/interop/compat -include all.hpp -fsyntax-only left_out.cpp)
+       -I${SOURCE}/include/fusel-vexcl -include all.hpp -fsyntax-only left_out.cpp)
 
 finish()

@@ -1,0 +1,98 @@
+#pragma once
+
+// `if_else`, which in VexCL is the conditional operator of OpenCL C.
+
+#include <fusel/expr/views/permute.hpp>
+#include <vexcl/core/operations.hpp>
+
+#include <vector>
+
+namespace vex::detail {
+
+/// A formula whose gathers check their indices only where a condition has the `wanted` value. `done` has the result
+/// for each node that was met before.
+inline fusel::detail::node_id checked_where(fusel::detail::statement& s, fusel::detail::node_id id,
+                                            fusel::detail::node_id condition, bool wanted,
+                                            std::vector<fusel::detail::node_id>& done) {
+    using namespace fusel::detail;
+    using enum array_op;
+    if (id == no_node) return id;
+    if (done[id] != no_node) return done[id];
+    array_node n = s.nodes[id];
+    const std::array given = n.in;
+    if (n.kind == gather && n.word == static_cast<std::uint64_t>(boundary_rule::check) && s.shape_of(id).rank <= 1) {
+        const node_id own = checked_where(s, n.in[1], condition, wanted, done),
+                      first = s.constant(s.nodes[own].of, {type::i32});
+        const node_id indices =
+            s.apply(interned<choose>(), s.nodes[own].of, condition, wanted ? own : first, wanted ? first : own);
+        return done[id] = s.gather(n.in[0], indices, 0, boundary_rule::check, no_node);
+    }
+    if (n.kind == convert || n.kind == builtin || n.kind == argument || n.kind == call)
+        for (node_id& input : n.in) input = checked_where(s, input, condition, wanted, done);
+    const std::int64_t result = n.kind == call ? *s.numbers_of(id) : 0;
+    return done[id] = n.in == given ? id : s.add_elementwise(n, &result, n.number_count);
+}
+
+/// A `where`, in whose arm an index may be bad if the arm is not taken.
+template <class Where> struct choice_leaf {
+    using value_type = typename Where::value_type;
+    static constexpr fusel::detail::properties traits = Where::traits;
+
+    Where both;
+
+    fusel::detail::node_id lower(fusel::detail::statement& s) const {
+        using namespace fusel::detail;
+        const node_id plain = fusel::detail::lower(both, s);
+        const array_node n = s.nodes[plain];
+        if (s.rules.gather == nullptr || n.kind != array_op::builtin ||
+            n.word != array_node::word_of(interned<choose>()))
+            return plain;
+        std::vector<node_id> taken(s.nodes.size(), no_node), passed = taken;
+        return s.apply(interned<choose>(), n.of, n.in[0], checked_where(s, n.in[1], n.in[0], true, taken),
+                       checked_where(s, n.in[2], n.in[0], false, passed));
+    }
+};
+
+/// `*if_else(c, &y, &z)`: at each position, one of two vectors is written.
+template <class Condition, class T> struct chosen_target {
+    Condition condition;
+    fusel::vector<T>*yes, *no;
+
+    const chosen_target& operator*() const { return *this; }
+
+    template <fusel::operand E>
+    const chosen_target& operator=(const E& e) const { // NOLINT(*-assign-operator, *-assignment-signature)
+        const auto value = fusel::cast<T>(fusel::detail::as_tree(e));
+        if (yes == no)
+            fusel::tie(*yes) = value;
+        else
+            fusel::tie(*yes, *no) =
+                std::tuple(fusel::where(condition, value, *yes), fusel::where(condition, *no, value));
+        return *this;
+    }
+};
+
+} // namespace vex::detail
+
+namespace fusel::detail::layers {
+
+template <operand C, operand A, operand B> auto if_else(C&& condition, A&& a, B&& b) {
+    auto both = fusel::where(as_tree(std::forward<C>(condition)), std::forward<A>(a), std::forward<B>(b));
+    if constexpr (rank_of<A> + rank_of<B> > 0)
+        return make_terminal(vex::detail::choice_leaf<decltype(both)>{std::move(both)});
+    else
+        return both;
+}
+
+template <operand C, class T>
+vex::detail::chosen_target<tree_of<C>, T> if_else(C&& condition, vector<T>* yes, vector<T>* no) {
+    return {as_tree(std::forward<C>(condition)), yes, no};
+}
+
+} // namespace fusel::detail::layers
+
+namespace vex {
+
+template <class Condition, class T> auto tie(const detail::chosen_target<Condition, T>& target) { return target; }
+
+} // namespace vex

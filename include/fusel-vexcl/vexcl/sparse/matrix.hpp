@@ -1,0 +1,28 @@
+#pragma once
+
+// These are one matrix under four names, on which callers specialise their templates. Each may span devices.
+
+#include <vexcl/core/sparse.hpp>
+#include <vexcl/vector.hpp>
+
+namespace vex::sparse {
+
+template <class T, class Column = int, class Start = Column> struct csr : detail::sparse_base<T, Column, Start> {
+    using csr::sparse_base::sparse_base;
+};
+
+template <class T, class Column = int, class Start = Column> struct ell : detail::sparse_base<T, Column, Start> {
+    using ell::sparse_base::sparse_base;
+};
+
+template <class T, class Column = int, class Start = Column> struct matrix : detail::sparse_base<T, Column, Start> {
+    using matrix::sparse_base::sparse_base;
+};
+
+template <class Matrix, class Rhs = typename Matrix::value_type>
+struct distributed
+    : detail::sparse_base<typename Matrix::val_type, typename Matrix::col_type, typename Matrix::ptr_type> {
+    using distributed::sparse_base::sparse_base;
+};
+
+} // namespace vex::sparse
