@@ -54,7 +54,7 @@ if(CMAKE_CUDA_COMPILER)
 endif()
 
 foreach(program first_call parts solvers sweep)
-  add_executable(${program} ${program}.cpp)
+  add_executable(${program} programs/${program}.cpp)
   target_link_libraries(${program} PRIVATE fusel_strict)
 endforeach()
 
@@ -66,7 +66,7 @@ add_custom_target(report USES_TERMINAL
   COMMAND sweep)
 
 if(TARGET fusel::mpi)
-  add_executable(mpi_cg mpi_cg.cpp)
+  add_executable(mpi_cg programs/mpi_cg.cpp)
   target_link_libraries(mpi_cg PRIVATE fusel_strict fusel::mpi)
   set(two_ranks ${MPIEXEC_EXECUTABLE} -n 2 --bind-to none $<TARGET_FILE:mpi_cg>)
   add_custom_target(mpi_report USES_TERMINAL COMMAND ${two_ranks} 1024 COMMAND ${two_ranks} 2048)
