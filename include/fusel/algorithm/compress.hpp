@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/views/permute.hpp>
 
@@ -47,3 +49,5 @@ template <vector_expression E> [[nodiscard]] vector<value_t<E>> unique(const E& 
 #ifndef FUSEL_COMPILED
 #include <fusel/algorithm/compress.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/searchsorted.hpp>
 #include <fusel/base/floating.hpp>
 #include <fusel/container/vector.hpp>
@@ -115,3 +117,5 @@ template <detail::real_expression E>
 #ifndef FUSEL_COMPILED
 #include <fusel/algorithm/histogram.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/copy.hpp>
 #include <fusel/expr/reductions.hpp>
 
@@ -108,3 +110,5 @@ template <vector_expression X, detail::range_of_vectors Range> [[nodiscard]] aut
 #ifndef FUSEL_COMPILED
 #include <fusel/algorithm/inner_products.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -2,6 +2,8 @@
 
 // Scans and reductions over each run of equal neighbouring keys.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/compress.hpp>
 #include <fusel/algorithm/scan.hpp>
 #include <fusel/expr/functions.hpp>
@@ -56,3 +58,5 @@ reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/tie.hpp>
@@ -64,3 +66,5 @@ template <detail::real_expression A, detail::real_expression B>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

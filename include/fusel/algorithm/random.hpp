@@ -3,6 +3,8 @@
 // Random numbers as expressions. Element `i` depends on the seed and `i` alone. Each function takes the positions `i`
 // as a second argument; without one they are `element_index()`, so the size comes from the rest of the statement.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/position.hpp>
@@ -84,3 +86,5 @@ template <std::floating_point T, detail::integer_expression I = detail::default_
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/lines.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/reductions.hpp>
@@ -198,3 +200,5 @@ template <detail::plain_array E> [[nodiscard]] auto cumulative_prod(const E& e) 
 #ifndef FUSEL_COMPILED
 #include <fusel/algorithm/scan.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/operators.hpp>
 
@@ -50,3 +52,5 @@ template <vector_expression Sorted, operand E>
 #ifndef FUSEL_COMPILED
 #include <fusel/algorithm/searchsorted.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

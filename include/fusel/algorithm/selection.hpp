@@ -2,6 +2,8 @@
 
 // Selections whose size depends on the data.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/keyed.hpp>
 #include <fusel/algorithm/searchsorted.hpp>
 #include <fusel/algorithm/sort.hpp>
@@ -96,3 +98,5 @@ template <detail::plain_array E>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -2,6 +2,8 @@
 
 // Filters and interpolation. Each is an expression.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/searchsorted.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/views/flip.hpp>
@@ -103,3 +105,5 @@ template <detail::real_expression X, vector_expression Xp, vector_expression Fp>
 #ifndef FUSEL_COMPILED
 #include <fusel/algorithm/signals.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/tie.hpp>
@@ -162,3 +164,5 @@ template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
 #ifndef FUSEL_COMPILED
 #include <fusel/algorithm/sort.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

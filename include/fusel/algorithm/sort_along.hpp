@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/compress.hpp>
 #include <fusel/algorithm/lines.hpp>
 #include <fusel/algorithm/searchsorted.hpp>
@@ -125,3 +127,5 @@ template <detail::plain_array E>
 #ifndef FUSEL_COMPILED
 #include <fusel/algorithm/sort_along.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/sort.hpp>
 #include <fusel/expr/control_flow.hpp>
 #include <fusel/expr/pointer.hpp>
@@ -94,3 +96,5 @@ template <detail::aggregate_keys E, detail::record_order<E> Less>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

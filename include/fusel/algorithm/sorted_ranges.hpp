@@ -2,6 +2,8 @@
 
 // Vectors that rise, as `sort` leaves them. Repeated elements count as in the standard library's algorithms.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/compress.hpp>
 #include <fusel/algorithm/searchsorted.hpp>
 #include <fusel/algorithm/sort.hpp>
@@ -59,3 +61,5 @@ template <detail::sorted_range A, detail::sorted_range B> [[nodiscard]] auto set
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

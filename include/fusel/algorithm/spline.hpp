@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/spline_lattice.hpp>
 #include <fusel/base/floating.hpp>
 #include <fusel/container/vector.hpp>
@@ -118,3 +120,5 @@ private:
 };
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

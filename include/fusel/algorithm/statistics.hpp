@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/quantile.hpp>
 #include <fusel/base/floating.hpp>
 #include <fusel/expr/axis_reductions.hpp>
@@ -138,3 +140,5 @@ template <matrix_expression E> [[nodiscard]] auto trace(const E& e) {
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/copy.hpp>
 #include <fusel/runtime/transfer.hpp>
 
@@ -85,3 +87,5 @@ pending_copy copy_async(From&& from, To&& to, const std::vector<cl::CommandQueue
 #ifndef FUSEL_COMPILED
 #include <fusel/container/copy_async.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

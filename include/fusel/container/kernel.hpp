@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/runtime/context.hpp>
@@ -90,3 +92,5 @@ private:
 #ifndef FUSEL_COMPILED
 #include <fusel/container/kernel.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/line_container.hpp>
 #include <fusel/container/matrix_data.hpp>
 #include <fusel/container/matrix_parts.hpp>
@@ -223,3 +225,5 @@ private:
 template <matrix_expression E> matrix(const E&) -> matrix<value_t<E>>;
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

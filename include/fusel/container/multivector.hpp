@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/vector.hpp>
 
 #include <array>
@@ -130,3 +132,5 @@ template <array_expression E>
 multivector(const E&) -> multivector<value_t<E>, detail::tree_of<E>::traits.components>;
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/element_reference.hpp>
 #include <fusel/container/ownership.hpp>
 #include <fusel/expr/functions.hpp>
@@ -102,3 +104,5 @@ private:
 template <expression E> scalar(const E&) -> scalar<value_t<E>>;
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

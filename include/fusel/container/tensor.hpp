@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/tensor_data.hpp>
 #include <fusel/container/vector.hpp>
@@ -185,3 +187,5 @@ template <computable T, std::size_t Rank>
 using array_of = std::conditional_t<Rank == 1, vector<T>, std::conditional_t<Rank == 2, matrix<T>, tensor<T, Rank>>>;
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/copy.hpp>
 #include <fusel/container/element_reference.hpp>
 #include <fusel/container/iterator.hpp>
@@ -231,3 +233,5 @@ template <computable T> [[nodiscard]] detail::pointer_argument<T> pointer(const 
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

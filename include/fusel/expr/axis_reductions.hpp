@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/reductions.hpp>
 
@@ -104,3 +106,5 @@ template <detail::number_expression E, element Start, detail::operator_on<detail
 #ifndef FUSEL_COMPILED
 #include <fusel/expr/axis_reductions.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -2,6 +2,8 @@
 
 // Loops and branches. On symbols they are nodes of the traced function; on host numbers they just run.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/loop_state.hpp>
 
 #include <concepts>
@@ -162,3 +164,5 @@ template <std::integral Condition, computable A, computable B> [[nodiscard]] aut
 #ifndef FUSEL_COMPILED
 #include <fusel/expr/control_flow.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

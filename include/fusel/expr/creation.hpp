@@ -2,6 +2,8 @@
 
 // Arrays that are formulas of their positions, and take no memory.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/base/floating.hpp>
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/operators.hpp>
@@ -85,3 +87,5 @@ template <array_expression E>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

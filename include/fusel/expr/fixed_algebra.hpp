@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/control_flow.hpp>
 #include <fusel/expr/fixed_array.hpp>
 #include <fusel/expr/traced.hpp>
@@ -179,3 +181,5 @@ template <array_expression E>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

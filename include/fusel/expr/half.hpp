@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/base/small_float_bits.hpp>
 
 #include <cstdint>
@@ -43,3 +45,5 @@ using half = detail::small_float<10>;
 using bfloat16 = detail::small_float<7>;
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

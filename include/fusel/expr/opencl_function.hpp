@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/call.hpp>
 
 #include <string>
@@ -103,3 +105,5 @@ private:
 #ifndef FUSEL_COMPILED
 #include <fusel/expr/opencl_function.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/traced.hpp>
 #include <fusel/expr/views/reshape.hpp>
@@ -152,3 +154,5 @@ template <array_expression E>
 #ifndef FUSEL_COMPILED
 #include <fusel/expr/pointer.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

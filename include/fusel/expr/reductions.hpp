@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/reduction_leaf.hpp>
@@ -240,3 +242,5 @@ template <detail::number_expression E, element Start, detail::operator_on<detail
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

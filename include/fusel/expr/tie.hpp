@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/operators.hpp>
 
 #include <tuple>
@@ -132,3 +134,5 @@ template <class... Target>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

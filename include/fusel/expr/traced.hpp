@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/call.hpp>
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/symbolic.hpp>
@@ -188,3 +190,5 @@ template <std::copy_constructible F> [[nodiscard]] traced_function<F> traced(F f
 #ifndef FUSEL_COMPILED
 #include <fusel/expr/traced.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/fixed_array.hpp>
 #include <fusel/expr/views/member.hpp>
 
@@ -112,3 +114,5 @@ template <class Struct, class Symbols, class... Member> struct struct_descriptio
     }                                                                                                                  \
     static_assert(::fusel::aggregate_element<name>, "FUSEL_STRUCT must stand in the namespace of its struct")
 // NOLINTEND(bugprone-macro-parentheses)
+
+#include <fusel/base/pop_macros.inc>

@@ -2,6 +2,8 @@
 
 // NumPy's files. They pass through the host in pieces. Under MPI every rank reads the file, and the first writes it.
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/tensor.hpp>
 #include <fusel/expr/views/composed.hpp>
@@ -67,3 +69,5 @@ void load_npy(const detail::file_name& path, Target&& target) {
 #ifndef FUSEL_COMPILED
 #include <fusel/io/npy.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/views/reshape.hpp>
 #include <fusel/expr/views/transpose.hpp>
 #include <fusel/linalg/prod.hpp>
@@ -59,3 +61,5 @@ template <class A, class B, std::size_t N>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

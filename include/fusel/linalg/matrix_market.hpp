@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/views/transpose.hpp>
 #include <fusel/io/file_name.hpp>
 #include <fusel/io/matrix_market_format.hpp>
@@ -125,3 +127,5 @@ void save_matrix_market(const detail::file_name& path, const E& e) {
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

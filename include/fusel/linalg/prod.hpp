@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/matrix.hpp>
 
 #include <fusel/linalg/tensordot.hpp>
@@ -56,3 +58,5 @@ template <array_expression A, array_expression B>
 #ifndef FUSEL_COMPILED
 #include <fusel/linalg/prod.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/linalg/sparse_matrix.hpp>
 
 #include <cstddef>
@@ -98,3 +100,5 @@ template <floating_element T>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

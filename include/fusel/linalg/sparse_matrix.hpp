@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/linalg/sparse/given.hpp>
 #include <fusel/linalg/sparse/multiply.hpp>
 
@@ -223,3 +225,5 @@ template <floating_element T, detail::lane_expression X>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

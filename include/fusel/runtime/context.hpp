@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/base/action_ref.hpp>
 #include <fusel/runtime/bandwidth.hpp>
 #include <fusel/runtime/exit.hpp>
@@ -139,3 +141,5 @@ private:
 #ifndef FUSEL_COMPILED
 #include <fusel/runtime/context.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/runtime/context.hpp>
 
 #include <algorithm>
@@ -53,3 +55,5 @@ private:
 #ifndef FUSEL_COMPILED
 #include <fusel/runtime/pinned_allocator.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

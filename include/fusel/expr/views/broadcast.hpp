@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/views/axes.hpp>
 
@@ -47,3 +49,5 @@ template <array_expression E, std::integral I, std::size_t N>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/views/composed.hpp>
 
 #include <array>
@@ -109,3 +111,5 @@ template <array_expression E>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

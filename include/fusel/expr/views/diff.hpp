@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/views/composed.hpp>
@@ -41,3 +43,5 @@ template <detail::lane_expression E> [[nodiscard]] auto diff(E&& e, axis k = axi
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/views/axes.hpp>
 
@@ -29,3 +31,5 @@ template <array_expression E>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/views/slice.hpp>
 
@@ -23,3 +25,5 @@ template <array_expression E> [[nodiscard]] auto flip(E&& e) {
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/views/boundary.hpp>
 #include <fusel/expr/views/composed.hpp>
 
@@ -63,3 +65,5 @@ template <array_expression E, detail::boundary_for<E> Boundary = std::remove_con
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

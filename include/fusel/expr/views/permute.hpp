@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/apply.hpp>
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/shared_storage.hpp>
@@ -89,3 +91,5 @@ void scatter_add(Target&& target, const I& indices, const E& e) {
 #ifndef FUSEL_COMPILED
 #include <fusel/expr/views/permute.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/shared_storage.hpp>
@@ -75,3 +77,5 @@ template <array_expression E> [[nodiscard]] auto flatten(E&& e) {
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/views/composed.hpp>
 #include <fusel/expr/views/shift.hpp>
 
@@ -40,3 +42,5 @@ template <array_expression E> [[nodiscard]] auto roll(E&& e, detail::element_dis
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

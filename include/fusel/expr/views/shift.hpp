@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/views/boundary.hpp>
@@ -70,3 +72,5 @@ template <array_expression E, detail::boundary_for<E> Boundary = std::remove_con
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

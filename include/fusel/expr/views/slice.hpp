@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/views/axes.hpp>
 
 #include <array>
@@ -104,3 +106,5 @@ template <array_expression E, std::convertible_to<detail::selection>... Axis>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

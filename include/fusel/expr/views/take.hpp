@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/views/composed.hpp>
 #include <fusel/expr/views/permute.hpp>
 
@@ -56,3 +58,5 @@ template <array_expression E, array_expression I>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

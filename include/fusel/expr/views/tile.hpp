@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/views/composed.hpp>
 
@@ -68,3 +70,5 @@ template <array_expression E> [[nodiscard]] auto repeat(E&& e, detail::element_c
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

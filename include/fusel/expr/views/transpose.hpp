@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/views/axes.hpp>
@@ -68,3 +70,5 @@ template <array_expression E, std::integral From, std::integral To>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

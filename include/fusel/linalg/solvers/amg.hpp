@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/linalg/multigrid/coarse_inverse.hpp>
 #include <fusel/linalg/multigrid/prolongation.hpp>
 #include <fusel/linalg/prod.hpp>
@@ -172,3 +174,5 @@ private:
 template <class U> amg(const sparse_matrix<U>&, std::type_identity_t<amg_options<U>> = {}) -> amg<U>;
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/linalg/solvers/iteration.hpp>
 
 namespace fusel {
@@ -56,3 +58,5 @@ solver_result bicgstab(const A& a, const B& b, X& x, const solver_options& optio
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

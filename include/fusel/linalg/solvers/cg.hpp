@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/linalg/solvers/iteration.hpp>
 
 namespace fusel {
@@ -51,3 +53,5 @@ solver_result cg(const A& a, const B& b, X& x, const solver_options& options = {
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/linalg/solvers/iteration.hpp>
 
 #include <complex>
@@ -115,3 +117,5 @@ solver_result gmres(const A& a, const B& b, X& x, const solver_options& options 
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/algorithm/random.hpp>
 #include <fusel/base/floating.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
@@ -203,3 +205,5 @@ private:
 };
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/operators.hpp>
@@ -25,3 +27,5 @@ private:
 template <class Matrix> jacobi(const Matrix&) -> jacobi<typename Matrix::value_type>;
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/container/matrix.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/views/expand_dims.hpp>
@@ -190,3 +192,5 @@ eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& optio
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>
