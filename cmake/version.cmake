@@ -1,6 +1,6 @@
-# Sets fusel_VERSION, such as 1.2.3, from <fusel/version.hpp>.
+# Sets FUSEL_VERSION, such as 1.2.3, from <fusel/version.hpp>.
 
-file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/../include/fusel/version.hpp fusel_VERSION
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/../include/fusel/version.hpp FUSEL_VERSION
      REGEX "^#define FUSEL_VERSION_(MAJOR|MINOR|PATCH) ")
-list(TRANSFORM fusel_VERSION REPLACE "[^0-9]" "")
-list(JOIN fusel_VERSION . fusel_VERSION)
+list(TRANSFORM FUSEL_VERSION REPLACE "[^0-9]" "")
+list(JOIN FUSEL_VERSION . FUSEL_VERSION)

@@ -177,6 +177,7 @@ foreach(script programs/cache programs/environment programs/exit programs/exampl
   add_script_test(${script})
 endforeach()
 
+add_script_test(package/settings -DCOMPONENTS=fft,mpi)
 add_test(NAME package/port_digest COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/ports/refresh.cmake)
 
 find_program(FUSEL_PYTHON python3 HINTS /usr/bin)
@@ -194,6 +195,7 @@ find_program(FUSEL_CLANG NAMES clang++-19)
 find_program(FUSEL_MINGW NAMES x86_64-w64-mingw32-g++-posix)
 add_script_test(programs/misuse -DINCLUDES=-I${FUSEL_BOOST_INCLUDE_DIR} -DCLANG=${FUSEL_CLANG})
 if(FUSEL_CLANG AND FUSEL_MINGW)
+  add_script_test(package/mingw -DMINGW=${FUSEL_MINGW} -DBOOST=${FUSEL_BOOST_INCLUDE_DIR} -DOPENCL=${FUSEL_CLHPP_INCLUDE_DIR})
   add_script_test(programs/vendor_kernels -DCLANG=${FUSEL_CLANG})
   add_script_test(programs/other_toolchains -DCLANG=${FUSEL_CLANG} -DMINGW=${FUSEL_MINGW} -DBOOST=${FUSEL_BOOST_INCLUDE_DIR}
                   -DOPENCL=${FUSEL_CLHPP_INCLUDE_DIR})

@@ -27,11 +27,11 @@ endfunction()
 
 include(${root}/cmake/version.cmake)
 read_text(${root}/cmake/ports/fusel/vcpkg.json manifest)
-string(REGEX REPLACE "\"version\": \"[^\"]*\"" "\"version\": \"${fusel_VERSION}\"" manifest "${manifest}")
+string(REGEX REPLACE "\"version\": \"[^\"]*\"" "\"version\": \"${FUSEL_VERSION}\"" manifest "${manifest}")
 refresh(vcpkg.json "${manifest}")
 
 file(GLOB_RECURSE headers RELATIVE ${root} ${root}/include/*.hpp ${root}/include/*.ipp ${root}/include/*.inc)
-file(GLOB package_files RELATIVE ${root} ${root}/cmake/*.cmake ${root}/cmake/*.cpp)
+file(GLOB package_files RELATIVE ${root} ${root}/cmake/fusel-* ${root}/cmake/version.cmake)
 set(listing "")
 foreach(source CMakeLists.txt LICENSE ${package_files} ${headers})
   read_text(${root}/${source} text)
