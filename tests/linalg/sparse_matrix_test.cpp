@@ -73,6 +73,32 @@ TEST_CASE("CSR arrays may be of any integer type, unsorted and repeating") {
     check_error<fusel::context_mismatch>([&] { return fusel::sum(a * fusel::vector<double>(new_context(1), 5)); });
 }
 
+TEST_CASE("new values go row by row into a computed matrix, and in the given order into a copy") {
+    const fusel::context ctx = each_context();
+    using sparse = fusel::sparse_matrix<double>;
+    const fusel::vector<double> x(ctx, {1, 10});
+    const sparse a = sparse::from_triplets(ctx, 2, 2, {1, 0, 0, 1}, {1, 1, 0, 1}, {3, 2, 1, 1});
+    const auto single = fusel::sparse_matrix<float>::from_triplets(ctx, 2, 2, {1, 0, 0}, {1, 1, 0}, {4, 2, 1});
+    const sparse scaled = 2.0 * a;
+    sparse overwritten = a;
+    overwritten = scaled;
+    for (sparse computed : {scaled, overwritten, a * 2.0, a / 2.0, -a, conj(a), sparse(single), a + a, a - a, a * a,
+                            transpose(transpose(a))}) {
+        computed.set_values({1, 2, 3});
+        check_elements(computed * x, std::vector<double>{21, 30});
+    }
+
+    sparse assigned = scaled, moved = scaled, swapped = scaled, other = a;
+    assigned = a;
+    moved = sparse(a);
+    swap(swapped, other);
+    for (sparse copy : {a, assigned, moved, swapped}) {
+        copy.set_values({1, 2, 3, 4});
+        check_elements(copy * x, std::vector<double>{23, 50});
+    }
+    check_elements(a * x, std::vector<double>{21, 40});
+}
+
 TEST_CASE("malformed sparse input names the entry") {
     const fusel::context ctx = each_context();
     using matrix = fusel::sparse_matrix<float>;

@@ -116,7 +116,8 @@ template <floating_element T, detail::index_range Starts, detail::index_range Co
                               }),
         vector_by_part<T>(ctx, [&](std::size_t d) { return d == first ? on_devices<T>(alone, val) : vector<T>(); })};
     given_order order{.by_rank = true, .cuts = given.keys.partition()};
-    return sparse_matrix<T>(store_given(std::move(given), code, std::move(order), false));
+    storage values = store_given(std::move(given), code, order, false);
+    return {std::move(values), std::move(order)};
 }
 
 } // namespace mpi

@@ -56,7 +56,7 @@ template <floating_element T> [[nodiscard]] sparse_matrix<T> conj(const sparse_m
     if constexpr (complex_element<T>)
         return detail::mapped(a, [](const auto& x) { return fusel::conj(x); });
     else
-        return a;
+        return sparse_matrix<T>(detail::shared(values_of(a))); // computed, unlike a copy
 }
 
 /// The sum. Waits.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -29,18 +30,18 @@ template <class T, class X> struct sparse_product_leaf {
     }
 };
 
-/// The storage of a user's entries. Their keys are kept if new values will need them.
+/// The storage of a user's entries. Their keys are kept in `order` if new values will need them.
 template <class T, class I>
-storage store_given(entries<T, I> given, const entry_keys& code, given_order order, bool is_from_host) {
+storage store_given(entries<T, I> given, const entry_keys& code, given_order& order, bool is_from_host) {
     const context ctx = given.keys.context();
     order.count = given.keys.size();
     if (!fusel::any_of(given.keys <= fusel::shift(given.keys, -1, boundary::value(I{-1}))))
-        return store_rows(ctx, code, deal_rows(std::move(given), code, false), std::move(order));
+        return store_rows(ctx, code, deal_rows(std::move(given), code, false));
     if (is_from_host)
         order.on_host = fusel::to_host(given.keys);
     else
         order.keys = duplicate(storage_of(given.keys));
-    return store_rows(ctx, code, assemble(std::move(given), code), std::move(order));
+    return store_rows(ctx, code, assemble(std::move(given), code));
 }
 
 } // namespace detail
@@ -94,19 +95,27 @@ public:
     explicit sparse_matrix(const sparse_matrix<U>& other)
         : data_(detail::mapped_values<T, U>(values_of(other), [](const auto& x) { return x; })) {}
 
+    /// For fusel's own use: a computed matrix, and one whose entries a user has given.
     explicit sparse_matrix(detail::storage values) : data_(std::move(values)) {}
+    sparse_matrix(detail::storage values, detail::given_order order)
+        : data_(std::move(values)), given_(std::make_shared<const detail::given_order>(std::move(order))) {}
 
-    sparse_matrix(const sparse_matrix& other) : data_(detail::shared(values_of(other))) {}
+    sparse_matrix(const sparse_matrix& other) : data_(detail::shared(values_of(other))), given_(other.given_) {}
     sparse_matrix(sparse_matrix&&) noexcept = default;
     sparse_matrix& operator=(sparse_matrix&&) noexcept = default;
     ~sparse_matrix() = default;
 
     sparse_matrix& operator=(const sparse_matrix& other) { // NOLINT(*-self-assignment): the copy is made first
         data_.reset(detail::shared(values_of(other)));
+        given_ = other.given_;
         return *this;
     }
 
-    void swap(sparse_matrix& other) noexcept { data_.swap(other.data_); }
+    void swap(sparse_matrix& other) noexcept {
+        data_.swap(other.data_);
+        given_.swap(other.given_);
+    }
+
     friend void swap(sparse_matrix& a, sparse_matrix& b) noexcept { a.swap(b); }
 
     [[nodiscard]] std::size_t rows() const noexcept { return pattern() != nullptr ? pattern()->rows() : 0; }
@@ -117,11 +126,12 @@ public:
 
     [[nodiscard]] fusel::context context() const { return detail::context_of(data_.data()); }
 
-    /// New values on the same pattern, in the order in which the first were given, or row by row for a matrix that was
-    /// computed. Throws `size_mismatch`.
+    /// New values on the same pattern, in the order in which the first were given; a copy keeps that order. For a
+    /// matrix that was computed, converted or loaded, they go row by row. Throws `size_mismatch`.
     template <detail::value_array<T> Values = std::vector<T>> void set_values(const Values& val) {
         using namespace detail;
-        const given_order nothing, &given = pattern() != nullptr ? pattern()->given : nothing;
+        const given_order row_by_row{.count = nonzeros()};
+        const given_order& given = given_ ? *given_ : row_by_row;
         vector<T> values = in_given_order(given, val);
         if (given.count == 0) return;
         rows_by_part<T> parts(values.nparts());
@@ -182,6 +192,7 @@ public:
 
 private:
     detail::variable data_;
+    std::shared_ptr<const detail::given_order> given_; ///< null if new values go row by row
 
     [[nodiscard]] const detail::sparse_pattern* pattern() const { return pattern_of(data_.data()); }
 
@@ -192,7 +203,9 @@ private:
         check_sparse_size(ctx, code.rows, code.cols);
         entries<T> given{keys_of(code, on_devices<index>(ctx, first), on_devices<index>(ctx, col), size_of_array(val)),
                          on_devices<T>(ctx, val)};
-        return sparse_matrix(store_given(std::move(given), code, {}, host_range<const Columns>));
+        given_order order;
+        storage values = store_given(std::move(given), code, order, host_range<const Columns>);
+        return {std::move(values), std::move(order)};
     }
 
     template <class Values>

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
+#include <vector>
 
 // A user's arrays, checked on the devices.
 namespace fusel {
@@ -29,6 +30,16 @@ namespace detail {
 
 template <class R, class T>
 concept value_array = range_of<R, T> || (vector_expression<R> && converts_to<value_t<R>, T>);
+
+/// How a user has given the values of a matrix, and so gives new ones. A computed matrix has none, even if it shares
+/// its pattern with one that has.
+struct given_order {
+    std::size_t count = 0;
+    storage keys{};       ///< of the values, unless those came row by row and distinct
+    index_list on_host{}; ///< in their place, if they came from the host
+    bool by_rank = false; ///< each process gives those of its own rows, which lie on its first part
+    std::vector<std::size_t> cuts{};
+};
 
 template <class R> std::size_t size_of_array(const R& given) {
     if constexpr (host_range<const R>)

@@ -11,15 +11,6 @@
 // A sparse matrix is a storage of its values, to which its pattern is attached. Neither changes, so copies share both.
 namespace fusel::detail {
 
-/// How a user has given the values, and so gives new ones.
-struct given_order {
-    std::size_t count = 0;
-    storage keys{};       ///< of the values, unless those came row by row and distinct
-    index_list on_host{}; ///< in their place, if they came from the host
-    bool by_rank = false; ///< each process gives those of its own rows, which lie on its first part
-    std::vector<std::size_t> cuts{};
-};
-
 /// All of a sparse matrix but its values. Each part has a list of its own in each storage.
 struct sparse_pattern : sparse_structure {
     /// A `sell_stage` of every part. A padding slot has the index -1.
@@ -33,7 +24,6 @@ struct sparse_pattern : sparse_structure {
     storage totals; ///< of a split matrix: the number of each row's sum, counted through all stages; -1 if it is empty
     storage ghosts; ///< the columns of other parts that a part's rows name, which rise. It numbers them after its own.
     storage wanted; ///< the elements that it sends, by their places in it
-    given_order given;
 
     /// With the cuts alone.
     sparse_pattern(const context& ctx, std::size_t rows, std::size_t cols);

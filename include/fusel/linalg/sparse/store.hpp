@@ -25,13 +25,10 @@ template <class I> vector<I> localize_columns(vector<I>& columns, const sparse_p
 
 /// The storage of a matrix that has these rows, whose columns rise. Waits.
 template <class T, class I>
-storage store_rows(const context& ctx, const entry_keys& code, std::vector<local_rows<T, I>> parts,
-                   given_order given = {}) {
+storage store_rows(const context& ctx, const entry_keys& code, std::vector<local_rows<T, I>> parts) {
     const auto largest = [&](const auto& find) { return place_at(std::ranges::max(numbers_by_part(ctx, find))); };
     sparse_pattern a(ctx, code.rows, code.cols);
     a.nonzeros = cuts_after(numbers_by_part(ctx, [&](std::size_t d) { return parts[d].columns.size(); })).back();
-    a.given = std::move(given);
-    a.given.count = std::max(a.given.count, a.nonzeros);
     a.ghosts = shared(
         storage_of(vector_by_part<I>(ctx, [&](std::size_t d) { return localize_columns(parts[d].columns, a, d); })));
 
