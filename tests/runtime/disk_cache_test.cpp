@@ -28,7 +28,7 @@ struct scratch_folder {
 
 TEST_CASE("the disk cache gives back what it was given, by key, to its user alone", "[quick]") {
     const scratch_folder folder;
-    const disk_cache cache(folder.path.string());
+    const disk_cache cache(folder.path);
     const std::string bytes("a\0\n\r\xff", 5);
     cache.store("key", bytes);
     CHECK(cache.load("key") == bytes);
@@ -40,7 +40,7 @@ TEST_CASE("the disk cache gives back what it was given, by key, to its user alon
 
 TEST_CASE("an entry that is cut short, altered or another key's is absent, and is then repaired") {
     const scratch_folder folder;
-    const disk_cache cache(folder.path.string());
+    const disk_cache cache(folder.path);
     cache.store("driver 1", std::string(100, 'x'));
     const fs::path file = folder.files()[0];
     const std::string damage = GENERATE("cut", "emptied", "altered", "replaced");
@@ -59,7 +59,7 @@ TEST_CASE("an entry that is cut short, altered or another key's is absent, and i
 
 TEST_CASE("the disk cache drops what was used longest ago") {
     const scratch_folder folder;
-    const disk_cache cache(folder.path.string(), 3500);
+    const disk_cache cache(folder.path, 3500);
     const std::string value(1000, 'x');
     for (const char* key : {"a", "b", "c"}) cache.store(key, value);
     for (const fs::path& file : folder.files())
@@ -76,7 +76,7 @@ TEST_CASE("a cache that is off or cannot be written holds nothing and throws not
     const scratch_folder folder;
     fs::create_directories(folder.path);
     std::ofstream(folder.path / "file") << "not a folder";
-    for (const disk_cache& cache : {disk_cache(""), disk_cache((folder.path / "file").string())}) {
+    for (const disk_cache& cache : {disk_cache(""), disk_cache(folder.path / "file")}) {
         cache.store("key", "value");
         CHECK(cache.load("key").empty());
     }
@@ -84,7 +84,7 @@ TEST_CASE("a cache that is off or cannot be written holds nothing and throws not
 
 TEST_CASE("a full disk leaves the old entry, and no part of the new one") {
     const scratch_folder folder;
-    const disk_cache cache(folder.path.string());
+    const disk_cache cache(folder.path);
     cache.store("key", "old");
     rlimit usual{};
     REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);

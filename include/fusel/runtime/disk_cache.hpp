@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/path.hpp>
 #include <fusel/base/stable_list.hpp>
 #include <fusel/runtime/device_info.hpp>
 
@@ -29,9 +30,9 @@ public:
     static constexpr std::uintmax_t default_capacity = std::uintmax_t{256} << 20U;
 
     /// An empty `root` turns the cache off.
-    FUSEL_DETAIL_COLD explicit disk_cache(const std::string& root = default_root(),
+    FUSEL_DETAIL_COLD explicit disk_cache(const std::filesystem::path& root = default_root(),
                                           std::uintmax_t capacity = default_capacity)
-        : folder_(root.empty() ? "" : concat({root, "/v1"})), capacity_(capacity) {}
+        : folder_(root.empty() ? root : root / "v1"), capacity_(capacity) {}
 
     /// Makes the folder, and returns whether entries can be stored in it.
     [[nodiscard]] FUSEL_DETAIL_COLD bool prepare() const {
@@ -62,7 +63,7 @@ public:
         if (!prepare()) return;
         // Should two writers still meet in one draft, the checksum finds it.
         const path name = file_of(key);
-        const path draft = concat({name.string(), ".", unique_tag()});
+        const path draft = path(name).replace_extension(unique_tag());
         const std::string entry = concat({framed(key), value});
         std::ofstream file(draft, std::ios::binary);
         file << checksum(entry) << '\n' << entry;
@@ -74,33 +75,35 @@ public:
         evict();
     }
 
-    FUSEL_DETAIL_COLD static std::string default_root() {
-        if (const std::string chosen = environment("FUSEL_CACHE_DIR"); !chosen.empty())
-            return lower_case(chosen) == "off" ? "" : chosen;
+    FUSEL_DETAIL_COLD static std::filesystem::path default_root() {
+        if (lower_case(environment("FUSEL_CACHE_DIR")) == "off") return {};
+        if (path chosen = path_from_environment("FUSEL_CACHE_DIR"); !chosen.empty()) return chosen;
 #if defined(_WIN32)
-        const std::string base = environment("LOCALAPPDATA"), below = "/fusel";
+        return folder_below("LOCALAPPDATA", "fusel");
 #elif defined(__APPLE__)
-        const std::string base = environment("HOME"), below = "/Library/Caches/fusel";
+        return folder_below("HOME", "Library/Caches/fusel");
 #else
-        const bool named = !environment("XDG_CACHE_HOME").empty();
-        const std::string base = environment(named ? "XDG_CACHE_HOME" : "HOME"),
-                          below = named ? "/fusel" : "/.cache/fusel";
+        if (path named = folder_below("XDG_CACHE_HOME", "fusel"); !named.empty()) return named;
+        return folder_below("HOME", ".cache/fusel");
 #endif
-        return base.empty() ? "" : base + below;
     }
 
 private:
     using path = std::filesystem::path;
     using perms = std::filesystem::perms;
 
-    std::string folder_;
+    path folder_;
     std::uintmax_t capacity_;
+
+    /// A folder within the one that an environment variable names; empty if that is not set.
+    static path folder_below(const char* variable, const char* folder) {
+        const path base = path_from_environment(variable);
+        return base.empty() ? base : base / folder;
+    }
 
     static std::string checksum(std::string_view bytes) { return concat({std::hash<std::string_view>{}(bytes)}); }
     static std::string framed(std::string_view key) { return concat({key.size(), "\n", key}); }
-    [[nodiscard]] FUSEL_DETAIL_COLD path file_of(std::string_view key) const {
-        return concat({folder_, "/", checksum(key)});
-    }
+    [[nodiscard]] FUSEL_DETAIL_COLD path file_of(std::string_view key) const { return folder_ / checksum(key); }
 
     /// Entries are code that will run, so the folder must be closed to others. Only its owner can close it, which
     /// also refuses a folder that someone else prepared.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/path.hpp>
 #include <fusel/runtime/process_wide.hpp>
 #include <vexcl/core/filter.hpp>
 
@@ -25,19 +26,18 @@ using lock_file = std::shared_ptr<std::FILE>;
 
 /// A device's lock, which lasts while the file is open; null if another process has it.
 inline lock_file try_to_lock(std::size_t device) {
-    const std::string chosen = fusel::detail::environment("VEXCL_LOCK_DIR");
-    const std::string path =
-        ((chosen.empty() ? std::filesystem::temp_directory_path() : std::filesystem::path(chosen)) /
-         fusel::detail::concat({"vexcl_device_", device, ".lock"}))
-            .string();
+    const std::filesystem::path chosen = fusel::detail::path_from_environment("VEXCL_LOCK_DIR");
+    const std::filesystem::path path = (chosen.empty() ? std::filesystem::temp_directory_path() : chosen) /
+                                       fusel::detail::concat({"vexcl_device_", device, ".lock"});
 #ifdef _WIN32
-    std::FILE* file = _fsopen(path.c_str(), "a", _SH_DENYRW);
+    std::FILE* file = _wfsopen(path.c_str(), L"a", _SH_DENYRW);
     return file != nullptr ? lock_file(file, std::fclose) : nullptr;
 #else
     std::FILE* file =
         std::fopen(path.c_str(), std::filesystem::exists(path) ? "re" : "wxe"); // it may be another user's
     if (file == nullptr && (file = std::fopen(path.c_str(), "re")) == nullptr)  // NOLINT(*-assignment-in-if-condition)
-        fusel::detail::fail<fusel::invalid_argument>({"cannot open the lock file ", path, "; see VEXCL_LOCK_DIR"});
+        fusel::detail::fail<fusel::invalid_argument>(
+            {"cannot open the lock file ", path.string(), "; see VEXCL_LOCK_DIR"});
     const lock_file held(file, std::fclose);
     return flock(fileno(file), LOCK_EX | LOCK_NB) == 0 ? held : nullptr;
 #endif
