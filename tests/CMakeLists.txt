@@ -16,7 +16,7 @@ set(suites
   expr/aggregates expr/arranging expr/axis_reductions expr/complex expr/complex_range expr/control_flow expr/dimensions expr/functions expr/fusion expr/lifetime expr/misuse
   expr/opencl_function expr/operators expr/reductions expr/signedness expr/tie expr/traced expr/views
   interop/eigen interop/fft interop/odeint interop/ublas
-  io/npy
+  io/npy io/replacing_file
   ir/index_map
   linalg/matrix_market linalg/preconditioners linalg/prod linalg/solvers linalg/sparse_matrix
   plan/planner

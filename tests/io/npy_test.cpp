@@ -112,6 +112,34 @@ TEST_CASE("a bad file is named with the cause, and nothing is lost") {
     CHECK(std::distance(std::filesystem::directory_iterator(file.folder), {}) == 1);
 }
 
+TEMPLATE_TEST_CASE("a file is loaded only as a type that has all values of its own", "", bool, std::int8_t,
+                   std::uint16_t, std::int64_t, std::uint64_t, float, double) {
+    const fusel::context ctx = each_context();
+    const npy_file file;
+    using limits = std::numeric_limits<TestType>;
+    fusel::vector<TestType> x(ctx, 1);
+    const auto try_to_load = [&]<class Stored>(Stored /*kind*/, const char* code) {
+        using stored = std::numeric_limits<Stored>;
+        const bool has_all = stored::digits <= limits::digits && (limits::is_signed || !stored::is_signed) &&
+                             (stored::is_integer || !limits::is_integer);
+        file.set(1, npy_fields(code, "(0,)"), "");
+        INFO(code);
+        if (has_all)
+            CHECK_NOTHROW(fusel::load_npy(file.path, x));
+        else
+            check_error<fusel::invalid_argument>([&] { fusel::load_npy(file.path, x); }, {"could change"});
+    };
+    try_to_load(bool{}, "'|b1'");
+    try_to_load(std::int8_t{}, "'|i1'");
+    try_to_load(std::uint8_t{}, "'|u1'");
+    try_to_load(std::int16_t{}, "'<i2'");
+    try_to_load(std::uint32_t{}, "'<u4'");
+    try_to_load(std::int64_t{}, "'<i8'");
+    try_to_load(std::uint64_t{}, "'<u8'");
+    try_to_load(float{}, "'<f4'");
+    try_to_load(double{}, "'<f8'");
+}
+
 TEST_CASE("a damaged header is refused, or is one that reads back as it is written") {
     namespace detail = fusel::detail;
     const std::string alphabet = "{}()[],:'\" 0123456789-LTF<>|fic\n\0\xff"s;

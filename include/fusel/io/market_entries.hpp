@@ -1,18 +1,31 @@
 #pragma once
 
-#include <fusel/graph/sparse_structure.hpp>
-
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace fusel::detail {
 
-/// The entries of a Matrix Market file, or some that go into one. Indices start at 0.
-struct market_entries {
+/// A value in a Matrix Market file. For an integer type only `whole` counts, and for any other type only the rest.
+struct market_value {
+    double real = 0, imag = 0;
+    std::uint64_t whole = 0; ///< in two's complement, if the type is signed
+};
+
+struct market_entry {
+    std::int64_t row = 0, column = 0; ///< from 0
+    market_value value{};
+    std::size_t line = 0; ///< of the file that it was read from
+};
+
+struct market_shape {
     std::size_t rows = 0, cols = 0;
-    bool is_dense = false, is_complex = false;
-    index_list i{}, j{};
-    std::vector<double> real{}, imag{};
+    bool is_dense = false; ///< the file is an array, and lists no indices
+};
+
+/// The matrix of a Matrix Market file. Its entries are in any order, and no two have the same place.
+struct market_matrix : market_shape {
+    std::vector<market_entry> entries{};
 };
 
 } // namespace fusel::detail

@@ -5,18 +5,19 @@
 #include <fusel/runtime/context.hpp>
 
 #include <cstddef>
+#include <filesystem>
 #include <functional>
-#include <string>
+#include <vector>
 
 namespace fusel::detail {
 
-/// Every entry, also those that a symmetry stands for, if each fits `wanted`. Throws `invalid_argument` in all
-/// processes.
-market_entries read_market(const std::string& path, const context& ctx, type wanted);
+/// The file's matrix, with repeats added up and a symmetry filled in, if each value fits `wanted`. Throws
+/// `invalid_argument` in all processes.
+market_matrix read_market(const std::filesystem::path& path, const context& ctx, type wanted);
 
 /// Writes `count` entries, of which `fetch(first, last)` gives some. Those of a dense matrix go column by column.
-void write_market(const std::string& path, const context& ctx, const market_entries& form, type of, std::size_t count,
-                  const std::function<market_entries(std::size_t, std::size_t)>& fetch);
+void write_market(const std::filesystem::path& path, const context& ctx, const market_shape& form, type of,
+                  std::size_t count, const std::function<std::vector<market_entry>(std::size_t, std::size_t)>& fetch);
 
 } // namespace fusel::detail
 

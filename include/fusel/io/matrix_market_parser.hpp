@@ -2,17 +2,19 @@
 
 #include <fusel/base/error.hpp>
 #include <fusel/base/floating.hpp>
+#include <fusel/graph/sparse_structure.hpp>
+#include <fusel/io/market_completion.hpp>
 #include <fusel/io/market_entries.hpp>
+#include <fusel/io/market_numbers.hpp>
 #include <fusel/ir/affine.hpp>
 #include <fusel/ir/shape.hpp>
 #include <fusel/ir/type.hpp>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
-#include <limits>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -24,48 +26,32 @@ public:
     market_parser(std::string_view text, std::string subject, type wanted)
         : rest_(text), subject_(std::move(subject)), wanted_(wanted) {}
 
-    FUSEL_DETAIL_COLD market_entries parse() && {
+    FUSEL_DETAIL_COLD market_matrix parse() && {
         read_banner();
-        if (!next_data_line()) refuse("the file ends before the line of its sizes");
-        found_.rows = count("number of rows");
-        found_.cols = is_vector_ ? 1 : count("number of columns");
-        if (symmetry_ != symmetry::general && found_.rows != found_.cols) refuse("only a square matrix has a symmetry");
-        if (found_.is_dense && !is_countable({2, {found_.rows, found_.cols}})) refuse("the entries cannot be counted");
-        const std::size_t skipped = symmetry_ == symmetry::skew ? 1 : 0, n = found_.rows;
-        const std::size_t announced = !found_.is_dense                 ? count("number of entries")
-                                      : symmetry_ == symmetry::general ? n * found_.cols
-                                                                       : n * (n + 1) / 2 - n * skipped;
-        end_line();
-        for (std::size_t k = 0, i = skipped, j = 0; k < announced; ++k) {
+        const std::size_t announced = read_sizes();
+        const auto lines_left = static_cast<std::size_t>(std::count(rest_.begin(), rest_.end(), '\n')) + 1;
+        found_.entries.reserve(std::min(announced, lines_left));
+        for (std::size_t k = 0; k < announced; ++k) {
             if (!next_data_line()) refuse(concat({"the file ends after ", k, " of its ", announced, " entries"}));
-            if (!found_.is_dense) {
-                i = index("row", found_.rows);
-                j = is_vector_ ? 0 : index("column", found_.cols);
-            }
-            read_entry(as_index(i), as_index(j));
-            if (++i == found_.rows) i = symmetry_ == symmetry::general ? (++j, 0) : ++j + skipped;
+            read_entry();
         }
         if (next_data_line())
             refuse(concat({"there are more than the ", announced, " entries that the file announces"}));
-        check_triangles();
+        market_completion{subject_, wanted_, symmetry_, is_complex_}.complete(found_.entries);
         return std::move(found_);
     }
 
 private:
-    enum class symmetry : std::uint8_t { general, symmetric, skew, hermitian };
-
     std::string_view rest_, line_;
     std::string subject_;
     type wanted_;
-    std::size_t number_ = 0;
-    market_entries found_;
-    bool is_vector_ = false, is_pattern_ = false, is_whole_ = false;
-    symmetry symmetry_ = symmetry::general;
-    std::array<std::size_t, 2> first_line_in_{}; // the lower triangle, and the upper one
-    std::string digits_;
+    std::size_t line_number_ = 0;
+    market_matrix found_;
+    bool is_vector_ = false, is_pattern_ = false, is_complex_ = false, is_whole_ = false;
+    market_symmetry symmetry_ = market_symmetry::general;
 
     [[noreturn]] void refuse(std::string_view cause) const {
-        fail<invalid_argument>({subject_, "line ", number_, ": ", cause});
+        fail<invalid_argument>({subject_, "line ", line_number_, ": ", cause});
     }
 
     /// A field for a message, which is short and has only plain characters.
@@ -88,7 +74,7 @@ private:
             while (end < rest_.size() && rest_[end] != '\n' && rest_[end] != '\r') ++end;
             line_ = rest_.substr(0, end);
             rest_.remove_prefix(std::min(rest_.size(), end + (rest_.substr(end, 2) == "\r\n" ? 2 : 1)));
-            ++number_;
+            ++line_number_;
         }
         return !line_.empty();
     }
@@ -109,8 +95,10 @@ private:
         return taken;
     }
 
+    [[nodiscard]] bool has_field() const { return !line_.empty() && line_.front() != '%'; }
+
     void end_line() const {
-        if (!line_.empty() && line_.front() != '%') refuse(concat({quoted(line_), " is one field too many"}));
+        if (has_field()) refuse(concat({quoted(line_), " is one field too many"}));
     }
 
     std::size_t choice(std::string_view name, std::initializer_list<std::string_view> known) {
@@ -124,7 +112,8 @@ private:
         if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);
         const std::string_view start = rest_;
         if (!next_line()) fail<invalid_argument>({subject_, "it is empty"});
-        if (start.starts_with("\x1f\x8b") || start.starts_with("PK")) refuse("the file is compressed; unpack it first");
+        if (start.starts_with("\x1f\x8b") || start.starts_with("PK") || start.starts_with("BZh"))
+            refuse("the file is compressed; unpack it first");
         if (contains(start.substr(0, 4), std::string_view("\0", 1)))
             refuse("the file is in UTF-16 or UTF-32; save it as UTF-8");
         if (const std::string mark = lower_case(std::string(field("banner")));
@@ -134,13 +123,14 @@ private:
         found_.is_dense = choice("format", {"coordinate", "array"}) == 1;
         const std::size_t kind =
             choice("field", {"pattern", "complex", "real", "double", "integer", "unsigned-integer"});
-        symmetry_ = static_cast<symmetry>(choice("symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}));
+        symmetry_ =
+            static_cast<market_symmetry>(choice("symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}));
         end_line();
         is_pattern_ = kind == 0;
-        found_.is_complex = kind == 1;
+        is_complex_ = kind == 1;
         is_whole_ = kind >= 4;
         if (is_pattern_ && found_.is_dense) refuse("an array cannot be a pattern");
-        if (found_.is_complex && !is_complex(wanted_)) refuse("its values are complex; load them as std::complex");
+        if (is_complex_ && !is_complex(wanted_)) refuse("its values are complex; load them as std::complex");
     }
 
     std::size_t count(std::string_view name) {
@@ -158,93 +148,114 @@ private:
         return k - 1;
     }
 
-    /// Without its point, a number reads the same in every locale. Fortran writes `1.5D+3`, and `1.5+103`.
-    double unusual_number(std::string_view given) {
-        const std::string lower = lower_case(std::string(given));
-        std::string_view text = lower;
-        const auto take = [&](std::string_view set, std::size_t most = std::string_view::npos) {
-            const std::string_view taken = text.substr(0, std::min(most, text.find_first_not_of(set)));
-            text.remove_prefix(taken.size());
-            return taken;
-        };
-        const double sign = take("+-", 1) == "-" ? -1 : 1;
-        if (text == "inf" || text == "infinity") return sign * std::numeric_limits<double>::infinity();
-        if (text == "nan") return std::copysign(std::numeric_limits<double>::quiet_NaN(), sign);
-        constexpr std::string_view decimal = "0123456789";
-        const std::string_view whole = take(decimal), point = take(".", 1),
-                               fraction = point.empty() ? point : take(decimal);
-        const std::string_view letter = take("ed", 1), power_sign = take("+-", 1), power = take(decimal, 9);
-        if (!text.empty() || whole.size() + fraction.size() == 0 ||
-            power.empty() != (letter.empty() && power_sign.empty()) ||
-            (letter.empty() && !power.empty() && (point.empty() || power.size() != 3)))
-            refuse(concat({quoted(given), " is no number",
-                           contains(given, ",") ? "; a decimal has a point, and blanks part the fields" : ""}));
-        std::int64_t exponent = 0;
-        std::from_chars(power.data(), power.data() + power.size(), exponent);
-        digits_ =
-            concat({whole, fraction, "e", (power_sign == "-" ? -exponent : exponent) - as_index(fraction.size())});
-        const double size = std::strtod(digits_.c_str(), nullptr);
-        if (!is_finite(size)) refuse(concat({quoted(given), " is too large for a double"}));
-        return sign * size;
+    /// Returns the number of entries that the file must list.
+    FUSEL_DETAIL_COLD std::size_t read_sizes() {
+        if (!next_data_line()) refuse("the file ends before the line of its sizes");
+        found_.rows = count("number of rows");
+        found_.cols = is_vector_ ? 1 : count("number of columns");
+        if (symmetry_ != market_symmetry::general && found_.rows != found_.cols)
+            refuse("only a square matrix has a symmetry");
+        const std::size_t listed = found_.is_dense ? entries_of_array() : count("number of entries");
+        end_line();
+        return listed;
     }
 
-    double number(std::string_view name) {
-        const std::string_view text = field(name);
-        double x = 0;
-        bool is_read = false;
-#ifdef __cpp_lib_to_chars
-        const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), x);
-        is_read = status == std::errc() && end == text.data() + text.size();
-#endif
-        if (!is_read) x = unusual_number(text);
+    [[nodiscard]] std::size_t entries_of_array() const {
+        if (!is_countable({2, {found_.rows, found_.cols}})) refuse("the entries cannot be counted");
+        const std::size_t all = found_.rows * found_.cols;
+        if (symmetry_ == market_symmetry::general) return all;
+        if (symmetry_ == market_symmetry::skew) return (all - found_.rows) / 2;
+        return (all + found_.rows) / 2;
+    }
+
+    /// An array with a symmetry lists its lower triangle, and a skew-symmetric one leaves out the diagonal too.
+    [[nodiscard]] std::int64_t first_listed_row(std::int64_t column) const {
+        if (symmetry_ == market_symmetry::general) return 0;
+        return symmetry_ == market_symmetry::skew ? column + 1 : column;
+    }
+
+    /// An array goes column by column.
+    [[nodiscard]] market_entry next_place_in_array() const {
+        if (found_.entries.empty()) return {first_listed_row(0), 0};
+        const market_entry& last = found_.entries.back();
+        if (place_at(last.row) + 1 < found_.rows) return {last.row + 1, last.column};
+        return {first_listed_row(last.column + 1), last.column + 1};
+    }
+
+    market_entry read_place() {
+        const std::size_t row = index("row", found_.rows);
+        const std::size_t column = is_vector_ ? 0 : index("column", found_.cols);
+        return {as_index(row), as_index(column)};
+    }
+
+    void read_entry() {
+        market_entry entry = found_.is_dense ? next_place_in_array() : read_place();
+        entry.value = read_value();
+        entry.line = line_number_;
+        end_line();
+        const bool is_zero = entry.value.real == 0 && entry.value.imag == 0 && entry.value.whole == 0;
+        if (symmetry_ == market_symmetry::skew && entry.row == entry.column && !is_zero)
+            refuse("a skew-symmetric matrix has zeros on its diagonal");
+        found_.entries.push_back(entry);
+    }
+
+    market_value read_value() {
+        if (is_pattern_) {
+            skip_value();
+            return {.real = 1, .whole = 1};
+        }
+        if (is_integer(wanted_)) return {.whole = integer(field("value")).low};
+        market_value value{.real = floating(field("value"))};
+        if (is_complex_) value.imag = floating(field("imaginary part"));
+        return value;
+    }
+
+    /// Some programs write a pattern with its real or complex values. The banner decides, as it does in SciPy.
+    void skip_value() {
+        for (int part = 0; part < 2 && has_field(); ++part) {
+            const std::string_view text = field("value");
+            if (!decimal::parse(text) && !non_finite_number(text)) refuse_as_no_number(text);
+        }
+    }
+
+    [[noreturn]] void refuse_as_no_number(std::string_view text) const {
+        refuse(concat({quoted(text), " is no number",
+                       contains(text, ",") ? "; a decimal has a point, and blanks part the fields" : ""}));
+    }
+
+    [[noreturn]] void refuse_as_unfit(std::string_view text) const {
+        refuse(concat({quoted(text), " does not fit the type that it is loaded as"}));
+    }
+
+    /// Exact, however the number is spelled.
+    [[nodiscard]] wide_integer integer(std::string_view text) const {
+        const std::optional<decimal> given = decimal::parse(text);
+        if (!given && non_finite_number(text)) refuse_as_unfit(text);
+        if (!given) refuse_as_no_number(text);
+        const std::optional<wide_integer> x = given->as_integer();
+        if (!x || !x->fits(wanted_)) refuse_as_unfit(text);
+        return *x;
+    }
+
+    [[nodiscard]] double floating(std::string_view text) const {
+        const double x = nearest_double(text);
         if (is_whole_ && x != std::trunc(x)) refuse(concat({quoted(text), " is no integer"}));
-        if (!fits(x)) refuse(concat({quoted(text), " does not fit the type that it is loaded as"}));
+        if (is_finite(x) && !is_finite_as(x, wanted_)) refuse_as_unfit(text);
         return x;
     }
 
-    /// Integers are read as doubles, which hold those of 53 bits.
-    [[nodiscard]] bool fits(double x) const {
-        if (is_floating(real_part(wanted_)))
-            return real_part(wanted_) == type::f64 || !is_finite(x) || std::abs(x) < 0x1.ffffffp127;
-        const int bits = wanted_ == type::boolean
-                             ? 1
-                             : static_cast<int>(8 * size_of(wanted_)) - (is_signed_integer(wanted_) ? 1 : 0);
-        const double limit = std::ldexp(1.0, bits);
-        return is_finite(x) && x == std::trunc(x) && std::abs(x) < 0x1p53 && x < limit &&
-               x >= (is_signed_integer(wanted_) ? -limit : 0);
-    }
-
-    void read_entry(std::int64_t i, std::int64_t j) {
-        const double real = is_pattern_ ? 1 : number("value"), imag = found_.is_complex ? number("imaginary part") : 0;
-        end_line();
-        const auto add = [&](std::int64_t row, std::int64_t col, double x, double y) {
-            found_.i.push_back(row);
-            found_.j.push_back(col);
-            found_.real.push_back(x);
-            if (found_.is_complex) found_.imag.push_back(y);
-        };
-        add(i, j, real, imag);
-        if (symmetry_ == symmetry::skew && i == j && (real != 0 || imag != 0))
-            refuse("a skew-symmetric matrix has zeros on its diagonal");
-        if (symmetry_ == symmetry::general || i == j) return;
-        if (symmetry_ == symmetry::skew && !fits(-real))
-            refuse("the negative of its value does not fit the type that it is loaded as");
-        add(j, i, symmetry_ == symmetry::skew ? -real : real, symmetry_ == symmetry::symmetric ? imag : -imag);
-        if (std::size_t& first = first_line_in_.at(i < j ? 1 : 0); first == 0) first = number_;
-    }
-
-    /// An entry that is given in both triangles may be meant once or twice.
-    FUSEL_DETAIL_COLD void check_triangles() {
-        if (first_line_in_[0] == 0 || first_line_in_[1] == 0) return;
-        std::vector<std::pair<std::int64_t, std::int64_t>> given;
-        for (std::size_t k = 0; k < found_.i.size(); ++k)
-            if (found_.i[k] != found_.j[k]) given.emplace_back(found_.i[k], found_.j[k]), ++k;
-        std::sort(given.begin(), given.end());
-        number_ = std::max(first_line_in_[0], first_line_in_[1]);
-        for (const auto& [i, j] : given)
-            if (std::binary_search(given.begin(), given.end(), std::pair(j, i)))
-                refuse(concat({"a second triangle starts here, and both have the entry ", j + 1, " ", i + 1,
-                               "; if the file has the whole matrix, call it general"}));
+    [[nodiscard]] double nearest_double(std::string_view text) const {
+#ifdef __cpp_lib_to_chars
+        double plain = 0;
+        const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), plain);
+        if (status == std::errc() && end == text.data() + text.size()) return plain;
+#endif
+        if (const std::optional<double> special = non_finite_number(text)) return *special;
+        const std::optional<decimal> given = decimal::parse(text);
+        if (!given) refuse_as_no_number(text);
+        const double x = given->rounded();
+        if (!is_finite(x)) refuse(concat({quoted(text), " is too large for a double"}));
+        return x;
     }
 };
 

@@ -4,21 +4,20 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/base/path.hpp>
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/tensor.hpp>
 #include <fusel/expr/views/composed.hpp>
-#include <fusel/io/file_name.hpp>
 
 #include <concepts>
 #include <cstddef>
-#include <string>
-#include <string_view>
+#include <filesystem>
 
 namespace fusel {
 
 namespace detail {
 
-void write_npy(const std::string& path, statement& s, node_id value);
+void write_npy(const std::filesystem::path& path, statement& s, node_id value);
 
 /// A file's elements, as they lie in it.
 struct npy_contents {
@@ -30,7 +29,7 @@ struct npy_contents {
     node_id as_node(statement& s, type to) const;
 };
 
-npy_contents read_npy(const std::string& path, const context& ctx, type wanted, std::size_t rank);
+npy_contents read_npy(const std::filesystem::path& path, const context& ctx, type wanted, std::size_t rank);
 
 template <class E>
 concept savable = expression<E> && element<value_t<E>> && (tree_of<E>::traits.components == 0);
@@ -41,9 +40,9 @@ concept savable = expression<E> && element<value_t<E>> && (tree_of<E>::traits.co
 /// an earlier file whole.
 template <detail::savable E>
     requires(!std::same_as<value_t<E>, bfloat16>)
-void save_npy(const detail::file_name& path, const E& e) {
+void save_npy(const std::filesystem::path& path, const E& e) {
     detail::statement s;
-    detail::write_npy(path.text, s, lower(detail::borrow_tree(e), s));
+    detail::write_npy(path, s, lower(detail::borrow_tree(e), s));
 }
 
 /// Reads a `.npy` file of the target's rank. A container takes its shape, and a view must have that. The element type
@@ -51,16 +50,16 @@ void save_npy(const detail::file_name& path, const E& e) {
 /// then keeps its values.
 template <writable_expression Target>
     requires detail::savable<Target>
-void load_npy(const detail::file_name& path, Target&& target) {
+void load_npy(const std::filesystem::path& path, Target&& target) {
     using namespace detail;
     using value = value_t<Target>;
     const extent known = extent_of(borrow_tree(target));
-    const npy_contents file = read_npy(path.text, context_for(target), type_of<value>, rank_of<Target>);
+    const npy_contents file = read_npy(path, context_for(target), type_of<value>, rank_of<Target>);
     try {
         target = compose<value, rank_of<Target>>([&](statement& s) { return file.as_node(s, type_of<value>); });
     } catch (const size_mismatch&) {
-        fail<size_mismatch>({"cannot load ", path.text, ": it has ", to_string(file.size), " elements, and the target ",
-                             to_string(known.size)});
+        fail<size_mismatch>({"cannot load ", printable(path), ": it has ", to_string(file.size),
+                             " elements, and the target ", to_string(known.size)});
     }
 }
 

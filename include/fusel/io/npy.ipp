@@ -17,7 +17,7 @@ namespace fusel::detail {
 
 inline constexpr std::size_t npy_piece_bytes = std::size_t{16} << 20U;
 
-FUSEL_DETAIL_COLD FUSEL_DETAIL_API void write_npy(const std::string& path, statement& s, node_id value) {
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API void write_npy(const std::filesystem::path& path, statement& s, node_id value) {
     const npy_header header{.of = s.nodes[value].of, .size = s.shape_of(value)};
     const std::size_t total = header.size.count() * size_of(header.of);
     const node_id flat = header.size.rank == 0 ? s.view(value, {shape::line(1)}) : s.flatten(value);
@@ -38,18 +38,20 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API void write_npy(const std::string& path, state
 /// Whether every value of one type is one of another.
 inline bool converts_exactly(type from, type to) {
     if (is_small_float(to)) return from == to || size_of(from) == 1;
-    if (is_integer(computed_type(from)))
-        return is_integer(to) ? to != type::boolean ? holds(to, from) : from == to
-                              : size_of(from) < size_of(real_part(to));
-    return !is_integer(to) && (is_complex(to) || !is_complex(from)) &&
-           size_of(real_part(from)) <= size_of(real_part(to));
+    const bool is_from_integer = is_integer(computed_type(from));
+    if (to == type::boolean) return from == to;
+    if (is_integer(to)) return is_from_integer && holds(to, from);
+    if (is_from_integer) return size_of(from) < size_of(real_part(to));
+    if (is_complex(from) && !is_complex(to)) return false;
+    return size_of(real_part(from)) <= size_of(real_part(to));
 }
 
 class npy_reader {
 public:
     npy_header header;
 
-    FUSEL_DETAIL_COLD explicit npy_reader(const std::string& path) : subject_(concat({"cannot load ", path, ": "})) {
+    FUSEL_DETAIL_COLD explicit npy_reader(const std::filesystem::path& path)
+        : subject_(concat({"cannot load ", printable(path), ": "})) {
         std::error_code problem;
         left_ = std::filesystem::file_size(path, problem);
         if (problem) refuse(problem.message());
@@ -95,8 +97,8 @@ private:
     }
 };
 
-FUSEL_DETAIL_COLD FUSEL_DETAIL_API npy_contents read_npy(const std::string& path, const context& ctx, type wanted,
-                                                         std::size_t rank) {
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API npy_contents read_npy(const std::filesystem::path& path, const context& ctx,
+                                                         type wanted, std::size_t rank) {
     context_state& state = state_of(ctx);
     std::unique_ptr<npy_reader> file;
     state.together(0, [&] {
