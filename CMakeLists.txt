@@ -13,6 +13,10 @@ option(FUSEL_BUILD_EXAMPLES "Build the examples" ${FUSEL_BUILD_TESTS})
 option(FUSEL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(FUSEL_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 
+if(FUSEL_BUILD_TESTS)
+  include(cmake/ccache.cmake)
+endif()
+
 include(cmake/fusel-dependencies.cmake)
 fusel_find_dependencies(missing)
 if(missing)

@@ -156,6 +156,7 @@ TEST_CASE("VexCL's sorts and keyed algorithms take tuples of keys") {
     check_elements(minor, std::vector<float>{5, 7, 3, 7, 5});
 }
 
+#if __has_include(<vkFFT.h>)
 TEST_CASE("vex::FFT agrees with the sums that define it") {
     const vex::Context ctx = vex_context();
     const auto host = random_values<double>(24, 1);
@@ -178,6 +179,7 @@ TEST_CASE("vex::FFT agrees with the sums that define it") {
     check_elements(back(2 * columns(spectrum)) / 2, host, 1e-12);
     CHECK(vex::fft::planner().best_size(17) == 18);
 }
+#endif
 
 TEST_CASE("vex::mba passes through its points") {
     const vex::Context ctx = vex_context();

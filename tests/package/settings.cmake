@@ -7,7 +7,7 @@ expect(0 ".*" ${CMAKE_COMMAND} --install fusel-build --prefix installed)
 
 set(configure ${CMAKE_COMMAND} -S ${SOURCE}/tests/package/host -DCMAKE_CXX_COMPILER=${COMPILER})
 set(installed -Dfusel_DIR=${SCRATCH}/installed/share/fusel)
-string(REPLACE "," ";" components "vexcl,${COMPONENTS}")
+string(REPLACE "," ";" components "${COMPONENTS}")
 file(WRITE ${SCRATCH}/wanted.cmake "set(WANTED ${components} CACHE STRING \"\")")
 expect(0 ".*" ${configure} -B found -C wanted.cmake ${installed})
 expect(0 ".*" ${configure} -B added -C wanted.cmake -DFUSEL_SOURCE=${SOURCE})

@@ -2,7 +2,7 @@
 # Compiles their twins of OpenCL's sub-groups for AMD's.
 include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
 
-expect(0 "All tests passed" ${PROGRAMS}/fusel_tests [vendors])
+expect(0 "All tests passed" ${PROGRAMS}/quick_tests [vendors])
 file(GLOB kernels ${SCRATCH}/*.cl)
 find_program(ptxas ptxas)
 foreach(kernel IN LISTS kernels)
