@@ -100,7 +100,7 @@ struct variant {
     bool operator==(const variant&) const = default;
 };
 
-/// The tuned figures, apart from the kernels that use them. `docs/architecture.md` gives the reasons.
+/// The tuned figures, apart from the kernels that use them. `docs/drivers.md` gives the reasons.
 namespace tuning {
 inline constexpr std::size_t gpu_group = 256;
 inline constexpr std::size_t gpu_pack_bytes = 16;       ///< one load instruction
