@@ -8,40 +8,96 @@
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/position.hpp>
+#include <fusel/expr/views/composed.hpp>
 #include <fusel/expr/views/expand_dims.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
 namespace fusel {
+namespace detail {
 
-/// The numbers from `start` to before `stop`, `step` apart, in the common type of the three. Throws `invalid_argument`
-/// for a step of 0, or if they cannot be counted.
+/// The element type of an `arange`: the common type of its arguments, unless that would lose the sign of a bound.
+template <class Start, class Stop, class Step, class Common = std::common_type_t<Start, Stop, Step>>
+using range_type = std::conditional_t<std::is_unsigned_v<Common> && (std::is_signed_v<Start> || std::is_signed_v<Stop>),
+                                      std::int64_t, Common>;
+
+template <class T, class Start, class Stop, class Step>
+auto integer_range(const context& ctx, Start start, Stop stop, Step step) {
+    if (step == 0) fail<invalid_argument>({"arange cannot have a step of 0"});
+    const auto first = static_cast<std::uint64_t>(start), last = static_cast<std::uint64_t>(stop),
+               stride = static_cast<std::uint64_t>(step);
+    if (std::is_signed_v<T> && (std::cmp_greater(+start, INT64_MAX) || std::cmp_greater(+stop, INT64_MAX)))
+        fail<invalid_argument>({"arange has a signed bound, and the other, ", std::is_signed_v<Start> ? last : first,
+                                ", is too large for a signed integer; make both unsigned"});
+    std::uint64_t count = 0;
+    if (step > 0 && std::cmp_less(+start, +stop)) count = 1 + (last - first - 1) / stride;
+    if (std::cmp_less(+step, 0) && std::cmp_less(+stop, +start)) count = 1 + (first - last - 1) / (0 - stride);
+    using wrapping = std::make_unsigned_t<position_t<T>>;
+    return fusel::cast<T>(fusel::cast<wrapping>(iota(ctx, count)) * stride + first);
+}
+
+/// A power of two in whose units the steps from `first` to `last` neither overflow nor underflow. It is nearly
+/// always 1.
+template <floating_element T> real_of<T> unit_for_steps(T first, T last) {
+    using real = real_of<T>;
+    const T distance = last - first;
+    if (!is_finite(std::real(distance)) || !is_finite(std::imag(distance))) return 2;
+    const auto tiny = static_cast<real>(std::same_as<real, float> ? 0x1p-60 : 0x1p-900);
+    return std::abs(first) < tiny && std::abs(last) < tiny ? tiny : real{1};
+}
+
+template <std::floating_point T> auto floating_range(const context& ctx, T start, T stop, T step) {
+    if (!is_finite(start) || !is_finite(stop) || is_nan(step) || step == 0)
+        fail<invalid_argument>({"arange needs finite bounds, and a step that is neither 0 nor NaN"});
+    // The quotient is rounded to a `T`, as in NumPy. So 1 / 0.01f is 100, where a `double` would be a little more.
+    const T unit = is_finite(stop - start) ? T{1} : T{2};
+    const T steps = std::ceil((stop / unit - start / unit) / step * unit);
+    const bool is_empty = step > 0 ? stop <= start : stop >= start;
+    if (!is_empty && (!is_finite(steps) || steps >= T{0x1p62}))
+        fail<invalid_argument>({"arange cannot have 2^62 numbers or more; its step is too small for its bounds"});
+    const std::size_t count = is_empty ? 0 : std::max<std::size_t>(static_cast<std::size_t>(steps), 1);
+    const T finite_step = is_finite(step) ? step : T{0}; // an infinite one is never taken
+    return (fusel::cast<T>(iota(ctx, count)) * (finite_step / unit) + start / unit) * unit;
+}
+
+/// The index along one axis of a shape. Unlike `axis_index`, it stays 0 where that axis is stretched.
+inline node_id own_index(array_graph& g, const shape& size, std::size_t axis) {
+    axis_plan spread{size};
+    spread.routes[0].driver = axis;
+    return g.view(g.position(no_axis, shape::line(size.extents[axis])), spread);
+}
+
+/// For each element of `e`, how far its diagonal lies above the main one of the last two axes.
+template <class E> auto diagonal_numbers(const E& e) {
+    const auto rule = [](statement& s, node_id source) {
+        const shape size = s.sized(source);
+        const node_id row = own_index(s, size, size.rank - 2), column = own_index(s, size, size.rank - 1);
+        return s.apply(interned<rows::minus>(), type::i64, column, row);
+    };
+    return compose<std::int64_t, rank_of<E>>(rule, e);
+}
+
+} // namespace detail
+
+/// The numbers from `start` to before `stop`, `step` apart, as many as NumPy gives. They have the common type of the
+/// three, or `std::int64_t` if that is unsigned and a bound is signed. Throws `invalid_argument` for a step of 0, or if
+/// they cannot be counted.
 template <element Start, element Stop, element Step = int>
     requires std::is_arithmetic_v<std::common_type_t<Start, Stop, Step>>
 [[nodiscard]] auto arange(const context& ctx, Start start, Stop stop, Step step = 1) {
-    using value = std::common_type_t<Start, Stop, Step>;
-    if constexpr (std::integral<value>) {
-        if (step == 0) detail::fail<invalid_argument>({"arange cannot have a step of 0"});
-        const auto first = static_cast<std::uint64_t>(start), last = static_cast<std::uint64_t>(stop),
-                   stride = static_cast<std::uint64_t>(step);
-        const bool rises = step > 0,
-                   is_empty = rises ? std::cmp_less_equal(+stop, +start) : std::cmp_less_equal(+start, +stop);
-        const std::uint64_t count =
-            is_empty ? 0 : 1 + (rises ? (last - first - 1) / stride : (first - last - 1) / (0 - stride));
-        using wrapping = std::make_unsigned_t<detail::position_t<value>>;
-        return fusel::cast<value>(fusel::cast<wrapping>(iota(ctx, count)) * stride + first);
-    } else {
-        const double count =
-            std::ceil((static_cast<double>(stop) - static_cast<double>(start)) / static_cast<double>(step));
-        if (!detail::is_finite(count) || count >= 0x1p62)
-            detail::fail<invalid_argument>({"arange needs finite bounds, and a step that is not 0"});
-        return fusel::cast<value>(iota(ctx, static_cast<std::size_t>(std::max(count, 0.0)))) * step + start;
-    }
+    using value = detail::range_type<Start, Stop, Step>;
+    if constexpr (std::integral<value>)
+        return detail::integer_range<value>(ctx, start, stop, step);
+    else
+        return detail::floating_range(ctx, static_cast<value>(start), static_cast<value>(stop),
+                                      static_cast<value>(step));
 }
 
 /// The same from 0.
@@ -54,9 +110,11 @@ template <element A, element B> [[nodiscard]] auto linspace(const context& ctx, 
     using value = detail::as_floating<std::common_type_t<A, B>>;
     const auto first = detail::convert_element<value>(a), last = detail::convert_element<value>(b);
     const std::size_t steps = std::max<std::size_t>(n.value, 2) - 1;
+    const real_t<value> unit = detail::unit_for_steps(first, last);
+    const value step = (last / unit - first / unit) / static_cast<real_t<value>>(steps);
     const auto i = iota(ctx, n);
     return fusel::where(i == static_cast<detail::position_t<A>>(steps), last,
-                        fusel::cast<real_t<value>>(i) * ((last - first) / static_cast<real_t<value>>(steps)) + first);
+                        (fusel::cast<real_t<value>>(i) * step + first / unit) * unit);
 }
 
 /// A matrix of zeros, with ones on the diagonal that is `k` above the main one.
@@ -76,14 +134,16 @@ template <element T = double> [[nodiscard]] auto eye(const context& ctx, detail:
 template <array_expression E>
     requires(rank_of<E> > 1)
 [[nodiscard]] auto tril(E&& e, std::int64_t k = 0) {
-    return fusel::where(axis_index(rank_of<E> - 1) - axis_index(rank_of<E> - 2) <= k, std::forward<E>(e), value_t<E>{});
+    const auto diagonals = detail::diagonal_numbers(e);
+    return fusel::where(diagonals <= k, std::forward<E>(e), value_t<E>{});
 }
 
 /// The same with zeros below it.
 template <array_expression E>
     requires(rank_of<E> > 1)
 [[nodiscard]] auto triu(E&& e, std::int64_t k = 0) {
-    return fusel::where(axis_index(rank_of<E> - 1) - axis_index(rank_of<E> - 2) >= k, std::forward<E>(e), value_t<E>{});
+    const auto diagonals = detail::diagonal_numbers(e);
+    return fusel::where(diagonals >= k, std::forward<E>(e), value_t<E>{});
 }
 
 } // namespace fusel
