@@ -35,9 +35,15 @@ template <class E> auto magnitudes(E&& e) { return fusel::abs(fusel::cast<accumu
 template <class X, class Y>
 concept dot_operands = number_expression<X> && number_expression<Y> && compatible<X, Y>;
 
+/// Integers are multiplied in 64 bits, with a sign if either has one.
+template <class X, class Y>
+using integer_product = std::conditional_t<std::is_signed_v<value_t<X>> || std::is_signed_v<value_t<Y>>, std::int64_t,
+                                           std::common_type_t<accumulator<void, X>, value_t<Y>>>;
+
 template <class X, class Y> auto products(X&& x, Y&& y) {
     if constexpr (std::integral<value_t<X>> && std::integral<value_t<Y>>)
-        return fusel::cast<accumulator<void, X>>(std::forward<X>(x)) * std::forward<Y>(y);
+        return fusel::cast<integer_product<X, Y>>(std::forward<X>(x)) *
+               fusel::cast<integer_product<X, Y>>(std::forward<Y>(y));
     else if constexpr (complex_element<value_t<X>>)
         return fusel::conj(std::forward<X>(x)) * std::forward<Y>(y);
     else

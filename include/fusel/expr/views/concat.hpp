@@ -6,7 +6,9 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -44,9 +46,26 @@ template <class T, class... Rest> struct joined_type {
     using result = T;
 };
 
+/// Whether the type that C++ gives to two integers is unsigned, although one of them has a sign.
+template <class A, class B>
+concept loses_sign = std::integral<A> && std::integral<B> && std::is_unsigned_v<std::common_type_t<A, B>> &&
+                     (std::is_signed_v<A> || std::is_signed_v<B>);
+
+template <class A, class B> struct joined_pair {
+    using result = typename typing<choose, typed<bool, false>, typed<A, false>, typed<B, false>>::result;
+};
+
+/// As in NumPy, these meet in a wider signed integer, or in `double` if there is none.
+template <class A, class B>
+    requires loses_sign<lane_of<A>, lane_of<B>>
+struct joined_pair<A, B> {
+    using lane = std::conditional_t<sizeof(std::common_type_t<lane_of<A>, lane_of<B>>) < sizeof(std::int64_t),
+                                    std::int64_t, double>;
+    using result = with_lanes<std::conditional_t<has_lanes<A>, A, B>, lane>;
+};
+
 template <class A, class B, class... Rest>
-struct joined_type<A, B, Rest...>
-    : joined_type<typename typing<choose, typed<bool, false>, typed<A, false>, typed<B, false>>::result, Rest...> {};
+struct joined_type<A, B, Rest...> : joined_type<typename joined_pair<A, B>::result, Rest...> {};
 
 template <class A, class First>
 concept joins = std::same_as<std::remove_cvref_t<A>, axis> || (array_expression<A> && rank_of<A> == rank_of<First>);
@@ -86,7 +105,8 @@ template <bool IsNew, class E> auto join_list(const std::vector<E>& list, axis k
 } // namespace detail
 
 /// `concat(a, b, ...[, axis(k)])`: the read-only view of the arrays one after another, along the first axis or `k`, in
-/// their common type. Throws `size_mismatch` if their other extents differ.
+/// their common type. A signed and an unsigned integer type have NumPy's, which keeps the sign. Throws `size_mismatch`
+/// if their other extents differ.
 template <class First, class... A>
     requires detail::joinable<First, A...>
 [[nodiscard]] auto concat(First&& first, A&&... others) {
