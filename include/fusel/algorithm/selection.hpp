@@ -7,6 +7,7 @@
 #include <fusel/algorithm/keyed.hpp>
 #include <fusel/algorithm/searchsorted.hpp>
 #include <fusel/algorithm/sort.hpp>
+#include <fusel/expr/views/broadcast.hpp>
 #include <fusel/expr/views/concat.hpp>
 #include <fusel/expr/views/take.hpp>
 
@@ -52,18 +53,26 @@ std::size_t partition(X&& x, const Mask& mask) {
     return front.size();
 }
 
-/// The view that has index `i` along an axis `times[i]` times in a row. Waits. Throws `size_mismatch`, or
-/// `invalid_argument` for a negative number.
+/// The view that has index `i` along an axis `times[i]` times in a row. A single number serves all indices. Waits.
+/// Throws `size_mismatch`, or `invalid_argument` for a negative number.
 template <array_expression E, vector_expression Times>
     requires std::integral<value_t<Times>>
-[[nodiscard]] auto repeat(const E& e, const Times& times, axis k = axis(0)) {
+[[nodiscard]] auto repeat(const E& e, const Times& times, axis k) {
     const std::size_t extent = detail::borrow_tree(e).extent(k.value);
-    if (times.size() != extent)
+    if (times.size() != extent && times.size() != 1)
         detail::fail<size_mismatch>({"cannot repeat ", extent, " indices by ", times.size(), " numbers"});
-    const auto [total, negative] = evaluate(lazy::sum(times), lazy::any_of(times < 0));
+    const auto each = fusel::broadcast(times, {extent});
+    const auto [total, negative] = evaluate(lazy::sum(each), lazy::any_of(each < 0));
     if (negative) detail::fail<invalid_argument>({"cannot repeat an index a negative number of times"});
-    const auto ends = fusel::cumulative_sum(times);
+    const auto ends = fusel::cumulative_sum(each);
     return fusel::take(e, vector<std::int64_t>(fusel::searchsorted(ends, iota(ends.context(), total), side::right)), k);
+}
+
+/// The view of one axis that has element `i` of `e`, counted row by row, `times[i]` times in a row. Waits.
+template <array_expression E, vector_expression Times>
+    requires std::integral<value_t<Times>>
+[[nodiscard]] auto repeat(const E& e, const Times& times) {
+    return fusel::repeat(fusel::flatten(e), times, axis(0));
 }
 
 /// The distinct elements, in rising order, and how often each occurs. No NaN equals another. Waits.
