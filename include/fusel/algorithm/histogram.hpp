@@ -31,18 +31,20 @@ storage run_tally(statement& s, node_id places, std::size_t bins, const reductio
 /// A guess that is not negative is right.
 const function* bin_function(type number);
 
-/// For a device without double: the bin of each element, or else `bins`, by a search among edges from the host.
+/// The bin of each element, or else `bins`, by a search among edges from the host. It serves a device without double,
+/// and a range so wide that computing a bin would overflow.
 template <class Flat>
 auto bins_by_search(const context& ctx, const Flat& x, std::size_t bins, double low, double high) {
     using value = value_t<Flat>;
     using limits = std::numeric_limits<value>;
-    const double step = (high - low) / static_cast<double>(bins);
+    const double unit = is_finite(high - low) ? 1 : 2;
+    const double step = (high / unit - low / unit) / static_cast<double>(bins);
     std::vector<value> before; // the greatest value before each bin, and then that of the last
     std::int64_t passed = 0;   // edges that lie before every value
     for (std::size_t k = 0; k <= bins; ++k) {
-        const double edge = k < bins ? std::fma(static_cast<double>(k), step, 0.0) + low : high;
+        const double edge = k < bins ? (std::fma(static_cast<double>(k), step, 0.0) + low / unit) * unit : high;
         if constexpr (std::floating_point<value>) {
-            before.push_back(k < bins ? std::nextafter(static_cast<value>(edge), limits::lowest())
+            before.push_back(k < bins ? std::nextafter(static_cast<value>(edge), -limits::infinity())
                                       : static_cast<value>(edge));
         } else if (const double whole = k < bins ? std::ceil(edge) - 1 : std::floor(edge);
                    whole < static_cast<double>(limits::lowest())) {
@@ -85,17 +87,16 @@ template <detail::real_expression E>
                count = static_cast<number>(bins.value);
     if (bins.value == 0 || bins.value >= INT_MAX)
         detail::fail<invalid_argument>({"a histogram cannot have ", static_cast<std::int64_t>(bins.value), " bins"});
-    if (!detail::is_finite(first) || !detail::is_finite(last) || first >= last ||
-        !detail::is_finite((last - first) * count))
-        detail::fail<invalid_argument>(
-            {"a histogram needs low < high, and a finite product of their distance and the bins"});
+    if (!detail::is_finite(first) || !detail::is_finite(last) || first >= last)
+        detail::fail<invalid_argument>({"a histogram needs finite bounds with low < high, in its elements' precision"});
     const std::size_t n = shape_of(detail::borrow_tree(e)).count();
     const context ctx = detail::context_for(e);
     if (n == 0) return vector<std::size_t>(ctx, bins);
 
-    if (!has_double(state_of(ctx)))
-        return detail::count_places(ctx, detail::bins_by_search(ctx, fusel::flatten(e), bins.value, low, high),
-                                    bins.value);
+    if (!has_double(state_of(ctx)) || !detail::is_finite((last - first) * count)) {
+        const auto elements = fusel::cast<detail::computed<value_t<E>>>(fusel::flatten(e));
+        return detail::count_places(ctx, detail::bins_by_search(ctx, elements, bins.value, low, high), bins.value);
+    }
     // How far, in bins, rounding can take an element's place from where the edges have it.
     const number scale = count / (last - first);
     const number margin =
