@@ -13,39 +13,35 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 
 namespace fusel {
 
 namespace detail {
 
-node_id add_filter(statement& s, node_id wider, node_id weights, const shape& size);
-
 /// The sum over the weights of each times the element that lies as far from a position as the weight does from their
-/// centre, which has the indices `before`. A few are written out, and more have a kernel of their own.
-inline node_id filtered(statement& s, node_id source, node_id weights, const std::array<std::size_t, max_rank>& before,
-                        boundary_rule rule, node_id outside) {
-    constexpr std::size_t most_written = 27;
-    const shape size = fixed_shape(s, source), taps = fixed_shape(s, weights);
-    const type of = s.nodes[source].of;
-    if (taps.count() == 0) fail<invalid_argument>({"a filter needs at least one weight"});
-    if (size.count() == 0) return source;
-    std::array<std::size_t, max_rank> after{};
-    for (std::size_t k = 0; k < size.rank; ++k) after[k] = taps.extents[k] - 1 - before[k];
-    if (taps.count() > most_written)
-        return add_filter(s, padded(s, source, before.data(), after.data(), rule, outside), weights, size);
-    node_id total = no_node;
-    for (std::size_t tap = 0; tap < taps.count(); ++tap) {
-        axis_plan one;
-        std::array<std::int64_t, max_rank> distances{};
-        for (std::size_t k = size.rank, rest = tap; k-- > 0; rest /= taps.extents[k]) {
-            one.routes[k].path = {static_cast<std::int64_t>(rest % taps.extents[k]), 0};
-            distances[k] = one.routes[k].path.offset - static_cast<std::int64_t>(before[k]);
-        }
-        const node_id term = s.apply(interned<rows::times>(), of, s.shift(source, distances.data(), rule, outside),
-                                     s.view(weights, one));
-        total = total == no_node ? term : s.apply(interned<rows::plus>(), of, total, term);
+/// centre, which has the indices `before`. A weight of 0 is left out, even over a NaN or an infinity.
+node_id filtered(statement& s, node_id source, node_id weights, const std::array<std::size_t, max_rank>& before,
+                 boundary_rule rule, node_id outside);
+
+/// The value at `x` of the line through two points. The `operands` are `x`, `x0`, `x1`, `y0` and `y1`.
+node_id interpolated(statement& s, type of, std::array<node_id, 5> operands);
+
+template <class T, class... Operand> struct interpolation_leaf {
+    using value_type = T;
+    static constexpr properties traits = (properties{} | ... | Operand::traits);
+
+    std::tuple<Operand...> operands;
+
+    node_id lower(statement& s) const {
+        return std::apply(
+            [&](const Operand&... operand) { return interpolated(s, type_of<T>, {detail::lower(operand, s)...}); },
+            operands);
     }
-    return total;
+};
+
+template <class T, class... Operand> auto interpolation(const Operand&... operands) {
+    return make_terminal(interpolation_leaf<T, tree_of<const Operand&>...>{{as_tree(operands)...}});
 }
 
 template <class E, class W>
@@ -67,7 +63,8 @@ auto filter_with(const E& e, const W& weights, Centre centre, const Boundary& be
 } // namespace detail
 
 /// As `scipy.ndimage.correlate`: element `i` is the sum of `conj(weights[k]) * e[i + k - n / 2]` over the `n` weights,
-/// on each axis. The default boundary is SciPy's, which it calls "reflect". Throws `invalid_argument` for no weights.
+/// on each axis. Weights of 0 are left out, so a NaN under one does not spread. The default boundary is SciPy's, which
+/// it calls "reflect". Throws `invalid_argument` for no weights.
 template <class E, class W, detail::boundary_for<E> Boundary = detail::index_boundary>
     requires detail::filters<E, W>
 [[nodiscard]] auto correlate(const E& e, const W& weights, const Boundary& beyond = boundary::symmetric) {
@@ -81,8 +78,8 @@ template <class E, class W, detail::boundary_for<E> Boundary = detail::index_bou
     return detail::filter_with(e, fusel::flip(weights), [](std::size_t n) { return (n - 1) / 2; }, beyond);
 }
 
-/// The polyline through the points `(xp, fp)`, at each `x`; beyond its ends it is level. `xp` rises. Throws
-/// `size_mismatch`, or `invalid_argument` for no points.
+/// The polyline through the points `(xp, fp)`, at each `x`; beyond its ends it is level. `xp` rises. Infinite points
+/// count as in NumPy. Throws `size_mismatch`, or `invalid_argument` for no points.
 template <detail::real_expression X, vector_expression Xp, vector_expression Fp>
     requires detail::real_expression<Xp>
 [[nodiscard]] auto interp(const X& x, const Xp& xp, const Fp& fp) {
@@ -96,8 +93,7 @@ template <detail::real_expression X, vector_expression Xp, vector_expression Fp>
     const auto ys = fusel::cast<detail::as_floating<value_t<Fp>>>(fp);
     const auto x0 = at(xs, next - constant<1>);
     const auto y0 = at(ys, next - constant<1>);
-    const auto x1 = at(xs, next);
-    return fusel::where(x == x0 || (x0 == x1 && !fusel::isnan(x)), y0, (at(ys, next) - y0) / (x1 - x0) * (x - x0) + y0);
+    return detail::interpolation<value_t<decltype(x0 * y0)>>(x, x0, at(xs, next), y0, at(ys, next));
 }
 
 } // namespace fusel

@@ -1,12 +1,24 @@
 #pragma once
 
 #include <fusel/codegen/routine_text.hpp>
+#include <fusel/ir/builtin.hpp>
 
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace fusel::detail {
+
+/// The total `c`, plus the element `a` times the weight `b`. As in SciPy, a weight of 0 adds nothing even to a NaN or
+/// an infinity, and each part of a complex weight counts by itself.
+inline constexpr builtin add_weighted{
+    .signature = "xxx",
+    .operands = operand_rule::common,
+    .result = result_rule::same,
+    .integer = "${c} + ${a} * ${b}",
+    .floating = "${b} != 0 ? ${c} + ${a} * ${b} : ${c}",
+    .complex =
+        "${c} + (${b}.x != 0 ? ${a} * ${b}.x : (${T})0) + (${b}.y != 0 ? (${T})(-${a}.y, ${a}.x) * ${b}.y : (${T})0)"};
 
 /// A work-item has a patch of `height` rows and `width` columns, so that each load serves several results. Its source
 /// has room after its end for patches that stick out.
@@ -33,19 +45,50 @@ inline constexpr std::string_view filter_skeleton = R"(
             }
         }
     }
+    bool has_nan = false;
     #pragma unroll
-    for (int r = 0; r < ${height}; ++r)
-        for (int c = 0; c < ${width}; ++c)
-            if (row + r < rows && column + c < columns) result[(plane * rows + row + r) * columns + column + c] = totals[r][c];)";
+    for (int r = 0; r < ${height}; ++r) {
+        for (int c = 0; c < ${width}; ++c) {
+            if (row + r >= rows || column + c >= columns) continue;
+            const ${T} total = totals[r][c];
+            result[(plane * rows + row + r) * columns + column + c] = total;
+            has_nan |= ${is_nan};
+        }
+    }
+    ${second_try})";
+
+/// The loops above spend no time on looking for weights of 0. Such a weight changes a result only by making it NaN, so
+/// only those results are computed again, without them.
+inline constexpr std::string_view filter_second_try = R"(
+    if (!has_nan) return;
+    #pragma unroll 1
+    for (int place = 0; place < ${height} * ${width}; ++place) {
+        const index i = row + place / ${width}, j = column + place % ${width};
+        if (i >= rows || j >= columns) continue;
+        ${T} total = result[(plane * rows + i) * columns + j];
+        if (!(${is_nan})) continue;
+        total = 0;
+        #pragma unroll 1
+        for (index tap = 0; tap < taps_deep * ${taps_down} * taps_across; ++tap) {
+            const index k = tap % taps_across, t = tap / taps_across % ${taps_down}, deep = tap / taps_across / ${taps_down};
+            const ${T} a = source[((plane + deep) * (rows + ${taps_down} - 1) + i + t) * pitch + j + k], b = weights[tap];
+            total = ${add_weighted};
+        }
+        result[(plane * rows + i) * columns + j] = total;
+    })";
 
 /// Its settings are the group, a patch's height and width, and the rows of the weights.
 FUSEL_DETAIL_COLD inline generated_kernel generate_filter(const graph& code, variant form,
                                                           const device_traits& device) {
     routine_text program(code, form, device, "source weights result planes rows columns taps_deep taps_across");
     const type of = program.buffers[0];
+    const std::string weighted_sum = fill_holes(is_complex(of) ? add_weighted.complex : add_weighted.floating,
+                                                {{"a", "a"}, {"b", "b"}, {"c", "total"}, {"T", program.spell(of)}});
     const std::string body = fill_holes(
-        filter_skeleton,
+        fill_holes(filter_skeleton, {{"second_try", is_integer(of) ? "" : filter_second_try}}),
         {{"T", program.spell(of)},
+         {"is_nan", is_complex(of) ? "any(total != total)" : "total != total"},
+         {"add_weighted", weighted_sum},
          {"height", program.settings[1]},
          {"width", program.settings[2]},
          {"taps_down", program.settings[3]},

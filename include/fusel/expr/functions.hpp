@@ -95,7 +95,7 @@ FUSEL_DETAIL_OPENCL(radians, math, x)
 FUSEL_DETAIL_OPENCL(rint, math, x)
 FUSEL_DETAIL_OPENCL(round, math, x)
 FUSEL_DETAIL_OPENCL(rsqrt, math, x)
-FUSEL_DETAIL_OPENCL(sign, math, x)
+FUSEL_DETAIL_FUNCTION(sign, math("x", "isnan(${a}) ? ${a} : sign(${a})")) // OpenCL's gives 0 for NaN
 FUSEL_DETAIL_OPENCL(sinpi, math, x)
 FUSEL_DETAIL_OPENCL(tanpi, math, x)
 FUSEL_DETAIL_OPENCL(tgamma, math, x)
