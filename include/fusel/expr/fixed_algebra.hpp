@@ -32,12 +32,32 @@ template <class T> auto conjugate(const T& x) {
         return x;
 }
 
-/// Gaussian elimination with partial pivoting, which leaves the solutions in `b`, and returns the determinant.
-template <class T, std::size_t N, class B> T eliminate(fixed_matrix<T, N, N> a, B& b) {
+/// The product of some numbers, free of overflow and underflow on the way. Each factor and each partial product is
+/// brought near 1 by a large power of two, and those powers are put back at the end.
+template <class T, std::size_t N> T scaled_product(const fixed_vector<T, N>& factors) {
+    using real = real_t<T>;
+    constexpr auto far = static_cast<real>(std::same_as<real, float> ? 0x1p42 : 0x1p340), step = far * far;
+    auto steps = magnitude(T{}); // that have been divided out
+    const auto reduced = [&](T x) {
+        const auto is_large = magnitude(x) > far, is_small = magnitude(x) < 1 / far;
+        steps += fusel::where(is_large, real{1}, fusel::where(is_small, real{-1}, real{0}));
+        return T(x * fusel::where(is_large, 1 / step, fusel::where(is_small, step, real{1})));
+    };
+    T product = reduced(factors[0]);
+    for (std::size_t k = 1; k < N; ++k) product = reduced(product * reduced(factors[k]));
+    for (const real done : {real{0}, real{1}, real{2}}) // three steps take any such product out of range
+        product *= fusel::where(steps > done, step, fusel::where(steps < -done, 1 / step, real{1}));
+    return product;
+}
+
+/// Gaussian elimination with partial pivoting, which leaves the solutions in `b`. It returns the pivots, with signs
+/// that make their product the determinant.
+template <class T, std::size_t N, class B> fixed_vector<T, N> eliminate(fixed_matrix<T, N, N> a, B& b) {
     static_assert(N <= 8, "solve, inverse and determinant take fixed matrices of up to 8 x 8");
     constexpr std::size_t sides = B::size() / N;
-    T product = 1;
+    fixed_vector<T, N> pivots;
     for (std::size_t k = 0; k < N; ++k) {
+        auto sign = magnitude(T(1));
         for (std::size_t i = k + 1; i < N; ++i) {
             const auto swaps = magnitude(a(i, k)) > magnitude(a(k, k));
             const auto exchange = [&](auto& x, auto& y) {
@@ -45,9 +65,9 @@ template <class T, std::size_t N, class B> T eliminate(fixed_matrix<T, N, N> a, 
             };
             for (std::size_t j = k; j < N; ++j) exchange(a(k, j), a(i, j));
             for (std::size_t j = 0; j < sides; ++j) exchange(b(k, j), b(i, j));
-            product = fusel::where(swaps, -product, product);
+            sign = fusel::where(swaps, -sign, sign);
         }
-        product *= a(k, k);
+        pivots[k] = a(k, k) * sign;
         for (std::size_t i = k + 1; i < N; ++i) {
             const T factor = fusel::where(a(k, k) != T{}, a(i, k) / a(k, k), T{});
             for (std::size_t j = k + 1; j < N; ++j) a(i, j) -= factor * a(k, j);
@@ -59,7 +79,7 @@ template <class T, std::size_t N, class B> T eliminate(fixed_matrix<T, N, N> a, 
             b(k, j) /= a(k, k);
             for (std::size_t i = 0; i < k; ++i) b(i, j) -= a(i, k) * b(k, j);
         }
-    return product;
+    return pivots;
 }
 
 /// Operands with lanes that are not all `fixed_array`s: expressions, or `cl_float4` and its kin.
@@ -149,10 +169,10 @@ template <class T, std::size_t N> [[nodiscard]] auto inverse(const fixed_matrix<
     return fusel::solve(a, unit);
 }
 
-/// A floating number, also for integers.
+/// A floating number, also for integers. The product of the pivots neither overflows nor underflows on the way.
 template <class T, std::size_t N> [[nodiscard]] auto determinant(const fixed_matrix<T, N, N>& a) {
     fixed_vector<detail::floating_lane<T>, N> unused;
-    return detail::eliminate(fixed_matrix<detail::floating_lane<T>, N, N>(a), unused);
+    return detail::scaled_product(detail::eliminate(fixed_matrix<detail::floating_lane<T>, N, N>(a), unused));
 }
 
 /// The function of this name, of each element of arrays.
