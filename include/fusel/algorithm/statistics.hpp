@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <string_view>
 #include <type_traits>
 
 namespace fusel {
@@ -27,37 +29,88 @@ namespace detail {
 
 namespace reductions {
 
-/// Welford's update and Chan's merger, of each element less the first: a large mean then costs no digits.
-inline constexpr reduction variance{.fields = "count shift mean total lost",
-                                    .start = "a->count = a->shift = a->mean = a->total = a->lost = 0;",
-                                    .add = R"(
-        a->shift = a->count == 0 ? x : a->shift;
-        a->count += 1;
-        const ${T} shifted = x - a->shift, step = shifted - a->mean;
-        a->mean += step / a->count;
-        const ${T} term = step * (shifted - a->mean) - a->lost, total = a->total + term;
-        a->lost = isfinite(total) ? (total - a->total) - term : (${T})0;
-        a->total = total;)",
-                                    .merge = R"(
-        if (b->count == 0) return;
-        if (a->count == 0) a->shift = b->shift;
-        const ${T} step = (b->shift - a->shift) + (b->mean - a->mean), share = b->count / (a->count + b->count);
-        a->total += b->total + step * a->count * (step * share);
-        a->lost += b->lost;
-        a->mean += step * share;
-        a->count += b->count;)",
-                                    .result = "a->total - a->lost",
-                                    .fold = R"(
-        a->shift = a->count == 0 ? x.s0 : a->shift;
-        x -= a->shift;
-        const ${T} mean = ${sum}(x * ((${T})1 / ${taken})), step = mean - a->mean, share = ${taken} / (a->count + ${taken});
-        x -= mean;
-        const ${T} term = ${sum}(x * x) + step * a->count * (step * share) - a->lost, total = a->total + term;
+// Welford's update and Chan's merger, of each element less the first: a large mean then costs no digits.
+//
+// So that no square overflows or underflows, all elements are first multiplied by `scale`, a power of two. It starts
+// at the top of the type's range, and falls by a large step whenever a scaled element would pass `window`. Ordinary
+// data takes two such steps at its first element, and none after that.
+
+inline constexpr std::string_view single_scales =
+    "const float top = 0x1p120f, bottom = 0x1p-104f, fall = 0x1p-56f, window = 0x1p40f;";
+inline constexpr std::string_view double_scales =
+    "const double top = 0x1p1000, bottom = 0x1p-1000, fall = 0x1p-500, window = 0x1p400;";
+
+inline constexpr std::string_view variance_functions = R"(
+    void ${state}_rescale(${state}* a, ${T} factor) {
+        a->scale *= factor;
+        a->shift *= factor;
+        a->mean *= factor;
+        a->total *= factor * factor;
+        a->lost *= factor * factor;
+    }
+    void ${state}_make_room(${state}* a, ${T} size) {
+        ${constants}
+        while (${any}(size * a->scale > window && a->scale > bottom)) {
+            ${state}_rescale(a, size * a->scale > window && a->scale > bottom ? (${T})fall : (${T})1);
+        }
+    }
+    void ${state}_add_square(${state}* a, ${T} square) {
+        const ${T} term = square - a->lost, total = a->total + term;
         a->lost = isfinite(total) ? (total - a->total) - term : (${T})0;
         a->total = total;
-        a->mean += step * share;
-        a->count += ${taken};)",
-                                    .composes = false};
+    })";
+
+inline constexpr std::string_view variance_add = R"(
+    ${state}_make_room(a, fabs(x));
+    x *= a->scale;
+    a->shift = a->count == 0 ? x : a->shift;
+    a->count += 1;
+    const ${T} shifted = x - a->shift, step = shifted - a->mean;
+    a->mean += step / a->count;
+    ${state}_add_square(a, step * (shifted - a->mean));)";
+
+inline constexpr std::string_view variance_fold = R"(
+    ${state}_make_room(a, ${max}(fabs(x)));
+    a->shift = a->count == 0 ? x.s0 * a->scale : a->shift;
+    x = x * a->scale - a->shift;
+    const ${T} mean = ${sum}(x * ((${T})1 / ${taken})), step = mean - a->mean, share = ${taken} / (a->count + ${taken});
+    x -= mean;
+    ${state}_add_square(a, ${sum}(x * x) + step * a->count * (step * share));
+    a->mean += step * share;
+    a->count += ${taken};)";
+
+inline constexpr std::string_view variance_merge = R"(
+    if (b->count == 0) return;
+    ${state} other = *b;
+    if (a->scale != other.scale) {
+        while (a->scale > other.scale) ${state}_rescale(a, fall);
+        while (other.scale > a->scale) ${state}_rescale(&other, fall);
+    }
+    if (a->count == 0) a->shift = other.shift;
+    const ${T} step = (other.shift - a->shift) + (other.mean - a->mean), share = other.count / (a->count + other.count);
+    a->total += other.total + step * a->count * (step * share);
+    a->lost += other.lost;
+    a->mean += step * share;
+    a->count += other.count;)";
+
+/// `extra` is what the sum of the squares is divided by.
+constexpr reduction spread(std::string_view scales, std::string_view result) {
+    return {.fields = "count scale shift mean total lost",
+            .start = "a->scale = top;\na->count = a->shift = a->mean = a->total = a->lost = 0;",
+            .add = variance_add,
+            .merge = variance_merge,
+            .result = result,
+            .constants = scales,
+            .functions = variance_functions,
+            .finish = "const ${T} scaled_variance = (a->total - a->lost) / extra, unit = 1 / a->scale;",
+            .fold = variance_fold,
+            .composes = false};
+}
+
+template <class T>
+inline constexpr std::string_view scales_for = std::same_as<T, float> ? single_scales : double_scales;
+template <class T> inline constexpr reduction variance = spread(scales_for<T>, "scaled_variance * unit * unit");
+template <class T> inline constexpr reduction deviation = spread(scales_for<T>, "sqrt(scaled_variance) * unit");
 
 } // namespace reductions
 
@@ -67,8 +120,13 @@ concept variance_option = std::same_as<T, correction> || std::same_as<T, keepdim
 
 template <class... Option> inline constexpr std::size_t axes_among = (std::size_t{0} + ... + axis_count<Option>);
 
-template <class E, class... Option> auto real_variance(const E& e, Option... options) {
+enum class spread_measure : std::uint8_t { variance, deviation };
+
+template <spread_measure Measure, class E, class... Option> auto real_spread(const E& e, Option... options) {
     using value = as_floating<value_t<E>>;
+    static constexpr const reduction& kind = Measure == spread_measure::variance
+                                                 ? reductions::variance<lane_of<value>>
+                                                 : reductions::deviation<lane_of<value>>;
     constexpr bool keeps = (std::same_as<Option, keepdims_t> || ...);
     std::size_t reduced = ~std::size_t{0};
     double taken = 0;
@@ -82,14 +140,16 @@ template <class E, class... Option> auto real_variance(const E& e, Option... opt
         double count = 1;
         for (std::size_t k = 0; k < size.rank; ++k)
             count *= (reduced >> k & 1U) != 0 ? static_cast<double>(size.extents[k]) : 1;
-        const node_id squares = reduce_along(s, s.convert(source, type_of<value>), type_of<value>,
-                                             {interned<reductions::variance>(), "variance"}, no_node, reduced, keeps);
-        return s.apply(interned<rows::over>(), type_of<value>, squares,
-                       s.scalar(type_of<value>, number_of(std::max(count - taken, 0.0)), 0));
+        const node_id divisor = s.scalar(type_of<value>, number_of(std::max(count - taken, 0.0)), 0);
+        const node_id spread = reduce_along(s, s.convert(source, type_of<value>), type_of<value>,
+                                            {interned<kind>(), "variance"}, divisor, reduced, keeps);
+        // A reduction that is only stored gets a kernel of its own. As part of a formula it joins the store's kernel,
+        // where a row's work-items merge their large accumulators by shuffles.
+        return s.apply(interned<rows::identity>(), type_of<value>, spread);
     };
-    return compose < value, keeps                        ? rank_of<E>
-                            : axes_among<Option...> == 0 ? 0
-                                                         : rank_of<E> - axes_among < Option... >> (rule, e);
+    constexpr std::size_t dropped = axes_among<Option...> == 0 ? rank_of<E> : axes_among<Option...>;
+    constexpr std::size_t rank = keeps ? rank_of<E> : rank_of<E> - dropped;
+    return compose<value, rank>(rule, e);
 }
 
 /// Runs a reduction that was given no option but a correction.
@@ -109,16 +169,24 @@ namespace lazy {
 template <detail::lane_expression E, detail::variance_option... Option>
     requires(detail::axes_among<Option...> <= rank_of<E>)
 [[nodiscard]] auto var(const E& e, Option... options) {
+    constexpr auto measure = detail::spread_measure::variance;
     if constexpr (complex_element<detail::lane_of<value_t<E>>>)
-        return detail::real_variance(fusel::real(e), options...) + detail::real_variance(fusel::imag(e), options...);
+        return detail::real_spread<measure>(fusel::real(e), options...) +
+               detail::real_spread<measure>(fusel::imag(e), options...);
     else
-        return detail::real_variance(e, options...);
+        return detail::real_spread<measure>(e, options...);
 }
 
-/// Its root.
+/// The root of `var`, with the same options. It is right even where the variance is outside the type's range.
 template <detail::lane_expression E, detail::variance_option... Option>
+    requires(detail::axes_among<Option...> <= rank_of<E>)
 [[nodiscard]] auto stddev(const E& e, Option... options) {
-    return fusel::sqrt(lazy::var(e, options...));
+    constexpr auto measure = detail::spread_measure::deviation;
+    if constexpr (complex_element<detail::lane_of<value_t<E>>>)
+        return fusel::hypot(detail::real_spread<measure>(fusel::real(e), options...),
+                            detail::real_spread<measure>(fusel::imag(e), options...));
+    else
+        return detail::real_spread<measure>(e, options...);
 }
 
 } // namespace lazy

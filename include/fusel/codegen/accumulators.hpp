@@ -11,6 +11,7 @@ namespace fusel::detail {
 
 inline constexpr std::string_view accumulator_skeleton = R"(
     typedef struct { ${T} ${fields};${index_field} } ${state};
+    ${functions}
     void ${state}_start(${state}* a) {
         ${constants}
         ${start}
@@ -26,21 +27,31 @@ inline constexpr std::string_view accumulator_fold_skeleton = R"(
         ${fold}
     })";
 
-inline constexpr std::string_view accumulator_end_skeleton = R"(
+inline constexpr std::string_view accumulator_batch_skeleton = R"(
+    void ${state}_add_to_batch(${state}* a, ${X} x) {
+        ${constants}
+        ${short_step}
+    })";
+
+inline constexpr std::string_view accumulator_merge_skeleton = R"(
     void ${state}_merge(${state}* a, const ${state}* b) {
         ${constants}
         ${merge}
-    }
+    })";
+
+inline constexpr std::string_view accumulator_result_skeleton = R"(
     ${R} ${state}_result(const ${state}* a${extra}) {
+        ${constants}
+        ${finish}
         return ${result};
     })";
 
 /// A compensated addition is a long chain of dependent steps, so a CPU makes one for several vectors.
 inline constexpr std::string_view batched_addition_skeleton = R"(
-    batch${id} += ${x};
+    lanes${id}_add_to_batch(&batch${id}, ${x});
     if (++taken${id} % ${size} == 0) {
-        lanes${id}_add(&wide${id}, batch${id}, 0);
-        batch${id} = 0;
+        lanes${id}_merge(&wide${id}, &batch${id});
+        lanes${id}_start(&batch${id});
     }
 )";
 
@@ -99,9 +110,10 @@ public:
             if (!has_twin(id)) continue;
             define(program, id, accumulator_skeleton, twin, width, width);
             append(starts, {twin, " wide", id, ";\n", twin, "_start(&wide", id, ");\n"});
-            if (row(id).additive)
-                append(starts,
-                       {program.spell(element_of(id), width), " batch", id, " = 0;\nuint taken", id, " = 0;\n"});
+            if (!row(id).additive) continue;
+            define(program, id, accumulator_batch_skeleton, twin, width, width);
+            define(program, id, accumulator_merge_skeleton, twin, width, width);
+            append(starts, {twin, " batch", id, " = wide", id, ";\nuint taken", id, " = 0;\n"});
         }
         append(program.definitions,
                {"\ntypedef struct { ", ids_.empty() ? "char unused; " : members, "} totals", tag_, ";\nvoid merge",
@@ -176,11 +188,15 @@ public:
         std::string text;
         for (const value_id id : ids_) {
             if (!has_twin(id)) continue;
-            if (row(id).additive) append(text, {"lanes", id, "_add(&wide", id, ", batch", id, ", 0);\n"});
+            if (row(id).additive) append(text, {"lanes", id, "_merge(&wide", id, ", &batch", id, ");\n"});
             if (row(id).additive &&
                 program.form.family != kernel_family::pass) { // a row cannot repay a chain of mergers
-                append(text, {"state", id, "_add(&own", tag_, ".r", id, ", lane_sum", twin_width_, "_",
-                              program.spell(element_of(id)), "(wide", id, ".total - wide", id, ".lost), 0);\n"});
+                std::string sums;
+                for (std::string_view rest = row(id).fields; !rest.empty();)
+                    append_item(sums, {"lane_sum", twin_width_, "_", program.spell(element_of(id)), "(wide", id, ".",
+                                       take_until(rest, ' '), ")"});
+                append(text, {"const state", id, " sums", id, " = {", sums, "};\nstate", id, "_merge(&own", tag_, ".r",
+                              id, ", &sums", id, ");\n"});
                 continue;
             }
             std::string lane;
@@ -232,7 +248,8 @@ private:
         if (const value_id combine = code_.values[id].in[2]; combine != no_value)
             define_operator(program, code_.values[combine].defined_by<function>(), concat({"combine", id}));
         define(program, id, accumulator_skeleton, concat({"state", id}), 1, 1);
-        define(program, id, accumulator_end_skeleton, concat({"state", id}), 1, 1);
+        define(program, id, accumulator_merge_skeleton, concat({"state", id}), 1, 1);
+        define(program, id, accumulator_result_skeleton, concat({"state", id}), 1, 1);
     }
 
     /// The accumulator's fields have `width` lanes, and what it takes in has `taken`.
@@ -250,30 +267,35 @@ private:
                                   {"index_field", kind.indexed     ? " long at;"
                                                   : kind.power > 0 ? concat({" long digits[", longs_of(id), "];"})
                                                                    : ""},
-                                  {"constants", kind.constants},
+
+                                  {"functions", kind.functions},
                                   {"start", kind.start},
+                                  {"short_step", kind.additive ? kind.short_form->add : ""},
+                                  {"finish", kind.finish},
                                   {"step", kind.add},
                                   {"fold", kind.fold.empty() ? kind.add : kind.fold},
                                   {"merge", kind.merge},
                                   {"result", kind.result},
                                   {"extra", extra}});
         program.definitions +=
-            fill_holes(text, {{"state", state},
-                              {"T", program.spell(element_of(id), width)},
-                              {"X", program.spell(element_of(id), taken)},
-                              {"sum", taken == width ? "" : concat({"lane_sum", taken, "_", type_name(real)})},
-                              {"max", taken == width ? "" : concat({"lane_max", taken, "_", type_name(real)})},
-                              {"P", program.spell(real)},
-                              {"taken", taken},
-                              {"R", program.spell(n.of)},
-                              {"lowest", extreme(real, false)},
-                              {"highest", extreme(real, true)},
-                              {"digits", exact_digits(real, kind.power)},
-                              {"lanes", is_complex(element_of(id)) ? 2 : 1},
-                              {"kind", is_complex(element_of(id)) ? "complex" : "real"},
-                              {"any", width == 1 ? "" : "any"},
-                              {"add", concat({state, "_add"})},
-                              {"combine", concat({"combine", id})}});
+            fill_holes(fill_holes(text, {{"constants", kind.constants}}),
+                       {{"state", state},
+                        {"T", program.spell(element_of(id), width)},
+                        {"X", program.spell(element_of(id), taken)},
+                        {"sum", taken == width ? "" : concat({"lane_sum", taken, "_", type_name(real)})},
+                        {"max", taken == width ? "" : concat({"lane_max", taken, "_", type_name(real)})},
+                        {"P", program.spell(real)},
+                        {"taken", taken},
+                        {"R", program.spell(n.of)},
+                        {"lowest", extreme(real, false)},
+                        {"highest", extreme(real, true)},
+                        {"greatest_finite", real == type::f32 ? "FLT_MAX" : "DBL_MAX"},
+                        {"digits", exact_digits(real, kind.power)},
+                        {"lanes", is_complex(element_of(id)) ? 2 : 1},
+                        {"kind", is_complex(element_of(id)) ? "complex" : "real"},
+                        {"any", width == 1 ? "" : "any"},
+                        {"add", concat({state, "_add"})},
+                        {"combine", concat({"combine", id})}});
         program.definitions += '\n';
     }
 };

@@ -7,35 +7,69 @@
 
 namespace fusel::detail::reductions {
 
-constexpr reduction plain(std::string_view result, bool takes_count) {
-    return {.fields = "total",
-            .start = "a->total = 0;",
-            .add = "a->total += ${sum}(x);",
-            .merge = "a->total += b->total;",
-            .result = result,
-            .takes_count = takes_count};
-}
+inline constexpr reduction short_sum{.fields = "total",
+                                     .start = "a->total = 0;",
+                                     .add = "a->total += ${sum}(x);",
+                                     .merge = "a->total += b->total;",
+                                     .result = "a->total"};
 
-inline constexpr reduction short_sum = plain("a->total", false);
-inline constexpr reduction short_mean = plain("a->total / extra", true);
+/// One step of Kahan's sum, whose error does not grow with the count. An infinite total has lost nothing.
+inline constexpr std::string_view compensated_addition = R"(
+    void ${state}_compensate(${T}* total, ${T}* lost, ${T} x) {
+        const ${T} term = x - *lost, next = *total + term, error = (next - *total) - term;
+        *lost = isfinite(error) ? error : (${T})0;
+        *total = next;
+    })";
 
-/// Kahan's sum, whose error does not grow with the count. An infinite total has lost nothing.
-constexpr reduction compensated(std::string_view result, const reduction& short_form, const reduction& exact_form) {
-    return {.fields = "total lost",
-            .start = "a->total = a->lost = 0;",
-            .add = R"(
-                const ${T} term = ${sum}(x) - a->lost, total = a->total + term, lost = (total - a->total) - term;
-                a->lost = isfinite(lost) ? lost : (${T})0;
-                a->total = total;)",
-            .merge = "a->lost += b->lost;\n${add}(a, b->total, 0);",
-            .result = result,
-            .additive = true,
-            .short_form = &short_form,
-            .exact_form = &exact_form,
-            .takes_count = short_form.takes_count};
-}
-inline constexpr reduction floating_sum = compensated("a->total - a->lost", short_sum, exact_sum);
-inline constexpr reduction mean = compensated("(a->total - a->lost) / extra", short_mean, exact_mean);
+inline constexpr reduction floating_sum{.fields = "total lost",
+                                        .start = "a->total = a->lost = 0;",
+                                        .add = "${state}_compensate(&a->total, &a->lost, ${sum}(x));",
+                                        .merge = "a->lost += b->lost;\n${add}(a, b->total, 0);",
+                                        .result = "a->total - a->lost",
+                                        .functions = compensated_addition,
+                                        .additive = true,
+                                        .short_form = &short_sum,
+                                        .exact_form = &exact_sum};
+
+// The sum of a mean's elements may overflow, although the mean cannot. So a second sum takes the elements times 2^-64,
+// and stands in if the first is not finite. That needs no branch, and tiny elements keep their digits in the first.
+
+inline constexpr std::string_view mean_constants = "const ${P} down = 0x1p-64f, up = 0x1p64f;";
+
+/// The mean of finite elements is finite, even where rounding takes it past the greatest number.
+inline constexpr std::string_view mean_result =
+    "isfinite(total) || !isfinite(scaled) ? mean : clamp(mean * up, -${greatest_finite}, ${greatest_finite})";
+
+inline constexpr reduction short_mean{
+    .fields = "total scaled",
+    .start = "a->total = a->scaled = 0;",
+    .add = "a->total += ${sum}(x);\na->scaled += ${sum}(x * down);",
+    .merge = "a->total += b->total;\na->scaled += b->scaled;",
+    .result = mean_result,
+    .constants = mean_constants,
+    .finish = "const ${T} total = a->total, scaled = a->scaled, mean = (isfinite(total) ? total : scaled) / extra;",
+    .takes_count = true};
+
+inline constexpr reduction mean{.fields = "total lost scaled scaled_lost",
+                                .start = "a->total = a->lost = a->scaled = a->scaled_lost = 0;",
+                                .add = R"(
+        ${state}_compensate(&a->total, &a->lost, ${sum}(x));
+        ${state}_compensate(&a->scaled, &a->scaled_lost, ${sum}(x * down));)",
+                                .merge = R"(
+        a->lost += b->lost;
+        a->scaled_lost += b->scaled_lost;
+        ${state}_compensate(&a->total, &a->lost, b->total);
+        ${state}_compensate(&a->scaled, &a->scaled_lost, b->scaled);)",
+                                .result = mean_result,
+                                .constants = mean_constants,
+                                .functions = compensated_addition,
+                                .finish = R"(
+        const ${T} total = a->total - a->lost, scaled = a->scaled - a->scaled_lost;
+        const ${T} mean = (isfinite(total) ? total : scaled) / extra;)",
+                                .additive = true,
+                                .short_form = &short_mean,
+                                .exact_form = &exact_mean,
+                                .takes_count = true};
 
 /// A reduction whose accumulator is one element.
 constexpr reduction fold(std::string_view start, std::string_view add) {

@@ -49,7 +49,8 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API const reduction* intern(const reduction& row)
     if (row.exact_form != nullptr) copy.exact_form = intern(*row.exact_form);
     return intern_row(copy,
                       std::array{&reduction::fields, &reduction::start, &reduction::add, &reduction::merge,
-                                 &reduction::result, &reduction::constants, &reduction::changes, &reduction::fold},
+                                 &reduction::result, &reduction::constants, &reduction::functions, &reduction::finish,
+                                 &reduction::changes, &reduction::fold},
                       {});
 }
 

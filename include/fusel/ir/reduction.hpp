@@ -7,7 +7,8 @@ namespace fusel::detail {
 /// One kind of reduction, as OpenCL C that acts on an accumulator `a`.
 ///
 /// Holes: `${T}` for the element type and `${P}` for one real lane of it, `${lowest}` and `${highest}` for its
-/// extremes, `${any}` to turn a comparison of `${T}` into a condition, `${combine}` for the user's operator and
+/// extremes, `${greatest_finite}` for the greatest finite floating number, `${any}` to turn a comparison of `${T}` into
+/// a condition, `${combine}` for the user's operator and
 /// `${add}` for the function made of `add`. An `add` that folds `x` with `${sum}` or `${max}` may get several
 /// elements at once, as the type `${X}`.
 struct reduction {
@@ -17,10 +18,12 @@ struct reduction {
     std::string_view merge;       ///< takes in another accumulator `b`
     std::string_view result;      ///< an expression, which may use the statement's value `extra`
     std::string_view constants{}; ///< declarations that all of the above can see
+    std::string_view functions{}; ///< definitions that they can call, whose names start with `${state}`
+    std::string_view finish{};    ///< statements that come before `result`
     std::string_view changes{};   ///< a condition on `${x}` and `${value}`, without which `add` changes nothing
     std::string_view fold{};      ///< takes in the `${taken}` elements of `x` at once, where `add` cannot
     bool indexed = false;         ///< it has a member `long at` too, and so is never a vector
-    bool additive = false;        ///< the sum of some elements may stand for them
+    bool additive = false;        ///< each field is a sum, and `short_form` may add a few elements to them
     const reduction* short_form = nullptr; ///< a cheaper kind that is as good for a few dozen elements
     const reduction* exact_form = nullptr; ///< a kind whose result does not depend on the order of the elements
     std::size_t power =

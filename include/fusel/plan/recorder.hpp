@@ -63,13 +63,9 @@ public:
         is_reducing = outer;
         if (n.defined_by<reduction>().takes_count)
             result.in[1] = s.add_parameter(real_part(n.of), bits_as(real_part(n.of), {type::u64, terms})[0]);
-        if (n.in[1] != no_node) {
-            result.in[1] = value(n.in[1], f);
-            result.in[2] = s.code.add(
-                {.kind = op::function,
-                 .of = type::boolean,
-                 .definition = array_node::from_word<function>(static_cast<std::uint64_t>(g.numbers_of(id)[0]))});
-        }
+        if (n.in[1] != no_node) result.in[1] = value(n.in[1], f);
+        if (const auto* combine = array_node::from_word<function>(static_cast<std::uint64_t>(g.numbers_of(id)[0])))
+            result.in[2] = s.code.add({.kind = op::function, .of = type::boolean, .definition = combine});
         return result;
     }
 
