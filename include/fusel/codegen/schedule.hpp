@@ -155,6 +155,7 @@ inline constexpr std::size_t least_tiled_plane =
 inline constexpr std::size_t many_taps = 12; ///< of a stencil whose unaligned packs would saturate the first cache
 inline constexpr std::int64_t least_exterior = 65536; ///< the positions at boundaries that repay a kernel of their own
 inline constexpr std::size_t most_unrolled_taps = 32; ///< down a filter's column
+inline constexpr std::size_t most_nested_taps = 48;   ///< the product of the taps of stencils that fuse with each other
 inline constexpr std::size_t cpu_filter_columns = 16;
 inline constexpr std::size_t cpu_sum_batch = 8;
 inline constexpr std::size_t cpu_tile_items = 256;

@@ -2,6 +2,7 @@
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/plan/assignments.hpp>
+#include <fusel/plan/nested_stencils.hpp>
 
 #include <cstddef>
 #include <span>
@@ -22,12 +23,14 @@ FUSEL_DETAIL_APART inline plan make_plan(const array_graph& g, const planning_ru
         rehearses = rehearses || (is_costly(g.nodes[id].kind) && facts[id].paths > 1);
     while (rehearses) {
         planner rehearsal(g, rules, arrays, devices, facts, true);
+        store_nested_stencils(rehearsal);
         plan_outputs(rehearsal);
         rehearses = false;
         for (std::size_t id = facts.size(); !rehearses && id-- > 0;)
             if (rehearsal.facts[id].uses > 1 && !facts[id].must_store) rehearses = facts[id].must_store = true;
     }
     planner plans(g, rules, arrays, devices, facts, false);
+    store_nested_stencils(plans);
     plan_outputs(plans);
     return std::move(plans).finish();
 }

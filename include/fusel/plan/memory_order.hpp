@@ -16,14 +16,16 @@ struct memory_walk {
     std::array<double, max_rank> steps{}; ///< how far a step along each axis of the node goes in it
 };
 
-FUSEL_DETAIL_APART inline memory_walk walk_of(const array_graph& g, node_id id) {
-    if (id == no_node || g.shape_of(id).rank == 0) return {};
+/// The walk of a node, given those of all `earlier` nodes.
+inline memory_walk next_walk(const array_graph& g, node_id id, const small_vector<memory_walk>& earlier) {
+    if (g.shape_of(id).rank == 0) return {};
+    const auto of_input = [&](node_id input) { return input == no_node ? memory_walk{} : earlier[input]; };
     const array_node& n = g.nodes[id];
     const std::int64_t* numbers = g.numbers_of(id);
     const shape& size = g.shape_of(id);
     const auto length = [](std::int64_t step) { return static_cast<double>(step < 0 ? -step : step); };
     const bool follows = n.kind != array_op::product && n.kind != array_op::transform;
-    const memory_walk source = walk_of(g, follows ? n.in[0] : no_node);
+    const memory_walk source = of_input(follows ? n.in[0] : no_node);
     memory_walk walk{follows ? source.elements : size.count()};
     switch (n.kind) {
     case array_op::data:
@@ -48,8 +50,16 @@ FUSEL_DETAIL_APART inline memory_walk walk_of(const array_graph& g, node_id id) 
     default: walk = source;
     }
     for (const node_id other : {n.in[1], n.in[2]})
-        if (const memory_walk own = walk_of(g, other); own.elements > walk.elements) walk = own;
+        if (const memory_walk own = of_input(other); own.elements > walk.elements) walk = own;
     return walk;
+}
+
+/// It visits each node once, however many paths lead to it.
+FUSEL_DETAIL_APART inline memory_walk walk_of(const array_graph& g, node_id id) {
+    if (id == no_node) return {};
+    small_vector<memory_walk> walks;
+    for (node_id next = 0; next <= id; ++next) walks.push_back(next_walk(g, next, walks));
+    return walks[id];
 }
 
 /// The order of axes that walks a node's memory best. An axis along which nothing moves keeps its place.

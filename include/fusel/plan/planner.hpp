@@ -25,10 +25,11 @@ struct stored_node {
 class planner : public plan_builder {
 public:
     struct node_facts {
-        std::uint8_t paths = 0;  ///< from the outputs: 0, 1 or more
-        std::uint8_t uses = 0;   ///< the times that it has been computed, likewise
-        bool must_store = false; ///< a rehearsal has shown that it would be computed twice
-        std::size_t depth = 0;   ///< the longest chain of costly nodes that ends in it
+        std::uint8_t paths = 0;         ///< from the outputs: 0, 1 or more
+        std::uint8_t uses = 0;          ///< the times that it has been computed, likewise
+        bool must_store = false;        ///< a rehearsal has shown that it would be computed twice
+        bool is_stored_stencil = false; ///< another stencil reads it, from a temporary
+        std::size_t depth = 0;          ///< the longest chain of costly nodes that ends in it
         stored_node stored{};
         const array_layout* candidates = nullptr; ///< of a `sparse_gather`
     };

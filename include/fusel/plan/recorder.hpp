@@ -80,6 +80,7 @@ private:
 
     FUSEL_DETAIL_APART value_id record(node_id id, const frame& f) {
         const array_node& n = g.nodes[id];
+        if (plans.facts[id].is_stored_stencil) return load_stored(id, unstretched(s, f, g.shape_of(id)));
         switch (n.kind) {
         case array_op::data: // a stored `bool` may be any byte
             return s.code.convert(s.read(op::load, plans.arrays[n.word], n.of == type::boolean ? type::u8 : n.of,
@@ -112,9 +113,14 @@ private:
                 return fused;
             }
         }
+        return load_stored(id, f);
+    }
+
+    value_id load_stored(node_id id, const frame& f) {
+        const shape& size = g.shape_of(id);
         const stored_node& kept = plans.stored(id);
-        return s.read(op::load, *kept.data, n.of, size.rank == 0 ? no_map : s.strided(f.at, size.rank, kept.layout),
-                      f.in_epilogue());
+        return s.read(op::load, *kept.data, g.nodes[id].of,
+                      size.rank == 0 ? no_map : s.strided(f.at, size.rank, kept.layout), f.in_epilogue());
     }
 
     map_id index_in_data(node_id id, const frame& f) {
@@ -153,7 +159,8 @@ private:
         const array_node& n = g.nodes[id];
         const auto rule = static_cast<boundary_rule>(n.word);
         const bool has_value = n.in[2] != no_node;
-        bounded_frame chosen{{g.shape_of(n.in[0]).rank > 1 ? f.at : coordinates{}, &g.shape_of(n.in[0])}};
+        const shape& source = g.shape_of(n.in[0]);
+        bounded_frame chosen{source.rank > 1 ? unstretched(s, {f.at, &source}, source) : frame{coordinates{}, &source}};
         if (chosen.within.size->count() == 0 && (writes || !has_value) && !s.positions().empty())
             fail<out_of_range>({"every index is outside a size of 0"});
         chosen.bound(s, static_cast<std::size_t>(g.numbers_of(id)[0]), s.gathered(value(n.in[1], f)), rule,
