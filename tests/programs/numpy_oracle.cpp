@@ -91,6 +91,23 @@ void statistics(const fusel::tensor<double, 3>& a, const fusel::tensor<double, 3
          interp(x, fusel::vector<double>(x.context(), {-1, 0, 2}), fusel::vector<double>(x.context(), {3, 1, 4})));
 }
 
+/// `a` may have NaN, and the quotients have infinities.
+void special_values(const fusel::tensor<double, 3>& a, const fusel::tensor<double, 3>& b) {
+    const fusel::context ctx = a.context();
+    const fusel::vector<double> places = fusel::linspace(ctx, -3, 3, b.size()), values = flatten(1 / trunc(b));
+    SAME("np.interp(a, np.linspace(-3, 3, b.size), 1 / np.trunc(b).ravel())", interp(a, places, values));
+    SAME("ndimage.correlate(a, np.trunc(b[:2, :3, :2] / 2))",
+         correlate(a, trunc(view(b, fusel::range(0, 2), fusel::range(0, 3), fusel::range(0, 2)) / 2)));
+    SAME("ndimage.convolve(a, 1.0 * (b[:3, :5, :3] > 2.5))",
+         convolve(a, view(b, fusel::range(0, 3), fusel::range(0, 5), fusel::range(0, 3)) > 2.5));
+    SAME("np.sign(a)", sign(a));
+    SAME("np.repeat(a, abs(b).astype(int).ravel())", repeat(a, flatten(fusel::cast<int>(abs(b)))));
+    SAME("np.concatenate([b.astype(np.int32), abs(b).astype(np.uint32)])",
+         concat(fusel::cast<int>(b), fusel::cast<unsigned>(abs(b))));
+    SAME("b + np.tril(b.sum(1, keepdims=True), 2)", b + tril(sum(b, axis(1), keepdims), 2));
+    SAME("np.arange(*np.float32([0, 1, 0.01])).astype(np.float32)", fusel::arange(ctx, 0.0F, 1.0F, 0.01F));
+}
+
 void signals(const fusel::tensor<double, 3>& b) {
     const auto weights = view(b, fusel::range(0, 2), fusel::range(0, 3), fusel::range(0, 2));
     SAME("ndimage.convolve(b, b[:2, :3, :2]) + ndimage.correlate(b, b[:2, :3, :2], mode='wrap')",
@@ -117,6 +134,7 @@ int main() try {
         arranging(a, b);
         statistics(a, b);
         if (inputs == "odd") signals(b);
+        if (inputs == "nan") special_values(a, b);
     }
 } catch (const std::exception& e) {
     std::cerr << e.what() << '\n';
