@@ -8,9 +8,6 @@ use_directory_urls: false # so that the built pages also open as files
 theme:
   name: material
   font: false # the site loads nothing from other hosts
-  palette:
-    primary: blue grey
-    accent: deep orange
   features:
     - navigation.sections
     - navigation.top
@@ -21,7 +18,7 @@ extra_css:
 plugins:
   - search:
       # Also splits at the punctuation of C++, so that `sum` finds `lazy::sum(x)`.
-      separator: '[\s\-,.:;()<>\[\]{}=&*"]+'
+      separator: '[\s\-,.:()]+'
 hooks:
   - tests/manual/check_links.py
 
