@@ -1,0 +1,164 @@
+"""Times JAX (jit) or PyTorch on a GPU, on those of the named rows that it knows. Their results are not checked.
+
+    frameworks.py JAX|PyTorch ROW...
+
+It prints a line for each row as it ends, which is a record of Google Benchmark's JSON.
+"""
+
+import importlib
+import json
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+N = 2**27  # everyday_size() of rows/sizes.hpp
+Array = Any
+Job = tuple[Callable[..., Array], list[Array]]  # a formula and its operands
+
+
+@dataclass
+class Peer:
+    """What differs between the two libraries. `xp` has the functions that they share."""
+
+    name: str
+    xp: Any
+    floats: Callable[..., Array]
+    integers: Callable[[int, int], Array]
+    softmax: Callable[[Array], Array]
+    layer_norm: Callable[[Array], Array]
+    permuted: Callable[..., Array]
+    scatter_add: Callable[[Array, Array, Array], Array]
+    padded: Callable[[Array], Array]
+    sorted_rows: Callable[[Array], Array]
+    top: Callable[[Array, int], Array]
+    filtered: Callable[[Array, Array], Array]
+    compiled: Callable[[Callable[..., Array]], Callable[..., Array]]
+    wait: Callable[[Array], object]
+
+
+def standardised(a: Array, axis: int) -> Array:
+    deviations = a - a.mean(axis, keepdims=True)
+    return deviations * ((deviations * deviations).mean(axis, keepdims=True) + 1e-5) ** -0.5
+
+
+def jax_peer() -> Peer:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    jax = importlib.import_module("jax")
+    jax.config.update("jax_enable_x64", True)
+    jax.config.update("jax_default_matmul_precision", "highest")
+    key = jax.random.key(0)
+    return Peer("JAX", jax.numpy, lambda *size: jax.random.uniform(key, size, "float32") + 0.5,
+                lambda n, end: jax.random.randint(key, (n,), 0, end, "int64" if end > 2**20 else "int32"),
+                jax.nn.softmax, partial(standardised, axis=1), jax.numpy.transpose, lambda out, at, x: out.at[at].add(x),
+                lambda a: jax.numpy.pad(a, 2), jax.numpy.sort, jax.lax.top_k,
+                lambda a, w: jax.lax.conv(a[None, None], w[None, None], (1, 1), "SAME"), jax.jit, jax.block_until_ready)
+
+
+def torch_peer() -> Peer:
+    torch = importlib.import_module("torch")
+    functional = torch.nn.functional
+    torch.backends.cudnn.allow_tf32 = False
+    return Peer("PyTorch", torch, lambda *size: torch.rand(size, device="cuda") + 0.5,
+                lambda n, end: torch.randint(end, (n,), device="cuda", dtype=torch.int64 if end > 2**20 else torch.int32),
+                lambda a: a.softmax(1), lambda a: functional.layer_norm(a, a.shape[1:]),
+                lambda a, axes: a.permute(axes).contiguous(), lambda out, at, x: out.index_add_(0, at, x),
+                lambda a: functional.pad(a, (2, 2, 2, 2)), torch.sort, torch.topk,
+                lambda a, w: functional.conv2d(a[None, None], w[None, None], padding="same"), lambda f: f, lambda _: torch.cuda.synchronize())
+
+
+def softmax(length: int, p: Peer) -> Job:
+    return p.softmax, [p.floats(N // length, length)]
+
+
+def layer_norm(length: int, p: Peer) -> Job:
+    return p.layer_norm, [p.floats(N // length, length)]
+
+
+def square_products(count: int, side: int, p: Peer) -> Job:
+    return p.xp.matmul, [p.floats(count, side, side) for _ in range(2)]
+
+
+def written_filter(p: Peer) -> Job:
+    def formula(a: Array) -> Array:
+        padded = p.padded(a)
+        return sum((k + 1) * padded[k // 5:k // 5 + 8192, k % 5:k % 5 + 8192] for k in range(25))
+
+    return formula, [p.floats(8192, 8192)]
+
+
+def scatter_add(bins: int, p: Peer) -> Job:
+    return p.scatter_add, [p.floats(bins), p.integers(N // 8, bins), p.floats(N // 8)]
+
+
+def transpose(size: tuple[int, ...], axes: tuple[int, ...], p: Peer) -> Job:
+    return partial(p.permuted, axes=axes), [p.floats(*size)]
+
+
+def convolve(width: int, p: Peer) -> Job:
+    return p.filtered, [p.floats(8192, 8192), p.floats(width, width)]
+
+
+ROW_LENGTHS = (3, 32, 100, 1024, 5000, 131072)
+
+# By the names that rows/ gives them.
+ROWS: dict[str, Callable[[Peer], Job]] = {
+    **{f"softmax of {length}/float": partial(softmax, length) for length in ROW_LENGTHS},
+    **{f"layer norm of {length}/float": partial(layer_norm, length) for length in ROW_LENGTHS},
+    "standardise columns/float": lambda p: (partial(standardised, axis=0), [p.floats(N // 32, 32)]),
+    "nearest centre/float": lambda p: (lambda x, c: ((x[:, None] - c[None]) ** 2).sum(2).argmin(1),
+                                       [p.floats(N // 128, 16), p.floats(64, 16)]),
+    "pooling/float": lambda p: (lambda a: a.reshape(8192, 2, 4096, 2).sum((1, 3)), [p.floats(16384, 8192)]),
+    "Gram matrix/float": lambda p: (lambda a: a.T @ a, [p.floats(N // 32, 32)]),
+    "points times a matrix/float": lambda p: (p.xp.matmul, [p.floats(N // 32, 16), p.floats(16, 16)]),
+    "products of 16/float": partial(square_products, N // 2048, 16),
+    "products of 4/float": partial(square_products, N // 128, 4),
+    "square product/float": lambda p: (p.xp.matmul, [p.floats(4096, 4096) for _ in range(2)]),
+    "filter of 5 x 5/float": written_filter,
+    "division/long": lambda p: (lambda a: a // 1000 + a % 7, [p.integers(N // 2, 2**24)]),
+    **{f"scatter_add into {bins}/float": partial(scatter_add, bins) for bins in (1, 16, 4096, 2**20)},
+    "transpose by 2 0 1/float": partial(transpose, (512, 512, 512), (2, 0, 1)),
+    "transpose by 2 1 0/float": partial(transpose, (512, 512, 512), (2, 1, 0)),
+    "transpose to 4 last/float": partial(transpose, (N // 4096, 4, 1024), (0, 2, 1)),
+    "transpose to 3 last/float": partial(transpose, (N // 4096, 3, 1024), (0, 2, 1)),
+    "transpose from 3 last/float": partial(transpose, (N // 4096, 1024, 3), (0, 2, 1)),
+    "systems of 4/float": lambda p: (p.xp.linalg.solve, [p.floats(2**22, 4, 4), p.floats(2**22, 4, 1)]),
+    "sort of rows/float": lambda p: (p.sorted_rows, [p.floats(N // 1024, 1024)]),
+    "top 8 of rows/float": lambda p: (lambda a: p.top(a, 8), [p.floats(N // 1024, 1024)]),
+    "top 100/float": lambda p: (lambda a: p.top(a, 100), [p.floats(N // 2)]),
+    "median/float": lambda p: (p.xp.median, [p.floats(N // 2)]),
+    **{f"convolve by {width}/float": partial(convolve, width) for width in (3, 7, 15)},
+}
+
+
+def batch_us(p: Peer, run: Callable[..., Array], operands: list[Array], runs: int) -> float:
+    start = time.perf_counter()
+    for _ in range(runs):
+        result = run(*operands)
+    p.wait(result)
+    return (time.perf_counter() - start) / runs * 1e6
+
+
+def median_us(p: Peer, job: Job) -> float:
+    formula, operands = job
+    run = p.compiled(formula)
+    batch_us(p, run, operands, 1)  # compiles
+    runs = 10 if batch_us(p, run, operands, 1) < 5000 else 1
+    return statistics.median(batch_us(p, run, operands, runs) for _ in range(5))
+
+
+def measure(framework: str, wanted: list[str]) -> None:
+    rows = [row for row in ROWS if row in wanted]
+    if not rows:
+        return
+    p = {"JAX": jax_peer, "PyTorch": torch_peer}[framework]()
+    for row in rows:
+        print(json.dumps({"name": f"{row}/{p.name}", "median_us": median_us(p, ROWS[row](p))}), flush=True)
+
+
+if __name__ == "__main__":
+    measure(sys.argv[1], sys.argv[2:])
