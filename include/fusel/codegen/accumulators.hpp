@@ -267,7 +267,6 @@ private:
                                   {"index_field", kind.indexed     ? " long at;"
                                                   : kind.power > 0 ? concat({" long digits[", longs_of(id), "];"})
                                                                    : ""},
-
                                   {"functions", kind.functions},
                                   {"start", kind.start},
                                   {"short_step", kind.additive ? kind.short_form->add : ""},

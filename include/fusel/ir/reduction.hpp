@@ -8,9 +8,9 @@ namespace fusel::detail {
 ///
 /// Holes: `${T}` for the element type and `${P}` for one real lane of it, `${lowest}` and `${highest}` for its
 /// extremes, `${greatest_finite}` for the greatest finite floating number, `${any}` to turn a comparison of `${T}` into
-/// a condition, `${combine}` for the user's operator and
-/// `${add}` for the function made of `add`. An `add` that folds `x` with `${sum}` or `${max}` may get several
-/// elements at once, as the type `${X}`.
+/// a condition, `${combine}` for the user's operator, `${state}` for the accumulator's type and `${add}` for the
+/// function made of `add`. An `add` that folds `x` with `${sum}` or `${max}` may get several elements at once, as the
+/// type `${X}`.
 struct reduction {
     std::string_view fields;      ///< the accumulator's members of type `${T}`, separated by spaces
     std::string_view start;       ///< makes the accumulator of no elements
