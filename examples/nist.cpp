@@ -34,20 +34,32 @@ double one_number(const std::string& text, int line) {
     return number;
 }
 
-/// A header with the certified values and the count, a line of dashes, and then one value a line.
-data_set read(const std::string& path) {
+/// A line ends with LF, CR LF or CR.
+std::vector<std::string> lines_of(const std::string& path) {
     std::ifstream file(path);
     if (!file) throw std::runtime_error("cannot open it");
+    std::vector<std::string> lines;
+    for (std::string text; std::getline(file, text);) {
+        if (!text.ends_with('\r')) text += '\r';
+        std::istringstream pieces(text);
+        for (std::string line; std::getline(pieces, line, '\r');) lines.push_back(line);
+    }
+    return lines;
+}
+
+/// A header with the certified values and the count, a line of dashes, and then one value a line.
+data_set read(const std::string& path) {
     data_set set;
     bool in_data = false;
-    std::string text;
-    for (int line = 1; std::getline(file, text); ++line) {
-        if (text.find_first_not_of(" \t\r") == std::string::npos) continue;
+    int line = 0;
+    for (const std::string& text : lines_of(path)) {
+        ++line;
+        if (text.find_first_not_of(" \t") == std::string::npos) continue;
         if (in_data) set.values.push_back(one_number(text, line));
         for (std::size_t k = 0; k < labels.size(); ++k)
             if (const std::size_t at = text.find(labels.at(k)); at != std::string::npos)
                 set.stated.at(k) = one_number(text.substr(text.find(':', at) + 1), line);
-        in_data = in_data || text.find_first_not_of("- \t\r") == std::string::npos;
+        in_data = in_data || text.find_first_not_of("- \t") == std::string::npos;
     }
     if (set.values.size() < 2)
         throw std::runtime_error("it needs a line of dashes with at least two values below, in ASCII");
