@@ -11,7 +11,7 @@
 struct launch {
     launch() {
         int rank = 0, level = 0;
-        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
+        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
         if (rank > 0) std::cout.setstate(std::ios::failbit);
     }

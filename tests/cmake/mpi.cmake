@@ -30,6 +30,8 @@ add_mpi_suites(mpi/3:own 3 cpu ${own_suites})
 add_mpi_suites(mpi/3:cpu 3 cpu reductions scalar ${spanning})
 add_mpi_test(mpi/3:large 3 cpu "[#reproducible_test][large],lobpcg finds*")
 add_mpi_test(mpi/8:cpu 8 cpu [many_ranks])
+add_mpi_test(mpi/2:funneled 2 cpu [threads_in_turn])
+set_property(TEST mpi/2:funneled APPEND PROPERTY ENVIRONMENT FUSEL_TEST_FUNNELED=1)
 
 add_script_test(programs/mpi_examples mpi -DMPIEXEC=${MPIEXEC_EXECUTABLE} ENVIRONMENT ${mpi_settings}
                 NEEDS heat heat_mpi conjugate_gradients conjugate_gradients_mpi)

@@ -4,6 +4,8 @@
 #include <fusel/interop/mpi.hpp>
 #include <fusel/runtime/context_state.hpp>
 
+#include <future>
+
 namespace {
 
 namespace mpi = fusel::mpi;
@@ -128,6 +130,40 @@ TEST_CASE("an iteration exchanges its boundary, and a statement's reductions sha
     const std::size_t small = bytes_of_a_step(96), large = bytes_of_a_step(4 * 96);
     CHECK(large <= 4 * small);
     CHECK(small <= 4 * 96 * sizeof(double) + 64); // two products, each with two neighbours
+}
+
+TEST_CASE("an intercommunicator is refused, and its merged form makes a context") {
+    if (world(MPI_Comm_size) < 2) {
+        SUCCEED("one rank makes no two groups");
+        return;
+    }
+    const int side = world(MPI_Comm_rank) % 2;
+    MPI_Comm half = MPI_COMM_NULL, bridge = MPI_COMM_NULL, merged = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, side, 0, &half);
+    MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - side, 0, &bridge);
+    check_error<fusel::invalid_argument>([&] { return mpi::make_context(bridge); },
+                                         {"intercommunicator", "MPI_Intercomm_merge"});
+    MPI_Intercomm_merge(bridge, side, &merged);
+    const fusel::context ctx = mpi::make_context(merged, devices(1), fusel::equal_weights);
+    CHECK(fusel::sum(fusel::vector<int>(ctx, 100, 2)) == 200);
+    for (MPI_Comm* communicator : {&half, &bridge, &merged}) MPI_Comm_free(communicator);
+}
+
+TEST_CASE("threads use a context in turn if MPI allows it, and are refused if not", "[threads_in_turn]") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<int> x(ctx, 100, 2);
+    const auto on_other_thread = [](const auto& action) { return std::async(std::launch::async, action).get(); };
+    const auto total = [&] { return fusel::sum(x); };
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    if (level >= MPI_THREAD_SERIALIZED) {
+        CHECK(on_other_thread(total) == 200);
+    } else {
+        const auto make = [] { return mpi::make_context(MPI_COMM_WORLD); };
+        check_error<fusel::invalid_argument>([&] { on_other_thread(total); }, {"MPI_THREAD_SERIALIZED"});
+        check_error<fusel::invalid_argument>([&] { on_other_thread(make); }, {"MPI_THREAD_SERIALIZED"});
+    }
+    CHECK(total() == 200);
 }
 
 TEST_CASE("long messages are split") {

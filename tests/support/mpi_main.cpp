@@ -10,7 +10,8 @@
 
 int main(int argc, char** argv) try {
     int level = 0;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+    const bool is_funneled = fusel::detail::switched_on("FUSEL_TEST_FUNNELED");
+    MPI_Init_thread(&argc, &argv, is_funneled ? MPI_THREAD_FUNNELED : MPI_THREAD_SERIALIZED, &level);
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     MPI_Bcast(&shared_folder(), 1, MPI_UNSIGNED, 0, MPI_COMM_WORLD);

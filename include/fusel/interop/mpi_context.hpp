@@ -89,6 +89,8 @@ namespace mpi {
 
 /// A context whose parts lie on all ranks of a communicator, which it duplicates. The ranks of a node divide the
 /// devices of its default context. Every rank calls it, and an error on any is thrown on all.
+/// Throws `invalid_argument` for an intercommunicator. Threads may use the context in turn if MPI provides
+/// `MPI_THREAD_SERIALIZED`; below that level, any but the main thread gets `invalid_argument` when it would call MPI.
 [[nodiscard]] inline context make_context(MPI_Comm communicator, const weighting& weights = {}) {
     return detail::span_ranks(communicator, weights, [](std::size_t place, std::size_t ranks) {
         return detail::divide_devices(detail::default_devices(), place, ranks);

@@ -25,8 +25,8 @@ public:
     std::size_t largest_message = std::size_t{1} << 30U; ///< MPI counts in `int`
 
     explicit mpi_transport(MPI_Comm given) {
-        check_running();
-        if (given == MPI_COMM_NULL) fail<invalid_argument>({"the communicator is MPI_COMM_NULL"});
+        check_callable();
+        check_one_group(given);
         MPI_Comm_dup(given, &communicator_);
         MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
         MPI_Comm_rank(communicator_, &rank);
@@ -34,11 +34,12 @@ public:
     }
 
     ~mpi_transport() override {
-        if (is_running()) MPI_Comm_free(&communicator_);
+        // On a thread that may not call MPI, the duplicate is left to `MPI_Finalize`.
+        if (is_running() && allows_this_thread()) MPI_Comm_free(&communicator_);
     }
 
     [[nodiscard]] MPI_Comm communicator() const {
-        check_running();
+        check_callable();
         return communicator_;
     }
 
@@ -103,8 +104,28 @@ private:
         return started != 0 && ended == 0;
     }
 
-    static void check_running() {
+    /// Any thread may ask these two questions, at any level of support.
+    static bool allows_this_thread() {
+        int level = MPI_THREAD_SINGLE, is_main = 0;
+        MPI_Query_thread(&level);
+        MPI_Is_thread_main(&is_main);
+        return is_main != 0 || level >= MPI_THREAD_SERIALIZED;
+    }
+
+    static void check_callable() {
         if (!is_running()) fail<invalid_argument>({"an MPI context works only between MPI_Init and MPI_Finalize"});
+        if (!allows_this_thread())
+            fail<invalid_argument>({"only the thread that started MPI may use an MPI context; for other threads, ask "
+                                    "MPI_Init_thread for MPI_THREAD_SERIALIZED"});
+    }
+
+    static void check_one_group(MPI_Comm given) {
+        if (given == MPI_COMM_NULL) fail<invalid_argument>({"the communicator is MPI_COMM_NULL"});
+        int joins_two_groups = 0;
+        MPI_Comm_test_inter(given, &joins_two_groups);
+        if (joins_two_groups != 0)
+            fail<invalid_argument>({"a context cannot span an intercommunicator; make one group of it with "
+                                    "MPI_Intercomm_merge"});
     }
 
     /// MPI's own waits keep their core from a device on the CPU, and a sleeping rank is slow to wake.
