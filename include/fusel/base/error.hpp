@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/base/text.hpp>
 
 #include <memory>
@@ -103,3 +105,5 @@ template <std::derived_from<error> Error>
 #ifndef FUSEL_COMPILED
 #include <fusel/base/error.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

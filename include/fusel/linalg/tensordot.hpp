@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/views/axes.hpp>
 
@@ -89,3 +91,5 @@ template <class A, class B, std::integral I, std::integral J>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/runtime/opencl.hpp>
 
 namespace fusel {
@@ -13,3 +15,5 @@ namespace fusel {
 #ifndef FUSEL_COMPILED
 #include <fusel/runtime/bandwidth.ipp>
 #endif
+
+#include <fusel/base/pop_macros.inc>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/apply.hpp>
 #include <fusel/expr/host_scalar.hpp>
 #include <fusel/expr/symbolic.hpp>
@@ -51,3 +53,5 @@ template <auto Member, operand E>
 }
 
 } // namespace fusel
+
+#include <fusel/base/pop_macros.inc>
