@@ -44,3 +44,9 @@ if(TARGET fusel::fft AND TARGET fusel::mpi AND TARGET Eigen3::Eigen AND Python3_
 else()
   leave_out(quick "the manual's code" "VkFFT, MPI, Eigen and Python 3.10")
 endif()
+
+if(TARGET fusel::fft AND TARGET fusel::mpi AND TARGET Eigen3::Eigen)
+  add_subdirectory(compilers)
+else()
+  leave_out(compilers "the syntax checks" "VkFFT, MPI and Eigen")
+endif()
