@@ -14,7 +14,7 @@ def figure_of(record: Record) -> str:
     """A rate if the row has one. A short run is bound by its launch, so only its time means anything."""
     if record["median_us"] > 100:
         for unit in ("GFLOP/s", "GB/s"):
-            if record.get(unit):
+            if record.get(unit, 0) >= 1:
                 return f"{record[unit]:,.1f} {unit}"
     return time_of(record)
 
