@@ -4,7 +4,7 @@ foreach(part quick selected suites contexts programs released packages compilers
   add_custom_target(${part})
 endforeach()
 
-# These tests leave their usual part for `selected`. They cover the features that have no quick case.
+# These tests leave their usual part for `selected`. Between them, they cover what the quick tests and the manual do not.
 set(selected_tests
   codegen/compositions:cpu codegen/compositions:gpu codegen/tiles:gpu
   exec/threads:cpu
