@@ -82,7 +82,8 @@ struct decimal {
         if (!text.empty() || (whole.empty() && fraction.empty())) return std::nullopt;
         if (has_letter && power.empty()) return std::nullopt;
         // Fortran drops the letter only to make room for a third digit.
-        if (!has_letter && !power_sign.empty() && !(has_point && power.size() == 3)) return std::nullopt;
+        const bool may_drop_letter = has_point && power.size() == 3;
+        if (!has_letter && !power_sign.empty() && !may_drop_letter) return std::nullopt;
 
         std::int64_t scale = 0;
         std::from_chars(power.data(), power.data() + power.size(), scale);
