@@ -20,8 +20,9 @@ void until_data_decides(const std::function<void()>& algorithm) {
 
 template <class T> void add_vector_algorithms(const corpus& cases, const std::string& type) {
     for (const std::size_t n : {std::size_t{1000}, long_vector}) {
+        const std::string details = " of " + std::to_string(n) + ", " + type;
         const auto add = [&](const std::string& name, void (*statement)(fusel::vector<T>&, fusel::vector<int>&)) {
-            cases.add(name + " of " + std::to_string(n) + ", " + type, [=] {
+            cases.add(name + details, [=] {
                 fusel::vector<T> x(n);
                 fusel::vector<int> keys(n);
                 statement(x, keys);

@@ -82,8 +82,9 @@ void add_functions(const corpus& cases) {
 
 template <class T> void add_matrix_views(const corpus& cases, const std::string& type) {
     for (const extents& size : matrix_shapes) {
+        const std::string details = " of " + size.name() + ", " + type;
         const auto add = [&](const std::string& name, void (*statement)(fusel::matrix<T>&, fusel::matrix<T>&)) {
-            cases.add(name + " of " + size.name() + ", " + type, [=] {
+            cases.add(name + details, [=] {
                 fusel::matrix<T> a(size.rows, size.cols), b(size.rows, size.cols);
                 statement(a, b);
             });

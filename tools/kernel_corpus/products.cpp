@@ -39,9 +39,10 @@ template <class T> void add_dense_products(const corpus& cases, const std::strin
 template <class T> void add_sparse_products(const corpus& cases, const std::string& type) {
     constexpr std::size_t n = 300000;
     for (const std::size_t longest_row : {5, 27, 5000}) {
+        const std::string details = " with rows of up to " + std::to_string(longest_row) + ", " + type;
         const auto add = [&](const std::string& name,
                              void (*statement)(const fusel::sparse_matrix<T>&, fusel::vector<T>&)) {
-            cases.add(name + " with rows of up to " + std::to_string(longest_row) + ", " + type, [=] {
+            cases.add(name + details, [=] {
                 fusel::vector<T> x(n);
                 statement(described_sparse<T>(x.context(), n, longest_row), x);
             });

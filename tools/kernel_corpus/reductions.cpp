@@ -8,8 +8,9 @@ namespace {
 
 template <class T> void add_whole_reductions(const corpus& cases, const std::string& type) {
     for (const std::size_t n : {std::size_t{1000}, long_vector}) {
+        const std::string details = " of " + std::to_string(n) + ", " + type;
         const auto add = [&](const std::string& name, void (*statement)(const fusel::vector<T>&)) {
-            cases.add(name + " of " + std::to_string(n) + ", " + type, [=] { statement(fusel::vector<T>(n)); });
+            cases.add(name + details, [=] { statement(fusel::vector<T>(n)); });
         };
         add("sum", [](const auto& x) { std::ignore = fusel::sum(x); });
         add("max", [](const auto& x) { std::ignore = fusel::max(x); });
@@ -53,8 +54,9 @@ void add_fused_reductions(const corpus& cases) {
 template <class T> void add_axis_reductions(const corpus& cases, const std::string& type) {
     for (const extents& size : matrix_shapes) {
         for (const int k : {0, 1}) {
+            const std::string details = " of " + size.name() + " along " + std::to_string(k) + ", " + type;
             const auto add = [&](const std::string& name, void (*statement)(fusel::matrix<T>&, fusel::axis)) {
-                cases.add(name + " of " + size.name() + " along " + std::to_string(k) + ", " + type, [=] {
+                cases.add(name + details, [=] {
                     fusel::matrix<T> a(size.rows, size.cols);
                     statement(a, fusel::axis(k));
                 });
