@@ -15,6 +15,7 @@
 #include <regex>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace {
@@ -90,7 +91,7 @@ cost cg_iterations(const fusel::context& ctx, std::size_t side) {
     const auto poisson = [&](const auto& v) { return flatten(laplacian(reshape(v, half, half))); };
     return cost_of(ctx, [&] {
         fusel::vector<double> x;
-        fusel::cg(poisson, ones, x, {.max_iterations = 32});
+        std::ignore = fusel::cg(poisson, ones, x, {.max_iterations = 32});
     });
 }
 

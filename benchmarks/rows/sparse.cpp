@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <map>
+#include <tuple>
 #include <utility>
 
 namespace {
@@ -124,7 +125,8 @@ sparse_row cg_row(int extent, int iterations) {
     const auto run = [=](sparse_system& s) {
         s.in = 1;
         s.out = 0;
-        fusel::cg(s.a, s.in, s.out, {.tolerance = 0, .max_iterations = static_cast<std::size_t>(iterations)});
+        std::ignore =
+            fusel::cg(s.a, s.in, s.out, {.tolerance = 0, .max_iterations = static_cast<std::size_t>(iterations)});
     };
     return {{.name = name,
              .n = static_cast<std::size_t>(extent) * extent,

@@ -126,10 +126,30 @@ TEST_CASE("a solver that stalls says so, and leaves the best that it checked", "
     for (const float mean = std::accumulate(b.begin(), b.end(), 0.0F) / n; float& value : b) value -= mean;
     for (const std::size_t method : {0U, 1U}) {
         fusel::vector<float> x;
-        const auto result = solve_by(method, neumann.on(ctx), fusel::vector(ctx, b), x, {});
+        const auto result = solve_by(method, neumann.on(ctx), fusel::vector(ctx, b), x, {.tolerance = 1e-8});
         const auto [converged, iterations, residual] = result;
         CHECK((result.stalled && !converged && iterations < 1000 && residual < 1e-4));
         CHECK(host_residual(neumann, b, x) < 1e-4);
+    }
+}
+
+TEST_CASE("the default tolerance suits the type, and one that is set is taken as it is") {
+    const fusel::context ctx = each_context();
+    const auto host = grid_matrix<float>(16);
+    const auto a = host.on(ctx);
+    const std::vector<float> b(host.rows, 1);
+    const fusel::vector rhs(ctx, b);
+    for (std::size_t method = 0; method < 3; ++method) {
+        fusel::vector<float> x;
+        fusel::solver_options options{.max_iterations = 60};
+        const auto by_default = solve_by(method, a, rhs, x, options);
+        CHECK((by_default.converged && by_default.tolerance == 1e-4));
+        CHECK(host_residual(host, b, x) < 1.1e-4);
+
+        CHECK(std::abs(options.tolerance - 1e-8) < 1e-23);
+        options.tolerance = 1e-8;
+        const auto as_set = solve_by(method, a, rhs, x, options);
+        CHECK((!as_set.converged && as_set.tolerance == 1e-8));
     }
 }
 

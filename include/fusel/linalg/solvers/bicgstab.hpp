@@ -9,7 +9,8 @@ namespace fusel {
 /// Solves `a x = b`, for any square matrix, by the stabilised biconjugate gradient method. An iteration has two
 /// products. The preconditioner acts from the right. All else is as for `cg`.
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
-solver_result bicgstab(const A& a, const B& b, vector<T>& x, const solver_options& options = {}, const M& m = {}) {
+[[nodiscard]] solver_result bicgstab(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
+                                     const M& m = {}) {
     return detail::solve(
         a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>, .has_variants = true},
         [&](const detail::solver_cycle<T>& cycle, vector<T>& r) {
@@ -47,10 +48,11 @@ solver_result bicgstab(const A& a, const B& b, vector<T>& x, const solver_option
         });
 }
 
-/// The same for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
+/// `bicgstab` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
 template <detail::grid_of_unknowns X, class A, array_expression B, class M = no_preconditioner>
     requires(rank_of<B> == rank_of<X>)
-solver_result bicgstab(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {}) {
+[[nodiscard]] solver_result bicgstab(const A& a, const B& b, X& x, const solver_options& options = {},
+                                     const M& m = {}) {
     return detail::solve_on_grid(a, b, x, m,
                                  [&](const auto& on_flat, const auto& rhs, auto& flat, const auto& inverse) {
                                      return fusel::bicgstab(on_flat, rhs, flat, options, inverse);

@@ -9,7 +9,8 @@ namespace fusel {
 /// Solves `a x = b` by conjugate gradients, from the guess in `x`; a default-constructed `x` starts at zero. The matrix
 /// and the preconditioner must be Hermitian and definite. Waits. Throws `size_mismatch` or `invalid_argument`.
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
-solver_result cg(const A& a, const B& b, vector<T>& x, const solver_options& options = {}, const M& m = {}) {
+[[nodiscard]] solver_result cg(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
+                               const M& m = {}) {
     using real_type = real_t<T>;
     return detail::solve(a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>, .lowers_energy = true},
                          [&](const detail::solver_cycle<T>& cycle, vector<T>& r) {
@@ -42,10 +43,10 @@ solver_result cg(const A& a, const B& b, vector<T>& x, const solver_options& opt
                          });
 }
 
-/// The same for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
+/// `cg` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
 template <detail::grid_of_unknowns X, class A, array_expression B, class M = no_preconditioner>
     requires(rank_of<B> == rank_of<X>)
-solver_result cg(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {}) {
+[[nodiscard]] solver_result cg(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {}) {
     return detail::solve_on_grid(a, b, x, m,
                                  [&](const auto& on_flat, const auto& rhs, auto& flat, const auto& inverse) {
                                      return fusel::cg(on_flat, rhs, flat, options, inverse);

@@ -64,7 +64,8 @@ private:
 /// Solves `a x = b`, for any square matrix, by GMRES, which starts again after `options.restart` iterations and keeps
 /// as many vectors. The preconditioner acts from the right. All else is as for `cg`.
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
-solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& options = {}, const M& m = {}) {
+[[nodiscard]] solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
+                                  const M& m = {}) {
     return detail::solve(a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>},
                          [&](const detail::solver_cycle<T>& cycle, vector<T>& w) {
                              const std::size_t most = std::min({options.restart, cycle.budget(), x.size()}),
@@ -106,10 +107,10 @@ solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& 
                          });
 }
 
-/// The same for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
+/// `gmres` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
 template <detail::grid_of_unknowns X, class A, array_expression B, class M = no_preconditioner>
     requires(rank_of<B> == rank_of<X>)
-solver_result gmres(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {}) {
+[[nodiscard]] solver_result gmres(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {}) {
     return detail::solve_on_grid(a, b, x, m,
                                  [&](const auto& on_flat, const auto& rhs, auto& flat, const auto& inverse) {
                                      return fusel::gmres(on_flat, rhs, flat, options, inverse);

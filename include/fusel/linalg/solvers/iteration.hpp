@@ -21,9 +21,30 @@
 #include <tuple>
 
 namespace fusel {
+namespace detail {
 
+/// The default of a `tolerance` option. Options do not know the element type, so the default must be told from the same
+/// number set by the user: it is marked by being the `double` just below that number.
+struct default_tolerance {
+    double in_double, in_float;
+
+    [[nodiscard]] constexpr double marked() const { return in_double * (1 - 0x1p-53); }
+
+    /// The tolerance for elements of type `T`, if the option has the value `given`.
+    template <class T> [[nodiscard]] double resolve(double given) const {
+        if (given != marked()) return given;
+        return std::same_as<real_of<T>, float> ? in_float : in_double;
+    }
+};
+
+inline constexpr default_tolerance default_solver_tolerance{.in_double = 1e-8, .in_float = 1e-4};
+
+} // namespace detail
+
+/// The options of `cg`, `bicgstab` and `gmres`.
 struct solver_options {
-    double tolerance = 1e-8; ///< on `norm_2(b - A * x) / norm_2(b)`
+    /// On `norm_2(b - A * x) / norm_2(b)`. Unless it is set, it is 1e-8 in double precision and 1e-4 in single.
+    double tolerance = detail::default_solver_tolerance.marked();
     std::size_t max_iterations = 1000;
     std::size_t restart = 30;        ///< the iterations of one cycle of `gmres`
     std::size_t check_interval = 32; ///< the most iterations between two looks at the residual, each of which waits
@@ -31,11 +52,13 @@ struct solver_options {
     std::function<void(std::size_t, double)> progress{};
 };
 
+/// How a solve ended.
 struct solver_result {
-    bool converged = false; ///< `residual` meets the tolerance
+    bool converged = false; ///< `residual` meets `tolerance`
     std::size_t iterations = 0;
     double residual = 0;  ///< relative, and computed anew from the `x` that is returned
     bool stalled = false; ///< it stopped early, since it broke down or made no more progress
+    double tolerance = 0; ///< the one that applied
 
     /// A structured binding takes the first three.
     template <std::size_t K> [[nodiscard]] auto& get() {
@@ -155,11 +178,11 @@ template <class A, class T> double residual_noise(const A& a, const vector<T>& x
 /// Runs `method(cycle, residual)`, which improves `x` and returns its iterations, until the true residual is small or
 /// there is no way on. It leaves the best `x` of those whose residuals it has computed.
 template <class A, class B, class T, class Method>
-solver_result solve(const A& a, const B& b, vector<T>& x, const solver_options& options, method_traits traits,
-                    Method method) {
+solver_result solve(const A& a, const B& b, vector<T>& x, solver_options options, method_traits traits, Method method) {
     constexpr std::size_t most_failures = 2, large = std::size_t{1} << 20U;
     if (is_nan(options.tolerance) || options.tolerance < 0 || options.restart == 0 || options.check_interval == 0)
         fail<invalid_argument>({"a solver needs a tolerance of at least 0, and a restart and check_interval above 0"});
+    options.tolerance = default_solver_tolerance.resolve<T>(options.tolerance);
     const vector<T> rhs = b; // `b` may be made of `x`
     if (x.nparts() == 0) x = vector<T>(rhs.context(), rhs.size());
     vector<T> r = rhs - times(a, x), best;
@@ -167,10 +190,10 @@ solver_result solve(const A& a, const B& b, vector<T>& x, const solver_options& 
     const double size = fusel::norm_2(rhs);
     if (magnitude_bits(size) == 0) {
         x = 0;
-        return {.converged = true};
+        return {.converged = true, .tolerance = options.tolerance};
     }
 
-    solver_result result;
+    solver_result result{.tolerance = options.tolerance};
     real_of<T> length = 0;
     const auto measure = [&] {
         length = fusel::norm_2(r);

@@ -18,19 +18,28 @@
 
 namespace fusel {
 
+namespace detail {
+inline constexpr default_tolerance default_eigen_tolerance{.in_double = 1e-6, .in_float = 1e-3};
+} // namespace detail
+
+/// The options of `lobpcg`.
 struct eigen_options {
-    double tolerance = 1e-6; ///< on the greatest `norm_2(A * x - value * x) / abs(value)`
+    /// On the greatest `norm_2(A * x - value * x) / abs(value)`. Unless it is set, it is 1e-6 in double precision and
+    /// 1e-3 in single.
+    double tolerance = detail::default_eigen_tolerance.marked();
     std::size_t max_iterations = 1000;
     bool highest = false;                                ///< it finds the highest eigenvalues, not the lowest
     std::function<void(std::size_t, double)> progress{}; ///< called with the iterations so far and the residual
 };
 
+/// How `lobpcg` ended, and the eigenvalues.
 struct eigen_result {
-    bool converged = false; ///< `residual` meets the tolerance
+    bool converged = false; ///< `residual` meets `tolerance`
     std::size_t iterations = 0;
     double residual = 0;          ///< computed from the vectors that are returned
     bool stalled = false;         ///< it stopped early, since it made no more progress
     std::vector<double> values{}; ///< the most extreme first
+    double tolerance = 0;         ///< the one that applied
 };
 
 namespace detail {
@@ -127,7 +136,8 @@ template <class T> struct column_bases {
 /// conjugate gradients. The columns of `x` are the guesses, and become orthonormal eigenvectors. Waits. Throws
 /// `size_mismatch` or `invalid_argument`.
 template <floating_element T, layout Layout, linear_operator<T> A, preconditioner<T> M = no_preconditioner>
-eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& options = {}, const M& m = {}) {
+[[nodiscard]] eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& options = {},
+                                  const M& m = {}) {
     using bases = detail::column_bases<T>;
     constexpr std::size_t patience = 100;
     const std::size_t n = x.rows(), k = x.cols();
@@ -147,7 +157,8 @@ eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& optio
         now = fusel::where(axis_index(1) < static_cast<detail::position_t<T>>(independent), now, noise);
         bases::make_basis(now);
     }
-    eigen_result result{.residual = std::numeric_limits<double>::infinity()};
+    eigen_result result{.residual = std::numeric_limits<double>::infinity(),
+                        .tolerance = detail::default_eigen_tolerance.resolve<T>(options.tolerance)};
     std::vector<double> values(k);
     double reached = std::numeric_limits<double>::max(); // the sum of the values, which only falls, but for rounding
     for (std::size_t iteration = 0, added = 0, last_gain = 0;; ++iteration) {
@@ -176,7 +187,7 @@ eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& optio
             x = now;
         }
         result.iterations = iteration;
-        if (result.residual <= options.tolerance || iteration == options.max_iterations ||
+        if (result.residual <= result.tolerance || iteration == options.max_iterations ||
             iteration > last_gain + patience)
             break;
         if constexpr (std::same_as<M, no_preconditioner>)
@@ -186,7 +197,7 @@ eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& optio
         added = bases::make_basis(search, &now);
         if (added == 0) break;
     }
-    result.converged = !result.values.empty() && result.residual <= options.tolerance;
+    result.converged = !result.values.empty() && result.residual <= result.tolerance;
     result.stalled = !result.converged && result.iterations < options.max_iterations;
     return result;
 }
