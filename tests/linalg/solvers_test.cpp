@@ -153,6 +153,31 @@ TEST_CASE("the default tolerance suits the type, and one that is set is taken as
     }
 }
 
+TEST_CASE("penalty rows that make up the norm of the right side do not hide the other rows") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t n = 21;
+    for (const double penalty : {1e10, 1e16, 1e30}) {
+        triplets<double> host{n, n};
+        for (std::size_t r = 0; r < n; ++r) {
+            host.add(r, r, r == 0 || r == n - 1 ? penalty : 2);
+            if (r > 0) host.add(r, r - 1, -1);
+            if (r + 1 < n) host.add(r, r + 1, -1);
+        }
+        std::vector<double> b(n);
+        b.front() = 0.3 * penalty;
+        b.back() = 2.3 * penalty;
+        const auto a = host.on(ctx);
+        const fusel::vector rhs(ctx, b);
+        for (std::size_t method = 0; method < 3; ++method) {
+            fusel::vector<double> x, y;
+            CHECK(solve_by(method, a, rhs, x, {}, fusel::jacobi(a)).converged);
+            check_elements(x, tabulate(n, [](int k) { return 0.3 + 0.1 * k; }), 1e-5);
+            const auto brief = solve_by(method, a, rhs, y, {.max_iterations = 2}, fusel::jacobi(a));
+            CHECK((!brief.converged && brief.residual > brief.tolerance));
+        }
+    }
+}
+
 TEST_CASE("solvers get past a breakdown, doubt a residual below its rounding, and spare a preconditioner") {
     const fusel::context ctx = each_context();
     using matrix = fusel::sparse_matrix<double>;

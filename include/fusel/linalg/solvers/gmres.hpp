@@ -59,6 +59,47 @@ private:
     }
 };
 
+/// One cycle of GMRES from the residual `w`. Returns its iterations.
+template <class A, class M, class T>
+std::size_t gmres_cycle(const A& a, const M& m, const solver_cycle<T>& cycle, vector<T>& w) {
+    vector<T>& x = cycle.x;
+    const solver_options& options = cycle.options;
+    const std::size_t most = std::min({options.restart, cycle.budget(), x.size()}), height = most + 1;
+    std::vector<vector<T>> basis;
+    vector<T> columns(x.context(), std::min(most, options.check_interval) * height),
+        room; // the Hessenberg matrix since the last look
+    scalar<T> h(x.context(), 1);
+    hessenberg_problem<T> problem;
+
+    for (bool goes = true; goes && problem.size() < most;) {
+        const std::size_t count = std::min(cycle.batch(problem.size(), problem.residual()), most - problem.size());
+        for (std::size_t column = 0; column < count * height; column += height) {
+            basis.emplace_back(w / real(h));
+            const auto& av = times(a, precondition(m, basis.back(), room));
+            const auto first = lazy::dot(basis[0], av);
+            fusel::tie(w, h, columns[column]) = std::forward_as_tuple(av, first, first);
+            // Modified Gram-Schmidt: each pass takes off one direction, and measures the next.
+            for (std::size_t j = 1; j <= basis.size(); ++j) {
+                const auto rest = w - h * basis[j - 1];
+                const auto keep = [&](const auto& c) {
+                    fusel::tie(w, h, columns[column + j]) = std::tuple(rest, c, c);
+                };
+                j < basis.size() ? keep(lazy::dot(basis[j], rest)) : keep(lazy::norm_2(rest));
+            }
+        }
+        const std::vector<T> numbers = to_host(columns);
+        for (std::size_t k = 0; goes && k < count; ++k)
+            goes = problem.add(&numbers[k * height]) && problem.residual() > cycle.goal();
+        cycle.report(problem.size(), problem.residual());
+    }
+
+    const std::vector<T> y = problem.solution();
+    w = 0;
+    for (std::size_t j = 0; j < y.size(); ++j) w += y[j] * basis[j];
+    if (!y.empty()) x += cycle.scale * precondition(m, w, room);
+    return y.size();
+}
+
 } // namespace detail
 
 /// Solves `a x = b`, for any square matrix, by GMRES, which starts again after `options.restart` iterations and keeps
@@ -66,45 +107,10 @@ private:
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
 [[nodiscard]] solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
                                   const M& m = {}) {
-    return detail::solve(a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>},
-                         [&](const detail::solver_cycle<T>& cycle, vector<T>& w) {
-                             const std::size_t most = std::min({options.restart, cycle.budget(), x.size()}),
-                                               height = most + 1;
-                             std::vector<vector<T>> basis;
-                             vector<T> columns(x.context(), std::min(most, options.check_interval) * height),
-                                 room; // the Hessenberg matrix since the last look
-                             scalar<T> h(x.context(), 1);
-                             detail::hessenberg_problem<T> problem;
-
-                             for (bool goes = true; goes && problem.size() < most;) {
-                                 const std::size_t count =
-                                     std::min(cycle.batch(problem.size(), problem.residual()), most - problem.size());
-                                 for (std::size_t column = 0; column < count * height; column += height) {
-                                     basis.emplace_back(w / real(h));
-                                     const auto& av = detail::times(a, detail::precondition(m, basis.back(), room));
-                                     const auto first = lazy::dot(basis[0], av);
-                                     fusel::tie(w, h, columns[column]) = std::forward_as_tuple(av, first, first);
-                                     // Modified Gram-Schmidt: each pass takes off one direction, and measures the next.
-                                     for (std::size_t j = 1; j <= basis.size(); ++j) {
-                                         const auto rest = w - h * basis[j - 1];
-                                         const auto keep = [&](const auto& c) {
-                                             fusel::tie(w, h, columns[column + j]) = std::tuple(rest, c, c);
-                                         };
-                                         j < basis.size() ? keep(lazy::dot(basis[j], rest)) : keep(lazy::norm_2(rest));
-                                     }
-                                 }
-                                 const std::vector<T> numbers = to_host(columns);
-                                 for (std::size_t k = 0; goes && k < count; ++k)
-                                     goes = problem.add(&numbers[k * height]) && problem.residual() > cycle.goal();
-                                 cycle.report(problem.size(), problem.residual());
-                             }
-
-                             const std::vector<T> y = problem.solution();
-                             w = 0;
-                             for (std::size_t j = 0; j < y.size(); ++j) w += y[j] * basis[j];
-                             if (!y.empty()) x += cycle.scale * detail::precondition(m, w, room);
-                             return y.size();
-                         });
+    const auto method = [&](const detail::solver_cycle<T>& cycle, vector<T>& r) {
+        return detail::gmres_cycle(a, m, cycle, r);
+    };
+    return detail::solve(a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>}, method);
 }
 
 /// `gmres` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.

@@ -10,6 +10,7 @@
 #include <fusel/expr/tie.hpp>
 #include <fusel/linalg/prod.hpp>
 #include <fusel/linalg/solvers/jacobi.hpp>
+#include <fusel/linalg/solvers/residual.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
 #include <algorithm>
@@ -94,13 +95,6 @@ concept preconditioner = std::same_as<M, no_preconditioner> || detail::vector_fu
 
 namespace detail {
 
-template <class A, class T> decltype(auto) times(const A& a, const vector<T>& v) {
-    if constexpr (requires { fusel::prod(a, v); })
-        return fusel::prod(a, v);
-    else
-        return a(v);
-}
-
 /// `m(v)`, for which `room` is used if need be.
 template <class M, class T> const vector<T>& precondition(const M& m, const vector<T>& v, vector<T>& room) {
     if constexpr (std::same_as<M, no_preconditioner>)
@@ -121,6 +115,7 @@ struct method_traits {
 
 /// One run of a method from the true residual, which it gets with a length of 1 so that no square overflows.
 template <class T> struct solver_cycle {
+    vector<T>& x; ///< what the method improves
     const solver_options& options;
     std::size_t before;   ///< the iterations of earlier cycles
     double relative;      ///< the relative residual at the start
@@ -168,38 +163,36 @@ template <class T> struct solver_cycle {
     }
 };
 
-/// The relative residual that rounding alone can cause: that of the terms of `a x`, which random weights keep from
-/// cancelling.
-template <class A, class T> double residual_noise(const A& a, const vector<T>& x, double size) {
-    const vector<T> weighted = x * (2 * fusel::random_uniform<real_of<T>>(1) - 1);
-    return std::numeric_limits<real_of<T>>::epsilon() * (fusel::norm_2(times(a, weighted)) / size);
-}
+/// What `iterate` has reached.
+struct checked_result {
+    solver_result result;
+    bool has_unsolved_rows = false; ///< see `residual_check`
+};
 
-/// Runs `method(cycle, residual)`, which improves `x` and returns its iterations, until the true residual is small or
-/// there is no way on. It leaves the best `x` of those whose residuals it has computed.
-template <class A, class B, class T, class Method>
-solver_result solve(const A& a, const B& b, vector<T>& x, solver_options options, method_traits traits, Method method) {
+/// Runs `method(cycle, residual)`, which improves `cycle.x` and returns its iterations, until the true residual is
+/// small or there is no way on. It leaves the best `x` of those whose residuals it has computed. `done` iterations came
+/// before.
+template <class A, class T, class Method>
+checked_result iterate(const A& a, const vector<T>& rhs, vector<T>& x, const solver_options& options,
+                       method_traits traits, const Method& method, std::size_t done) {
     constexpr std::size_t most_failures = 2, large = std::size_t{1} << 20U;
-    if (is_nan(options.tolerance) || options.tolerance < 0 || options.restart == 0 || options.check_interval == 0)
-        fail<invalid_argument>({"a solver needs a tolerance of at least 0, and a restart and check_interval above 0"});
-    options.tolerance = default_solver_tolerance.resolve<T>(options.tolerance);
-    const vector<T> rhs = b; // `b` may be made of `x`
-    if (x.nparts() == 0) x = vector<T>(rhs.context(), rhs.size());
     vector<T> r = rhs - times(a, x), best;
     if (x.size() != r.size()) fail<size_mismatch>({"a solver needs a square matrix, not ", r.size(), " x ", x.size()});
     const double size = fusel::norm_2(rhs);
     if (magnitude_bits(size) == 0) {
         x = 0;
-        return {.converged = true, .tolerance = options.tolerance};
+        return {{.converged = true, .iterations = done, .tolerance = options.tolerance}};
     }
 
-    solver_result result{.tolerance = options.tolerance};
+    solver_result result{.iterations = done, .tolerance = options.tolerance};
     real_of<T> length = 0;
+    residual_check check;
     const auto measure = [&] {
         length = fusel::norm_2(r);
         const double residual = length / size;
         if (!is_finite(residual) || residual > options.tolerance) return residual;
-        const double noise = residual_noise(a, x, size);
+        check = check_residual(a, rhs, x, r, options.tolerance);
+        const double noise = check.noise / size;
         const double allowed =
             std::max<double>(4 * options.tolerance, 100 * std::numeric_limits<real_of<T>>::epsilon());
         return is_finite(noise) && noise <= allowed ? residual : noise;
@@ -212,6 +205,7 @@ solver_result solve(const A& a, const B& b, vector<T>& x, solver_options options
         if (is_best) best = x;
         r /= length;
         const solver_cycle<T> cycle{
+            x,
             options,
             result.iterations,
             length / size,
@@ -242,6 +236,47 @@ solver_result solve(const A& a, const B& b, vector<T>& x, solver_options options
     if (!is_best) x = best;
     result.converged = is_finite(result.residual) && result.residual <= options.tolerance;
     result.stalled = !result.converged && result.iterations < options.max_iterations;
+    return {result, check.has_unsolved_rows};
+}
+
+/// Checks the arguments of a solver, and runs its `method` through `iterate`.
+///
+/// A few huge rows, such as the penalties of a boundary condition, can make up all of the norm of `b`. The residual
+/// then meets the tolerance while the other rows are not solved at all. So the residual must also be small once each
+/// row is divided by its size. Until it is, the method solves for a correction, whose right side lacks the huge rows.
+template <class A, class B, class T, class Method>
+solver_result solve(const A& a, const B& b, vector<T>& x, solver_options options, method_traits traits,
+                    const Method& method) {
+    constexpr std::size_t most_corrections = 4;
+    if (is_nan(options.tolerance) || options.tolerance < 0 || options.restart == 0 || options.check_interval == 0)
+        fail<invalid_argument>({"a solver needs a tolerance of at least 0, and a restart and check_interval above 0"});
+    options.tolerance = default_solver_tolerance.resolve<T>(options.tolerance);
+    const vector<T> rhs = b; // `b` may be made of `x`
+    if (x.nparts() == 0) x = vector<T>(rhs.context(), rhs.size());
+    const checked_result first = iterate(a, rhs, x, options, traits, method, 0);
+    solver_result result = first.result;
+    if (!result.converged || !first.has_unsolved_rows) return result;
+
+    const vector<real_of<T>> sizes = row_sizes(a, x);
+    for (std::size_t corrections = 0; result.converged; ++corrections) {
+        const vector<T> r = residual_above_rounding(a, rhs, x);
+        const double balanced = balanced_norm(r, sizes) / balanced_norm(rhs, sizes);
+        if (!is_finite(balanced) || balanced <= row_tolerance(options.tolerance)) break;
+        const bool has_iterations_left = result.iterations < options.max_iterations;
+        if (corrections == most_corrections || !has_iterations_left) {
+            result.converged = false;
+            result.residual = balanced;
+            result.stalled = has_iterations_left;
+            break;
+        }
+        solver_options for_correction = options;
+        for_correction.tolerance /= std::min(balanced, 1.0);
+        vector<T> correction(x.context(), x.size());
+        const std::size_t done =
+            iterate(a, r, correction, for_correction, traits, method, result.iterations).result.iterations;
+        x += correction;
+        result = iterate(a, rhs, x, options, traits, method, done).result;
+    }
     return result;
 }
 
