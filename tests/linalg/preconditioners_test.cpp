@@ -22,6 +22,17 @@ template <class Conductance> triplets<double> diffusion(std::size_t side, double
     return a;
 }
 
+/// The second difference on a line, with `end` as the first and last entry of the diagonal.
+template <class T = double> triplets<T> spring_chain(std::size_t n, T end) {
+    triplets<T> a{n, n};
+    for (std::size_t r = 0; r < n; ++r) {
+        a.add(r, r, r == 0 || r == n - 1 ? end : 2);
+        if (r > 0) a.add(r, r - 1, -1);
+        if (r + 1 < n) a.add(r, r + 1, -1);
+    }
+    return a;
+}
+
 /// The iterations of a solve that the host has checked.
 template <class M>
 std::size_t iterations_with(const triplets<double>& host, const fusel::sparse_matrix<double>& a, const M& m) {
@@ -158,4 +169,36 @@ TEST_CASE("lobpcg finds the extreme eigenvalues of a grid, and says when it has 
     const fusel::eigen_result early = fusel::lobpcg(a, x, {.max_iterations = 2, .highest = true});
     CHECK((!early.converged && !early.stalled && early.iterations == 2 && early.residual > 1e-3));
     CHECK(near(fusel::lobpcg(a, x, {.highest = true}).values.at(0), 2 * mode(20), 1e-10));
+}
+
+TEST_CASE("lobpcg is not misled by huge rows, and finds eigenvalues of zero", "[large]") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t n = 20;
+    const auto lowest_two = [&](const triplets<double>& host) {
+        const auto a = host.on(ctx);
+        fusel::matrix<double> x(ctx, n, 2, random_values<double>(2 * n, 7, -1, 1));
+        const fusel::eigen_result found = fusel::lobpcg(a, x, {}, fusel::jacobi(a));
+        CHECK((found.converged && found.residual <= 1e-6));
+        return found.values;
+    };
+    const auto check_values = [](const std::vector<double>& values, double first, double second) {
+        CHECK(near(values.at(0), first, 1e-10));
+        CHECK(near(values.at(1), second, 1e-10));
+    };
+    const auto mode = [](double k, double length) { return 2 - 2 * std::cos(k * std::numbers::pi / length); };
+    for (const double penalty : {1e16, 1e30})
+        check_values(lowest_two(spring_chain(n, penalty)), mode(1, n - 1), mode(2, n - 1));
+    check_values(lowest_two(spring_chain(n, 1.0)), 0, mode(1, n));
+
+    triplets<double> with_zero_row = spring_chain(n - 1, 2.0);
+    with_zero_row.rows = with_zero_row.cols = n;
+    check_values(lowest_two(with_zero_row), 0, mode(1, n));
+
+    // An unknown in tiny units has an eigenvalue far below the rounding of any row, which still is not zero.
+    triplets<double> graded = spring_chain(n, 2.0);
+    for (std::size_t k = 0; k < graded.values.size(); ++k)
+        graded.values[k] *= (graded.i[k] == 0 ? 1e-17 : 1) * (graded.j[k] == 0 ? 1e-17 : 1);
+    fusel::matrix<double> x(ctx, n, 1, tabulate(n, [](int k) { return k == 0 ? 1.0 : 0.0; }));
+    const fusel::eigen_result guessed = fusel::lobpcg(graded.on(ctx), x, {.max_iterations = 0});
+    CHECK((!guessed.converged && guessed.residual > 1));
 }

@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <tuple>
 #include <vector>
 
@@ -130,6 +131,95 @@ template <class T> struct column_bases {
     }
 };
 
+/// How far the worst of some Ritz pairs is from an eigenpair.
+struct eigen_error {
+    double residual = 0; ///< what the tolerance is on
+    double distance = 0; ///< falls as the pairs improve, also on the way to a zero eigenvalue, where `residual` rises
+};
+
+/// Measures Ritz pairs. A residual is relative to its eigenvalue, and never to the norm of the operator, which one huge
+/// row can make as large as it likes. That cannot work for an eigenvalue of zero. There each row of `a x` must be lost
+/// in the rounding of that row.
+template <class A, class T> class eigen_check {
+public:
+    /// For vectors like the columns of `x`. Throws `size_mismatch`.
+    eigen_check(const A& a, const matrix<T>& x, double tolerance)
+        : a_(a), tolerance_(std::max<double>(tolerance, std::numeric_limits<real>::epsilon())) {
+        const vector<T> zeros(x.context(), x.rows());
+        if (const std::size_t rows = vector<T>(times(a, zeros)).size(); rows != x.rows())
+            fail<size_mismatch>({"lobpcg needs a square matrix, not ", rows, " x ", x.rows()});
+        sizes_ = row_sizes(a, zeros);
+    }
+
+    /// Of the unit columns of `x`, whose products with the operator are `images`. Waits.
+    [[nodiscard]] eigen_error measure(const matrix<T>& x, const std::vector<double>& values, const matrix<T>& images,
+                                      const matrix<T>& residuals) const {
+        const auto sizes = fusel::expand_dims(sizes_, axis(1));
+        const std::vector<real> lengths = fusel::to_host(fusel::norm_2(residuals, axis(0)));
+        const std::vector<real> balanced_images =
+            fusel::to_host(fusel::norm_2(fusel::where(sizes > 0, images / sizes, 0), axis(0)));
+        eigen_error worst;
+        for (std::size_t c = 0; c < values.size(); ++c) {
+            double residual = relative_length(lengths[c], values[c]);
+            const double from_null = balanced_images[c] / rounding_share<T>;
+            worst.distance = std::max(worst.distance, std::min(residual / tolerance_, from_null));
+            if (from_null <= 1 && is_zero(values[c], vector<T>(x.col(c))))
+                residual = std::min<double>(residual, balanced_images[c]);
+            worst.residual = std::max(worst.residual, residual);
+        }
+        return worst;
+    }
+
+private:
+    using real = real_of<T>;
+
+    const A& a_;
+    double tolerance_;
+    vector<real> sizes_; // of the operator's rows
+
+    static double relative_length(double length, double value) {
+        if (magnitude_bits(length) == 0) return 0;
+        const double relative = length / std::abs(value);
+        return is_finite(relative) ? relative : std::numeric_limits<double>::max();
+    }
+
+    /// Tells a zero eigenvalue from one that is only small, as those of a badly scaled matrix are. Either the terms of
+    /// the value have cancelled, or its vector reaches into a row of zeros, which no other eigenvalue's can.
+    [[nodiscard]] bool is_zero(double value, const vector<T>& x) const {
+        const vector<T> weighted = randomly_weighted(x, 1);
+        const auto [terms, in_zero_rows] =
+            fusel::evaluate(lazy::norm_1(x * times(a_, weighted)), lazy::norm_inf(fusel::where(sizes_ == 0, x, 0)));
+        return std::abs(value) <= rounding_share<T> * terms || in_zero_rows > std::sqrt(rounding_share<T>);
+    }
+};
+
+/// Follows an iteration, in which neither the sum of the values nor the error improves at every step.
+class eigen_progress {
+public:
+    explicit eigen_progress(double epsilon) : noise_(1e3 * epsilon) {}
+
+    /// Whether this iteration has the best pairs so far. `total` is the sum of the values, with the sign that makes it
+    /// fall.
+    bool improves(std::size_t iteration, double total, double distance) {
+        const bool has_lower_total = total < least_total_ - noise_ * std::abs(total);
+        if (!has_lower_total && distance >= distance_) return false;
+        if (has_lower_total || distance < 0.99 * distance_) last_gain_ = iteration;
+        least_total_ = std::min(total, least_total_);
+        distance_ = distance;
+        return true;
+    }
+
+    [[nodiscard]] bool has_stalled(std::size_t iteration) const { return iteration > last_gain_ + patience; }
+
+private:
+    static constexpr std::size_t patience = 100;
+
+    double noise_;
+    double least_total_ = std::numeric_limits<double>::max();
+    double distance_ = std::numeric_limits<double>::max(); // of the best pairs
+    std::size_t last_gain_ = 0;
+};
+
 } // namespace detail
 
 /// The lowest or highest eigenvalues of a Hermitian operator, by Knyazev's locally optimal block preconditioned
@@ -139,29 +229,25 @@ template <floating_element T, layout Layout, linear_operator<T> A, preconditione
 [[nodiscard]] eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& options = {},
                                   const M& m = {}) {
     using bases = detail::column_bases<T>;
-    constexpr std::size_t patience = 100;
     const std::size_t n = x.rows(), k = x.cols();
     if (k == 0 || k > n) detail::fail<invalid_argument>({"lobpcg needs from 1 to ", n, " guesses, not ", k});
     if (detail::is_nan(options.tolerance) || options.tolerance < 0)
         detail::fail<invalid_argument>({"lobpcg needs a tolerance of at least 0"});
-    const matrix<T> noise = fusel::random_normal<real_t<T>>(1, fusel::reshape(iota(x.context(), n * k), n, k));
-    const matrix<T> noise_image = bases::image(a, noise);
-    if (noise_image.rows() != n)
-        detail::fail<size_mismatch>({"lobpcg needs a square matrix, not ", noise_image.rows(), " x ", n});
-    // An eigenvalue near zero is measured against this.
-    const double floor =
-        std::sqrt(std::numeric_limits<real_t<T>>::epsilon()) * fusel::norm_2(noise_image) / fusel::norm_2(noise);
+    eigen_result result{.residual = std::numeric_limits<double>::infinity(),
+                        .tolerance = detail::default_eigen_tolerance.resolve<T>(options.tolerance)};
 
-    matrix<T> now = x, search(x.context(), n, 2 * k), basis(x.context(), n, 3 * k);
+    matrix<T> now = x;                       // the Ritz vectors
+    matrix<T> search(x.context(), n, 2 * k); // their preconditioned residuals, and then their latest steps
+    matrix<T> basis(x.context(), n, 3 * k);  // `now`, and then `search`
+    const detail::eigen_check<A, T> check(a, now, result.tolerance);
     if (const std::size_t independent = bases::make_basis(now); independent < k) {
+        const auto noise = 2 * fusel::random_uniform<real_t<T>>(1, fusel::reshape(iota(x.context(), n * k), n, k)) - 1;
         now = fusel::where(axis_index(1) < static_cast<detail::position_t<T>>(independent), now, noise);
         bases::make_basis(now);
     }
-    eigen_result result{.residual = std::numeric_limits<double>::infinity(),
-                        .tolerance = detail::default_eigen_tolerance.resolve<T>(options.tolerance)};
     std::vector<double> values(k);
-    double reached = std::numeric_limits<double>::max(); // the sum of the values, which only falls, but for rounding
-    for (std::size_t iteration = 0, added = 0, last_gain = 0;; ++iteration) {
+    detail::eigen_progress progress(std::numeric_limits<real_t<T>>::epsilon());
+    for (std::size_t iteration = 0, added = 0;; ++iteration) {
         fusel::tie(basis.block(0, 0, n, k), basis.block(0, k, n, k), basis.block(0, 2 * k, n, k)) =
             std::tuple(+now, search.block(0, 0, n, k), search.block(0, k, n, k));
         auto weights = bases::ritz_weights(a, basis, k + added, options.highest, values);
@@ -171,25 +257,20 @@ template <floating_element T, layout Layout, linear_operator<T> A, preconditione
         std::fill_n(weights.begin(), k * k, 0);
         search.block(0, k, n, k) = bases::combined(basis, weights);
 
-        const matrix<T> residuals =
-            bases::image(a, now) - now * fusel::expand_dims(vector<real_t<T>>(x.context(), values), axis(0));
-        const std::vector<real_t<T>> lengths = fusel::to_host(fusel::norm_2(residuals, axis(0)));
-        double residual = 0, total = 0;
-        for (std::size_t c = 0; c < k; ++c) {
-            if (lengths[c] != 0) residual = std::max(lengths[c] / std::max(std::abs(values[c]), floor), residual);
-            total += options.highest ? -values[c] : values[c];
-        }
-        if (options.progress) options.progress(iteration, residual);
-        if (total < reached - 1e3 * std::numeric_limits<real_t<T>>::epsilon() * std::abs(total) ||
-            residual < result.residual) {
-            last_gain = residual < 0.99 * result.residual || residual > result.residual ? iteration : last_gain;
-            std::tie(reached, result.residual, result.values) = std::tuple(std::min(total, reached), residual, values);
+        const matrix<T> images = bases::image(a, now);
+        const matrix<T> residuals = images - now * fusel::expand_dims(vector<real_t<T>>(x.context(), values), axis(0));
+        const detail::eigen_error worst = check.measure(now, values, images, residuals);
+        if (options.progress) options.progress(iteration, worst.residual);
+        const double total = std::accumulate(values.begin(), values.end(), 0.0);
+        result.iterations = iteration;
+        result.converged = worst.residual <= result.tolerance;
+        if (result.converged || progress.improves(iteration, options.highest ? -total : total, worst.distance)) {
+            result.residual = worst.residual;
+            result.values = values;
             x = now;
         }
-        result.iterations = iteration;
-        if (result.residual <= result.tolerance || iteration == options.max_iterations ||
-            iteration > last_gain + patience)
-            break;
+        if (result.converged || iteration == options.max_iterations || progress.has_stalled(iteration)) break;
+
         if constexpr (std::same_as<M, no_preconditioner>)
             search.block(0, 0, n, k) = residuals;
         else
@@ -197,7 +278,6 @@ template <floating_element T, layout Layout, linear_operator<T> A, preconditione
         added = bases::make_basis(search, &now);
         if (added == 0) break;
     }
-    result.converged = !result.values.empty() && result.residual <= result.tolerance;
     result.stalled = !result.converged && result.iterations < options.max_iterations;
     return result;
 }
