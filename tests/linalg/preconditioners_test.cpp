@@ -54,8 +54,8 @@ std::vector<double> host_ilu_solve(const triplets<double>& a, const std::vector<
         for (auto& [k, factor] : rows[i]) {
             if (k >= i) break;
             x[i] -= (factor /= rows[k][k]) * x[k];
-            for (const auto& [j, upper] : rows[k])
-                if (j > k && rows[i].contains(j)) rows[i][j] -= factor * upper;
+            for (const auto& [j, unused] : rows[i].size() < rows[k].size() ? rows[i] : rows[k])
+                if (j > k && rows[i].contains(j) && rows[k].contains(j)) rows[i][j] -= factor * rows[k][j];
         }
     for (std::size_t i = a.rows; i-- > 0;) {
         for (const auto& [j, upper] : rows[i])
@@ -148,6 +148,29 @@ TEST_CASE("ilu0 is the sequential method's, as exactly as its factors deserve") 
         [&] { return fusel::ilu0(matrix(ctx, 2, 2, {0, 2, 4}, {0, 1, 0, 1}, {1, 2, 2, 4})); }, {"zero pivot", "row 1"});
     check_error<fusel::invalid_argument>([&] { return fusel::ilu0(matrix(ctx, 2, 2, {0, 1, 2}, {1, 1}, {1, 1})); },
                                          {"zero pivot", "row 0"});
+}
+
+TEST_CASE("on a GPU, ilu0 takes long chains and long rows in launches of bounded length", "[large]") {
+    const fusel::context ctx = new_context(1);
+    traits(ctx, 0).gpu_schedule = true;
+    // A chain between a full first row and column, and a full last row and column.
+    constexpr std::size_t n = 40000;
+    triplets<double> host = spring_chain(n, 1.0 * n);
+    for (std::size_t r = 2; r + 2 < n; ++r)
+        for (const std::size_t border : {std::size_t{0}, n - 1}) {
+            host.add(r, r, 0.5);
+            host.add(r, border, -0.5);
+            host.add(border, r, -0.25);
+        }
+    const auto a = host.on(ctx);
+    const fusel::ilu0 m(a);
+    const auto b = random_values<double>(n, 1, 1, 2);
+    const fusel::vector on_device(ctx, b);
+    const std::size_t launches = ctx.stats().launches, waits = ctx.stats().host_waits;
+    const fusel::vector<double> x = m(on_device);
+    CHECK(ctx.stats().launches - launches >= 2 * a.nonzeros() / 20000);
+    CHECK(ctx.stats().host_waits == waits);
+    check_elements(x, host_ilu_solve(host, {0, n}, b), 1e-10);
 }
 
 TEST_CASE("lobpcg finds the extreme eigenvalues of a grid, and says when it has not", "[large]") {

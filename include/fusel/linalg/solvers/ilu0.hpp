@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <optional>
 #include <string_view>
@@ -17,65 +18,105 @@
 namespace fusel {
 namespace detail {
 
-/// A work-item takes `chunk` rows in turn. It sees its own new results, and those of the sweep before for other rows.
-/// So one chunk is the sequential method, and chunks of one row are the fixed-point sweeps of Chow and Patel (2015).
+/// The factorisation and the substitutions, each in two forms. A sweep gives each row a work-item, which sees the other
+/// rows as the sweep before left them (Chow and Patel, 2015). The sequential form is one work-item that takes a range
+/// of the entries in order. A range may begin and end within a row, so that a launch is short whatever the matrix.
 inline constexpr std::string_view ilu_source = R"(
-    kernel void factor(long rows, long chunk, global const long* starts, global const long* columns, global const long* pivots,
-                       global const value* a, global const value* old, global value* fresh) {
-        const long first = get_global_id(0) * chunk;
-        for (long row = first; row < min(rows, first + chunk); ++row) {
-            const long end = starts[row + 1];
-            for (long e = starts[row]; e < end; ++e) fresh[e] = a[e];
-            for (long e = starts[row]; e < pivots[row]; ++e) {
-                const long k = columns[e];
-                global const value* upper = k < first ? old : fresh;
-                const value factor = fresh[e] = over(fresh[e], upper[pivots[k]]);
-                for (long f = pivots[k] + 1, to = e + 1; f < starts[k + 1] && to < end; ++f) {
-                    for (long high = end; to < high;) {
-                        const long middle = (to + high) >> 1;
-                        if (columns[middle] < columns[f]) to = middle + 1;
-                        else high = middle;
-                    }
-                    if (to < end && columns[to] == columns[f]) fresh[to] -= times(factor, upper[f]);
-                }
-            }
+    // The first place from `low` to before `high` at which a rising list has at least `wanted`, or else `high`.
+    long lower_bound(global const long* list, long low, long high, long wanted) {
+        if (low < high && list[low] >= wanted) return low;
+        while (low < high) {
+            const long middle = (low + high) >> 1;
+            if (list[middle] < wanted) low = middle + 1;
+            else high = middle;
+        }
+        return low;
+    }
+
+    long row_of(long entry, long rows, global const long* starts) { return lower_bound(starts, 0, rows, entry + 1) - 1; }
+
+    // Makes entry `e` a multiplier, and takes that multiple of an earlier row off the rest of its own, up to `end`.
+    // Each step skips to a column of both rows, or past one of the row that is ahead.
+    void eliminate(long e, long end, global const long* starts, global const long* columns, global const long* pivots,
+                   global const value* earlier, global value* own) {
+        const long k = columns[e], earlier_end = starts[k + 1];
+        const value multiplier = own[e] = over(own[e], earlier[pivots[k]]);
+        for (long from = pivots[k] + 1, to = e + 1; from < earlier_end && to < end;) {
+            if (columns[from] < columns[to]) from = lower_bound(columns, from + 1, earlier_end, columns[to]);
+            else if (columns[to] < columns[from]) to = lower_bound(columns, to + 1, end, columns[from]);
+            else own[to++] -= times(multiplier, earlier[from++]);
         }
     }
 
-    kernel void substitute(long rows, long chunk, int is_upper, global const long* starts, global const long* columns,
-                           global const long* pivots, global const value* factors, global const value* b,
-                           global const value* old, global value* fresh) {
-        const long first = get_global_id(0) * chunk, last = min(rows, first + chunk);
-        for (long turn = first; turn < last; ++turn) {
-            const long row = is_upper ? first + last - 1 - turn : turn, pivot = pivots[row];
-            value rest = b[row];
-            for (long e = is_upper ? pivot + 1 : starts[row], end = is_upper ? starts[row + 1] : pivot; e < end; ++e) {
-                const long k = columns[e];
-                rest -= times(factors[e], k >= first && k < last ? fresh[k] : old[k]);
-            }
-            fresh[row] = is_upper ? over(rest, factors[pivot]) : rest;
+    kernel void factor_sweep(long rows, global const long* starts, global const long* columns, global const long* pivots,
+                             global const value* a, global const value* old, global value* fresh) {
+        const long row = get_global_id(0);
+        if (row >= rows) return;
+        const long end = starts[row + 1];
+        for (long e = starts[row]; e < end; ++e) fresh[e] = a[e];
+        for (long e = starts[row]; e < pivots[row]; ++e) eliminate(e, end, starts, columns, pivots, old, fresh);
+    }
+
+    kernel void factor_range(long rows, global const long* starts, global const long* columns, global const long* pivots,
+                             long first, long last, global value* factors) {
+        for (long row = row_of(first, rows, starts); starts[row] < last; ++row)
+            for (long e = max(first, starts[row]); e < min(last, pivots[row]); ++e)
+                eliminate(e, starts[row + 1], starts, columns, pivots, factors, factors);
+    }
+
+    // `rest`, less the products of the entries from `first` to before `last` with `x`.
+    value less_products(value rest, long first, long last, global const long* columns, global const value* factors,
+                        global const value* x) {
+        for (long e = first; e < last; ++e) rest -= times(factors[e], x[columns[e]]);
+        return rest;
+    }
+
+    kernel void substitute_sweep(long rows, global const long* starts, global const long* columns, global const long* pivots,
+                                 global const value* factors, int is_upper, global const value* b, global const value* old,
+                                 global value* fresh) {
+        const long row = get_global_id(0);
+        if (row >= rows) return;
+        const long pivot = pivots[row];
+        if (is_upper) fresh[row] = over(less_products(b[row], pivot + 1, starts[row + 1], columns, factors, old), factors[pivot]);
+        else fresh[row] = less_products(b[row], starts[row], pivot, columns, factors, old);
+    }
+
+    // `x` starts as the right side. The ranges rise for the lower factor, and fall for the upper.
+    kernel void substitute_range(long rows, global const long* starts, global const long* columns, global const long* pivots,
+                                 global const value* factors, int is_upper, long first, long last, global value* x) {
+        const long top = row_of(first, rows, starts), bottom = row_of(last - 1, rows, starts);
+        if (!is_upper) {
+            for (long row = top; row <= bottom; ++row)
+                x[row] = less_products(x[row], max(first, starts[row]), min(last, pivots[row]), columns, factors, x);
+            return;
+        }
+        for (long row = bottom; row >= top; --row) {
+            const long pivot = pivots[row];
+            const value rest = less_products(x[row], max(first, pivot + 1), min(last, starts[row + 1]), columns, factors, x);
+            x[row] = pivot >= first && pivot < last ? over(rest, factors[pivot]) : rest;
         }
     })";
 
-/// The incomplete factors of one part's own block. Where rows depend on each other over too long a way for sweeps, one
-/// work-item takes them all, as on a CPU.
+/// The incomplete factors of one part's own block. A GPU finds and applies them by sweeps. It takes the sequential
+/// form, as a CPU does, if a row is too long for one work-item, or if rows depend on each other over too long a way.
 template <class T, class I = std::int64_t> class block_factors {
 public:
     /// Throws `invalid_argument` for a zero pivot.
     block_factors(const local_rows<T, I>& whole, std::size_t first_row)
         : lu_(kept_entries(whole, whole.columns < as_index(whole.rows()))), pivots_(lu_.starts.context(), rows(), -1),
-          substitute_(lu_.starts.context(), type_of<T>, ilu_source, "substitute") {
+          substitute_sweep_(kernel_named("substitute_sweep")), substitute_range_(kernel_named("substitute_range")) {
         const auto refuse = [&](const auto& is_bad, const char* cause) {
             if (const I row = evaluate_tree(first_where(is_bad)); row != nowhere)
                 fail<invalid_argument>({"ilu0 has ", cause, " in row ", as_index(first_row) + row});
         };
-        const vector<I> row = owners_of(lu_.starts, lu_.columns.size());
+        const vector<I> row = owners_of(lu_.starts, entries());
         fusel::permute(pivots_, fusel::where(lu_.columns == row, row, constant<-1>), boundary::zero) = element_index();
         refuse(pivots_ < 0, "a zero pivot: there is no diagonal entry");
-        factor();
+        factor(row);
         const auto pivot = picked(lu_.values, pivots_);
         refuse(pivot == 0 || !fusel::isfinite(pivot), "a zero pivot, or one that is not finite,");
-        for (const int is_upper : {0, 1}) measure_sweeps(is_upper);
+        if (most_sweeps_ == 0) return;
+        for (const triangle side : {lower, upper}) measure_sweeps(side);
     }
 
     /// Takes the fewest sweeps whose error is within `tolerance`.
@@ -85,75 +126,134 @@ public:
         sweeps_ = enough == errors_.end() ? 0 : static_cast<std::size_t>(enough - errors_.begin()) + 1;
     }
 
-    [[nodiscard]] vector<T> solve(const vector<T>& b) const { return substitute(1, substitute(0, b)); }
+    [[nodiscard]] vector<T> solve(const vector<T>& b) const {
+        return sweeps_ > 0 ? substitute_by_sweeps(upper, substitute_by_sweeps(lower, b)) : substitute_in_order(b);
+    }
 
 private:
+    enum triangle : std::uint8_t { lower, upper };
+
     static constexpr double rounding = 64 * std::numeric_limits<real_t<T>>::epsilon();
+
+    // A step is an entry, or an update by one: a few dependent loads, which take a GPU's work-item about a microsecond.
+    // A display's watchdog ends a launch after two seconds.
+    static constexpr std::size_t range_steps = std::size_t{1} << 14U;    // of one launch of the sequential form
+    static constexpr std::size_t most_row_steps = std::size_t{1} << 16U; // of one work-item in a sweep
 
     local_rows<T, I> lu_;
     vector<I> pivots_;
-    row_kernel substitute_;
-    std::vector<double> errors_; // of the substitutions, after each sweep
-    std::size_t sweeps_ = 0;     // 0 for the sequential method
+    row_kernel substitute_sweep_, substitute_range_;
+    std::vector<double> errors_;  // of the substitutions, after each sweep
+    std::size_t most_sweeps_ = 0; // that are worth a try
+    std::size_t sweeps_ = 0;      // 0 for the sequential form
 
     [[nodiscard]] std::size_t rows() const { return lu_.rows(); }
+    [[nodiscard]] std::size_t entries() const { return lu_.columns.size(); }
+    [[nodiscard]] const device_traits& device() const { return traits_of(lu_.starts.context()); }
 
-    [[nodiscard]] std::size_t most_sweeps() const {
-        return traits_of(pivots_.context()).gpu_schedule ? std::clamp<std::size_t>(rows() / 8, 32, 4096) : 0;
+    [[nodiscard]] row_kernel kernel_named(const char* name) const {
+        return {lu_.starts.context(), type_of<T>, ilu_source, name};
     }
 
-    void check_sequential() const {
-        if (const std::size_t most = traits_of(pivots_.context()).most_iterations;
-            most != 0 && lu_.columns.size() > most / 16)
-            fail<unsupported>({"the driver limits loops to ", most, " iterations, which is too few for ilu0"});
+    /// Launches a kernel whose first arguments are the pattern.
+    template <class... A> void launch(const row_kernel& which, std::size_t items, const A&... arguments) const {
+        which(items, as_index(rows()), lu_.starts, lu_.columns, pivots_, arguments...);
     }
 
-    void factor() {
-        const row_kernel sweep(pivots_.context(), type_of<T>, ilu_source, "factor");
-        const vector<T> a = lu_.values;
-        vector<T> old = a;
-        const auto run = [&](std::size_t chunk) {
-            old.swap(lu_.values);
-            sweep(rows() / chunk, as_index(rows()), as_index(chunk), lu_.starts, lu_.columns, pivots_, a, old,
-                  lu_.values);
-        };
-        for (std::size_t k = 0; k < most_sweeps(); ++k) {
-            run(1);
-            if (fusel::all_of(fusel::abs(lu_.values - old) <= rounding * fusel::abs(old))) return;
+    /// `steps`, or fewer if the driver would end a work-item's loops before that. A step may hold a binary search.
+    [[nodiscard]] std::size_t within_loop_limit(std::size_t steps) const {
+        return device().most_iterations == 0 ? steps : std::min(steps, device().most_iterations / 32);
+    }
+
+    [[nodiscard]] bool limits_launches() const { return device().gpu_schedule || device().most_iterations != 0; }
+
+    /// About how many steps the factorisation takes before each entry, and in all. `row` is that of each entry.
+    [[nodiscard]] vector<I> steps_before_entries(const vector<I>& row) const {
+        const auto rest_of_own = picked(lu_.starts, row + 1) - element_index() - 1;
+        const auto rest_of_earlier = picked(lu_.starts, lu_.columns + 1) - picked(pivots_, lu_.columns) - 1;
+        return starts_of(vector<I>(1 + fusel::where(lu_.columns < row, fusel::min(rest_of_own, rest_of_earlier), 0)));
+    }
+
+    void factor(const vector<I>& row) {
+        if (!limits_launches()) {
+            factor_in_order({0, as_index(entries())});
+            return;
         }
-        check_sequential();
-        run(rows());
+        const vector<I> before = steps_before_entries(row);
+        const vector<I> before_rows = picked(before, lu_.starts);
+        if (device().gpu_schedule &&
+            place_at(fusel::max(lengths_of(before_rows))) <= within_loop_limit(most_row_steps)) {
+            most_sweeps_ = std::clamp<std::size_t>(rows() / 8, 32, 4096);
+            if (factor_by_sweeps()) return;
+        }
+        const std::size_t most = within_loop_limit(range_steps);
+        if (device().most_iterations != 0 && place_at(fusel::max(lengths_of(before))) > most)
+            fail<unsupported>({"the driver limits loops to ", device().most_iterations,
+                               " iterations, which is too few for ilu0 of rows this long"});
+        const std::size_t ranges = (total_of(before) + most - 1) / most;
+        index_list cuts = fusel::to_host(fusel::searchsorted(before, iota(before.context(), ranges) * as_index(most)));
+        cuts.push_back(as_index(entries()));
+        factor_in_order(cuts);
     }
 
-    void sweep(int is_upper, std::size_t chunk, const vector<T>& b, vector<T>& old, vector<T>& x) const {
+    /// Returns whether the sweeps have settled. If not, the matrix is as it was.
+    bool factor_by_sweeps() {
+        const row_kernel factor_sweep = kernel_named("factor_sweep");
+        vector<T> a = lu_.values;
+        vector<T> old = a;
+        for (std::size_t k = 0; k < most_sweeps_; ++k) {
+            old.swap(lu_.values);
+            launch(factor_sweep, rows(), a, old, lu_.values);
+            if (fusel::all_of(fusel::abs(lu_.values - old) <= rounding * fusel::abs(old))) return true;
+        }
+        lu_.values.swap(a);
+        return false;
+    }
+
+    /// One launch takes the entries between two cuts.
+    void factor_in_order(const index_list& cuts) {
+        const row_kernel range = kernel_named("factor_range");
+        for (std::size_t k = 0; k + 1 < cuts.size(); ++k)
+            if (cuts[k] < cuts[k + 1]) launch(range, 1, cuts[k], cuts[k + 1], lu_.values);
+    }
+
+    void sweep(triangle side, const vector<T>& b, vector<T>& old, vector<T>& x) const {
         old.swap(x);
-        substitute_(rows() / chunk, as_index(rows()), as_index(chunk), is_upper, lu_.starts, lu_.columns, pivots_,
-                    lu_.values, b, old, x);
+        launch(substitute_sweep_, rows(), lu_.values, int{side}, b, old, x);
     }
 
     /// From a first iterate near 1, the change of the next sweep is the residual of this one.
-    void measure_sweeps(int is_upper) {
-        vector<T> b = 1 - fusel::random_uniform<real_t<T>>(1, positions_of(pivots_)) / 2, x(b.context(), rows()),
-                  old = x;
-        if (is_upper != 0) b *= picked(lu_.values, pivots_);
-        sweep(is_upper, 1, b, old, x);
-        for (std::size_t k = 0; k < most_sweeps(); ++k) {
-            sweep(is_upper, 1, b, old, x);
-            const double change = fusel::norm_inf(x - old),
-                         error = is_finite(change) ? change : std::numeric_limits<double>::max();
+    void measure_sweeps(triangle side) {
+        vector<T> b = 1 - fusel::random_uniform<real_t<T>>(1, positions_of(pivots_)) / 2;
+        if (side == upper) b *= picked(lu_.values, pivots_);
+        vector<T> x(b.context(), rows()), old = x;
+        sweep(side, b, old, x);
+        for (std::size_t k = 0; k < most_sweeps_; ++k) {
+            sweep(side, b, old, x);
+            const double change = fusel::norm_inf(x - old);
+            const double error = is_finite(change) ? change : std::numeric_limits<double>::max();
             errors_.resize(std::max(errors_.size(), k + 1));
             errors_[k] = std::max(errors_[k], error);
             if (error <= rounding) break;
         }
     }
 
-    [[nodiscard]] vector<T> substitute(int is_upper, const vector<T>& b) const {
+    [[nodiscard]] vector<T> substitute_by_sweeps(triangle side, const vector<T>& b) const {
         vector<T> x(b.context(), rows()), old(b.context(), rows(), uninitialized);
-        if (sweeps_ == 0) {
-            check_sequential();
-            sweep(is_upper, rows(), b, old, x);
-        }
-        for (std::size_t k = 0; k < sweeps_; ++k) sweep(is_upper, 1, b, old, x);
+        for (std::size_t k = 0; k < sweeps_; ++k) sweep(side, b, old, x);
+        return x;
+    }
+
+    [[nodiscard]] vector<T> substitute_in_order(const vector<T>& b) const {
+        const std::size_t most = limits_launches() ? within_loop_limit(range_steps) : entries();
+        const std::size_t ranges = (entries() + most - 1) / most;
+        vector<T> x = b;
+        const auto substitute = [&](triangle side, std::size_t k) {
+            launch(substitute_range_, 1, lu_.values, int{side}, as_index(k * most),
+                   as_index(std::min((k + 1) * most, entries())), x);
+        };
+        for (std::size_t k = 0; k < ranges; ++k) substitute(lower, k);
+        for (std::size_t k = ranges; k-- > 0;) substitute(upper, k);
         return x;
     }
 };
