@@ -127,6 +127,31 @@ TEST_CASE("amg solves for a truss with the motions of a rigid body", "[large][pr
     CHECK(iterations_with(host, a, m) <= 30);
 }
 
+TEST_CASE("amg inverts a last level that needs pivoting, is badly scaled or is singular") {
+    const fusel::context ctx = each_context();
+    const auto check_inverts = [&](const triplets<double>& host) {
+        const std::vector<double> b = host.times(random_values<double>(host.rows, 1, 1, 2));
+        const std::vector<double> again = host.times(fusel::to_host(fusel::amg(host.on(ctx))(fusel::vector(ctx, b))));
+        for (std::size_t r = 0; r < host.rows; ++r) CHECK(std::abs(again[r] - b[r]) <= 1e-7 * std::abs(b[r]));
+    };
+    for (const double corner : {0.0, 1e-20}) {
+        triplets<double> constrained = spring_chain(11, 2.0);
+        constrained.values[0] = corner;
+        check_inverts(constrained);
+    }
+    triplets<double> cycle{7, 7};
+    for (std::size_t r = 0; r < 7; ++r) cycle.add(r, (r + 3) % 7, std::pow(1e-5, r));
+    check_inverts(cycle);
+
+    triplets<double> scaled_rows = spring_chain(11, 2.0);
+    for (std::size_t k = 0; k < scaled_rows.values.size(); ++k)
+        scaled_rows.values[k] *= std::pow(1e6, scaled_rows.i[k] % 3);
+    check_inverts(scaled_rows);
+    check_inverts(spring_chain(11, 1.0));
+    check_inverts(triplets<double>{2, 2, {1}, {1}, {0}});
+    check_inverts(triplets<double>{1, 1, {0}, {0}, {-3}});
+}
+
 TEST_CASE("ilu0 is the sequential method's, as exactly as its factors deserve") {
     const fusel::context ctx = each_context();
     triplets<double> chain{300, 300};
