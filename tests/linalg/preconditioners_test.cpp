@@ -82,6 +82,58 @@ TEST_CASE("amg takes few iterations on uniform, anisotropic, jumping and singula
     }
 }
 
+TEST_CASE("amg takes few iterations whatever the units of the unknowns and the equations", "[large]") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t side = 30, n = side * side;
+    const auto units = [](unsigned seed, double decades) {
+        std::vector<double> factors = random_values<double>(n, seed, -decades, decades);
+        for (double& factor : factors) factor = std::pow(10.0, factor);
+        return factors;
+    };
+    const auto scaled = [](triplets<double> host, const std::vector<double>& rows, const std::vector<double>& columns) {
+        for (std::size_t k = 0; k < host.values.size(); ++k) host.values[k] *= rows[host.i[k]] * columns[host.j[k]];
+        return host;
+    };
+    const auto grid = grid_matrix<double>(side);
+    const auto jumping = diffusion(side, 1, [](auto i, auto j, bool) { return (i / 10 + j / 10) % 2 == 0 ? 1e4 : 1; });
+    const std::vector<double> ones(n, 1), two_halves = tabulate(n, [](std::size_t k) { return k < n / 2 ? 1 : 1e3; });
+    for (const triplets<double>& host :
+         {scaled(grid, units(1, 1), units(1, 1)), scaled(grid, units(1, 6), units(1, 6)),
+          scaled(grid, two_halves, two_halves), scaled(jumping, units(1, 2), units(1, 2))}) {
+        const auto a = host.on(ctx);
+        CHECK(iterations_with(host, a, fusel::amg(a, {.coarse_size = 40})) <= 24);
+    }
+
+    std::vector<double> of_both_signs = units(1, 1);
+    for (std::size_t k = 0; k < n; k += 3) of_both_signs[k] *= -1;
+    for (const triplets<double>& host : {scaled(grid, units(1, 4), ones), scaled(grid, ones, units(1, 4)),
+                                         scaled(grid, units(1, 2), units(2, 2)), scaled(grid, of_both_signs, ones)}) {
+        const auto a = host.on(ctx);
+        const std::vector<double> b = host.times(random_values<double>(n, 1));
+        fusel::vector<double> x;
+        CHECK(fusel::bicgstab(a, fusel::vector(ctx, b), x, {.max_iterations = 15}, fusel::amg(a, {.coarse_size = 40}))
+                  .converged);
+        CHECK(host_residual(host, b, x) <= 1e-8);
+    }
+}
+
+TEST_CASE("amg does without coarse levels that would amplify the error", "[large]") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t side = 40;
+    triplets<double> flow{side * side, side * side}; // upwind advection, in which every coupling runs one way
+    for (std::size_t r = 0; r < flow.rows; ++r) {
+        flow.add(r, r, 1.5);
+        if (r % side > 0) flow.add(r, r - 1, -1);
+        if (r >= side) flow.add(r, r - side, -0.5);
+    }
+    const auto a = flow.on(ctx);
+    const std::vector<double> b = random_values<double>(flow.rows, 1);
+    fusel::vector<double> x;
+    CHECK(fusel::bicgstab(a, fusel::vector(ctx, b), x, {.max_iterations = 150}, fusel::amg(a, {.coarse_size = 40}))
+              .converged);
+    CHECK(host_residual(flow, b, x) <= 1e-8);
+}
+
 TEST_CASE("amg is symmetric, does not wait, takes new values, and falls back to smoothing", "[large][process]") {
     const fusel::context ctx = each_context();
     auto host = grid_matrix<double>(40);

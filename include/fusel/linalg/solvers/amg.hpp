@@ -4,6 +4,7 @@
 
 #include <fusel/linalg/multigrid/coarse_inverse.hpp>
 #include <fusel/linalg/multigrid/prolongation.hpp>
+#include <fusel/linalg/multigrid/scaling.hpp>
 #include <fusel/linalg/prod.hpp>
 
 #include <algorithm>
@@ -28,7 +29,8 @@ template <floating_element T> struct amg_options {
 };
 
 /// A preconditioner: one V-cycle of algebraic multigrid by smoothed aggregation. It is Hermitian and definite if the
-/// matrix is. `amg<float>(a)` keeps its levels in `float`, whatever `a` has.
+/// matrix is. `amg<float>(a)` keeps its levels in `float`, whatever `a` has. Unknowns and equations may differ in their
+/// units.
 template <floating_element T> class amg {
     using index = std::conditional_t<floating_element<T>, std::int64_t, T>; // as `I` in entries.hpp
 
@@ -63,21 +65,24 @@ public:
     template <vector_expression E>
         requires detail::converts_to<value_t<E>, T>
     [[nodiscard]] vector<T> operator()(const E& r) const {
+        if (const auto& scaling = made_.scaling; !scaling.empty())
+            return scaling.columns * cycle(made_, 0, vector<T>(scaling.rows * r));
         if constexpr (std::derived_from<E, vector<T>>)
-            return cycle(0, r);
+            return cycle(made_, 0, r);
         else
-            return cycle(0, vector<T>(r));
+            return cycle(made_, 0, vector<T>(r));
     }
 
-    [[nodiscard]] std::size_t levels() const { return levels_.size(); }
+    [[nodiscard]] std::size_t levels() const { return made_.levels.size(); }
 
     /// A line for each level.
     friend std::ostream& operator<<(std::ostream& out, const amg& m) {
-        for (std::size_t k = 0; k < m.levels(); ++k)
-            out << "level " << k << ": " << m.unknowns(k) << " unknowns, " << m.levels_[k].a.nonzeros() << " entries"
-                << (k + 1 < m.levels()   ? "\n"
-                    : m.inverse_.empty() ? ", smoothed\n"
-                                         : ", inverted\n");
+        for (std::size_t k = 0; k < m.levels(); ++k) {
+            out << "level " << k << ": " << m.unknowns(k) << " unknowns, " << m.made_.levels[k].a.nonzeros()
+                << " entries";
+            if (k + 1 == m.levels()) out << (m.made_.inverse.empty() ? ", smoothed" : ", inverted");
+            out << '\n';
+        }
         return out;
     }
 
@@ -88,34 +93,79 @@ private:
         detail::aggregates<index> found{};
     };
 
+    struct hierarchy {
+        detail::matrix_scaling<T> scaling{}; ///< which the first level's matrix has had
+        std::vector<level> levels{};
+        matrix<T> inverse{}; ///< of the last level, unless that is only smoothed
+    };
+
     amg_options<T> options_;
-    std::vector<level> levels_;
-    matrix<T> inverse_;
+    hierarchy made_;
 
-    [[nodiscard]] std::size_t unknowns(std::size_t k) const { return levels_[k].a.rows(); }
+    [[nodiscard]] std::size_t unknowns(std::size_t k) const { return made_.levels[k].a.rows(); }
 
-    [[nodiscard]] detail::near_null_space<T> given_space(const sparse_matrix<T>& a) const {
+    /// The near-null vectors of `a`, which has had `scaling`.
+    [[nodiscard]] detail::near_null_space<T> given_space(const sparse_matrix<T>& a,
+                                                         const detail::matrix_scaling<T>& scaling) const {
         detail::near_null_space<T> space;
         for (std::size_t c = 0; c < options_.near_null.cols(); ++c) space.emplace_back(options_.near_null.col(c));
+        if (!scaling.empty())
+            for (vector<T>& given : space) given /= scaling.columns;
         if (space.empty() && options_.block_size > 1)
             for (std::size_t c = 0; c < options_.block_size; ++c)
                 space.emplace_back(iota(a.context(), a.rows()) % options_.block_size == c);
         return space;
     }
 
-    void set_up(sparse_matrix<T> a) {
-        detail::near_null_space<T> space = given_space(a);
-        std::vector<level> made;
-        for (bool goes_on = true; goes_on;) {
-            const std::size_t k = made.size();
-            level& added = made.emplace_back(level{std::move(a)});
-            if (k < levels_.size()) added.found = {detail::shared(levels_[k].found.labels), levels_[k].found.count};
-            a = added.a.rows() > options_.coarse_size ? coarsen(added, k, space) : sparse_matrix<T>();
-            goes_on = a.rows() > 0;
+    void set_up(const sparse_matrix<T>& a) {
+        // Few matrices need scaling, and the first level has what it takes to tell cheaply.
+        hierarchy made = build(a, {});
+        if (a.rows() > options_.coarse_size) {
+            const detail::matrix_character character = detail::character_of(a, made.levels[0].weights);
+            if (const detail::matrix_scaling<T> scaling = detail::scaling_of(a, character); !scaling.empty()) {
+                made = hierarchy(); // frees its memory first
+                made = build(detail::scaled_by(a, scaling.rows, scaling.columns), scaling);
+            }
+            if (!character.is_hermitian) drop_harmful_levels(made);
         }
-        const sparse_matrix<T>& last = made.back().a;
-        inverse_ = last.rows() > 0 && last.rows() <= options_.coarse_size ? detail::coarse_inverse(last) : matrix<T>();
-        levels_ = std::move(made);
+        made_ = std::move(made);
+    }
+
+    /// The levels of `a`, which has had `scaling`. It takes over any aggregates that there are.
+    [[nodiscard]] hierarchy build(sparse_matrix<T> a, const detail::matrix_scaling<T>& scaling) const {
+        detail::near_null_space<T> space = given_space(a, scaling);
+        hierarchy made{scaling};
+        do {
+            const std::size_t k = made.levels.size();
+            level& added = made.levels.emplace_back(level{std::move(a)});
+            if (k < levels()) added.found = {detail::shared(made_.levels[k].found.labels), made_.levels[k].found.count};
+            a = added.a.rows() > options_.coarse_size ? coarsen(added, k, space) : sparse_matrix<T>();
+        } while (a.rows() > 0);
+        const sparse_matrix<T>& last = made.levels.back().a;
+        if (last.rows() > 0 && last.rows() <= options_.coarse_size) made.inverse = detail::coarse_inverse(last);
+        return made;
+    }
+
+    /// Where couplings run mostly one way, a coarse correction can amplify errors beyond what a solver can mend.
+    /// Smoothing alone then does better.
+    void drop_harmful_levels(hierarchy& made) const {
+        while (made.levels.size() > 1 && diverges(made)) {
+            made.levels.pop_back();
+            made.levels.back().prolongation = made.levels.back().restriction = sparse_matrix<T>();
+            made.inverse = matrix<T>();
+        }
+    }
+
+    /// Whether a few cycles in a row make a residual far larger. Waits.
+    [[nodiscard]] bool diverges(const hierarchy& made) const {
+        constexpr int cycles = 8;
+        constexpr double most_growth = 1000;
+        const sparse_matrix<T>& a = made.levels[0].a;
+        vector<T> r = a * vector<T>(fusel::random_uniform<real_t<T>>(1, iota(a.context(), a.rows())));
+        const double before = fusel::norm_2(r);
+        for (int k = 0; k < cycles; ++k) r -= a * cycle(made, 0, r);
+        const double after = fusel::norm_2(r);
+        return !detail::is_finite(after) || after > most_growth * before;
     }
 
     /// Completes level `k`, and returns the next one's matrix; an empty one if that would not be much smaller.
@@ -158,14 +208,16 @@ private:
         return 1 / ((steps <= 3 ? 0.9 : 1) * root * root);
     }
 
-    [[nodiscard]] vector<T> cycle(std::size_t k, const vector<T>& b) const {
-        const level& own = levels_[k];
-        if (own.weights.empty()) return own.a.rows() > 0 ? vector<T>(fusel::prod(inverse_, b)) : vector<T>(own.a * b);
+    [[nodiscard]] vector<T> cycle(const hierarchy& made, std::size_t k, const vector<T>& b) const {
+        const level& own = made.levels[k];
+        if (own.weights.empty())
+            return own.a.rows() > 0 ? vector<T>(fusel::prod(made.inverse, b)) : vector<T>(own.a * b);
         const std::size_t steps = options_.smoothing_steps + (k == 0 ? 0 : 2);
         vector<T> x = step_length(0, steps) * own.weights * b;
         const auto smooth = [&](std::size_t step) { x += step_length(step, steps) * own.weights * (b - own.a * x); };
         for (std::size_t step = 1; step < steps; ++step) smooth(step);
-        if (k + 1 < levels_.size()) x += own.prolongation * cycle(k + 1, own.restriction * vector<T>(b - own.a * x));
+        if (k + 1 < made.levels.size())
+            x += own.prolongation * cycle(made, k + 1, own.restriction * vector<T>(b - own.a * x));
         for (std::size_t step = 0; step < steps; ++step) smooth(step);
         return x;
     }
