@@ -134,6 +134,26 @@ TEST_CASE("amg does without coarse levels that would amplify the error", "[large
     CHECK(host_residual(flow, b, x) <= 1e-8);
 }
 
+TEST_CASE("repeats and rows too long for one launch are added up in several", "[large][process]") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t n = 300000;
+    // The first row is full, and its diagonal entry is given in `n` pieces.
+    triplets<double> host{n, n};
+    for (std::size_t r = 0; r < n; ++r) host.add(0, 0, 100);
+    for (std::size_t r = 1; r < n; ++r) {
+        host.add(0, r, -1);
+        host.add(r, r, 1);
+    }
+    const auto a = host.on(ctx);
+    CHECK(a.diagonal()[0] == 100.0 * n);
+    // Every row is dominated, so the cycle is two damped steps of Jacobi's method, with the rows' sizes as the
+    // diagonal.
+    fusel::vector<double> first(ctx, n);
+    first[0] = 1;
+    const double step = 1 / (0.9 * 0.75) / (101.0 * n - 1);
+    CHECK(near(fusel::amg(a)(first)[0] / step, 2 - step * 100 * n, 1e-12));
+}
+
 TEST_CASE("amg is symmetric, does not wait, takes new values, and falls back to smoothing", "[large][process]") {
     const fusel::context ctx = each_context();
     auto host = grid_matrix<double>(40);

@@ -11,12 +11,27 @@
 // Which unknowns are strongly coupled, and the aggregates that they form. Neither depends on how the rows are split.
 namespace fusel::detail {
 
-/// For each of one part's rows, the sum of an array of its entries.
-template <class I, class E> vector<value_t<E>> row_sums(const vector<I>& starts, const E& values) {
-    static const auto total = traced([](auto first, auto last, auto all) {
-        return for_loop(first, last, value_t<E>{}, [&](auto k, auto sum) { return sum + all[k]; });
+/// A length that none of one part's rows exceeds. Waits if they have many entries.
+template <class T, class I> I row_length_bound(const local_rows<T, I>& own) {
+    const I count = as_index(own.columns.size());
+    if (count <= most_items_per_launch) return count;
+    return fusel::max(lengths_of(own.starts));
+}
+
+/// `fold_runs` for one part's rows.
+template <class I, class Start, class Fold>
+auto fold_rows(const vector<I>& starts, I longest, const Start& start, const Fold& fold) {
+    return fold_runs(fusel::slice(starts, 0, starts.size() - 1), ends_of(starts), longest, start, fold);
+}
+
+/// For each of one part's rows, the sum of an array of its entries. No row has more than `longest`.
+template <class I, class T> vector<T> row_sums(const vector<I>& starts, I longest, const vector<T>& values) {
+    static const auto total = traced([](auto first, auto last, auto start, auto all) {
+        return for_loop(first, last, start, [&](auto k, auto sum) { return sum + all[k]; });
     });
-    return total(fusel::slice(starts, 0, starts.size() - 1), ends_of(starts), fusel::pointer(values));
+    return fold_rows(starts, longest, T{}, [&](const auto& from, const auto& to, const auto& sum) {
+        return total(from, to, sum, fusel::pointer(values));
+    });
 }
 
 /// The couplings of one part's rows of a square matrix.
@@ -28,15 +43,18 @@ template <class T, class I = std::int64_t> struct couplings {
 
     /// An entry is strong if it opposes the diagonal by `threshold` times the most that one of its row does. A row that
     /// its diagonal dominates needs no coarse level, and has none.
-    couplings(const local_rows<T, I>& a, double threshold) : row(owners_of(a.starts, a.columns.size())) {
-        static const auto greatest = traced([](auto first, auto last, auto all) {
-            return for_loop(first, last, real_t<T>{}, [&](auto k, auto most) { return fusel::fmax(most, all[k]); });
+    couplings(const local_rows<T, I>& a, I longest, double threshold) : row(owners_of(a.starts, a.columns.size())) {
+        static const auto greatest = traced([](auto first, auto last, auto start, auto all) {
+            return for_loop(first, last, start, [&](auto k, auto most) { return fusel::fmax(most, all[k]); });
         });
-        const vector<T> diagonal = row_sums(a.starts, vector<T>(fusel::where(a.columns == row, a.values, 0)));
+        const vector<T> diagonal = row_sums(a.starts, longest, vector<T>(fusel::where(a.columns == row, a.values, 0)));
         phase = fusel::where(diagonal != 0, diagonal / fusel::abs(diagonal), 1);
-        size = row_sums(a.starts, vector<real_t<T>>(fusel::abs(a.values)));
+        size = row_sums(a.starts, longest, vector<real_t<T>>(fusel::abs(a.values)));
         const vector<real_t<T>> pull = -fusel::real(a.values * fusel::conj(picked(phase, row)));
-        const auto most = greatest(fusel::slice(a.starts, 0, a.rows()), ends_of(a.starts), fusel::pointer(pull));
+        const vector<real_t<T>> most =
+            fold_rows(a.starts, longest, real_t<T>{}, [&](const auto& from, const auto& to, const auto& so_far) {
+                return greatest(from, to, so_far, fusel::pointer(pull));
+            });
         const vector<real_t<T>> least =
             fusel::where(size > 1.05 * fusel::abs(diagonal), threshold * most, std::numeric_limits<real_t<T>>::max());
         strong = a.columns == row || (pull > 0 && pull >= picked(least, row));
@@ -53,16 +71,19 @@ template <class I> struct aggregates {
 /// Every other unknown that has a neighbour joins a root. The graph's columns are numbered as the pattern's. Waits.
 template <class T, class I>
 aggregates<I> aggregate(const sparse_pattern& a, const std::vector<local_rows<T, I>>& graph) {
-    static const auto most_nearby = traced([](auto i, auto starts, auto columns, auto x) {
-        return for_loop(starts[i], starts[i + 1], x[i],
-                        [&](auto k, auto most) { return fusel::max(most, x[columns[k]]); });
+    static const auto most_nearby = traced([](auto first, auto last, auto start, auto columns, auto x) {
+        return for_loop(first, last, start, [&](auto k, auto most) { return fusel::max(most, x[columns[k]]); });
     });
     const context ctx(a.ghosts.ctx);
+    std::vector<I> longest(ctx.size());
+    for_own_parts(ctx, [&](std::size_t d) { longest[d] = row_length_bound(graph[d]); });
     const auto spread = [&](const vector<I>& x) {
         const std::vector<vector<I>> seen = with_ghosts(a, x);
         return vector_by_part<I>(ctx, [&](std::size_t d) {
-            return most_nearby(iota(graph[d].starts.context(), graph[d].rows()), fusel::pointer(graph[d].starts),
-                               fusel::pointer(graph[d].columns), fusel::pointer(seen[d]));
+            return fold_rows(
+                graph[d].starts, longest[d], part_of(x, d), [&](const auto& from, const auto& to, const auto& most) {
+                    return most_nearby(from, to, most, fusel::pointer(graph[d].columns), fusel::pointer(seen[d]));
+                });
         });
     };
     // An unknown is a root, is out at 0, or has its priority.

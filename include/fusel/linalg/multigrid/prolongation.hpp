@@ -30,7 +30,7 @@ aggregates<I> aggregate_blocks(const sparse_matrix<T>& a, std::size_t block, dou
         local_rows<T>& own = graph[d];
         own.values = fusel::where(own.columns == owners_of(own.starts, own.columns.size()), 1, -1) *
                      fusel::sqrt(fusel::abs(own.values));
-        own = kept_entries(own, couplings<T>(own, threshold).strong);
+        own = kept_entries(own, couplings<T>(own, row_length_bound(own), threshold).strong);
     });
     aggregates<I> found = aggregate(*pattern_of(nodes), graph);
     found.labels = fusel::repeat(found.labels, block);
@@ -90,12 +90,12 @@ template <class T, class I> rows_by_part<T> tentative_rows(const aggregates<I>& 
 /// Makes the kept entries of a part's rows a step of Jacobi's method. What was dropped goes to the diagonal, so that
 /// the step treats a constant as the whole matrix would.
 template <class T, class I>
-void make_jacobi_step(local_rows<T, I>& kept, const vector<T>& whole_sums, const vector<T>& phase) {
+void make_jacobi_step(local_rows<T, I>& kept, I longest, const vector<T>& whole_sums, const vector<T>& phase) {
     constexpr double damping = 1.55; // the usual 4/3, and more because the sizes of the rows overstate the eigenvalues
     const vector<I> row = owners_of(kept.starts, kept.columns.size());
-    const vector<T> dropped = whole_sums - row_sums(kept.starts, kept.values);
+    const vector<T> dropped = whole_sums - row_sums(kept.starts, longest, kept.values);
     kept.values += fusel::where(kept.columns == row, picked(dropped, row), 0);
-    const vector<real_t<T>> size = row_sums(kept.starts, vector<real_t<T>>(fusel::abs(kept.values)));
+    const vector<real_t<T>> size = row_sums(kept.starts, longest, vector<real_t<T>>(fusel::abs(kept.values)));
     const vector<T> weight = fusel::where(size > 0, damping / (size * phase), 0);
     kept.values = fusel::where(kept.columns == row, 1, 0) - picked(weight, row) * kept.values;
 }

@@ -178,10 +178,11 @@ private:
         const rows_by_part<T> rows = local_rows_of<T>(values_of(own.a));
         rows_by_part<T> graph(ctx.size()), steps(ctx.size());
         own.weights = vector_by_part<T>(ctx, [&](std::size_t d) -> vector<T> {
-            const couplings<T> coupled(rows[d], threshold);
+            const index longest = row_length_bound(rows[d]);
+            const couplings<T> coupled(rows[d], longest, threshold);
             graph[d] = kept_entries(rows[d], coupled.strong);
             steps[d] = space.empty() ? graph[d] : rows[d];
-            make_jacobi_step(steps[d], row_sums(rows[d].starts, rows[d].values), coupled.phase);
+            make_jacobi_step(steps[d], longest, row_sums(rows[d].starts, longest, rows[d].values), coupled.phase);
             return fusel::where(coupled.size > 0, 1 / (coupled.size * coupled.phase), 0);
         });
         if (own.found.labels.empty())

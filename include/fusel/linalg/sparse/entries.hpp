@@ -85,6 +85,23 @@ template <class I> vector<I> owners_of(const vector<I>& starts, std::size_t coun
     return owners;
 }
 
+/// The most items of a run that one work-item takes in one launch. A display's watchdog ends a launch that takes
+/// seconds.
+inline constexpr std::int64_t most_items_per_launch = std::int64_t{1} << 18U;
+
+/// For each run of items from `first` to before `last`, the fold of them in their order. `fold(from, to, value)` is the
+/// expression that goes on from `value`, which at first is `start`. No run has more than `longest` items.
+template <class First, class Last, class Start, class Fold>
+auto fold_runs(const First& first, const Last& last, std::int64_t longest, const Start& start, const Fold& fold) {
+    const auto from_offset = [&](std::int64_t offset, const auto& value) {
+        return fold(first + offset, fusel::min(first + (offset + most_items_per_launch), last), value);
+    };
+    vector results = from_offset(0, start);
+    for (std::int64_t offset = most_items_per_launch; offset < longest; offset += most_items_per_launch)
+        results = from_offset(offset, results);
+    return results;
+}
+
 /// Sorts by those bits of the keys that are not in order yet.
 template <class T, class I> void sort_entries(entries<T, I>& given, std::size_t first_bit, std::size_t last_bit) {
     sort_order order = order_of<I>(std::less<>());
@@ -95,13 +112,18 @@ template <class T, class I> void sort_entries(entries<T, I>& given, std::size_t 
 
 /// Adds up the values of equal neighbouring keys of one part, in their order. Waits.
 template <class T, class I> void add_repeats(entries<T, I>& sorted) {
-    static const auto run_total = traced([](auto first, auto last, auto values) {
-        return for_loop(first + 1, last, values[first], [&](auto k, auto total) { return total + values[k]; });
+    static const auto run_total = traced([](auto first, auto last, auto start, auto values) {
+        return for_loop(first, last, start, [&](auto k, auto total) { return total + values[k]; });
     });
     const vector<I> heads = fusel::compress(positions_of(sorted.keys), heads_of(sorted.keys));
     if (heads.size() == sorted.keys.size()) return;
-    sorted.values = run_total(heads, fusel::shift(heads, 1, boundary::value(as_index(sorted.keys.size()))),
-                              fusel::pointer(sorted.values));
+    const auto ends = fusel::shift(heads, 1, boundary::value(as_index(sorted.keys.size())));
+    const I repeats = as_index(sorted.keys.size() - heads.size());
+    const I longest = repeats > most_items_per_launch ? fusel::max(ends - heads) : repeats;
+    sorted.values = fold_runs(heads + 1, ends, longest, picked(sorted.values, heads),
+                              [&](const auto& from, const auto& to, const auto& total) {
+                                  return run_total(from, to, total, fusel::pointer(sorted.values));
+                              });
     sorted.keys = picked(sorted.keys, heads);
 }
 
