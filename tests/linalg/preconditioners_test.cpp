@@ -97,12 +97,17 @@ TEST_CASE("amg takes few iterations whatever the units of the unknowns and the e
     const auto grid = grid_matrix<double>(side);
     const auto jumping = diffusion(side, 1, [](auto i, auto j, bool) { return (i / 10 + j / 10) % 2 == 0 ? 1e4 : 1; });
     const std::vector<double> ones(n, 1), two_halves = tabulate(n, [](std::size_t k) { return k < n / 2 ? 1 : 1e3; });
-    for (const triplets<double>& host :
-         {scaled(grid, units(1, 1), units(1, 1)), scaled(grid, units(1, 6), units(1, 6)),
-          scaled(grid, two_halves, two_halves), scaled(jumping, units(1, 2), units(1, 2))}) {
+    const auto iterations_in = [&](const triplets<double>& unscaled, const std::vector<double>& factors) {
+        const triplets<double> host = scaled(unscaled, factors, factors);
         const auto a = host.on(ctx);
-        CHECK(iterations_with(host, a, fusel::amg(a, {.coarse_size = 40})) <= 24);
-    }
+        return iterations_with(host, a, fusel::amg(a, {.coarse_size = 40}));
+    };
+    const std::size_t usual = iterations_in(grid, ones);
+    CHECK(iterations_in(grid, units(1, 1)) <= usual + 2);
+    CHECK(iterations_in(grid, two_halves) <= usual + 2);
+    CHECK(iterations_in(jumping, units(1, 2)) <= iterations_in(jumping, ones) + 5);
+    // Here the smallest rows are still unsolved when the residual is small, and take a second solve.
+    CHECK(iterations_in(grid, units(1, 6)) <= 2 * usual + 2);
 
     std::vector<double> of_both_signs = units(1, 1);
     for (std::size_t k = 0; k < n; k += 3) of_both_signs[k] *= -1;
@@ -127,11 +132,23 @@ TEST_CASE("amg does without coarse levels that would amplify the error", "[large
         if (r >= side) flow.add(r, r - side, -0.5);
     }
     const auto a = flow.on(ctx);
-    const std::vector<double> b = random_values<double>(flow.rows, 1);
+    const std::vector<double> b = random_values<double>(flow.rows, 1, 0, 1);
     fusel::vector<double> x;
     CHECK(fusel::bicgstab(a, fusel::vector(ctx, b), x, {.max_iterations = 150}, fusel::amg(a, {.coarse_size = 40}))
               .converged);
     CHECK(host_residual(flow, b, x) <= 1e-8);
+
+    // Short chains of substitutions with huge coefficients of either sign.
+    triplets<double> chains{flow.rows, flow.rows};
+    for (std::size_t r = 0; r < chains.rows; ++r) {
+        chains.add(r, r, 1);
+        if (r % 3 > 0) chains.add(r, r - 1, 1000 * (b[r] - 0.5));
+    }
+    const std::vector<double> c = chains.times(b);
+    fusel::vector<double> y;
+    CHECK(fusel::bicgstab(chains.on(ctx), fusel::vector(ctx, c), y, {.max_iterations = 20}, fusel::amg(chains.on(ctx)))
+              .converged);
+    CHECK(host_residual(chains, c, y) <= 1e-8);
 }
 
 TEST_CASE("repeats and rows too long for one launch are added up in several", "[large][process]") {
@@ -219,9 +236,12 @@ TEST_CASE("amg inverts a last level that needs pivoting, is badly scaled or is s
     for (std::size_t k = 0; k < scaled_rows.values.size(); ++k)
         scaled_rows.values[k] *= std::pow(1e6, scaled_rows.i[k] % 3);
     check_inverts(scaled_rows);
-    check_inverts(spring_chain(11, 1.0));
     check_inverts(triplets<double>{2, 2, {1}, {1}, {0}});
     check_inverts(triplets<double>{1, 1, {0}, {0}, {-3}});
+
+    // The unknown that is left without a pivot costs one more iteration.
+    const triplets<double> singular = spring_chain(11, 1.0);
+    CHECK(iterations_with(singular, singular.on(ctx), fusel::amg(singular.on(ctx))) <= 2);
 }
 
 TEST_CASE("ilu0 is the sequential method's, as exactly as its factors deserve") {

@@ -126,7 +126,10 @@ private:
                 made = hierarchy(); // frees its memory first
                 made = build(detail::scaled_by(a, scaling.rows, scaling.columns), scaling);
             }
-            if (!character.is_hermitian) drop_harmful_levels(made);
+            if (!character.is_hermitian) {
+                weigh_lopsided_rows(made.levels[0]);
+                drop_harmful_levels(made);
+            }
         }
         made_ = std::move(made);
     }
@@ -144,6 +147,14 @@ private:
         const sparse_matrix<T>& last = made.levels.back().a;
         if (last.rows() > 0 && last.rows() <= options_.coarse_size) made.inverse = detail::coarse_inverse(last);
         return made;
+    }
+
+    /// A row's weight is the inverse of its size, which all but stops the smoother where an entry off the diagonal is
+    /// huge. Such a row gets the weight of an ordinary one with its diagonal entry.
+    static void weigh_lopsided_rows(level& own) {
+        const vector<T> diagonal = own.a.diagonal();
+        const auto is_lopsided = diagonal != 0 && 6 * fusel::abs(diagonal * own.weights) < 1;
+        own.weights = fusel::where(is_lopsided, 0.5 / diagonal, own.weights);
     }
 
     /// Where couplings run mostly one way, a coarse correction can amplify errors beyond what a solver can mend.
