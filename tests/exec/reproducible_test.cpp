@@ -112,3 +112,59 @@ TEST_CASE("a reproducible solve gives the same bytes on any split and under eith
     CHECK(same_bytes(x, expected.second));
     check_elements(fusel::vector(mode.ctx, a.times(x)), b, 0.05);
 }
+
+TEST_CASE("reproducible products, spreads and filters give the same bytes on any split") {
+    const auto compute = [](const fusel::context& ctx) {
+        const fusel::matrix<double> a(ctx, 37, 50, random_values<double>(1850, 1, -1, 1));
+        const fusel::matrix<double> kernel(ctx, 7, 7, random_values<double>(49, 2, -1, 1));
+        const auto batch = reshape(a, 5, 10, 37);
+        return std::array{fusel::to_host(prod(a, transpose(a))), fusel::to_host(prod(batch, reshape(a, 5, 37, 10))),
+                          std::vector{var(a), stddev(a)}, fusel::to_host(var(a, fusel::axis(0))),
+                          fusel::to_host(correlate(a, kernel))};
+    };
+    static const auto expected = compute(other_schedule());
+    const reproducibly mode(each_context());
+    const auto found = compute(mode.ctx);
+    const fusel::context ordinary = new_context(1);
+    const auto rounded = compute(ordinary);
+    for (std::size_t k = 0; k < found.size(); ++k) {
+        INFO(k);
+        CHECK(same_bytes(found.at(k), expected.at(k)));
+        check_elements(fusel::vector(ordinary, found.at(k)), rounded.at(k), 1e-13);
+    }
+    const fusel::matrix<double> cancelling(mode.ctx, 1, 3, {1e300, 1, -1e300}), ones(mode.ctx, 3, 2, 1);
+    check_elements(prod(cancelling, ones), std::vector(2, 1.0));
+}
+
+TEST_CASE("reproducible amg and lobpcg give the same bytes on any split", "[large]") {
+    const auto compute = [](const fusel::context& ctx) {
+        const auto a = grid_matrix<double>(24).on(ctx);
+        const fusel::amg m(a, {.coarse_size = 20});
+        fusel::matrix<double> x(ctx, a.rows(), 2);
+        CHECK(fusel::lobpcg(a, x, {.max_iterations = 3}, m).iterations == 3);
+        return fusel::to_host(x);
+    };
+    static const auto expected = compute(other_schedule());
+    const reproducibly mode(each_context());
+    CHECK(same_bytes(compute(mode.ctx), expected));
+}
+
+TEST_CASE("the reproducible mode refuses what would depend on the split") {
+    const fusel::context ctx = each_context();
+    const auto a = grid_matrix<double>(3).on(ctx);
+    const fusel::ilu0 made_before(a);
+    const reproducibly mode(ctx);
+    const fusel::vector<double> x(ctx, 9, 1.5);
+    const fusel::vector<int> counts(ctx, 9, 2);
+    const auto check_refused = [](const auto& call) { check_error<fusel::unsupported>(call, {"not reproducible"}); };
+    check_refused([&] { return fusel::ilu0(a); });
+    check_refused([&] { return made_before(x); });
+    check_refused([&] { return product(x); });
+    check_refused([&] { return fusel::reduce(x, 0.0, std::plus<>()); });
+    check_refused([&] { return cumulative_sum(x); });
+    check_refused([&] { return cumulative_sum(reshape(x, 3, 3), fusel::axis(0)); });
+    check_refused([&] { return fusel::reduce_by_key(counts, x); });
+    CHECK(product(counts) == 512);
+    CHECK(cumulative_sum(counts)[8] == 18);
+    CHECK(fusel::vector<double>(compress(x, counts > 0)).size() == 9);
+}

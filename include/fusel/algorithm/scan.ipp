@@ -8,6 +8,8 @@ namespace fusel::detail {
 
 FUSEL_DETAIL_API bool run_scan_across(statement& s, node_id target, node_id source, std::size_t axis, node_id start,
                                       const function* combine) {
+    // The chunks depend on the device. As lines, the scan is refused like any other of floating numbers.
+    if (is_reproducible(s) && !is_integer(s.nodes[source].of)) return false;
     scan_across scan(s, axis, combine);
     if (!scan.suits(target)) return false;
     std::array<std::int64_t, max_rank> back{};

@@ -104,7 +104,8 @@ constexpr reduction spread(std::string_view scales, std::string_view result) {
             .functions = variance_functions,
             .finish = "const ${T} scaled_variance = (a->total - a->lost) / extra, unit = 1 / a->scale;",
             .fold = variance_fold,
-            .composes = false};
+            .composes = false,
+            .depends_on_order = true};
 }
 
 template <class T>
@@ -121,6 +122,25 @@ concept variance_option = std::same_as<T, correction> || std::same_as<T, keepdim
 template <class... Option> inline constexpr std::size_t axes_among = (std::size_t{0} + ... + axis_count<Option>);
 
 enum class spread_measure : std::uint8_t { variance, deviation };
+
+/// A spread for the reproducible mode, in which only sums are exact: first the mean, and then the distances from it.
+inline node_id add_exact_spread(statement& s, spread_measure measure, node_id x, node_id divisor, std::size_t axes,
+                                bool keeps) {
+    const type of = s.nodes[x].of;
+    // The second turn takes off what rounding the mean has left.
+    for (int turn = 0; turn < 2; ++turn) {
+        const node_id mean = reduce_along(s, x, of, {interned<reductions::mean>(), "variance"}, no_node, axes, true);
+        x = s.apply(interned<rows::minus>(), of, x, mean);
+    }
+    // Dividing first keeps the sum from overflowing.
+    if (measure == spread_measure::variance) {
+        const node_id terms = s.apply(interned<rows::times>(), of, x, s.apply(interned<rows::over>(), of, x, divisor));
+        return reduce_along(s, terms, of, {interned<reductions::floating_sum>()}, no_node, axes, keeps);
+    }
+    const node_id terms = s.apply(interned<rows::over>(), of, x, s.apply(interned<rows::sqrt_row>(), of, divisor));
+    const reduction* norm = of == type::f32 ? interned<reductions::single_norm>() : interned<reductions::double_norm>();
+    return reduce_along(s, terms, of, {norm}, no_node, axes, keeps);
+}
 
 template <spread_measure Measure, class E, class... Option> auto real_spread(const E& e, Option... options) {
     using value = as_floating<value_t<E>>;
@@ -141,8 +161,10 @@ template <spread_measure Measure, class E, class... Option> auto real_spread(con
         for (std::size_t k = 0; k < size.rank; ++k)
             count *= (reduced >> k & 1U) != 0 ? static_cast<double>(size.extents[k]) : 1;
         const node_id divisor = s.scalar(type_of<value>, number_of(std::max(count - taken, 0.0)), 0);
-        const node_id spread = reduce_along(s, s.convert(source, type_of<value>), type_of<value>,
-                                            {interned<kind>(), "variance"}, divisor, reduced, keeps);
+        const node_id elements = s.convert(source, type_of<value>);
+        if (is_reproducible(s)) return add_exact_spread(s, Measure, elements, divisor, reduced, keeps);
+        const node_id spread =
+            reduce_along(s, elements, type_of<value>, {interned<kind>(), "variance"}, divisor, reduced, keeps);
         // A reduction that is only stored gets a kernel of its own. As part of a formula it joins the store's kernel,
         // where a row's work-items merge their large accumulators by shuffles.
         return s.apply(interned<rows::identity>(), type_of<value>, spread);

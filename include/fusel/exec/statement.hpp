@@ -12,6 +12,9 @@ inline storage materialize(statement& s, node_id value) {
     return materialize(s, {size_of(number.of), {&number, 1}}, &value);
 }
 
+/// Whether the context of the arrays that have been lowered so far is in the reproducible mode.
+bool is_reproducible(const statement& s);
+
 /// Adds a reduction of all elements.
 node_id reduce_all(statement& s, node_id source, type result, const reduction_details& details, node_id start);
 

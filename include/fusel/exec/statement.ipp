@@ -131,6 +131,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API storage materialize(statement& s, const elem
     return result;
 }
 
+FUSEL_DETAIL_API bool is_reproducible(const statement& s) { return s.ctx != nullptr && s.ctx->reproducible; }
+
 FUSEL_DETAIL_API node_id reduce_all(statement& s, node_id source, type result, const reduction_details& details,
                                     node_id start) {
     s.rules[array_op::reduce] = {join_reduction, compute_reduction};

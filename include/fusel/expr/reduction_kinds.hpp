@@ -75,13 +75,20 @@ inline constexpr reduction mean{.fields = "total lost scaled scaled_lost",
 constexpr reduction fold(std::string_view start, std::string_view add) {
     return {.fields = "value", .start = start, .add = add, .merge = "${add}(a, b->value, 0);", .result = "a->value"};
 }
+/// A fold whose floating result may change with the order of the elements.
+constexpr reduction rounding_fold(std::string_view start, std::string_view add) {
+    reduction kind = fold(start, add);
+    kind.depends_on_order = true;
+    return kind;
+}
+
 inline constexpr std::string_view keep_less = "a->value = x < a->value || x != x ? x : a->value;";
 inline constexpr std::string_view keep_greater = "a->value = x > a->value || x != x ? x : a->value;";
 
 inline constexpr reduction integer_sum = fold("a->value = 0;", "a->value += x;");
-inline constexpr reduction product = fold("a->value = 1;", "a->value *= x;");
+inline constexpr reduction product = rounding_fold("a->value = 1;", "a->value *= x;");
 inline constexpr reduction complex_product =
-    fold("a->value = (${T})(1, 0);", "a->value = complex_multiply_${P}(a->value, x);");
+    rounding_fold("a->value = (${T})(1, 0);", "a->value = complex_multiply_${P}(a->value, x);");
 inline constexpr reduction least = fold("a->value = ${highest};", keep_less);
 inline constexpr reduction greatest = fold("a->value = ${lowest};", keep_greater);
 inline constexpr reduction greatest_magnitude = fold("a->value = 0;", keep_greater);
@@ -147,6 +154,7 @@ inline constexpr reduction user_fold{.fields = "value",
                                      .add = "a->value = a->at != 0 ? ${combine}(a->value, x) : x;\na->at = 1;",
                                      .merge = "if (b->at != 0) ${add}(a, b->value, 0);",
                                      .result = "a->at != 0 ? ${combine}(extra, a->value) : extra",
-                                     .indexed = true};
+                                     .indexed = true,
+                                     .depends_on_order = true};
 
 } // namespace fusel::detail::reductions

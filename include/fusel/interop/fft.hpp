@@ -30,6 +30,8 @@ concept transformable = number_expression<E> && (rank_of<E> <= 3) && (tree_of<E>
 
 /// Of complex values, along one axis or, for `no_axis`, all.
 inline node_id add_transform(statement& s, node_id values, std::size_t along, bool inverse) {
+    if (is_reproducible(s))
+        fail<unsupported>({"a Fourier transform is planned for its device, and so is not reproducible"});
     const shape size = s.sized(values);
     const std::array<std::int64_t, 2> numbers{static_cast<std::int64_t>(along), inverse ? 1 : 0};
     s.rules[array_op::transform].compute = compute_transform;

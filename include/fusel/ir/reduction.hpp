@@ -30,6 +30,8 @@ struct reduction {
         0; ///< if not 0, it has `long digits[]` too: `${digits}` for the sum of these powers of each real lane
     bool composes = true;     ///< the reduction of its results for some rows is that of all their elements
     bool takes_count = false; ///< `extra` is the number of elements
+    bool depends_on_order =
+        false; ///< for floating numbers, and it has no `exact_form`: the reproducible mode refuses it
 };
 
 } // namespace fusel::detail

@@ -9,6 +9,22 @@
 
 namespace fusel::detail {
 
+/// A product of `size` as sums along an axis, which the reproducible mode adds exactly.
+inline node_id add_product_by_sums(statement& s, node_id a, node_id b, shape size, const reduction* sum) {
+    const std::size_t row = size.rank - 2, column = size.rank - 1, term = size.rank;
+    size.add_axis(s.shape_of(a).extents[column]);
+    placement left{size}, right{size}; // a batch's axis stays the first
+    left.drivers[row] = row;
+    left.drivers[column] = term;
+    right.drivers[row] = term;
+    right.drivers[column] = column;
+    const type of = s.nodes[a].of;
+    const node_id x = s.view(a, left(s.sized(a)));
+    const node_id y = s.view(b, right(s.sized(b)));
+    return reduce_along(s, s.apply(interned<rows::times>(), of, x, y), of, {sum}, no_node, std::size_t{1} << term,
+                        false);
+}
+
 FUSEL_DETAIL_API node_id add_product(statement& s, node_id a, node_id b, const reduction* sum) {
     const shape left = s.sized(a), right = s.sized(b);
     const std::size_t last = left.rank - 1, terms = left.extents[last];
@@ -19,6 +35,7 @@ FUSEL_DETAIL_API node_id add_product(statement& s, node_id a, node_id b, const r
     check_countable(size);
     const type of = s.nodes[a].of;
     if (terms == 0) return s.view(s.constant(of, {type::i32}), {size});
+    if (is_reproducible(s) && !is_integer(of)) return add_product_by_sums(s, a, b, size, sum);
     if (left.rank == 3 && terms <= tuning::short_loop &&
         size.extents[1] * size.extents[2] <= tuning::least_product_group) {
         // Matrices too small for a tile: each element is a short sum, which is written out.

@@ -58,6 +58,9 @@ public:
         if (const reduction* exact = n.defined_by<reduction>().exact_form;
             exact != nullptr && plans.devices.reproducible)
             result.definition = exact;
+        if (plans.devices.reproducible && n.defined_by<reduction>().depends_on_order && !is_integer(n.of))
+            fail<unsupported>({"a reduction such as product or reduce combines floating numbers in any order, and so "
+                               "is not reproducible"});
         const bool outer = std::exchange(is_reducing, true);
         result.in[0] = value(n.in[0], f);
         is_reducing = outer;

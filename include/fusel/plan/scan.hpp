@@ -123,6 +123,9 @@ FUSEL_DETAIL_APART inline void plan_scan(planner& plans) {
     r.takes_loops = false;
     const frame f = s.everywhere();
     for (const array_output& output : g.outputs) {
+        if (plans.devices.reproducible && output.kind != output_op::compact && !is_integer(g.nodes[output.value].of))
+            fail<unsupported>(
+                {"scans and reduce_by_key group floating numbers by the split, and so are not reproducible"});
         const value_id extra = output.extra == no_node ? no_value : r.value(output.extra, f),
                        value = r.value(output.value, f);
         node& added = s.write(output.kind == output_op::compact ? op::compact

@@ -260,7 +260,8 @@ private:
 
 } // namespace detail
 
-/// A preconditioner: the LU factors of a square matrix, with no fill. Each part factorises its own block.
+/// A preconditioner: the LU factors of a square matrix, with no fill. Each part factorises its own block, so the
+/// reproducible mode refuses it with `unsupported`.
 template <floating_element T> class ilu0 {
 public:
     /// From the matrix as it is now. Waits. Throws `size_mismatch`, or `invalid_argument` for a zero pivot.
@@ -268,6 +269,7 @@ public:
         : context_(a.context()), cuts_(context_.partition(a.rows())), blocks_(context_.size()) {
         using namespace detail;
         if (a.rows() != a.cols()) fail<size_mismatch>({"ilu0 needs a square matrix, not ", a.rows(), " x ", a.cols()});
+        refuse_if_reproducible();
         if (a.rows() == 0) return;
         const rows_by_part<T> parts = local_rows_of<T>(values_of(a));
         for_own_parts(context_, [&](std::size_t d) {
@@ -289,6 +291,7 @@ public:
     template <vector_expression E>
         requires detail::converts_to<value_t<E>, T>
     [[nodiscard]] vector<T> operator()(const E& r) const {
+        refuse_if_reproducible();
         vector<T> b(context_, cuts_.back(), uninitialized);
         detail::assign(detail::as_tree(b), detail::borrow_tree(r));
         return detail::vector_by_part<T>(context_, [&](std::size_t d) {
@@ -302,6 +305,12 @@ private:
     context context_;
     std::vector<std::size_t> cuts_;
     std::vector<std::optional<detail::block_factors<T>>> blocks_;
+
+    void refuse_if_reproducible() const {
+        if (context_.reproducible())
+            detail::fail<unsupported>(
+                {"ilu0 factorises each device's own block, and so is not reproducible; use amg or jacobi"});
+    }
 };
 
 } // namespace fusel

@@ -81,6 +81,12 @@ local_rows<T> sorted_terms(const local_rows<T, I>& a, const local_rows<T, I>& b,
             picked(b.starts, picked(a.columns, left)) + element_index() + as_index(first) - picked(terms_at, left);
         sums.push_back(
             {code.of(picked(rows, left), picked(b.columns, right)), picked(a.values, left) * picked(b.values, right)});
+        if (sums.size() > 1 && ctx.reproducible()) {
+            // Where a batch ends depends on the split. So its terms go on from the earlier sums, and make none of their
+            // own.
+            sums[0] = {end_to_end(sums[0].keys, sums[1].keys), end_to_end(sums[0].values, sums[1].values)};
+            sums.pop_back();
+        }
         condense(sums.back());
     }
     if (sums.size() > 1) {
