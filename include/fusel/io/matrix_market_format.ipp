@@ -3,6 +3,7 @@
 #include <fusel/io/matrix_market_format.hpp>
 
 #include <fusel/base/path.hpp>
+#include <fusel/codegen/tiling.hpp>
 #include <fusel/io/matrix_market_parser.hpp>
 #include <fusel/io/replacing_file.hpp>
 

@@ -2,6 +2,7 @@
 
 #include <fusel/io/npy.hpp>
 
+#include <fusel/codegen/tiling.hpp>
 #include <fusel/io/npy_header.hpp>
 #include <fusel/io/replacing_file.hpp>
 
