@@ -4,6 +4,7 @@
 // in different units break that. This file finds factors for the columns and the rows that restore it.
 
 #include <fusel/algorithm/random.hpp>
+#include <fusel/base/floating.hpp>
 #include <fusel/expr/tie.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
@@ -20,12 +21,12 @@ namespace fusel::detail {
 /// for entries that were rounded to six digits.
 inline constexpr double least_balance = -1e-5;
 
-/// Whether the balances of a matrix's rows suggest different units: one is far below zero, or many are below it. A few
-/// that are slightly below come from the boundary of many a discretisation. Waits.
-template <class R> bool suggests_units(const vector<R>& balance) {
-    const auto weight = fusel::where(
-        balance < -0.25, 1, fusel::where(balance < least_balance, 10 / static_cast<double>(balance.size()), 0));
-    return fusel::sum(fusel::cast<R>(weight)) >= 1;
+/// An expression that is at least 1 if the balances of a matrix's rows suggest different units: one is far below zero,
+/// or a tenth of them are below it. A few that are slightly below come from the boundary of many a discretisation.
+template <class R> auto evidence_of_units(const vector<R>& balance) {
+    const double slight = 10 / static_cast<double>(balance.size());
+    const auto each = fusel::where(balance < -0.25, 1, fusel::where(balance < least_balance, slight, 0));
+    return lazy::sum(fusel::cast<R>(each));
 }
 
 /// What a few products tell about a matrix.
@@ -46,9 +47,9 @@ template <class T> matrix_character character_of(const sparse_matrix<T>& a, cons
     };
     fusel::tie(balance, u, v) = std::tuple(found, probe(1), probe(2));
 
-    const auto [asymmetry, size] =
-        fusel::evaluate(lazy::sum(fusel::conj(u) * (a * v) - fusel::conj(a * u) * v), lazy::norm_2(a * v));
-    return {.has_units = suggests_units(balance), .is_hermitian = std::abs(asymmetry) <= 1e-5 * size};
+    const auto [asymmetry, size, evidence] = fusel::evaluate(
+        lazy::sum(fusel::conj(u) * (a * v) - fusel::conj(a * u) * v), lazy::norm_2(a * v), evidence_of_units(balance));
+    return {.has_units = evidence >= 1, .is_hermitian = std::abs(asymmetry) <= 1e-5 * size};
 }
 
 /// `diag(row_factors) a diag(column_factors)`. Waits.
@@ -76,7 +77,8 @@ public:
     /// The vector, or an empty one if it is not much better than a constant. Waits.
     [[nodiscard]] vector<real> find() const {
         guess best = rated(vector<real>(a_.context(), a_.rows(), 1));
-        if (!suggests_units(balance_of(best.units))) return {};
+        const vector<real> balance = balance_of(best.units);
+        if (evaluate_tree(evidence_of_units(balance)) < 1) return {};
         const double to_beat = best.deficit / 4;
 
         // If the diagonal was constant before the scaling, one of these is exact: for both sides scaled, or for this

@@ -2,6 +2,7 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/base/floating.hpp>
 #include <fusel/linalg/multigrid/coarse_inverse.hpp>
 #include <fusel/linalg/multigrid/prolongation.hpp>
 #include <fusel/linalg/multigrid/scaling.hpp>
