@@ -178,6 +178,44 @@ TEST_CASE("penalty rows that make up the norm of the right side do not hide the 
     }
 }
 
+TEST_CASE("a solver finds penalty rows in a function and in new values, and reports progress relative to b") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t n = 21;
+    constexpr double penalty = 1e16;
+    triplets<double> host{n, n};
+    for (std::size_t r = 0; r < n; ++r) {
+        host.add(r, r, 10);
+        if (r > 0) host.add(r, r - 1, -1);
+        if (r + 1 < n) host.add(r, r + 1, -1);
+    }
+    auto a = host.on(ctx);
+    std::vector<double> b(n);
+    b.front() = 1;
+    const auto waits_of_solve = [&] {
+        const std::size_t before = ctx.stats().host_waits;
+        fusel::vector<double> x;
+        CHECK(fusel::cg(a, fusel::vector(ctx, b), x).converged);
+        return ctx.stats().host_waits - before;
+    };
+    const std::size_t at_first = waits_of_solve();
+    CHECK(waits_of_solve() < at_first); // the matrix remembers that its rows are alike
+
+    host.values.front() = b.front() = penalty;
+    a.set_values(host.values);
+    const auto check_solves = [&](const auto& applied) {
+        double reported = 0;
+        const auto progress = [&](std::size_t, double residual) { reported = std::max(reported, residual); };
+        fusel::vector<double> x;
+        CHECK(
+            fusel::cg(applied, fusel::vector(ctx, b), x, {.check_interval = 1, .progress = progress}, fusel::jacobi(a))
+                .converged);
+        CHECK(std::abs(x[1] - (5 - std::sqrt(24.0))) < 1e-6);
+        CHECK((reported > 0 && reported < 1e-8));
+    };
+    check_solves(a);
+    check_solves([&](const fusel::vector<double>& v) { return a * v; });
+}
+
 TEST_CASE("solvers get past a breakdown, doubt a residual below its rounding, and spare a preconditioner") {
     const fusel::context ctx = each_context();
     using matrix = fusel::sparse_matrix<double>;

@@ -6,6 +6,7 @@
 #include <fusel/linalg/sparse/multiply.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -28,6 +29,29 @@ template <class T, class X> struct sparse_product_leaf {
     node_id lower(statement& s) const {
         return add_sparse_product(s, matrix->current(), type_of<T>, detail::lower(x, s, type_of<value_type>));
     }
+};
+
+/// A positive number that is computed when it is first needed. Several threads may ask for it at once.
+class cached_number {
+public:
+    cached_number() = default;
+    cached_number(const cached_number& other) noexcept : value_(other.value_.load()) {}
+    cached_number(cached_number&& other) noexcept : value_(other.value_.load()) {}
+    cached_number& operator=(cached_number&& other) noexcept { return *this = other; }
+    ~cached_number() = default;
+
+    cached_number& operator=(const cached_number& other) noexcept { // NOLINT(*-self-assignment): it is harmless
+        value_ = other.value_.load();
+        return *this;
+    }
+
+    template <class Compute> double get(const Compute& compute) const {
+        if (value_ == 0) value_ = compute();
+        return value_;
+    }
+
+private:
+    mutable std::atomic<double> value_ = 0;
 };
 
 /// The storage of a user's entries. Their keys are kept in `order` if new values will need them.
@@ -100,7 +124,8 @@ public:
     sparse_matrix(detail::storage values, detail::given_order order)
         : data_(std::move(values)), given_(std::make_shared<const detail::given_order>(std::move(order))) {}
 
-    sparse_matrix(const sparse_matrix& other) : data_(detail::shared(values_of(other))), given_(other.given_) {}
+    sparse_matrix(const sparse_matrix& other)
+        : data_(detail::shared(values_of(other))), given_(other.given_), row_size_ratio_(other.row_size_ratio_) {}
     sparse_matrix(sparse_matrix&&) noexcept = default;
     sparse_matrix& operator=(sparse_matrix&&) noexcept = default;
     ~sparse_matrix() = default;
@@ -108,12 +133,14 @@ public:
     sparse_matrix& operator=(const sparse_matrix& other) { // NOLINT(*-self-assignment): the copy is made first
         data_.reset(detail::shared(values_of(other)));
         given_ = other.given_;
+        row_size_ratio_ = other.row_size_ratio_;
         return *this;
     }
 
     void swap(sparse_matrix& other) noexcept {
         data_.swap(other.data_);
         given_.swap(other.given_);
+        std::swap(row_size_ratio_, other.row_size_ratio_);
     }
 
     friend void swap(sparse_matrix& a, sparse_matrix& b) noexcept { a.swap(b); }
@@ -134,6 +161,7 @@ public:
         const given_order& given = given_ ? *given_ : row_by_row;
         vector<T> values = in_given_order(given, val);
         if (given.count == 0) return;
+        row_size_ratio_ = {};
         rows_by_part<T> parts(values.nparts());
         if (given.keys.ctx || !given.on_host.empty()) {
             vector<index> keys =
@@ -189,10 +217,12 @@ public:
     }
 
     friend const detail::storage& values_of(const sparse_matrix& a) { return a.data_.data(); }
+    friend const detail::cached_number& cached_row_size_ratio(const sparse_matrix& a) { return a.row_size_ratio_; }
 
 private:
     detail::variable data_;
     std::shared_ptr<const detail::given_order> given_; ///< null if new values go row by row
+    detail::cached_number row_size_ratio_; ///< of the largest row to the smallest, which the solvers ask for
 
     [[nodiscard]] const detail::sparse_pattern* pattern() const { return pattern_of(data_.data()); }
 

@@ -20,6 +20,7 @@
 #include <functional>
 #include <limits>
 #include <tuple>
+#include <utility>
 
 namespace fusel {
 namespace detail {
@@ -163,80 +164,138 @@ template <class T> struct solver_cycle {
     }
 };
 
-/// What `iterate` has reached.
-struct checked_result {
-    solver_result result;
+/// The true residual of a system `a x = b`, for the `x` that it was last given.
+template <class T> struct true_residual {
+    vector<T> r{};
+    real_of<T> length = 0;
+    double relative = 0;            ///< to the length of `b`; or its rounding error, if that puts convergence in doubt
     bool has_unsolved_rows = false; ///< see `residual_check`
+
+    /// Sets the other members from `r`. Waits.
+    template <class A>
+    void measure(const A& a, const vector<T>& b, double b_length, const vector<T>& x, double tolerance) {
+        length = fusel::norm_2(r);
+        relative = length / b_length;
+        if (!is_finite(relative) || relative > tolerance) return;
+        const residual_check check = check_residual(a, b, x, r, tolerance);
+        has_unsolved_rows = check.has_unsolved_rows;
+        const double noise = check.noise / b_length;
+        const double allowed_noise = std::max<double>(4 * tolerance, 100 * std::numeric_limits<real_of<T>>::epsilon());
+        if (!is_finite(noise) || noise > allowed_noise) relative = noise;
+    }
 };
+
+/// What `iterate` has reached.
+template <class T> struct checked_result {
+    solver_result result;
+    true_residual<T> residual{}; ///< of `x`, if it has converged
+};
+
+/// The most iterations between two looks at the residual.
+inline std::size_t look_interval(const solver_options& options, method_traits traits) {
+    constexpr std::size_t for_costly_steps = 2;
+    return traits.has_cheap_steps ? options.check_interval : std::min(options.check_interval, for_costly_steps);
+}
+
+/// The iterations before the first look. For a large system, a wasted iteration costs more than a look.
+inline std::size_t first_batch_for(std::size_t unknowns) {
+    constexpr std::size_t large = std::size_t{1} << 20U;
+    return unknowns < large ? 8 : 2;
+}
 
 /// Runs `method(cycle, residual)`, which improves `cycle.x` and returns its iterations, until the true residual is
 /// small or there is no way on. It leaves the best `x` of those whose residuals it has computed. `done` iterations came
 /// before.
 template <class A, class T, class Method>
-checked_result iterate(const A& a, const vector<T>& rhs, vector<T>& x, const solver_options& options,
-                       method_traits traits, const Method& method, std::size_t done) {
-    constexpr std::size_t most_failures = 2, large = std::size_t{1} << 20U;
-    vector<T> r = rhs - times(a, x), best;
-    if (x.size() != r.size()) fail<size_mismatch>({"a solver needs a square matrix, not ", r.size(), " x ", x.size()});
-    const double size = fusel::norm_2(rhs);
-    if (magnitude_bits(size) == 0) {
-        x = 0;
-        return {{.converged = true, .iterations = done, .tolerance = options.tolerance}};
-    }
+checked_result<T> iterate(const A& a, const vector<T>& rhs, vector<T>& x, const solver_options& options,
+                          method_traits traits, const Method& method, std::size_t done) {
+    constexpr std::size_t most_failures = 2;
+    // A cycle has made progress if it leaves less than this share of the best residual.
+    constexpr double progress_share = 1 - 1e-6, progress_share_when_refining = 0.9;
+    constexpr double divergence_factor = 10;
 
-    solver_result result{.iterations = done, .tolerance = options.tolerance};
-    real_of<T> length = 0;
-    residual_check check;
-    const auto measure = [&] {
-        length = fusel::norm_2(r);
-        const double residual = length / size;
-        if (!is_finite(residual) || residual > options.tolerance) return residual;
-        check = check_residual(a, rhs, x, r, options.tolerance);
-        const double noise = check.noise / size;
-        const double allowed =
-            std::max<double>(4 * options.tolerance, 100 * std::numeric_limits<real_of<T>>::epsilon());
-        return is_finite(noise) && noise <= allowed ? residual : noise;
+    true_residual<T> latest;
+    latest.r = rhs - times(a, x);
+    if (x.size() != latest.r.size())
+        fail<size_mismatch>({"a solver needs a square matrix, not ", latest.r.size(), " x ", x.size()});
+    const double rhs_length = fusel::norm_2(rhs);
+    if (magnitude_bits(rhs_length) == 0) {
+        x = 0;
+        return {.result = {.converged = true, .iterations = done, .tolerance = options.tolerance}};
+    }
+    latest.measure(a, rhs, rhs_length, x, options.tolerance);
+    const auto update_residual = [&] {
+        latest.r = rhs - times(a, x);
+        latest.measure(a, rhs, rhs_length, x, options.tolerance);
     };
-    double now = result.residual = measure();
-    bool refines = false, is_best = true;
-    for (std::size_t failures = 0;
-         is_finite(now) && now > options.tolerance && result.iterations < options.max_iterations;) {
-        if (failures > most_failures || length == 0) break;
+
+    solver_result result{.iterations = done, .residual = latest.relative, .tolerance = options.tolerance};
+    vector<T> best;
+    bool is_best = true, refines = false;
+    std::size_t failures = 0;
+    while (is_finite(latest.relative) && latest.relative > options.tolerance) {
+        if (result.iterations >= options.max_iterations || failures > most_failures || latest.length == 0) break;
         if (is_best) best = x;
-        r /= length;
-        const solver_cycle<T> cycle{
-            x,
-            options,
-            result.iterations,
-            length / size,
-            length,
-            failures,
-            refines,
-            std::min<std::size_t>(options.check_interval, traits.has_cheap_steps ? options.check_interval : 2),
-            x.size() < large ? 8U : 2U};
-        const std::size_t steps = method(cycle, r);
-        r = rhs - times(a, x);
-        now = measure();
-        const bool is_midway =
-            traits.lowers_energy && steps == options.max_iterations && now <= result.residual * std::sqrt(x.size());
-        is_best = is_finite(now) && (now < result.residual || is_midway);
-        failures = is_best && now < result.residual * (refines ? 0.9 : 1 - 1e-6) ? 0 : failures + 1;
-        refines = refines || (is_finite(cycle.estimate) && cycle.estimate <= cycle.goal() &&
-                              cycle.goal() * cycle.relative < 2 * now);
+        latest.r /= latest.length;
+        const solver_cycle<T> cycle{.x = x,
+                                    .options = options,
+                                    .before = result.iterations,
+                                    .relative = latest.length / rhs_length,
+                                    .scale = latest.length,
+                                    .failures = failures,
+                                    .refines = refines,
+                                    .interval = look_interval(options, traits),
+                                    .first_batch = first_batch_for(x.size())};
+        const std::size_t steps = method(cycle, latest.r);
         result.iterations += steps;
-        if (is_best) result.residual = now;
-        if (steps == 0 && !traits.has_variants) break;
-        if (!is_best && (!is_finite(now) || now > 10 * result.residual) && result.iterations < options.max_iterations) {
-            if (!traits.has_variants) break;
+        update_residual();
+
+        const double reached = latest.relative;
+        // If the first cycle was cut short, a residual that has risen moderately still belongs to a smaller error.
+        const bool has_lower_energy =
+            traits.lowers_energy && steps == options.max_iterations && reached <= result.residual * std::sqrt(x.size());
+        is_best = is_finite(reached) && (reached < result.residual || has_lower_energy);
+        const double share_to_beat = refines ? progress_share_when_refining : progress_share;
+        const bool made_progress = is_best && reached < share_to_beat * result.residual;
+        const bool has_diverged = !is_best && (!is_finite(reached) || reached > divergence_factor * result.residual);
+        const bool met_its_goal = is_finite(cycle.estimate) && cycle.estimate <= cycle.goal();
+        if (met_its_goal && cycle.goal() * cycle.relative < 2 * reached) refines = true;
+        failures = made_progress ? 0 : failures + 1;
+        if (is_best) result.residual = reached;
+
+        if (!traits.has_variants && (steps == 0 || has_diverged)) break;
+        if (has_diverged && result.iterations < options.max_iterations) {
             x = best;
-            r = rhs - times(a, x);
-            now = measure();
+            update_residual();
         }
     }
     if (!is_best) x = best;
     result.converged = is_finite(result.residual) && result.residual <= options.tolerance;
     result.stalled = !result.converged && result.iterations < options.max_iterations;
-    return {result, check.has_unsolved_rows};
+    return {.result = result, .residual = std::move(latest)};
+}
+
+/// Whether a residual that meets the tolerance might not do so in rows of a smaller size. It is cheap, and nearly
+/// always false.
+template <class A, class T> bool may_hide_rows(const A& a, const true_residual<T>& residual, double tolerance) {
+    if (!residual.has_unsolved_rows) return false;
+    const double bound = balanced_residual_bound(a, residual.r, residual.relative);
+    return !is_finite(bound) || bound > row_tolerance(tolerance);
+}
+
+/// The options for solving `a * correction = r`, where `r` has this `balanced_residual`. Their `progress` reports
+/// residuals relative to `rhs`, as the user's does.
+template <class T>
+solver_options options_for_correction(const solver_options& given, const vector<T>& r, const vector<T>& rhs,
+                                      double balanced) {
+    solver_options options = given;
+    options.tolerance /= std::min(balanced, 1.0);
+    if (!given.progress) return options;
+    const double share = static_cast<double>(fusel::norm_2(r)) / static_cast<double>(fusel::norm_2(rhs));
+    options.progress = [&given, share](std::size_t iterations, double residual) {
+        given.progress(iterations, share * residual);
+    };
+    return options;
 }
 
 /// Checks the arguments of a solver, and runs its `method` through `iterate`.
@@ -253,14 +312,15 @@ solver_result solve(const A& a, const B& b, vector<T>& x, solver_options options
     options.tolerance = default_solver_tolerance.resolve<T>(options.tolerance);
     const vector<T> rhs = b; // `b` may be made of `x`
     if (x.nparts() == 0) x = vector<T>(rhs.context(), rhs.size());
-    const checked_result first = iterate(a, rhs, x, options, traits, method, 0);
+    checked_result<T> first = iterate(a, rhs, x, options, traits, method, 0);
     solver_result result = first.result;
-    if (!result.converged || !first.has_unsolved_rows) return result;
+    if (!result.converged || !may_hide_rows(a, first.residual, options.tolerance)) return result;
+    first.residual = {}; // frees its memory
 
     const vector<real_of<T>> sizes = row_sizes(a, x);
     for (std::size_t corrections = 0; result.converged; ++corrections) {
         const vector<T> r = residual_above_rounding(a, rhs, x);
-        const double balanced = balanced_norm(r, sizes) / balanced_norm(rhs, sizes);
+        const double balanced = balanced_residual(r, rhs, sizes);
         if (!is_finite(balanced) || balanced <= row_tolerance(options.tolerance)) break;
         const bool has_iterations_left = result.iterations < options.max_iterations;
         if (corrections == most_corrections || !has_iterations_left) {
@@ -269,8 +329,7 @@ solver_result solve(const A& a, const B& b, vector<T>& x, solver_options options
             result.stalled = has_iterations_left;
             break;
         }
-        solver_options for_correction = options;
-        for_correction.tolerance /= std::min(balanced, 1.0);
+        const solver_options for_correction = options_for_correction(options, r, rhs, balanced);
         vector<T> correction(x.context(), x.size());
         const std::size_t done =
             iterate(a, r, correction, for_correction, traits, method, result.iterations).result.iterations;

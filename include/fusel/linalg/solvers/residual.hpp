@@ -14,6 +14,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <tuple>
 
 namespace fusel::detail {
 
@@ -46,9 +47,48 @@ template <class A, class T> vector<real_of<T>> row_sizes(const A& a, const vecto
     return sizes;
 }
 
-/// The length of `v` once each element is divided by the size of its row.
-template <class T> double balanced_norm(const vector<T>& v, const vector<real_of<T>>& sizes) {
-    return fusel::norm_2(fusel::where(sizes > 0, v / sizes, 0));
+/// The sum of the magnitudes in each row of a sparse matrix.
+template <class U, class T> vector<real_of<T>> row_sizes(const sparse_matrix<U>& a, const vector<T>& x) {
+    const auto magnitude = [](const auto& value) { return fusel::abs(value); };
+    const sparse_matrix<real_of<T>> magnitudes(mapped_values<real_of<T>, U>(values_of(a), magnitude));
+    return magnitudes * vector<real_of<T>>(x.context(), x.size(), 1);
+}
+
+/// The length of `v` once each element is divided by the size of its row, as an expression.
+template <class V, class Sizes> auto balanced_norm(const V& v, const Sizes& sizes) {
+    return lazy::norm_2(fusel::where(sizes > 0, v / sizes, 0));
+}
+
+/// The length of `r` over that of `b`, once each row is divided by its size. Waits.
+template <class T> double balanced_residual(const vector<T>& r, const vector<T>& b, const vector<real_of<T>>& sizes) {
+    const auto [of_r, of_b] = fusel::evaluate(balanced_norm(r, sizes), balanced_norm(b, sizes));
+    return static_cast<double>(of_r) / static_cast<double>(of_b);
+}
+
+/// A cheap upper estimate of `balanced_residual`, where `relative` is the length of `r` over that of `b`. It takes all
+/// of `b` to lie in the largest row, and so needs only rough sizes. Waits.
+template <class A, class T> double balanced_residual_bound(const A& a, const vector<T>& r, double relative) {
+    const auto probe = [](std::uint64_t seed) { return 2 * fusel::random_uniform<real_of<T>>(seed) - 1; };
+    vector<T> u(r.context(), r.size(), uninitialized), v(r.context(), r.size(), uninitialized);
+    fusel::tie(u, v) = std::tuple(probe(1), probe(2));
+    const auto& image_of_u = times(a, u);
+    const auto& image_of_v = times(a, v);
+    const auto sizes = fusel::fmax(fusel::abs(image_of_u), fusel::abs(image_of_v));
+    const auto [balanced, length, largest] =
+        fusel::evaluate(balanced_norm(r, sizes), lazy::norm_2(r), lazy::max(sizes));
+    return relative * static_cast<double>(balanced / length) * static_cast<double>(largest);
+}
+
+/// For a sparse matrix, the bound follows from its largest and smallest rows. Waits once for each set of values.
+template <class U, class T>
+double balanced_residual_bound(const sparse_matrix<U>& a, const vector<T>& r, double relative) {
+    const auto row_size_ratio = [&] {
+        const vector<real_of<T>> sizes = row_sizes(a, r);
+        const auto nonzero_sizes = fusel::where(sizes > 0, sizes, std::numeric_limits<real_of<T>>::max());
+        const auto [largest, smallest] = fusel::evaluate(lazy::max(sizes), lazy::min(nonzero_sizes));
+        return static_cast<double>(largest) / static_cast<double>(smallest);
+    };
+    return relative * cached_row_size_ratio(a).get(row_size_ratio);
 }
 
 /// The tolerance where rows count alike, whatever their sizes. It is wide, since it only has to catch rows that the
