@@ -134,7 +134,9 @@ template <class T> struct column_bases {
 /// How far the worst of some Ritz pairs is from an eigenpair.
 struct eigen_error {
     double residual = 0; ///< what the tolerance is on
-    double distance = 0; ///< falls as the pairs improve, also on the way to a zero eigenvalue, where `residual` rises
+    /// How many times too large the error is for an eigenpair, or for a null vector if that is less. It falls as the
+    /// pairs improve, also on the way to a zero eigenvalue, where `residual` rises.
+    double excess = 0;
 };
 
 /// Measures Ritz pairs. A residual is relative to its eigenvalue, and never to the norm of the operator, which one huge
@@ -149,22 +151,26 @@ public:
         if (const std::size_t rows = vector<T>(times(a, zeros)).size(); rows != x.rows())
             fail<size_mismatch>({"lobpcg needs a square matrix, not ", rows, " x ", x.rows()});
         sizes_ = row_sizes(a, zeros);
+        largest_size_ = fusel::max(sizes_);
     }
 
     /// Of the unit columns of `x`, whose products with the operator are `images`. Waits.
     [[nodiscard]] eigen_error measure(const matrix<T>& x, const std::vector<double>& values, const matrix<T>& images,
                                       const matrix<T>& residuals) const {
-        const auto sizes = fusel::expand_dims(sizes_, axis(1));
         const std::vector<real> lengths = fusel::to_host(fusel::norm_2(residuals, axis(0)));
-        const std::vector<real> balanced_images =
-            fusel::to_host(fusel::norm_2(fusel::where(sizes > 0, images / sizes, 0), axis(0)));
+        std::vector<real> image_lengths; // fetched only if they can matter
         eigen_error worst;
         for (std::size_t c = 0; c < values.size(); ++c) {
             double residual = relative_length(lengths[c], values[c]);
-            const double from_null = balanced_images[c] / rounding_share<T>;
-            worst.distance = std::max(worst.distance, std::min(residual / tolerance_, from_null));
-            if (from_null <= 1 && is_zero(values[c], vector<T>(x.col(c))))
-                residual = std::min<double>(residual, balanced_images[c]);
+            double excess = residual / tolerance_;
+            if (may_be_near_null(values[c], lengths[c], excess)) {
+                if (image_lengths.empty()) image_lengths = balanced_lengths(images);
+                const double excess_as_null_vector = image_lengths[c] / rounding_share<T>;
+                excess = std::min(excess, excess_as_null_vector);
+                if (excess_as_null_vector <= 1 && is_zero(values[c], vector<T>(x.col(c))))
+                    residual = std::min<double>(residual, image_lengths[c]);
+            }
+            worst.excess = std::max(worst.excess, excess);
             worst.residual = std::max(worst.residual, residual);
         }
         return worst;
@@ -176,6 +182,21 @@ private:
     const A& a_;
     double tolerance_;
     vector<real> sizes_; // of the operator's rows
+    double largest_size_ = 0;
+
+    /// Whether a Ritz vector may pass for a null vector, or be nearer to that than its `excess` as an eigenvector. Its
+    /// residual is orthogonal to it, which gives the length of its image, and no row is divided by more than the
+    /// largest size.
+    [[nodiscard]] bool may_be_near_null(double value, double residual_length, double excess) const {
+        const double image_length = std::hypot(value, residual_length);
+        return image_length / std::max(excess, 1.0) <= rounding_share<T> * largest_size_;
+    }
+
+    /// The length of each column, once each row is divided by its size. Waits.
+    [[nodiscard]] std::vector<real> balanced_lengths(const matrix<T>& images) const {
+        const auto sizes = fusel::expand_dims(sizes_, axis(1));
+        return fusel::to_host(fusel::norm_2(fusel::where(sizes > 0, images / sizes, 0), axis(0)));
+    }
 
     static double relative_length(double length, double value) {
         if (magnitude_bits(length) == 0) return 0;
@@ -200,12 +221,12 @@ public:
 
     /// Whether this iteration has the best pairs so far. `total` is the sum of the values, with the sign that makes it
     /// fall.
-    bool improves(std::size_t iteration, double total, double distance) {
+    bool improves(std::size_t iteration, double total, double excess) {
         const bool has_lower_total = total < least_total_ - noise_ * std::abs(total);
-        if (!has_lower_total && distance >= distance_) return false;
-        if (has_lower_total || distance < 0.99 * distance_) last_gain_ = iteration;
+        if (!has_lower_total && excess >= excess_) return false;
+        if (has_lower_total || excess < 0.99 * excess_) last_gain_ = iteration;
         least_total_ = std::min(total, least_total_);
-        distance_ = distance;
+        excess_ = excess;
         return true;
     }
 
@@ -216,7 +237,7 @@ private:
 
     double noise_;
     double least_total_ = std::numeric_limits<double>::max();
-    double distance_ = std::numeric_limits<double>::max(); // of the best pairs
+    double excess_ = std::numeric_limits<double>::max(); // of the best pairs
     std::size_t last_gain_ = 0;
 };
 
@@ -264,7 +285,7 @@ template <floating_element T, layout Layout, linear_operator<T> A, preconditione
         const double total = std::accumulate(values.begin(), values.end(), 0.0);
         result.iterations = iteration;
         result.converged = worst.residual <= result.tolerance;
-        if (result.converged || progress.improves(iteration, options.highest ? -total : total, worst.distance)) {
+        if (result.converged || progress.improves(iteration, options.highest ? -total : total, worst.excess)) {
             result.residual = worst.residual;
             result.values = values;
             x = now;
