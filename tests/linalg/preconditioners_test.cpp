@@ -138,6 +138,16 @@ TEST_CASE("amg does without coarse levels that would amplify the error", "[large
               .converged);
     CHECK(host_residual(flow, b, x) <= 1e-8);
 
+    // New values keep the choice of levels only if they resemble the old.
+    fusel::amg m(a, {.coarse_size = 40});
+    const fusel::vector<double> at_first = m(fusel::vector(ctx, b));
+    m.update(2 * a);
+    check_elements(2 * m(fusel::vector(ctx, b)), fusel::to_host(at_first), 1e-10);
+    fusel::amg drifting(a + 0.9 * transpose(a), {.coarse_size = 40});
+    drifting.update(a);
+    x = 0;
+    CHECK(fusel::bicgstab(a, fusel::vector(ctx, b), x, {.max_iterations = 150}, drifting).converged);
+
     // Short chains of substitutions with huge coefficients of either sign.
     triplets<double> chains{flow.rows, flow.rows};
     for (std::size_t r = 0; r < chains.rows; ++r) {

@@ -21,36 +21,69 @@ namespace fusel::detail {
 /// for entries that were rounded to six digits.
 inline constexpr double least_balance = -1e-5;
 
+/// No discretisation has a balance below this, even at its boundary.
+inline constexpr double far_negative_balance = -0.25;
+
+/// A row with a balance of at least this has nothing but its diagonal entry, as those of a Dirichlet condition do.
+inline constexpr double dirichlet_balance = 0.9999;
+
+/// A matrix counts as Hermitian if it differs from its adjoint by no more than this share, which also allows for
+/// entries that were rounded to six digits.
+inline constexpr double most_asymmetry = 1e-5;
+
 /// An expression that is at least 1 if the balances of a matrix's rows suggest different units: one is far below zero,
 /// or a tenth of them are below it. A few that are slightly below come from the boundary of many a discretisation.
 template <class R> auto evidence_of_units(const vector<R>& balance) {
     const double slight = 10 / static_cast<double>(balance.size());
-    const auto each = fusel::where(balance < -0.25, 1, fusel::where(balance < least_balance, slight, 0));
+    const auto each = fusel::where(balance < far_negative_balance, 1, fusel::where(balance < least_balance, slight, 0));
     return lazy::sum(fusel::cast<R>(each));
 }
 
 /// What a few products tell about a matrix.
-struct matrix_character {
-    bool has_units;    ///< its unknowns seem to differ in their units
-    bool is_hermitian; ///< but for the rows that only fix their own unknown
+struct matrix_properties {
+    bool is_badly_scaled; ///< its unknowns seem to differ in their units
+    bool is_hermitian;    ///< but for its Dirichlet rows
 };
 
-/// `weights` are about the inverse of the diagonal. Waits.
-template <class T> matrix_character character_of(const sparse_matrix<T>& a, const vector<T>& weights) {
+/// `weights` are the inverses of the rows' sizes, with the phases of the diagonal. Waits.
+template <class T> matrix_properties properties_of(const sparse_matrix<T>& a, const vector<T>& weights) {
     using real = real_t<T>;
     const vector<T> ones(a.context(), a.rows(), 1);
     vector<real> balance(a.context(), a.rows(), uninitialized);
     vector<T> u(a.context(), a.rows(), uninitialized), v(a.context(), a.rows(), uninitialized);
     const auto found = fusel::real(weights * (a * ones));
+    const auto is_dirichlet_row = found >= dirichlet_balance;
     const auto probe = [&](std::uint64_t seed) {
-        return fusel::where(found < 0.9999, 2 * fusel::random_uniform<real>(seed) - 1, 0);
+        return fusel::where(is_dirichlet_row, 0, 2 * fusel::random_uniform<real>(seed) - 1);
     };
     fusel::tie(balance, u, v) = std::tuple(found, probe(1), probe(2));
 
     const auto [asymmetry, size, evidence] = fusel::evaluate(
         lazy::sum(fusel::conj(u) * (a * v) - fusel::conj(a * u) * v), lazy::norm_2(a * v), evidence_of_units(balance));
-    return {.has_units = evidence >= 1, .is_hermitian = std::abs(asymmetry) <= 1e-5 * size};
+    return {.is_badly_scaled = evidence >= 1, .is_hermitian = std::abs(asymmetry) <= most_asymmetry * size};
 }
+
+/// Enough of a matrix to tell whether a later one is much the same.
+template <class T> class matrix_sample {
+public:
+    /// With `weights` as for `properties_of`.
+    matrix_sample(const sparse_matrix<T>& a, const vector<T>& weights) : weights_(weights) {
+        const vector<T> probe = 2 * fusel::random_uniform<real_t<T>>(1, iota(a.context(), a.rows())) - 1;
+        image_ = weights * (a * probe);
+    }
+
+    /// Whether each row has changed little, but for a positive factor that all have in common. Waits.
+    [[nodiscard]] bool resembles(const matrix_sample& other) const {
+        constexpr double most_change = 0.05;
+        const auto factors = fusel::where(weights_ != 0, fusel::real(other.weights_ / weights_), 1);
+        const auto [least, greatest, change] =
+            fusel::evaluate(lazy::min(factors), lazy::max(factors), lazy::norm_inf(other.image_ - image_));
+        return least > 0 && greatest <= (1 + most_change) * least && change <= most_change;
+    }
+
+private:
+    vector<T> weights_, image_;
+};
 
 /// `diag(row_factors) a diag(column_factors)`. Waits.
 template <class T, class I = std::int64_t>
@@ -68,11 +101,11 @@ sparse_matrix<T> scaled_by(const sparse_matrix<T>& a, const vector<real_t<T>>& r
 }
 
 /// Searches for a positive vector that a matrix nearly takes to zero.
-template <class T> class unit_search {
+template <class T> class scaling_search {
 public:
     using real = real_t<T>;
 
-    unit_search(const sparse_matrix<T>& a, const vector<T>& diagonal) : a_(a), diagonal_(diagonal) {}
+    scaling_search(const sparse_matrix<T>& a, const vector<T>& diagonal) : a_(a), diagonal_(diagonal) {}
 
     /// The vector, or an empty one if it is not much better than a constant. Waits.
     [[nodiscard]] vector<real> find() const {
@@ -138,23 +171,34 @@ template <class T> struct matrix_scaling {
     [[nodiscard]] bool empty() const { return rows.empty(); }
 };
 
-/// The scaling that suits a matrix to aggregation. It keeps a Hermitian matrix so. Waits.
-template <class T> matrix_scaling<T> scaling_of(const sparse_matrix<T>& a, matrix_character character) {
+/// Factors for the columns, or none if the matrix needs none. Waits.
+template <class T> vector<real_t<T>> column_factors_of(const sparse_matrix<T>& a, matrix_properties properties) {
+    if (!properties.is_badly_scaled) return {};
+    return scaling_search<T>(a, a.diagonal()).find();
+}
+
+/// Factors for the rows of a matrix that is not Hermitian, or none if it needs none. It takes a transpose. Waits.
+template <class T> vector<real_t<T>> row_factors_of(const sparse_matrix<T>& a) {
     using real = real_t<T>;
-    if (character.is_hermitian && !character.has_units) return {};
     const vector<T> diagonal = a.diagonal();
-    const vector<real> columns = unit_search<T>(a, diagonal).find();
-    if (character.is_hermitian) return {columns, columns};
+    const auto is_negative = fusel::real(diagonal) < 0;
+    const auto [has_negative, has_other] = fusel::evaluate(lazy::any_of(is_negative), lazy::any_of(!is_negative));
+    if (!has_negative || !has_other) return scaling_search<T>(transpose(a), diagonal).find();
 
     // Equations of opposite signs would cancel in the sum over an aggregate.
     const vector<real> ones(a.context(), a.rows(), 1);
-    const vector<real> signs = fusel::where(fusel::real(diagonal) < 0, -ones, ones);
-    const bool mixes_signs = fusel::min(signs) != fusel::max(signs);
-    const vector<real> rows = mixes_signs
-                                  ? unit_search<T>(transpose(scaled_by(a, signs, ones)), signs * diagonal).find()
-                                  : unit_search<T>(transpose(a), diagonal).find();
-    if (rows.empty() && columns.empty() && !mixes_signs) return {};
-    return {signs * (rows.empty() ? ones : rows), columns.empty() ? ones : columns};
+    vector<real> factors = fusel::where(is_negative, -ones, ones);
+    const vector<real> sizes = scaling_search<T>(transpose(scaled_by(a, factors, ones)), factors * diagonal).find();
+    if (!sizes.empty()) factors *= sizes;
+    return factors;
+}
+
+/// The scaling with these factors, of which either or both may be missing.
+template <class T> matrix_scaling<T> scaling_from(const vector<real_t<T>>& rows, const vector<real_t<T>>& columns) {
+    if (rows.empty() && columns.empty()) return {};
+    const vector<real_t<T>>& given = rows.empty() ? columns : rows;
+    const vector<real_t<T>> ones(given.context(), given.size(), 1);
+    return {.rows = rows.empty() ? ones : rows, .columns = columns.empty() ? ones : columns};
 }
 
 } // namespace fusel::detail

@@ -11,7 +11,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 #include <numbers>
+#include <optional>
 #include <ostream>
 #include <utility>
 #include <vector>
@@ -66,22 +68,22 @@ public:
     template <vector_expression E>
         requires detail::converts_to<value_t<E>, T>
     [[nodiscard]] vector<T> operator()(const E& r) const {
-        if (const auto& scaling = made_.scaling; !scaling.empty())
-            return scaling.columns * cycle(made_, 0, vector<T>(scaling.rows * r));
+        if (const auto& scaling = hierarchy_.scaling; !scaling.empty())
+            return scaling.columns * cycle(hierarchy_, 0, vector<T>(scaling.rows * r));
         if constexpr (std::derived_from<E, vector<T>>)
-            return cycle(made_, 0, r);
+            return cycle(hierarchy_, 0, r);
         else
-            return cycle(made_, 0, vector<T>(r));
+            return cycle(hierarchy_, 0, vector<T>(r));
     }
 
-    [[nodiscard]] std::size_t levels() const { return made_.levels.size(); }
+    [[nodiscard]] std::size_t levels() const { return hierarchy_.levels.size(); }
 
     /// A line for each level.
     friend std::ostream& operator<<(std::ostream& out, const amg& m) {
         for (std::size_t k = 0; k < m.levels(); ++k) {
-            out << "level " << k << ": " << m.unknowns(k) << " unknowns, " << m.made_.levels[k].a.nonzeros()
+            out << "level " << k << ": " << m.unknowns(k) << " unknowns, " << m.hierarchy_.levels[k].a.nonzeros()
                 << " entries";
-            if (k + 1 == m.levels()) out << (m.made_.inverse.empty() ? ", smoothed" : ", inverted");
+            if (k + 1 == m.levels()) out << (m.hierarchy_.inverse.empty() ? ", smoothed" : ", inverted");
             out << '\n';
         }
         return out;
@@ -95,17 +97,33 @@ private:
     };
 
     struct hierarchy {
-        detail::matrix_scaling<T> scaling{}; ///< which the first level's matrix has had
+        detail::matrix_scaling<T> scaling{}; ///< the first level holds the user's matrix times these factors
         std::vector<level> levels{};
         matrix<T> inverse{}; ///< of the last level, unless that is only smoothed
     };
 
+    /// A level that has its weights, and what is needed to make the next.
+    struct begun_level {
+        level own{};
+        detail::rows_by_part<T> rows{}, graph{}, steps{}; ///< all entries, the strong ones, and a step of the smoother
+    };
+
+    static constexpr std::size_t any_depth = std::numeric_limits<std::size_t>::max();
+
+    /// What is costly to find out about a matrix that is not Hermitian. It holds while the matrix resembles the sample.
+    struct unsymmetric_choices {
+        detail::matrix_sample<T> sample;
+        vector<real_t<T>> row_factors;
+        std::size_t most_levels = any_depth; ///< with more, the cycle diverges
+    };
+
     amg_options<T> options_;
-    hierarchy made_;
+    hierarchy hierarchy_;
+    std::optional<unsymmetric_choices> choices_;
 
-    [[nodiscard]] std::size_t unknowns(std::size_t k) const { return made_.levels[k].a.rows(); }
+    [[nodiscard]] std::size_t unknowns(std::size_t k) const { return hierarchy_.levels[k].a.rows(); }
 
-    /// The near-null vectors of `a`, which has had `scaling`.
+    /// The near-null vectors of `a`, which is the user's matrix times the factors of `scaling`.
     [[nodiscard]] detail::near_null_space<T> given_space(const sparse_matrix<T>& a,
                                                          const detail::matrix_scaling<T>& scaling) const {
         detail::near_null_space<T> space;
@@ -119,43 +137,69 @@ private:
     }
 
     void set_up(const sparse_matrix<T>& a) {
-        // Few matrices need scaling, and the first level has what it takes to tell cheaply.
-        hierarchy made = build(a, {});
-        if (a.rows() > options_.coarse_size) {
-            const detail::matrix_character character = detail::character_of(a, made.levels[0].weights);
-            if (const detail::matrix_scaling<T> scaling = detail::scaling_of(a, character); !scaling.empty()) {
-                made = hierarchy(); // frees its memory first
-                made = build(detail::scaled_by(a, scaling.rows, scaling.columns), scaling);
-            }
-            if (!character.is_hermitian) {
-                weigh_lopsided_rows(made.levels[0]);
-                drop_harmful_levels(made);
-            }
+        begun_level first = begin_level(a);
+        if (a.rows() <= options_.coarse_size) {
+            hierarchy_ = build(std::move(first), {}, any_depth);
+            return;
         }
-        made_ = std::move(made);
+        const detail::matrix_properties properties = detail::properties_of(a, first.own.weights);
+        const vector<real_t<T>> column_factors = detail::column_factors_of(a, properties);
+        if (properties.is_hermitian)
+            hierarchy_ = build(std::move(first), detail::scaling_from<T>(column_factors, column_factors), any_depth);
+        else
+            set_up_unsymmetric(std::move(first), column_factors);
     }
 
-    /// The levels of `a`, which has had `scaling`. It takes over any aggregates that there are.
-    [[nodiscard]] hierarchy build(sparse_matrix<T> a, const detail::matrix_scaling<T>& scaling) const {
-        detail::near_null_space<T> space = given_space(a, scaling);
-        hierarchy made{scaling};
-        do {
-            const std::size_t k = made.levels.size();
-            level& added = made.levels.emplace_back(level{std::move(a)});
-            if (k < levels()) added.found = {detail::shared(made_.levels[k].found.labels), made_.levels[k].found.count};
-            a = added.a.rows() > options_.coarse_size ? coarsen(added, k, space) : sparse_matrix<T>();
-        } while (a.rows() > 0);
+    void set_up_unsymmetric(begun_level first, const vector<real_t<T>>& column_factors) {
+        detail::matrix_sample<T> sample(first.own.a, first.own.weights);
+        const auto build_with = [&](const unsymmetric_choices& choices) {
+            hierarchy made = build(std::move(first), detail::scaling_from<T>(choices.row_factors, column_factors),
+                                   choices.most_levels);
+            reweigh_undominated_rows(made.levels[0]);
+            return made;
+        };
+        if (choices_ && choices_->sample.resembles(sample)) {
+            hierarchy_ = build_with(*choices_);
+            return;
+        }
+        unsymmetric_choices choices{.sample = std::move(sample), .row_factors = detail::row_factors_of(first.own.a)};
+        hierarchy made = build_with(choices);
+        const std::size_t all_levels = made.levels.size();
+        drop_harmful_levels(made);
+        if (made.levels.size() < all_levels) choices.most_levels = made.levels.size();
+        hierarchy_ = std::move(made);
+        choices_ = std::move(choices);
+    }
+
+    /// The levels of the matrix of `next`, times the factors of `scaling`. It takes over any aggregates that there are.
+    [[nodiscard]] hierarchy build(begun_level next, detail::matrix_scaling<T> scaling, std::size_t most_levels) const {
+        const auto go_on_with = [&](sparse_matrix<T> a) {
+            next = begun_level(); // frees its memory first
+            next = begin_level(std::move(a));
+        };
+        if (!scaling.empty()) go_on_with(detail::scaled_by(next.own.a, scaling.rows, scaling.columns));
+        detail::near_null_space<T> space = given_space(next.own.a, scaling);
+        hierarchy made{std::move(scaling)};
+        for (std::size_t k = 0;; ++k) {
+            if (k < levels())
+                next.own.found = {detail::shared(hierarchy_.levels[k].found.labels), hierarchy_.levels[k].found.count};
+            const bool is_last = next.own.a.rows() <= options_.coarse_size || k + 1 == most_levels;
+            sparse_matrix<T> coarse = is_last ? sparse_matrix<T>() : coarsen(next, k, space);
+            made.levels.push_back(std::move(next.own));
+            if (coarse.rows() == 0) break;
+            go_on_with(std::move(coarse));
+        }
         const sparse_matrix<T>& last = made.levels.back().a;
         if (last.rows() > 0 && last.rows() <= options_.coarse_size) made.inverse = detail::coarse_inverse(last);
         return made;
     }
 
-    /// A row's weight is the inverse of its size, which all but stops the smoother where an entry off the diagonal is
-    /// huge. Such a row gets the weight of an ordinary one with its diagonal entry.
-    static void weigh_lopsided_rows(level& own) {
+    /// A row's weight is the inverse of its size, which all but stops the smoother in a row that is far from diagonally
+    /// dominant. Such a row gets the weight of an ordinary one with its diagonal entry.
+    static void reweigh_undominated_rows(level& own) {
         const vector<T> diagonal = own.a.diagonal();
-        const auto is_lopsided = diagonal != 0 && 6 * fusel::abs(diagonal * own.weights) < 1;
-        own.weights = fusel::where(is_lopsided, 0.5 / diagonal, own.weights);
+        const auto is_far_from_dominant = diagonal != 0 && 6 * fusel::abs(diagonal * own.weights) < 1;
+        own.weights = fusel::where(is_far_from_dominant, 0.5 / diagonal, own.weights);
     }
 
     /// Where couplings run mostly one way, a coarse correction can amplify errors beyond what a solver can mend.
@@ -180,23 +224,37 @@ private:
         return !detail::is_finite(after) || after > most_growth * before;
     }
 
-    /// Completes level `k`, and returns the next one's matrix; an empty one if that would not be much smaller.
-    sparse_matrix<T> coarsen(level& own, std::size_t k, detail::near_null_space<T>& space) const {
+    /// A level that is small enough to invert gets only its matrix.
+    [[nodiscard]] begun_level begin_level(sparse_matrix<T> a) const {
         using namespace detail;
+        begun_level begun{.own = {std::move(a)}};
+        auto& own = begun.own;
+        if (own.a.rows() <= options_.coarse_size) return begun;
+        const context ctx = own.a.context();
+        const bool has_near_null_space = !options_.near_null.empty() || options_.block_size > 1;
+        begun.rows = local_rows_of<T>(values_of(own.a));
+        begun.graph.resize(ctx.size());
+        begun.steps.resize(ctx.size());
+        own.weights = vector_by_part<T>(ctx, [&](std::size_t d) -> vector<T> {
+            const local_rows<T>& rows = begun.rows[d];
+            const index longest = row_length_bound(rows);
+            const couplings<T> coupled(rows, longest, options_.threshold);
+            begun.graph[d] = kept_entries(rows, coupled.strong);
+            begun.steps[d] = has_near_null_space ? rows : begun.graph[d];
+            make_jacobi_step(begun.steps[d], longest, row_sums(rows.starts, longest, rows.values), coupled.phase);
+            return fusel::where(coupled.size > 0, 1 / (coupled.size * coupled.phase), 0);
+        });
+        return begun;
+    }
+
+    /// Completes level `k`, and returns the next one's matrix; an empty one if that would not be much smaller.
+    sparse_matrix<T> coarsen(begun_level& begun, std::size_t k, detail::near_null_space<T>& space) const {
+        using namespace detail;
+        auto& [own, rows, graph, steps] = begun;
         const context ctx = own.a.context();
         const sparse_pattern& pattern = *pattern_of(values_of(own.a));
         const double threshold = options_.threshold;
         const std::size_t block = k == 0 ? options_.block_size : std::max<std::size_t>(space.size(), 1);
-        const rows_by_part<T> rows = local_rows_of<T>(values_of(own.a));
-        rows_by_part<T> graph(ctx.size()), steps(ctx.size());
-        own.weights = vector_by_part<T>(ctx, [&](std::size_t d) -> vector<T> {
-            const index longest = row_length_bound(rows[d]);
-            const couplings<T> coupled(rows[d], longest, threshold);
-            graph[d] = kept_entries(rows[d], coupled.strong);
-            steps[d] = space.empty() ? graph[d] : rows[d];
-            make_jacobi_step(steps[d], longest, row_sums(rows[d].starts, longest, rows[d].values), coupled.phase);
-            return fusel::where(coupled.size > 0, 1 / (coupled.size * coupled.phase), 0);
-        });
         if (own.found.labels.empty())
             own.found = block == 1 ? aggregate(pattern, graph) : aggregate_blocks(own.a, block, threshold);
         graph.clear();
