@@ -82,7 +82,7 @@ private:
     }
 };
 
-/// Inverts in place an equilibrated matrix of `n` rows that is not all zero, by Gauss and Jordan's elimination with
+/// Inverts in place an equilibrated matrix of `n` rows, by Gauss and Jordan's elimination with
 /// complete pivoting. Step `k` exchanges row `k` and column `k` with those of its pivot. Returns the place that each
 /// pivot had in `m`. It ends when all that is left is lost in rounding, so a singular matrix has fewer than `n` pivots.
 /// Waits.
@@ -90,16 +90,27 @@ template <class T> std::vector<std::size_t> invert_with_pivoting(vector<T>& m, s
     const double least = std::sqrt(std::numeric_limits<real_t<T>>::epsilon());
     scalar<std::size_t> chosen(m.context());
     vector<std::size_t> places(m.context(), place_at(n) + 1);
+    const std::size_t no_pivot = m.size();
 
     const auto position = positions_of(m);
     const auto everywhere = position * constant<0>; // spreads one index over the matrix
     const auto i = position / n;
     const auto j = position - i * n;
-    const auto place = fusel::cast<std::int64_t>(chosen);
+    // The place of the pivot of a step, or `no_pivot`. The diagonal wins a near tie, so that the result is Hermitian
+    // for a semidefinite matrix too.
+    const auto pivot_among = [&](const auto& values, std::int64_t step) {
+        const auto is_candidate = i >= step && j >= step && fusel::abs(values) > least;
+        const auto merit = fusel::where(is_candidate, fusel::abs(values) * (1 + (i == j)), 0);
+        return fusel::where(lazy::max(merit) > 0, lazy::argmax(merit), no_pivot);
+    };
+    const auto first_pivot = pivot_among(m, 0);
+    fusel::tie(chosen, places[0]) = std::tuple(first_pivot, first_pivot);
+
+    const auto has_pivot = chosen != no_pivot;
+    const auto place = fusel::cast<std::int64_t>(fusel::where(has_pivot, chosen, 0));
     const auto pivot_row = place / n;
     const auto pivot_column = place - pivot_row * n;
-    // Each step also chooses the next pivot, and step -1 does only that. With no candidate, the choice is place 0.
-    for (std::int64_t k = -1; k < n; ++k) {
+    for (std::int64_t k = 0; k < n; ++k) {
         const auto exchanged = [&](const auto& index, const auto& other) {
             return fusel::where(index == k, other, fusel::where(index == other, k, index));
         };
@@ -110,14 +121,12 @@ template <class T> std::vector<std::size_t> invert_with_pivoting(vector<T>& m, s
             fusel::where(j == k, 1, picked(m, pivot_row * n + column)) / picked(m, everywhere + place);
         const auto eliminated =
             fusel::where(i == k, in_pivot_row, own - picked(m, row * n + pivot_column) * in_pivot_row);
-        const auto next = fusel::where(place != 0 || k == 0, eliminated, m);
-        // The diagonal wins a near tie, so that the result is Hermitian for a semidefinite matrix too.
-        const auto is_candidate = i > k && j > k && fusel::abs(next) > least;
-        const auto best = lazy::argmax(fusel::where(is_candidate, fusel::abs(next) * (1 + (i == j)), 0));
-        fusel::tie(m, chosen, places[place_at(k + 1)]) = std::tuple(next, best, best);
+        const auto next = fusel::where(has_pivot, eliminated, m);
+        const auto next_pivot = pivot_among(next, k + 1);
+        fusel::tie(m, chosen, places[place_at(k + 1)]) = std::tuple(next, next_pivot, next_pivot);
     }
     std::vector<std::size_t> pivots = fusel::to_host(places);
-    pivots.erase(std::find(pivots.begin() + 1, pivots.end(), 0), pivots.end());
+    pivots.erase(std::find(pivots.begin(), pivots.end(), no_pivot), pivots.end());
     return pivots;
 }
 
@@ -131,8 +140,7 @@ template <class T> matrix<T> coarse_inverse(const sparse_matrix<T>& a) {
     for (const host_entry<T>& e : list) given[e.row * n + e.column] = factors.scaled(e.value, e.row, e.column);
 
     vector<T> m(a.context(), given);
-    const bool is_zero = std::all_of(list.begin(), list.end(), [](const host_entry<T>& e) { return e.value == T{}; });
-    const std::vector<std::size_t> pivots = is_zero ? std::vector<std::size_t>() : invert_with_pivoting(m, as_index(n));
+    const std::vector<std::size_t> pivots = invert_with_pivoting(m, as_index(n));
     const std::vector<T> inverted = fusel::to_host(m);
 
     // The equation in each row of `m`, and the unknown in each column.
