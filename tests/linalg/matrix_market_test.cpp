@@ -171,9 +171,9 @@ TEST_CASE("damaged Matrix Market text is refused, or gives entries within its si
                          marks[bits() % marks.size()]);
         try {
             const auto found = fusel::detail::market_parser(text, "", fusel::detail::type::c64).parse();
-            for (const fusel::detail::market_entry& entry : found.entries)
-                if (static_cast<std::size_t>(entry.row) >= found.rows ||
-                    static_cast<std::size_t>(entry.column) >= found.cols)
+            for (std::size_t k = 0; k < found.entries.size(); ++k)
+                if (static_cast<std::size_t>(found.entries[k].row) >= found.rows ||
+                    static_cast<std::size_t>(found.entries[k].column) >= found.cols)
                     ++outside;
         } catch (const fusel::invalid_argument&) {
             ++refused;

@@ -30,6 +30,8 @@ public:
         read_banner();
         const std::size_t announced = read_sizes();
         const auto lines_left = static_cast<std::size_t>(std::count(rest_.begin(), rest_.end(), '\n')) + 1;
+        const market_parser at_first_entry = *this;
+        found_.entries = market_entries(is_integer(wanted_), is_complex_);
         found_.entries.reserve(std::min(announced, lines_left));
         for (std::size_t k = 0; k < announced; ++k) {
             if (!next_data_line()) refuse(concat({"the file ends after ", k, " of its ", announced, " entries"}));
@@ -37,7 +39,8 @@ public:
         }
         if (next_data_line())
             refuse(concat({"there are more than the ", announced, " entries that the file announces"}));
-        market_completion{subject_, wanted_, symmetry_, is_complex_}.complete(found_.entries);
+        const auto line_of = [&](std::size_t entry) { return market_parser(at_first_entry).line_of_entry(entry); };
+        market_completion{subject_, wanted_, symmetry_, is_complex_, found_.entries, line_of}.complete();
         return std::move(found_);
     }
 
@@ -83,6 +86,12 @@ private:
         while (next_line())
             if (line_.front() != '%') return true;
         return false;
+    }
+
+    /// Reads on to the entry of this number, counted from 0.
+    std::size_t line_of_entry(std::size_t entry) {
+        for (std::size_t k = 0; k <= entry; ++k) next_data_line();
+        return line_number_;
     }
 
     std::string_view field(std::string_view name) {
@@ -177,7 +186,7 @@ private:
     /// An array goes column by column.
     [[nodiscard]] market_entry next_place_in_array() const {
         if (found_.entries.empty()) return {first_listed_row(0), 0};
-        const market_entry& last = found_.entries.back();
+        const market_entry last = found_.entries[found_.entries.size() - 1];
         if (place_at(last.row) + 1 < found_.rows) return {last.row + 1, last.column};
         return {first_listed_row(last.column + 1), last.column + 1};
     }
@@ -191,7 +200,6 @@ private:
     void read_entry() {
         market_entry entry = found_.is_dense ? next_place_in_array() : read_place();
         entry.value = read_value();
-        entry.line = line_number_;
         end_line();
         const bool is_zero = entry.value.real == 0 && entry.value.imag == 0 && entry.value.whole == 0;
         if (symmetry_ == market_symmetry::skew && entry.row == entry.column && !is_zero)

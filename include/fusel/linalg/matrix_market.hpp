@@ -57,7 +57,8 @@ template <floating_element T>
     const entry_keys code{file.rows, file.cols};
     index_list keys;
     std::vector<T> values;
-    for (const market_entry& entry : file.entries) {
+    for (std::size_t k = 0; k < file.entries.size(); ++k) {
+        const market_entry entry = file.entries[k];
         const T value = element_from<T>(entry.value);
         if (file.is_dense && value == T{}) continue;
         keys.push_back(code.of(entry.row, entry.column));
@@ -83,7 +84,8 @@ void load_matrix_market(const std::filesystem::path& path, Target&& target) {
     vector<value> whole(ctx, size.count());
     std::vector<std::size_t> places;
     std::vector<value> values;
-    for (const market_entry& entry : file.entries) {
+    for (std::size_t k = 0; k < file.entries.size(); ++k) {
+        const market_entry entry = file.entries[k];
         places.push_back(place_at(entry.row) * file.cols + place_at(entry.column));
         values.push_back(element_from<value>(entry.value));
     }
