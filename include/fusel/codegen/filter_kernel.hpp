@@ -58,23 +58,32 @@ inline constexpr std::string_view filter_skeleton = R"(
     ${second_try})";
 
 /// The loops above spend no time on looking for weights of 0. Such a weight changes a result only by making it NaN, so
-/// only those results are computed again, without them.
+/// only those results are computed again, without them, and only if there are any.
 inline constexpr std::string_view filter_second_try = R"(
     if (!has_nan) return;
+    bool has_zero_weight = false;
+    for (index tap = 0; tap < taps_deep * ${taps_down} * taps_across; ++tap) has_zero_weight |= ${is_zero_weight};
+    if (!has_zero_weight) return;
     #pragma unroll 1
-    for (int place = 0; place < ${height} * ${width}; ++place) {
-        const index i = row + place / ${width}, j = column + place % ${width};
-        if (i >= rows || j >= columns) continue;
-        ${T} total = result[(plane * rows + i) * columns + j];
-        if (!(${is_nan})) continue;
-        total = 0;
+    for (index i = row; i < row + ${height} && i < rows; ++i) {
         #pragma unroll 1
-        for (index tap = 0; tap < taps_deep * ${taps_down} * taps_across; ++tap) {
-            const index k = tap % taps_across, t = tap / taps_across % ${taps_down}, deep = tap / taps_across / ${taps_down};
-            const ${T} a = source[((plane + deep) * (rows + ${taps_down} - 1) + i + t) * pitch + j + k], b = weights[tap];
-            total = ${add_weighted};
+        for (index j = column; j < column + ${width} && j < columns; ++j) {
+            ${T} total = result[(plane * rows + i) * columns + j];
+            if (!(${is_nan})) continue;
+            total = 0;
+            global const ${T}* factors = weights;
+            for (index deep = 0; deep < taps_deep; ++deep) {
+                #pragma unroll 1
+                for (index t = 0; t < ${taps_down}; ++t, factors += taps_across) {
+                    global const ${T}* from = source + ((plane + deep) * (rows + ${taps_down} - 1) + i + t) * pitch + j;
+                    for (index k = 0; k < taps_across; ++k) {
+                        const ${T} a = from[k], b = factors[k];
+                        total = ${add_weighted};
+                    }
+                }
+            }
+            result[(plane * rows + i) * columns + j] = total;
         }
-        result[(plane * rows + i) * columns + j] = total;
     })";
 
 /// Its settings are the group, a patch's height and width, and the rows of the weights.
@@ -88,6 +97,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_filter(const graph& code, var
         fill_holes(filter_skeleton, {{"second_try", is_integer(of) ? "" : filter_second_try}}),
         {{"T", program.spell(of)},
          {"is_nan", is_complex(of) ? "any(total != total)" : "total != total"},
+         {"is_zero_weight", is_complex(of) ? "weights[tap].x == 0 || weights[tap].y == 0" : "weights[tap] == 0"},
          {"add_weighted", weighted_sum},
          {"height", program.settings[1]},
          {"width", program.settings[2]},
