@@ -93,7 +93,8 @@ inline constexpr std::string_view variance_merge = R"(
     a->mean += step * share;
     a->count += other.count;)";
 
-/// `extra` is what the sum of the squares is divided by.
+/// A variance or a standard deviation. In its kernel text, `extra` is the reduction's second operand. Here that is the
+/// divisor of the sum of the squares: the count of the elements, less the correction.
 constexpr reduction spread(std::string_view scales, std::string_view result) {
     return {.fields = "count scale shift mean total lost",
             .start = "a->scale = top;\na->count = a->shift = a->mean = a->total = a->lost = 0;",

@@ -27,22 +27,24 @@ inline void store_stencil(planner& plans, node_id id) {
 /// Stores each stencil whose taps, times those of the stencil that reads it, are too many for one kernel.
 FUSEL_DETAIL_APART inline void store_nested_stencils(planner& plans) {
     const array_graph& g = plans.source;
-    small_vector<std::size_t> readers(g.nodes.size()); // the shifts of each node
+    small_vector<std::size_t> shift_count(g.nodes.size()); // how many shifts read each node
     for (node_id id = 0; id < g.nodes.size(); ++id)
-        if (g.nodes[id].kind == array_op::shift && plans.facts[id].paths > 0) ++readers[g.nodes[id].in[0]];
+        if (g.nodes[id].kind == array_op::shift && plans.facts[id].paths > 0) ++shift_count[g.nodes[id].in[0]];
 
-    small_vector<std::size_t> taps(g.nodes.size(), 1); // of the widest stencil in each node's formula
+    small_vector<std::size_t> loads_per_element(g.nodes.size(), 1); // of the widest stencil in each node's formula
     for (node_id id = 0; id < g.nodes.size(); ++id) {
         const array_node& n = g.nodes[id];
         if (is_costly(n.kind)) continue; // it is computed only once
         for (const node_id input : n.in)
-            if (input != no_node) taps[id] = std::max(taps[id], taps[input]);
-        if (n.kind == array_op::shift) taps[id] = std::max(taps[id], readers[n.in[0]] * taps[n.in[0]]);
+            if (input != no_node) loads_per_element[id] = std::max(loads_per_element[id], loads_per_element[input]);
+        if (n.kind == array_op::shift)
+            loads_per_element[id] = std::max(loads_per_element[id], shift_count[n.in[0]] * loads_per_element[n.in[0]]);
 
-        const bool is_nested = taps[id] > 1 && readers[id] > 1;
-        if (is_nested && taps[id] * readers[id] > tuning::most_nested_taps && g.shape_of(id).count() > 0) {
+        const bool is_nested = loads_per_element[id] > 1 && shift_count[id] > 1;
+        if (is_nested && loads_per_element[id] * shift_count[id] > tuning::most_nested_taps &&
+            g.shape_of(id).count() > 0) {
             store_stencil(plans, id);
-            taps[id] = 1;
+            loads_per_element[id] = 1;
         }
     }
 }
