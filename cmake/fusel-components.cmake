@@ -56,12 +56,14 @@ function(fusel_find_fft)
 endfunction()
 
 function(fusel_find_mpi)
+  # fusel works with or without MPI's C++ bindings. FindMPI caches its default for them, which would override a
+  # default that the project states later.
+  set(project_has_chosen OFF)
   if(DEFINED MPI_CXX_SKIP_MPICXX)
-    fusel_find_by_module(MPI COMPONENTS CXX)
-  else()
-    # fusel works with or without MPI's C++ bindings. FindMPI caches its default for them, which would override a
-    # default that the project states later.
-    fusel_find_by_module(MPI COMPONENTS CXX)
+    set(project_has_chosen ON)
+  endif()
+  fusel_find_by_module(MPI COMPONENTS CXX)
+  if(NOT project_has_chosen)
     unset(MPI_CXX_SKIP_MPICXX CACHE)
   endif()
   if(MPI_CXX_FOUND)
