@@ -9,7 +9,9 @@ export FUSEL_CHECKS_CACHE=${FUSEL_CHECKS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/
 
 # clang-tidy reads the benchmarks too, and so needs their libraries.
 lint_packages=(clang-19 clang-format-19 clang-tidy-19 shellcheck libbenchmark-dev libviennacl-dev)
-PATH=$PATH:$FUSEL_CHECKS_CACHE/linters/bin
+# The versions of ruff and mypy that .ci/run pins come before any others. Their folder has nothing else, since the
+# Python that conda installs beside them must not replace the system's.
+PATH=$FUSEL_CHECKS_CACHE/linters/commands:$PATH
 
 strict_warnings=(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Werror)
 
