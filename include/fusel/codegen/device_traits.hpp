@@ -23,6 +23,9 @@ struct device_traits {
     std::size_t ptx_architecture = 50; ///< as in `sm_50`
     std::size_t most_iterations = 0;   ///< after which the driver silently ends a work-item's loops; 0 for never
 
+    static constexpr std::size_t unlimited = ~std::size_t{0};
+    std::size_t most_work_items = unlimited; ///< of one launch
+
     // OpenCL's sub-groups, which NVIDIA's driver lacks.
     std::size_t sub_group_width = 0;   ///< a multiple of this many neighbours run in step; 0 if that is not known
     bool sets_sub_group_width = false; ///< a kernel asks for that width

@@ -26,7 +26,17 @@ bool is_of_type(const cl::Device& device, cl_device_type kind);
 
 bool has_extension(const cl::Device& device, std::string_view name);
 
+/// Whether the device works in the host's memory, as a CPU and an integrated GPU do.
+bool shares_host_memory(const cl::Device& device);
+
 std::string describe(const cl::Device& device);
+
+[[noreturn]] void fail_call_on(const cl::Device& device, cl_int status, std::string_view call);
+
+/// As `check`, for a call that concerns one device. The error names that device.
+inline void check_on(const cl::Device& device, cl_int status, const char* call) {
+    if (status != CL_SUCCESS) fail_call_on(device, status, call);
+}
 
 /// What a compiled program depends on.
 std::string identity_of(const cl::Device& device);

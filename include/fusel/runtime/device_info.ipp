@@ -37,10 +37,18 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API bool has_extension(const cl::Device& device, 
     return contains(concat({" ", device_text(device, CL_DEVICE_EXTENSIONS), " "}), concat({" ", name, " "}));
 }
 
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API bool shares_host_memory(const cl::Device& device) {
+    return device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
+}
+
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API std::string describe(const cl::Device& device) {
     const char* other = is_of_type(device, CL_DEVICE_TYPE_CPU) ? "a CPU" : "an accelerator";
     return concat(
         {device_text(device, CL_DEVICE_NAME), ", ", is_of_type(device, CL_DEVICE_TYPE_GPU) ? "a GPU" : other});
+}
+
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API void fail_call_on(const cl::Device& device, cl_int status, std::string_view call) {
+    fail_call(status, concat({call, " on ", device_text(device, CL_DEVICE_NAME)}));
 }
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API std::string identity_of(const cl::Device& device) {

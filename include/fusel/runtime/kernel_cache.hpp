@@ -61,7 +61,7 @@ public:
     FUSEL_DETAIL_COLD void build(built_kernel& kernel, generator generate, const device_traits& limits) {
         const std::lock_guard lock(kernel.mutex);
         if (kernel.ready) return;
-        static_cast<generated_kernel&>(kernel) = generate(kernel.code, kernel.form, limits);
+        static_cast<generated_kernel&>(kernel) = generate_for_device(kernel, generate, limits);
         kernel.allowed_group = limits.max_group;
         kernel.source_hash = std::hash<std::string>{}(kernel.source);
         if (kernel.group > std::max<std::size_t>(limits.max_group, 1))
@@ -93,6 +93,19 @@ private:
     cl::Device device_;
     std::mutex mutex_;
     hashed_lists<built_kernel> kernels_;
+
+    /// The generator knows only a device's traits, so the device's name is added here to what it refuses.
+    FUSEL_DETAIL_COLD generated_kernel generate_for_device(const built_kernel& kernel, generator generate,
+                                                           const device_traits& limits) const {
+        try {
+            return generate(kernel.code, kernel.form, limits);
+        } catch (const unsupported& refusal) {
+            if (device_() == nullptr) throw;
+            std::string_view cause = refusal.what();
+            take_until(cause, ' '); // the prefix that every error has
+            fail<unsupported>({"on ", device_text(device_, CL_DEVICE_NAME), ": ", cause});
+        }
+    }
 };
 
 } // namespace fusel::detail

@@ -7,6 +7,7 @@
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/disk_cache.hpp>
 #include <fusel/runtime/profile.hpp>
+#include <fusel/runtime/ptx_repairs.hpp>
 #include <fusel/runtime/traits_of.hpp>
 
 #include <cstdio>
@@ -26,6 +27,7 @@ public:
         const auto config = device_property<cl_device_fp_config>(device_, CL_DEVICE_SINGLE_FP_CONFIG);
         constexpr cl_device_fp_config rounds_correctly = 1U << 7; // headers for OpenCL 1.1 have no name for it
         if ((config & rounds_correctly) != 0) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+        repairs_ptx_ = is_nvidia(device_);
     }
 
     /// `subject` is what a `build_error` says could not be built, and `options` are the user's for the compiler.
@@ -59,7 +61,8 @@ public:
     /// Under what the disk cache keeps a program.
     [[nodiscard]] FUSEL_DETAIL_COLD std::string key_of(const std::string& source,
                                                        const std::string& options = {}) const {
-        return concat({identity_of(device_), options_, " ", options, "\n", source});
+        return concat(
+            {identity_of(device_), repairs_ptx_ ? ptx_repairs_version : "", options_, " ", options, "\n", source});
     }
 
 private:
@@ -69,6 +72,7 @@ private:
     disk_cache disk_;
     std::string options_ = "-w"; // some drivers print their warnings
     bool show_ = switched_on("FUSEL_SHOW_KERNELS");
+    bool repairs_ptx_ = false;
     struct table {
         std::mutex mutex;
         text_map<cl::Program> programs;
@@ -88,8 +92,24 @@ private:
         cl::Program program = from_source(
             source, subject, stores && is_pocl(device_) ? concat({options, " -DFUSEL_BUILD_", unique_tag()}) : options);
         counts_.kernels_built += 1;
-        if (stores) store_binary(key, program);
+        if (!stores && !repairs_ptx_) return program;
+        std::string binary = binary_of(program);
+        if (repairs_ptx_) repair(program, binary, subject, options);
+        if (stores && !binary.empty()) disk_.store(key, binary);
         return program;
+    }
+
+    /// NVIDIA's binary is PTX. Where that needs a repair, the program is built again from the repaired text.
+    FUSEL_DETAIL_COLD void repair(cl::Program& program, std::string& ptx, std::string_view subject,
+                                  const std::string& options) {
+        const std::string_view text = std::string_view(ptx).substr(0, ptx.find('\0'));
+        std::string repaired = repaired_ptx(text);
+        if (!text.empty() && repaired == text) return;
+        program = from_binary(repaired, options);
+        if (program() == nullptr)
+            throw build_error(concat({"cannot build ", subject, " for ", describe(device_), ":"}),
+                              "the driver gives no PTX, or refuses it after the repair of its negations", repaired);
+        ptx = std::move(repaired);
     }
 
     cl_int build(const cl::Program& program, const std::string& options = {}) {
@@ -116,16 +136,17 @@ private:
     }
 
     /// No program if the driver refuses the binary.
-    FUSEL_DETAIL_COLD cl::Program from_binary(const std::string& binary) {
+    FUSEL_DETAIL_COLD cl::Program from_binary(const std::string& binary, const std::string& options = {}) {
         if (binary.empty()) return {};
         const std::size_t size = binary.size();
         const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
         const cl::Program program(
             clCreateProgramWithBinary(context_(), 1, &device_(), &size, &bytes, nullptr, nullptr));
-        return program() != nullptr && build(program) == CL_SUCCESS ? program : cl::Program();
+        return program() != nullptr && build(program, options) == CL_SUCCESS ? program : cl::Program();
     }
 
-    FUSEL_DETAIL_COLD void store_binary(const std::string& key, const cl::Program& program) {
+    /// Empty if the driver gives none.
+    FUSEL_DETAIL_COLD std::string binary_of(const cl::Program& program) {
         // A caller's own context may hold more devices than the one that the program was built for.
         const std::size_t count = query<cl_uint>(clGetProgramInfo, program(), CL_PROGRAM_NUM_DEVICES);
         small_vector<cl_device_id> devices(count);
@@ -135,15 +156,16 @@ private:
             return clGetProgramInfo(program(), name, count * sizeof(void*), static_cast<void*>(list.data()), nullptr) ==
                    CL_SUCCESS;
         };
-        if (!get(CL_PROGRAM_DEVICES, devices) || !get(CL_PROGRAM_BINARY_SIZES, sizes)) return;
+        if (!get(CL_PROGRAM_DEVICES, devices) || !get(CL_PROGRAM_BINARY_SIZES, sizes)) return {};
         std::vector<std::string> binaries(count);
         for (std::size_t k = 0; k < count; ++k) {
             binaries[k].resize(sizes[k]);
             places[k] = binaries[k].data();
         }
-        if (!get(CL_PROGRAM_BINARIES, places)) return;
+        if (!get(CL_PROGRAM_BINARIES, places)) return {};
         for (std::size_t k = 0; k < count; ++k)
-            if (count == 1 || devices[k] == device_()) disk_.store(key, binaries[k]);
+            if (count == 1 || devices[k] == device_()) return std::move(binaries[k]);
+        return {};
     }
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace fusel::detail {
 inline bool is_pocl(const cl::Device& device) {
     return contains(platform_text(device, CL_PLATFORM_NAME), "Portable Computing Language");
 }
+
+inline bool is_nvidia(const cl::Device& device) { return contains(platform_text(device, CL_PLATFORM_NAME), "NVIDIA"); }
 
 /// The widths of sub-groups that a kernel may ask for.
 FUSEL_DETAIL_COLD inline std::vector<std::size_t> sub_group_widths(const cl::Device& device) {
@@ -25,32 +28,37 @@ FUSEL_DETAIL_COLD inline std::vector<std::size_t> sub_group_widths(const cl::Dev
     return widths;
 }
 
+/// Sub-groups need OpenCL C 2.0 or 3.0. Some devices of OpenCL 1.2 list the extension all the same.
+FUSEL_DETAIL_COLD inline bool has_sub_groups(const cl::Device& device) {
+    if (device_text(device, CL_DEVICE_VERSION).starts_with("OpenCL 1")) return false;
+    return has_extension(device, "cl_khr_subgroup_shuffle") || has_extension(device, "cl_khr_subgroups");
+}
+
 FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
     const std::string forced = lower_case(environment("FUSEL_SCHEDULE"));
     if (!forced.empty() && forced != "gpu" && forced != "cpu")
         fail<invalid_argument>({"FUSEL_SCHEDULE is '", forced, "'; it must be gpu or cpu"});
     const bool is_cpu = is_of_type(device, CL_DEVICE_TYPE_CPU) && !is_of_type(device, CL_DEVICE_TYPE_GPU);
-    const bool is_nvidia = contains(platform_text(device, CL_PLATFORM_NAME), "NVIDIA");
     const bool is_llvmpipe = contains(device_text(device, CL_DEVICE_NAME), "llvmpipe");
     const std::string platform = platform_text(device, CL_PLATFORM_NAME);
     constexpr cl_device_info compute_capability = 0x4000; // its major number, by cl_nv_device_attribute_query
     cl_uint generation = 5;
-    if (is_nvidia) clGetDeviceInfo(device(), compute_capability, sizeof generation, &generation, nullptr);
+    if (is_nvidia(device)) clGetDeviceInfo(device(), compute_capability, sizeof generation, &generation, nullptr);
     const std::size_t lanes = device_property<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
     std::size_t asked = 0;
     for (const std::size_t width : sub_group_widths(device)) asked = width <= 32 ? std::max(asked, width) : asked;
     // AMD's compiler chooses between wavefronts of 32 and 64.
     const std::size_t in_step = !is_cpu && has_extension(device, "cl_amd_device_attribute_query") ? 32 : asked;
-    const bool has_shuffles = has_extension(device, "cl_khr_subgroup_shuffle");
+    const bool gpu_schedule = forced.empty() ? !is_cpu : forced == "gpu";
     return {
-        .gpu_schedule = forced.empty() ? !is_cpu : forced == "gpu",
+        .gpu_schedule = gpu_schedule,
         .has_double = has_extension(device, "cl_khr_fp64"),
         .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics"),
         // OpenCL does not promise it. NVIDIA's GPUs keep a started group resident, and these drivers give it a CPU's
         // thread.
-        .groups_progress =
-            is_nvidia || (is_cpu && (is_pocl(device) || contains(platform, "Intel") || contains(platform, "Oclgrind"))),
-        .has_ptx = is_nvidia,
+        .groups_progress = is_nvidia(device) || (is_cpu && (is_pocl(device) || contains(platform, "Intel") ||
+                                                            contains(platform, "Oclgrind"))),
+        .has_ptx = is_nvidia(device),
         .loses_signs = is_llvmpipe,
         .mishandles_gaps = is_llvmpipe,
         .mixes_lanes = is_pocl(device),
@@ -61,9 +69,11 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
         .argument_bytes = device_property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE),
         .ptx_architecture = std::size_t{10} * generation,
         .most_iterations = is_llvmpipe ? 65535U : 0U,
-        .sub_group_width = has_shuffles || has_extension(device, "cl_khr_subgroups") ? in_step : 0,
+        // AMD's driver counts work-items in 32 bits. Only NVIDIA's is known not to.
+        .most_work_items = gpu_schedule && !is_nvidia(device) ? UINT32_MAX : device_traits::unlimited,
+        .sub_group_width = has_sub_groups(device) ? in_step : 0,
         .sets_sub_group_width = asked != 0,
-        .has_shuffles = has_shuffles,
+        .has_shuffles = has_extension(device, "cl_khr_subgroup_shuffle"),
         .has_ballots = has_extension(device, "cl_khr_subgroup_ballot"),
         .has_opencl_3 = !device_text(device, CL_DEVICE_VERSION).starts_with("OpenCL 2"),
     };
