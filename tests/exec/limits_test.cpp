@@ -78,3 +78,20 @@ TEST_CASE("row reductions and sorts are right in sub-groups of each width that t
         check_elements(x, sorted);
     }
 }
+
+TEST_CASE("a launch of more work-items than a device takes is cut into several", "[large]") {
+    const fusel::context ctx = new_context(one_then_three());
+    for (std::size_t d = 0; d < ctx.size(); ++d) {
+        traits(ctx, d).gpu_schedule = true;
+        traits(ctx, d).most_work_items = 1000;
+    }
+    constexpr std::int64_t rows = 600, cols = 100;
+    const fusel::vector<std::int64_t> x = fusel::iota(ctx, rows * cols);
+    CHECK(ctx.stats().launches > 2 * ctx.size()); // a work-item takes several elements
+    check_elements(x, tabulate(rows * cols, [](std::int64_t i) { return i; }));
+    CHECK(fusel::sum(x) == rows * cols * (rows * cols - 1) / 2);
+    const auto a = reshape(x, rows, cols);
+    check_elements(transpose(a) + 1,
+                   tabulate(rows * cols, [](std::int64_t i) { return i % rows * cols + i / rows + 1; }));
+    check_elements(max(a, fusel::axis(1)), tabulate(rows, [](std::int64_t i) { return i * cols + cols - 1; }));
+}

@@ -1,9 +1,13 @@
 #include "support/grids.hpp"
 #include "support/sparse.hpp"
 
+#include <atomic>
+#include <chrono>
+#include <thread>
+
 namespace {
 
-/// Three parts that no event can order, as those of different platforms.
+/// Three parts that no event can order, as those of several GPUs.
 fusel::context separate_contexts() {
     static const auto queues = tabulate(3, [](std::size_t d) { return fusel::detail::make_queues({devices(3)[d]}); });
     static const fusel::context ctx(std::vector{queues[0][0], queues[1][0], queues[2][0]}, {1.0, 2.0, 4.0});
@@ -144,4 +148,48 @@ TEST_CASE("a wrapped buffer stays in step with the queue of any device of its pl
     gate.setStatus(CL_COMPLETE);
     mine.finish();
     CHECK(read == std::vector(100, 21));
+}
+
+TEST_CASE("between OpenCL contexts a halo costs one wait, however many statements follow each other") {
+    const fusel::context ctx = separate_contexts();
+    constexpr int n = 70, steps = 60;
+    fusel::matrix<int> u = reshape(fusel::iota(ctx, n * n), n, n);
+    const auto periodic = fusel::boundary::periodic;
+    const std::size_t waits = cost_of(ctx, [&] {
+                                  for (int step = 0; step < steps; ++step) u = shift(u, {1, 0}, periodic) + 1;
+                              }).first;
+    CHECK(waits == steps);
+    check_rows(u, n, n, [](int i, int j) { return (i + steps) % n * n + j + steps; });
+}
+
+TEST_CASE("a gather of a gather checks only the indices that are read, on any number of parts") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<int> table(ctx, {5, 6}), used(ctx, {100, 4900});
+    fusel::vector<int> slot(ctx, 5000, -1);
+    slot[100] = 0, slot[4900] = 1;
+    check_elements(permute(permute(table, slot), used), std::vector{5, 6});
+    const auto read = fusel::traced([](auto values, auto k) { return values[k]; });
+    check_elements(permute(read(fusel::pointer(table), slot) + 1, used), std::vector{6, 7});
+}
+
+TEST_CASE("the host runs only a bounded number of commands ahead of a device", "[large][unsimulated]") {
+    const fusel::context ctx = new_context(1);
+    fusel::vector<int> x(ctx, 1);
+    x += 1;
+    cl::UserEvent gate(ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>());
+    const std::vector<cl::Event> gates{gate};
+    ctx.queue(0).enqueueMarkerWithWaitList(&gates);
+
+    // Nothing runs until the gate opens. The host's count stands still once it waits, or once it has queued all.
+    constexpr int statements = 20000;
+    std::atomic<int> queued = 0;
+    std::thread host([&] {
+        for (; queued < statements; ++queued) x += 1;
+    });
+    for (int seen = -1; std::exchange(seen, queued.load()) != seen;)
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    CHECK(queued < statements / 2);
+    gate.setStatus(CL_COMPLETE);
+    host.join();
+    CHECK(x[0] == statements + 1);
 }

@@ -18,6 +18,11 @@ struct driver_stand_in {
     std::atomic<long> buffers = 0, kernels = 0, programs = 0, events = 0; ///< references that are held
     bool lacks_double = false, has_few_arguments = false;
 
+    std::vector<cl::Device> gpus;          ///< sub-devices that pose as the whole GPUs of the platform
+    cl_device_id without_double = nullptr; ///< one of them
+    const char* platform_name = nullptr;
+    const char* version = nullptr;
+
     bool fails(std::string_view name) {
         if (name != failing) return false;
         const int left = --countdown;
@@ -25,6 +30,12 @@ struct driver_stand_in {
     }
     [[nodiscard]] std::array<long, 4> held() const { return {buffers, kernels, programs, events}; }
 } driver;
+
+cl_int give_text(std::string_view text, void* value, size_t* written) {
+    if (written != nullptr) *written = text.size();
+    if (value != nullptr) text.copy(static_cast<char*>(value), text.size());
+    return CL_SUCCESS;
+}
 
 template <class F> F* real(F* /*own*/, const char* name) { return reinterpret_cast<F*>(dlsym(RTLD_NEXT, name)); }
 
@@ -104,11 +115,27 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pa
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint waits, const cl_event* list, cl_event* event) {
     return pass_command(clEnqueueMarkerWithWaitList, __func__, event, queue, waits, list);
 }
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t bytes, void* value, size_t* written) {
+    if (name == CL_PLATFORM_NAME && driver.platform_name != nullptr)
+        return give_text(driver.platform_name, value, written);
+    return pass(clGetPlatformInfo, __func__, platform, name, bytes, value, written);
+}
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type kind, cl_uint room, cl_device_id* devices,
+                      cl_uint* count) {
+    if (driver.gpus.empty()) return pass(clGetDeviceIDs, __func__, platform, kind, room, devices, count);
+    if (count != nullptr) *count = static_cast<cl_uint>(driver.gpus.size());
+    for (cl_uint k = 0; k < room; ++k) devices[k] = driver.gpus[k]();
+    return CL_SUCCESS;
+}
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t bytes, void* value, size_t* written) {
+    if (name == CL_DEVICE_VERSION && driver.version != nullptr) return give_text(driver.version, value, written);
+    if (name == CL_DEVICE_EXTENSIONS && driver.version != nullptr) return give_text("cl_khr_subgroups", value, written);
     const cl_int status = pass(clGetDeviceInfo, __func__, device, name, bytes, value, written);
     if (status != CL_SUCCESS || value == nullptr) return status;
     if (name == CL_DEVICE_MAX_PARAMETER_SIZE && driver.has_few_arguments) *static_cast<size_t*>(value) = 1024;
-    if (name == CL_DEVICE_EXTENSIONS && driver.lacks_double)
+    if (name == CL_DEVICE_PARENT_DEVICE && !driver.gpus.empty()) *static_cast<cl_device_id*>(value) = nullptr;
+    if (name == CL_DEVICE_TYPE && !driver.gpus.empty()) *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
+    if (name == CL_DEVICE_EXTENSIONS && (driver.lacks_double || device == driver.without_double))
         while (char* found = std::strstr(static_cast<char*>(value), "fp64")) *found = 'x';
     return status;
 }
@@ -202,7 +229,7 @@ TEST_CASE("a device that reports no double runs floats, and refuses doubles") {
     driver.lacks_double = false;
     typical_program(ctx);
     fusel::vector<double> x(ctx, 100, 1);
-    check_error<fusel::unsupported>([&] { x += 1; }, {"double"});
+    check_error<fusel::unsupported>([&] { x += 1; }, {"double", ctx.device(0).getInfo<CL_DEVICE_NAME>().c_str()});
     check_error<fusel::unsupported>([&] { fusel::inclusive_scan(x, x); }, {"double"});
     check_elements(x, std::vector(100, 1.0));
 }
@@ -217,4 +244,44 @@ TEST_CASE("a device that reports 1,024 bytes of arguments runs a typical program
     many += 1;
     check_elements(many(0), std::vector(20, 1));
     check_elements(many(129), std::vector(20, 6));
+}
+
+TEST_CASE("each GPU gets an OpenCL context of its own, and events cross devices only where buffers migrate") {
+    const std::vector<cl::Device> cores = two_cores();
+    if (cores[0]() == cores[1]()) {
+        SUCCEED("the CPU cannot be divided");
+        return;
+    }
+    const auto share_events = [](const fusel::context& ctx) {
+        return state_of(ctx).parts[0]->shares_events(*state_of(ctx).parts.back());
+    };
+    const auto users_queues = fusel::detail::make_queues(cores);
+    driver.gpus = cores;
+    driver.platform_name = "rusticl";
+    const fusel::context own({cores[0], cores[1], cores[0]}, fusel::equal_weights),
+        brought(users_queues, fusel::equal_weights);
+    driver.platform_name = "AMD Accelerated Parallel Processing";
+    const fusel::context migrating(users_queues, fusel::equal_weights);
+    driver.without_double = cores[0]();
+    const std::vector<cl::Device> chosen = fusel::detail::default_devices();
+    driver.gpus.clear();
+    driver.platform_name = nullptr;
+    driver.without_double = nullptr;
+
+    const auto context_of = [&](std::size_t d) { return own.queue(d).getInfo<CL_QUEUE_CONTEXT>()(); };
+    CHECK((context_of(0) != context_of(1) && context_of(0) == context_of(2)));
+    CHECK(share_events(own));
+    CHECK(!share_events(brought));
+    CHECK(share_events(migrating));
+    if (fusel::detail::environment("FUSEL_DEVICE").empty()) CHECK((chosen.size() == 1 && chosen[0]() == cores[1]()));
+}
+
+TEST_CASE("a device of OpenCL 1.2 gets no sub-groups, though it lists their extension") {
+    const cl::Device device = devices(1)[0];
+    driver.version = "OpenCL 1.2";
+    const bool in_old = fusel::detail::has_sub_groups(device);
+    driver.version = "OpenCL 2.0";
+    const bool in_new = fusel::detail::has_sub_groups(device);
+    driver.version = nullptr;
+    CHECK((!in_old && in_new));
 }

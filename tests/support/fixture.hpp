@@ -39,7 +39,13 @@ inline std::vector<cl::Device> devices(std::size_t count) {
 /// Two sub-devices of the CPU, or the whole twice if it cannot be divided.
 std::vector<cl::Device> two_cores();
 
-inline fusel::context new_context(std::size_t count) { return fusel::context(devices(count), fusel::equal_weights); }
+/// A queue for each of `count` devices. With `FUSEL_TEST_CONTEXTS=separate` each has an OpenCL context of its own, as
+/// the queues of several GPUs have, so that the host forwards what they exchange.
+fusel::detail::queues_with_contexts test_queues(std::size_t count);
+
+inline fusel::context new_context(std::size_t count) {
+    return fusel::context(test_queues(count), fusel::equal_weights);
+}
 
 /// Runs the calling test twice: with 1, and with 3.
 inline std::size_t one_then_three() {

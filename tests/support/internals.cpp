@@ -18,8 +18,20 @@ void share_programs(const fusel::context& taker, const fusel::context& giver) {
     programs(taker).share(programs(giver));
 }
 
+fusel::detail::queues_with_contexts test_queues(std::size_t count) {
+    if (fusel::detail::environment("FUSEL_TEST_CONTEXTS") != "separate")
+        return fusel::detail::make_queues(devices(count));
+    fusel::detail::queues_with_contexts all;
+    for (const cl::Device& device : devices(count)) {
+        const auto own = fusel::detail::make_queues({device});
+        all.push_back(own[0]);
+        all.contexts.push_back(own.contexts[0]);
+    }
+    return all;
+}
+
 std::vector<fusel::context> make_shared_contexts() {
-    const auto queues = fusel::detail::make_queues(devices(3));
+    const auto queues = test_queues(3);
     const fusel::context one(std::vector{queues[0]}), three(queues, fusel::equal_weights);
     share_programs(three, one);
     return {one, three};

@@ -87,6 +87,8 @@ FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, cons
     else if (t.blocks > tuning::gpu_lone_group_blocks)
         t.groups = std::clamp(device.compute_units * tuning::gpu_storing_groups, t.blocks / tuning::gpu_storing_blocks,
                               t.blocks);
+    // These groups take the blocks in turn, by the size of their launch, which must therefore not be cut.
+    if (reduces) t.groups = std::min(t.groups, device.most_work_items / layout.group);
     if (device.most_iterations != 0) { // each position of the ragged end is an iteration too
         const std::size_t steps =
             t.blocks * effort * (size.rank < 2 ? 1 : t.items * layout.width * layout.height / layout.group);

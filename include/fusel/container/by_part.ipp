@@ -30,10 +30,10 @@ FUSEL_DETAIL_API const device_traits& traits_of(const context& one_part) {
 }
 
 FUSEL_DETAIL_API void run_on_parts(const context& ctx, action_ref action) {
-    state_of(ctx).together(0, action);
     // The processes must agree on whether there may be faults to look for.
     if (state_of(ctx).network)
-        for (const auto& p : state_of(ctx).parts) p->expect_faults();
+        for (const auto& p : state_of(ctx).parts) state_of(ctx).faults.expect_faults(*p);
+    state_of(ctx).together(0, action);
 }
 
 FUSEL_DETAIL_API void add_up(const context& ctx, index_list& numbers) { state_of(ctx).add_up(numbers); }

@@ -11,17 +11,6 @@
 
 namespace fusel {
 
-namespace detail {
-
-inline cl::Event mark(const part& where) {
-    cl::Event marker;
-    check(clEnqueueMarkerWithWaitList(where.queue(), 0, nullptr, &marker()), "clEnqueueMarkerWithWaitList");
-    clFlush(where.queue());
-    return marker;
-}
-
-} // namespace detail
-
 FUSEL_DETAIL_API pending_copy& pending_copy::operator=(pending_copy&& other) noexcept {
     if (this == &other) return *this;
     settle();
@@ -44,7 +33,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API pending_copy::pending_copy(detail::direction 
     detail::for_each_part(
         data, range.first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
             cl_command_queue queue = queues.empty() ? ctx_->parts[d]->queue() : queues[d]();
-            const cl::Event queued = queues.empty() ? cl::Event() : detail::mark(*ctx_->parts[d]);
+            const cl::Event queued = queues.empty() ? cl::Event() : ctx_->parts[d]->mark();
             const detail::move_order order{way, data.handle(d), offset, static_cast<std::byte*>(host) + done, size};
             detail::check(order.enqueue(queue, &events_.emplace_back()(), queued()), "a transfer");
             clFlush(queue);
@@ -55,7 +44,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API pending_copy::pending_copy(detail::direction 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API pending_copy::pending_copy(detail::context_state& ctx)
     : ctx_(ctx.shared_from_this()) {
     for (const auto& p : ctx.parts)
-        if (p->is_here()) events_.push_back(detail::mark(*p));
+        if (p->is_here()) events_.push_back(p->mark());
 }
 
 FUSEL_DETAIL_API void pending_copy::wait() {
@@ -77,10 +66,15 @@ FUSEL_DETAIL_API cl_int pending_copy::settle() noexcept {
 FUSEL_DETAIL_API void pending_copy::check_queues(const std::vector<cl::CommandQueue>& queues) const {
     if (!queues.empty() && queues.size() != ctx_->size())
         detail::fail<invalid_argument>({"there are ", queues.size(), " queues for ", ctx_->size(), " devices"});
-    for (std::size_t d = 0; d < queues.size(); ++d)
-        if (queues[d]() == nullptr || detail::query<cl_context>(clGetCommandQueueInfo, queues[d](), CL_QUEUE_CONTEXT) !=
-                                          ctx_->parts[d]->context())
+    for (std::size_t d = 0; d < queues.size(); ++d) {
+        const detail::part& own = *ctx_->parts[d];
+        if (queues[d]() == nullptr ||
+            detail::query<cl_context>(clGetCommandQueueInfo, queues[d](), CL_QUEUE_CONTEXT) != own.context())
             detail::fail<context_mismatch>({"queue ", d, " is not of device ", d, "'s OpenCL context"});
+        if (detail::query<cl_device_id>(clGetCommandQueueInfo, queues[d](), CL_QUEUE_DEVICE) != own.device())
+            detail::fail<context_mismatch>(
+                {"queue ", d, " is of another device than device ", d, ", ", detail::describe(own.device)});
+    }
 }
 
 } // namespace fusel

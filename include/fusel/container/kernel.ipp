@@ -40,6 +40,7 @@ FUSEL_DETAIL_API void kernel::set_part(std::size_t d, cl_uint k, const detail::s
     s.join(&state_of(context_));
     s.join(data.ctx.get());
     cl_mem buffer = data.ctx ? data.handle(d) : nullptr;
+    data.stamp_written(state_of(context_).faults.stamp()); // fusel cannot tell which arguments the kernel writes
     set_bytes(d, k, sizeof(cl_mem), static_cast<const void*>(&buffer));
 }
 
@@ -68,7 +69,7 @@ FUSEL_DETAIL_API void kernel::enqueue(std::size_t d, const cl::NDRange& global, 
     detail::context_state& state = state_of(context_);
     const std::size_t width = *std::max_element(global.get(), global.get() + global.dimensions());
     state.launch(*state.parts[d], std::hash<std::string>{}(label_) + (chosen ? local.get()[0] : width), width, [&] {
-        state.parts[d]->enqueue(handles_[d](), static_cast<cl_uint>(global.dimensions()), global.get(),
+        state.parts[d]->enqueue(handles_[d](), static_cast<cl_uint>(global.dimensions()), nullptr, global.get(),
                                 chosen ? local.get() : nullptr,
                                 [&] { return std::pair<std::string, std::size_t>(label_, 0); });
     });

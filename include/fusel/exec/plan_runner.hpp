@@ -35,6 +35,7 @@ public:
     void run() {
         for (const step& next : plan_.steps) run(next);
         for (const storage* data : s_.arrays) data->order_queues();
+        stamp_targets();
     }
 
 private:
@@ -58,6 +59,16 @@ private:
         std::exchange(buffer.pool, nullptr)->give_back(cl::Buffer(buffer.handle), buffer.bytes, true);
     }
 
+    void stamp_targets() const {
+        const std::uint64_t stamp = ctx_.faults.stamp();
+        if (stamp == 0) return;
+        for (const array_output& output : s_.outputs) {
+            if (output.target != no_node) s_.arrays[s_.array_under(output.target)]->stamp_written(stamp);
+            const bool moves_values = output.kind == output_op::sort && output.value != no_node;
+            if (moves_values) s_.arrays[s_.array_under(output.value)]->stamp_written(stamp);
+        }
+    }
+
     void run(const step& next) {
         switch (next.kind) {
         case step::action::send:
@@ -69,7 +80,7 @@ private:
         }
         part& where = *ctx_.parts[next.at.part];
         if (where.is_here()) ctx_.attempt([&] { run_here(next, where); });
-        if (next.kind == step::action::launch && next.kernel->may_fault) where.expect_faults();
+        if (next.kind == step::action::launch && next.kernel->may_fault) ctx_.faults.expect_faults(where);
     }
 
     void run_here(const step& next, part& where) {
@@ -119,7 +130,6 @@ private:
         if (next.workspace == workspace_kind::reduction) workspace = where.reduction_workspace(next.workspace_bytes);
         if (next.workspace == workspace_kind::tile_statuses)
             workspace = where.tile_statuses(next.workspace_bytes, epoch);
-        const std::size_t global = next.groups * kernel.group;
         const std::lock_guard lock(kernel.mutex);
         const std::uint64_t buffers_met = process::get().buffers_met;
         cl_uint place = 0;
@@ -133,7 +143,7 @@ private:
             } else if (argument.from == source::fault || argument.from == source::workspace ||
                        argument.from == source::table) {
                 if (argument.from == source::table) table = make_table(next, where, epoch);
-                value = {reinterpret_cast<std::uintptr_t>(argument.from == source::fault   ? where.fault_buffer()
+                value = {reinterpret_cast<std::uintptr_t>(argument.from == source::fault ? ctx_.faults.buffer_on(where)
                                                           : argument.from == source::table ? table()
                                                                                            : workspace())};
                 is_known = false;
@@ -145,11 +155,24 @@ private:
             }
             ++place;
         }
-        ctx_.launch(where, kernel.source_hash, global, [&] {
-            where.enqueue(kernel.handle(), 1, &global, &kernel.group,
-                          [&] { return std::pair(label_of(kernel.name, kernel.source), next.bytes); });
-        });
-        ctx_.counts.launches += 1;
+        enqueue(kernel, next, where);
+    }
+
+    /// A launch of more work-items than the device takes at once is cut into several, each with its offset.
+    void enqueue(const built_kernel& kernel, const step& next, part& where) {
+        const std::size_t total = next.groups * kernel.group;
+        const std::size_t most = where.kernels->traits.most_work_items / kernel.group * kernel.group;
+        const auto describe = [&] { return std::pair(label_of(kernel.name, kernel.source), next.bytes); };
+        std::size_t done = 0;
+        do {
+            const std::size_t items = std::min(most, total - done);
+            // PoCL loads a kernel anew for its first launch with an offset.
+            ctx_.launch(where, kernel.source_hash + (done > 0 ? 1 : 0), items, [&] {
+                where.enqueue(kernel.handle(), 1, done > 0 ? &done : nullptr, &items, &kernel.group, describe);
+            });
+            ctx_.counts.launches += 1;
+            done += items;
+        } while (done < total);
     }
 
     FUSEL_DETAIL_APART void call(const step& next) {

@@ -2,6 +2,7 @@
 
 // For the headers that `statement.ipp` is made of. All others include `statement.hpp`.
 
+#include <fusel/base/stable_list.hpp>
 #include <fusel/exec/library_call.hpp>
 #include <fusel/graph/array_graph.hpp>
 #include <fusel/plan/rules.hpp>
@@ -40,6 +41,7 @@ public:
     planning_rules rules;
     std::array<library_function, 2> libraries{}; ///< by `library`
     small_vector<const storage*, 128> arrays;
+    stable_list<storage> temporaries;        ///< those of the `arrays` that nothing else holds
     small_vector<context_state*, 4> guests;  ///< the other contexts among them
     small_vector<std::uint64_t, 64> results; ///< what the outputs without a target gave; single values take two each
 
@@ -64,6 +66,12 @@ public:
     [[nodiscard]] byte_range bytes_of(node_id id) const;
     /// The storage whose elements are just those of a node; null if there is none.
     [[nodiscard]] const storage* whole_storage(node_id id) const;
+
+    /// The number of the array that a target, which may be a view, lies in.
+    [[nodiscard]] std::size_t array_under(node_id target) const {
+        while (nodes[target].in[0] != no_node) target = nodes[target].in[0];
+        return nodes[target].word;
+    }
 
     void store(node_id target, node_id value) { add_output({output_op::store, target, value}); }
 

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -16,6 +17,9 @@ public:
     /// The buffer of which this one is a sub-buffer, and where in it. They tell if two blocks overlap.
     cl_mem root;
     std::size_t origin = 0;
+
+    /// Not 0 while the content may come from a bad index that nobody has checked for; see `fault_reports`.
+    std::atomic<std::uint64_t> fault_stamp = 0;
 
     block(context_state& ctx, std::size_t d, std::size_t bytes, cl_mem_flags flags = 0)
         : owner_(ctx.shared_from_this()), pool_(ctx.is_here(d) ? &ctx.parts[d]->pool : nullptr),

@@ -102,6 +102,7 @@ FUSEL_DETAIL_API context::context(const std::vector<cl::CommandQueue>& queues, c
 
 FUSEL_DETAIL_API context::context(std::shared_ptr<detail::context_state> state, const weighting& weights)
     : state_(std::move(state)) {
+    state_->faults.joins_threads = state_->network != nullptr;
     weights.apply_to(*state_);
 }
 
@@ -124,7 +125,7 @@ FUSEL_DETAIL_API std::vector<std::size_t> context::partition(std::size_t n) cons
 FUSEL_DETAIL_API void context::finish() const {
     detail::process::refuse_after_fork();
     for (const auto& p : state_->parts)
-        if (p->is_here()) detail::check(clFinish(p->queue()), "clFinish");
+        if (p->is_here()) p->check(clFinish(p->queue()), "clFinish");
     state_->after_wait();
 }
 

@@ -2,6 +2,7 @@
 
 #include <fusel/base/action_ref.hpp>
 #include <fusel/runtime/counters.hpp>
+#include <fusel/runtime/fault_reports.hpp>
 #include <fusel/runtime/part.hpp>
 #include <fusel/runtime/plan_cache.hpp>
 #include <fusel/runtime/process.hpp>
@@ -25,6 +26,8 @@ struct context_state : std::enable_shared_from_this<context_state> {
     counters& counts = whole ? whole->counts : own_counts;
     std::vector<std::shared_ptr<part>> parts;
     std::vector<cl::CommandQueue> queues; ///< those of the parts
+    fault_reports own_faults;
+    fault_reports& faults = whole ? whole->faults : own_faults;
     device_weights weights;
     std::size_t lead = 0;               ///< the heaviest part: it holds scalars and finishes reductions
     std::unique_ptr<transport> network; ///< if the parts lie in several processes
@@ -112,34 +115,30 @@ struct context_state : std::enable_shared_from_this<context_state> {
         if (alone) all.order_around(where, false);
     }
 
-    /// Has a part run after all others of its platform, or those after it.
+    /// Has a part run after all others that it could disturb, or has those run after it.
     FUSEL_DETAIL_APART void order_around(const part& center, bool it_follows) const {
-        for (const auto& p : parts)
-            if (p.get() != &center && (p->shares_events(center) || (p->on_pocl && center.on_pocl)))
-                it_follows ? center.run_after(*p) : p->run_after(center);
+        for (const auto& p : parts) {
+            const bool is_related = p->context() == center.context() || (p->on_pocl && center.on_pocl);
+            if (p.get() != &center && is_related) it_follows ? center.run_after(*p) : p->run_after(center);
+        }
     }
 
     /// Ends a call that waited for this process's devices, and that the others need not make.
     void after_own_wait() {
         if (!network) after_wait();
         if (deferred) std::rethrow_exception(deferred);
-        std::string first;
-        for (const auto& p : parts)
-            if (std::string fault = p->take_own_fault(); first.empty()) first = std::move(fault);
-        if (!first.empty()) fail<out_of_range>({first});
+        if (network) faults.check(fault_reports::then::stay_open);
     }
 
     /// Ends every other call that waited. Throws `out_of_range` if a kernel has met a bad index.
     FUSEL_DETAIL_APART void after_wait() {
         counts.host_waits += 1;
-        if (whole || std::none_of(parts.begin(), parts.end(), [](const auto& p) { return p->may_have_faults(); }))
-            return;
-        together(0, [&] {
-            std::string first;
-            for (const auto& p : parts)
-                if (std::string fault = p->take_fault(); first.empty()) first = std::move(fault);
-            if (!first.empty()) fail<out_of_range>({first});
-        });
+        if (whole || !faults.concern_this_thread()) return;
+        // A rank that has a failure to tell checks too, so that all ranks close their reports at the same call.
+        const std::exception_ptr earlier = network ? std::exchange(deferred, nullptr) : nullptr;
+        attempt([&] { faults.check(fault_reports::then::close); });
+        if (earlier) deferred = earlier;
+        raise_deferred();
     }
 };
 

@@ -7,6 +7,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <memory>
 #include <span>
 
@@ -25,8 +27,12 @@ struct address {
 /// before `complete`, and overlaps with the exchange; work queued afterwards sees the data. Every process of the
 /// context makes the same calls.
 ///
-/// A driver may move a whole buffer to the device that touches it, so the source packs what it sends into a buffer of
-/// just that. Within an OpenCL context the target unpacks that one, after an event; else the host forwards it.
+/// Each block that changes parts is a *parcel*, and takes one of three routes:
+/// - Within an OpenCL context, the source packs it into a buffer of its own, since a driver may move a whole buffer to
+///   the device that touches it. The target unpacks it after an event, and the host never waits.
+/// - Between contexts, the source reads it into a pinned `relay` at once. `complete` waits for all such reads together,
+///   and the target's second queue uploads them beside whatever kernel is running there.
+/// - What is too large for a relay goes through the heap, by the staged transfers that any large copy takes.
 class exchange {
 public:
     explicit exchange(context_state& ctx) : ctx_(ctx) {}
@@ -43,7 +49,7 @@ public:
         if (source.about.rank != target.about.rank) between_ranks_ += block.total();
         if (!source.is_here() && !target.is_here()) return;
         parcel& p = parcels_.push_back({from.part, to, block});
-        if (!source.shares_events(target)) make_room(p);
+        if (!source.shares_events(target)) route_through_host(p);
         if (source.is_here()) ctx_.attempt([&] { pack(p, source, from); });
     }
 
@@ -51,38 +57,59 @@ public:
     FUSEL_DETAIL_APART void complete(std::size_t center = no_part) {
         const std::size_t between_ranks = std::exchange(between_ranks_, 0);
         small_vector<message> messages;
-        bool waits = false;
+        bool has_waited = false;
         for (parcel& p : parcels_) {
-            waits = waits || !p.content.empty();
-            if (!p.content.empty() && ctx_.is_here(p.from)) ctx_.attempt([&] { bring_to_host(p); });
+            if (p.way == route::by_event) continue;
+            has_waited = true;
+            if (ctx_.is_here(p.from)) ctx_.attempt([&] { bring_to_host(p); });
             if (rank_of(p.from) != rank_of(p.to.part))
-                messages.push_back({rank_of(p.from), rank_of(p.to.part), p.content});
+                messages.push_back({rank_of(p.from),
+                                    rank_of(p.to.part),
+                                    {ctx_.is_here(p.from) ? p.outgoing : p.incoming, p.block.total()}});
         }
         if (between_ranks > 0 && center != no_part)
             ctx_.network->gather(messages, rank_of(center), between_ranks);
         else if (between_ranks > 0)
             ctx_.network->deliver(messages);
+        for (const relay_use& use : relays_)
+            if (use.way == direction::up) ctx_.attempt([&] { upload(use); });
         for (parcel& p : parcels_)
             if (ctx_.is_here(p.to.part)) ctx_.attempt([&] { unpack(p, *ctx_.parts[p.to.part]); });
-        if (waits) ctx_.counts.host_waits += 1;
+        if (has_waited) ctx_.counts.host_waits += 1;
         clear();
     }
 
 private:
+    enum class route : std::uint8_t { by_event, by_relay, by_heap };
+
     struct parcel {
         std::size_t from;
         address to;
         byte_block block;
-        cl_mem packed = nullptr;        // from the source's pool
-        cl_event done = nullptr;        // the latest command that uses the parcel
-        std::span<std::byte> content{}; // if the host forwards it
-        bool is_on_heap = false;
+        route way = route::by_event;
+        cl_mem packed = nullptr;       // from the source's pool
+        cl_event done = nullptr;       // the latest command that uses the parcel
+        std::byte* outgoing = nullptr; // where on the host the source leaves it
+        std::byte* incoming = nullptr; // where on the host the target takes it from
+        relay* target_relay = nullptr; // which holds `incoming`
+    };
+
+    /// A relay that this exchange has taken, for parcels that leave a part or for those that arrive there.
+    struct relay_use {
+        std::size_t part;
+        direction way;
+        relay* taken;
+        std::size_t filled = 0;
+    };
+
+    struct relay_place {
+        relay* within = nullptr;
+        std::byte* start = nullptr;
     };
 
     context_state& ctx_;
     small_vector<parcel, 64> parcels_;
-    std::array<std::byte, 16384> room_; // for small parcels; written before it is read
-    std::size_t used_ = 0;
+    small_vector<relay_use, 16> relays_;
     std::size_t between_ranks_ = 0; // the bytes of all processes, so that all know if any travel
 
     [[nodiscard]] int rank_of(std::size_t d) const { return ctx_.parts[d]->about.rank; }
@@ -98,59 +125,106 @@ private:
         if (last > 0) {
             const std::array<std::size_t, 3> source{from.offset % from_pitch, from.offset / from_pitch, 0},
                 target{to.offset % to_pitch, to.offset / to_pitch, 0}, region{block.bytes, last, 1};
-            check(clEnqueueCopyBufferRect(where.queue(), from.buffer, to.buffer, source.data(), target.data(),
-                                          region.data(), from_pitch, 0, to_pitch, 0, waits, list, nullptr),
-                  "clEnqueueCopyBufferRect");
+            where.check(clEnqueueCopyBufferRect(where.queue(), from.buffer, to.buffer, source.data(), target.data(),
+                                                region.data(), from_pitch, 0, to_pitch, 0, waits, list, nullptr),
+                        "clEnqueueCopyBufferRect");
         }
-        check(clEnqueueCopyBuffer(where.queue(), from.buffer, to.buffer, from.offset + last * from_pitch,
-                                  to.offset + last * to_pitch, block.bytes, waits, list, done),
-              "clEnqueueCopyBuffer");
+        where.check(clEnqueueCopyBuffer(where.queue(), from.buffer, to.buffer, from.offset + last * from_pitch,
+                                        to.offset + last * to_pitch, block.bytes, waits, list, done),
+                    "clEnqueueCopyBuffer");
         where.after_enqueue();
         if (done != nullptr) where.flush();
     }
 
-    void make_room(parcel& p) {
-        const std::size_t bytes = p.block.total();
-        std::byte* first = bytes > room_.size() - used_ ? new std::byte[bytes] : nullptr;
-        p.is_on_heap = first != nullptr;
-        p.content = {p.is_on_heap ? first : room_.data() + std::exchange(used_, used_ + bytes), bytes};
+    /// Room for a block in a relay of part `d`; none if that part can pin no more.
+    FUSEL_DETAIL_APART relay_place reserve(std::size_t d, direction way, byte_block block) {
+        // A copy of several lines wants them to start at a multiple of their length.
+        const std::size_t alignment = block.lines > 1 ? block.bytes : 16;
+        for (relay_use& use : relays_) {
+            const std::size_t start = (use.filled + alignment - 1) / alignment * alignment;
+            if (use.part != d || use.way != way || start + block.total() > use.taken->capacity) continue;
+            use.filled = start + block.total();
+            return {use.taken, use.taken->host + start};
+        }
+        relay* taken = ctx_.parts[d]->relays.take(block.total());
+        if (taken == nullptr) return {};
+        relays_.push_back({d, way, taken, block.total()});
+        return {taken, taken->host};
     }
 
-    /// What is small sets out for the host at once. The rest goes later, through pinned memory, in pieces that overlap.
+    bool try_relays(parcel& p) {
+        if (p.block.total() >= staging::least_bytes) return false;
+        if (ctx_.is_here(p.from)) {
+            p.outgoing = reserve(p.from, direction::down, p.block).start;
+            if (p.outgoing == nullptr) return false;
+        }
+        if (!ctx_.is_here(p.to.part)) return true;
+        const relay_place place = reserve(p.to.part, direction::up, p.block);
+        p.target_relay = place.within;
+        p.incoming = place.start;
+        return p.incoming != nullptr;
+    }
+
+    /// Under MPI a parcel needs room even after a failure, since the other ranks still send and await theirs.
+    FUSEL_DETAIL_APART void route_through_host(parcel& p) {
+        ctx_.attempt([&] {
+            if (try_relays(p)) p.way = route::by_relay;
+        });
+        if (p.way == route::by_relay) return;
+        p.outgoing = p.incoming = new std::byte[p.block.total()];
+        p.way = route::by_heap;
+    }
+
     FUSEL_DETAIL_APART void pack(parcel& p, part& source, address from) {
-        const bool reads_now = !p.content.empty() && p.content.size() < staging::least_bytes;
-        if (!reads_now || p.block.lines > 1) {
+        const bool is_read_in_place = p.way == route::by_relay && p.block.lines == 1;
+        if (!is_read_in_place) {
             cl::Buffer taken = source.pool.take(scratch_size(p.block.total()), 0);
             p.packed = std::exchange(taken(), nullptr);
             copy(source, from, p.block.pitch, {p.from, p.packed, 0}, p.block.bytes, p.block, nullptr,
-                 p.content.empty() ? &p.done : nullptr);
+                 p.way == route::by_event ? &p.done : nullptr);
             from = {p.from, p.packed, 0};
         }
-        if (reads_now) {
-            check(move_order{direction::down, from.buffer, from.offset, p.content.data(), p.content.size()}.enqueue(
-                      source.queue(), &p.done),
-                  "an exchange");
+        if (p.way == route::by_relay) {
+            const move_order read{direction::down, from.buffer, from.offset, p.outgoing, p.block.total()};
+            source.check(read.enqueue(source.queue(), &p.done), "an exchange");
             source.flush();
         }
         ctx_.counts.bytes_exchanged += p.block.total();
     }
 
     void bring_to_host(parcel& p) const {
-        if (p.done != nullptr)
-            check(clWaitForEvents(1, &p.done), "an exchange");
-        else
-            move_now(*ctx_.parts[p.from], {direction::down, p.packed, 0, p.content.data(), p.content.size()});
+        part& source = *ctx_.parts[p.from];
+        if (p.way == route::by_heap) {
+            move_now(source, {direction::down, p.packed, 0, p.outgoing, p.block.total()});
+            return;
+        }
+        source.check(clWaitForEvents(1, &p.done), "an exchange");
+        // Memory is pinned only for the context that it came from.
+        if (p.incoming != nullptr) std::memcpy(p.incoming, p.outgoing, p.block.total());
+    }
+
+    void upload(const relay_use& use) const {
+        part& target = *ctx_.parts[use.part];
+        target.relays.upload(*use.taken, use.filled,
+                             target.takes_events() ? target.relays.upload_queue() : target.queue());
     }
 
     FUSEL_DETAIL_APART void unpack(parcel& p, part& target) {
-        if (p.content.empty()) {
+        if (p.way == route::by_event) {
             const cl::Event is_packed(std::exchange(p.done, nullptr));
             copy(target, {p.from, p.packed, 0}, p.block.bytes, p.to, p.block.pitch, p.block, is_packed(), &p.done);
+        } else if (p.way == route::by_relay) {
+            relay& inbound = *p.target_relay;
+            const address arrived{p.to.part, inbound.arrived(), static_cast<std::size_t>(p.incoming - inbound.host)};
+            cl::Event is_unpacked;
+            copy(target, arrived, p.block.bytes, p.to, p.block.pitch, p.block,
+                 target.takes_events() ? inbound.last_use() : nullptr, &is_unpacked());
+            inbound.last_use = std::move(is_unpacked);
         } else if (p.block.lines == 1) {
-            move_now(target, {direction::up, p.to.buffer, p.to.offset, p.content.data(), p.content.size()});
+            move_now(target, {direction::up, p.to.buffer, p.to.offset, p.incoming, p.block.total()});
         } else {
-            const block arrived(ctx_, p.to.part, scratch_size(p.content.size()));
-            move_now(target, {direction::up, arrived.handle(), 0, p.content.data(), p.content.size()});
+            const block arrived(ctx_, p.to.part, scratch_size(p.block.total()));
+            move_now(target, {direction::up, arrived.handle(), 0, p.incoming, p.block.total()});
             copy(target, {p.to.part, arrived.handle(), 0}, p.block.bytes, p.to, p.block.pitch, p.block);
         }
     }
@@ -160,7 +234,7 @@ private:
         std::array<cl_event, 16> events{};
         cl_uint count = 0;
         for (const parcel& p : parcels_) {
-            if (p.from == source && p.done != nullptr && p.content.empty()) events[count++] = p.done;
+            if (p.from == source && p.done != nullptr && p.way == route::by_event) events[count++] = p.done;
             if (count == 0 || (count < events.size() && &p != &parcels_.back())) continue;
             if (clEnqueueMarkerWithWaitList(ctx_.parts[source]->queue(), count, events.data(), nullptr) != CL_SUCCESS)
                 clWaitForEvents(count, events.data());
@@ -168,18 +242,19 @@ private:
         }
     }
 
-    // After an error, a driver may still be writing to the host's memory.
     FUSEL_DETAIL_APART void clear() noexcept {
         for (std::size_t d = 0; d < ctx_.size() && !parcels_.empty(); ++d) hold_until_unpacked(d);
         for (const parcel& p : parcels_) {
             part& source = *ctx_.parts[p.from];
-            if (p.done != nullptr && !p.content.empty()) clWaitForEvents(1, &p.done);
+            // After an error, a driver may still be writing to the relay.
+            if (p.done != nullptr && p.way == route::by_relay) clWaitForEvents(1, &p.done);
             if (p.done != nullptr) clReleaseEvent(p.done);
             if (p.packed != nullptr) source.pool.give_back(cl::Buffer(p.packed), scratch_size(p.block.total()), true);
-            if (p.is_on_heap) delete[] p.content.data();
+            if (p.way == route::by_heap) delete[] p.outgoing;
         }
+        for (const relay_use& use : relays_) ctx_.parts[use.part]->relays.give_back(*use.taken);
         parcels_.clear();
-        used_ = 0;
+        relays_.clear();
     }
 };
 

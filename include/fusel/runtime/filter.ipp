@@ -57,19 +57,46 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API void fail_to_find(std::string_view wanted, co
                      "); install your GPU vendor's OpenCL driver, or PoCL (pocl-opencl-icd) for the CPU"});
 }
 
+inline device_list devices_of_same_platform(const device_list& devices, const cl::Device& model) {
+    return devices_where(devices, [&](const cl::Device& d) {
+        return device_property<cl_platform_id>(d, CL_DEVICE_PLATFORM) ==
+               device_property<cl_platform_id>(model, CL_DEVICE_PLATFORM);
+    });
+}
+
+/// How much the default context wants a GPU's platform. A card with memory of its own beats an integrated one, and a
+/// vendor's own driver beats a general one that lists the same card.
+FUSEL_DETAIL_COLD inline int preference_for(const cl::Device& gpu) {
+    const std::string platform = lower_case(platform_text(gpu, CL_PLATFORM_NAME));
+    bool is_general = false;
+    for (const char* name : {"rusticl", "clover", "portable computing language", "openclon12", "clvk"})
+        is_general = is_general || contains(platform, name);
+    return (shares_host_memory(gpu) ? 0 : 2) + (is_general ? 0 : 1);
+}
+
+/// The GPUs of one platform, since another platform may list the same card again. A GPU without `double` would keep
+/// all the others from using it, so it counts only if none has `double`.
+FUSEL_DETAIL_COLD inline device_list default_gpus(const device_list& gpus) {
+    const device_list precise = devices_with_double(gpus);
+    const device_list& candidates = precise.empty() ? gpus : precise;
+    const cl::Device* best = candidates.data();
+    for (const cl::Device& gpu : candidates)
+        if (preference_for(gpu) > preference_for(*best)) best = &gpu;
+    return devices_of_same_platform(candidates, *best);
+}
+
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API device_list default_devices() {
     const device_list found = all_devices();
-    const std::string wanted = environment("FUSEL_DEVICE");
-    device_list chosen = wanted.empty() ? devices_of_type<CL_DEVICE_TYPE_GPU>(found) : devices_by_environment(found);
-    if (chosen.empty() && wanted.empty()) chosen = devices_of_type<CL_DEVICE_TYPE_ACCELERATOR>(found);
-    // Two platforms would offer the same CPU twice.
-    if (chosen.empty() && wanted.empty())
-        chosen = devices_where(found, [&](const cl::Device& d) {
-            return device_property<cl_platform_id>(d, CL_DEVICE_PLATFORM) ==
-                   device_property<cl_platform_id>(found[0], CL_DEVICE_PLATFORM);
-        });
-    if (chosen.empty()) fail_to_find(wanted.empty() ? "the default filter" : concat({"FUSEL_DEVICE=", wanted}), found);
-    return chosen;
+    if (const std::string wanted = environment("FUSEL_DEVICE"); !wanted.empty()) {
+        device_list named = devices_by_environment(found);
+        if (named.empty()) fail_to_find(concat({"FUSEL_DEVICE=", wanted}), found);
+        return named;
+    }
+    if (found.empty()) fail_to_find("the default filter", found);
+    if (const device_list gpus = devices_of_type<CL_DEVICE_TYPE_GPU>(found); !gpus.empty()) return default_gpus(gpus);
+    if (device_list accelerators = devices_of_type<CL_DEVICE_TYPE_ACCELERATOR>(found); !accelerators.empty())
+        return accelerators;
+    return devices_of_same_platform(found, found[0]); // two platforms would offer the same CPU twice
 }
 
 } // namespace detail

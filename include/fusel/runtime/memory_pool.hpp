@@ -28,7 +28,7 @@ public:
     FUSEL_DETAIL_COLD memory_pool(cl_context context, cl_command_queue queue, const cl::Device& device)
         : capacity(static_cast<std::size_t>(device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE))),
           largest_(static_cast<std::size_t>(device_property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE))),
-          context_(context), queue_(queue) {}
+          context_(context), queue_(queue), device_(device) {}
 
     /// A buffer of exactly `bytes`, or `out_of_memory`. Only buffers without flags are reused.
     cl::Buffer take(std::size_t bytes, cl_mem_flags flags) {
@@ -77,6 +77,7 @@ private:
     std::size_t largest_ = 0;
     cl_context context_ = nullptr;
     cl_command_queue queue_ = nullptr;
+    cl::Device device_;
     std::mutex mutex_;
     small_vector<spare, most_spares> spare_; // the oldest first
     usage usage_;
@@ -102,7 +103,7 @@ private:
             return {};
         if (flags != 0 && (status == CL_INVALID_VALUE || status == CL_INVALID_HOST_PTR))
             fail<invalid_argument>({"the driver refuses the memory flags ", flags});
-        check(status, "clCreateBuffer");
+        check_on(device_, status, "clCreateBuffer");
         return buffer;
     }
 
@@ -110,7 +111,7 @@ private:
         // A buffer that was let go keeps its memory until the commands that use it have run.
         if (dropped_ > std::min(most_dropped, capacity / 8)) {
             dropped_ = 0;
-            check(clFinish(queue_), "clFinish");
+            check_on(device_, clFinish(queue_), "clFinish");
             const std::lock_guard lock(mutex_);
             usage_.waits += 1;
         }
@@ -126,8 +127,9 @@ private:
             }
         }
         if (buffer() == nullptr)
-            fail<out_of_memory>({"cannot allocate ", bytes, " bytes; the device's limit is ", capacity, " (", largest_,
-                                 " in one buffer), and ", before.in_use, " are in use"});
+            fail<out_of_memory>({"cannot allocate ", bytes, " bytes on ", device_text(device_, CL_DEVICE_NAME),
+                                 "; the device's limit is ", capacity, " (", largest_, " in one buffer), and ",
+                                 before.in_use, " are in use"});
         const std::lock_guard lock(mutex_);
 
         usage_.in_use += bytes;

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <fusel/runtime/device_sharing.hpp>
 #include <fusel/runtime/kernel_cache.hpp>
 #include <fusel/runtime/memory_pool.hpp>
 #include <fusel/runtime/pinned_memory.hpp>
 #include <fusel/runtime/process.hpp>
+#include <fusel/runtime/queue_throttle.hpp>
+#include <fusel/runtime/relay_pool.hpp>
 #include <fusel/runtime/workspace.hpp>
 
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <memory>
@@ -35,6 +37,7 @@ public:
     part_description about;
     memory_pool pool;
     pinned_memory pinned;
+    relay_pool relays{pinned, context, device};
     bool may_start_threads = true;
     std::mutex staging_mutex;
     std::byte* staging = nullptr; ///< pinned, and made by the first large transfer
@@ -61,16 +64,19 @@ public:
 
     [[nodiscard]] bool is_here() const { return queue() != nullptr; }
 
-    /// Enqueues a kernel whose arguments are set. `label` and `bytes` are asked for only by the profile.
+    /// Throws an error that names this device, unless a call has succeeded.
+    void check(cl_int status, const char* call) const { check_on(device, status, call); }
+
+    /// Enqueues a kernel whose arguments are set. `describe` gives its label and bytes, and only the profile calls it.
     template <class Describe>
-    void enqueue(cl_kernel kernel, cl_uint dimensions, const std::size_t* global, const std::size_t* local,
-                 Describe describe) {
+    void enqueue(cl_kernel kernel, cl_uint dimensions, const std::size_t* offset, const std::size_t* global,
+                 const std::size_t* local, Describe describe) {
         std::chrono::steady_clock::time_point start;
         if (profiling) {
             clFinish(queue());
             start = std::chrono::steady_clock::now();
         }
-        check(clEnqueueNDRangeKernel(queue(), kernel, dimensions, nullptr, global, local, 0, nullptr, nullptr),
+        check(clEnqueueNDRangeKernel(queue(), kernel, dimensions, offset, global, local, 0, nullptr, nullptr),
               "clEnqueueNDRangeKernel");
         if (profiling) clFinish(queue());
         after_enqueue();
@@ -83,10 +89,12 @@ public:
 
     /// Follows each command that does not block.
     void after_enqueue() const {
-        if (process::exiting())
+        if (process::exiting()) {
             clFinish(queue());
-        else if (needs_flush_)
-            clFlush(queue());
+            return;
+        }
+        if (needs_flush_) clFlush(queue());
+        throttle_.count_command(queue());
     }
 
     /// Has the device start on what is queued.
@@ -111,15 +119,19 @@ public:
         after_enqueue();
     }
 
-    /// Whether an event of this queue can hold up the other's.
+    /// Whether a command of this queue may wait for an event.
+    [[nodiscard]] bool takes_events() const { return takes_events_; }
+
+    /// Whether an event of this queue can hold up the other's, and the other then sees what was written here.
     [[nodiscard]] bool shares_events(const part& other) const {
-        return takes_events_ && other.takes_events_ && context() == other.context();
+        if (!takes_events_ || !other.takes_events_ || context() != other.context()) return false;
+        return physical_ == other.physical_ || migrates_buffers_;
     }
 
     /// Has what is queued here from now on run after all that the other has queued. Without events, the host waits.
     FUSEL_DETAIL_APART void run_after(const part& other) const {
         if (!shares_events(other)) {
-            check(clFinish(other.queue()), "clFinish");
+            other.check(clFinish(other.queue()), "clFinish");
             return;
         }
         run_after(other.mark());
@@ -137,18 +149,6 @@ public:
         return event;
     }
 
-    /// Where a kernel describes a bad index: a flag, the index and the extent.
-    FUSEL_DETAIL_COLD cl_mem fault_buffer() {
-        const std::lock_guard lock(fault_mutex_);
-        if (fault_() == nullptr) {
-            fault_report clean{};
-            cl_int status = CL_SUCCESS;
-            fault_ = cl::Buffer(clCreateBuffer(context(), CL_MEM_COPY_HOST_PTR, sizeof clean, clean.data(), &status));
-            check(status, "clCreateBuffer");
-        }
-        return fault_();
-    }
-
     /// For the groups of a reduction.
     cl::Buffer reduction_workspace(std::size_t bytes) {
         return reduction_workspace_.of_at_least(bytes, context(), queue());
@@ -162,25 +162,12 @@ public:
         return tile_statuses_.of_at_least(bytes, context(), queue());
     }
 
-    /// To be called once a kernel that has the fault buffer is enqueued.
-    void expect_faults() { unchecked_ = true; }
-
-    [[nodiscard]] bool may_have_faults() const { return unchecked_.load(std::memory_order_relaxed); }
-
-    /// Waits for the kernels that could have met a bad index, and describes one; empty if they met none.
-    std::string take_fault() { return unchecked_.exchange(false) ? read_fault() : std::string(); }
-
-    /// The same, but the part still counts as unchecked, as it does in the other processes.
-    std::string take_own_fault() { return may_have_faults() ? read_fault() : std::string(); }
-
 private:
-    using fault_report = std::array<cl_long, 3>;
-
-    std::mutex fault_mutex_;
-    cl::Buffer fault_;
     workspace reduction_workspace_, tile_statuses_;
     std::atomic<std::size_t> scans_ = 0;
-    std::atomic<bool> unchecked_ = false;
+    mutable queue_throttle throttle_;
+    cl_device_id physical_ = is_here() ? physical_device(device) : nullptr;
+    bool migrates_buffers_ = is_here() && migrates_buffers(device);
     // Oclgrind has nothing in flight, and any call of it after `main` writes to freed memory.
     bool drains_ = is_here() && !contains(platform_text(device, CL_PLATFORM_NAME), "Oclgrind");
 
@@ -188,7 +175,7 @@ private:
     bool takes_events_ = is_here() && !(on_pocl && (device_text(device, CL_DEVICE_NAME).starts_with("basic") ||
                                                     device_text(device, CL_DEVICE_NAME).starts_with("cpu-minimal")));
     // OpenCL lets a driver hold commands back until a flush. These two do not.
-    bool needs_flush_ = is_here() && !on_pocl && !contains(platform_text(device, CL_PLATFORM_NAME), "NVIDIA");
+    bool needs_flush_ = is_here() && !on_pocl && !is_nvidia(device);
 
     void drain() noexcept override {
         if (drains_) clFinish(queue());
@@ -200,21 +187,6 @@ private:
     void release_spare_memory() override {
         pool.trim();
         clFinish(queue());
-    }
-
-    FUSEL_DETAIL_COLD std::string read_fault() {
-        const std::lock_guard lock(fault_mutex_);
-        if (fault_() == nullptr) return {};
-        fault_report report{};
-        check(clEnqueueReadBuffer(queue(), fault_(), CL_TRUE, 0, sizeof report, report.data(), 0, nullptr, nullptr),
-              "clEnqueueReadBuffer");
-        if (report[0] == 0) return {};
-        const fault_report clean{};
-        check(clEnqueueWriteBuffer(queue(), fault_(), CL_TRUE, 0, sizeof clean, clean.data(), 0, nullptr, nullptr),
-              "clEnqueueWriteBuffer");
-        if (report[0] == 2)
-            fail<unsupported>({"the driver ended a loop of an earlier kernel too soon, so its results are wrong"});
-        return concat({"an earlier permute or pointer met the index ", report[1], ", outside a size of ", report[2]});
     }
 };
 

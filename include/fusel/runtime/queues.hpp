@@ -13,7 +13,7 @@ struct queues_with_contexts : std::vector<cl::CommandQueue> {
 
 cl::CommandQueue make_queue(cl_context context, const cl::Device& device, cl_command_queue_properties properties = 0);
 
-/// A queue for each device. The devices of a platform share one OpenCL context, so that events can order their queues.
+/// A queue for each device. Each physical device gets an OpenCL context of its own; `device_sharing.hpp` says why.
 queues_with_contexts make_queues(const std::vector<cl::Device>& devices, cl_command_queue_properties properties = 0);
 
 } // namespace fusel::detail

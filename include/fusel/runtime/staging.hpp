@@ -86,7 +86,7 @@ FUSEL_DETAIL_COLD inline void move_staged(part& where, const move_order& order) 
         for (std::size_t t = 1; t < threads; ++t) helpers.emplace_back(work, t);
         work(0);
     }
-    for (const cl_int status : statuses) check(status, "a staged transfer");
+    for (const cl_int status : statuses) where.check(status, "a staged transfer");
 }
 
 /// Carries out an order and waits for it.
@@ -95,7 +95,7 @@ FUSEL_DETAIL_APART inline void move_now(part& where, const move_order& order) {
     if (order.bytes >= staging::least_bytes && where.kernels->traits.gpu_schedule && !where.pinned.holds(order.host))
         move_staged(where, order);
     else
-        check(order.enqueue(where.queue()), "a transfer");
+        where.check(order.enqueue(where.queue()), "a transfer");
 }
 
 inline void count_transfer(context_state& ctx, direction way, std::size_t bytes) {

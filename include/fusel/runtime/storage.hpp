@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <utility>
@@ -69,7 +70,10 @@ struct storage {
     /// Goes before and after each use, and keeps all queues in step if the block `roams`.
     void order_queues() const;
 
-    /// Null for an empty part. It is asked for before each use, and so calls `order_queues`.
+    /// Follows a write that may depend on a bad index, so that another thread that uses the data learns of that too.
+    void stamp_written(std::uint64_t fault_stamp) const;
+
+    /// Null for an empty part. It is asked for before each use, so it orders the queues and looks at the stamp.
     [[nodiscard]] cl_mem handle(std::size_t d) const;
 
     /// Whether nobody could tell if other blocks took the place of these.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -50,9 +51,16 @@ FUSEL_DETAIL_API void storage::order_queues() const {
     ctx->order_around(*ctx->parts[home], false);
 }
 
+FUSEL_DETAIL_API void storage::stamp_written(std::uint64_t fault_stamp) const {
+    for (const counted_ptr<block>& written : blocks)
+        if (written && fault_stamp != 0) written->fault_stamp = fault_stamp;
+}
+
 FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d) const {
     if (!blocks[d]) return nullptr;
     order_queues();
+    if (std::uint64_t stamp = blocks[d]->fault_stamp; stamp != 0 && !ctx->faults.note_use(stamp))
+        blocks[d]->fault_stamp.compare_exchange_strong(stamp, 0);
     return blocks[d]->handle();
 }
 
@@ -86,6 +94,18 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API storage make_line(context_state& ctx, std::s
     return made;
 }
 
+/// A device that shares the host's memory uses a `CL_MEM_USE_HOST_PTR` buffer where it lies, and may crash on a load
+/// of 16 bytes from an address that is no multiple of 16. A GPU's schedule always has such loads.
+FUSEL_DETAIL_COLD inline void check_host_alignment(const cl::Buffer& buffer, const part& where, std::size_t element) {
+    constexpr std::size_t widest_load = 16;
+    const bool has_wide_loads = where.kernels->traits.gpu_schedule || element % widest_load == 0;
+    const auto start = reinterpret_cast<std::uintptr_t>(query<void*>(clGetMemObjectInfo, buffer(), CL_MEM_HOST_PTR));
+    if (has_wide_loads && start % widest_load != 0 && shares_host_memory(where.device))
+        fail<invalid_argument>({"the host memory of a buffer to wrap starts ", start % widest_load,
+                                " bytes past a multiple of 16, which ", describe(where.device),
+                                ", cannot load; allocate it with alignas(16) or std::aligned_alloc"});
+}
+
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_buffers(context_state& ctx, std::size_t element,
                                                         std::vector<cl::Buffer> buffers, const std::size_t* n) {
     ctx.refuse_ranks("wrapping a buffer");
@@ -113,6 +133,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_buffers(context_state& ctx, std:
             for (std::size_t earlier = 0; earlier < d; ++earlier)
                 if (buffers[earlier]() == buffers[d]())
                     fail<invalid_argument>({"parts ", earlier, " and ", d, " are one buffer"});
+            check_host_alignment(buffers[d], *ctx.parts[d], element);
             data.flags |= query<cl_mem_flags>(clGetMemObjectInfo, buffers[d](), CL_MEM_FLAGS) & kernel_access_flags;
             room = query<std::size_t>(clGetMemObjectInfo, buffers[d](), CL_MEM_SIZE) / element;
         }

@@ -61,6 +61,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const s
                           });
         });
     traffic.complete();
+    to.stamp_written(to.ctx->faults.stamp());
     from.order_queues();
     to.order_queues();
 }
