@@ -16,7 +16,7 @@ public:
     /// `chosen` is the index into the source, within its extent.
     static value_id record(recorder& r, node_id id, const frame& f, map_id chosen) {
         const sparse_gather gather(r.plans, id);
-        if (!gather.pays()) return no_value;
+        if (!gather.pays() || gather.source_checks_indices()) return no_value;
         if (r.plans.facts[id].candidates == nullptr) r.plans.facts[id].candidates = &gather.candidates();
         const array_layout& all = *r.plans.facts[id].candidates;
         const type of = gather.node_.of;
@@ -48,6 +48,24 @@ private:
         const std::size_t held = walk_of(plans_.source, node_.in[0]).elements;
         return !plans_.has_one_home() && source_.rank == 1 && indices_.rank == 1 && indices_.stretch == 0 &&
                indices_.count() > 0 && held >= least_source && indices_.count() < held / 4 / plans_.devices.size;
+    }
+
+    /// Each part also reads elements that nobody asked for. In a source that checks indices, those could raise an
+    /// error.
+    [[nodiscard]] bool source_checks_indices() const {
+        const array_graph& g = plans_.source;
+        small_vector<char> is_read(node_.in[0] + 1);
+        is_read.back() = 1;
+        for (std::size_t id = is_read.size(); id-- > 0;) {
+            if (is_read[id] == 0) continue;
+            const array_node& n = g.nodes[id];
+            const bool is_checked_gather =
+                n.kind == array_op::gather && static_cast<boundary_rule>(n.word) == boundary_rule::check;
+            if (is_checked_gather || n.kind == array_op::pointer || n.kind == array_op::address) return true;
+            for (const node_id input : n.in)
+                if (input != no_node) is_read[input] = 1;
+        }
+        return false;
     }
 
     /// On each part, the element of its own range that is nearest to each index.
