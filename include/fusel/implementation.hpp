@@ -31,13 +31,15 @@
 #include <fusel/exec/division_by_scalar.ipp>
 #include <fusel/exec/mixed_signs.ipp>
 #include <fusel/exec/statement.ipp>
+#include <fusel/exec/whole_scatters.ipp>
+#include <fusel/exec/wide_numbers.ipp>
 #include <fusel/expr/axis_reductions.ipp>
+#include <fusel/expr/captured_numbers.ipp>
 #include <fusel/expr/control_flow.ipp>
 #include <fusel/expr/opencl_function.ipp>
 #include <fusel/expr/pointer.ipp>
 #include <fusel/expr/shared_storage.ipp>
 #include <fusel/expr/symbolic.ipp>
-#include <fusel/expr/traced.ipp>
 #include <fusel/expr/views/permute.ipp>
 #include <fusel/graph/array_graph.ipp>
 #include <fusel/graph/host_number.ipp>

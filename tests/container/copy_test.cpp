@@ -79,3 +79,31 @@ TEST_CASE("copy_async waits only when asked, on the context's queues or the call
     const std::vector foreign(ctx.size(), new_context(1).queue(0));
     check_error<fusel::context_mismatch>([&] { fusel::copy_async(a, x, foreign).wait(); });
 }
+
+TEST_CASE("a copy fills a read-only container from any source, and through any view") {
+    const fusel::context ctx = each_context();
+    const fusel::memory_flags read_only{CL_MEM_READ_ONLY};
+    fusel::vector<int> table(ctx, 100, fusel::uninitialized, read_only);
+    const fusel::vector<int> from = fusel::iota(ctx, 100);
+    fusel::copy(from, table);
+    fusel::copy(std::vector(50, -1), slice(table, 0, 100, 2));
+    fusel::copy(2 * reverse(table), table);
+    check_elements(table, tabulate(100, [](int i) { return i % 2 == 0 ? 2 * (99 - i) : -2; }));
+
+    fusel::tensor<int, 3> cube(ctx, {5, 4, 5}, fusel::split_axis(1), read_only);
+    fusel::copy(reshape(from, 5, 4, 5), cube);
+    cube.resize({1, 2, 2});
+    check_elements(cube, std::vector{0, 1, 5, 6});
+}
+
+TEST_CASE("copy_async refuses a queue of another device", "[process][unsimulated]") {
+    const std::vector<cl::Device> cores = two_cores();
+    const fusel::context ctx(cores, fusel::equal_weights);
+    fusel::vector<int> x(ctx, 100);
+    const std::vector<int> host(100, 1);
+    if (cores[0]() != cores[1]())
+        check_error<fusel::context_mismatch>([&] { fusel::copy_async(host, x, {ctx.queue(1), ctx.queue(0)}).wait(); },
+                                             {"another device"});
+    fusel::copy_async(host, x, {ctx.queue(0), ctx.queue(1)}).wait();
+    check_elements(x, host);
+}

@@ -172,3 +172,31 @@ TEST_CASE("any trivially copyable type is stored, copied and resized") {
     const fusel::vector<cl_float4> quads(ctx, 50, cl_float4{{1, 2, 3, 4}});
     CHECK(fusel::sum(quads.reinterpret<float>()) == 500);
 }
+
+TEST_CASE("a container takes the shape of another as its size, not as its elements") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<float> x(ctx, 5);
+    check_elements(fusel::vector<double>(ctx, x.shape()), std::vector(5, 0.0));
+    check_elements(fusel::vector<std::size_t>(ctx, (x + 1).shape(), 7), std::vector<std::size_t>(5, 7));
+    check_elements(fusel::vector<std::size_t>(ctx, std::array<std::size_t, 1>{5}), std::vector<std::size_t>{5});
+
+    const fusel::matrix<int> a(ctx, outer(x, slice(x, 0, 2)).shape(), 3);
+    const auto [rows, cols] = a.shape();
+    CHECK((rows == 5 && cols == 2 && a(4, 1) == 3));
+    STATIC_REQUIRE(!std::constructible_from<fusel::vector<double>, fusel::context, decltype(a.shape())>);
+}
+
+TEST_CASE("host memory that is aligned only to its elements is computed on, or refused", "[process][unsimulated]") {
+    const fusel::context ctx = each_context();
+    const cl::Context own = ctx.queue(0).getInfo<CL_QUEUE_CONTEXT>();
+    alignas(64) std::array<float, 5001> memory{};
+    const cl::Buffer shifted(own, CL_MEM_USE_HOST_PTR, 5000 * sizeof(float), &memory[1]);
+    if (traits(ctx, 0).gpu_schedule && ctx.device(0).getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU) {
+        check_error<fusel::invalid_argument>([&] { return fusel::vector<float>::wrap(ctx, shifted); },
+                                             {"4 bytes", "alignas"});
+        return;
+    }
+    auto x = fusel::vector<float>::wrap(ctx, shifted);
+    x += 2;
+    check_elements(x, std::vector(5000, 2.0F));
+}

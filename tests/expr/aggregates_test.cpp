@@ -196,3 +196,46 @@ TEST_CASE("numbers of 16 bits round to the nearest even, and are added as floats
 
 } // namespace
 } // namespace aggregates
+
+namespace {
+struct shuffled_body {
+    float place, speed;
+    std::int16_t kind;
+};
+FUSEL_STRUCT(shuffled_body, kind, speed, place);
+} // namespace
+
+TEST_CASE("a struct has the host's order of members, in whatever order FUSEL_STRUCT names them") {
+    const auto step = [](auto body) {
+        const auto [place, speed, kind] = body;
+        auto& [first, second, third] = body;
+        second = place - speed;
+        return decltype(body){place + kind, body.speed, third};
+    };
+    const fusel::vector<shuffled_body> bodies(each_context(), 20, shuffled_body{5, 2, 10});
+    const shuffled_body moved = fusel::traced(step)(bodies)[19];
+    CHECK(std::tuple(moved.place, moved.speed, moved.kind) == std::tuple(15.0F, 3.0F, std::int16_t{10}));
+    CHECK(fusel::sum(fusel::member<&shuffled_body::speed>(bodies)) == 40);
+}
+
+TEST_CASE("the outer product of fixed vectors is a fixed matrix") {
+    const fusel::fixed_vector<float, 2> a(1, 2);
+    const fusel::fixed_vector<float, 3> b(3, 4, 5);
+    const fusel::fixed_matrix<float, 2, 3> expected(3, 4, 5, 6, 8, 10);
+    CHECK(outer(a, b) == expected);
+    const fusel::context ctx = each_context();
+    CHECK(outer(fusel::vector(ctx, std::vector(4, a)), fusel::vector(ctx, std::vector(4, b)))[3] == expected);
+}
+
+TEST_CASE("of the elements that a scatter sends to one place, one arrives whole", "[unsimulated]") {
+    using triple = fusel::fixed_vector<int, 3>;
+    const fusel::context ctx = each_context();
+    constexpr int n = 200000, places = 50;
+    const fusel::vector<triple> from(ctx, tabulate(n, [](int i) { return triple(i, -i, 2 * i); }));
+    fusel::vector<triple> to(ctx, places + 1, triple(7, 7, 7));
+    permute(to, fusel::iota(ctx, n) % (places + 1) - 1, fusel::boundary::zero) = from;
+    const std::vector<triple> got = fusel::to_host(to);
+    CHECK(got[places] == triple(7, 7, 7));
+    for (int k = 0; k < places; ++k)
+        CHECK((got[k][0] % (places + 1) - 1 == k && got[k] == triple(1, -1, 2) * got[k][0]));
+}

@@ -111,3 +111,34 @@ TEST_CASE("a value of a loop's body cannot leave it but as the state") {
     });
     check_error<fusel::invalid_argument>([&] { return leaky(fusel::iota(each_context(), 3)); }, {"outside"});
 }
+
+TEST_CASE("a loop's state widens until its types settle, alike on the host and the device") {
+    const fusel::context ctx = each_context();
+    const auto chebyshev = [](auto x) { // the first member becomes floating only in the second turn
+        return std::get<1>(for_loop(0, 4, std::tuple(0, 1), [&](auto, auto s) {
+            return std::tuple(std::get<1>(s), 2 * x * std::get<1>(s) - std::get<0>(s));
+        }));
+    };
+    const auto delayed = [](auto x) {
+        return while_loop(
+            std::array{0, 0, 0, 0}, [](auto s) { return s[0] < 3; },
+            [&](auto s) { return std::tuple(s[0] + 1, s[2], s[3], x); })[1];
+    };
+    const auto total = [](auto x) { // 0.0 stays a double beside a float
+        return std::get<1>(for_loop(0, 5000, std::tuple(x, 0.0), [](auto, auto s) {
+            return std::tuple(std::get<0>(s), std::get<1>(s) + std::get<0>(s));
+        }));
+    };
+    const auto from_float = [](auto x) { return for_loop(0, 2, 0.0F, [&](auto, auto s) { return s + x; }); };
+    const std::tuple expected(0.0496, 0.3, 5000.0 * 0.1F, 0.6);
+
+    const fusel::vector<double> x(ctx, 5, 0.3);
+    const fusel::vector<float> single(ctx, 5, 0.1F);
+    using fusel::traced;
+    check_tuple(ctx, 5,
+                std::tuple(traced(chebyshev)(x), traced(delayed)(x), traced(total)(single), traced(from_float)(x)),
+                [&](std::size_t) { return expected; });
+    CHECK(near(chebyshev(0.3), 0.0496, 1e-14));
+    CHECK(std::tuple(0.0496, delayed(0.3), total(0.1F), from_float(0.3)) == expected);
+    CHECK(fusel::where(false, 1.0F, 0.1) == 0.1);
+}

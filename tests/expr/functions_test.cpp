@@ -178,10 +178,19 @@ TEST_CASE("functions of mixed types build, and equal the host") {
     check_elements(pow(f, 2.0), std::vector{2.25F, 0.25F, 9.0F}, rounding<float>);
     check_elements(pow(f, i), std::vector{std::pow(-1.5F, -7), 0.0625, 19683.0}, rounding<double>);
     check_elements(sqrt(i), std::vector{not_a_number, 2.0, 3.0});
-    check_elements(clamp(u, 2, 10), std::vector{2U, 5U, 10U});
+    check_elements(clamp(u, 2, 10), std::vector{2, 5, 10});
+    check_elements(clamp(u, 2, 10U), std::vector{2U, 5U, 10U});
     check_elements(abs(u), std::vector{1U, 5U, 4000000000U});
     check_elements(where(i, f, i), std::vector{-1.5F, 0.5F, 3.0F});
     check_elements(where(f > 0, i > 5, i < 0), std::vector{true, false, true});
     using namespace std;
     check_elements(clamp(f, f, f) + min(f, f), std::vector{-3.0F, 1.0F, 6.0F});
+}
+
+TEST_CASE("clamp is the minimum of a maximum, also with crossed bounds or a NaN") {
+    const fusel::context ctx = each_context();
+    const double nan = not_a_number;
+    const fusel::vector<double> x(ctx, {0, 5, 2, nan, 2, 2}), low(ctx, {3, 1, 1, 1, nan, 1}),
+        high(ctx, {1, 3, 3, 3, 3, nan});
+    check_elements(clamp(x, low, high), std::vector{1.0, 3.0, 2.0, nan, nan, nan});
 }

@@ -56,3 +56,27 @@ TEST_CASE("the address and the comma keep their meaning") {
     CHECK(&e == std::addressof(e));
     STATIC_REQUIRE(std::same_as<decltype(e.size(), 1), int>);
 }
+
+TEST_CASE("a write to a temporary copy does not compile, since nothing would see it") {
+    using view = decltype(reverse(std::declval<doubles&>()));
+    using symbol = fusel::symbolic<double>;
+    using point = fusel::fixed_vector<double, 2>;
+    using sparse = fusel::sparse_matrix<double>;
+    CHECK_ONLY_FIRST(std::move(x) = y, view, int, doubles, int);
+    CHECK_ONLY_FIRST(std::move(x) = std::move(y), view, doubles, doubles, doubles);
+    CHECK_ONLY_FIRST(std::move(x) *= y, view, int, fusel::matrix<double>, int);
+    CHECK_ONLY_FIRST(std::move(x)[0] = y, view, int, doubles, int);
+    CHECK_ONLY_FIRST(x.diagonal() += y, fusel::matrix<double>, int, sparse, int);
+    CHECK_ONLY_FIRST(std::move(x) = y, view, int, symbol, symbol);
+    using numbers = fusel::symbolic_pointer<double, 1>;
+    using points = fusel::symbolic_pointer<point, 1>;
+    using symbols = std::array<symbol, 1>;
+    using symbolic_points = std::array<fusel::symbolic_t<point>, 1>;
+    CHECK_ONLY_FIRST(x[0] = y, symbols, symbol, numbers, symbol);
+    CHECK_ONLY_FIRST(x[0] += y, symbols, int, numbers, int);
+    CHECK_ONLY_FIRST(x[0][1] = y, symbolic_points, symbol, points, symbol);
+}
+
+TEST_CASE("the complement of a condition does not compile") {
+    CHECK_ONLY_FIRST(~x, ints, int, fusel::vector<bool>, int);
+}

@@ -88,3 +88,52 @@ TEST_CASE("an unsigned distance of 2^63 or more is no negative one") {
     check_elements(shift(x, far, fusel::boundary::clamp), std::vector(7, 7));
     check_elements(shift(x, {far}, fusel::boundary::periodic), std::vector{2, 3, 4, 5, 6, 7, 1});
 }
+
+TEMPLATE_TEST_CASE("a choice between signed and unsigned integers keeps a negative result", "", int, std::int64_t) {
+    using unsigned_type = std::make_unsigned_t<TestType>;
+    const fusel::context ctx = each_context();
+    const auto a = tabulate(64, [](std::size_t k) { return extremes_of<TestType>()[k / 8]; });
+    const auto b = tabulate(64, [](std::size_t k) { return extremes_of<unsigned_type>()[k % 8]; });
+    const fusel::vector i(ctx, a);
+    const fusel::vector u(ctx, b);
+    const auto formulas =
+        std::tuple(min(i, u), min(u, -3), min(i, i.size()), clamp(i, -3, u), clamp(u, i, 9), clamp(i, 2U, u),
+                   where(i < 0, i, i.size()), fusel::cast<double>(where(i < 0, u, -1)));
+    check_tuple(ctx, 64, formulas, [&](std::size_t k) {
+        const exact_integer x = a[k], y = b[k];
+        const auto bounded = [](exact_integer v, exact_integer low, exact_integer high) {
+            return std::min(std::max(v, low), high);
+        };
+        return std::tuple(static_cast<TestType>(std::min(x, y)), TestType{-3},
+                          static_cast<std::int64_t>(std::min<exact_integer>(x, 64)),
+                          static_cast<TestType>(bounded(x, -3, y)), static_cast<TestType>(bounded(y, x, 9)),
+                          static_cast<unsigned_type>(bounded(x, 2, y)), static_cast<std::int64_t>(x < 0 ? x : 64),
+                          x < 0 ? static_cast<double>(b[k]) : -1.0);
+    });
+}
+
+TEMPLATE_TEST_CASE("mod and floor_divide of signed and unsigned integers go by their values", "", int, std::int64_t) {
+    using unsigned_type = std::make_unsigned_t<TestType>;
+    const fusel::context ctx = each_context();
+    const std::vector<TestType> a{-7, 7, -6, 5, -100, 9};
+    const std::vector<unsigned_type> b{3, 2, 3, 7, std::numeric_limits<unsigned_type>::max() / 2 + 2, 4};
+    const fusel::vector i(ctx, a);
+    const fusel::vector u(ctx, b);
+    const auto floored = [](exact_integer x, exact_integer y) {
+        return x / y - (x % y != 0 && (x < 0) != (y < 0) ? 1 : 0);
+    };
+    check_tuple(ctx, 6, std::tuple(mod(i, u), mod(u, i), floor_divide(i, u), floor_divide(u, i), mod(i, i.size())),
+                [&](std::size_t k) {
+                    const exact_integer x = a[k], y = b[k];
+                    const auto word = [](exact_integer v) { return static_cast<std::int64_t>(v); };
+                    return std::tuple(word(x - floored(x, y) * y), word(y - floored(y, x) * x), word(floored(x, y)),
+                                      word(floored(y, x)), word(x - floored(x, 6) * 6));
+                });
+}
+
+TEST_CASE("fixed vectors on the host compare and choose by value too") {
+    const fusel::fixed_vector<int, 2> v(-5, 20);
+    CHECK(min(v, 2U) == fusel::fixed_vector<int, 2>(-5, 2));
+    CHECK(max(v, 2U) == fusel::fixed_vector<unsigned, 2>(2, 20));
+    CHECK((v < 2U) == fusel::fixed_vector<bool, 2>(true, false));
+}

@@ -10,6 +10,10 @@ template <class T> T newton_root(T a) {
     }
     return x;
 }
+
+int traced_global = 0;
+
+std::size_t kernels_made(const fusel::context& ctx) { return ctx.stats().kernels_built + ctx.stats().disk_cache_hits; }
 } // namespace
 
 TEMPLATE_TEST_CASE("a thousand traced operations give the host's result", "", float, double) {
@@ -19,25 +23,56 @@ TEMPLATE_TEST_CASE("a thousand traced operations give the host's result", "", fl
     check_elements(root(x), tabulate(a.size(), [&](std::size_t i) { return newton_root(a[i]); }), rounding<TestType>);
 }
 
-TEST_CASE("a traced function runs once for each list of types, and its identity is its content", "[quick]") {
+TEST_CASE("a traced function reads its variables at each use, and builds one more kernel for all their values",
+          "[quick]") {
     const fusel::context ctx = each_context();
     const fusel::vector<int> x(ctx, 40, 3);
-    int runs = 0;
-    const auto scaling = [&](int factor) {
-        return fusel::traced([&runs, factor](auto v, auto offset) {
-            ++runs;
-            return v * factor + offset;
-        });
+    int step = 1;
+    const auto advance = fusel::traced([&](auto v) {
+        for (int k = 0; k < 300; ++k) v = v + step + 1; // at first, the variable equals the literal
+        return fusel::for_loop(0, step, v, [&](auto, auto total) { return total + traced_global; });
+    });
+    const auto check_step = [&](int value) {
+        step = traced_global = value;
+        check_elements(advance(x), std::vector(40, 3 + 300 * (value + 1) + value * value));
     };
-    const auto twice = scaling(2);
-    check_elements(twice(x, 1), std::vector(40, 7));
-    const fusel::statistics before = ctx.stats();
-    check_elements(twice(x, 2), std::vector(40, 8));
-    CHECK(runs == 1);
-    check_elements(scaling(2)(x, 3), std::vector(40, 9));
-    CHECK(ctx.stats().kernels_built + ctx.stats().disk_cache_hits == before.kernels_built + before.disk_cache_hits);
-    check_elements(scaling(5)(x, 3), std::vector(40, 18));
-    check_elements(twice(x, 0.5), std::vector(40, 6.5));
+    check_step(1);
+    const auto earlier = advance(x);
+    check_step(2);
+    const std::size_t kernels = kernels_made(ctx);
+    for (const int value : {7, 1, 0, 2}) check_step(value);
+    CHECK(kernels_made(ctx) == kernels);
+    check_elements(earlier, std::vector(40, 604));
+}
+
+TEST_CASE("the closures of one lambda share their kernels, whatever they capture") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<int> x(ctx, 40, 3);
+    const auto scaling = [](int factor) {
+        return fusel::traced([factor](auto v, auto offset) { return v * factor + offset; });
+    };
+    check_elements(scaling(2)(x, 1), std::vector(40, 7));
+    check_elements(scaling(5)(x, 2), std::vector(40, 17));
+    const std::size_t kernels = kernels_made(ctx);
+    check_elements(scaling(-4)(x, 3), std::vector(40, -9));
+    CHECK(kernels_made(ctx) == kernels);
+    check_elements(scaling(2)(x, 0.5), std::vector(40, 6.5));
+}
+
+TEST_CASE("a change reaches a traced function through another, and may change what it does") {
+    const fusel::vector<double> x(each_context(), 5, 2.0);
+    double a = 1, b = 1;
+    bool squares = false;
+    const auto inner = fusel::traced([&](auto v) { return std::tuple(v * a, v + b); });
+    const auto outer = fusel::traced([&](auto v) {
+        const auto [product, sum] = inner(squares ? v * v : v + 0);
+        return product - 10 * sum;
+    });
+    for (int turn = 0; turn < 6; ++turn) {
+        a = turn / 2, b = turn, squares = turn % 3 == 2;
+        const double v = squares ? 4 : 2;
+        check_elements(outer(x), std::vector(5, v * a - 10 * (v + b)));
+    }
 }
 
 TEST_CASE("a traced function returns a tuple for tie, computed once") {

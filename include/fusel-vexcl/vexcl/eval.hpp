@@ -79,6 +79,6 @@ void eval(const detail::addition<Target, Value>& work, const std::vector<command
 }
 
 template <fusel::operand E, class... Where>
-void eval(const E&, const Where&...) FUSEL_DETAIL_REFUSED("eval runs only atomic_add and its kin; assign a formula");
+auto eval(const E&, const Where&...) FUSEL_DETAIL_REFUSED("eval runs only atomic_add and its kin; assign a formula");
 
 } // namespace vex

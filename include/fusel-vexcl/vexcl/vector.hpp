@@ -118,6 +118,10 @@ public:
         return *this;
     }
 
+    /// A temporary may share its memory, as the result of `reinterpret` does, so its elements can be written.
+    using base::operator[];
+    element operator[](std::size_t i) && { return (*this)[i]; }
+
     /// Each form is that of a constructor, and drops the old elements.
     void resize(const vector& other, backend::mem_flags flags = usual) {
         vector fresh = other.nparts() > 0 ? vector(other.queue_list(), other.size(), nullptr, flags) : vector();

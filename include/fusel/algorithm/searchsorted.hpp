@@ -42,9 +42,9 @@ template <class Sorted, class Sought> struct search_leaf {
 /// of `std::int64_t`. `sorted` rises, with NaN last. On several devices, each gets a copy of it.
 template <vector_expression Sorted, operand E>
     requires detail::real_expression<Sorted> && element<value_t<E>> && (!complex_element<value_t<E>>)
-[[nodiscard]] auto searchsorted(Sorted&& sorted, E&& e, side end = side::left) {
+[[nodiscard]] auto searchsorted(const Sorted& sorted, const E& e, side end = side::left) {
     return detail::make_terminal(detail::search_leaf<detail::tree_of<Sorted>, detail::tree_of<E>>{
-        detail::as_tree(std::forward<Sorted>(sorted)), detail::as_tree(std::forward<E>(e)), end});
+        detail::as_tree(sorted), detail::as_tree(e), end});
 }
 
 } // namespace fusel

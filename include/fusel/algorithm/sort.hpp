@@ -127,7 +127,7 @@ template <detail::sortable X, detail::order_on<value_t<X>> Less = std::less<>> v
 
 template <expression X, class... Less>
     requires(!detail::sortable<X>)
-void sort(X&&, const Less&...) FUSEL_DETAIL_REFUSED("only a writable vector, or an array along an axis, is sorted");
+auto sort(X&&, const Less&...) FUSEL_DETAIL_REFUSED("only a writable vector, or an array along an axis, is sorted");
 
 /// Sorts `keys` as `sort` does, and moves each value with its key. Throws `size_mismatch` or `context_mismatch`.
 template <detail::sortable Keys, detail::sortable Values, detail::order_on<value_t<Keys>> Less = std::less<>>

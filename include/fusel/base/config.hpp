@@ -34,11 +34,12 @@
 // Applies a macro to each of C++'s compound assignments.
 #define FUSEL_DETAIL_EACH_COMPOUND(X) X(+=) X(-=) X(*=) X(/=) X(%=) X(&=) X(|=) X(^=) X(<<=) X(>>=)
 
-// Follows the name of what is a mistake to call, on the same line, and has the compiler say why.
+// Ends the declaration of what is a mistake to call, on the same line, and has the compiler say why. A function that
+// returns `auto` takes `FUSEL_DETAIL_REFUSED` of refusal.hpp.
 #if defined(__cpp_deleted_function) && defined(__clang__)
-#define FUSEL_DETAIL_REFUSED(reason)                                                                                   \
+#define FUSEL_DETAIL_DELETED(reason)                                                                                   \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc++26-extensions\"") =                      \
         delete (reason)_Pragma("clang diagnostic pop")
 #else
-#define FUSEL_DETAIL_REFUSED(reason) = delete
+#define FUSEL_DETAIL_DELETED(reason) = delete
 #endif

@@ -101,6 +101,11 @@ ${P} floating_floor_${P}(${P} a, ${P} b) {
     const ${P} rest = fmod(a, b), whole = rint((a - rest) / b);
     return b == 0 ? a / b : rest != 0 && (rest < 0) != (b < 0) ? whole - 1 : copysign(whole, a / b);
 })"},
+    {"clamp_floating_", R"(
+${P} clamp_floating_${P}(${P} x, ${P} low, ${P} high) {
+    const ${P} raised = low > x || low != low ? low : x;
+    return high < raised || high != high ? high : raised;
+})"},
     {"smooth_", "${P} smooth_${P}(${P} t) { return t * t * (3 - 2 * t); }"},
     {"lane_sum16_", "${P} lane_sum16_${P}(${P}16 x) { return lane_sum8_${P}(x.lo + x.hi); }"},
     {"lane_sum8_", "${P} lane_sum8_${P}(${P}8 x) { return lane_sum4_${P}(x.lo + x.hi); }"},

@@ -85,6 +85,10 @@ inline constexpr std::string_view loop_canary = R"(
     for (uint left = 3 | (uint)fault[0]; left != 0; left &= left - 1) ++turns;
     if (turns < 2) fault[0] = 2;)";
 
+/// Where a launch may be cut into several, each counts its groups from 0, and only its offset tells where it starts.
+inline constexpr std::string_view group_id_with_offset =
+    "#define get_group_id(axis) (get_group_id(axis) + get_global_offset(axis) / ${group})\n";
+
 /// Begins a function's body that the generator wrote, and which may therefore call its helpers.
 inline constexpr std::string_view recorded_mark = "// recorded\n";
 
@@ -208,10 +212,12 @@ public:
         const std::string library = fill_holes(helpers_for(recorded_ + code), {{"has_ptx", device.has_ptx ? 1 : 0}});
         const bool wide_atomics = contains(library, "atom_") || contains(code, "atom_add(");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
+        const bool may_be_cut = device.most_work_items != device_traits::unlimited;
         kernel_.source =
             concat({uses_double_ ? double_pragma : "", form.reproducible ? "#pragma OPENCL FP_CONTRACT OFF\n" : "",
                     wide_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "", library,
-                    user_text(), "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
+                    user_text(), may_be_cut ? fill_holes(group_id_with_offset, {{"group", group}}) : "",
+                    "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
         if (uses_sub_groups) kernel_.options += device.has_opencl_3 ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
         kernel_.name = name;
         kernel_.group = group;

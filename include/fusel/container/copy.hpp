@@ -72,6 +72,16 @@ private:
 void read_node(statement& s, node_id from, void* to, std::size_t bytes);
 void write_node(statement& s, const void* from, node_id to, std::size_t bytes);
 
+/// Runs a statement that is a copy. Unlike a kernel, a copy may write a `CL_MEM_READ_ONLY` buffer, and read a
+/// `CL_MEM_WRITE_ONLY` one.
+void run_as_copy(statement& s);
+
+template <class From, class To> void copy_by_statement(const From& from, const To& to) {
+    statement s;
+    add_assignment(s, to, from);
+    run_as_copy(s);
+}
+
 /// Whether a tree only says where elements lie.
 template <class Tree> inline constexpr bool is_memory = !aggregate_element<typename Tree::value_type>;
 template <class T, bool Writable> inline constexpr bool is_memory<terminal<data_leaf<T, Writable>>> = true;
@@ -113,7 +123,7 @@ template <class Tree> void write_tree(const typename Tree::value_type* from, con
         if (known.size.count() == 0) return;
         storage staged(*known.ctx, sizeof *from, known.size.count());
         upload(staged, 0, from, staged.bytes());
-        assign(to, tree_over<value>(std::move(staged)));
+        copy_by_statement(tree_over<value>(std::move(staged)), to);
     }
 }
 
@@ -161,7 +171,7 @@ template <class From, class To> void copy_through_host(const From& from, const T
 /// `to = from`, where both are of one context.
 template <class From, class To> void copy_within(const From& from, const To& to) {
     if constexpr (computable<typename From::value_type>)
-        assign(to, from);
+        copy_by_statement(from, to);
     else
         copy_through_host(from, to);
 }

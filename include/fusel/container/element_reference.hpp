@@ -37,12 +37,13 @@ template <class T> struct element_leaf {
 } // namespace detail
 
 /// What `x[i]` gives for a vector that is not const. Reading it, and writing a host value, wait.
-template <storable T> class element_reference {
+template <storable T> class element_reference : public proxy_base<T> {
 public:
     /// Throws `out_of_range`.
     element_reference(detail::storage_handle source, std::size_t i) : leaf_{std::move(source), i} {
         detail::check_index(i, data().size());
     }
+    template <detail::would_narrow<T> Other> element_reference(Other) FUSEL_DETAIL_DELETED("convert the element first");
     element_reference(const element_reference&) = default;
     ~element_reference() = default;
 

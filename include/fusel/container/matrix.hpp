@@ -20,7 +20,8 @@ namespace fusel {
 /// It has value semantics, and is an expression of rank 2, so `*` acts element by element.
 ///
 /// Constructors throw `out_of_memory`. Those without a context use the default one.
-template <storable T, layout Layout = row_major> class matrix : public detail::line_container<T> {
+template <storable T, layout Layout = row_major>
+class matrix : public detail::line_container<T>, public detail::container_base<matrix<T, Layout>> {
     using base = detail::line_container<T>;
     using base::data_;
     static constexpr bool by_columns = std::same_as<Layout, column_major>;
@@ -48,6 +49,12 @@ public:
     matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, uninitialized_t /*tag*/,
            memory_flags flags = {})
         : base(allocate(state_of(ctx), {2, {rows.value, cols.value}}, flags.value)) {}
+
+    /// With the `shape()` of another array, and zeros or a value.
+    matrix(const fusel::context& ctx, const detail::extent_list<2>& extents, const T& value = T{})
+        : matrix(ctx, extents[0], extents[1], value) {}
+    matrix(const fusel::context& ctx, const detail::extent_list<2>& extents, uninitialized_t tag)
+        : matrix(ctx, extents[0], extents[1], tag) {}
 
     /// The range's elements, in the matrix's own order. Waits. Throws `size_mismatch`.
     template <host_range R>
@@ -83,9 +90,9 @@ public:
         assign(detail::borrow_tree(e));
     }
 
-    matrix(const matrix& other) : base() { *this = other; }
+    matrix(const matrix& other) : base(), detail::container_base<matrix>() { *this = other; }
     matrix(matrix&&) noexcept = default;
-    matrix& operator=(matrix&&) noexcept = default;
+    matrix& operator=(matrix&&) & noexcept = default;
     ~matrix() = default;
 
     /// A matrix over the caller's buffer, whose lines start `pitch` elements apart. It is not copied, never replaced,
@@ -101,19 +108,21 @@ public:
     }
 
     /// Takes the shape and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::assignable_to<as_target> E> matrix& operator=(const E& e) {
+    template <detail::assignable_to<as_target> E> matrix& operator=(const E& e) & {
         assign(detail::borrow_tree(e));
         return *this;
     }
 
-    matrix& operator=(const matrix& other) { // NOLINT(*-self-assignment): the statement allows it
+    matrix& operator=(const matrix& other) & { // NOLINT(*-self-assignment): the statement allows it
         assign(detail::as_tree(other));
         return *this;
     }
 
     template <operand E>
         requires(!detail::assignable_to<E, as_target>)
-    matrix& operator=(const E&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
+    auto operator=(const E&) & FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
+
+    template <class E> auto operator=(const E&) && FUSEL_DETAIL_REFUSED(FUSEL_DETAIL_TEMPORARY_COPY);
 
     void swap(matrix& other) noexcept { data_.swap(other.data_); }
     friend void swap(matrix& a, matrix& b) noexcept { a.swap(b); }
@@ -132,7 +141,7 @@ public:
         if (!data_.data().wrapped)
             detail::fill_elements(data_.data(), &value);
         else if constexpr (element<T>)
-            *this = value;
+            detail::copy_by_statement(detail::as_tree(value), detail::as_tree(*this));
         else
             fusel::copy(std::vector<T>(this->size(), value), *this);
     }
@@ -140,25 +149,25 @@ public:
     [[nodiscard]] std::size_t rows() const noexcept { return extents().extents[0]; }
     [[nodiscard]] std::size_t cols() const noexcept { return extents().extents[1]; }
 
-    [[nodiscard]] std::array<std::size_t, 2> shape() const noexcept { return {rows(), cols()}; }
+    [[nodiscard]] detail::extent_list<2> shape() const noexcept { return {rows(), cols()}; }
 
     /// Element access waits, and throws `out_of_range`.
-    [[nodiscard]] reference operator()(std::size_t i, std::size_t j) { return {data_.share(), place_of(i, j)}; }
-    reference at(std::size_t i, std::size_t j) { return (*this)(i, j); }
-    [[nodiscard]] reference front() { return (*this)(0, 0); }
-    [[nodiscard]] reference back() { return (*this)(rows() - 1, cols() - 1); }
+    [[nodiscard]] reference operator()(std::size_t i, std::size_t j) & { return {data_.share(), place_of(i, j)}; }
+    reference at(std::size_t i, std::size_t j) & { return (*this)(i, j); }
+    [[nodiscard]] reference front() & { return (*this)(0, 0); }
+    [[nodiscard]] reference back() & { return (*this)(rows() - 1, cols() - 1); }
     // NOLINTBEGIN(*-const-return-type, *-use-nodiscard): const refuses an assignment, and `at` may only check
-    [[nodiscard]] const T operator()(std::size_t i, std::size_t j) const {
+    [[nodiscard]] const T operator()(std::size_t i, std::size_t j) const& {
         return detail::read_element<T>(data_.data(), place_of(i, j));
     }
-    const T at(std::size_t i, std::size_t j) const { return (*this)(i, j); }
-    [[nodiscard]] const T front() const { return (*this)(0, 0); }
-    [[nodiscard]] const T back() const { return (*this)(rows() - 1, cols() - 1); }
+    const T at(std::size_t i, std::size_t j) const& { return (*this)(i, j); }
+    [[nodiscard]] const T front() const& { return (*this)(0, 0); }
+    [[nodiscard]] const T back() const& { return (*this)(rows() - 1, cols() - 1); }
     // NOLINTEND(*-const-return-type, *-use-nodiscard)
 
     /// Row `i`, for `A[i][j]`.
-    [[nodiscard]] detail::row_elements<matrix> operator[](std::size_t i) { return {this, i}; }
-    [[nodiscard]] detail::row_elements<const matrix> operator[](std::size_t i) const { return {this, i}; }
+    [[nodiscard]] detail::row_elements<matrix> operator[](std::size_t i) & { return {this, i}; }
+    [[nodiscard]] detail::row_elements<const matrix> operator[](std::size_t i) const& { return {this, i}; }
 
     /// Views, which are writable unless the matrix is const. They throw `out_of_range`.
     [[nodiscard]] auto row(std::size_t i) { return part<1, true>(i, all); }

@@ -35,15 +35,13 @@ template <class T> void copy_corner(const variable& from, const variable& to) {
             return make_axes_view<2, true>(make_terminal(matrix_leaf<T, false>{whole.share()}),
                                            selections<2>{{range(0, lines), range(0, length)}});
         };
-        if ((to.data().flags & CL_MEM_READ_ONLY) == 0) {
-            assign(corner(to), corner(from));
-            return;
-        }
+        copy_by_statement(corner(from), corner(to));
+    } else {
+        std::vector<byte_move> moves(lines);
+        for (std::size_t k = 0; k < lines; ++k)
+            moves[k] = {k * old.pitch * sizeof(T), k * fresh.pitch * sizeof(T), length * sizeof(T)};
+        copy_bytes(from.data(), to.data(), moves);
     }
-    std::vector<byte_move> moves(lines);
-    for (std::size_t k = 0; k < lines; ++k)
-        moves[k] = {k * old.pitch * sizeof(T), k * fresh.pitch * sizeof(T), length * sizeof(T)};
-    copy_bytes(from.data(), to.data(), moves);
 }
 
 } // namespace fusel::detail

@@ -31,7 +31,7 @@ template <class T, std::size_t N> struct multivector_leaf {
 /// in the statement gives each an operand of its own.
 template <element T, std::size_t N>
     requires(N > 0)
-class multivector : public expression_base {
+class multivector : public expression_base, public detail::container_base<multivector<T, N>> {
     using as_target = detail::terminal<detail::multivector_leaf<T, N>>;
 
 public:
@@ -60,16 +60,16 @@ public:
 
     multivector(const multivector&) = default;
     multivector(multivector&&) noexcept = default;
-    multivector& operator=(multivector&&) noexcept = default;
+    multivector& operator=(multivector&&) & noexcept = default;
     ~multivector() = default;
 
     /// Takes the size and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::assignable_to<as_target> E> multivector& operator=(const E& e) {
+    template <detail::assignable_to<as_target> E> multivector& operator=(const E& e) & {
         assign(detail::borrow_tree(e));
         return *this;
     }
 
-    multivector& operator=(const multivector& other) { // NOLINT(*-self-assignment): the statement allows it
+    multivector& operator=(const multivector& other) & { // NOLINT(*-self-assignment): the statement allows it
         assign(detail::as_tree(other));
         return *this;
     }
@@ -77,14 +77,14 @@ public:
     /// Gives each component an expression of its own.
     template <detail::assignable_to<detail::tree_of<vector<T>&>>... E>
         requires(sizeof...(E) == N)
-    multivector& operator=(const std::tuple<E...>& sources) {
+    multivector& operator=(const std::tuple<E...>& sources) & {
         assign(detail::make_terminal(detail::component_list<T>(sources)));
         return *this;
     }
 
     /// Component `k`. Throws `out_of_range`.
-    [[nodiscard]] vector<T>& operator()(std::size_t k) { return components_[checked(k)]; }
-    [[nodiscard]] const vector<T>& operator()(std::size_t k) const { return components_[checked(k)]; }
+    [[nodiscard]] vector<T>& operator()(std::size_t k) & { return components_[checked(k)]; }
+    [[nodiscard]] const vector<T>& operator()(std::size_t k) const& { return components_[checked(k)]; }
 
     /// The size of each component.
     [[nodiscard]] std::size_t size() const noexcept { return components_[0].size(); }
@@ -104,6 +104,8 @@ public:
     void fill(T value) {
         for (vector<T>& component : components_) component.fill(value);
     }
+
+    template <class E> auto operator=(const E&) && FUSEL_DETAIL_REFUSED(FUSEL_DETAIL_TEMPORARY_COPY);
 
     void swap(multivector& other) noexcept { components_.swap(other.components_); }
     friend void swap(multivector& a, multivector& b) noexcept { a.swap(b); }

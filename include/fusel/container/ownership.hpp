@@ -9,6 +9,9 @@
 #include <array>
 #include <utility>
 
+#define FUSEL_DETAIL_TEMPORARY_COPY                                                                                    \
+    "this container is a temporary copy, so nothing would see the assignment; name it first"
+
 namespace fusel::detail {
 
 /// New storage, with the same flags, that is to replace `old`. Wrapped buffers are never replaced.

@@ -52,19 +52,21 @@ public:
 
     scalar(const scalar& other) : expression_base(), data_(detail::duplicate(other.data_.data())) {}
     scalar(scalar&&) noexcept = default;
-    scalar& operator=(scalar&&) noexcept = default;
+    scalar& operator=(scalar&&) & noexcept = default;
     ~scalar() = default;
 
     /// Takes a host value, a lazy reduction or a formula of scalars. Throws `context_mismatch`.
-    template <detail::assignable_to<as_target> E> scalar& operator=(const E& e) {
+    template <detail::assignable_to<as_target> E> scalar& operator=(const E& e) & {
         assign(detail::borrow_tree(e));
         return *this;
     }
 
-    scalar& operator=(const scalar& other) { // NOLINT(*-self-assignment): the statement allows it
+    scalar& operator=(const scalar& other) & { // NOLINT(*-self-assignment): the statement allows it
         assign(detail::as_tree(other));
         return *this;
     }
+
+    template <class E> auto operator=(const E&) && FUSEL_DETAIL_REFUSED(FUSEL_DETAIL_TEMPORARY_COPY);
 
     void swap(scalar& other) noexcept { data_.swap(other.data_); }
     friend void swap(scalar& a, scalar& b) noexcept { a.swap(b); }

@@ -22,12 +22,12 @@ namespace fusel {
 /// Constructors throw `out_of_memory`, or `out_of_range` for a split axis that it does not have.
 template <computable T, std::size_t Rank>
     requires(Rank > 0 && Rank <= detail::max_rank)
-class tensor : public detail::line_container<T> {
+class tensor : public detail::line_container<T>, public detail::container_base<tensor<T, Rank>> {
     using base = detail::line_container<T>;
     using base::data_;
     using leaf = detail::tensor_leaf<T, Rank>;
     using as_target = detail::terminal<leaf>;
-    using extent_list = detail::per_axis<std::size_t, Rank>;
+    using per_axis_sizes = detail::per_axis<std::size_t, Rank>;
 
 public:
     using base::context, base::pitch;
@@ -37,37 +37,43 @@ public:
     tensor() = default;
 
     /// Zeros.
-    tensor(const fusel::context& ctx, const extent_list& extents, split_axis split = split_axis(0),
+    tensor(const fusel::context& ctx, const per_axis_sizes& extents, split_axis split = split_axis(0),
            memory_flags flags = {})
         : tensor(ctx, extents, T{}, split, flags) {}
 
-    tensor(const fusel::context& ctx, const extent_list& extents, const T& value, split_axis split = split_axis(0),
+    tensor(const fusel::context& ctx, const per_axis_sizes& extents, const T& value, split_axis split = split_axis(0),
            memory_flags flags = {})
         : tensor(ctx, extents, uninitialized, split, flags) {
         fill(value);
     }
 
-    tensor(const fusel::context& ctx, const extent_list& extents, uninitialized_t /*tag*/,
+    tensor(const fusel::context& ctx, const per_axis_sizes& extents, uninitialized_t /*tag*/,
            split_axis split = split_axis(0), memory_flags flags = {})
         : base(detail::make_tensor(state_of(ctx), sizeof(T), to_shape(extents), split.value, flags.value)) {}
 
     /// The range's elements, row by row. Waits. Throws `size_mismatch`.
     template <host_range R>
         requires detail::copies_to<std::ranges::range_value_t<R>, T>
-    tensor(const fusel::context& ctx, const extent_list& extents, R&& values, split_axis split = split_axis(0),
+    tensor(const fusel::context& ctx, const per_axis_sizes& extents, R&& values, split_axis split = split_axis(0),
            memory_flags flags = {})
         : tensor(ctx, extents, uninitialized, split, flags) {
         fusel::copy(values, *this);
     }
 
-    tensor(const fusel::context& ctx, const extent_list& extents, std::initializer_list<T> values,
+    tensor(const fusel::context& ctx, const per_axis_sizes& extents, std::initializer_list<T> values,
            split_axis split = split_axis(0))
         : tensor(ctx, extents, uninitialized, split) {
         fusel::copy(values, *this);
     }
 
+    template <std::integral... I,
+              detail::because = "put a tensor's extents in braces, as in tensor<double, 3>(ctx, {6, 6, 6})">
+        requires(Rank > 1 && sizeof...(I) == Rank)
+    tensor(const fusel::context&, I...)
+        FUSEL_DETAIL_DELETED("put a tensor's extents in braces, as in tensor<double, 3>(ctx, {6, 6, 6})");
+
     /// On the default context.
-    explicit tensor(const extent_list& extents, const T& value = T{}, split_axis split = split_axis(0))
+    explicit tensor(const per_axis_sizes& extents, const T& value = T{}, split_axis split = split_axis(0))
         : tensor(fusel::context(), extents, value, split) {}
 
     /// The values of an expression, with its shape and context.
@@ -83,12 +89,12 @@ public:
 
     tensor(const tensor& other) : tensor(other, other.split()) {}
     tensor(tensor&&) noexcept = default;
-    tensor& operator=(tensor&&) noexcept = default;
+    tensor& operator=(tensor&&) & noexcept = default;
     ~tensor() = default;
 
     /// A tensor over the caller's buffer, row by row, with `pitch` elements from one index of the first axis to the
     /// next; 0 means no padding. It throws as `matrix::wrap` does.
-    [[nodiscard]] static tensor wrap(const fusel::context& ctx, const cl::Buffer& buffer, const extent_list& extents,
+    [[nodiscard]] static tensor wrap(const fusel::context& ctx, const cl::Buffer& buffer, const per_axis_sizes& extents,
                                      detail::element_count pitch = 0) {
         const detail::shape size = to_shape(extents);
         check_countable(size);
@@ -102,38 +108,40 @@ public:
     }
 
     /// Takes the shape and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::assignable_to<as_target> E> tensor& operator=(const E& e) {
+    template <detail::assignable_to<as_target> E> tensor& operator=(const E& e) & {
         assign(detail::borrow_tree(e));
         return *this;
     }
 
-    tensor& operator=(const tensor& other) { // NOLINT(*-self-assignment): the statement allows it
+    tensor& operator=(const tensor& other) & { // NOLINT(*-self-assignment): the statement allows it
         assign(detail::as_tree(other));
         return *this;
     }
 
     template <operand E>
         requires(!detail::assignable_to<E, as_target>)
-    tensor& operator=(const E&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
+    auto operator=(const E&) & FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
+
+    template <class E> auto operator=(const E&) && FUSEL_DETAIL_REFUSED(FUSEL_DETAIL_TEMPORARY_COPY);
 
     void swap(tensor& other) noexcept { data_.swap(other.data_); }
     friend void swap(tensor& a, tensor& b) noexcept { a.swap(b); }
 
     /// Keeps the elements that both shapes have, and gives the others the value.
-    void resize(const extent_list& extents, const T& value = T{}) {
+    void resize(const per_axis_sizes& extents, const T& value = T{}) {
         if (extents.values == shape()) return;
         detail::refuse_wrapped(data_.data(), to_shape(extents));
         tensor fresh(context(), extents, value, split(), memory_flags(data_.data().flags));
         detail::selections<Rank> both;
         for (std::size_t k = 0; k < Rank; ++k) both.axes[k] = range(0, std::min(extent(k), fresh.extent(k)));
-        detail::assign(detail::make_axes_view<Rank, true>(detail::as_tree(fresh), both),
-                       detail::make_axes_view<Rank, false>(detail::as_tree(*this), both));
+        detail::copy_by_statement(detail::make_axes_view<Rank, false>(detail::as_tree(*this), both),
+                                  detail::make_axes_view<Rank, true>(detail::as_tree(fresh), both));
         swap(fresh);
     }
 
     void fill(const T& value) { detail::fill_elements(data_.data(), &value); }
 
-    [[nodiscard]] std::array<std::size_t, Rank> shape() const noexcept {
+    [[nodiscard]] detail::extent_list<Rank> shape() const noexcept {
         return data_.data().extents.template as_array<Rank>();
     }
     [[nodiscard]] split_axis split() const noexcept { return split_axis(data_.data().split_axis); }
@@ -145,25 +153,25 @@ public:
     }
 
     /// Element access waits, and throws `out_of_range`.
-    template <std::integral... I>
+    template <detail::host_integer... I>
         requires(sizeof...(I) == Rank)
-    reference operator()(I... indices) {
+    reference operator()(I... indices) & {
         return {data_.share(), place_of({indices...})};
     }
 
-    template <std::integral... I>
+    template <detail::host_integer... I>
         requires(sizeof...(I) == Rank)
-    const T operator()(I... indices) const { // NOLINT(*-const-return-type): refuses an assignment
+    const T operator()(I... indices) const& { // NOLINT(*-const-return-type): refuses an assignment
         return detail::read_element<T>(data_.data(), place_of({indices...}));
     }
 
-    template <std::integral... I> reference at(I... indices) { return (*this)(indices...); }
-    template <std::integral... I> [[nodiscard]] T at(I... indices) const { return (*this)(indices...); }
+    template <detail::host_integer... I> reference at(I... indices) & { return (*this)(indices...); }
+    template <detail::host_integer... I> [[nodiscard]] T at(I... indices) const& { return (*this)(indices...); }
 
     friend leaf leaf_of(const tensor& x) { return {x.data_.share()}; }
 
 private:
-    [[nodiscard]] std::size_t place_of(const extent_list& indices) const {
+    [[nodiscard]] std::size_t place_of(const per_axis_sizes& indices) const {
         std::size_t within = 0;
         for (std::size_t k = 0; k < Rank; ++k) {
             detail::check_index(indices.values[k], extent(k));

@@ -13,7 +13,7 @@ namespace fusel {
 struct split_axis {
     std::size_t value;
 
-    template <std::integral I> explicit constexpr split_axis(I k) : value(static_cast<std::size_t>(k)) {}
+    template <detail::host_integer I> explicit constexpr split_axis(I k) : value(static_cast<std::size_t>(k)) {}
 };
 
 namespace detail {

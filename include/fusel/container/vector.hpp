@@ -35,10 +35,18 @@ struct memory_flags {
     explicit memory_flags(cl_mem_flags flags) : value(flags) {}
 };
 
+namespace detail {
+
+/// A host range that gives a new vector its elements. The result of `shape()` gives it its size instead.
+template <class R, class T>
+concept elements_for = !is_extent_list<std::remove_cvref_t<R>> && copies_to<std::ranges::range_value_t<R>, T>;
+
+} // namespace detail
+
 /// Elements in device memory, cut into one part for each device of a context. It has value semantics.
 ///
 /// Constructors throw `out_of_memory`. Those without a context use the default one.
-template <storable T> class vector : public expression_base {
+template <storable T> class vector : public expression_base, public detail::container_base<vector<T>> {
     using as_target = detail::terminal<detail::data_leaf<T>>;
 
 public:
@@ -67,7 +75,7 @@ public:
 
     /// The range's elements, converted. Waits.
     template <host_range R>
-        requires detail::copies_to<std::ranges::range_value_t<R>, T>
+        requires detail::elements_for<R, T>
     vector(const fusel::context& ctx, R&& values, memory_flags flags = {})
         : vector(ctx, detail::host_size(values), uninitialized, flags) {
         fusel::copy(values, *this);
@@ -86,17 +94,23 @@ public:
     vector(std::initializer_list<T> values, memory_flags flags = {}) : vector(fusel::context(), values, flags) {}
 
     template <host_range R>
-        requires detail::copies_to<std::ranges::range_value_t<R>, T>
+        requires detail::elements_for<R, T>
     explicit vector(R&& values, memory_flags flags = {}) : vector(fusel::context(), std::forward<R>(values), flags) {}
+
+    template <std::size_t Rank, class... Rest>
+        requires(Rank > 1)
+    vector(const fusel::context&, const detail::extent_list<Rank>&, Rest...)
+        FUSEL_DETAIL_DELETED("a vector has one axis: give it size(), or make a matrix or a tensor");
 
     /// The values of an expression, with its size and context.
     template <vector_expression E>
         requires detail::assignable_to<E, as_target>
     vector(const E& e) : data_(detail::materialize<T>(detail::borrow_tree(e))) {}
 
-    vector(const vector& other) : expression_base(), data_(detail::duplicate(other.data_.data())) {}
+    vector(const vector& other)
+        : expression_base(), detail::container_base<vector>(), data_(detail::duplicate(other.data_.data())) {}
     vector(vector&&) noexcept = default;
-    vector& operator=(vector&&) noexcept = default;
+    vector& operator=(vector&&) & noexcept = default;
     ~vector() = default;
 
     /// A vector over the caller's buffer, of `n` elements or as many as fit. It is not copied, and never replaced.
@@ -118,12 +132,12 @@ public:
     }
 
     /// Takes the size and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::assignable_to<as_target> E> vector& operator=(const E& e) {
+    template <detail::assignable_to<as_target> E> vector& operator=(const E& e) & {
         detail::assign_variables<T>(std::array{&data_}, detail::borrow_tree(e));
         return *this;
     }
 
-    vector& operator=(const vector& other) { // NOLINT(*-self-assignment): both ways allow it
+    vector& operator=(const vector& other) & { // NOLINT(*-self-assignment): both ways allow it
         if constexpr (element<T>)
             detail::assign_variables<T>(std::array{&data_}, detail::as_tree(other));
         else
@@ -131,18 +145,20 @@ public:
         return *this;
     }
 
-    vector& operator=(std::initializer_list<T> values) {
+    vector& operator=(std::initializer_list<T> values) & {
         detail::assign_bytes(data_, vector(context(), values).data_.data(), sizeof(T));
         return *this;
     }
 
     template <host_range R>
         requires(!operand<R>)
-    vector& operator=(const R&) FUSEL_DETAIL_REFUSED("a host container is no expression: use fusel::copy(from, to)");
+    auto operator=(const R&) & FUSEL_DETAIL_REFUSED("a host container is no expression: use fusel::copy(from, to)");
 
     template <operand E>
         requires(!detail::assignable_to<E, as_target>)
-    vector& operator=(const E&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
+    auto operator=(const E&) & FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
+
+    template <class E> auto operator=(const E&) && FUSEL_DETAIL_REFUSED(FUSEL_DETAIL_TEMPORARY_COPY);
 
     void swap(vector& other) noexcept { data_.swap(other.data_); }
     friend void swap(vector& a, vector& b) noexcept { a.swap(b); }
@@ -159,15 +175,15 @@ public:
     template <storable U> [[nodiscard]] auto reinterpret() const { return view_as<U, false>(); }
 
     [[nodiscard]] std::size_t size() const noexcept { return data_.data().size(); }
-    [[nodiscard]] std::array<std::size_t, 1> shape() const noexcept { return {size()}; }
+    [[nodiscard]] detail::extent_list<1> shape() const noexcept { return {size()}; }
     [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
     /// Element access waits, and throws `out_of_range`.
-    [[nodiscard]] reference operator[](std::size_t i) { return {data_.share(), i}; }
-    reference at(std::size_t i) { return (*this)[i]; }
+    [[nodiscard]] reference operator[](std::size_t i) & { return {data_.share(), i}; }
+    reference at(std::size_t i) & { return (*this)[i]; }
     // NOLINTBEGIN(*-const-return-type, *-use-nodiscard): const refuses an assignment, and `at` may only check
-    [[nodiscard]] const T operator[](std::size_t i) const { return detail::read_element<T>(data_.data(), i); }
-    const T at(std::size_t i) const { return (*this)[i]; }
+    [[nodiscard]] const T operator[](std::size_t i) const& { return detail::read_element<T>(data_.data(), i); }
+    const T at(std::size_t i) const& { return (*this)[i]; }
     // NOLINTEND(*-const-return-type, *-use-nodiscard)
 
     [[nodiscard]] iterator begin() { return {data_.share(), 0}; }

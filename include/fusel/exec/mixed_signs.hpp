@@ -7,8 +7,15 @@
 
 namespace fusel::detail {
 
-/// Applies a built-in by its `sign_rule` to integers of their own types, some of which `shared` may not hold.
-node_id apply_exactly(array_graph& g, const builtin* row, type shared, type result, std::array<node_id, 3> operands);
+/// The types around the application of a built-in to integers.
+struct integer_types {
+    type shared; ///< of the operands; it may not hold all of them
+    type result;
+    type wanted; ///< by what uses the result
+};
+
+/// Applies a built-in by its `sign_rule` to integers of their own types, and gives a node of the `wanted` type.
+node_id apply_exactly(array_graph& g, const builtin* row, integer_types types, std::array<node_id, 3> operands);
 
 /// Indices of any integer type as signed ones of 64 bits, with which `rule` chooses the same among `n` elements.
 node_id signed_indices(array_graph& g, node_id indices, boundary_rule rule, std::size_t n);

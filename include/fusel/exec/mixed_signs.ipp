@@ -62,6 +62,27 @@ inline const function* saturated(type result, std::array<type, 3> operands, bool
     });
 }
 
+/// A quotient that is rounded down, or its remainder, of any two integers. It returns the bits of a signed or of an
+/// unsigned result.
+inline constexpr std::string_view floored_division_skeleton = R"(const ulong x = abs(a), y = abs(b);
+    if (y == 0) return 0;
+    const ulong quotient = x / y, rest = x % y;
+    const bool signs_differ = (a < 0) != (b < 0);
+    if (!${gives_remainder}) return signs_differ ? 0 - quotient - (rest != 0) : quotient;
+    const ulong magnitude = signs_differ && rest != 0 ? y - rest : rest;
+    return b < 0 ? 0 - magnitude : magnitude;)";
+
+inline const function* floored_division(type result, type dividend, type divisor, bool gives_remainder) {
+    std::uint64_t key = gives_remainder ? 1 : 0;
+    for (const type t : {result, dividend, divisor}) key = key << 8U | static_cast<std::uint64_t>(t);
+    return intern_once(key, [&] {
+        return function{.name = "floored_division",
+                        .result = result,
+                        .parameters = {{dividend, false, "a"}, {divisor, false, "b"}},
+                        .body = fill_holes(floored_division_skeleton, {{"gives_remainder", gives_remainder ? 1 : 0}})};
+    });
+}
+
 /// The conversions of one statement's integers.
 class integer_nodes {
 public:
@@ -94,39 +115,94 @@ private:
     array_graph& g_;
 };
 
-FUSEL_DETAIL_API node_id apply_exactly(array_graph& g, const builtin* row, type shared, type result,
-                                       std::array<node_id, 3> operands) {
-    integer_nodes nodes(g);
-    auto& [a, b, c] = operands;
-    const auto all_fit = [&](type wide) {
-        return nodes.fits(operands[0], wide) && nodes.fits(operands[1], wide) && nodes.fits(operands[2], wide);
-    };
-    const auto apply_in = [&](type wide, type gives) {
-        for (node_id& operand : operands) operand = nodes.saturate(operand, wide);
-        return g.apply(row, gives, operands[0], operands[1], operands[2]);
-    };
-    if (all_fit(shared) || row->signs == sign_rule::chooses) return apply_in(shared, result);
-    if (row->signs == sign_rule::compares) { // where one is negative, 0 and 1 stand in for the two
-        const bool first_is_signed = !nodes.fits(a, shared);
-        node_id& other = first_is_signed ? b : a;
-        const node_id negative = g.apply(interned<is_negative>(), type::boolean, first_is_signed ? a : b),
-                      one = nodes.number(shared, 1);
-        other = g.apply(interned<choose>(), shared, negative, one, g.convert(other, shared));
-        return apply_in(shared, result);
+/// One built-in on integers that their shared type may not hold.
+class exact_application {
+public:
+    exact_application(array_graph& g, const builtin* row, integer_types types, std::array<node_id, 3> operands)
+        : g_(g), nodes_(g), row_(row), types_(types), operands_(operands) {}
+
+    node_id apply() {
+        if (row_->signs == sign_rule::selects) return select();
+        if (all_fit(types_.shared)) return apply_in(types_.shared, types_.result);
+        switch (row_->signs) {
+        case sign_rule::takes_greatest:
+        case sign_rule::takes_least:
+        case sign_rule::clamps: return apply_in(types_.shared, types_.result);
+        case sign_rule::compares: return compare();
+        case sign_rule::takes_modulus:
+        case sign_rule::divides_down: return divide();
+        default: return saturate();
+        }
     }
-    const type wide = size_of(result) < 4 && all_fit(type::i32) ? type::i32 : type::i64;
-    if (row->signs == sign_rule::widens && size_of(result) == 8) return apply_in(shared, result);
-    // Mesa's `mad_sat` of 64 bits is wrong for a negative product.
-    const bool is_trusted = row->signs != sign_rule::multiplies_and_adds || wide != type::i64;
-    if (row->signs == sign_rule::widens || (size_of(result) < 8 && all_fit(wide) && is_trusted))
-        return nodes.saturate(
-            apply_in(wide, row->result == result_rule::unsigned_same ? integer_type(size_of(wide), false) : wide),
-            result);
-    if (c == no_node) c = std::exchange(b, nodes.number(type::i32, 1));
-    node_id last = no_node;
-    for (const node_id operand : operands) last = g.argument(operand, last);
-    return g.call(saturated(result, {g.nodes[a].of, g.nodes[b].of, g.nodes[c].of}, row->signs == sign_rule::subtracts),
-                  0, result, last);
+
+private:
+    array_graph& g_;
+    integer_nodes nodes_;
+    const builtin* row_;
+    integer_types types_;
+    std::array<node_id, 3> operands_;
+
+    [[nodiscard]] type type_of(node_id id) const { return g_.nodes[id].of; }
+
+    [[nodiscard]] bool all_fit(type wide) const {
+        return nodes_.fits(operands_[0], wide) && nodes_.fits(operands_[1], wide) && nodes_.fits(operands_[2], wide);
+    }
+
+    /// Applies the built-in to the nearest values that the type `wide` has.
+    node_id apply_in(type wide, type result) {
+        for (node_id& operand : operands_) operand = nodes_.saturate(operand, wide);
+        return g_.apply(row_, result, operands_[0], operands_[1], operands_[2]);
+    }
+
+    node_id select() {
+        const auto [condition, yes, no] = operands_;
+        const type to = types_.wanted == type::own ? types_.result : computed_type(types_.wanted);
+        const node_id first = g_.convert(yes, to), second = g_.convert(no, to);
+        return g_.apply(row_, to, g_.convert(condition, type::boolean), first, second);
+    }
+
+    /// Where the signed operand is negative, 0 stands in for it and 1 for the other.
+    node_id compare() {
+        const std::size_t with_sign = nodes_.fits(operands_[0], types_.shared) ? 1 : 0;
+        node_id& other = operands_[1 - with_sign];
+        const node_id negative = g_.apply(interned<is_negative>(), type::boolean, operands_[with_sign]);
+        const node_id one = nodes_.number(types_.shared, 1);
+        other = g_.apply(interned<choose>(), types_.shared, negative, one, g_.convert(other, types_.shared));
+        return apply_in(types_.shared, types_.result);
+    }
+
+    node_id divide() {
+        if (all_fit(type::i64)) return apply_in(type::i64, type::i64);
+        const node_id dividend = operands_[0], divisor = operands_[1];
+        const bool gives_remainder = row_->signs == sign_rule::takes_modulus;
+        const type result = gives_remainder && type_of(divisor) == type::u64 ? type::u64 : type::i64;
+        return g_.call(floored_division(result, type_of(dividend), type_of(divisor), gives_remainder), 0, result,
+                       g_.argument(divisor, g_.argument(dividend, no_node)));
+    }
+
+    node_id saturate() {
+        const type result = types_.result;
+        const type wide = size_of(result) < 4 && all_fit(type::i32) ? type::i32 : type::i64;
+        const bool only_widens = row_->signs == sign_rule::widens;
+        if (only_widens && size_of(result) == 8) return apply_in(types_.shared, result);
+        // Mesa's `mad_sat` of 64 bits is wrong for a negative product.
+        const bool is_trusted = row_->signs != sign_rule::multiplies_and_adds || wide != type::i64;
+        const bool wide_is_enough = size_of(result) < 8 && all_fit(wide) && is_trusted;
+        if (only_widens || wide_is_enough) {
+            const bool is_unsigned = row_->result == result_rule::unsigned_same;
+            return nodes_.saturate(apply_in(wide, is_unsigned ? integer_type(size_of(wide), false) : wide), result);
+        }
+        auto [a, b, c] = operands_;
+        if (c == no_node) c = std::exchange(b, nodes_.number(type::i32, 1)); // a sum is `a * 1 + b`
+        const function* exact =
+            saturated(result, {type_of(a), type_of(b), type_of(c)}, row_->signs == sign_rule::subtracts);
+        return g_.call(exact, 0, result, g_.argument(c, g_.argument(b, g_.argument(a, no_node))));
+    }
+};
+
+FUSEL_DETAIL_API node_id apply_exactly(array_graph& g, const builtin* row, integer_types types,
+                                       std::array<node_id, 3> operands) {
+    return g.convert(exact_application(g, row, types, operands).apply(), types.wanted);
 }
 
 FUSEL_DETAIL_API node_id signed_indices(array_graph& g, node_id indices, boundary_rule rule, std::size_t n) {

@@ -17,6 +17,15 @@ concept applies =
     (sizeof...(A) == Row.signature.size()) && ((expression<A> || symbols<std::remove_cvref_t<A>>) || ...) &&
     compatible<A...> && typing<Row, typed_of<tree_of<A>>...>::valid;
 
+/// Arrays of different ranks, which are never combined.
+template <class... A>
+concept differ_in_rank =
+    (operand<A> && ...) &&
+    !(properties{} | ... | properties{.rank = tree_of<A>::traits.rank, .elastic = tree_of<A>::traits.elastic}).valid;
+
+#define FUSEL_DETAIL_RANKS_DIFFER                                                                                      \
+    "the operands differ in rank: keep a reduced axis with keepdims, or add one with expand_dims"
+
 template <class A> boost::proto::list1<A> list_of();
 template <class A, class B> boost::proto::list2<A, B> list_of();
 template <class A, class B, class C> boost::proto::list3<A, B, C> list_of();
@@ -73,9 +82,8 @@ namespace fusel {
 /// Converts each element, as `static_cast` does.
 template <computable T, expression E>
     requires detail::converts_to<value_t<E>, T>
-[[nodiscard]] auto cast(E&& e) {
-    return detail::settle(
-        detail::make_terminal(detail::cast_leaf<T, detail::tree_of<E>>{detail::as_tree(std::forward<E>(e))}));
+[[nodiscard]] auto cast(const E& e) {
+    return detail::settle(detail::make_terminal(detail::cast_leaf<T, detail::tree_of<E>>{detail::as_tree(e)}));
 }
 
 } // namespace fusel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/exec/whole_scatters.hpp>
 #include <fusel/expr/host_scalar.hpp>
 #include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/tree.hpp>
@@ -37,16 +38,18 @@ void add_store(statement& s, const Target& target, const Source& source, output_
             const node_id place = lower(target, s);
             s.add_output({kind, place, lower(source, s, s.nodes[place].of)});
         };
-        if constexpr (aggregate_element<typename Target::value_type>)
+        if constexpr (aggregate_element<typename Target::value_type>) {
+            const std::size_t first = s.outputs.size();
             for_each_scalar<typename Target::value_type>(s, add_one);
-        else
+            if (kind == output_op::store) keep_scattered_elements_whole(s, first);
+        } else {
             add_one(0);
+        }
     }
 }
 
-/// `target = source`, for a target that keeps its shape.
-template <class Target, class Source> void assign(const Target& target, const Source& source) {
-    statement s;
+/// Adds `target = source` to a statement, for a target that keeps its shape.
+template <class Target, class Source> void add_assignment(statement& s, const Target& target, const Source& source) {
     if constexpr (has_lanes<typename Target::value_type> && is_lane_wise<Target> && is_lane_wise<Source>) {
         shape size = shape_of(target);
         agree(size, extent_of(source).size);
@@ -56,6 +59,11 @@ template <class Target, class Source> void assign(const Target& target, const So
     } else {
         add_store(s, target, source);
     }
+}
+
+template <class Target, class Source> void assign(const Target& target, const Source& source) {
+    statement s;
+    add_assignment(s, target, source);
     s.run();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/expr/element_proxy.hpp>
 #include <fusel/ir/shape.hpp>
 
 #include <array>
@@ -12,7 +13,7 @@ namespace fusel {
 struct axis {
     std::size_t value;
 
-    template <std::integral I> explicit constexpr axis(I k) : value(static_cast<std::size_t>(k)) {}
+    template <detail::host_integer I> explicit constexpr axis(I k) : value(static_cast<std::size_t>(k)) {}
 };
 
 /// What `axes` returns.
@@ -21,7 +22,7 @@ template <std::size_t N> struct axis_list {
 };
 
 /// Several axes, in any order, for a reduction over all of them.
-template <std::integral... I>
+template <detail::host_integer... I>
     requires(sizeof...(I) > 0)
 [[nodiscard]] constexpr axis_list<sizeof...(I)> axes(I... k) {
     return {{static_cast<std::size_t>(k)...}};
@@ -40,7 +41,7 @@ namespace detail {
 template <class T, std::size_t N> struct per_axis {
     std::array<T, N> values;
 
-    template <std::integral... I>
+    template <detail::host_integer... I>
         requires(sizeof...(I) == N)
     per_axis(I... k) : values{static_cast<T>(k)...} {}
 

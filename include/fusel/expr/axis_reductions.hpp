@@ -53,8 +53,8 @@ auto along(const terminal<Reduction>& whole, const K& chosen, Keep... /*keep*/) 
 #define FUSEL_DETAIL_ALONG(name, concept_name)                                                                         \
     template <concept_name E, class K, std::same_as<keepdims_t>... Keep>                                               \
         requires detail::axes_of<K, E, Keep...>                                                                        \
-    [[nodiscard]] auto name(E&& e, K k, Keep... keep) {                                                                \
-        return detail::along(lazy::name(std::forward<E>(e)), k, keep...);                                              \
+    [[nodiscard]] auto name(const E& e, K k, Keep... keep) {                                                           \
+        return detail::along(lazy::name(e), k, keep...);                                                               \
     }
 
 FUSEL_DETAIL_ALONG(mean, detail::lane_expression)
@@ -75,30 +75,30 @@ FUSEL_DETAIL_ALONG(index_norm_inf, detail::number_expression)
 /// `sum` along some axes.
 template <class T = void, array_expression E, class K, std::same_as<keepdims_t>... Keep>
     requires detail::accumulates<T, E> && detail::axes_of<K, E, Keep...>
-[[nodiscard]] auto sum(E&& e, K k, Keep... keep) {
-    return detail::along(lazy::sum<T>(std::forward<E>(e)), k, keep...);
+[[nodiscard]] auto sum(const E& e, K k, Keep... keep) {
+    return detail::along(lazy::sum<T>(e), k, keep...);
 }
 
 /// `product` along some axes.
 template <class T = void, array_expression E, class K, std::same_as<keepdims_t>... Keep>
     requires detail::accumulates<T, E> && detail::axes_of<K, E, Keep...>
-[[nodiscard]] auto product(E&& e, K k, Keep... keep) {
-    return detail::along(lazy::product<T>(std::forward<E>(e)), k, keep...);
+[[nodiscard]] auto product(const E& e, K k, Keep... keep) {
+    return detail::along(lazy::product<T>(e), k, keep...);
 }
 
 /// `dot` along some axes.
 template <class X, class Y, class K, std::same_as<keepdims_t>... Keep>
     requires detail::dot_operands<X, Y> && detail::axes_of<K, decltype(std::declval<X>() * std::declval<Y>()), Keep...>
-[[nodiscard]] auto dot(X&& x, Y&& y, K k, Keep... keep) {
-    return detail::along(lazy::dot(std::forward<X>(x), std::forward<Y>(y)), k, keep...);
+[[nodiscard]] auto dot(const X& x, const Y& y, K k, Keep... keep) {
+    return detail::along(lazy::dot(x, y), k, keep...);
 }
 
 /// `reduce` along some axes.
 template <detail::number_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op, class K,
           std::same_as<keepdims_t>... Keep>
     requires detail::axes_of<K, E, Keep...>
-[[nodiscard]] auto reduce(E&& e, Start start, const Op& combine, K k, Keep... keep) {
-    return detail::along(lazy::reduce(std::forward<E>(e), start, combine), k, keep...);
+[[nodiscard]] auto reduce(const E& e, Start start, const Op& combine, K k, Keep... keep) {
+    return detail::along(lazy::reduce(e, start, combine), k, keep...);
 }
 
 } // namespace fusel

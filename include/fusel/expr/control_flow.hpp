@@ -26,7 +26,7 @@ public:
 
     /// Traces a region that takes the `Input`s, and whose results become a `Result`.
     template <class Result, class... Input, class Body> void add_region(const Body& body) {
-        trace region(true);
+        trace region(trace::region_t{});
         std::tuple<Input...> inputs;
         for_each_state_symbol(inputs, [&]<class T>(symbolic<T>& x) {
             x = symbolic<T>(symbol_leaf<T>{region.add_input(type_of<T>), region.serial});
@@ -63,27 +63,33 @@ concept integer_value = single_value<T> && scalar_operand<T> && std::integral<va
 template <class T>
 concept condition_value = single_value<T> && scalar_operand<T> && element<value_t<T>> && !complex_element<value_t<T>>;
 
-/// The state of a loop, which is symbolic if anything `Given` is or the body makes it so. It widens to take what the
-/// body returns. `Index` is the type of the body's first argument, if it has two.
-template <class State, state_facts Given, class Body, class... Index> auto loop_state() {
-    constexpr state_facts facts = Given | facts_of<State>();
-    if constexpr (facts.symbolic) {
-        using first = state_for<State, State, facts>;
-        return state_for<first, std::invoke_result_t<const Body&, symbolic<Index>&..., first&>, facts>{};
-    } else {
-        using next = std::remove_cvref_t<std::invoke_result_t<const Body&, Index&..., State&>>;
-        if constexpr (facts_of<next>().symbolic)
-            return loop_state<State, state_facts{.symbolic = true}, Body, Index...>();
-        else
-            return state_for<State, next, facts>{};
-    }
+/// What a loop's body returns for a state. `Index` is the type of its first argument, if it has two.
+template <class State, bool Symbolic, class Body, class... Index>
+using next_state = std::remove_cvref_t<
+    std::invoke_result_t<const Body&, std::conditional_t<Symbolic, symbolic<Index>, Index>&..., State&>>;
+
+/// Widens a state until it holds what the body returns for it. One turn is not enough: a value that becomes floating
+/// in the first turn may move to another member in the second. A body that brings in symbols makes it all symbolic.
+template <class State, bool Symbolic, class Body, class... Index> auto settled_state() {
+    using next = next_state<State, Symbolic, Body, Index...>;
+    constexpr bool becomes_symbolic = Symbolic || has_symbols<next>();
+    using wider = state_for<State, next, joining{.symbolic = becomes_symbolic}>;
+    if constexpr (std::same_as<wider, State>)
+        return State{};
+    else
+        return settled_state<wider, becomes_symbolic, Body, Index...>();
 }
 
+/// The type in which a loop keeps a state that starts as a `Start`.
+template <class Start, bool Symbolic, class Body, class... Index>
+using loop_state =
+    decltype(settled_state<state_for<Start, Start, joining{.symbolic = Symbolic}>, Symbolic, Body, Index...>());
+
 template <class State, class Condition> constexpr bool tests_symbols() {
-    if constexpr (facts_of<State>().symbolic)
+    if constexpr (has_symbols<State>())
         return true;
     else
-        return facts_of<std::remove_cvref_t<std::invoke_result_t<const Condition&, State&>>>().symbolic;
+        return has_symbols<std::remove_cvref_t<std::invoke_result_t<const Condition&, State&>>>();
 }
 
 } // namespace detail
@@ -97,9 +103,9 @@ template <detail::integer_value First, detail::integer_value Last, std::copy_con
     using index =
         std::conditional_t<holds(type::i32, type_of<value_t<First>>) && holds(type::i32, type_of<value_t<Last>>), int,
                            std::int64_t>;
-    using held = decltype(loop_state<State, facts_of<First>() | facts_of<Last>(), Body, index>());
+    using held = loop_state<State, has_symbols<std::tuple<First, Last, State>>(), Body, index>;
     auto now = converted_state<held>(state);
-    if constexpr (facts_of<held>().symbolic) {
+    if constexpr (has_symbols<held>()) {
         control_flow loop;
         loop.pass(std::tuple(symbolic<index>(first), symbolic<index>(last), now));
         loop.add_region<held, symbolic<index>, held>([&](symbolic<index>& i, held& so_far) {
@@ -117,13 +123,21 @@ template <detail::integer_value First, detail::integer_value Last, std::copy_con
     }
 }
 
+/// `for_loop` with bounds that are elements `x[i]`. Waits.
+template <class First, class Last, class State, class Body>
+    requires(detail::proxy<First> || detail::proxy<Last>)
+[[nodiscard]] auto for_loop(const First& first, const Last& last, const State& state, const Body& body) {
+    return fusel::for_loop(static_cast<detail::plain<First>>(first), static_cast<detail::plain<Last>>(last), state,
+                           body);
+}
+
 /// Runs `state = body(state)` while `condition(state)` holds, and returns the state.
 template <std::copy_constructible State, class Condition, class Body>
 [[nodiscard]] auto while_loop(const State& state, const Condition& condition, const Body& body) {
     using namespace detail;
-    using held = decltype(loop_state<State, state_facts{.symbolic = tests_symbols<State, Condition>()}, Body>());
+    using held = loop_state<State, tests_symbols<State, Condition>(), Body>;
     auto now = converted_state<held>(state);
-    if constexpr (facts_of<held>().symbolic) {
+    if constexpr (has_symbols<held>()) {
         control_flow loop;
         loop.pass(now);
         loop.add_region<symbolic<bool>, held>(condition);
@@ -141,8 +155,8 @@ template <detail::condition_value Condition, std::invocable Then, std::invocable
     using namespace detail;
     using first = std::remove_cvref_t<decltype(then())>;
     using second = std::remove_cvref_t<decltype(otherwise())>;
-    using held =
-        state_for<first, second, state_facts{facts_of<Condition>().symbolic} | facts_of<first>() | facts_of<second>()>;
+    constexpr bool is_traced = has_symbols<std::tuple<Condition, first, second>>();
+    using held = state_for<first, second, joining{.symbolic = is_traced, .as_where_does = is_traced}>;
     if constexpr (element<Condition>) {
         return condition ? converted_state<held>(then()) : converted_state<held>(otherwise());
     } else {

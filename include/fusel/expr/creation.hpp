@@ -117,6 +117,20 @@ template <element A, element B> [[nodiscard]] auto linspace(const context& ctx, 
                         (fusel::cast<real_t<value>>(i) * step + first / unit) * unit);
 }
 
+/// `arange` with bounds that are elements `x[i]`. Waits.
+template <class... A>
+    requires(detail::proxy<A> || ...)
+[[nodiscard]] auto arange(const context& ctx, const A&... numbers) {
+    return fusel::arange(ctx, static_cast<detail::plain<A>>(numbers)...);
+}
+
+/// `linspace` with ends that are elements `x[i]`. Waits.
+template <class A, class B>
+    requires(detail::proxy<A> || detail::proxy<B>)
+[[nodiscard]] auto linspace(const context& ctx, const A& a, const B& b, detail::element_count n) {
+    return fusel::linspace(ctx, static_cast<detail::plain<A>>(a), static_cast<detail::plain<B>>(b), n);
+}
+
 /// A matrix of zeros, with ones on the diagonal that is `k` above the main one.
 template <element T = double>
 [[nodiscard]] auto eye(const context& ctx, detail::element_count rows, detail::element_count cols, std::int64_t k = 0) {
@@ -133,17 +147,17 @@ template <element T = double> [[nodiscard]] auto eye(const context& ctx, detail:
 /// `e` with zeros above the diagonal of its last two axes that is `k` above the main one.
 template <array_expression E>
     requires(rank_of<E> > 1)
-[[nodiscard]] auto tril(E&& e, std::int64_t k = 0) {
+[[nodiscard]] auto tril(const E& e, std::int64_t k = 0) {
     const auto diagonals = detail::diagonal_numbers(e);
-    return fusel::where(diagonals <= k, std::forward<E>(e), value_t<E>{});
+    return fusel::where(diagonals <= k, e, value_t<E>{});
 }
 
 /// The same with zeros below it.
 template <array_expression E>
     requires(rank_of<E> > 1)
-[[nodiscard]] auto triu(E&& e, std::int64_t k = 0) {
+[[nodiscard]] auto triu(const E& e, std::int64_t k = 0) {
     const auto diagonals = detail::diagonal_numbers(e);
-    return fusel::where(diagonals >= k, std::forward<E>(e), value_t<E>{});
+    return fusel::where(diagonals >= k, e, value_t<E>{});
 }
 
 } // namespace fusel

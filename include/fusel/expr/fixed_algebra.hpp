@@ -5,6 +5,7 @@
 #include <fusel/expr/control_flow.hpp>
 #include <fusel/expr/fixed_array.hpp>
 #include <fusel/expr/traced.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 
 #include <cmath>
 #include <cstddef>
@@ -91,8 +92,7 @@ template <class F, class... A> auto on_each_element(F f, const A&... operands) {
     if constexpr ((computable<A> && ...)) {
         return f(typename aggregate_traits<A>::template with<lane_of<A>>(operands)...);
     } else {
-        static const traced_function<F> once(f);
-        return once(operands...);
+        return fusel::traced(pure<F>{f})(operands...);
     }
 }
 
@@ -121,6 +121,15 @@ template <class T, std::size_t Rows, std::size_t Cols>
 template <class T, class U, std::size_t N, std::size_t Cols>
 [[nodiscard]] auto prod(const fixed_vector<T, N>& x, const fixed_matrix<U, N, Cols>& a) {
     return fusel::prod(fusel::transpose(a), x);
+}
+
+/// The matrix whose element `(i, j)` is `a[i] * b[j]`.
+template <class T, class U, std::size_t Rows, std::size_t Cols>
+[[nodiscard]] auto outer(const fixed_vector<T, Rows>& a, const fixed_vector<U, Cols>& b) {
+    fixed_matrix<decltype(a[0] * b[0]), Rows, Cols> c;
+    for (std::size_t i = 0; i < Rows; ++i)
+        for (std::size_t j = 0; j < Cols; ++j) c(i, j) = a[i] * b[j];
+    return c;
 }
 
 /// The sum of `conj(a[k]) * b[k]`.
@@ -185,6 +194,7 @@ template <class T, std::size_t N> [[nodiscard]] auto determinant(const fixed_mat
 
 FUSEL_DETAIL_ON_EACH(prod, 2)
 FUSEL_DETAIL_ON_EACH(dot, 2)
+FUSEL_DETAIL_ON_EACH(outer, 2)
 FUSEL_DETAIL_ON_EACH(cross, 2)
 FUSEL_DETAIL_ON_EACH(length, 1)
 FUSEL_DETAIL_ON_EACH(solve, 2)
@@ -194,10 +204,16 @@ FUSEL_DETAIL_ON_EACH(determinant, 1)
 #undef FUSEL_DETAIL_ON_EACH
 
 /// A vector of fixed matrices has no axes to exchange, so each matrix is transposed.
-template <array_expression E>
+template <detail::view_source E>
     requires(rank_of<E> == 1) && requires(value_t<E> x) { fusel::transpose(x); }
 [[nodiscard]] auto transpose(E&& e) {
     return detail::on_each_element([](const auto& x) { return fusel::transpose(x); }, std::forward<E>(e));
+}
+
+template <detail::container E>
+    requires(rank_of<E> == 1) && requires(value_t<E> x) { fusel::transpose(x); }
+[[nodiscard]] auto transpose(const E& e) {
+    return fusel::transpose(detail::as_tree(e));
 }
 
 } // namespace fusel

@@ -4,9 +4,13 @@
 #include <fusel/expr/operators.hpp>
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <limits>
 #include <ostream>
+#include <utility>
 
 namespace fusel {
 
@@ -23,13 +27,30 @@ template <const builtin& Row, class... A>
 concept applies_on_host =
     (is_host_array<A> || ...) && (computable<A> && ...) && typing<Row, typed<A, element<A>>...>::valid;
 
+/// Lane `k` of a host value, as a built-in takes it. Integers that it compares or chooses from keep their order, also
+/// where the `Shared` type does not hold them.
+template <const builtin& Row, class Shared, class A> constexpr auto lane_for(const A& operand, std::size_t k) {
+    const auto lane = std::bit_cast<std::array<lane_of<A>, scalar_count<A>>>(operand)[k % scalar_count<A>];
+    constexpr bool has_sign_rule =
+        std::integral<Shared> && !std::same_as<Shared, bool> && Row.signs != sign_rule::converts;
+    if constexpr (!has_sign_rule) {
+        return convert_element<Shared>(lane);
+    } else if constexpr (Row.signs == sign_rule::compares) {
+        return std::pair(std::cmp_greater_equal(+lane, 0), static_cast<std::uint64_t>(+lane));
+    } else {
+        using limits = std::numeric_limits<Shared>;
+        if (std::cmp_less(+lane, +limits::min())) return limits::min();
+        return std::cmp_greater(+lane, +limits::max()) ? limits::max() : convert_element<Shared>(lane);
+    }
+}
+
 /// Applies `f` lane by lane, in the types that the built-in has on a device.
 template <const builtin& Row, class F, class... A> constexpr auto on_lanes(F f, const A&... operands) {
     using types = typing<Row, typed<A, element<A>>...>;
-    using given = typename aggregate_traits<typename types::result>::template with<typename types::shared>;
-    typename aggregate_traits<given>::template with<typename types::lane> result;
+    typename aggregate_traits<typename types::result>::template with<typename types::lane> result;
     for (std::size_t k = 0; k < result.size(); ++k)
-        result.data()[k] = convert_element<typename types::lane>(f(convert_element<given>(operands).data()[k]...));
+        result.data()[k] =
+            convert_element<typename types::lane>(f(lane_for<Row, typename types::shared>(operands, k)...));
     return result;
 }
 

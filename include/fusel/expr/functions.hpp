@@ -2,7 +2,9 @@
 
 #include <fusel/expr/apply.hpp>
 
+#include <cmath>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace fusel::detail::rows {
@@ -20,6 +22,10 @@ constexpr builtin test(std::string_view signature, std::string_view formula, std
 constexpr builtin integer(std::string_view signature, std::string_view formula, sign_rule signs = sign_rule::converts) {
     return {signature, device, result_rule::same, formula, "", "", signs};
 }
+constexpr builtin with_signs(builtin row, sign_rule signs) {
+    row.signs = signs;
+    return row;
+}
 
 } // namespace fusel::detail::rows
 
@@ -30,8 +36,8 @@ constexpr builtin integer(std::string_view signature, std::string_view formula, 
     }                                                                                                                  \
     template <class... A>                                                                                              \
         requires detail::applies<detail::rows::name##_row, A...>                                                       \
-    [[nodiscard]] auto name(A&&... operands) {                                                                         \
-        return detail::apply<detail::rows::name##_row>(std::forward<A>(operands)...);                                  \
+    [[nodiscard]] auto name(const A&... operands) {                                                                    \
+        return detail::apply<detail::rows::name##_row>(operands...);                                                   \
     }
 
 /// A row for a function that OpenCL C has under the same name.
@@ -111,6 +117,7 @@ FUSEL_DETAIL_OPENCL(hypot, math, xx)
 FUSEL_DETAIL_OPENCL(maxmag, math, xx)
 FUSEL_DETAIL_OPENCL(minmag, math, xx)
 FUSEL_DETAIL_OPENCL(nextafter, math, xx)
+template <> inline constexpr bool detail::may_widen<detail::rows::nextafter_row> = false; // it steps by a float's unit
 FUSEL_DETAIL_OPENCL(powr, math, xx)
 FUSEL_DETAIL_OPENCL(remainder, math, xx)
 FUSEL_DETAIL_OPENCL(step, math, xx)
@@ -130,9 +137,9 @@ FUSEL_DETAIL_FUNCTION(logaddexp,
                       math("xx",
                            "${a} == ${b} ? ${a} + log((${P})2) : fmax(${a}, ${b}) + log1p(exp(-fabs(${a} - ${b})))"))
 FUSEL_DETAIL_FUNCTION(mod, {"xx", promoted, result_rule::same, "integer_mod_${T}(${a}, ${b})",
-                            "floating_mod_${T}(${a}, ${b})", ""})
+                            "floating_mod_${T}(${a}, ${b})", "", sign_rule::takes_modulus})
 FUSEL_DETAIL_FUNCTION(floor_divide, {"xx", promoted, result_rule::same, "integer_floor_${T}(${a}, ${b})",
-                                     "floating_floor_${T}(${a}, ${b})", ""})
+                                     "floating_floor_${T}(${a}, ${b})", "", sign_rule::divides_down})
 
 // Fast and inexact, for `float`.
 FUSEL_DETAIL_OPENCL(half_cos, inexact, x)
@@ -199,14 +206,25 @@ FUSEL_DETAIL_FUNCTION(upsample, {"xu", device, result_rule::twice_as_wide, "upsa
 FUSEL_DETAIL_FUNCTION(mul24, {"xx", word, result_rule::same, "mul24(${a}, ${b})", "", ""})
 FUSEL_DETAIL_FUNCTION(mad24, {"xxx", word, result_rule::same, "mad24(${a}, ${b}, ${c})", "", ""})
 
-// Choices. `where` computes both arms, and NaN wins `min` and `max`.
-FUSEL_DETAIL_FUNCTION(where, choose)
+// Choices. `where` computes both arms, and NaN wins `min`, `max` and `clamp`.
+FUSEL_DETAIL_FUNCTION(where, with_signs(choose, sign_rule::selects))
 FUSEL_DETAIL_FUNCTION(min, {"xx", common, result_rule::same, "min(${a}, ${b})",
-                            "${b} < ${a} || ${b} != ${b} ? ${b} : ${a}", "", sign_rule::chooses})
+                            "${b} < ${a} || ${b} != ${b} ? ${b} : ${a}", "", sign_rule::takes_least})
 FUSEL_DETAIL_FUNCTION(max, {"xx", common, result_rule::same, "max(${a}, ${b})",
-                            "${b} > ${a} || ${b} != ${b} ? ${b} : ${a}", "", sign_rule::chooses})
+                            "${b} > ${a} || ${b} != ${b} ? ${b} : ${a}", "", sign_rule::takes_greatest})
 FUSEL_DETAIL_FUNCTION(clamp, {"xxx", common, result_rule::same, "min(max(${a}, ${b}), ${c})",
-                              "${a} < ${b} ? ${b} : ${c} < ${a} ? ${c} : ${a}", "", sign_rule::chooses})
+                              "clamp_floating_${T}(${a}, ${b}, ${c})", "", sign_rule::clamps})
+
+// clang-format off
+#define FUSEL_DETAIL_OF_ONE_RANK(name) \
+    template <class... A> requires detail::differ_in_rank<A...> auto name(const A&...) FUSEL_DETAIL_REFUSED(FUSEL_DETAIL_RANKS_DIFFER)
+// clang-format on
+FUSEL_DETAIL_OF_ONE_RANK(where);
+FUSEL_DETAIL_OF_ONE_RANK(min);
+FUSEL_DETAIL_OF_ONE_RANK(max);
+FUSEL_DETAIL_OF_ONE_RANK(clamp);
+FUSEL_DETAIL_OF_ONE_RANK(pow);
+#undef FUSEL_DETAIL_OF_ONE_RANK
 
 // For operands of one type, these beat the standard library's templates, which the same call may find.
 
@@ -226,6 +244,48 @@ template <expression E>
     requires detail::applies<detail::rows::clamp_row, const E&, const E&, const E&>
 [[nodiscard]] auto clamp(const E& x, const E& low, const E& high) {
     return detail::apply<detail::rows::clamp_row>(x, low, high);
+}
+
+namespace detail {
+
+/// Host numbers, of which some are elements `x[i]`. `std::min` and `std::max` can deduce no type for them.
+template <class... A>
+concept numbers_and_proxies = (proxy<A> || ...) && (std::is_arithmetic_v<plain<A>> && ...);
+
+/// `min` or `max` of two host numbers, by the rules that they have in an expression.
+template <const builtin& Row, class A, class B> auto choose_on_host(A a, B b) {
+    using result = typename typing<Row, typed<A, false>, typed<B, false>>::result;
+    const auto first = static_cast<result>(a), second = static_cast<result>(b);
+    constexpr bool wants_less = Row.signs == sign_rule::takes_least;
+    if constexpr (std::integral<result>)
+        return std::cmp_less(+b, +a) == wants_less ? second : first;
+    else
+        return (wants_less ? second < first : second > first) || std::isnan(second) ? second : first;
+}
+
+} // namespace detail
+
+/// The lesser of an element `x[i]` and a host number, or of two elements, as a host number. Waits.
+template <class A, class B>
+    requires detail::numbers_and_proxies<A, B>
+[[nodiscard]] auto min(const A& a, const B& b) {
+    return detail::choose_on_host<detail::rows::min_row, detail::plain<A>, detail::plain<B>>(a, b);
+}
+
+/// The greater of an element `x[i]` and a host number, or of two elements, as a host number. Waits.
+template <class A, class B>
+    requires detail::numbers_and_proxies<A, B>
+[[nodiscard]] auto max(const A& a, const B& b) {
+    return detail::choose_on_host<detail::rows::max_row, detail::plain<A>, detail::plain<B>>(a, b);
+}
+
+/// An element `x[i]` or a host number, brought within two bounds, as a host number. Waits.
+template <class X, class Low, class High>
+    requires detail::numbers_and_proxies<X, Low, High>
+[[nodiscard]] auto clamp(const X& x, const Low& low, const High& high) {
+    const auto raised = detail::choose_on_host<detail::rows::max_row, detail::plain<X>, detail::plain<Low>>(x, low);
+    return detail::choose_on_host<detail::rows::min_row, std::remove_const_t<decltype(raised)>, detail::plain<High>>(
+        raised, high);
 }
 
 } // namespace fusel

@@ -2,6 +2,7 @@
 
 // The state of a loop, or the result of a branch: a value, or a tuple, array or struct of such.
 
+#include <fusel/expr/functions.hpp>
 #include <fusel/expr/traced.hpp>
 
 #include <array>
@@ -72,58 +73,75 @@ template <class State, class Visit> void for_each_state_symbol(State& state, con
     for_each_value(state, state, [&](auto& x, const auto&) { for_each_symbol(x, visit); });
 }
 
-/// What the values of a state have among them.
-struct state_facts {
-    bool symbolic = false, single = false, twice = false; ///< the last two are precisions, of all but host numbers
-
-    friend constexpr state_facts operator|(state_facts a, state_facts b) {
-        return {a.symbolic || b.symbolic, a.single || b.single, a.twice || b.twice};
-    }
-};
-
-template <class T> constexpr state_facts facts_of() {
+/// Whether any value of a state belongs to a traced function.
+template <class T> constexpr bool has_symbols() {
     if constexpr (single_value<T>) {
-        constexpr properties traits = tree_of<T>::traits;
-        return {traits.symbolic, !traits.weak && std::same_as<real_t<T>, float>,
-                !traits.weak && std::same_as<real_t<T>, double>};
+        return tree_of<T>::traits.symbolic;
     } else {
         return []<std::size_t... K>(std::index_sequence<K...>) {
-            return (state_facts{} | ... | facts_of<member_at<K, T>>());
+            return (has_symbols<member_at<K, T>>() || ...);
         }(member_places<T>{});
     }
 }
 
+/// How two states find the types that hold both.
+struct joining {
+    bool symbolic = false; ///< the result is made of symbols, not of host numbers
+
+    /// A number such as `0.5` takes the precision of the other state's value, and a signed value keeps its sign beside
+    /// an unsigned one. Only a traced branch does so. A loop takes C++'s common type, as the same loop on the host
+    /// does, which cannot tell a literal from a computed value.
+    bool as_where_does = false;
+};
+
 template <class T> inline constexpr bool is_array_state = false;
 template <class T, std::size_t N> inline constexpr bool is_array_state<std::array<T, N>> = true;
 
-/// A state that can hold both a `First` and a `Next`, of symbols or of host numbers. A struct has its own types.
-template <class First, class Next, state_facts Facts> auto common_state() {
+template <class First, class Next, joining How> auto common_state();
+
+/// A state that can hold both a `First` and a `Next`. A struct keeps its own types.
+template <class First, class Next, joining How>
+using state_for = decltype(common_state<std::remove_cvref_t<First>, std::remove_cvref_t<Next>, How>());
+
+/// The one type that holds all of these states, as the members of an array need.
+template <joining How, class First, class... Rest> auto common_to_all() {
+    if constexpr (sizeof...(Rest) == 0)
+        return First{};
+    else
+        return state_for<First, decltype(common_to_all<How, Rest...>()), How>{};
+}
+
+template <class T, joining How> using joined_operand = typed<value_t<T>, How.as_where_does && tree_of<T>::traits.weak>;
+
+template <class First, class Next, joining How> auto common_state() {
     if constexpr (single_value<First>) {
         static_assert(single_value<Next>, "a body must return a state like the one that it takes");
-        using first = traced_type<tree_of<First>, std::conditional_t<Facts.single && !Facts.twice, float, void>>;
-        using both = typename typing<choose, typed<bool, false>, typed<first, false>, typed_of<tree_of<Next>>>::result;
-        return std::conditional_t<Facts.symbolic, symbolic_t<both>, both>{};
+        using first = joined_operand<First, How>;
+        using next = joined_operand<Next, How>;
+        using both =
+            typename std::conditional_t<How.as_where_does, typing<rows::where_row, typed<bool, false>, first, next>,
+                                        typing<choose, typed<bool, false>, first, next>>::result;
+        return std::conditional_t<How.symbolic, symbolic_t<both>, both>{};
     } else if constexpr (!tuple_like<First>) {
-        static_assert(std::same_as<First, Next> && facts_of<First>().symbolic == Facts.symbolic,
+        static_assert(std::same_as<First, Next> && has_symbols<First>() == How.symbolic,
                       "a struct that is a state keeps its type, and in a traced function has fusel::symbolic members");
         return First{};
     } else {
         static_assert(std::same_as<member_places<First>, member_places<Next>>,
                       "a body must return a state like the one that it takes");
         return []<std::size_t... K>(std::index_sequence<K...>) {
-            using all = std::tuple<decltype(common_state<member_at<K, First>, member_at<K, Next>, Facts>())...>;
-            if constexpr (is_array_state<First>)
-                return std::array<std::tuple_element_t<0, all>, sizeof...(K)>{};
-            else if constexpr (requires(First pair) { pair.second; })
-                return std::pair<std::tuple_element_t<K, all>...>{};
-            else
-                return all{};
+            if constexpr (is_array_state<First>) {
+                using member =
+                    decltype(common_to_all<How, state_for<member_at<K, First>, member_at<K, Next>, How>...>());
+                return std::array<member, sizeof...(K)>{};
+            } else if constexpr (requires(First pair) { pair.second; }) {
+                return std::pair<state_for<member_at<K, First>, member_at<K, Next>, How>...>{};
+            } else {
+                return std::tuple<state_for<member_at<K, First>, member_at<K, Next>, How>...>{};
+            }
         }(member_places<First>{});
     }
 }
-
-template <class First, class Next, state_facts Facts>
-using state_for = decltype(common_state<std::remove_cvref_t<First>, std::remove_cvref_t<Next>, Facts>());
 
 template <class State, class Given> State converted_state(const Given& given) {
     State state{};

@@ -65,6 +65,11 @@ template <> inline constexpr const builtin* verdict_of<rows::unequal> = &rows::l
 template <> inline constexpr integer_division division_of<rows::over> = integer_division::quotient;
 template <> inline constexpr integer_division division_of<rows::modulo> = integer_division::remainder;
 
+/// An operator moves a formula into the next one. It takes containers as `const&`, so that the user's own operator on
+/// them keeps its calls; see `views/of_containers.hpp`.
+template <class A, class B>
+concept any_formula = is_tree<std::remove_cvref_t<A>> || is_tree<std::remove_cvref_t<B>>;
+
 template <class T>
 concept host_container =
     !std::derived_from<std::remove_cvref_t<T>, expression_base> && !operand<T> && requires(T& x) { std::begin(x); };
@@ -72,15 +77,29 @@ concept host_container =
 template <const builtin& Row, class A, class B>
 concept misapplies = (expression<A> || expression<B>) && operand<A> && operand<B> && !applies<Row, A, B>;
 
+/// `*` of a matrix and a vector, which users of other libraries take for their product.
+template <const builtin& Row, class A, class B>
+concept mistakes_product = (&Row == &rows::times) && differ_in_rank<A, B> && (rank_of<A> + rank_of<B> == 3);
+
+/// `~` promotes a `bool` to an `int`, whose complement is never 0.
+template <class A>
+concept truth_values = std::same_as<lane_of<value_t<A>>, bool>;
+
 template <class A, class B>
 concept mixes_host_container = (expression<A> && host_container<B>) || (host_container<A> && expression<B>);
 
 template <class T> inline constexpr bool is_symbolic = symbols<T>;
 template <class T> inline constexpr bool is_symbolic<symbolic<T>> = true;
 
+/// A container or a symbol that is about to die, so that nothing would see a write. It refuses `=` for that reason, and
+/// a compound assignment does as `=` does.
+template <class Target>
+concept temporary_copy = !std::is_lvalue_reference_v<Target> && !is_tree<std::remove_cvref_t<Target>> &&
+                         !std::is_assignable_v<Target, const Target&>;
+
 template <const builtin& Row, class Target, class Source>
 concept updates =
-    applies<Row, Target&, Source> &&
+    applies<Row, Target&, Source> && !temporary_copy<Target> &&
     ((!std::is_const_v<std::remove_reference_t<Target>> && is_symbolic<std::remove_reference_t<Target>>) ||
      (writable_expression<Target> &&
       assignable_to<decltype(apply<Row>(std::declval<Target&>(), std::declval<Source>())), tree_of<Target>>));
@@ -96,25 +115,31 @@ template <const builtin& Row, class Target, class Source> void update(Target& ta
 
 // clang-format off
 #define FUSEL_DETAIL_BINARY(symbol, row) \
-    template <class A, class B> requires detail::applies<detail::rows::row, A, B> \
+    template <class A, class B> requires detail::any_formula<A, B> && detail::applies<detail::rows::row, A, B> \
     [[nodiscard]] auto operator symbol(A&& a, B&& b) { return detail::apply<detail::rows::row>(std::forward<A>(a), std::forward<B>(b)); } \
-    template <class A, class B> requires detail::misapplies<detail::rows::row, A, B> \
-    void operator symbol(A&&, B&&) FUSEL_DETAIL_REFUSED("not defined for these element types, ranks or components; keepdims keeps the rank of a reduction"); \
+    template <class A, class B> requires (!detail::any_formula<A, B>) && detail::applies<detail::rows::row, A, B> \
+    [[nodiscard]] auto operator symbol(const A& a, const B& b) { return detail::apply<detail::rows::row>(a, b); } \
+    template <class A, class B> requires (detail::misapplies<detail::rows::row, A, B> && !detail::differ_in_rank<A, B>) \
+    auto operator symbol(const A&, const B&) FUSEL_DETAIL_REFUSED("not defined for these element types or components; cast<T>(e) converts elements"); \
+    template <class A, class B> requires (detail::differ_in_rank<A, B> && !detail::mistakes_product<detail::rows::row, A, B>) \
+    auto operator symbol(const A&, const B&) FUSEL_DETAIL_REFUSED(FUSEL_DETAIL_RANKS_DIFFER); \
     template <class A, class B> requires detail::mixes_host_container<A, B> \
-    void operator symbol(A&&, B&&) FUSEL_DETAIL_REFUSED("a host container is no operand: copy it to a fusel::vector");
+    auto operator symbol(const A&, const B&) FUSEL_DETAIL_REFUSED("a host container is no operand: copy it to a fusel::vector");
 
 #define FUSEL_DETAIL_COMPOUND(symbol, assignment, row) \
     FUSEL_DETAIL_BINARY(symbol, row) \
     template <class A, class B> requires detail::updates<detail::rows::row, A, B> \
-    A&& operator assignment(A&& a, B&& b) { detail::update<detail::rows::row>(a, std::forward<B>(b)); return std::forward<A>(a); } \
-    template <expression A, class B> requires (operand<B> && !detail::updates<detail::rows::row, A, B>) \
-    void operator assignment(A&&, B&&) FUSEL_DETAIL_REFUSED("the target is read-only, or cannot take this result"); \
+    A&& operator assignment(A&& a, const B& b) { detail::update<detail::rows::row>(a, b); return std::forward<A>(a); } \
+    template <expression A, class B> requires (operand<B> && !detail::updates<detail::rows::row, A, B> && !detail::differ_in_rank<A, B>) \
+    auto operator assignment(A&&, const B&) FUSEL_DETAIL_REFUSED("the target is read-only or a temporary copy, or cannot take this result"); \
+    template <class A, class B> requires detail::differ_in_rank<A, B> \
+    auto operator assignment(A&&, const B&) FUSEL_DETAIL_REFUSED(FUSEL_DETAIL_RANKS_DIFFER); \
     template <element A, expression B> \
-    void operator assignment(A&, B&&) FUSEL_DETAIL_REFUSED("a host number cannot take an expression: in a traced function, declare it as fusel::symbolic<T>");
+    auto operator assignment(A&, B&&) FUSEL_DETAIL_REFUSED("a host number cannot take an expression: in a traced function, declare it as fusel::symbolic<T>");
 
 #define FUSEL_DETAIL_UNARY(symbol, row) \
     template <class A> requires detail::applies<detail::rows::row, A> \
-    [[nodiscard]] auto operator symbol(A&& a) { return detail::apply<detail::rows::row>(std::forward<A>(a)); }
+    [[nodiscard]] auto operator symbol(const A& a) { return detail::apply<detail::rows::row>(a); }
 // clang-format on
 
 namespace fusel {
@@ -141,6 +166,16 @@ FUSEL_DETAIL_UNARY(!, logical_not)
 FUSEL_DETAIL_UNARY(+, identity)
 FUSEL_DETAIL_UNARY(-, negate)
 FUSEL_DETAIL_UNARY(~, complement)
+
+template <class A>
+    requires detail::applies<detail::rows::complement, A> && detail::truth_values<A>
+auto operator~(const A&) FUSEL_DETAIL_REFUSED("~ of a condition is always true; use ! to negate it");
+
+template <class A, class B>
+    requires detail::mistakes_product<detail::rows::times, A, B>
+auto operator*(const A&, const B&)
+    FUSEL_DETAIL_REFUSED("* acts element by element: use prod(A, x) for a matrix product, or "
+                         "expand_dims or keepdims to scale rows or columns");
 
 } // namespace fusel
 

@@ -40,20 +40,24 @@ public:
         for (auto& extent : extents_) extent = detail::traced_parameter<detail::position_t<T>>::add_to(t);
     }
 
+    // NOLINTBEGIN(*-const-return-type): const refuses an assignment, which nothing would see
+
     /// Element `j`, counted row by row.
-    template <detail::symbolic_index I> [[nodiscard]] symbolic_t<T> operator[](const I& j) const {
+    template <detail::symbolic_index I> [[nodiscard]] const symbolic_t<T> operator[](const I& j) const {
         return read(checked(j, size()));
     }
 
     /// The element that has an index along each axis.
     template <detail::symbolic_index... I>
         requires(sizeof...(I) == Rank)
-    [[nodiscard]] symbolic_t<T> operator()(const I&... indices) const {
+    [[nodiscard]] const symbolic_t<T> operator()(const I&... indices) const {
         index place;
         std::size_t k = 0;
         ((place = place * extents_[k] + checked(indices, extents_[k]), ++k), ...);
         return read(place);
     }
+
+    // NOLINTEND(*-const-return-type)
 
     [[nodiscard]] index size() const {
         index count = extents_[0];

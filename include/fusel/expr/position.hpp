@@ -12,13 +12,15 @@ namespace fusel {
 
 namespace detail {
 
-/// A number of elements. Only an integer converts to it.
+/// A number of elements. Only an integer converts to it, or the `shape()` of an array of one axis.
 struct element_count {
     std::size_t value;
 
-    template <std::integral I>
-        requires(!std::same_as<I, bool>)
-    element_count(I n) : value(static_cast<std::size_t>(n)) {}
+    template <host_integer I>
+        requires(!std::same_as<plain<I>, bool>)
+    element_count(I n) : value(static_cast<std::size_t>(static_cast<plain<I>>(n))) {}
+
+    template <std::same_as<extent_list<1>> Shape> element_count(const Shape& shape) : value(shape[0]) {}
 };
 
 /// The type of a position. Since it depends on `E`, a formula of positions within a template costs no compile time
@@ -67,7 +69,7 @@ struct elastic_position_leaf {
 [[nodiscard]] inline auto element_index() { return detail::make_terminal(detail::elastic_position_leaf{}); }
 
 /// The same along axis `k`. The statement throws `out_of_range` if it has no such axis.
-template <std::integral I> [[nodiscard]] auto axis_index(I k) {
+template <detail::host_integer I> [[nodiscard]] auto axis_index(I k) {
     detail::check_axis(static_cast<std::size_t>(k), detail::max_rank);
     return detail::make_terminal(detail::elastic_position_leaf{static_cast<std::size_t>(k)});
 }

@@ -241,6 +241,11 @@ template <class X, class Y>
     return detail::evaluate_tree(lazy::dot(x, y));
 }
 
+template <class X, class Y>
+    requires detail::differ_in_rank<X, Y>
+auto dot(const X&, const Y&)
+    FUSEL_DETAIL_REFUSED("dot takes two arrays of one shape: use prod(A, x) for a matrix product");
+
 /// Runs `lazy::reduce`, and waits.
 template <detail::number_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
 [[nodiscard]] auto reduce(const E& e, Start start, const Op& combine) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/expr/captured_numbers.hpp>
 #include <fusel/expr/host_scalar.hpp>
 #include <fusel/expr/tree.hpp>
 
@@ -32,8 +33,13 @@ public:
         return (index == counter && extent == end) || (outer_ != nullptr && outer_->runs_within(index, extent));
     }
 
-    /// A region, such as the body of a loop, may use the values of the traces around it.
-    explicit trace(bool is_region = false);
+    /// That of a whole function. With a history, the numbers that have changed since become its last inputs.
+    explicit trace(number_history* history = nullptr);
+
+    /// That of a region, such as the body of a loop, which may use the values of the traces around it.
+    struct region_t {};
+    explicit trace(region_t /*tag*/);
+
     trace(const trace&) = delete;
     trace& operator=(const trace&) = delete;
     ~trace();
@@ -49,11 +55,17 @@ public:
     }
     const function* finish();
 
+    /// The values that a call of the finished function passes last.
+    [[nodiscard]] const captured_numbers& changed_numbers() const { return numbers_.arguments; }
+
 private:
     trace* outer_;
-    bool is_region_;
+    trace* whole_ = this; // the function's own trace, of which this may be a region
     small_vector<node_id> inputs_;
+    number_tracker numbers_;
+    small_vector<node_id, 4> number_inputs_; // one for each of the changed numbers
 
+    static node_id add_number(type to, const host_number& value);
     node_id reach(std::uint64_t owner, node_id value);
 };
 
@@ -86,7 +98,16 @@ public:
 
     explicit symbolic(detail::symbol_leaf<T> leaf) : leaf_(leaf) {}
 
-    operator double() const FUSEL_DETAIL_REFUSED("no host number: call exp(a), not std::exp(a); keep it as auto");
+    symbolic(const symbolic&) = default;
+    ~symbolic() = default;
+    symbolic& operator=(const symbolic&) & = default;
+
+    /// Nothing would see an assignment to a temporary, such as an element of a `pointer`.
+    template <class E>
+    auto operator=(const E&) const&& FUSEL_DETAIL_REFUSED(
+        "this is a temporary value: a pointer is only read, so return the new value");
+
+    operator double() const FUSEL_DETAIL_DELETED("no host number: call exp(a), not std::exp(a); keep it as auto");
 
     // A template, so that asking whether something is an operand tries no conversion, which would ask again.
     template <std::same_as<symbolic> Self> friend detail::symbol_leaf<T> leaf_of(const Self& x) { return x.leaf_; }
@@ -142,16 +163,16 @@ template <class T, class NodeFor> symbolic_t<T> make_symbols(const trace& t, con
 }
 
 /// A value, converted to a `T`, in the current trace.
-template <class T, class E> symbolic_t<T> to_symbols(const E& e) {
+template <class T, class E> symbolic_t<T> to_symbols(const E& e, precision_rule rule = precision_rule::exact) {
     trace& t = trace::current();
-    const auto values = lower_scalars<T>(borrow_tree(e), t.body);
+    const auto values = lower_scalars<T>(borrow_tree(e), t.body, rule);
     return make_symbols<T>(t, [&](type, std::size_t k) { return values[k]; });
 }
 
 /// What an operation returns. A weak tree has no precision yet, so it waits for its use even in a trace.
 template <class Tree> auto settle(Tree&& e) {
     if constexpr (Tree::traits.symbolic && !Tree::traits.weak)
-        return to_symbols<typename Tree::value_type>(e);
+        return to_symbols<typename Tree::value_type>(e, precision_rule::may_widen);
     else
         return std::forward<Tree>(e);
 }

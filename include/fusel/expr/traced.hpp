@@ -6,8 +6,8 @@
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/symbolic.hpp>
 
+#include <array>
 #include <functional>
-#include <memory>
 #include <tuple>
 #include <utility>
 
@@ -19,7 +19,7 @@ template <class Tree, class Precision>
 using traced_type = single_if<typename Tree::value_type, Tree::traits.weak && std::same_as<Precision, float>>;
 
 template <class T>
-concept tuple_like = requires { std::tuple_size<T>::value; };
+concept tuple_like = !symbols<T> && requires { std::tuple_size<T>::value; };
 
 /// How a traced function gets a parameter of the type `P`. `pointer.hpp` has another kind.
 template <class P> struct traced_parameter {
@@ -52,6 +52,24 @@ template <class F, class... Input> auto results_of(const F& f, std::tuple<Input.
         return std::tuple(std::apply(f, inputs));
 }
 
+/// Whether an argument is a host number that its parameter, in single precision, could not hold.
+template <class P, class Argument> bool exceeds_parameter(const Argument& argument) {
+    if constexpr (real_part(type_of<P>) == type::f32 &&
+                  requires { number_of(argument.proto_expr_.child0.values[0]); }) {
+        for (const auto& value : leaf_in(argument).values)
+            if (exceeds_single(number_of(value))) return true;
+    }
+    return false;
+}
+
+/// Gives an input of a trace double precision, as `wide_numbers.hpp` describes.
+template <class Input> void widen_if(bool needs_double, trace& t, const Input& input) {
+    if constexpr (std::same_as<Input, symbolic<float>> || std::same_as<Input, symbolic<std::complex<float>>>) {
+        type& of = t.body.nodes[leaf_of(input).value].of;
+        if (needs_double) of = in_double(of);
+    }
+}
+
 /// `F` on parameters of the types `P`.
 template <class F, class... P> struct tracing {
     using results = decltype(results_of(std::declval<const F&>(), std::declval<std::tuple<traced_input<P>...>&>()));
@@ -69,35 +87,38 @@ template <class F, class... P> struct tracing {
         return (std::size_t{0} + ... + scalar_count<result<J>>);
     }(std::make_index_sequence<K>{});
 
-    static const function* run(const F& f) {
-        trace t;
+    /// `needs_double` says which arguments are host numbers beyond the range of their parameters.
+    static bound_function run(const F& f, number_history* history = nullptr,
+                              std::array<bool, sizeof...(P)> needs_double = {}) {
+        trace t(history);
         std::tuple<traced_input<P>...> inputs{traced_parameter<P>::add_to(t)...};
+        [&]<std::size_t... K>(std::index_sequence<K...>) {
+            (widen_if(needs_double[K], t, std::get<K>(inputs)), ...);
+        }(std::index_sequence_for<P...>{});
         const results values = results_of(f, inputs);
         [&]<std::size_t... K>(std::index_sequence<K...>) {
             (t.add_results(lower_scalars<result<K>>(borrow_tree(std::get<K>(values)), t.body)), ...);
         }(std::make_index_sequence<count>{});
-        return t.finish();
+        return {t.finish(), t.changed_numbers()};
     }
 };
 
-/// The traces of one callable, by its parameters' types. Copies share them.
-class trace_memory {
-public:
-    trace_memory();
+/// A function of fusel's own that reads no variable, and so is traced only once.
+template <class F> struct pure : F {};
 
-    template <class... P, class Trace> [[nodiscard]] const function* find(Trace run) const {
-        const function* traced = nullptr;
-        static char key = 0; // one for each list of types
-        return find(&key, traced, [&] { traced = run(); });
+template <class F> inline constexpr bool is_pure = false;
+template <class F> inline constexpr bool is_pure<pure<F>> = true;
+
+/// Traces one use of `f`. All objects of one type, such as the closures of one lambda, share their history.
+template <class F, class... P> bound_function trace_use(const F& f, std::array<bool, sizeof...(P)> needs_double) {
+    if constexpr (is_pure<F>) {
+        static const function* const kept = tracing<F, P...>::run(f).definition;
+        return {kept};
+    } else {
+        static auto& history = *new number_history; // static destructors may still trace
+        return tracing<F, P...>::run(f, &history, needs_double);
     }
-
-private:
-    struct table;
-    std::shared_ptr<table> table_;
-
-    /// `run` sets `traced`.
-    const function* find(const void* types, const function*& traced, action_ref run) const;
-};
+}
 
 /// `std::plus<int>` and its kin take only numbers; their transparent forms take symbols.
 template <class Op> std::reference_wrapper<const Op> transparent(const Op& combine) { return combine; }
@@ -121,10 +142,10 @@ inline constexpr bool is_standard_functor<Op<T>> = requires(const Op<T>& f) {
 /// The trace of `f`, which only calls an `Op`. A standard functor always gives the same, and so is traced once.
 template <class Op, class T, class F> const function* trace_operator(const F& f) {
     if constexpr (is_standard_functor<Op>) {
-        static const function* const kept = tracing<F, T, T>::run(f);
+        static const function* const kept = tracing<F, T, T>::run(f).definition;
         return kept;
     } else {
-        return tracing<F, T, T>::run(f);
+        return tracing<F, T, T>::run(f).definition;
     }
 }
 
@@ -157,7 +178,6 @@ public:
 
 private:
     F f_;
-    detail::trace_memory traces_;
 
     template <class... Tree> [[nodiscard]] auto call(const Tree&... arguments) const {
         using precision = detail::precision_of<detail::typed_of<Tree>...>;
@@ -168,7 +188,8 @@ private:
     template <class... P, class... Tree>
     [[nodiscard]] auto call_as(std::type_identity<void> /*end of P*/, const Tree&... arguments) const {
         using types = detail::tracing<F, P...>;
-        const detail::function* callee = traces_.find<P...>([&] { return types::run(f_); });
+        const detail::bound_function callee =
+            detail::trace_use<F, P...>(f_, {detail::exceeds_parameter<P>(arguments)...});
         return [&]<std::size_t... K>(std::index_sequence<K...>) {
             if constexpr (types::returns_tuple)
                 return std::tuple{detail::make_call<typename types::template result<K>(P...)>(
@@ -179,16 +200,12 @@ private:
     }
 };
 
-/// Makes generic C++ a function for expressions. It runs once for each list of argument types, on `symbolic`
-/// values; the numbers that it captures become constants.
+/// Makes generic C++ a function for expressions. Each call of the result runs `f` on `symbolic` values, so the
+/// variables that `f` reads count with the values that they have at that call.
 template <std::copy_constructible F> [[nodiscard]] traced_function<F> traced(F f) {
     return traced_function<F>(std::move(f));
 }
 
 } // namespace fusel
-
-#ifndef FUSEL_COMPILED
-#include <fusel/expr/traced.ipp>
-#endif
 
 #include <fusel/base/pop_macros.inc>

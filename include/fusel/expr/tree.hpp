@@ -1,9 +1,13 @@
 #pragma once
 
+#include <fusel/base/refusal.hpp>
 #include <fusel/exec/division_by_scalar.hpp>
 #include <fusel/exec/mixed_signs.hpp>
 #include <fusel/exec/statement.hpp>
+#include <fusel/exec/wide_numbers.hpp>
 #include <fusel/expr/element.hpp>
+#include <fusel/expr/element_proxy.hpp>
+#include <fusel/expr/extent_list.hpp>
 #include <fusel/expr/typing.hpp>
 
 #include <boost/proto/domain.hpp>
@@ -24,10 +28,18 @@ struct base {};
 
 /// The base of all containers and expressions; through it, a call finds fusel's functions.
 struct expression_base : detail::layers::base {
-    explicit operator bool() const FUSEL_DETAIL_REFUSED("use all_of, any_of or where; if traced, branch or while_loop");
+    explicit operator bool() const FUSEL_DETAIL_DELETED("use all_of, any_of or where; if traced, branch or while_loop");
 };
 
 namespace detail {
+
+/// The base of each container of arrays. `views/of_containers.hpp` says what it is for.
+template <class Container> struct container_base {};
+
+template <class Container> void as_container(const container_base<Container>&);
+
+template <class E>
+concept container = requires(E& x) { detail::as_container(x); };
 
 /// A parameter that learns the length of a list in braces.
 template <class T, std::size_t N> using braced_list = T[N]; // NOLINT(*-avoid-c-arrays)
@@ -44,6 +56,9 @@ template <const builtin& Row> struct operation {};
 
 enum class integer_division : std::uint8_t { none, quotient, remainder };
 template <const builtin& Row> inline constexpr integer_division division_of = integer_division::none;
+
+/// Whether a built-in on floats may work in double precision to take a wide number; see `wide_numbers.hpp`.
+template <const builtin& Row> inline constexpr bool may_widen = Row.operands != operand_rule::single;
 
 template <class Expr> struct node_traits;
 template <class Expr> class tree;
@@ -75,9 +90,14 @@ struct node_traits<boost::proto::basic_expr<operation<Row>, List<Child...>, Arit
                 ? type::own
                 : type_of<typename types::template operand<K, typename typed_of<Child>::value_type>>...};
     }(std::index_sequence_for<Child...>{});
-    static constexpr bool mixes_signs =
-        Row.signs != sign_rule::converts && std::integral<typename types::shared> &&
-        !(holds(type_of<typename types::shared>, type_of<typename Child::value_type>) && ...);
+    /// Whether the built-in has a rule for integers that their shared type does not hold, and has such an operand.
+    static constexpr bool mixes_signs = []<std::size_t... K>(std::index_sequence<K...>) {
+        constexpr type shared = type_of<typename types::shared>;
+        constexpr bool holds_all =
+            ((Row.signature[K] == 'b' || holds(shared, type_of<typename Child::value_type>)) && ...);
+        constexpr bool has_integers = std::integral<typename types::shared> && !user_struct<value_type>;
+        return Row.signs != sign_rule::converts && has_integers && !holds_all;
+    }(std::index_sequence_for<Child...>{});
     static constexpr properties traits = [] {
         properties merged = (properties{} | ... | Child::traits);
         merged.weak = types::weak;
@@ -133,11 +153,11 @@ public:
 
     template <class Source>
         requires(writable && tree_operations<tree>::template refuses<Source>)
-    tree& operator=(Source&&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
+    auto operator=(Source&&) FUSEL_DETAIL_REFUSED("this has another rank, or an imaginary part that would be lost");
 
     template <class Source>
         requires(!writable)
-    tree& operator=(Source&&) FUSEL_DETAIL_REFUSED("this is read-only: a formula, a shift, or a view of const data");
+    auto operator=(Source&&) FUSEL_DETAIL_REFUSED("this is read-only: a formula, a shift, or a view of const data");
 
     // NOLINTEND(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*, *-exception-escape)
 
@@ -160,7 +180,7 @@ public:
     [[nodiscard]] auto shape() const
         requires(traits.rank > 0)
     {
-        return tree_operations<tree>::shape_of(*this).template as_array<traits.rank>();
+        return extent_list<traits.rank>(tree_operations<tree>::shape_of(*this).template as_array<traits.rank>());
     }
 
     [[nodiscard]] std::size_t rows() const
@@ -219,48 +239,65 @@ template <class T, class Visit> void for_each_scalar(statement& s, Visit visit) 
     s.member = outer;
 }
 
+/// Adds a leaf of host values. They take the precision of `to`, unless they may keep a range that it lacks.
+template <class Leaf> node_id lower_weak(const Leaf& leaf, statement& s, type to, precision_rule rule) {
+    if constexpr (std::same_as<real_of<lane_of<typename Leaf::value_type>>, double>) {
+        // If a number did not fit, the leaf is added again in double precision, and the first node goes unused.
+        s.has_lost_range = false;
+        const node_id narrow = leaf.lower_as(s, to);
+        return s.has_lost_range && rule == precision_rule::may_widen ? leaf.lower_as(s, in_double(to)) : narrow;
+    } else {
+        return leaf.lower_as(s, to);
+    }
+}
+
 /// Adds an expression, converted to `to`, to a statement. A weak one is computed in the precision of `to` if that is
-/// single, so that a program of floats has no double in its kernels.
+/// single, so that a program of floats has no double in its kernels; `wide_numbers.hpp` has the exception.
 template <class Expr>
-node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename tree<Expr>::value_type>) {
+node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename tree<Expr>::value_type>,
+              precision_rule rule = precision_rule::exact) {
     using own = node_traits<Expr>;
     const Expr& node = e.proto_expr_;
+    constexpr type declared = type_of<typename own::value_type>;
     if constexpr (requires { requires own::mixes_signs; }) {
         std::array<node_id, 3> in{lower(node.child0, s), lower(node.child1, s), no_node};
         if constexpr (Expr::proto_arity_c > 2) in[2] = lower(node.child2, s);
-        return s.convert(
-            apply_exactly(s, interned<own::row>(), own::operands[0], type_of<typename own::value_type>, in), to);
+        return apply_exactly(s, interned<own::row>(), {type_of<typename own::types::shared>, declared, to}, in);
     } else if constexpr (Expr::proto_arity_c > 0) {
         const bool narrow = own::traits.weak && real_part(to) == type::f32;
-        node_id second = no_node, third = no_node;
-        const node_id first = lower(node.child0, s, in_single_if(own::operands[0], narrow));
-        if constexpr (Expr::proto_arity_c > 1) second = lower(node.child1, s, in_single_if(own::operands[1], narrow));
-        if constexpr (Expr::proto_arity_c > 2) third = lower(node.child2, s, in_single_if(own::operands[2], narrow));
+        constexpr precision_rule of_operands = may_widen<own::row> ? precision_rule::may_widen : precision_rule::exact;
+        std::array<type, 3> asked = own::operands;
+        if constexpr (own::traits.weak)
+            for (type& operand : asked) operand = in_single_if(operand, narrow);
+        std::array<node_id, 3> in{lower(node.child0, s, asked[0], of_operands), no_node, no_node};
+        if constexpr (Expr::proto_arity_c > 1) in[1] = lower(node.child1, s, asked[1], of_operands);
+        if constexpr (Expr::proto_arity_c > 2) in[2] = lower(node.child2, s, asked[2], of_operands);
         if constexpr (division_of<own::row> != integer_division::none && is_integer(own::operands[0]) &&
                       size_of(own::operands[0]) == 8)
             if (const node_id quick =
-                    divide_by_scalar(s, first, second, division_of<own::row> == integer_division::remainder);
+                    divide_by_scalar(s, in[0], in[1], division_of<own::row> == integer_division::remainder);
                 quick != no_node)
                 return s.convert(quick, to);
-        constexpr type result = type_of<typename own::value_type>;
-        return s.convert(s.apply(interned<own::row>(),
-                                 result == type::own ? s.nodes[second].of : in_single_if(result, narrow), first, second,
-                                 third),
-                         to);
+        const type result = declared == type::own ? s.nodes[in[1]].of : in_single_if(declared, narrow);
+        return apply_to_operands(s, interned<own::row>(), result, asked, in, {to, rule});
     } else if constexpr (own::traits.weak) {
-        return node.child0.lower_as(s, to);
+        return lower_weak(node.child0, s, to, rule);
+    } else if constexpr (own::traits.symbolic) {
+        return convert_operand(s, node.child0.lower(s), declared, {to, rule});
     } else {
         return s.convert(node.child0.lower(s), to);
     }
 }
 
 /// Adds each scalar of an expression, as those of a `T`.
-template <class T, class Expr> std::array<node_id, scalar_count<T>> lower_scalars(const tree<Expr>& e, statement& s) {
+template <class T, class Expr>
+std::array<node_id, scalar_count<T>> lower_scalars(const tree<Expr>& e, statement& s,
+                                                   precision_rule rule = precision_rule::exact) {
     std::array<node_id, scalar_count<T>> values{};
     if constexpr (aggregate_element<T>)
         for_each_scalar<T>(s, [&](std::size_t k) { values[k] = lower(e, s, scalars_of<T>[k].of); });
     else
-        values[0] = lower(e, s, type_of<T>);
+        values[0] = lower(e, s, type_of<T>, rule);
     return values;
 }
 

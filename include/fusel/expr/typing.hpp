@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -79,6 +81,42 @@ template <operand_rule Rule, class First, class... Real> auto shared_real() {
         return common{};
 }
 
+/// What decides whether an integer operand can make a result negative.
+struct operand_sign {
+    bool is_signed;
+    bool is_host_scalar;
+};
+
+/// Whether a built-in can have a negative result, though the common type of its operands is unsigned. A signed host
+/// scalar, as in `where(c, unsigned_values, 0)`, does not make a choice or a quotient signed.
+constexpr bool may_be_negative(sign_rule rule, std::initializer_list<operand_sign> operands) {
+    bool any_signed = false, any_signed_array = false, any_array = false;
+    for (const operand_sign& one : operands) {
+        any_signed = any_signed || one.is_signed;
+        any_signed_array = any_signed_array || (one.is_signed && !one.is_host_scalar);
+        any_array = any_array || !one.is_host_scalar;
+    }
+    const operand_sign* listed = operands.begin();
+    switch (rule) {
+    case sign_rule::takes_least: return any_signed;
+    case sign_rule::clamps: return (listed[0].is_signed && listed[1].is_signed) || listed[2].is_signed;
+    case sign_rule::selects:
+    case sign_rule::takes_modulus:
+    case sign_rule::divides_down: return any_array ? any_signed_array : any_signed;
+    default: return false;
+    }
+}
+
+/// The operands' common type, or a signed one in its place where the result may be negative.
+template <sign_rule Rule, class Common, bool MayBeNegative> auto holding_sign() {
+    if constexpr (!MayBeNegative || !std::unsigned_integral<Common>)
+        return Common{};
+    else if constexpr (Rule == sign_rule::takes_least || Rule == sign_rule::clamps)
+        return std::make_signed_t<Common>{};
+    else
+        return std::int64_t{};
+}
+
 template <class T> struct unsigned_twin {
     using result = T;
 };
@@ -148,9 +186,13 @@ private:
     using precision = precision_of<std::conditional_t<shares(K), Operand, typed<bool, true>>...>;
     using speaker =
         typename first_given<std::conditional_t<has_say<K, Operand>, brought<Operand, precision>, void>...>::result;
-    using real =
+    using common =
         decltype(shared_real<Row.operands,
                              std::conditional_t<has_say<K, Operand>, brought<Operand, precision>, speaker>...>());
+    static constexpr bool keeps_sign = may_be_negative(
+        Row.signs,
+        {operand_sign{shares(K) && std::is_signed_v<typename Operand::value_type>, !shares(K) || Operand::weak}...});
+    using real = decltype(holding_sign<Row.signs, common, keeps_sign>());
     static constexpr bool is_complex = ((shares(K) && complex_element<typename Operand::value_type>) || ...);
 
 public:

@@ -21,13 +21,15 @@ template <class T> struct boxed {
 /// element; a named copy is only a number.
 template <class Tree>
 class view_element : public std::conditional_t<complex_element<typename Tree::value_type>, typename Tree::value_type,
-                                               boxed<typename Tree::value_type>> {
+                                               boxed<typename Tree::value_type>>,
+                     public proxy_base<typename Tree::value_type> {
     using number = typename Tree::value_type;
     using base = std::conditional_t<complex_element<number>, number, boxed<number>>;
 
 public:
     view_element(const Tree& view, std::size_t i)
         : base(tree_operations<Tree>::element(view, i)), view_(view), index_(i) {}
+    template <would_narrow<number> Other> view_element(Other) FUSEL_DETAIL_DELETED("convert the element first");
     view_element(const view_element&) = default;
     ~view_element() = default;
 

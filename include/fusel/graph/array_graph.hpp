@@ -116,8 +116,13 @@ public:
     small_vector<std::int64_t, 8> settings; ///< of the outputs
     small_vector<host_scalar, 128> scalars;
     small_vector<const sparse_structure*, 8> patterns;
-    shape size;           ///< that the outputs agree on
-    bool tracing = false; ///< the graph is a function's, so host values become constants
+    shape size; ///< that the outputs agree on
+
+    /// Set if the graph is a traced function's. It then makes the node of each host value.
+    node_id (*trace_number)(type to, const host_number& value) = nullptr;
+
+    /// Set when a host value or a constant is added in single precision, whose range does not hold it.
+    bool has_lost_range = false;
 
     array_graph();
 

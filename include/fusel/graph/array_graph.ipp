@@ -87,7 +87,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::add_elementwise(array_n
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::scalar(type to, const host_number& value,
                                                                 std::uint64_t serial) {
-    if (tracing) return constant(to, value);
+    if (real_part(to) == type::f32 && exceeds_single(value)) has_lost_range = true;
+    if (trace_number != nullptr) return trace_number(to, value);
     // Each module of a program counts its own serial numbers, so they alone prove nothing.
     const element_bits bits = bits_as(to, value);
     for (const host_scalar& known : scalars)
@@ -100,6 +101,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::scalar(type to, const h
 }
 
 FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::constant(type to, const host_number& value) {
+    if (real_part(to) == type::f32 && exceeds_single(value)) has_lost_range = true;
     if (!is_complex(to))
         return find_or_add({.kind = array_op::constant, .of = to, .word = bits_as(to, value)[0]}, nullptr, 0);
     const node_id real =

@@ -21,6 +21,9 @@ using element_bits = std::array<std::uint64_t, 2>;
 /// The number that lies in host memory.
 host_number number_at(type of, const void* bytes);
 
+/// Whether a `float` would make a finite number infinite, or lose its digits to underflow.
+bool exceeds_single(const host_number& number);
+
 /// Converts as `static_cast` does. An integer's first word is extended by its sign.
 element_bits bits_as(type to, const host_number& number);
 

@@ -29,6 +29,20 @@ FUSEL_DETAIL_API host_number number_at(type of, const void* bytes) {
     return number_at(type::f32, &wide);
 }
 
+/// It looks at the bits, so that `-ffast-math` changes nothing.
+inline bool exceeds_single(double value) {
+    constexpr auto bits_of = [](double x) { return std::bit_cast<std::uint64_t>(x); };
+    constexpr std::uint64_t least_normal = bits_of(0x1p-126), least_overflow = bits_of(0x1.ffffffp127);
+    constexpr std::uint64_t infinity = std::uint64_t{0x7ff} << 52U;
+    const std::uint64_t magnitude = bits_of(value) << 1U >> 1U;
+    if (magnitude >= least_overflow) return magnitude < infinity;
+    return magnitude != 0 && magnitude < least_normal;
+}
+
+FUSEL_DETAIL_API bool exceeds_single(const host_number& number) {
+    return is_double_precision(number.of) && (exceeds_single(number.real) || exceeds_single(number.imag));
+}
+
 FUSEL_DETAIL_API element_bits bits_as(type to, const host_number& number) {
     if (is_small_float(to))
         return {small_float_bits(is_integer(number.of) ? rounded_to_odd(number.integer, is_signed_integer(number.of))

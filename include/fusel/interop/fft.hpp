@@ -136,25 +136,25 @@ template <class E, class... K> auto half_rolled(const E& e, std::int64_t way, K.
 } // namespace detail
 
 /// The transform over all axes, as a complex expression of the same shape: NumPy's `fftn`.
-template <detail::transformable E> [[nodiscard]] auto fft(E&& e) {
-    return detail::make_fft(std::forward<E>(e), detail::no_axis, false);
+template <detail::transformable E> [[nodiscard]] auto fft(const E& e) {
+    return detail::make_fft(e, detail::no_axis, false);
 }
 
 /// Its inverse, which divides by the number of elements.
-template <detail::transformable E> [[nodiscard]] auto ifft(E&& e) {
-    return detail::make_fft(std::forward<E>(e), detail::no_axis, true);
+template <detail::transformable E> [[nodiscard]] auto ifft(const E& e) {
+    return detail::make_fft(e, detail::no_axis, true);
 }
 
 /// The transform along one axis. Throws `out_of_range` if there is no such axis.
-template <detail::transformable E> [[nodiscard]] auto fft(E&& e, axis k) {
+template <detail::transformable E> [[nodiscard]] auto fft(const E& e, axis k) {
     detail::check_axis(k.value, rank_of<E>);
-    return detail::make_fft(std::forward<E>(e), k.value, false);
+    return detail::make_fft(e, k.value, false);
 }
 
 /// Its inverse, which divides by the length of that axis.
-template <detail::transformable E> [[nodiscard]] auto ifft(E&& e, axis k) {
+template <detail::transformable E> [[nodiscard]] auto ifft(const E& e, axis k) {
     detail::check_axis(k.value, rank_of<E>);
-    return detail::make_fft(std::forward<E>(e), k.value, true);
+    return detail::make_fft(e, k.value, true);
 }
 
 /// The transform of real numbers along an axis, of which it keeps the `n / 2 + 1` frequencies that are not negative.

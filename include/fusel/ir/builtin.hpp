@@ -21,11 +21,16 @@ enum class result_rule : std::uint8_t { same, boolean, real, complex, integer, u
 
 /// How a built-in gives the mathematical answer where its shared integer type cannot hold every operand.
 enum class sign_rule : std::uint8_t {
-    converts, ///< it does not: the operands are converted, as in C++
-    compares, ///< a negative operand is less than every unsigned one
-    chooses,  ///< the result is an operand, so a negative one counts as 0
-    widens,   ///< it works in a wider type, and the result saturates
-    adds,     ///< the same, and exactly even where there is no wider type
+    converts,       ///< it does not: the operands are converted, as in C++
+    compares,       ///< a negative operand is less than every unsigned one
+    takes_greatest, ///< the result is never below an unsigned operand, so a negative one may count as 0
+    takes_least,    ///< the result is never above a signed operand, and so is signed
+    clamps,         ///< it takes the greatest of the first two operands, and the least of that and the third
+    selects,        ///< the result is either operand, and is converted straight to the type that is asked for
+    takes_modulus,  ///< it divides the magnitudes, and gives the remainder the divisor's sign
+    divides_down,   ///< it divides the magnitudes, and rounds a negative quotient down
+    widens,         ///< it works in a wider type, and the result saturates
+    adds,           ///< the same, and exactly even where there is no wider type
     subtracts,
     multiplies_and_adds,
 };

@@ -54,6 +54,12 @@ constexpr type in_single_if(type t, bool narrow) {
     return t == type::f64 ? type::f32 : type::c32;
 }
 
+/// A type of single precision in double precision, and any other as it is.
+constexpr type in_double(type t) {
+    if (real_part(t) != type::f32) return t;
+    return t == type::f32 ? type::f64 : type::c64;
+}
+
 constexpr std::size_t size_of(type t) {
     if (t <= type::u8) return 1;
     if (t <= type::u16 || is_small_float(t)) return 2;

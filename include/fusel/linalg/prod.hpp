@@ -34,23 +34,23 @@ template <class A, class B> struct matrix_product_leaf {
 /// The product of a matrix and a vector, as an expression. Throws `size_mismatch` at each use.
 template <matrix_expression A, vector_expression X>
     requires detail::factors<A, X>
-[[nodiscard]] auto prod(A&& a, X&& x) {
-    return fusel::tensordot(std::forward<A>(a), std::forward<X>(x), 1, 0);
+[[nodiscard]] auto prod(const A& a, const X& x) {
+    return fusel::tensordot(a, x, 1, 0);
 }
 
 /// The product of a row vector and a matrix.
 template <vector_expression X, matrix_expression A>
     requires detail::factors<A, X>
-[[nodiscard]] auto prod(X&& x, A&& a) {
-    return fusel::tensordot(std::forward<A>(a), std::forward<X>(x), 0, 0);
+[[nodiscard]] auto prod(const X& x, const A& a) {
+    return fusel::tensordot(a, x, 0, 0);
 }
 
 /// The product of two matrices. Those of rank 3 are multiplied matrix by matrix along their first axis.
 template <array_expression A, array_expression B>
     requires detail::factors<A, B> && (rank_of<A> == rank_of<B>) && (rank_of<A> == 2 || rank_of<A> == 3)
-[[nodiscard]] auto prod(A&& a, B&& b) {
-    return detail::make_terminal(detail::matrix_product_leaf<detail::tree_of<A>, detail::tree_of<B>>{
-        detail::as_tree(std::forward<A>(a)), detail::as_tree(std::forward<B>(b))});
+[[nodiscard]] auto prod(const A& a, const B& b) {
+    return detail::make_terminal(
+        detail::matrix_product_leaf<detail::tree_of<A>, detail::tree_of<B>>{detail::as_tree(a), detail::as_tree(b)});
 }
 
 } // namespace fusel

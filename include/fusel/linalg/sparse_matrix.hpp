@@ -211,9 +211,9 @@ public:
     /// use.
     template <detail::lane_expression X>
         requires(rank_of<X> <= 2)
-    [[nodiscard]] friend auto operator*(const sparse_matrix& a, X&& x) {
+    [[nodiscard]] friend auto operator*(const sparse_matrix& a, const X& x) {
         return detail::make_terminal(
-            detail::sparse_product_leaf<T, detail::tree_of<X>>{a.data_.share(), detail::as_tree(std::forward<X>(x))});
+            detail::sparse_product_leaf<T, detail::tree_of<X>>{a.data_.share(), detail::as_tree(x)});
     }
 
     friend const detail::storage& values_of(const sparse_matrix& a) { return a.data_.data(); }
@@ -258,13 +258,13 @@ private:
 };
 
 template <array_expression X, floating_element T>
-void operator*(const X&, const sparse_matrix<T>&) FUSEL_DETAIL_REFUSED("a sparse matrix only multiplies as A * x");
+auto operator*(const X&, const sparse_matrix<T>&) FUSEL_DETAIL_REFUSED("a sparse matrix only multiplies as A * x");
 
 /// The same as `a * x`.
 template <floating_element T, detail::lane_expression X>
     requires(rank_of<X> <= 2)
-[[nodiscard]] auto prod(const sparse_matrix<T>& a, X&& x) {
-    return a * std::forward<X>(x);
+[[nodiscard]] auto prod(const sparse_matrix<T>& a, const X& x) {
+    return a * x;
 }
 
 } // namespace fusel

@@ -70,24 +70,24 @@ concept factors = number_expression<A> && number_expression<B> &&
 } // namespace detail
 
 /// The expression whose element `(i, j)` is `x[i] * y[j]`. It takes no memory.
-template <vector_expression X, vector_expression Y> [[nodiscard]] auto outer(X&& x, Y&& y) {
-    return detail::make_terminal(detail::products_leaf<detail::tree_of<X>, detail::tree_of<Y>, false>{
-        detail::as_tree(std::forward<X>(x)), detail::as_tree(std::forward<Y>(y))});
+template <vector_expression X, vector_expression Y>
+    requires(!detail::has_lanes<value_t<X>> || !detail::has_lanes<value_t<Y>>)
+[[nodiscard]] auto outer(const X& x, const Y& y) {
+    return detail::make_terminal(
+        detail::products_leaf<detail::tree_of<X>, detail::tree_of<Y>, false>{detail::as_tree(x), detail::as_tree(y)});
 }
 
 /// The sums of products along one axis of each, as in NumPy: an expression with `a`'s other axes and then `b`'s, of
 /// the type of a product. Nothing is conjugated. Throws `out_of_range`, or at each use `size_mismatch`.
-template <class A, class B, std::integral I, std::integral J>
+template <class A, class B, detail::host_integer I, detail::host_integer J>
     requires detail::factors<A, B> && (rank_of<A> + rank_of<B> - 1 <= detail::max_rank)
-[[nodiscard]] auto tensordot(A&& a, B&& b, I axis_a, J axis_b) {
+[[nodiscard]] auto tensordot(const A& a, const B& b, I axis_a, J axis_b) {
     const axis first(axis_a), second(axis_b);
     detail::check_axis(first.value, rank_of<A>);
     detail::check_axis(second.value, rank_of<B>);
     using leaf = detail::products_leaf<detail::tree_of<A>, detail::tree_of<B>, true>;
     return fusel::sum<typename leaf::value_type>(
-        detail::make_terminal(
-            leaf{detail::as_tree(std::forward<A>(a)), detail::as_tree(std::forward<B>(b)), first.value, second.value}),
-        first);
+        detail::make_terminal(leaf{detail::as_tree(a), detail::as_tree(b), first.value, second.value}), first);
 }
 
 } // namespace fusel

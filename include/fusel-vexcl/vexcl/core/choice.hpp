@@ -45,7 +45,7 @@ template <class Where> struct choice_leaf {
         const node_id plain = fusel::detail::lower(both, s);
         const array_node n = s.nodes[plain];
         if (s.rules.gather == nullptr || n.kind != array_op::builtin ||
-            n.word != array_node::word_of(interned<choose>()))
+            n.word != array_node::word_of(interned<rows::where_row>()))
             return plain;
         std::vector<node_id> taken(s.nodes.size(), no_node), passed = taken;
         return s.apply(interned<choose>(), n.of, n.in[0], checked_where(s, n.in[1], n.in[0], true, taken),

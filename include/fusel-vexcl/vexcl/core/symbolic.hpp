@@ -34,7 +34,8 @@ template <class T> struct variable_leaf {
 
     fusel::detail::node_id lower(fusel::detail::statement& s) const {
         using namespace fusel::detail;
-        if (!s.tracing) fail<fusel::invalid_argument>({"a vex::symbolic is only recorded; run it by build_kernel"});
+        if (s.trace_number == nullptr)
+            fail<fusel::invalid_argument>({"a vex::symbolic is only recorded; run it by build_kernel"});
         recording::current().inputs.push_back(fusel::element<T> ? name : name + swizzle(s.chosen_member()));
         return trace::current().add_input(type_of<T>);
     }

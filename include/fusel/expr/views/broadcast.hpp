@@ -33,18 +33,18 @@ struct broadcasting {
 /// shape's extent or 1. Throws `size_mismatch`, or `invalid_argument` for a shape that is too large to count.
 template <array_expression E, std::size_t N>
     requires(N >= rank_of<E> && N <= detail::max_rank)
-[[nodiscard]] auto broadcast(E&& e, const detail::braced_list<detail::element_count, N>& extents) {
+[[nodiscard]] auto broadcast(const E& e, const detail::braced_list<detail::element_count, N>& extents) {
     detail::shape size{N};
     for (std::size_t axis = 0; axis < N; ++axis) size.extents[axis] = extents[axis].value;
     check_countable(size);
-    return detail::make_axes_view<N, false>(detail::as_tree(std::forward<E>(e)), detail::broadcasting{size});
+    return detail::make_axes_view<N, false>(detail::as_tree(e), detail::broadcasting{size});
 }
 
 template <array_expression E, std::integral I, std::size_t N>
     requires(N >= rank_of<E> && N <= detail::max_rank)
-[[nodiscard]] auto broadcast(E&& e, const std::array<I, N>& extents) {
+[[nodiscard]] auto broadcast(const E& e, const std::array<I, N>& extents) {
     return [&]<std::size_t... K>(std::index_sequence<K...>) {
-        return fusel::broadcast<E, N>(std::forward<E>(e), {extents[K]...});
+        return fusel::broadcast<E, N>(e, {extents[K]...});
     }(std::make_index_sequence<N>{});
 }
 

@@ -109,8 +109,8 @@ template <bool IsNew, class E> auto join_list(const std::vector<E>& list, axis k
 /// if their other extents differ.
 template <class First, class... A>
     requires detail::joinable<First, A...>
-[[nodiscard]] auto concat(First&& first, A&&... others) {
-    return detail::join<false>(std::forward<First>(first), std::forward<A>(others)...);
+[[nodiscard]] auto concat(const First& first, const A&... others) {
+    return detail::join<false>(first, others...);
 }
 
 template <array_expression E> [[nodiscard]] auto concat(const std::vector<E>& arrays, axis k = axis(0)) {
@@ -120,8 +120,8 @@ template <array_expression E> [[nodiscard]] auto concat(const std::vector<E>& ar
 /// The same along a new axis.
 template <class First, class... A>
     requires detail::joinable<First, A...> && (rank_of<First> < detail::max_rank)
-[[nodiscard]] auto stack(First&& first, A&&... others) {
-    return detail::join<true>(std::forward<First>(first), std::forward<A>(others)...);
+[[nodiscard]] auto stack(const First& first, const A&... others) {
+    return detail::join<true>(first, others...);
 }
 
 template <array_expression E>

@@ -16,7 +16,7 @@ namespace fusel {
 /// The read-only view of each element less the one before it along an axis, taken `times` times; for `bool`, whether
 /// they differ. That axis is shorter by as many.
 template <detail::lane_expression E>
-[[nodiscard]] auto diff(E&& e, detail::element_count times, axis k = axis(rank_of<E> - 1)) {
+[[nodiscard]] auto diff(const E& e, detail::element_count times, axis k = axis(rank_of<E> - 1)) {
     using namespace detail;
     using value = with_lanes<value_t<E>, computed<lane_of<value_t<E>>>>;
     constexpr std::size_t most_times = 32;
@@ -34,12 +34,12 @@ template <detail::lane_expression E>
         }
         return source;
     };
-    return compose<value, rank_of<E>>(rule, std::forward<E>(e));
+    return compose<value, rank_of<E>>(rule, e);
 }
 
 /// The same once, along the last axis or `k`.
-template <detail::lane_expression E> [[nodiscard]] auto diff(E&& e, axis k = axis(rank_of<E> - 1)) {
-    return fusel::diff(std::forward<E>(e), 1, k);
+template <detail::lane_expression E> [[nodiscard]] auto diff(const E& e, axis k = axis(rank_of<E> - 1)) {
+    return fusel::diff(e, 1, k);
 }
 
 } // namespace fusel

@@ -4,6 +4,7 @@
 
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/views/axes.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 
 #include <cstddef>
 #include <utility>
@@ -22,13 +23,15 @@ struct new_axis {
 
 /// The view that has a new axis `k`, of extent 1, which stretches as those of `keepdims` do; writable if `e` is.
 /// Throws `out_of_range` if the view can have no such axis.
-template <array_expression E>
+template <detail::view_source E>
     requires(rank_of<E> < detail::max_rank)
 [[nodiscard]] auto expand_dims(E&& e, axis k) {
     detail::check_axis(k.value, rank_of<E> + 1);
     return detail::make_axes_view<rank_of<E> + 1, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
                                                                           detail::new_axis{k.value});
 }
+
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(expand_dims)
 
 } // namespace fusel
 

@@ -3,6 +3,7 @@
 #include <fusel/base/push_macros.inc>
 
 #include <fusel/expr/axis.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 #include <fusel/expr/views/slice.hpp>
 
 #include <cstddef>
@@ -11,7 +12,7 @@
 namespace fusel {
 
 /// The view that runs backward along `axis(k)` or `axes(...)`; writable if `e` is.
-template <array_expression E, class K>
+template <detail::view_source E, class K>
     requires(detail::axis_count<K> > 0)
 [[nodiscard]] auto flip(E&& e, K chosen) {
     return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
@@ -19,10 +20,12 @@ template <array_expression E, class K>
 }
 
 /// The same along all axes.
-template <array_expression E> [[nodiscard]] auto flip(E&& e) {
+template <detail::view_source E> [[nodiscard]] auto flip(E&& e) {
     return detail::make_axes_view<rank_of<E>, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
                                                                       detail::backward{~std::size_t{0}});
 }
+
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(flip)
 
 } // namespace fusel
 

@@ -19,7 +19,7 @@ namespace detail {
 template <std::size_t N> struct pad_widths : per_axis<std::size_t, N> {
     using per_axis<std::size_t, N>::per_axis;
 
-    template <std::integral I>
+    template <detail::host_integer I>
         requires(N > 1)
     pad_widths(I width) : per_axis<std::size_t, N>(std::array<std::size_t, N>{}) {
         this->values.fill(static_cast<std::size_t>(width));
@@ -53,7 +53,7 @@ inline node_id padded(array_graph& g, node_id source, const std::size_t* before,
 /// The read-only view that has the `boundary` before and after `e`: one width for all axes, or a list with one for
 /// each. Throws `invalid_argument` for a negative one.
 template <array_expression E, detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
-[[nodiscard]] auto pad(E&& e, const detail::pad_widths_for<E>& before, const detail::pad_widths_for<E>& after,
+[[nodiscard]] auto pad(const E& e, const detail::pad_widths_for<E>& before, const detail::pad_widths_for<E>& after,
                        Boundary beyond = boundary::zero) {
     using value = value_t<E>;
     return detail::compose<value, rank_of<E>>(
@@ -61,7 +61,7 @@ template <array_expression E, detail::boundary_for<E> Boundary = std::remove_con
             return detail::padded(s, source, before.values.data(), after.values.data(), beyond.kind,
                                   beyond.lower_outside(s, s.nodes[source].of));
         },
-        std::forward<E>(e));
+        e);
 }
 
 } // namespace fusel

@@ -6,6 +6,7 @@
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/views/boundary.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 #include <fusel/expr/views/reshape.hpp>
 
 #include <concepts>
@@ -52,13 +53,14 @@ template <class Source, class Indices, class Boundary, bool Writable> struct per
 /// The view whose element `i` is `e[indices[i]]`, which is a row if `e` has several axes. The indices may have several
 /// too. As a target it scatters, and of equal indices any one wins.
 ///
-/// Without a boundary, a bad index touches no memory and raises `out_of_range` from the next call that waits.
+/// Without a boundary, a bad index touches no memory and raises `out_of_range` from the next call that waits,
+/// in this thread and in any that uses the result.
 /// With `zero` or `value`, a write to a bad index is dropped.
-template <array_expression E, detail::indices_for<E> I, detail::boundary_for<E> Boundary = detail::index_boundary>
-[[nodiscard]] auto permute(E&& e, I&& indices, Boundary beyond = {detail::boundary_rule::check}) {
+template <detail::view_source E, detail::indices_for<E> I, detail::boundary_for<E> Boundary = detail::index_boundary>
+[[nodiscard]] auto permute(E&& e, const I& indices, Boundary beyond = {detail::boundary_rule::check}) {
     using leaf = detail::permute_leaf<detail::tree_of<E>, detail::tree_of<I>, Boundary, writable_expression<E>>;
     return detail::make_terminal(
-        leaf{detail::as_tree(std::forward<E>(e)), detail::as_tree(std::forward<I>(indices)), std::move(beyond)});
+        leaf{detail::as_tree(std::forward<E>(e)), detail::as_tree(indices), std::move(beyond)});
 }
 
 /// Adds element `i` of `e` to `target[indices[i]]`, for every `i` and in any order. Bad indices are as in `permute`.
@@ -85,6 +87,8 @@ void scatter_add(Target&& target, const I& indices, const E& e) {
         run_scatter_add(s);
     }
 }
+
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(permute)
 
 } // namespace fusel
 

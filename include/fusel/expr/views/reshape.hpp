@@ -5,6 +5,7 @@
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/shared_storage.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 
 #include <array>
 #include <concepts>
@@ -53,7 +54,7 @@ template <bool Writable, class Source> auto flat_view(Source source) {
 /// The same elements, row by row, in another shape; writable if `e` is. One extent may be -1, for what the others
 /// leave. Throws `size_mismatch` if their number differs, and `invalid_argument` for a shape that is negative or too
 /// large to count.
-template <array_expression E, std::integral I, std::size_t N>
+template <detail::view_source E, std::integral I, std::size_t N>
     requires(N > 0 && N <= detail::max_rank)
 [[nodiscard]] auto reshape(E&& e, const std::array<I, N>& extents) {
     auto source = detail::as_tree(std::forward<E>(e));
@@ -65,16 +66,19 @@ template <array_expression E, std::integral I, std::size_t N>
     return reshaped;
 }
 
-template <array_expression E, std::integral... Extent>
+template <detail::view_source E, detail::host_integer... Extent>
     requires(sizeof...(Extent) > 0 && sizeof...(Extent) <= detail::max_rank)
 [[nodiscard]] auto reshape(E&& e, Extent... extents) {
     return fusel::reshape(std::forward<E>(e), std::array{static_cast<std::size_t>(extents)...});
 }
 
 /// The elements, row by row, as one axis; writable if `e` is.
-template <array_expression E> [[nodiscard]] auto flatten(E&& e) {
+template <detail::view_source E> [[nodiscard]] auto flatten(E&& e) {
     return detail::flat_view<writable_expression<E>>(detail::as_tree(std::forward<E>(e)));
 }
+
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(reshape)
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(flatten)
 
 } // namespace fusel
 

@@ -25,20 +25,19 @@ inline node_id rolled(array_graph& g, node_id source, element_distance k, std::s
 } // namespace detail
 
 /// The read-only view in which each element has moved `k` places on along an axis, and round the end.
-template <array_expression E> [[nodiscard]] auto roll(E&& e, detail::element_distance k, axis along) {
+template <array_expression E> [[nodiscard]] auto roll(const E& e, detail::element_distance k, axis along) {
     detail::check_axis(along.value, rank_of<E>);
     return detail::compose<value_t<E>, rank_of<E>>(
-        [=](detail::statement& s, detail::node_id source) { return detail::rolled(s, source, k, along.value); },
-        std::forward<E>(e));
+        [=](detail::statement& s, detail::node_id source) { return detail::rolled(s, source, k, along.value); }, e);
 }
 
 /// The same through all elements, row by row.
-template <array_expression E> [[nodiscard]] auto roll(E&& e, detail::element_distance k) {
+template <array_expression E> [[nodiscard]] auto roll(const E& e, detail::element_distance k) {
     return detail::compose<value_t<E>, rank_of<E>>(
         [=](detail::statement& s, detail::node_id source) {
             return s.reshape(detail::rolled(s, s.flatten(source), k, 0), detail::fixed_shape(s, source));
         },
-        std::forward<E>(e));
+        e);
 }
 
 } // namespace fusel

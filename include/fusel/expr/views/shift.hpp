@@ -23,8 +23,8 @@ struct element_distance {
     bool is_unsigned = false;
 
     element_distance() = default;
-    template <std::integral I>
-    element_distance(I k) : value(static_cast<std::int64_t>(k)), is_unsigned(std::is_unsigned_v<I>) {}
+    template <detail::host_integer I>
+    element_distance(I k) : value(static_cast<std::int64_t>(k)), is_unsigned(std::is_unsigned_v<plain<I>>) {}
 
     /// A signed distance that has the same effect along an axis of `extent`.
     [[nodiscard]] std::int64_t along(std::size_t extent, boundary_rule rule) const {
@@ -57,18 +57,18 @@ template <class E> using distances_for = std::type_identity_t<per_axis<element_d
 } // namespace detail
 
 /// The read-only view whose element `i` is `e[i + k]`, along the first axis, with the `boundary` beyond the ends.
-template <array_expression E, std::integral K,
+template <array_expression E, detail::host_integer K,
           detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
-[[nodiscard]] auto shift(E&& e, K k, Boundary beyond = boundary::zero) {
+[[nodiscard]] auto shift(const E& e, K k, Boundary beyond = boundary::zero) {
     return detail::make_terminal(
-        detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)), {k}, std::move(beyond)});
+        detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(e), {k}, std::move(beyond)});
 }
 
 /// The same, with a distance for each axis: a list in braces, or a `std::array`.
 template <array_expression E, detail::boundary_for<E> Boundary = std::remove_const_t<decltype(boundary::zero)>>
-[[nodiscard]] auto shift(E&& e, const detail::distances_for<E>& k, Boundary beyond = boundary::zero) {
-    return detail::make_terminal(detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(std::forward<E>(e)),
-                                                                                  k.values, std::move(beyond)});
+[[nodiscard]] auto shift(const E& e, const detail::distances_for<E>& k, Boundary beyond = boundary::zero) {
+    return detail::make_terminal(
+        detail::shift_leaf<detail::tree_of<E>, Boundary>{detail::as_tree(e), k.values, std::move(beyond)});
 }
 
 } // namespace fusel

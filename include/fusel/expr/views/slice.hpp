@@ -3,6 +3,7 @@
 #include <fusel/base/push_macros.inc>
 
 #include <fusel/expr/views/axes.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 
 #include <array>
 #include <concepts>
@@ -15,7 +16,7 @@ namespace fusel {
 struct range {
     std::int64_t start, stop, step;
 
-    template <std::integral Start, std::integral Stop, std::integral Step = int>
+    template <detail::host_integer Start, detail::host_integer Stop, detail::host_integer Step = int>
     constexpr range(Start first, Stop end, Step stride = 1)
         : start(static_cast<std::int64_t>(first)), stop(static_cast<std::int64_t>(end)),
           step(static_cast<std::int64_t>(stride)) {}
@@ -36,7 +37,7 @@ struct selection {
 
     selection(all_t /*tag*/ = {}) {}
     selection(range part) : kind(form::part), indices(part) {}
-    template <std::integral I> selection(I index) : kind(form::one), indices(index, index) {}
+    template <detail::host_integer I> selection(I index) : kind(form::one), indices(index, index) {}
 
     /// Adds this axis, of `extent` indices, to a plan.
     void plan(axis_plan& view, std::size_t axis, std::size_t extent) const {
@@ -83,27 +84,31 @@ struct backward {
 
 /// Every `step`th index of the first axis, from `start` to before `stop`; writable if `e` is. Throws `out_of_range`
 /// for bounds that do not fit, now and at each use, and `invalid_argument` for a step below 1.
-template <array_expression E, std::integral Start, std::integral Stop, std::integral Step = int>
+template <detail::view_source E, detail::host_integer Start, detail::host_integer Stop, detail::host_integer Step = int>
 [[nodiscard]] auto slice(E&& e, Start start, Stop stop, Step step = 1) {
     return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
         detail::as_tree(std::forward<E>(e)), detail::selections<1>{{range(start, stop, step)}});
 }
 
 /// The first axis, from its last index to its first; writable if `e` is.
-template <array_expression E> [[nodiscard]] auto reverse(E&& e) {
+template <detail::view_source E> [[nodiscard]] auto reverse(E&& e) {
     return detail::make_axes_view<rank_of<E>, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
                                                                       detail::backward{});
 }
 
 /// A part of `e`, with one argument an axis: a `range`, `all`, or an integer, which drops its axis. At least one axis
 /// must stay. It is writable if `e` is, and throws as `slice` does.
-template <array_expression E, std::convertible_to<detail::selection>... Axis>
-    requires(sizeof...(Axis) == rank_of<E>) && (!std::integral<Axis> || ...)
+template <detail::view_source E, std::convertible_to<detail::selection>... Axis>
+    requires(sizeof...(Axis) == rank_of<E>) && (!detail::host_integer<Axis> || ...)
 [[nodiscard]] auto view(E&& e, Axis... axes) {
-    constexpr std::size_t rank = ((std::integral<Axis> ? 0U : 1U) + ...);
+    constexpr std::size_t rank = ((detail::host_integer<Axis> ? 0U : 1U) + ...);
     return detail::make_axes_view<rank, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
                                                                 detail::selections<sizeof...(Axis)>{{axes...}});
 }
+
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(slice)
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(reverse)
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(view)
 
 } // namespace fusel
 

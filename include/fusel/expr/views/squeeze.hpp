@@ -4,6 +4,7 @@
 
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/views/axes.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 
 #include <cstddef>
 #include <utility>
@@ -11,7 +12,7 @@
 namespace fusel {
 
 /// The view without `axis(k)` or `axes(...)`; writable if `e` is. Throws `size_mismatch` unless their extents are 1.
-template <array_expression E, class K>
+template <detail::view_source E, class K>
     requires(detail::axis_count<K> > 0 && detail::axis_count<K> < rank_of<E>)
 [[nodiscard]] auto squeeze(E&& e, K chosen) {
     const auto rule = [dropped = detail::bits_of(chosen, rank_of<E>)](const detail::shape& source) {
@@ -29,6 +30,8 @@ template <array_expression E, class K>
     return detail::make_axes_view<rank_of<E> - detail::axis_count<K>, writable_expression<E>>(
         detail::as_tree(std::forward<E>(e)), rule);
 }
+
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(squeeze)
 
 } // namespace fusel
 

@@ -3,6 +3,7 @@
 #include <fusel/base/push_macros.inc>
 
 #include <fusel/expr/views/composed.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 #include <fusel/expr/views/permute.hpp>
 
 #include <cstddef>
@@ -26,7 +27,7 @@ inline node_id counted_from_start(array_graph& g, node_id indices, node_id sourc
 
 /// The view that has these indices along an axis, whose place their own axes take; writable if `e` is. A negative index
 /// counts from the end, and a bad one is as in `permute`.
-template <array_expression E, detail::indices_for<E> I> [[nodiscard]] auto take(E&& e, I&& indices, axis k) {
+template <detail::view_source E, detail::indices_for<E> I> [[nodiscard]] auto take(E&& e, const I& indices, axis k) {
     using namespace detail;
     check_axis(k.value, rank_of<E>);
     return compose<value_t<E>, rank_of<E> + rank_of<I> - 1, writable_expression<E>>(
@@ -34,19 +35,19 @@ template <array_expression E, detail::indices_for<E> I> [[nodiscard]] auto take(
             return add_take(s, source, counted_from_start(s, chosen, source, k.value), k.value, boundary_rule::check,
                             no_node);
         },
-        std::forward<E>(e), std::forward<I>(indices));
+        std::forward<E>(e), indices);
 }
 
 /// The same among all elements, row by row.
-template <array_expression E, detail::indices_for<E> I> [[nodiscard]] auto take(E&& e, I&& indices) {
-    return fusel::take(fusel::flatten(std::forward<E>(e)), std::forward<I>(indices), axis(0));
+template <detail::view_source E, detail::indices_for<E> I> [[nodiscard]] auto take(E&& e, const I& indices) {
+    return fusel::take(fusel::flatten(std::forward<E>(e)), indices, axis(0));
 }
 
 /// The view that has, at each position of `indices`, the element of `e` with that index along an axis and the
 /// position's along the others. It takes what `argsort` gives, or an `argmax` with `keepdims`. Throws `size_mismatch`.
-template <array_expression E, array_expression I>
+template <detail::view_source E, array_expression I>
     requires(rank_of<I> == rank_of<E>) && std::integral<value_t<I>> && (!std::same_as<value_t<I>, bool>)
-[[nodiscard]] auto take_along_axis(E&& e, I&& indices, axis k = axis(rank_of<E> - 1)) {
+[[nodiscard]] auto take_along_axis(E&& e, const I& indices, axis k = axis(rank_of<E> - 1)) {
     using namespace detail;
     check_axis(k.value, rank_of<E>);
     return compose<value_t<E>, rank_of<E>, writable_expression<E>>(
@@ -54,8 +55,11 @@ template <array_expression E, array_expression I>
             return add_gather(s, source, counted_from_start(s, chosen, source, k.value), k.value, boundary_rule::check,
                               no_node);
         },
-        std::forward<E>(e), std::forward<I>(indices));
+        std::forward<E>(e), indices);
 }
+
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(take)
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(take_along_axis)
 
 } // namespace fusel
 

@@ -38,35 +38,34 @@ inline node_id repeated(array_graph& g, node_id source, std::size_t times, std::
 /// `invalid_argument` for a negative number.
 template <array_expression E, std::size_t N>
     requires(N <= detail::max_rank)
-[[nodiscard]] auto tile(E&& e, const detail::braced_list<detail::element_count, N>& times) {
+[[nodiscard]] auto tile(const E& e, const detail::braced_list<detail::element_count, N>& times) {
     detail::shape counts;
     for (const detail::element_count count : times) counts.add_axis(count.value);
     return detail::compose<value_t<E>, std::max(N, rank_of<E>)>(
-        [counts](detail::statement& s, detail::node_id source) { return detail::tiled(s, source, counts); },
-        std::forward<E>(e));
+        [counts](detail::statement& s, detail::node_id source) { return detail::tiled(s, source, counts); }, e);
 }
 
-template <array_expression E, std::integral I> [[nodiscard]] auto tile(E&& e, I times) {
-    return fusel::tile<E, 1>(std::forward<E>(e), {times});
+template <array_expression E, detail::host_integer I> [[nodiscard]] auto tile(const E& e, I times) {
+    return fusel::tile<E, 1>(e, {times});
 }
 
 /// The read-only view that has each index along an axis several times in a row.
 template <array_expression E>
     requires(rank_of<E> < detail::max_rank)
-[[nodiscard]] auto repeat(E&& e, detail::element_count times, axis k) {
+[[nodiscard]] auto repeat(const E& e, detail::element_count times, axis k) {
     detail::check_axis(k.value, rank_of<E>);
     return detail::compose<value_t<E>, rank_of<E>>(
         [=](detail::statement& s, detail::node_id source) { return detail::repeated(s, source, times.value, k.value); },
-        std::forward<E>(e));
+        e);
 }
 
 /// The same for the elements, row by row, as one axis.
-template <array_expression E> [[nodiscard]] auto repeat(E&& e, detail::element_count times) {
+template <array_expression E> [[nodiscard]] auto repeat(const E& e, detail::element_count times) {
     return detail::compose<value_t<E>, 1>(
         [=](detail::statement& s, detail::node_id source) {
             return detail::repeated(s, s.flatten(source), times.value, 0);
         },
-        std::forward<E>(e));
+        e);
 }
 
 } // namespace fusel

@@ -5,6 +5,7 @@
 #include <fusel/expr/axis.hpp>
 #include <fusel/expr/position.hpp>
 #include <fusel/expr/views/axes.hpp>
+#include <fusel/expr/views/of_containers.hpp>
 
 #include <array>
 #include <utility>
@@ -43,7 +44,7 @@ template <std::size_t Rank> reordering<Rank> moving_axis(std::size_t from, std::
 } // namespace detail
 
 /// The axes in reverse order; writable if `e` is.
-template <array_expression E> [[nodiscard]] auto transpose(E&& e) {
+template <detail::view_source E> [[nodiscard]] auto transpose(E&& e) {
     detail::reordering<rank_of<E>> rule{};
     for (std::size_t k = 0; k < rank_of<E>; ++k) rule.order[k] = rank_of<E> - 1 - k;
     return detail::make_axes_view<rank_of<E>, writable_expression<E>>(detail::as_tree(std::forward<E>(e)), rule);
@@ -59,15 +60,18 @@ template <array_expression E, std::size_t N>
 }
 
 /// The view whose axis `to` is axis `from` of `e`, with the others in their order. Throws `out_of_range`.
-template <array_expression E> [[nodiscard]] auto moveaxis(E&& e, axis from, axis to) {
+template <detail::view_source E> [[nodiscard]] auto moveaxis(E&& e, axis from, axis to) {
     return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
         detail::as_tree(std::forward<E>(e)), detail::moving_axis<rank_of<E>>(from.value, to.value));
 }
 
-template <array_expression E, std::integral From, std::integral To>
+template <detail::view_source E, detail::host_integer From, detail::host_integer To>
 [[nodiscard]] auto moveaxis(E&& e, From from, To to) {
     return fusel::moveaxis(std::forward<E>(e), axis(from), axis(to));
 }
+
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(transpose)
+FUSEL_DETAIL_VIEW_OF_CONTAINERS(moveaxis)
 
 } // namespace fusel
 
