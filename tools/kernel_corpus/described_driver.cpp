@@ -233,6 +233,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, v
     case CL_DEVICE_EXTENSIONS: return answer.text(std::string(common_extensions).append(device->extensions));
     case CL_DEVICE_PLATFORM: return answer.with(platform_of(device));
     case CL_DEVICE_TYPE: return answer.with(device->type);
+    case CL_DEVICE_PARENT_DEVICE: return answer.with(cl_device_id{nullptr});
+    case CL_DEVICE_HOST_UNIFIED_MEMORY: return answer.with(cl_bool{device->type == CL_DEVICE_TYPE_CPU});
     case CL_DEVICE_MAX_COMPUTE_UNITS: return answer.with(device->compute_units);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return answer.with(device->float_lanes);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer.with(device->max_group);
@@ -403,8 +405,16 @@ cl_int clBuildProgram(cl_program, cl_uint, const cl_device_id*, const char* opti
     return CL_SUCCESS;
 }
 
-cl_int clGetProgramInfo(cl_program, cl_program_info query, size_t, void*, size_t*) {
-    return undescribed("clGetProgramInfo", query);
+cl_int clGetProgramInfo(cl_program, cl_program_info query, size_t room, void* value, size_t* size) {
+    constexpr std::string_view binary = "// PTX with nothing to repair";
+    const reply answer{room, value, size};
+    switch (query) {
+    case CL_PROGRAM_NUM_DEVICES: return answer.with(cl_uint{1});
+    case CL_PROGRAM_DEVICES: return answer.with(cl_device_id{nullptr});
+    case CL_PROGRAM_BINARY_SIZES: return answer.with(binary.size());
+    case CL_PROGRAM_BINARIES: binary.copy(*static_cast<char**>(value), binary.size()); return CL_SUCCESS;
+    default: return undescribed("clGetProgramInfo", query);
+    }
 }
 
 cl_int clGetProgramBuildInfo(cl_program, cl_device_id, cl_program_build_info query, size_t, void*, size_t*) {
