@@ -60,6 +60,8 @@ TEST_CASE("a tensor wraps a caller's buffer, whose shape it keeps", "[process]")
     auto x = fusel::tensor<int, 3>::wrap(ctx, memory.buffer(0), {2, 2, 2}, 5);
     x = fusel::element_index() + 1;
     check_elements(memory, std::vector{1, 2, 3, 4, 0, 5, 6, 7, 8, 0});
+    x.fill(9);
+    check_elements(memory, std::vector{9, 9, 9, 9, 0, 9, 9, 9, 9, 0});
     check_error<fusel::size_mismatch>([&] { x = slice(x, 0, 1); }, {"wrapped"});
     check_error<fusel::size_mismatch>([&] { x.resize({1, 2, 2}); }, {"wrapped"});
 }

@@ -139,7 +139,12 @@ public:
         swap(fresh);
     }
 
-    void fill(const T& value) { detail::fill_elements(data_.data(), &value); }
+    void fill(const T& value) {
+        if (data_.data().wrapped) // the padding of its lines is the caller's
+            detail::copy_by_statement(detail::as_tree(value), detail::as_tree(*this));
+        else
+            detail::fill_elements(data_.data(), &value);
+    }
 
     [[nodiscard]] detail::extent_list<Rank> shape() const noexcept {
         return data_.data().extents.template as_array<Rank>();
