@@ -50,3 +50,5 @@ if(TARGET fusel::fft AND TARGET fusel::mpi AND TARGET Eigen3::Eigen)
 else()
   leave_out(compilers "the syntax checks" "VkFFT, MPI and Eigen")
 endif()
+
+check_selected_tests()

@@ -19,6 +19,22 @@ set(selected_tests
 # Says that tests are not defined, since a library or a tool is missing. The scripts in .ci take that for a failure.
 function(leave_out part what needs)
   message(STATUS "Left out of ${part}: ${what}, for want of ${needs}")
+  if(what STREQUAL "every test")
+    set(what ${part})
+  endif()
+  set_property(GLOBAL APPEND PROPERTY fusel_left_out "${what}")
+endfunction()
+
+# Fails if a name in selected_tests is that of no test, unless the test, its suite or its folder was left out.
+function(check_selected_tests)
+  get_property(left_out GLOBAL PROPERTY fusel_left_out)
+  foreach(name IN LISTS selected_tests)
+    string(REGEX REPLACE ":.*" "" suite ${name})
+    string(REGEX REPLACE "/.*" "" folder ${name})
+    if(NOT TEST ${name} AND NOT name IN_LIST left_out AND NOT suite IN_LIST left_out AND NOT folder IN_LIST left_out)
+      message(FATAL_ERROR "selected_tests in tests/cmake/parts.cmake names ${name}, but there is no such test")
+    endif()
+  endforeach()
 endfunction()
 
 # add_part_test(<name> <part> COMMAND <word>... [NEEDS <target>...] [ENVIRONMENT <VARIABLE=value>...])
