@@ -1,6 +1,6 @@
 #include "support/fixture.hpp"
 
-using sizes = std::vector<std::size_t>;
+using part_bounds = std::vector<std::size_t>;
 
 TEST_CASE("default contexts are one, until another is set", "[quick]") {
     const fusel::context original, other = new_context(3);
@@ -51,14 +51,14 @@ TEST_CASE("a filter that matches nothing says what was found and what to install
 
 TEST_CASE("a list of weights is followed at every size, to alignment") {
     const fusel::context ctx(devices(3), std::vector{1.0, 0.0, 3.0});
-    CHECK(ctx.partition(0) == sizes{0, 0, 0, 0});
-    CHECK(ctx.partition(64) == sizes{0, 16, 16, 64});
-    CHECK(ctx.partition(4003) == sizes{0, 1008, 1008, 4003});
-    CHECK(fusel::context(devices(3), {1, 1, 0}).partition(1000) == sizes{0, 496, 1000, 1000});
+    CHECK(ctx.partition(0) == part_bounds{0, 0, 0, 0});
+    CHECK(ctx.partition(64) == part_bounds{0, 16, 16, 64});
+    CHECK(ctx.partition(4003) == part_bounds{0, 1008, 1008, 4003});
+    CHECK(fusel::context(devices(3), {1, 1, 0}).partition(1000) == part_bounds{0, 496, 1000, 1000});
     CHECK(ctx.partition(std::size_t{1} << 40U)[1] == std::size_t{1} << 38U);
     int calls = 0;
     const fusel::context weighed(devices(3), [&](const cl::CommandQueue&) { return ++calls; });
-    CHECK(weighed.partition(96) == sizes{0, 16, 48, 96});
+    CHECK(weighed.partition(96) == part_bounds{0, 16, 48, 96});
 }
 
 TEST_CASE("bad weights are refused") {
@@ -73,9 +73,9 @@ TEST_CASE("measured weights are equal for equal devices, spare small vectors, an
     const auto weights = ctx.weights();
     CHECK(weights[0] > 0);
     CHECK(std::ranges::count(weights, weights[0]) == 3);
-    CHECK(ctx.partition(4096) == sizes{0, 4096, 4096, 4096});
+    CHECK(ctx.partition(4096) == part_bounds{0, 4096, 4096, 4096});
     constexpr std::size_t third = std::size_t{1} << 34U;
-    CHECK(ctx.partition(3 * third) == sizes{0, third, 2 * third, 3 * third});
+    CHECK(ctx.partition(3 * third) == part_bounds{0, third, 2 * third, 3 * third});
     const fusel::context again(same, weights);
     for (std::size_t n = 1; n < third; n *= 3) CHECK(again.partition(n) == ctx.partition(n));
     CHECK(fusel::measure_bandwidth(ctx.queue(0)) > 0);

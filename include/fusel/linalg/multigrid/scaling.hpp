@@ -181,13 +181,13 @@ template <class T> vector<real_t<T>> column_factors_of(const sparse_matrix<T>& a
 template <class T> vector<real_t<T>> row_factors_of(const sparse_matrix<T>& a) {
     using real = real_t<T>;
     const vector<T> diagonal = a.diagonal();
-    const auto is_negative = fusel::real(diagonal) < 0;
-    const auto [has_negative, has_other] = fusel::evaluate(lazy::any_of(is_negative), lazy::any_of(!is_negative));
+    const auto below_zero = fusel::real(diagonal) < 0;
+    const auto [has_negative, has_other] = fusel::evaluate(lazy::any_of(below_zero), lazy::any_of(!below_zero));
     if (!has_negative || !has_other) return scaling_search<T>(transpose(a), diagonal).find();
 
     // Equations of opposite signs would cancel in the sum over an aggregate.
     const vector<real> ones(a.context(), a.rows(), 1);
-    vector<real> factors = fusel::where(is_negative, -ones, ones);
+    vector<real> factors = fusel::where(below_zero, -ones, ones);
     const vector<real> sizes = scaling_search<T>(transpose(scaled_by(a, factors, ones)), factors * diagonal).find();
     if (!sizes.empty()) factors *= sizes;
     return factors;
