@@ -11,6 +11,7 @@
 
 #include <fusel/expr/host_scalar.hpp>
 
+#include <type_traits>
 #include <utility>
 
 namespace fusel::detail {
@@ -22,7 +23,9 @@ concept view_source = array_expression<E> && !container<E>;
 /// All of a container, as a view that is writable unless the container is const.
 template <class Container> auto whole_view(container_base<Container>& x) { return as_tree(static_cast<Container&>(x)); }
 
-template <class Container> const auto whole_view(const container_base<Container>& x) { // NOLINT(*-const-return-type)
+template <class Container>
+auto whole_view(const container_base<Container>& x)
+    -> std::add_const_t<decltype(as_tree(std::declval<const Container&>()))> {
     return as_tree(static_cast<const Container&>(x));
 }
 
