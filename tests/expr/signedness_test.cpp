@@ -137,3 +137,11 @@ TEST_CASE("fixed vectors on the host compare and choose by value too") {
     CHECK(max(v, 2U) == fusel::fixed_vector<unsigned, 2>(2, 20));
     CHECK((v < 2U) == fusel::fixed_vector<bool, 2>(true, false));
 }
+
+TEST_CASE("mad_sat of 64 bits saturates a product just past the signed range") {
+    using limits = std::numeric_limits<std::int64_t>;
+    const fusel::vector<std::int64_t> x(each_context(),
+                                        std::vector<std::int64_t>{-796'528'726'010, 796'528'726'010, 3});
+    check_elements(mad_sat(x, std::int64_t{-16'763'345}, x),
+                   std::vector<std::int64_t>{limits::max(), limits::min(), -50'290'032});
+}

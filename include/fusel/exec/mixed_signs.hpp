@@ -14,6 +14,12 @@ struct integer_types {
     type wanted; ///< by what uses the result
 };
 
+/// Whether drivers get this built-in wrong on this type. `mad_sat` of `long` is wrong on Mesa for a negative product,
+/// and on NVIDIA for one between 2^63 and 2^64.
+constexpr bool is_unreliable(const builtin& row, type of) {
+    return row.signs == sign_rule::multiplies_and_adds && of == type::i64;
+}
+
 /// Applies a built-in by its `sign_rule` to integers of their own types, and gives a node of the `wanted` type.
 node_id apply_exactly(array_graph& g, const builtin* row, integer_types types, std::array<node_id, 3> operands);
 

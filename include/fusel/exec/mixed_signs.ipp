@@ -123,7 +123,8 @@ public:
 
     node_id apply() {
         if (row_->signs == sign_rule::selects) return select();
-        if (all_fit(types_.shared)) return apply_in(types_.shared, types_.result);
+        if (all_fit(types_.shared) && !is_unreliable(*row_, types_.shared))
+            return apply_in(types_.shared, types_.result);
         switch (row_->signs) {
         case sign_rule::takes_greatest:
         case sign_rule::takes_least:
@@ -185,9 +186,7 @@ private:
         const type wide = size_of(result) < 4 && all_fit(type::i32) ? type::i32 : type::i64;
         const bool only_widens = row_->signs == sign_rule::widens;
         if (only_widens && size_of(result) == 8) return apply_in(types_.shared, result);
-        // Mesa's `mad_sat` of 64 bits is wrong for a negative product.
-        const bool is_trusted = row_->signs != sign_rule::multiplies_and_adds || wide != type::i64;
-        const bool wide_is_enough = size_of(result) < 8 && all_fit(wide) && is_trusted;
+        const bool wide_is_enough = size_of(result) < 8 && all_fit(wide) && !is_unreliable(*row_, wide);
         if (only_widens || wide_is_enough) {
             const bool is_unsigned = row_->result == result_rule::unsigned_same;
             return nodes_.saturate(apply_in(wide, is_unsigned ? integer_type(size_of(wide), false) : wide), result);

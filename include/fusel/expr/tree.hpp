@@ -90,13 +90,14 @@ struct node_traits<boost::proto::basic_expr<operation<Row>, List<Child...>, Arit
                 ? type::own
                 : type_of<typename types::template operand<K, typename typed_of<Child>::value_type>>...};
     }(std::index_sequence_for<Child...>{});
-    /// Whether the built-in has a rule for integers that their shared type does not hold, and has such an operand.
-    static constexpr bool mixes_signs = []<std::size_t... K>(std::index_sequence<K...>) {
+    /// Whether the built-in has a rule for integers that their shared type does not hold, and has such an operand. The
+    /// rule also stands in for a built-in that drivers get wrong.
+    static constexpr bool needs_sign_rule = []<std::size_t... K>(std::index_sequence<K...>) {
         constexpr type shared = type_of<typename types::shared>;
         constexpr bool holds_all =
             ((Row.signature[K] == 'b' || holds(shared, type_of<typename Child::value_type>)) && ...);
         constexpr bool has_integers = std::integral<typename types::shared> && !user_struct<value_type>;
-        return Row.signs != sign_rule::converts && has_integers && !holds_all;
+        return Row.signs != sign_rule::converts && has_integers && (!holds_all || is_unreliable(Row, shared));
     }(std::index_sequence_for<Child...>{});
     static constexpr properties traits = [] {
         properties merged = (properties{} | ... | Child::traits);
@@ -259,7 +260,7 @@ node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename 
     using own = node_traits<Expr>;
     const Expr& node = e.proto_expr_;
     constexpr type declared = type_of<typename own::value_type>;
-    if constexpr (requires { requires own::mixes_signs; }) {
+    if constexpr (requires { requires own::needs_sign_rule; }) {
         std::array<node_id, 3> in{lower(node.child0, s), lower(node.child1, s), no_node};
         if constexpr (Expr::proto_arity_c > 2) in[2] = lower(node.child2, s);
         return apply_exactly(s, interned<own::row>(), {type_of<typename own::types::shared>, declared, to}, in);
