@@ -43,7 +43,7 @@ public:
     element_reference(detail::storage_handle source, std::size_t i) : leaf_{std::move(source), i} {
         detail::check_index(i, data().size());
     }
-    template <detail::would_narrow<T> Other> element_reference(Other) FUSEL_DETAIL_DELETED("convert the element first");
+    template <detail::would_narrow<T> Other> element_reference(Other /*number*/) { detail::refuse_proxy_from<Other>(); }
     element_reference(const element_reference&) = default;
     ~element_reference() = default;
 

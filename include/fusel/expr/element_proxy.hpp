@@ -33,9 +33,14 @@ template <class I>
 concept host_integer = std::integral<plain<I>>;
 
 /// In `c ? x[i] : 0`, C++ would convert the proxy to the other arm's type, and so cut 2.75 to 2. A proxy declares a
-/// deleted constructor from each such type, which makes the conditional ambiguous.
+/// constructor from each such type, which makes the conditional ambiguous. Clang would pass over a deleted one.
 template <class Other, class T>
 concept would_narrow =
     std::is_arithmetic_v<Other> && std::is_arithmetic_v<T> && !std::same_as<std::common_type_t<T, Other>, Other>;
+
+/// The body of that constructor.
+template <class Other> void refuse_proxy_from() {
+    static_assert(!std::is_arithmetic_v<Other>, "an element x[i] cannot be made from a number");
+}
 
 } // namespace fusel::detail

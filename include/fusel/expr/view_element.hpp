@@ -29,7 +29,7 @@ class view_element : public std::conditional_t<complex_element<typename Tree::va
 public:
     view_element(const Tree& view, std::size_t i)
         : base(tree_operations<Tree>::element(view, i)), view_(view), index_(i) {}
-    template <would_narrow<number> Other> view_element(Other) FUSEL_DETAIL_DELETED("convert the element first");
+    template <would_narrow<number> Other> view_element(Other /*number*/) { refuse_proxy_from<Other>(); }
     view_element(const view_element&) = default;
     ~view_element() = default;
 
