@@ -1,5 +1,6 @@
 #include "support/fixture.hpp"
 
+#include <set>
 #include <thread>
 
 // The preset `thread` runs it under ThreadSanitizer.
@@ -20,6 +21,8 @@ TEST_CASE("eight threads share a context, a vector and one build of each kernel"
     for (int t = 0; t < 8; ++t) threads[t] = std::thread([&, t] { totals[t] = work(t); });
     for (std::thread& thread : threads) thread.join();
     CHECK(totals == tabulate(8, [](std::size_t t) { return static_cast<std::int64_t>(t) * 21 * 40000; }));
-    const std::size_t kinds = std::min(ctx.size(), fusel::context().size());
-    CHECK(ctx.stats().kernels_built + ctx.stats().disk_cache_hits == 2 * kinds);
+    std::set<std::pair<cl_context, cl_device_id>> builders; // parts that agree in both share their kernels
+    for (std::size_t d = 0; d < ctx.size(); ++d)
+        builders.emplace(ctx.queue(d).getInfo<CL_QUEUE_CONTEXT>()(), ctx.device(d)());
+    CHECK(ctx.stats().kernels_built + ctx.stats().disk_cache_hits == 2 * builders.size());
 }
