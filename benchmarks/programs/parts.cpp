@@ -51,6 +51,7 @@ fusel::context in_one_opencl_context(const cl::Device& device, std::size_t parts
 fusel::context in_separate_opencl_contexts(const cl::Device& device, std::size_t parts) {
     std::vector<cl::Context> contexts; // Intel's driver refuses a context that only its queue holds
     std::vector<cl::CommandQueue> queues;
+    queues.reserve(parts);
     for (std::size_t d = 0; d < parts; ++d) queues.emplace_back(contexts.emplace_back(device), device);
     return fusel::context(queues, fusel::equal_weights);
 }

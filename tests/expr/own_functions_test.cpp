@@ -9,6 +9,7 @@ using table = fusel::matrix<double>;
 struct mine {};
 
 // Only declared: the tests ask which function a call would choose.
+// NOLINTBEGIN(misc-use-internal-linkage): the compiler warns of an internal function that has no body
 mine diff(const column&);
 mine operator*(const table&, const table&);
 mine operator*(const table&, const column&);
@@ -28,11 +29,12 @@ mine permute(const column&, const fusel::vector<int>&);
 mine flatten(const fusel::tensor<double, 3>&);
 template <class T> mine transpose(const fusel::matrix<T>&);
 template <class T> mine tril(const fusel::matrix<T>&);
+// NOLINTEND(misc-use-internal-linkage)
 
 template <class... Result> constexpr bool are_mine = (std::same_as<Result, mine> && ...);
 
 /// `C` and `T` say how a vector and a matrix are passed: as variables, as const ones, or as temporaries.
-template <class C, class T> constexpr bool keeps_calls() {
+template <class C, class T> static constexpr bool keeps_calls() {
     using std::declval;
     return are_mine<
         decltype(declval<T>() * declval<T>()), decltype(declval<T>() * declval<C>()), decltype(-declval<C>()),

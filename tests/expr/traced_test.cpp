@@ -69,7 +69,7 @@ TEST_CASE("a change reaches a traced function through another, and may change wh
         return product - 10 * sum;
     });
     for (int turn = 0; turn < 6; ++turn) {
-        a = turn / 2, b = turn, squares = turn % 3 == 2;
+        a = std::floor(turn / 2.0), b = turn, squares = turn % 3 == 2;
         const double v = squares ? 4 : 2;
         check_elements(outer(x), std::vector(5, v * a - 10 * (v + b)));
     }

@@ -96,7 +96,7 @@ TEST_CASE("tuples stand anywhere in the formula of a vex::multivector") {
     x *= std::tie(y(1), y(0) + 1);
     vex::vector<double> a(ctx, 40), b(ctx, 40);
     vex::tie(a, b) = fmax(x, std::tuple(200, 0));
-    vex::tie(a, b) += std::tie(b - b, a + 1);
+    vex::tie(a, b) += std::tie(b - b, a + 1); // NOLINT(misc-redundant-expression): zeros that read a target
     check_each(a, [](int i) { return std::max((i + 3) * (i + 40), 200); });
     check_each(b, [](int i) { return (2.5 * (i + 40) + 3) * (i + 1) + std::max((i + 3) * (i + 40), 200) + 1; });
 

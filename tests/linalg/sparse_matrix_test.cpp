@@ -82,6 +82,7 @@ TEST_CASE("new values go row by row into a computed matrix, and in the given ord
     const sparse scaled = 2.0 * a;
     sparse overwritten = a;
     overwritten = scaled;
+    // NOLINTNEXTLINE(misc-redundant-expression): a - a cancels every entry
     for (sparse computed : {scaled, overwritten, a * 2.0, a / 2.0, -a, conj(a), sparse(single), a + a, a - a, a * a,
                             transpose(transpose(a))}) {
         computed.set_values({1, 2, 3});

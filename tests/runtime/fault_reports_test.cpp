@@ -34,7 +34,9 @@ TEST_CASE("a bad index is raised in the thread that ran the statement, and in no
 TEST_CASE("a thread that reads what a bad index made gets the error too", "[process][unsimulated]") {
     const fusel::context ctx = each_context();
     const fusel::vector<int> table(ctx, 60, 1), bad(ctx, 60, 70);
-    const fusel::vector<int> made_up = permute(table, bad), derived = made_up + 1, copied = derived;
+    const fusel::vector<int> made_up = permute(table, bad), derived = made_up + 1;
+    fusel::vector<int> copied;
+    copied = derived;
     CHECK(meets_bad_index_in_thread([&] { return fusel::sum(copied); }));
     CHECK(meets_bad_index([&] { ctx.finish(); }));
     CHECK(!meets_bad_index_in_thread([&] { return fusel::sum(copied); }));

@@ -21,6 +21,7 @@ template <class T> struct operation {
 
 template <class T> using operation_list = std::vector<operation<T>>;
 
+// The `+` says that an integer of 8 bits is a number, and no character.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are formulas in `a`, `b` and `c`
 #define OPERATION_AND_ORACLE(device, host)                                                                             \
     operation<T> {                                                                                                     \
@@ -28,7 +29,7 @@ template <class T> using operation_list = std::vector<operation<T>>;
             []([[maybe_unused]] const fusel::symbolic<T>& a, [[maybe_unused]] const fusel::symbolic<T>& b,             \
                [[maybe_unused]] const fusel::symbolic<T>& c) { return fusel::symbolic<T>(device); },                   \
             [](T first, T second, T third) {                                                                           \
-                [[maybe_unused]] const host_type a = first, b = second, c = third;                                     \
+                [[maybe_unused]] const host_type a = +first, b = +second, c = +third;                                  \
                 return static_cast<T>(host);                                                                           \
             }                                                                                                          \
     }

@@ -11,9 +11,9 @@
 namespace fusel::detail {
 
 template <std::size_t N> struct because {
-    char text[N]; // NOLINT(*-avoid-c-arrays): g++ prints only such an array as text
+    char text[N]{}; // NOLINT(*-avoid-c-arrays): g++ prints only such an array as text
 
-    constexpr because(const char (&reason)[N]) : text{} { // NOLINT(*-avoid-c-arrays)
+    constexpr because(const char (&reason)[N]) { // NOLINT(*-avoid-c-arrays)
         for (std::size_t k = 0; k < N; ++k) text[k] = reason[k];
     }
 };

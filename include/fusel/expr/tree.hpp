@@ -34,7 +34,7 @@ struct expression_base : detail::layers::base {
 namespace detail {
 
 /// The base of each container of arrays. `views/of_containers.hpp` says what it is for.
-template <class Container> struct container_base {};
+template <class Container> struct container_base {}; // NOLINT(*-crtp-constructor-accessibility): only a tag
 
 template <class Container> void as_container(const container_base<Container>&);
 

@@ -17,7 +17,7 @@ namespace fusel::detail {
 FUSEL_DETAIL_COLD inline cl_device_id physical_device(const cl::Device& device) {
     constexpr cl_device_info parent_device = 0x1042; // headers for OpenCL 1.1 have no name for it
     cl_device_id whole = device();
-    while (cl_device_id parent = query<cl_device_id>(clGetDeviceInfo, whole, parent_device)) whole = parent;
+    while (auto* parent = query<cl_device_id>(clGetDeviceInfo, whole, parent_device)) whole = parent;
     return whole;
 }
 
