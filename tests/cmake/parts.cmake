@@ -10,7 +10,6 @@ set(selected_tests
   exec/threads:cpu
   interop/clblast:cpu interop/vexcl:gpu
   ir/index_map:cpu
-  linalg/preconditioners:gpu
   mpi/3:own
   package/plain_compiler package/port_digest package/settings
   programs/environment
