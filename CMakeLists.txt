@@ -29,8 +29,10 @@ target_compile_features(fusel INTERFACE cxx_std_20)
 target_include_directories(fusel INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(fusel INTERFACE fusel::dependencies)
 # Each instance of a template is a section, and an ordinary object file of Windows holds too few of them.
+# Folding leaves out the instances of std::move and std::forward.
 target_compile_options(fusel INTERFACE
   "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<PLATFORM_ID:Windows,CYGWIN,MSYS>>:-Wa,-mbig-obj>"
+  "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<PLATFORM_ID:Windows>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>>:-ffold-simple-inlines>"
   "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigobj>")
 
 if(NOT DEFINED FUSEL_COMPONENTS)

@@ -31,6 +31,14 @@
 #define FUSEL_DETAIL_VISIBLE
 #endif
 
+// For the small functions that exist once for each type of expression, and so have long names. Unoptimised, each gets
+// sections of its name, and MinGW's assembler 2.40 takes only 10 MB of such names in a file.
+#if defined(__MINGW32__) && !defined(__OPTIMIZE__)
+#define FUSEL_DETAIL_NO_SYMBOL [[gnu::always_inline]] inline
+#else
+#define FUSEL_DETAIL_NO_SYMBOL
+#endif
+
 // Applies a macro to each of C++'s compound assignments.
 #define FUSEL_DETAIL_EACH_COMPOUND(X) X(+=) X(-=) X(*=) X(/=) X(%=) X(&=) X(|=) X(^=) X(<<=) X(>>=)
 

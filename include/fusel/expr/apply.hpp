@@ -58,7 +58,7 @@ template <const builtin& Row, class E> auto fold_lanes(E&& e) {
 template <const builtin& Row> inline constexpr const builtin* verdict_of = nullptr;
 template <const builtin& Row> inline constexpr bool compares_whole = false;
 
-template <const builtin& Row, class... A> auto apply(A&&... operands) {
+template <const builtin& Row, class... A> FUSEL_DETAIL_NO_SYMBOL auto apply(A&&... operands) {
     using expr = boost::proto::basic_expr<operation<Row>, decltype(list_of<tree_of<A>...>()), long{sizeof...(A)}>;
     if constexpr (compares_whole<Row> && has_lanes<typename tree<expr>::value_type>)
         return fold_lanes<*verdict_of<Row>>(tree<expr>(expr{as_tree(std::forward<A>(operands))...}));

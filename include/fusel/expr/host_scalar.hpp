@@ -106,7 +106,7 @@ auto leaf_of(const std::tuple<E...>& sources);
 /// Makes a container or a host value a terminal; a tree stays as it is.
 template <class T>
     requires is_tree<std::remove_cvref_t<T>> || requires(T& x) { leaf_of(x); }
-auto as_tree(T&& x) {
+FUSEL_DETAIL_NO_SYMBOL auto as_tree(T&& x) {
     if constexpr (is_tree<std::remove_cvref_t<T>>)
         return std::remove_cvref_t<T>(std::forward<T>(x));
     else
@@ -156,7 +156,7 @@ auto leaf_of(const std::tuple<E...>& sources) {
 }
 
 /// As `as_tree`, but it borrows a tree.
-template <class T> decltype(auto) borrow_tree(const T& x) {
+template <class T> FUSEL_DETAIL_NO_SYMBOL decltype(auto) borrow_tree(const T& x) {
     if constexpr (is_tree<T>)
         return (x);
     else

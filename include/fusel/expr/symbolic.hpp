@@ -170,7 +170,7 @@ template <class T, class E> symbolic_t<T> to_symbols(const E& e, precision_rule 
 }
 
 /// What an operation returns. A weak tree has no precision yet, so it waits for its use even in a trace.
-template <class Tree> auto settle(Tree&& e) {
+template <class Tree> FUSEL_DETAIL_NO_SYMBOL auto settle(Tree&& e) {
     if constexpr (Tree::traits.symbolic && !Tree::traits.weak)
         return to_symbols<typename Tree::value_type>(e, precision_rule::may_widen);
     else

@@ -119,11 +119,11 @@ public:
     static constexpr properties traits = node_traits<Expr>::traits;
     static constexpr bool writable = node_traits<Expr>::writable;
 
-    constexpr tree(Expr expr) : proto_expr_(std::move(expr)) {}
-    tree(const tree&) = default;
-    tree(tree&& other) noexcept
+    FUSEL_DETAIL_NO_SYMBOL constexpr tree(Expr expr) : proto_expr_(std::move(expr)) {}
+    FUSEL_DETAIL_NO_SYMBOL tree(const tree&) = default;
+    FUSEL_DETAIL_NO_SYMBOL tree(tree&& other) noexcept
         : proto_expr_(std::move(other.proto_expr_)), vacant_(std::exchange(other.vacant_, true)) {}
-    ~tree() = default;
+    FUSEL_DETAIL_NO_SYMBOL ~tree() = default;
 
     // NOLINTBEGIN(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*, *-exception-escape)
 
@@ -213,7 +213,9 @@ private:
     bool vacant_ = false;
 };
 
-template <class Leaf> constexpr terminal<Leaf> make_terminal(Leaf leaf) { return terminal_expr<Leaf>{std::move(leaf)}; }
+template <class Leaf> FUSEL_DETAIL_NO_SYMBOL constexpr terminal<Leaf> make_terminal(Leaf leaf) {
+    return terminal_expr<Leaf>{std::move(leaf)};
+}
 
 template <class Leaf> const Leaf& leaf_in(const terminal<Leaf>& e) { return e.proto_expr_.child0; }
 
