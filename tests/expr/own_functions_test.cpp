@@ -31,10 +31,12 @@ template <class T> mine transpose(const fusel::matrix<T>&);
 template <class T> mine tril(const fusel::matrix<T>&);
 // NOLINTEND(misc-use-internal-linkage)
 
+namespace {
+
 template <class... Result> constexpr bool are_mine = (std::same_as<Result, mine> && ...);
 
 /// `C` and `T` say how a vector and a matrix are passed: as variables, as const ones, or as temporaries.
-template <class C, class T> static constexpr bool keeps_calls() {
+template <class C, class T> constexpr bool keeps_calls() {
     using std::declval;
     return are_mine<
         decltype(declval<T>() * declval<T>()), decltype(declval<T>() * declval<C>()), decltype(-declval<C>()),
@@ -45,6 +47,8 @@ template <class C, class T> static constexpr bool keeps_calls() {
         decltype(reverse(declval<C>())), decltype(permute(declval<C>(), std::declval<fusel::vector<int>&>())),
         decltype(transpose(declval<T>())), decltype(tril(declval<T>()))>;
 }
+
+} // namespace
 
 TEST_CASE("a user's own function keeps its calls, however its arguments are passed", "[quick]") {
     STATIC_REQUIRE(keeps_calls<column&, table&>());
