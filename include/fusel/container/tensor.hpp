@@ -160,13 +160,13 @@ public:
     /// Element access waits, and throws `out_of_range`.
     template <detail::host_integer... I>
         requires(sizeof...(I) == Rank)
-    reference operator()(const I&... indices) & {
+    reference operator()(I... indices) & {
         return {data_.share(), place_of({indices...})};
     }
 
     template <detail::host_integer... I>
         requires(sizeof...(I) == Rank)
-    const T operator()(const I&... indices) const& { // NOLINT(*-const-return-type): refuses an assignment
+    const T operator()(I... indices) const& { // NOLINT(*-const-return-type): refuses an assignment
         return detail::read_element<T>(data_.data(), place_of({indices...}));
     }
 

@@ -13,7 +13,7 @@ namespace fusel {
 struct axis {
     std::size_t value;
 
-    template <detail::host_integer I> explicit constexpr axis(const I& k) : value(static_cast<std::size_t>(k)) {}
+    template <detail::host_integer I> explicit constexpr axis(I k) : value(static_cast<std::size_t>(k)) {}
 };
 
 /// What `axes` returns.
@@ -43,7 +43,7 @@ template <class T, std::size_t N> struct per_axis {
 
     template <detail::host_integer... I>
         requires(sizeof...(I) == N)
-    per_axis(const I&... k) : values{static_cast<T>(k)...} {}
+    per_axis(I... k) : values{static_cast<T>(k)...} {}
 
     template <std::integral I> per_axis(const std::array<I, N>& list) : values{} {
         for (std::size_t k = 0; k < N; ++k) values[k] = static_cast<T>(list[k]);

@@ -18,7 +18,7 @@ struct element_count {
 
     template <host_integer I>
         requires(!std::same_as<plain<I>, bool>)
-    element_count(const I& n) : value(static_cast<std::size_t>(static_cast<plain<I>>(n))) {}
+    element_count(I n) : value(static_cast<std::size_t>(static_cast<plain<I>>(n))) {}
 
     template <std::same_as<extent_list<1>> Shape> element_count(const Shape& shape) : value(shape[0]) {}
 };

@@ -68,7 +68,7 @@ template <detail::view_source E, std::integral I, std::size_t N>
 
 template <detail::view_source E, detail::host_integer... Extent>
     requires(sizeof...(Extent) > 0 && sizeof...(Extent) <= detail::max_rank)
-[[nodiscard]] auto reshape(E&& e, const Extent&... extents) {
+[[nodiscard]] auto reshape(E&& e, Extent... extents) {
     return fusel::reshape(std::forward<E>(e), std::array{static_cast<std::size_t>(extents)...});
 }
 

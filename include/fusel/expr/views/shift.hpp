@@ -24,7 +24,7 @@ struct element_distance {
 
     element_distance() = default;
     template <detail::host_integer I>
-    element_distance(const I& k) : value(static_cast<std::int64_t>(k)), is_unsigned(std::is_unsigned_v<plain<I>>) {}
+    element_distance(I k) : value(static_cast<std::int64_t>(k)), is_unsigned(std::is_unsigned_v<plain<I>>) {}
 
     /// A signed distance that has the same effect along an axis of `extent`.
     [[nodiscard]] std::int64_t along(std::size_t extent, boundary_rule rule) const {

@@ -17,7 +17,7 @@ struct range {
     std::int64_t start, stop, step;
 
     template <detail::host_integer Start, detail::host_integer Stop, detail::host_integer Step = int>
-    constexpr range(const Start& first, const Stop& end, const Step& stride = 1)
+    constexpr range(Start first, Stop end, Step stride = 1)
         : start(static_cast<std::int64_t>(first)), stop(static_cast<std::int64_t>(end)),
           step(static_cast<std::int64_t>(stride)) {}
 };
@@ -37,7 +37,7 @@ struct selection {
 
     selection(all_t /*tag*/ = {}) {}
     selection(range part) : kind(form::part), indices(part) {}
-    template <detail::host_integer I> selection(const I& index) : kind(form::one), indices(index, index) {}
+    template <detail::host_integer I> selection(I index) : kind(form::one), indices(index, index) {}
 
     /// Adds this axis, of `extent` indices, to a plan.
     void plan(axis_plan& view, std::size_t axis, std::size_t extent) const {
@@ -85,7 +85,7 @@ struct backward {
 /// Every `step`th index of the first axis, from `start` to before `stop`; writable if `e` is. Throws `out_of_range`
 /// for bounds that do not fit, now and at each use, and `invalid_argument` for a step below 1.
 template <detail::view_source E, detail::host_integer Start, detail::host_integer Stop, detail::host_integer Step = int>
-[[nodiscard]] auto slice(E&& e, const Start& start, const Stop& stop, const Step& step = 1) {
+[[nodiscard]] auto slice(E&& e, Start start, Stop stop, Step step = 1) {
     return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
         detail::as_tree(std::forward<E>(e)), detail::selections<1>{{range(start, stop, step)}});
 }

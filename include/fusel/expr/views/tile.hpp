@@ -45,7 +45,7 @@ template <array_expression E, std::size_t N>
         [counts](detail::statement& s, detail::node_id source) { return detail::tiled(s, source, counts); }, e);
 }
 
-template <array_expression E, detail::host_integer I> [[nodiscard]] auto tile(const E& e, const I& times) {
+template <array_expression E, detail::host_integer I> [[nodiscard]] auto tile(const E& e, I times) {
     return fusel::tile<E, 1>(e, {times});
 }
 
