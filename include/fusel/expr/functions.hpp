@@ -257,10 +257,12 @@ template <const builtin& Row, class A, class B> auto choose_on_host(A a, B b) {
     using result = typename typing<Row, typed<A, false>, typed<B, false>>::result;
     const auto first = static_cast<result>(a), second = static_cast<result>(b);
     constexpr bool wants_less = Row.signs == sign_rule::takes_least;
-    if constexpr (std::integral<result>)
+    if constexpr (std::integral<result>) {
         return std::cmp_less(+b, +a) == wants_less ? second : first;
-    else
-        return (wants_less ? second < first : second > first) || std::isnan(second) ? second : first;
+    } else {
+        const bool second_is_better = wants_less ? second < first : second > first;
+        return second_is_better || std::isnan(second) ? second : first;
+    }
 }
 
 } // namespace detail

@@ -209,7 +209,8 @@ private:
         if (r.owner == this_thread()) return found.kind != kernel_fault::none ? found : std::exchange(r.inherited, {});
         // This thread only stands in for one that has ended. It is spared an error that goes to a reader.
         const bool is_reader = has(r.readers, this_thread());
-        return is_reader || (r.told.empty() && r.readers.empty()) ? found : kernel_fault{};
+        const bool nobody_else_gets_it = r.told.empty() && r.readers.empty();
+        return is_reader || nobody_else_gets_it ? found : kernel_fault{};
     }
 
     /// The other readers have yet to wait, and will find the report closed.

@@ -71,7 +71,9 @@ FUSEL_DETAIL_COLD inline int preference_for(const cl::Device& gpu) {
     bool is_general = false;
     for (const char* name : {"rusticl", "clover", "portable computing language", "openclon12", "clvk"})
         is_general = is_general || contains(platform, name);
-    return (shares_host_memory(gpu) ? 0 : 2) + (is_general ? 0 : 1);
+    const int for_own_memory = shares_host_memory(gpu) ? 0 : 2;
+    const int for_own_driver = is_general ? 0 : 1;
+    return for_own_memory + for_own_driver;
 }
 
 /// The GPUs of one platform, since another platform may list the same card again. A GPU without `double` would keep

@@ -49,15 +49,16 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
     for (const std::size_t width : sub_group_widths(device)) asked = width <= 32 ? std::max(asked, width) : asked;
     // AMD's compiler chooses between wavefronts of 32 and 64.
     const std::size_t in_step = !is_cpu && has_extension(device, "cl_amd_device_attribute_query") ? 32 : asked;
+    // OpenCL does not promise that a started group makes progress. NVIDIA's GPUs keep it resident, and these drivers
+    // give it a CPU's thread.
+    const bool gives_groups_threads =
+        is_cpu && (is_pocl(device) || contains(platform, "Intel") || contains(platform, "Oclgrind"));
     const bool gpu_schedule = forced.empty() ? !is_cpu : forced == "gpu";
     return {
         .gpu_schedule = gpu_schedule,
         .has_double = has_extension(device, "cl_khr_fp64"),
         .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics"),
-        // OpenCL does not promise it. NVIDIA's GPUs keep a started group resident, and these drivers give it a CPU's
-        // thread.
-        .groups_progress = is_nvidia(device) || (is_cpu && (is_pocl(device) || contains(platform, "Intel") ||
-                                                            contains(platform, "Oclgrind"))),
+        .groups_progress = is_nvidia(device) || gives_groups_threads,
         .has_ptx = is_nvidia(device),
         .loses_signs = is_llvmpipe,
         .mishandles_gaps = is_llvmpipe,
