@@ -11,17 +11,17 @@
 #endif
 
 // `COLD` marks code that runs once a kernel or once an error: optimising it for speed would only cost compile time.
-// `APART` marks code that would otherwise be copied into each of a user's statements.
+// `NOINLINE` marks code that would otherwise be copied into each of a user's statements.
 // Where each source file compiles it again, GCC leaves cold code unoptimised.
 #if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(FUSEL_COMPILED)
 #define FUSEL_DETAIL_COLD [[gnu::cold, gnu::noinline, gnu::optimize("O0")]]
-#define FUSEL_DETAIL_APART [[gnu::noinline]]
+#define FUSEL_DETAIL_NOINLINE [[gnu::noinline]]
 #elif defined(__GNUC__)
 #define FUSEL_DETAIL_COLD [[gnu::cold, gnu::noinline]]
-#define FUSEL_DETAIL_APART [[gnu::noinline]]
+#define FUSEL_DETAIL_NOINLINE [[gnu::noinline]]
 #else
 #define FUSEL_DETAIL_COLD
-#define FUSEL_DETAIL_APART
+#define FUSEL_DETAIL_NOINLINE
 #endif
 
 // An exception is caught in another module than the one that threw it only if both see its type.

@@ -31,7 +31,7 @@ protected:
         if (heap_ != nullptr) ::operator delete(heap_);
     }
 
-    FUSEL_DETAIL_APART void grow(std::size_t least, std::size_t element) {
+    FUSEL_DETAIL_NOINLINE void grow(std::size_t least, std::size_t element) {
         void* larger = ::operator new(2 * least * element);
         std::memcpy(larger, first_, size_ * element);
         if (heap_ != nullptr) ::operator delete(heap_);
@@ -79,7 +79,7 @@ public:
     }
     T& push_back(T value) { return *::new (static_cast<void*>(extend(1))) T(value); }
 
-    FUSEL_DETAIL_APART void resize(std::size_t count, const T& value = T()) {
+    FUSEL_DETAIL_NOINLINE void resize(std::size_t count, const T& value = T()) {
         if (count > size_)
             for (T* added = extend(count - size_); added != end(); ++added) ::new (static_cast<void*>(added)) T(value);
         size_ = count;

@@ -21,7 +21,7 @@ public:
     stable_list() = default;
     stable_list(const stable_list&) = delete;
     stable_list& operator=(const stable_list&) = delete;
-    FUSEL_DETAIL_APART ~stable_list() {
+    FUSEL_DETAIL_NOINLINE ~stable_list() {
         for (void* object : objects_) delete static_cast<T*>(object);
     }
 

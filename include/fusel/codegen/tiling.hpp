@@ -63,8 +63,9 @@ FUSEL_DETAIL_COLD inline tiling tile_axes(const variant& form, const shape& size
 
 /// The tiling of a pass over `size`. A GPU's blocks start at multiples of a cache line in the target, whose first
 /// element is number `target_start` of its buffer. A position costs as much as `effort` elements.
-FUSEL_DETAIL_APART inline tiling tile_pass(const graph& code, variant form, const shape& size, std::size_t target_start,
-                                           std::size_t effort, lane_layout layout, const device_traits& device) {
+FUSEL_DETAIL_NOINLINE inline tiling tile_pass(const graph& code, variant form, const shape& size,
+                                              std::size_t target_start, std::size_t effort, lane_layout layout,
+                                              const device_traits& device) {
     const bool tallies = code.has_output(op::tally), reduces = tallies || code.has_output(op::result);
     const bool few_bins = tallies && code.outputs[0].slot <= tuning::few_bins;
     // Superaccumulators are slow to merge, and the more so the fewer fit a group.

@@ -30,7 +30,7 @@ inline void substitute_write_only_arrays(statement& s, std::size_t target = no_p
         if (k != target && (s.arrays[k]->flags & CL_MEM_WRITE_ONLY) != 0) substitute_copy(s, k);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void run_as_copy(statement& s) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void run_as_copy(statement& s) {
     const std::size_t k = s.array_under(s.outputs[0].target);
     const storage& target = *s.arrays[k];
     const bool is_restricted = (target.flags & kernel_access_flags) != 0;
@@ -40,7 +40,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void run_as_copy(statement& s) {
     if (is_restricted) copy_bytes(written, target, target.bytes());
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void read_node(statement& s, node_id from, void* to, std::size_t bytes) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void read_node(statement& s, node_id from, void* to, std::size_t bytes) {
     const std::size_t n = s.sized(from).count();
     if (n == 0) return;
     const byte_range direct = s.bytes_of(from);
@@ -53,7 +53,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void read_node(statement& s, node_id from, v
     if (s.nodes[from].of == type::boolean) make_bools(to, n);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void write_node(statement& s, const void* from, node_id to, std::size_t bytes) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void write_node(statement& s, const void* from, node_id to, std::size_t bytes) {
     const std::size_t n = s.sized(to).count();
     if (n == 0) return;
     if (const byte_range direct = s.bytes_of(to); direct.data != nullptr) {

@@ -9,22 +9,22 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage successor_of(const storage& old, context_state& ctx, std::size_t element,
-                                                         std::size_t n) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API storage successor_of(const storage& old, context_state& ctx, std::size_t element,
+                                                            std::size_t n) {
     if (old.wrapped) fail<size_mismatch>({"a wrapped buffer of ", old.size(), " elements cannot take ", n});
     return make_line(ctx, element, n, old.flags);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage successor_of(const storage& old, context_state& ctx, std::size_t element,
-                                                         const shape& size, bool by_columns) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API storage successor_of(const storage& old, context_state& ctx, std::size_t element,
+                                                            const shape& size, bool by_columns) {
     if (old.wrapped)
         fail<size_mismatch>({"a wrapped buffer of ", to_string(matrix_shape(old.grid, by_columns)),
                              " elements cannot take ", to_string(size)});
     return make_grid(ctx, element, size.extents[by_columns ? 1 : 0], size.extents[by_columns ? 0 : 1], old.flags);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_elements(statement& s, variable* const* targets, std::size_t count,
-                                                       const element_layout& layout, const node_id* values) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void take_elements(statement& s, variable* const* targets, std::size_t count,
+                                                          const element_layout& layout, const node_id* values) {
     shape size;
     for (std::size_t k = 0; k < count * layout.scalars.size(); ++k) agree(size, s.shape_of(values[k]));
     const bool adapts = size.rank == 0 || (size.stretch != 0 && targets[0]->data().size() > 0);
@@ -44,8 +44,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_elements(statement& s, variable* c
         if (fresh[k].ctx) targets[k]->reset(std::move(fresh[k]));
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void take_lines(statement& s, variable& target, const element_layout& layout,
-                                                    const node_id* values, bool by_columns) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void take_lines(statement& s, variable& target, const element_layout& layout,
+                                                       const node_id* values, bool by_columns) {
     if (s.ctx == nullptr) return;
     const storage& old = target.data();
     shape size = s.shape_of(values[0]);

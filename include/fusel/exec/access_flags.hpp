@@ -7,7 +7,7 @@
 namespace fusel::detail {
 
 /// OpenCL leaves it undefined what a kernel does that goes against the flags of a buffer.
-FUSEL_DETAIL_APART inline void check_flags(const statement& s) {
+FUSEL_DETAIL_NOINLINE inline void check_flags(const statement& s) {
     bool any = false;
     for (const storage* data : s.arrays) any = any || (data->flags & kernel_access_flags) != 0;
     if (!any) return;

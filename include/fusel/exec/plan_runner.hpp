@@ -55,7 +55,7 @@ private:
     }
     [[nodiscard]] address resolve(const buffer_address& at) const { return {at.part, handle(at.buffer), at.offset}; }
 
-    FUSEL_DETAIL_APART static void give_back(bound_buffer& buffer) noexcept {
+    FUSEL_DETAIL_NOINLINE static void give_back(bound_buffer& buffer) noexcept {
         std::exchange(buffer.pool, nullptr)->give_back(cl::Buffer(buffer.handle), buffer.bytes, true);
     }
 
@@ -108,8 +108,8 @@ private:
         return {argument.from == bound_argument::source::epoch ? epoch : argument.bits};
     }
 
-    [[nodiscard]] FUSEL_DETAIL_APART cl::Buffer make_table(const step& next, const part& where,
-                                                           std::size_t epoch) const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE cl::Buffer make_table(const step& next, const part& where,
+                                                              std::size_t epoch) const {
         small_vector<element_bits, 256> entries;
         for (std::size_t k = 0; k < next.argument_count; ++k)
             if (next.kernel->arguments[k].in_table) entries.push_back(value_of(plan_.arguments_of(next)[k], epoch));
@@ -175,7 +175,7 @@ private:
         } while (done < total);
     }
 
-    FUSEL_DETAIL_APART void call(const step& next) {
+    FUSEL_DETAIL_NOINLINE void call(const step& next) {
         library_call arguments{&ctx_, next.at.part};
         std::size_t buffers = 0, numbers = 0;
         for (const bound_argument& argument : plan_.arguments_of(next)) {
@@ -191,7 +191,7 @@ private:
     }
 
     /// One collective step gives every process a result, which is zeros in all but one, and says if any has failed.
-    FUSEL_DETAIL_APART void share_result(std::span<std::byte> result) {
+    FUSEL_DETAIL_NOINLINE void share_result(std::span<std::byte> result) {
         small_vector<std::int64_t> words(result.size() / sizeof(std::int64_t) + 2);
         std::memcpy(words.data(), result.data(), result.size());
         words.back() = ctx_.deferred ? 1 : 0;
@@ -200,7 +200,7 @@ private:
         std::memcpy(result.data(), words.data(), result.size());
     }
 
-    FUSEL_DETAIL_APART void download(const step& next) {
+    FUSEL_DETAIL_NOINLINE void download(const step& next) {
         std::byte* host = reinterpret_cast<std::byte*>(s_.results.begin()) + next.to.offset;
         part& where = *ctx_.parts[next.at.part];
         if (where.is_here())

@@ -18,7 +18,8 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API statement::statement() {} // NOLINT(*-use-equals-default): that would zero its lists
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API statement::statement() {
+} // NOLINT(*-use-equals-default): that would zero its lists
 FUSEL_DETAIL_API statement::~statement() = default;
 
 FUSEL_DETAIL_API void statement::join(context_state* other) {
@@ -29,7 +30,7 @@ FUSEL_DETAIL_API void statement::join(context_state* other) {
     if (std::find(guests.begin(), guests.end(), other) == guests.end()) guests.push_back(other);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API std::size_t statement::number_of(const storage& data) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::size_t statement::number_of(const storage& data) {
     for (std::size_t k = 0; k < arrays.size(); ++k)
         if (arrays[k] == &data) return k;
     join(data.ctx.get());
@@ -44,7 +45,7 @@ FUSEL_DETAIL_COLD inline void check_reinterpretation(const storage& data, std::s
                                     " bytes, which is no multiple of ", element});
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id statement::elements(const storage& data, type of, std::size_t bytes) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id statement::elements(const storage& data, type of, std::size_t bytes) {
     if (data.element_bytes != bytes) check_reinterpretation(data, bytes);
     const std::array<std::int64_t, 3> layout{static_cast<std::int64_t>(bytes), 0, 1};
     return add({.kind = array_op::data, .of = of, .word = number_of(data)},
@@ -52,7 +53,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id statement::elements(const storage& d
                layout.size());
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id statement::lines(const storage& data, type of, bool by_columns) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id statement::lines(const storage& data, type of, bool by_columns) {
     const auto pitch = static_cast<std::int64_t>(data.grid.pitch);
     const std::array<std::int64_t, 4> layout{static_cast<std::int64_t>(data.element_bytes), 0, by_columns ? 1 : pitch,
                                              by_columns ? pitch : 1};
@@ -81,7 +82,7 @@ FUSEL_DETAIL_API const storage* statement::whole_storage(node_id id) const {
     return whole ? range.data : nullptr;
 }
 
-FUSEL_DETAIL_APART inline plan_cache::handle plan_afresh(const statement& s, statement_key& key) {
+FUSEL_DETAIL_NOINLINE inline plan_cache::handle plan_afresh(const statement& s, statement_key& key) {
     context_devices devices(*s.ctx);
     const small_vector<array_layout, 8> layouts = key.layouts();
     for (const std::span<const std::uint64_t> words = key.words();;) {
@@ -95,7 +96,7 @@ FUSEL_DETAIL_APART inline plan_cache::handle plan_afresh(const statement& s, sta
     }
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void statement::run() {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void statement::run() {
     if (lacks_members_) fail<unsupported>({"this operation takes numbers; give it each component or member"});
     bool has_work = size.count() > 0;
     for (const array_output& output : outputs)
@@ -121,8 +122,8 @@ FUSEL_DETAIL_API void statement::store(node_id target, const element_layout& lay
               *values++);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage materialize(statement& s, const element_layout& layout,
-                                                        const node_id* values) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API storage materialize(statement& s, const element_layout& layout,
+                                                           const node_id* values) {
     const std::size_t n = s.sized(values[0]).count();
     if (s.ctx == nullptr) return {};
     storage result = make_line(*s.ctx, layout.bytes, n);

@@ -78,7 +78,7 @@ private:
     }
 
     /// A root is named by the first block that has it.
-    FUSEL_DETAIL_APART void add_places() {
+    FUSEL_DETAIL_NOINLINE void add_places() {
         small_vector<cl_mem, 64> roots;
         for (const storage* data : s_.arrays) {
             for (std::size_t d = 0; d < s_.ctx->size(); ++d) {

@@ -16,9 +16,9 @@ FUSEL_DETAIL_API node_id convert_operand(array_graph& g, node_id value, type dec
     return g.convert(value, stays_wide ? in_double(to.of) : to.of);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id apply_to_operands(array_graph& g, const builtin* row, type result,
-                                                              const std::array<type, 3>& asked,
-                                                              std::array<node_id, 3> operands, wanted_type to) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id apply_to_operands(array_graph& g, const builtin* row, type result,
+                                                                 const std::array<type, 3>& asked,
+                                                                 std::array<node_id, 3> operands, wanted_type to) {
     bool any_widened = false;
     for (std::size_t k = 0; k < operands.size(); ++k) any_widened = any_widened || is_widened(g, operands[k], asked[k]);
     if (!any_widened) return g.convert(g.apply(row, result, operands[0], operands[1], operands[2]), to.of);

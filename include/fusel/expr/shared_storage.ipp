@@ -8,9 +8,9 @@
 namespace fusel::detail {
 
 FUSEL_DETAIL_API void retain(const shared_storage* held) { add_holder(*held); }
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void release(const shared_storage* held) { drop_holder(held); }
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void release(const shared_storage* held) { drop_holder(held); }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API variable::variable() : shared_(new shared_storage) {}
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API variable::variable() : shared_(new shared_storage) {}
 FUSEL_DETAIL_API variable::variable(storage data) : variable() { shared_->data = std::move(data); }
 
 FUSEL_DETAIL_API variable& variable::operator=(variable&& other) noexcept {
@@ -36,7 +36,7 @@ FUSEL_DETAIL_API const storage& variable::having(std::size_t d) const {
     return data();
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage_handle variable::share() const {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API storage_handle variable::share() const {
     return shared_->successor ? storage_handle(new shared_storage) : shared_;
 }
 

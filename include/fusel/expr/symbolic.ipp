@@ -105,7 +105,7 @@ private:
     }
 };
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API const function* trace::finish() {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API const function* trace::finish() {
     if (!body.arrays.empty() || body.shapes.size() > 1)
         fail<invalid_argument>({"a traced function captured device data; pass that as an argument"});
     numbers_.remember();

@@ -45,8 +45,8 @@ FUSEL_DETAIL_API bool array_graph::computes_same(node_id a, node_id b) const {
            computes_same(x.in[1], y.in[1]) && computes_same(x.in[2], y.in[2]);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::find_or_add(array_node n, const std::int64_t* its_numbers,
-                                                                     std::size_t count) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::find_or_add(array_node n, const std::int64_t* its_numbers,
+                                                                        std::size_t count) {
     n.number_count = static_cast<std::uint16_t>(count);
     n.first_number = static_cast<std::uint32_t>(numbers.size());
     const auto id = static_cast<node_id>(nodes.size());
@@ -65,14 +65,15 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::find_or_add(array_node 
     return id;
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::add(array_node n, const shape& extents,
-                                                             const std::int64_t* its_numbers, std::size_t count) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add(array_node n, const shape& extents,
+                                                                const std::int64_t* its_numbers, std::size_t count) {
     n.shape_id = shape_id(extents);
     return find_or_add(n, its_numbers, count);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::add_elementwise(array_node n, const std::int64_t* its_numbers,
-                                                                         std::size_t count) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add_elementwise(array_node n,
+                                                                            const std::int64_t* its_numbers,
+                                                                            std::size_t count) {
     for (const node_id input : n.in) {
         const std::uint32_t own = input == no_node ? 0 : nodes[input].shape_id;
         if (n.shape_id == 0) n.shape_id = own;
@@ -85,8 +86,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::add_elementwise(array_n
     return find_or_add(n, its_numbers, count);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::scalar(type to, const host_number& value,
-                                                                std::uint64_t serial) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::scalar(type to, const host_number& value,
+                                                                   std::uint64_t serial) {
     if (real_part(to) == type::f32 && exceeds_single(value)) has_lost_range = true;
     if (trace_number != nullptr) return trace_number(to, value);
     // Each module of a program counts its own serial numbers, so they alone prove nothing.
@@ -100,7 +101,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::scalar(type to, const h
     return id;
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::constant(type to, const host_number& value) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::constant(type to, const host_number& value) {
     if (real_part(to) == type::f32 && exceeds_single(value)) has_lost_range = true;
     if (!is_complex(to))
         return find_or_add({.kind = array_op::constant, .of = to, .word = bits_as(to, value)[0]}, nullptr, 0);
@@ -109,7 +110,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::constant(type to, const
     return apply(interned<make_complex>(), to, real, constant(real_part(to), {type::f64, 0, value.imag}));
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::convert(node_id value, type to) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::convert(node_id value, type to) {
     const type from = nodes[value].of;
     if (from == to || to == type::own) return value;
     if (is_small_float(from))
@@ -122,8 +123,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::convert(node_id value, 
     return add_elementwise({.kind = array_op::convert, .of = to, .in = {value, no_node, no_node}});
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::apply(const builtin* row, type result, node_id a, node_id b,
-                                                               node_id c) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::apply(const builtin* row, type result, node_id a, node_id b,
+                                                                  node_id c) {
     return add_elementwise(
         {.kind = array_op::builtin, .of = result, .in = {a, b, c}, .word = array_node::word_of(row)});
 }
@@ -145,7 +146,7 @@ FUSEL_DETAIL_API node_id array_graph::position(std::size_t axis, const shape& ex
     return add({.kind = array_op::position, .of = type::i64, .word = axis}, extents);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::view(node_id source, const axis_plan& plan) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::view(node_id source, const axis_plan& plan) {
     const shape& from = shape_of(source);
     shape extents = plan.size;
     std::array<std::int64_t, 3 * max_rank> routes{};
@@ -165,7 +166,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::view(node_id source, co
                routes.data(), 3 * from.rank);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API node_id array_graph::reshape(node_id source, const shape& extents) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::reshape(node_id source, const shape& extents) {
     const shape from = sized(source);
     if (from.count() != extents.count())
         fail<size_mismatch>({"cannot reshape ", to_string(from), " to ", to_string(extents)});
@@ -294,7 +295,7 @@ FUSEL_DETAIL_API node_id array_graph::reduce(node_id source, type result, const 
     return keep ? view(source, kept) : source;
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void array_graph::add_output(array_output output) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void array_graph::add_output(array_output output) {
     // Indices that are made of positions take the shape of the values, or else that of what they index.
     if (const node_id id = output.target;
         id != no_node && nodes[id].kind == array_op::gather && shape_of(id).rank == 0) {

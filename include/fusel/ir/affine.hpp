@@ -43,7 +43,7 @@ struct affine_map {
     [[nodiscard]] affine_map then(affine_map outer) const { return {outer.at(offset), outer.step * step}; }
 
     /// The positions, among `within`, whose index lies in `indices`.
-    [[nodiscard]] FUSEL_DETAIL_APART interval preimage(interval indices, interval within) const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE interval preimage(interval indices, interval within) const {
         if (step == 0) return indices.covers({offset, offset + 1}) ? within : interval{};
         if (step < 0) return affine_map{-offset, -step}.preimage({1 - indices.end, 1 - indices.begin}, within);
         const auto first_reaching = [&](std::int64_t index) {

@@ -53,7 +53,7 @@ struct function {
 
 /// The process's one copy of a function, so that equal addresses mean equal content. It is never freed:
 /// cached kernels are keyed by it, and static destructors may still call it.
-FUSEL_DETAIL_APART inline const function* intern(function content) {
+FUSEL_DETAIL_NOINLINE inline const function* intern(function content) {
     struct table {
         std::mutex mutex;
         hashed_lists<function> all;
@@ -85,8 +85,9 @@ template <class Make> const function* intern_once(std::uint64_t key, Make make) 
 }
 
 /// Adds a call for one result of a function. Each argument is converted to its parameter's type.
-FUSEL_DETAIL_APART inline value_id add_call(graph& code, const function& callee,
-                                            const small_vector<value_id>& arguments, type of, std::size_t result = 0) {
+FUSEL_DETAIL_NOINLINE inline value_id add_call(graph& code, const function& callee,
+                                               const small_vector<value_id>& arguments, type of,
+                                               std::size_t result = 0) {
     value_id last = no_value;
     std::size_t k = 0;
     for (const value_id argument : arguments) {
@@ -98,7 +99,7 @@ FUSEL_DETAIL_APART inline value_id add_call(graph& code, const function& callee,
 }
 
 /// Whether a graph has a loop or a branch of a traced function, whose course may differ from lane to lane.
-FUSEL_DETAIL_APART inline bool has_control_flow(const graph& code) {
+FUSEL_DETAIL_NOINLINE inline bool has_control_flow(const graph& code) {
     for (const node& n : code.values)
         if (n.kind == op::function &&
             (n.defined_by<function>().control != nullptr || has_control_flow(n.defined_by<function>().trace)))
@@ -107,7 +108,7 @@ FUSEL_DETAIL_APART inline bool has_control_flow(const graph& code) {
 }
 
 /// The arguments of a call node, first to last.
-FUSEL_DETAIL_APART inline small_vector<value_id> arguments_of(const graph& code, const node& call) {
+FUSEL_DETAIL_NOINLINE inline small_vector<value_id> arguments_of(const graph& code, const node& call) {
     small_vector<value_id> arguments;
     for (value_id link = call.in[1]; link != no_value; link = code.values[link].in[1])
         arguments.push_back(code.values[link].in[0]);

@@ -95,7 +95,7 @@ struct graph {
 
     bool operator==(const graph&) const = default;
 
-    FUSEL_DETAIL_APART value_id add(const node& n) {
+    FUSEL_DETAIL_NOINLINE value_id add(const node& n) {
         values.push_back(n);
         return static_cast<value_id>(values.size() - 1);
     }
@@ -113,19 +113,19 @@ struct graph {
     }
 
     /// Whether an index is a linear function of the positions wherever no boundary is met.
-    [[nodiscard]] FUSEL_DETAIL_APART bool is_linear(value_id index) const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE bool is_linear(value_id index) const {
         const node& n = values[index];
         if (n.of != type::index || n.kind > op::sum) return false;
         return n.kind < op::affine || (is_linear(n.in[0]) && (n.kind != op::sum || is_linear(n.in[1])));
     }
 
     /// Whether a linear index is clamped or wrapped, as a shift's is.
-    [[nodiscard]] FUSEL_DETAIL_APART bool meets_boundaries() const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE bool meets_boundaries() const {
         return std::any_of(values.begin(), values.end(),
                            [&](const node& n) { return is_boundary(n.kind) && is_linear(n.in[0]); });
     }
 
-    [[nodiscard]] FUSEL_DETAIL_APART bool has_output(op kind) const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE bool has_output(op kind) const {
         return std::any_of(outputs.begin(), outputs.end(), [&](const node& n) { return n.kind == kind; });
     }
 

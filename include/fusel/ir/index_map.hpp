@@ -46,7 +46,7 @@ struct segment {
 
 /// What a boundary makes of a segment of an index that does not come from data. Unless it clamps, that is less than an
 /// extent out of bounds.
-FUSEL_DETAIL_APART inline void add_bounded(small_vector<segment>& result, const index_map& map, const segment& s) {
+FUSEL_DETAIL_NOINLINE inline void add_bounded(small_vector<segment>& result, const index_map& map, const segment& s) {
     const bool wraps = map.kind == op::wrap;
     const std::int64_t n = map.extent, inner_end = std::max<std::int64_t>(n - s.spread, 0);
     const auto keep = [&](interval starts, affine_map path, std::int64_t spread) {
@@ -66,7 +66,7 @@ FUSEL_DETAIL_APART inline void add_bounded(small_vector<segment>& result, const 
 }
 
 /// Cuts `positions`, which is not empty, where the map meets a boundary.
-FUSEL_DETAIL_APART inline small_vector<segment> segments_of(const index_maps& maps, map_id id, interval positions) {
+FUSEL_DETAIL_NOINLINE inline small_vector<segment> segments_of(const index_maps& maps, map_id id, interval positions) {
     if (id == no_map) return {{positions, {0, 0}}};
     const index_map& map = maps[id];
     if (map.parent == no_map) return {{positions, map.interior.outer(), std::max<std::int64_t>(map.extent - 1, 0)}};
@@ -95,15 +95,15 @@ FUSEL_DETAIL_APART inline small_vector<segment> segments_of(const index_maps& ma
 }
 
 /// The positions of a pass over one axis at which no linear map meets a boundary.
-FUSEL_DETAIL_APART inline interval interior_of(const index_maps& maps, interval positions) {
+FUSEL_DETAIL_NOINLINE inline interval interior_of(const index_maps& maps, interval positions) {
     for (const index_map& map : maps)
         if (map.linear && is_boundary(map.kind)) positions = map.interior.outer().preimage({0, map.extent}, positions);
     return positions;
 }
 
 /// A number that divides an index wherever the position along `axis` is `start`; 0 if the index is 0 there.
-FUSEL_DETAIL_APART inline std::int64_t divisor_of(const index_maps& maps, map_id id, std::size_t axis,
-                                                  std::int64_t start) {
+FUSEL_DETAIL_NOINLINE inline std::int64_t divisor_of(const index_maps& maps, map_id id, std::size_t axis,
+                                                     std::int64_t start) {
     const index_map& map = maps[id];
     switch (map.kind) {
     case op::position: return map.interior.steps[axis] == 1 ? start : 1;

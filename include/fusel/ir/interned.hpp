@@ -12,7 +12,7 @@ struct function;
 const builtin* intern(const builtin& row);
 const reduction* intern(const reduction& row);
 
-template <const auto& Row> FUSEL_DETAIL_APART auto interned() {
+template <const auto& Row> FUSEL_DETAIL_NOINLINE auto interned() {
     static const auto* const kept = intern(Row);
     return kept;
 }

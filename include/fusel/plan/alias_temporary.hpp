@@ -10,7 +10,7 @@
 namespace fusel::detail {
 
 /// Whether a store writes each element of its array once, in the order of the memory.
-FUSEL_DETAIL_APART inline bool covers_array(const pass& s, const access& store) {
+FUSEL_DETAIL_NOINLINE inline bool covers_array(const pass& s, const access& store) {
     const array_layout& data = *store.data;
     if (store.in_epilogue || !s.is_linear(store.map) || size_of(store.of) != data.element_bytes) return false;
     if (data.grid.pitch == 0) return store.map == position_map && s.stored() == shape::line(data.size());

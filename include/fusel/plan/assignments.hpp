@@ -14,8 +14,8 @@ namespace fusel::detail {
 inline constexpr std::size_t result_bytes = 16; ///< of each single value that goes to the host
 
 /// Plans a pass that stores a node's elements, of a shape that it fits, in a temporary.
-FUSEL_DETAIL_APART inline void store_node(planner& plans, node_id id, const shape& size, const array_layout& target,
-                                          const strides& layout = {0, {1}}) {
+FUSEL_DETAIL_NOINLINE inline void store_node(planner& plans, node_id id, const shape& size, const array_layout& target,
+                                             const strides& layout = {0, {1}}) {
     pass s(plans, size);
     recorder r(plans, s);
     r.takes_rows = true;
@@ -26,8 +26,8 @@ FUSEL_DETAIL_APART inline void store_node(planner& plans, node_id id, const shap
 }
 
 /// A node of one axis as an array that is cut at `cuts`, or anywhere without them. Only a formula is copied, and once.
-FUSEL_DETAIL_APART inline const array_layout& in_memory(planner& plans, node_id id,
-                                                        std::span<const std::size_t> cuts = {}) {
+FUSEL_DETAIL_NOINLINE inline const array_layout& in_memory(planner& plans, node_id id,
+                                                           std::span<const std::size_t> cuts = {}) {
     const array_op kind = plans.source.nodes[id].kind;
     stored_node& kept = plans.facts[id].stored;
     for (const array_layout* known :
@@ -46,7 +46,7 @@ inline place result_place(pass& s, const array_layout& results, type of, std::si
 }
 
 /// A reduction of all elements joins the pass of an epilogue, if that has its shape.
-FUSEL_DETAIL_APART inline value_id join_reduction(recorder& r, node_id id, const frame& f) {
+FUSEL_DETAIL_NOINLINE inline value_id join_reduction(recorder& r, node_id id, const frame& f) {
     const node_id source = r.g.nodes[id].in[0];
     if (!f.in_epilogue()) return no_value;
     if (r.s.domain.rank == 0) r.s.run_over(r.g.shape_of(source), order_of(r.g, source));
@@ -55,7 +55,7 @@ FUSEL_DETAIL_APART inline value_id join_reduction(recorder& r, node_id id, const
 }
 
 /// Elsewhere it is computed first, with its siblings.
-FUSEL_DETAIL_APART inline void compute_reduction(planner& plans, node_id id) {
+FUSEL_DETAIL_NOINLINE inline void compute_reduction(planner& plans, node_id id) {
     pass s(plans, {});
     recorder r(plans, s);
     for (const node_id sibling : plans.with_siblings(id)) {
@@ -69,7 +69,7 @@ FUSEL_DETAIL_APART inline void compute_reduction(planner& plans, node_id id) {
 }
 
 /// Plans a statement of stores, to containers or for the host, as one pass.
-FUSEL_DETAIL_APART inline void plan_assignments(planner& plans) {
+FUSEL_DETAIL_NOINLINE inline void plan_assignments(planner& plans) {
     const array_graph& g = plans.source;
     const auto is_single = [&](const array_output& o) {
         return g.shape_of(o.target == no_node ? o.value : o.target).rank == 0;

@@ -17,7 +17,7 @@ inline bool has_short_columns(const pass& s, const variant& form) {
             (after > 1 && last < tuning::tile_columns));
 }
 
-inline void prepare_axis_reduction(const pass& s, piece& p, bool merges) {
+inline void prepare_axis_reduction(const pass& s, launch_range& p, bool merges) {
     if (p.kernel == nullptr) {
         variant form = variant_for(s, p, kernel_family::axis_reduction);
         if (s.traits(p.part).gpu_schedule && has_short_columns(s, form)) form.tile.height = tuning::column_patch_rows;
@@ -25,14 +25,14 @@ inline void prepare_axis_reduction(const pass& s, piece& p, bool merges) {
         prepare(s, p, form, generate_axis_reduction);
     }
     const lane_layout& layout = p.kernel->layout;
-    p.tiles = tile_axis_reduction(shape_of_piece(s, p), s.reduced, tiled_axes(s.domain.rank, s.reduced, layout).first,
+    p.tiles = tile_axis_reduction(shape_of_range(s, p), s.reduced, tiled_axes(s.domain.rank, s.reduced, layout).first,
                                   merges, layout, s.traits(p.part));
 }
 
-/// Each piece has outputs of its own, and merges its own chunks.
+/// Each launch range has outputs of its own, and merges its own chunks.
 inline void reduce_apart(const pass& s, division& work, std::size_t slab) {
     small_vector<buffer_id> partials;
-    for (const piece& p : work.pieces) {
+    for (const launch_range& p : work.ranges) {
         const std::size_t bytes =
             p.tiles.blocks * static_cast<std::size_t>(p.positions.size()) * slab * p.kernel->scratch_bytes;
         partials.push_back(p.tiles.blocks > 1 ? s.out->scratch(p.part, bytes) : no_buffer);
@@ -42,7 +42,7 @@ inline void reduce_apart(const pass& s, division& work, std::size_t slab) {
     });
     for (std::size_t k = 0; k < partials.size(); ++k) {
         if (partials[k] == no_buffer) continue;
-        piece& p = work.pieces[k];
+        launch_range& p = work.ranges[k];
         const std::size_t chunks = p.tiles.blocks;
         prepare_axis_reduction(s, p, true);
         launch(s, p, {.buffer = partials[k], .merged = chunks, .last = true});
@@ -51,7 +51,7 @@ inline void reduce_apart(const pass& s, division& work, std::size_t slab) {
 
 /// Plans the reductions of a pass along its axis `s.reduced`. Each goes to a temporary that has the other axes in their
 /// order, some of which must have elements.
-FUSEL_DETAIL_APART inline small_vector<const array_layout*>
+FUSEL_DETAIL_NOINLINE inline small_vector<const array_layout*>
 plan_axis_reductions(pass& s, const small_vector<value_id>& reductions) {
     const std::size_t lead = s.out->devices.lead;
     const std::size_t outputs = s.domain.without(s.reduced).count(),
@@ -77,14 +77,14 @@ plan_axis_reductions(pass& s, const small_vector<value_id>& reductions) {
     }
 
     division work(s, home, shares);
-    for (piece& p : work.pieces) prepare_axis_reduction(s, p, false);
+    for (launch_range& p : work.ranges) prepare_axis_reduction(s, p, false);
     if (apart) {
         reduce_apart(s, work, slab);
         return results;
     }
-    piece last{.part = finisher, .positions = {0, static_cast<std::int64_t>(s.domain.extents[0])}};
+    launch_range last{.part = finisher, .positions = {0, static_cast<std::int64_t>(s.domain.extents[0])}};
     merge_on_one_part(
-        s, work, last, outputs, [](const piece& p) { return p.tiles.blocks; },
+        s, work, last, outputs, [](const launch_range& p) { return p.tiles.blocks; },
         [&] { prepare_axis_reduction(s, last, true); });
     return results;
 }

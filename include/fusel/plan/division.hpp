@@ -21,7 +21,7 @@ struct binding {
 };
 
 /// One launch: a range of positions over which each access finds its data in a single buffer.
-struct piece {
+struct launch_range {
     std::size_t part;
     interval positions;
     small_vector<binding> bindings{}; ///< one for each access
@@ -44,7 +44,7 @@ inline std::size_t common_home(const pass& s) {
 }
 
 /// The positions at which an access touches each part. Those at which it meets a boundary go to the nearest part.
-FUSEL_DETAIL_APART inline small_vector<interval> shares_following(const pass& s, const access& guide) {
+FUSEL_DETAIL_NOINLINE inline small_vector<interval> shares_following(const pass& s, const access& guide) {
     small_vector<interval> shares;
     const auto size = static_cast<std::int64_t>(guide.data->bytes() / size_of(guide.of));
     for (std::size_t d = 0; d < s.out->devices.size; ++d) {
@@ -83,7 +83,7 @@ inline small_vector<interval> shares_by_weight(const pass& s) {
 }
 
 /// The positions that each part runs, so that every position runs once.
-FUSEL_DETAIL_APART inline small_vector<interval> shares_of(const pass& s) {
+FUSEL_DETAIL_NOINLINE inline small_vector<interval> shares_of(const pass& s) {
     if (!s.cuts.empty()) return shares_between(s, s.cuts);
     const access* guide = guide_of(s);
     return guide != nullptr ? shares_following(s, *guide) : shares_by_weight(s);
@@ -96,22 +96,22 @@ inline bool in_order(const small_vector<interval>& shares) {
     return true;
 }
 
-/// Cuts the shares of a pass into pieces, and fetches what a piece lacks from the other parts.
+/// Cuts the shares of a pass into launch ranges, and fetches what a launch range lacks from the other parts.
 class division {
 public:
-    stable_list<piece> pieces;
+    stable_list<launch_range> ranges;
 
     /// Without `shares`, all positions run on `home`.
-    FUSEL_DETAIL_APART division(pass& s, std::size_t home, const small_vector<interval>& shares) : s_(s) {
+    FUSEL_DETAIL_NOINLINE division(pass& s, std::size_t home, const small_vector<interval>& shares) : s_(s) {
         if (!s.positions().empty() && shares.empty())
-            bind(pieces.emplace_back(piece{home, s.positions()}), false, true);
+            bind(ranges.emplace_back(launch_range{home, s.positions()}), false, true);
         for (std::size_t d = 0; d < shares.size(); ++d)
             if (!shares[d].empty()) cut(d, shares[d]);
         share_arguments();
     }
 
     /// Finds a buffer for each access of the main pass or the epilogue. Stores are always local.
-    FUSEL_DETAIL_APART void bind(piece& p, bool epilogue, bool all_local) {
+    FUSEL_DETAIL_NOINLINE void bind(launch_range& p, bool epilogue, bool all_local) {
         p.bindings.resize(s_.accesses.size());
         for (std::size_t k = 0; k < s_.accesses.size(); ++k) {
             const access& a = s_.accesses[k];
@@ -140,7 +140,7 @@ private:
     small_vector<ghost> ghosts_;
 
     /// Cuts where a load enters or leaves the part, and where one that is outside it jumps.
-    FUSEL_DETAIL_APART void cut(std::size_t d, interval share) {
+    FUSEL_DETAIL_NOINLINE void cut(std::size_t d, interval share) {
         small_vector<std::int64_t> cuts{share.begin, share.end};
         const auto add = [&](interval range) {
             for (const std::int64_t at : {range.begin, range.end}) {
@@ -161,7 +161,7 @@ private:
             }
         }
         for (std::size_t k = 1; k < cuts.size(); ++k)
-            bind(pieces.emplace_back(piece{d, {cuts[k - 1], cuts[k]}}), false, false);
+            bind(ranges.emplace_back(launch_range{d, {cuts[k - 1], cuts[k]}}), false, false);
     }
 
     /// The positions about the middle of a share at which a load stays within the part. A division leaves no formula
@@ -179,7 +179,8 @@ private:
     }
 
     /// Loads that lack nearly the same elements, as the shifts along a stencil's row do, get one copy.
-    [[nodiscard]] FUSEL_DETAIL_APART interval widened(const access& a, interval wanted, const piece& p) const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE interval widened(const access& a, interval wanted,
+                                                         const launch_range& p) const {
         interval all = wanted;
         for (const access& other : s_.accesses) {
             if (other.data != a.data || other.of != a.of || other.kind != op::load || other.in_epilogue) continue;
@@ -191,7 +192,7 @@ private:
     }
 
     /// The copy has room for all that is `wanted`, and gets all of it, or only some `lines`.
-    FUSEL_DETAIL_APART binding fetch(const access& a, interval wanted, byte_block lines, std::size_t d) {
+    FUSEL_DETAIL_NOINLINE binding fetch(const access& a, interval wanted, byte_block lines, std::size_t d) {
         const auto element = static_cast<std::int64_t>(size_of(a.of));
         const interval bytes{wanted.begin * element, wanted.end * element};
         const auto size = static_cast<std::size_t>(bytes.size());
@@ -209,13 +210,13 @@ private:
         const access &a = s_.accesses[j], &b = s_.accesses[k];
         if (a.data != b.data || a.of != b.of || a.in_epilogue != b.in_epilogue) return false;
         if (a.in_epilogue) return (a.writes() && b.writes()) || (a.map == b.map && !a.is_pointer() && !b.is_pointer());
-        for (const piece& p : pieces)
+        for (const launch_range& p : ranges)
             if (p.bindings[j] != p.bindings[k]) return false;
         return true;
     }
 
     /// Drivers spend time on each argument, and allow few.
-    FUSEL_DETAIL_APART void share_arguments() {
+    FUSEL_DETAIL_NOINLINE void share_arguments() {
         const auto share = [&](node& n) {
             std::size_t first = 0;
             while (first < n.slot && !have_one_buffer(first, n.slot)) ++first;

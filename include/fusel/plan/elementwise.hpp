@@ -11,7 +11,7 @@ namespace fusel::detail {
 
 /// Adds a constant, input, conversion, built-in or call to a kernel's graph. `value_of` gives the value of an input.
 template <class ValueOf>
-FUSEL_DETAIL_APART value_id record_elementwise(graph& code, const array_graph& g, node_id id, ValueOf value_of) {
+FUSEL_DETAIL_NOINLINE value_id record_elementwise(graph& code, const array_graph& g, node_id id, ValueOf value_of) {
     const array_node& n = g.nodes[id];
     if (n.kind == array_op::constant) return code.constant(n.of, n.word);
     if (n.kind == array_op::input) return code.add({.kind = op::input, .of = n.of, .slot = n.word});

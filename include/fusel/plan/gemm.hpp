@@ -63,8 +63,8 @@ inline void schedule_gemm(pass& s, division& work) {
     const std::size_t y_axis = s.domain.rank - 3, terms_axis = y_axis + 2;
     const node& product =
         *std::find_if(s.code.values.begin(), s.code.values.end(), [](const node& n) { return n.kind == op::product; });
-    for (piece& p : work.pieces) {
-        const shape size = shape_of_piece(s, p);
+    for (launch_range& p : work.ranges) {
+        const shape size = shape_of_range(s, p);
         const std::size_t m = size.extents[y_axis], n = size.extents[y_axis + 1],
                           batch = size.without(terms_axis).count() / m / n;
         variant form = variant_for(s, p, kernel_family::gemm);

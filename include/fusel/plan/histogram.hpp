@@ -30,17 +30,17 @@ inline void compute_histogram(planner& plans, node_id id) {
         {.kind = op::tally, .of = type::u32, .in = {place, no_value, no_value}, .slot = std::bit_ceil(bins + 1)});
     division work = divide(s);
     std::vector<std::size_t> cuts(plans.devices.size + 1), slots;
-    for (piece& p : work.pieces) {
+    for (launch_range& p : work.ranges) {
         prepare(s, p, variant_for(s, p, kernel_family::histogram), generate_histogram);
-        p.tiles = tile_pass(s.code, p.form, shape_of_piece(s, p), 0, s.effort, p.kernel->layout, s.traits(p.part));
+        p.tiles = tile_pass(s.code, p.form, shape_of_range(s, p), 0, s.effort, p.kernel->layout, s.traits(p.part));
         p.tiles.groups =
-            std::max(p.tiles.groups, shape_of_piece(s, p).count() / index_32_limit); // no counter overflows
+            std::max(p.tiles.groups, shape_of_range(s, p).count() / index_32_limit); // no counter overflows
         p.tiles.items = bins;
         slots.push_back((cuts[p.part + 1] - cuts[p.part]) / bins);
         for (std::size_t d = p.part + 1; d < cuts.size(); ++d) cuts[d] += p.tiles.groups * bins;
     }
     const array_layout& rows = plans.temporary(sizeof(std::uint32_t), cuts);
-    launch_all(s, work, [&](std::size_t k) { return scratch_use{rows.handle(work.pieces[k].part), slots[k]}; });
+    launch_all(s, work, [&](std::size_t k) { return scratch_use{rows.handle(work.ranges[k].part), slots[k]}; });
 
     pass sums(plans, {2, {rows.size() / bins, bins}});
     const value_id count =

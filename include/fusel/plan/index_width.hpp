@@ -13,7 +13,7 @@ namespace fusel::detail {
 inline constexpr std::size_t index_32_limit = std::size_t{1} << 30U;
 
 /// Whether every index that a pass's kernel computes, on the way too, fits 32 bits. Those from data always have 64.
-FUSEL_DETAIL_APART inline bool fits_index_32(const pass& s) {
+FUSEL_DETAIL_NOINLINE inline bool fits_index_32(const pass& s) {
     bool fits = s.stored().count() <= index_32_limit && s.stored().without(s.reduced).count() <= index_32_limit;
     for (const access& a : s.accesses) fits = fits && a.data->bytes() <= index_32_limit * size_of(a.of);
     small_vector<interval, 64> ranges; // of each map; they stay small enough to multiply

@@ -37,7 +37,7 @@ struct indexed_graph {
     [[nodiscard]] value_id index_of(map_id map) const { return map == no_map ? no_value : maps[map].value; }
     [[nodiscard]] bool is_linear(map_id map) const { return map == no_map || maps[map].linear; }
 
-    FUSEL_DETAIL_APART value_id add_parameter(type of, std::uint64_t bits, bool is_scalar = false) {
+    FUSEL_DETAIL_NOINLINE value_id add_parameter(type of, std::uint64_t bits, bool is_scalar = false) {
         const value_id value = code.add({.kind = op::parameter, .of = of, .slot = parameters.size()});
         parameters.push_back({bits, is_scalar, value});
         return value;
@@ -55,7 +55,7 @@ struct indexed_graph {
     }
 
     /// The position along an axis of the pass.
-    FUSEL_DETAIL_APART map_id position(std::size_t axis, std::size_t extent) {
+    FUSEL_DETAIL_NOINLINE map_id position(std::size_t axis, std::size_t extent) {
         if (axis == 0) return position_map;
         index_map map{.kind = op::position,
                       .own = {static_cast<std::int64_t>(axis), 0},
@@ -73,12 +73,12 @@ struct indexed_graph {
     }
 
     /// The index that is `index` at every position.
-    FUSEL_DETAIL_APART map_id fixed(std::int64_t index) {
+    FUSEL_DETAIL_NOINLINE map_id fixed(std::int64_t index) {
         return find_or_add({.kind = op::parameter, .own = {index, 0}, .interior = {index}});
     }
 
     /// `path.at(parent)`.
-    FUSEL_DETAIL_APART map_id affine(map_id parent, affine_map path) {
+    FUSEL_DETAIL_NOINLINE map_id affine(map_id parent, affine_map path) {
         const index_map& from = maps[parent];
         if (path == affine_map{}) return parent;
         if (path.step == 0 || from.kind == op::parameter) return fixed(path.at(from.own.offset));
@@ -90,14 +90,14 @@ struct indexed_graph {
     }
 
     /// `parent`, brought within `extent` by a boundary or by `op::check`.
-    FUSEL_DETAIL_APART map_id bounded(op kind, map_id parent, std::int64_t extent) {
+    FUSEL_DETAIL_NOINLINE map_id bounded(op kind, map_id parent, std::int64_t extent) {
         index_map map = derived(kind, parent);
         map.extent = extent;
         return find_or_add(map);
     }
 
     /// The `op::quotient` or `op::remainder` of `parent`, which is not negative.
-    FUSEL_DETAIL_APART map_id divided(op kind, map_id parent, std::int64_t divisor) {
+    FUSEL_DETAIL_NOINLINE map_id divided(op kind, map_id parent, std::int64_t divisor) {
         if (divisor <= 1) return kind == op::quotient ? parent : fixed(0);
         index_map map = derived(kind, parent);
         map.extent = divisor;
@@ -105,7 +105,7 @@ struct indexed_graph {
         return find_or_add(map);
     }
 
-    FUSEL_DETAIL_APART map_id sum(map_id a, map_id b) {
+    FUSEL_DETAIL_NOINLINE map_id sum(map_id a, map_id b) {
         if (maps[b].kind == op::parameter) return affine(a, {maps[b].own.offset, 1});
         if (maps[a].kind == op::parameter) return affine(b, {maps[a].own.offset, 1});
         if (const map_id whole = rejoined(a, b); whole != no_map) return whole;
@@ -121,7 +121,7 @@ struct indexed_graph {
     }
 
     /// Where the element at these coordinates lies.
-    FUSEL_DETAIL_APART map_id strided(const coordinates& at, std::size_t rank, const strides& layout) {
+    FUSEL_DETAIL_NOINLINE map_id strided(const coordinates& at, std::size_t rank, const strides& layout) {
         if (rank == 0) return fixed(layout.offset);
         map_id index = affine(at[0], layout.outer());
         for (std::size_t axis = 1; axis < rank; ++axis) index = sum(index, affine(at[axis], {0, layout.steps[axis]}));
@@ -164,7 +164,7 @@ private:
         return affine(quotient.parent, {outer.offset + inner.offset, inner.step});
     }
 
-    [[nodiscard]] FUSEL_DETAIL_APART bool same_value(value_id a, value_id b) const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE bool same_value(value_id a, value_id b) const {
         if (a == b || a == no_value || b == no_value) return a == b;
         node x = code.values[a];
         const node& y = code.values[b];
@@ -174,7 +174,7 @@ private:
         return x == y;
     }
 
-    FUSEL_DETAIL_APART map_id find_or_add(index_map map) {
+    FUSEL_DETAIL_NOINLINE map_id find_or_add(index_map map) {
         for (map_id id = 0; id < maps.size(); ++id) {
             const index_map& known = maps[id];
             if (known.kind == map.kind && known.parent == map.parent && known.other == map.other &&
@@ -187,7 +187,7 @@ private:
     }
 
     /// An index from data has 64 bits, whatever the sizes.
-    FUSEL_DETAIL_APART value_id add_node(const index_map& map) {
+    FUSEL_DETAIL_NOINLINE value_id add_node(const index_map& map) {
         const type of = map.from_data ? type::i64 : type::index;
         if (map.kind == op::position)
             return code.add({.kind = op::position, .of = of, .slot = static_cast<std::uint64_t>(map.own.offset)});

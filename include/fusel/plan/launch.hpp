@@ -16,14 +16,14 @@
 
 namespace fusel::detail {
 
-inline shape shape_of_piece(const pass& s, const piece& p) {
+inline shape shape_of_range(const pass& s, const launch_range& p) {
     shape size = s.domain;
     size.extents[0] = static_cast<std::size_t>(p.positions.size());
     return size;
 }
 
 /// Whether the packs of access `k` along an axis start at multiples of 16 bytes.
-inline bool is_aligned(const pass& s, const piece& p, std::size_t k, std::size_t axis) {
+inline bool is_aligned(const pass& s, const launch_range& p, std::size_t k, std::size_t axis) {
     const access& a = s.accesses[k];
     const std::int64_t divisor =
         std::gcd(divisor_of(s.maps, a.map, axis, axis == 0 ? p.positions.begin : 0), p.bindings[k].held.begin);
@@ -31,7 +31,7 @@ inline bool is_aligned(const pass& s, const piece& p, std::size_t k, std::size_t
 }
 
 /// Notes, for a pass over several axes, which way access `k` runs and whether it is aligned.
-inline void describe_access(variant& form, const pass& s, const piece& p, std::size_t k) {
+inline void describe_access(variant& form, const pass& s, const launch_range& p, std::size_t k) {
     const access& a = s.accesses[k];
     const index_map& map = s.maps[a.map];
     const std::size_t last = s.domain.rank - 1;
@@ -42,8 +42,8 @@ inline void describe_access(variant& form, const pass& s, const piece& p, std::s
     if (is_aligned(s, p, k, crossed ? last - 1 : last)) form.aligned |= std::uint64_t{1} << k;
 }
 
-/// The variant of a family's kernel that suits a piece whose accesses are bound.
-FUSEL_DETAIL_APART inline variant variant_for(const pass& s, const piece& p, kernel_family family) {
+/// The variant of a family's kernel that suits a launch range whose accesses are bound.
+FUSEL_DETAIL_NOINLINE inline variant variant_for(const pass& s, const launch_range& p, kernel_family family) {
     variant form{.family = family,
                  .plain = s.domain.rank < 2 && !s.masked,
                  .index_32 = fits_index_32(s),
@@ -61,14 +61,14 @@ FUSEL_DETAIL_APART inline variant variant_for(const pass& s, const piece& p, ker
 }
 
 /// A CPU's lanes lie along the last axis. A large pass repays a kernel whose vectors are no longer than that.
-inline void fit_lanes(variant& form, const pass& s, const piece& p) {
+inline void fit_lanes(variant& form, const pass& s, const launch_range& p) {
     if (form.rank > 1 && !s.traits(p.part).gpu_schedule && s.domain.count() >= tuning::cpu_chunk_elements)
         form.most_lanes = static_cast<std::uint8_t>(
             std::bit_floor(std::min<std::size_t>(form.most_lanes, s.domain.extents[form.rank - 1U])));
 }
 
-/// Finds a piece's kernel.
-inline void prepare(const pass& s, piece& p, const variant& form, generator generate) {
+/// Finds a launch range's kernel.
+inline void prepare(const pass& s, launch_range& p, const variant& form, generator generate) {
     p.form = form;
     p.kernel = &s.out->kernel(p.part, s.code, form, generate);
 }
@@ -84,8 +84,8 @@ struct scratch_use {
     std::size_t workspace_bytes = 0;
 };
 
-FUSEL_DETAIL_APART inline std::int64_t number_for(launch_number which, const pass& s, const piece& p,
-                                                  const scratch_use& scratch) {
+FUSEL_DETAIL_NOINLINE inline std::int64_t number_for(launch_number which, const pass& s, const launch_range& p,
+                                                     const scratch_use& scratch) {
     const auto number = [](std::size_t n) { return static_cast<std::int64_t>(n); };
     switch (which) {
     case launch_number::count: return p.positions.size();
@@ -111,8 +111,8 @@ FUSEL_DETAIL_APART inline std::int64_t number_for(launch_number which, const pas
     return (which == launch_number::interior_begin ? interior.begin : interior.end) - p.positions.begin;
 }
 
-FUSEL_DETAIL_APART inline bound_argument argument_for(const kernel_argument& argument, const pass& s, const piece& p,
-                                                      const scratch_use& scratch) {
+FUSEL_DETAIL_NOINLINE inline bound_argument argument_for(const kernel_argument& argument, const pass& s,
+                                                         const launch_range& p, const scratch_use& scratch) {
     using source = kernel_argument::source;
     using bound = bound_argument::source;
     const auto value = [](std::int64_t number) {
@@ -140,10 +140,10 @@ FUSEL_DETAIL_APART inline bound_argument argument_for(const kernel_argument& arg
                                     : bound_argument{given.is_scalar ? bound::scalar : bound::value, given.bits};
 }
 
-FUSEL_DETAIL_APART inline void launch(const pass& s, const piece& p, const scratch_use& scratch = {}) {
+FUSEL_DETAIL_NOINLINE inline void launch(const pass& s, const launch_range& p, const scratch_use& scratch = {}) {
     std::size_t bytes = 0;
     for (const access& a : s.accesses)
-        if (!a.in_epilogue && a.map != no_map) bytes += size_of(a.of) * shape_of_piece(s, p).count();
+        if (!a.in_epilogue && a.map != no_map) bytes += size_of(a.of) * shape_of_range(s, p).count();
     const packed_buffers packed(s, p);
     s.out->add({.kind = step::action::launch,
                 .at = {p.part},
@@ -158,38 +158,38 @@ FUSEL_DETAIL_APART inline void launch(const pass& s, const piece& p, const scrat
     packed.unpack();
 }
 
-/// Launches the pieces that need nothing from other parts, then completes the exchange, then launches the rest.
-template <class ScratchOf> FUSEL_DETAIL_APART void launch_all(const pass& s, division& work, ScratchOf scratch_of) {
+/// Launches the launch ranges that need nothing from other parts, then completes the exchange, then launches the rest.
+template <class ScratchOf> FUSEL_DETAIL_NOINLINE void launch_all(const pass& s, division& work, ScratchOf scratch_of) {
     for (const bool fetching : {false, true}) {
         if (fetching) s.out->complete();
-        for (std::size_t k = 0; k < work.pieces.size(); ++k) {
-            const piece& p = work.pieces[k];
+        for (std::size_t k = 0; k < work.ranges.size(); ++k) {
+            const launch_range& p = work.ranges[k];
             if (p.fetches != fetching) continue;
             launch(s, p, scratch_of(k));
-            if (work.pieces.size() > 1) s.out->flush(p.part);
+            if (work.ranges.size() > 1) s.out->flush(p.part);
         }
     }
 }
 
-/// Runs pieces that each leave `entries_of(piece)` runs of `outputs` totals. Those are gathered on the part of `last`,
-/// which merges them and stores the results. A lone entry on that part needs no second launch.
+/// Runs launch ranges that each leave `entries_of(launch range)` runs of `outputs` totals. Those are gathered on the
+/// part of `last`, which merges them and stores the results. A lone entry on that part needs no second launch.
 template <class Entries, class PrepareLast>
-FUSEL_DETAIL_APART void merge_on_one_part(const pass& s, division& work, piece& last, std::size_t outputs,
-                                          Entries entries_of, PrepareLast prepare_last) {
-    if (work.pieces.size() == 1 && work.pieces[0].part == last.part && entries_of(work.pieces[0]) == 1) {
-        work.bind(work.pieces[0], true, false);
+FUSEL_DETAIL_NOINLINE void merge_on_one_part(const pass& s, division& work, launch_range& last, std::size_t outputs,
+                                             Entries entries_of, PrepareLast prepare_last) {
+    if (work.ranges.size() == 1 && work.ranges[0].part == last.part && entries_of(work.ranges[0]) == 1) {
+        work.bind(work.ranges[0], true, false);
         launch_all(s, work, [](std::size_t) { return scratch_use{.last = true}; });
         return;
     }
     work.bind(last, true, false);
     // A pass in another process merges its own entries, and sends one.
-    const auto condenses = [&](const piece& p) {
+    const auto condenses = [&](const launch_range& p) {
         return entries_of(p) > 1 && s.code.has_output(op::result) &&
                s.out->devices.rank(p.part) != s.out->devices.rank(last.part);
     };
-    const auto sent_by = [&](const piece& p) { return condenses(p) ? 1 : entries_of(p); };
+    const auto sent_by = [&](const launch_range& p) { return condenses(p) ? 1 : entries_of(p); };
     std::size_t total = 0;
-    for (const piece& p : work.pieces) {
+    for (const launch_range& p : work.ranges) {
         total += sent_by(p);
         if (p.part == last.part) last.kernel = p.kernel;
     }
@@ -200,15 +200,15 @@ FUSEL_DETAIL_APART void merge_on_one_part(const pass& s, division& work, piece& 
     small_vector<buffer_id> remote;
     small_vector<scratch_use> uses;
     std::size_t slot = 0;
-    for (const piece& p : work.pieces) {
+    for (const launch_range& p : work.ranges) {
         if (p.part != last.part) remote.push_back(s.out->scratch(p.part, (entries_of(p) + 1) * entry));
         uses.push_back(p.part == last.part ? scratch_use{gathered, slot} : scratch_use{remote.back()});
         slot += sent_by(p);
     }
     launch_all(s, work, [&](std::size_t k) { return uses[k]; });
     slot = 0;
-    for (std::size_t k = 0; k < work.pieces.size(); slot += sent_by(work.pieces[k++])) {
-        const piece& p = work.pieces[k];
+    for (std::size_t k = 0; k < work.ranges.size(); slot += sent_by(work.ranges[k++])) {
+        const launch_range& p = work.ranges[k];
         if (p.part == last.part) continue;
         const std::size_t first = condenses(p) ? entries_of(p) : 0;
         if (condenses(p))

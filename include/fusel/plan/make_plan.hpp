@@ -14,8 +14,8 @@ namespace fusel::detail {
 ///
 /// Whether a costly node joins a kernel is decided where it is met. One that several paths lead to may then be computed
 /// twice; a rehearsal finds the outermost such node, which gets a temporary.
-FUSEL_DETAIL_APART inline plan make_plan(const array_graph& g, const planning_rules& rules,
-                                         std::span<const array_layout> arrays, planned_devices& devices) {
+FUSEL_DETAIL_NOINLINE inline plan make_plan(const array_graph& g, const planning_rules& rules,
+                                            std::span<const array_layout> arrays, planned_devices& devices) {
     planner::fact_list facts = planner::first_facts(g);
     const auto plan_outputs = rules.outputs != nullptr ? rules.outputs : plan_assignments;
     bool rehearses = false;

@@ -55,7 +55,7 @@ inline memory_walk next_walk(const array_graph& g, node_id id, const small_vecto
 }
 
 /// It visits each node once, however many paths lead to it.
-FUSEL_DETAIL_APART inline memory_walk walk_of(const array_graph& g, node_id id) {
+FUSEL_DETAIL_NOINLINE inline memory_walk walk_of(const array_graph& g, node_id id) {
     if (id == no_node) return {};
     small_vector<memory_walk> walks;
     for (node_id next = 0; next <= id; ++next) walks.push_back(next_walk(g, next, walks));
@@ -63,7 +63,7 @@ FUSEL_DETAIL_APART inline memory_walk walk_of(const array_graph& g, node_id id) 
 }
 
 /// The order of axes that walks a node's memory best. An axis along which nothing moves keeps its place.
-FUSEL_DETAIL_APART inline axis_order order_of(const array_graph& g, node_id id) {
+FUSEL_DETAIL_NOINLINE inline axis_order order_of(const array_graph& g, node_id id) {
     const shape& size = g.shape_of(id);
     axis_order order = same_order;
     if (size.rank < 2) return order;
@@ -96,8 +96,8 @@ struct joined_columns {
 
 /// The order of a pass that stores `value` in `target`. A tile's columns are the target's last axes, and the others
 /// come the later the nearer their neighbours are in either array. The first stays if it `divides` the parts.
-FUSEL_DETAIL_APART inline axis_order order_for_store(const array_graph& g, node_id target, node_id value,
-                                                     bool divides) {
+FUSEL_DETAIL_NOINLINE inline axis_order order_for_store(const array_graph& g, node_id target, node_id value,
+                                                        bool divides) {
     axis_order order = order_of(g, target);
     const shape& size = g.shape_of(target);
     if (size.rank < 3) return order;

@@ -25,7 +25,7 @@ inline void store_stencil(planner& plans, node_id id) {
 }
 
 /// Stores each stencil whose taps, times those of the stencil that reads it, are too many for one kernel.
-FUSEL_DETAIL_APART inline void store_nested_stencils(planner& plans) {
+FUSEL_DETAIL_NOINLINE inline void store_nested_stencils(planner& plans) {
     const array_graph& g = plans.source;
     small_vector<std::size_t> shift_count(g.nodes.size()); // how many shifts read each node
     for (node_id id = 0; id < g.nodes.size(); ++id)

@@ -8,13 +8,13 @@
 namespace fusel::detail {
 
 /// The elements that an access touches over some positions.
-FUSEL_DETAIL_APART inline small_vector<segment> footprint(const pass& s, const access& a, interval positions) {
+FUSEL_DETAIL_NOINLINE inline small_vector<segment> footprint(const pass& s, const access& a, interval positions) {
     if (a.is_pointer()) return {{positions, {0, 0}, static_cast<std::int64_t>(a.data->bytes() / size_of(a.of)) - 1}};
     return segments_of(s.maps, a.map, positions);
 }
 
 /// The least range that holds them.
-FUSEL_DETAIL_APART inline interval reach(const pass& s, const access& a, interval positions) {
+FUSEL_DETAIL_NOINLINE inline interval reach(const pass& s, const access& a, interval positions) {
     interval all;
     for (const segment& run : footprint(s, a, positions)) all = hull(all, run.indices());
     return all;
@@ -60,7 +60,7 @@ inline bool lines_meet(const segment& x, const segment& y) {
 }
 
 /// Whether two accesses can touch one byte, if byte 0 of `b`'s array is byte `shift` of `a`'s.
-FUSEL_DETAIL_APART inline bool footprints_meet(const pass& s, const access& a, const access& b, std::int64_t shift) {
+FUSEL_DETAIL_NOINLINE inline bool footprints_meet(const pass& s, const access& a, const access& b, std::int64_t shift) {
     const auto a_size = static_cast<std::int64_t>(size_of(a.of)), b_size = static_cast<std::int64_t>(size_of(b.of));
     const interval once{0, 1};
     const small_vector<segment> others = footprint(s, b, b.in_epilogue ? once : s.positions());
@@ -92,8 +92,8 @@ enum class overlap : std::uint8_t {
     possible,
 };
 
-FUSEL_DETAIL_APART inline overlap overlap_at(const pass& s, const access& store, const access& other,
-                                             std::int64_t shift) {
+FUSEL_DETAIL_NOINLINE inline overlap overlap_at(const pass& s, const access& store, const access& other,
+                                                std::int64_t shift) {
     if (shift == 0 && store.in_epilogue == other.in_epilogue && store.map == other.map &&
         size_of(store.of) == size_of(other.of) && (store.map == no_map || !s.maps[store.map].from_data) &&
         !other.is_pointer())

@@ -11,7 +11,7 @@ namespace fusel::detail {
 /// those that it writes are copied back.
 class packed_buffers {
 public:
-    packed_buffers(const pass& s, const piece& p) : s_(s), piece_(p) {
+    packed_buffers(const pass& s, const launch_range& p) : s_(s), range_(p) {
         for (const kernel_argument& argument : p.kernel->arguments)
             if (argument.in_table && argument.from == kernel_argument::source::data) add(argument);
         if (entries_.empty()) return;
@@ -29,13 +29,13 @@ public:
     [[nodiscard]] bound_argument argument_for(const kernel_argument& argument) const {
         if (!argument.in_table) return {bound_argument::source::buffer, all_};
         for (const entry& e : entries_)
-            if (e.buffer == piece_.bindings[argument.slot].buffer) return {bound_argument::source::value, e.offset};
+            if (e.buffer == range_.bindings[argument.slot].buffer) return {bound_argument::source::value, e.offset};
         return {bound_argument::source::value};
     }
 
     void unpack() const {
         for (const entry& e : entries_)
-            if (e.written) s_.out->send({piece_.part, all_, e.offset}, {piece_.part, e.buffer}, e.bytes);
+            if (e.written) s_.out->send({range_.part, all_, e.offset}, {range_.part, e.buffer}, e.bytes);
     }
 
 private:
@@ -45,21 +45,21 @@ private:
         bool written;
     };
     const pass& s_;
-    const piece& piece_;
+    const launch_range& range_;
     small_vector<entry, 1> entries_;
     buffer_id all_ = no_buffer;
     std::size_t bytes_ = 0;
 
     FUSEL_DETAIL_COLD void add(const kernel_argument& argument) {
         constexpr std::size_t alignment = 128;
-        const buffer_id buffer = piece_.bindings[argument.slot].buffer;
+        const buffer_id buffer = range_.bindings[argument.slot].buffer;
         const array_layout& data = *s_.accesses[argument.slot].data;
         // The copy back would undo what was written through another argument.
-        for (const kernel_argument& other : piece_.kernel->arguments) {
+        for (const kernel_argument& other : range_.kernel->arguments) {
             if (!argument.written || !other.written || &other == &argument || buffer == no_buffer) continue;
             const array_layout& its = *s_.accesses[other.slot].data;
             if (&its == &data || (!its.places.empty() && !data.places.empty() &&
-                                  its.places[piece_.part].root == data.places[piece_.part].root))
+                                  its.places[range_.part].root == data.places[range_.part].root))
                 fail<unsupported>({"the statement has more targets than a kernel has arguments, and two of them share "
                                    "a buffer; split it in two"});
         }

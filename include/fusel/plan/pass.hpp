@@ -50,7 +50,7 @@ struct frame {
 
 struct pass;
 class division;
-/// Launches the pieces of a pass, by the kernels of one family.
+/// Launches the launch ranges of a pass, by the kernels of one family.
 using pass_schedule = void (*)(pass&, division&);
 
 /// What one kernel does: stores and reductions over one shape, then an epilogue of single values.
@@ -68,7 +68,7 @@ struct pass : indexed_graph {
     std::size_t effort = 1;            ///< the elements that a position reads, if it loops
     std::span<const std::size_t> cuts; ///< the positions of each part, if an `op::own` has fixed them
 
-    FUSEL_DETAIL_APART pass(plan_builder& builder, const shape& extents, const axis_order& axes = same_order)
+    FUSEL_DETAIL_NOINLINE pass(plan_builder& builder, const shape& extents, const axis_order& axes = same_order)
         : out(&builder) {
         run_over(extents, axes);
     }
@@ -99,7 +99,7 @@ struct pass : indexed_graph {
     }
 
     /// All positions of the pass.
-    FUSEL_DETAIL_APART frame everywhere() {
+    FUSEL_DETAIL_NOINLINE frame everywhere() {
         frame f{{}, &size};
         for (std::size_t axis = 0; axis < size.rank; ++axis) f.at[order[axis]] = position(axis, domain.extents[axis]);
         return f;
@@ -112,7 +112,8 @@ struct pass : indexed_graph {
     }
 
     /// `kind` is `load`, `pointer` or `own`.
-    FUSEL_DETAIL_APART value_id read(op kind, const array_layout& data, type of, map_id map, bool in_epilogue = false) {
+    FUSEL_DETAIL_NOINLINE value_id read(op kind, const array_layout& data, type of, map_id map,
+                                        bool in_epilogue = false) {
         for (const access& known : accesses)
             if (known == access{&data, of, kind, map, in_epilogue, known.value}) return known.value;
         const value_id value =
@@ -122,7 +123,7 @@ struct pass : indexed_graph {
     }
 
     /// Adds an output, and returns it for a scan to complete.
-    FUSEL_DETAIL_APART node& write(op kind, const place& target, value_id value) {
+    FUSEL_DETAIL_NOINLINE node& write(op kind, const place& target, value_id value) {
         code.outputs.push_back({.kind = kind,
                                 .of = target.of,
                                 .in = {value, index_of(target.map), target.condition},

@@ -23,8 +23,8 @@ inline std::size_t finishing_part(const pass& s) {
     return no_part;
 }
 
-/// Where, in its buffer, a piece's first store begins, if that runs forward from there.
-inline std::size_t target_start(const pass& s, const piece& p) {
+/// Where, in its buffer, a launch range's first store begins, if that runs forward from there.
+inline std::size_t target_start(const pass& s, const launch_range& p) {
     const std::size_t slot = s.code.outputs[0].slot;
     const access& store = s.accesses[slot];
     if (store.in_epilogue || s.masked || !s.is_linear(store.map) || s.maps[store.map].interior.steps[0] != 1) return 0;
@@ -33,28 +33,28 @@ inline std::size_t target_start(const pass& s, const piece& p) {
 }
 
 /// The schedule of a pass of stores, reductions and results.
-FUSEL_DETAIL_APART inline void schedule_pass(pass& s, division& work) {
+FUSEL_DETAIL_NOINLINE inline void schedule_pass(pass& s, division& work) {
     if (has_control_flow(s.code)) s.effort = std::max(s.effort, tuning::control_flow_effort);
     if (s.domain.rank > 1 && s.accesses.size() > tuning::many_taps / 2 && s.code.meets_boundaries()) fix_distances(s);
-    for (piece& p : work.pieces) {
+    for (launch_range& p : work.ranges) {
         variant form = variant_for(s, p, kernel_family::pass);
         form.has_interior = s.traits(p.part).gpu_schedule || form.rank > 1 ||
                             p.positions.size() - interior_of(s.maps, p.positions).size() <
                                 std::max<std::int64_t>(p.positions.size() / 8, tuning::least_exterior);
-        if (form.rank > 1) form.tile = tile_choice(s, shape_of_piece(s, p), form, s.traits(p.part)).choose();
+        if (form.rank > 1) form.tile = tile_choice(s, shape_of_range(s, p), form, s.traits(p.part)).choose();
         fit_lanes(form, s, p);
         prepare(s, p, form, generate_pass);
-        p.tiles = tile_pass(s.code, p.form, shape_of_piece(s, p), target_start(s, p), s.effort, p.kernel->layout,
+        p.tiles = tile_pass(s.code, p.form, shape_of_range(s, p), target_start(s, p), s.effort, p.kernel->layout,
                             s.traits(p.part));
     }
-    piece last{.part = finishing_part(s), .positions = {}};
+    launch_range last{.part = finishing_part(s), .positions = {}};
     if (last.part == no_part) {
         launch_all(s, work, [](std::size_t) { return scratch_use{}; });
         return;
     }
-    if (work.pieces.size() == 1 && work.pieces[0].part == last.part && work.pieces[0].tiles.groups > 1 &&
+    if (work.ranges.size() == 1 && work.ranges[0].part == last.part && work.ranges[0].tiles.groups > 1 &&
         reduces_in_last_block(s.traits(last.part))) {
-        piece& only = work.pieces[0];
+        launch_range& only = work.ranges[0];
         work.bind(only, true, false);
         launch_all(s, work, [&](std::size_t) {
             return scratch_use{.merged = only.tiles.groups,
@@ -66,7 +66,7 @@ FUSEL_DETAIL_APART inline void schedule_pass(pass& s, division& work) {
         return;
     }
     merge_on_one_part(
-        s, work, last, 1, [](const piece& p) { return p.tiles.groups; },
+        s, work, last, 1, [](const launch_range& p) { return p.tiles.groups; },
         [&] {
             if (last.kernel == nullptr) prepare(s, last, variant_for(s, last, kernel_family::pass), generate_pass);
         });

@@ -35,7 +35,7 @@ public:
 
     buffer_id scratch(std::size_t d, std::size_t bytes) { return acquire(d, scratch_size(bytes)); }
 
-    FUSEL_DETAIL_APART array_layout& temporary(std::size_t element, std::span<const std::size_t> cuts) {
+    FUSEL_DETAIL_NOINLINE array_layout& temporary(std::size_t element, std::span<const std::size_t> cuts) {
         if (cuts.back() > static_cast<std::size_t>(far_index) / element)
             fail<out_of_memory>({"cannot allocate ", cuts.back(), " x ", element, " bytes, which is past every limit"});
         kept_array& kept = temporaries_.emplace_back();
@@ -51,7 +51,7 @@ public:
         return data;
     }
 
-    FUSEL_DETAIL_APART array_layout& temporary_on(std::size_t d, std::size_t element, std::size_t n) {
+    FUSEL_DETAIL_NOINLINE array_layout& temporary_on(std::size_t d, std::size_t element, std::size_t n) {
         std::vector<std::size_t> cuts(devices.size + 1, n);
         std::fill_n(cuts.begin(), d + 1, 0);
         return temporary(element, cuts);
@@ -66,10 +66,10 @@ public:
         return 0;
     }
 
-    FUSEL_DETAIL_APART step& add(const step& s) { return made.steps.push_back(s); }
+    FUSEL_DETAIL_NOINLINE step& add(const step& s) { return made.steps.push_back(s); }
 
     /// Gives the latest step another argument.
-    FUSEL_DETAIL_APART void bind(bound_argument argument) {
+    FUSEL_DETAIL_NOINLINE void bind(bound_argument argument) {
         if (made.steps.back().argument_count++ == 0) made.steps.back().first_argument = made.arguments.size();
         made.arguments.push_back(argument);
     }
@@ -80,7 +80,7 @@ public:
     }
 
     /// Sends the bytes of `from` from `first` on, from whichever parts hold them.
-    FUSEL_DETAIL_APART void send(const array_layout& from, std::size_t first, buffer_address to, std::size_t bytes) {
+    FUSEL_DETAIL_NOINLINE void send(const array_layout& from, std::size_t first, buffer_address to, std::size_t bytes) {
         for_each_part(from, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
             send({d, from.handle(d), offset}, {to.part, to.buffer, to.offset + done}, size);
         });
@@ -132,7 +132,7 @@ public:
 
     /// Makes the values of a temporary those of a replaceable array that is cut alike, with no copy. If no step has
     /// used the array, they are computed there in the first place.
-    FUSEL_DETAIL_APART void deliver(const array_layout& values, const array_layout& target) {
+    FUSEL_DETAIL_NOINLINE void deliver(const array_layout& values, const array_layout& target) {
         bool used = false;
         for_each_use([&](std::size_t, buffer_id buffer) {
             used = used || buffer - target.first_buffer < devices.size;
@@ -151,7 +151,7 @@ public:
     }
 
     /// The plan, in which each temporary is released after its last use, and none is acquired that has no use.
-    FUSEL_DETAIL_APART plan finish() && {
+    FUSEL_DETAIL_NOINLINE plan finish() && {
         if (made.buffers == arrays.size() * devices.size) return std::move(made);
         constexpr std::size_t never = ~std::size_t{0};
         small_vector<std::size_t> last_use(made.buffers, never);

@@ -44,7 +44,7 @@ public:
             planned_devices& parts, const fact_list& known, bool rehearsal)
         : plan_builder(parts, layouts, rehearsal), source(statement), rules(its_rules), facts(known) {}
 
-    FUSEL_DETAIL_APART static fact_list first_facts(const array_graph& g) {
+    FUSEL_DETAIL_NOINLINE static fact_list first_facts(const array_graph& g) {
         fact_list known(g.nodes.size());
         const auto reach = [&](node_id id, int paths) {
             if (id != no_node) known[id].paths = static_cast<std::uint8_t>(std::min(known[id].paths + paths, 2));

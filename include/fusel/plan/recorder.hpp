@@ -25,7 +25,7 @@ public:
 
     recorder(planner& owner, pass& target) : plans(owner), s(target), g(owner.source) {}
 
-    FUSEL_DETAIL_APART value_id value(node_id id, frame f) {
+    FUSEL_DETAIL_NOINLINE value_id value(node_id id, frame f) {
         // A single value is the same wherever it is used, but for the positions that it may stand for.
         const array_op kind = g.nodes[id].kind;
         if (kind == array_op::scalar || (kind == array_op::reduce && f.in_epilogue())) f = {};
@@ -41,7 +41,7 @@ public:
     }
 
     /// Where a store to a container, or a view of one, goes.
-    FUSEL_DETAIL_APART place locate(node_id id, const frame& f) {
+    FUSEL_DETAIL_NOINLINE place locate(node_id id, const frame& f) {
         const array_node& n = g.nodes[id];
         if (n.kind == array_op::data) return {&plans.arrays[n.word], n.of, index_in_data(id, f)};
         if (n.kind != array_op::gather) return locate(n.in[0], source_frame(id, f));
@@ -52,7 +52,7 @@ public:
     }
 
     /// The node of a reduction whose elements are at `f`, and of which each result has `terms`.
-    FUSEL_DETAIL_APART node reduction_of(node_id id, const frame& f, std::size_t terms) {
+    FUSEL_DETAIL_NOINLINE node reduction_of(node_id id, const frame& f, std::size_t terms) {
         const array_node& n = g.nodes[id];
         node result{.kind = op::reduce, .of = n.of, .definition = &n.defined_by<reduction>()};
         if (const reduction* exact = n.defined_by<reduction>().exact_form;
@@ -81,7 +81,7 @@ private:
     };
     small_vector<known_value, 16> known_;
 
-    FUSEL_DETAIL_APART value_id record(node_id id, const frame& f) {
+    FUSEL_DETAIL_NOINLINE value_id record(node_id id, const frame& f) {
         const array_node& n = g.nodes[id];
         if (plans.facts[id].is_stored_stencil) return load_stored(id, unstretched(s, f, g.shape_of(id)));
         switch (n.kind) {
@@ -104,7 +104,7 @@ private:
         }
     }
 
-    FUSEL_DETAIL_APART value_id by_rule(node_id id, const frame& f) {
+    FUSEL_DETAIL_NOINLINE value_id by_rule(node_id id, const frame& f) {
         const array_node& n = g.nodes[id];
         const shape& size = g.shape_of(id);
         if (size.rank > 0 && size.count() == 0) return s.zero(n.of);

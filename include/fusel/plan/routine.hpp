@@ -10,7 +10,7 @@ namespace fusel::detail {
 /// pass whose graph only lists what the generator needs, so it is cached and launched as any other.
 class routine {
 public:
-    routine(plan_builder& out, std::size_t d) : s_(out, shape::line(1)), piece_{d, {0, 1}} {}
+    routine(plan_builder& out, std::size_t d) : s_(out, shape::line(1)), range_{d, {0, 1}} {}
 
     /// A null array stands for a null pointer.
     routine& reads(const array_layout* data, type of) { return add_buffer(op::own, data, of); }
@@ -33,19 +33,19 @@ public:
     }
 
     void launch(kernel_family family, generator generate, std::size_t groups) {
-        prepare(s_, piece_, variant_for(s_, piece_, family), generate);
-        piece_.tiles.groups = groups;
-        detail::launch(s_, piece_);
+        prepare(s_, range_, variant_for(s_, range_, family), generate);
+        range_.tiles.groups = groups;
+        detail::launch(s_, range_);
     }
 
 private:
     pass s_;
-    piece piece_;
+    launch_range range_;
 
-    FUSEL_DETAIL_APART routine& add_buffer(op kind, const array_layout* data, type of) {
-        s_.code.add({.kind = kind, .of = of, .slot = piece_.bindings.size()});
+    FUSEL_DETAIL_NOINLINE routine& add_buffer(op kind, const array_layout* data, type of) {
+        s_.code.add({.kind = kind, .of = of, .slot = range_.bindings.size()});
         if (data != nullptr) s_.accesses.push_back({data, of, kind, no_map, false});
-        piece_.bindings.push_back({data != nullptr ? data->handle(piece_.part) : no_buffer, {}});
+        range_.bindings.push_back({data != nullptr ? data->handle(range_.part) : no_buffer, {}});
         return *this;
     }
 };

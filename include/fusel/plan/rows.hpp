@@ -55,10 +55,10 @@ inline row_layout choose_row_layout(const pass& s, std::size_t rows, const devic
 }
 
 /// The schedule of a pass that reduces along its axis `s.reduced`, and goes on with the results.
-FUSEL_DETAIL_APART inline void schedule_rows(pass& s, division& work) {
-    for (piece& p : work.pieces) {
+FUSEL_DETAIL_NOINLINE inline void schedule_rows(pass& s, division& work) {
+    for (launch_range& p : work.ranges) {
         const device_traits& device = s.traits(p.part);
-        shape rows = shape_of_piece(s, p).without(s.reduced);
+        shape rows = shape_of_range(s, p).without(s.reduced);
         variant form = variant_for(s, p, kernel_family::rows);
         form.row = choose_row_layout(s, rows.count(), device);
         prepare(s, p, form, generate_rows);
@@ -68,7 +68,7 @@ FUSEL_DETAIL_APART inline void schedule_rows(pass& s, division& work) {
         p.tiles.groups = device.gpu_schedule
                              ? divide_up(rows.count(), p.kernel->tile)
                              : std::clamp<std::size_t>(
-                                   shape_of_piece(s, p).count() / divide_up(tuning::cpu_chunk_elements, s.effort), 1,
+                                   shape_of_range(s, p).count() / divide_up(tuning::cpu_chunk_elements, s.effort), 1,
                                    std::min(rows.count(), device.compute_units * tuning::cpu_chunks_per_unit));
     }
     launch_all(s, work, [](std::size_t) { return scratch_use{}; });

@@ -19,7 +19,7 @@ inline bool stays_local(const pass& s, const access& store, const small_vector<i
 
 /// A lone store that no cut keeps within the parts, such as a scatter: each part runs all positions that may touch
 /// it, and keeps the elements that do.
-FUSEL_DETAIL_APART inline void mask_store(pass& s, small_vector<interval>& shares) {
+FUSEL_DETAIL_NOINLINE inline void mask_store(pass& s, small_vector<interval>& shares) {
     const access& store = s.accesses[s.code.outputs[0].slot];
     s.masked = true;
 
@@ -33,7 +33,7 @@ FUSEL_DETAIL_APART inline void mask_store(pass& s, small_vector<interval>& share
 }
 
 /// Whether all that a pass does is to copy a temporary to a target that could as well take its place.
-FUSEL_DETAIL_APART inline bool only_copies_temporary(const pass& s) {
+FUSEL_DETAIL_NOINLINE inline bool only_copies_temporary(const pass& s) {
     if (s.accesses.size() != 2 || s.schedule != nullptr) return false;
     const access &load = s.accesses[0], &store = s.accesses[1];
     return load.kind == op::load && store.kind == op::store && s.code.outputs[0].in[0] == load.value &&
@@ -43,7 +43,7 @@ FUSEL_DETAIL_APART inline bool only_copies_temporary(const pass& s) {
 }
 
 /// Plans a recorded pass so that every load sees the data as it was before.
-FUSEL_DETAIL_APART inline void plan_stores(pass& s) {
+FUSEL_DETAIL_NOINLINE inline void plan_stores(pass& s) {
     small_vector<access> targets;
     for (std::size_t k = 0; s.code.outputs.size() > 1 && k < s.code.outputs.size(); ++k)
         targets.push_back(s.accesses[s.code.outputs[k].slot]);

@@ -59,8 +59,8 @@ private:
 };
 
 /// A target's index at one position, where it does not come from data.
-FUSEL_DETAIL_APART inline std::int64_t index_at(const pass& s, map_id id,
-                                                const std::array<std::int64_t, max_rank>& position) {
+FUSEL_DETAIL_NOINLINE inline std::int64_t index_at(const pass& s, map_id id,
+                                                   const std::array<std::int64_t, max_rank>& position) {
     if (id == no_map) return 0;
     const index_map& map = s.maps[id];
     if (map.linear)
@@ -111,7 +111,7 @@ FUSEL_DETAIL_COLD inline verdict targets_meet(const pass& s, const access& a, co
 
 /// Throws `invalid_argument` if output `j` overlaps an earlier one. Returns whether that could not be decided, as for
 /// a scatter; it must then be stored after the others.
-FUSEL_DETAIL_APART inline bool check_target(const pass& s, const small_vector<access>& targets, std::size_t j) {
+FUSEL_DETAIL_NOINLINE inline bool check_target(const pass& s, const small_vector<access>& targets, std::size_t j) {
     const auto from_data = [&](const access& x) { return x.map != no_map && s.maps[x.map].from_data; };
     verdict worst = verdict::no;
     for (std::size_t i = 0; i < j; ++i) {

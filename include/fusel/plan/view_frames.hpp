@@ -15,7 +15,8 @@ inline frame unstretched(pass& s, frame f, const shape& size) {
     return f;
 }
 
-FUSEL_DETAIL_APART inline frame through_view(pass& s, const frame& f, const std::int64_t* routes, const shape& source) {
+FUSEL_DETAIL_NOINLINE inline frame through_view(pass& s, const frame& f, const std::int64_t* routes,
+                                                const shape& source) {
     frame inner{{position_map}, &source};
     for (std::size_t axis = 0; axis < source.rank; ++axis, routes += 3) {
         const auto driver = static_cast<std::size_t>(routes[0]);
@@ -26,7 +27,7 @@ FUSEL_DETAIL_APART inline frame through_view(pass& s, const frame& f, const std:
 
 /// The coordinates in `to` of the element that has `f`'s in `from`, both counted row by row. Runs of axes with equal
 /// products map to each other, so only an axis that is split needs a division.
-FUSEL_DETAIL_APART inline frame through_reshape(pass& s, const frame& f, const shape& from, const shape& to) {
+FUSEL_DETAIL_NOINLINE inline frame through_reshape(pass& s, const frame& f, const shape& from, const shape& to) {
     frame inner{{}, &to};
     for (std::size_t j = 0, k = 0; k < to.rank;) {
         if (to.extents[k] == 1 || to.count() == 0) {
@@ -76,8 +77,8 @@ struct bounded_frame {
     }
 
     /// Moves the `count` indices along an axis by a distance. Those that go far round a source take a division.
-    FUSEL_DETAIL_APART void shift(pass& s, std::size_t axis, std::int64_t distance, std::size_t count,
-                                  boundary_rule rule, bool ask) {
+    FUSEL_DETAIL_NOINLINE void shift(pass& s, std::size_t axis, std::int64_t distance, std::size_t count,
+                                     boundary_rule rule, bool ask) {
         map_id& index = within.at[axis];
         const auto extent = static_cast<std::int64_t>(within.size->extents[axis]);
         const std::int64_t beyond = std::max(-distance, distance + static_cast<std::int64_t>(count) - extent),

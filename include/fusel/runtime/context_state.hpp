@@ -57,7 +57,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
     }
 
     /// Has each part run after the other's part of the same number.
-    FUSEL_DETAIL_APART void run_after(const context_state& other) const {
+    FUSEL_DETAIL_NOINLINE void run_after(const context_state& other) const {
         for (std::size_t d = 0; d < size(); ++d) parts[d]->run_after(*other.parts[d]);
     }
 
@@ -70,7 +70,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
     }
 
     /// Runs an action that talks to no other process. If it throws in any, or they differ in `size`, all throw.
-    FUSEL_DETAIL_APART void together(std::size_t size, action_ref action) const {
+    FUSEL_DETAIL_NOINLINE void together(std::size_t size, action_ref action) const {
         if (!network) {
             action();
             return;
@@ -116,7 +116,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
     }
 
     /// Has a part run after all others that it could disturb, or has those run after it.
-    FUSEL_DETAIL_APART void order_around(const part& center, bool it_follows) const {
+    FUSEL_DETAIL_NOINLINE void order_around(const part& center, bool it_follows) const {
         for (const auto& p : parts) {
             const bool is_related = p->context() == center.context() || (p->on_pocl && center.on_pocl);
             if (p.get() != &center && is_related) it_follows ? center.run_after(*p) : p->run_after(center);
@@ -131,7 +131,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
     }
 
     /// Ends every other call that waited. Throws `out_of_range` if a kernel has met a bad index.
-    FUSEL_DETAIL_APART void after_wait() {
+    FUSEL_DETAIL_NOINLINE void after_wait() {
         counts.host_waits += 1;
         if (whole || !faults.concern_this_thread()) return;
         // A rank that has a failure to tell checks too, so that all ranks close their reports at the same call.

@@ -40,7 +40,7 @@ public:
     exchange& operator=(const exchange&) = delete;
     ~exchange() { clear(); }
 
-    FUSEL_DETAIL_APART void send(address from, address to, byte_block block) {
+    FUSEL_DETAIL_NOINLINE void send(address from, address to, byte_block block) {
         part &source = *ctx_.parts[from.part], &target = *ctx_.parts[to.part];
         if (from.part == to.part) {
             if (source.is_here()) ctx_.attempt([&] { copy(source, from, block.pitch, to, block.pitch, block); });
@@ -54,7 +54,7 @@ public:
     }
 
     /// It waits only for what the host forwards. Given the part to which all goes, processes take one collective step.
-    FUSEL_DETAIL_APART void complete(std::size_t center = no_part) {
+    FUSEL_DETAIL_NOINLINE void complete(std::size_t center = no_part) {
         const std::size_t between_ranks = std::exchange(between_ranks_, 0);
         small_vector<message> messages;
         bool has_waited = false;
@@ -116,9 +116,9 @@ private:
 
     /// It starts `after` an event, and sets `done` to its own, where those are given. The last line goes alone:
     /// NVIDIA's driver wants its padding too.
-    FUSEL_DETAIL_APART static void copy(const part& where, address from, std::size_t from_pitch, address to,
-                                        std::size_t to_pitch, byte_block block, cl_event after = nullptr,
-                                        cl_event* done = nullptr) {
+    FUSEL_DETAIL_NOINLINE static void copy(const part& where, address from, std::size_t from_pitch, address to,
+                                           std::size_t to_pitch, byte_block block, cl_event after = nullptr,
+                                           cl_event* done = nullptr) {
         const std::size_t last = block.lines - 1;
         const cl_uint waits = after != nullptr ? 1 : 0;
         const cl_event* list = after != nullptr ? &after : nullptr;
@@ -137,7 +137,7 @@ private:
     }
 
     /// Room for a block in a relay of part `d`; none if that part can pin no more.
-    FUSEL_DETAIL_APART relay_place reserve(std::size_t d, direction way, byte_block block) {
+    FUSEL_DETAIL_NOINLINE relay_place reserve(std::size_t d, direction way, byte_block block) {
         // A copy of several lines wants them to start at a multiple of their length.
         const std::size_t alignment = block.lines > 1 ? block.bytes : 16;
         for (relay_use& use : relays_) {
@@ -166,7 +166,7 @@ private:
     }
 
     /// Under MPI a parcel needs room even after a failure, since the other ranks still send and await theirs.
-    FUSEL_DETAIL_APART void route_through_host(parcel& p) {
+    FUSEL_DETAIL_NOINLINE void route_through_host(parcel& p) {
         ctx_.attempt([&] {
             if (try_relays(p)) p.way = route::by_relay;
         });
@@ -175,7 +175,7 @@ private:
         p.way = route::by_heap;
     }
 
-    FUSEL_DETAIL_APART void pack(parcel& p, part& source, address from) {
+    FUSEL_DETAIL_NOINLINE void pack(parcel& p, part& source, address from) {
         const bool is_read_in_place = p.way == route::by_relay && p.block.lines == 1;
         if (!is_read_in_place) {
             cl::Buffer taken = source.pool.take(scratch_size(p.block.total()), 0);
@@ -209,7 +209,7 @@ private:
                              target.takes_events() ? target.relays.upload_queue() : target.queue());
     }
 
-    FUSEL_DETAIL_APART void unpack(parcel& p, part& target) {
+    FUSEL_DETAIL_NOINLINE void unpack(parcel& p, part& target) {
         if (p.way == route::by_event) {
             const cl::Event is_packed(std::exchange(p.done, nullptr));
             copy(target, {p.from, p.packed, 0}, p.block.bytes, p.to, p.block.pitch, p.block, is_packed(), &p.done);
@@ -242,7 +242,7 @@ private:
         }
     }
 
-    FUSEL_DETAIL_APART void clear() noexcept {
+    FUSEL_DETAIL_NOINLINE void clear() noexcept {
         for (std::size_t d = 0; d < ctx_.size() && !parcels_.empty(); ++d) hold_until_unpacked(d);
         for (const parcel& p : parcels_) {
             part& source = *ctx_.parts[p.from];

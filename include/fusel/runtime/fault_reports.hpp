@@ -71,7 +71,7 @@ public:
     }
 
     /// Notes that this thread uses data with this stamp. Returns false if the stamp's report has been checked since.
-    FUSEL_DETAIL_APART bool note_use(std::uint64_t serial) {
+    FUSEL_DETAIL_NOINLINE bool note_use(std::uint64_t serial) {
         const std::lock_guard lock(mutex_);
         for (report& source : reports_) {
             if (source.serial != serial) continue;
@@ -94,7 +94,7 @@ public:
     enum class then : std::uint8_t { close, stay_open };
 
     /// Waits for the kernels that concern this thread. Throws `out_of_range` if one has met a bad index.
-    FUSEL_DETAIL_APART void check(then next) {
+    FUSEL_DETAIL_NOINLINE void check(then next) {
         if (open_count_ == 0) return;
         const std::lock_guard lock(mutex_);
         kernel_fault first;
@@ -152,7 +152,7 @@ private:
         return reports_.emplace_back();
     }
 
-    FUSEL_DETAIL_APART report& own_report() {
+    FUSEL_DETAIL_NOINLINE report& own_report() {
         if (report* own = find_own()) {
             // A new thread may have the identity of one that has ended.
             if (own->owner_lives.expired()) own->owner_lives = lifetime_of_this_thread();
@@ -221,7 +221,7 @@ private:
 
     enum class after_reading : std::uint8_t { keep, clear };
 
-    FUSEL_DETAIL_APART static kernel_fault read(report& r, after_reading action) {
+    FUSEL_DETAIL_NOINLINE static kernel_fault read(report& r, after_reading action) {
         kernel_fault first;
         for (fault_buffer& buffer : r.buffers) {
             if (!buffer.is_unread) continue;

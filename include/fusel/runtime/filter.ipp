@@ -32,7 +32,7 @@ FUSEL_DETAIL_API device_list devices_with_double(const device_list& devices) {
     return devices_where(devices, [](const cl::Device& d) { return has_extension(d, "cl_khr_fp64"); });
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API bool mentions(std::string text, std::string part) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API bool mentions(std::string text, std::string part) {
     return contains(lower_case(std::move(text)), lower_case(std::move(part)));
 }
 

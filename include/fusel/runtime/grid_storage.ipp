@@ -40,7 +40,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_grid(context_state& ctx, std::si
     return data;
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_own_lines(direction way, const storage& data, void* host) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer_own_lines(direction way, const storage& data, void* host) {
     const std::size_t length = data.grid.length * data.element_bytes, pitch = data.grid.pitch * data.element_bytes;
     if (data.size() == 0) return;
     const auto [first, end] = data.ctx->own_parts();
@@ -63,7 +63,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_own_lines(direction way, const
     count_transfer(*data.ctx, way, (first_line(data, end) - first_line(data, first)) * length);
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_lines(direction way, const storage& data, void* host) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer_lines(direction way, const storage& data, void* host) {
     if (data.size() == 0) return;
     context_state& ctx = *data.ctx;
     const auto start = [&](std::size_t d) {

@@ -45,7 +45,7 @@ public:
         : traits(remote), programs({}, {}, counts) {}
 
     /// It may not be built yet.
-    FUSEL_DETAIL_APART built_kernel& entry(const graph& code, const variant& form) {
+    FUSEL_DETAIL_NOINLINE built_kernel& entry(const graph& code, const variant& form) {
         const std::size_t hash = code.hash();
         const std::lock_guard lock(mutex_);
         stable_list<built_kernel>& candidates = kernels_.with_hash(hash);

@@ -129,7 +129,7 @@ public:
     }
 
     /// Has what is queued here from now on run after all that the other has queued. Without events, the host waits.
-    FUSEL_DETAIL_APART void run_after(const part& other) const {
+    FUSEL_DETAIL_NOINLINE void run_after(const part& other) const {
         if (!shares_events(other)) {
             other.check(clFinish(other.queue()), "clFinish");
             return;

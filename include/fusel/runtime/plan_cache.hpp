@@ -19,7 +19,7 @@ struct cached_plan : counted {
 };
 
 inline void retain(const cached_plan* kept) { add_holder(*kept); }
-FUSEL_DETAIL_APART inline void release(const cached_plan* kept) { drop_holder(kept); }
+FUSEL_DETAIL_NOINLINE inline void release(const cached_plan* kept) { drop_holder(kept); }
 
 /// The plans of a context's recent statements. A key's hash chooses a few places, of which the one that was used
 /// longest ago gives way.

@@ -15,7 +15,7 @@ namespace fusel::detail {
 class pocl_entries {
 public:
     /// Notes a launch, and returns whether PoCL may need a new entry for it.
-    FUSEL_DETAIL_APART bool is_new(std::size_t kernel, std::size_t width) {
+    FUSEL_DETAIL_NOINLINE bool is_new(std::size_t kernel, std::size_t width) {
         const std::lock_guard lock(mutex_);
         entry next{kernel, 0};
         for (entry& known : latest_) {

@@ -45,7 +45,7 @@ public:
     /// How many buffers fusel has made or been given. While it stays the same, so does the buffer that a handle means.
     std::atomic<std::uint64_t> buffers_met = 0;
 
-    FUSEL_DETAIL_APART static process& get() {
+    FUSEL_DETAIL_NOINLINE static process& get() {
         static auto& only = process_wide<process>(singleton::process);
         return only;
     }

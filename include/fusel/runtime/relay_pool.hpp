@@ -34,7 +34,7 @@ public:
     }
 
     /// A relay of at least `bytes`, or null if the pool may pin no more memory.
-    FUSEL_DETAIL_APART relay* take(std::size_t bytes) {
+    FUSEL_DETAIL_NOINLINE relay* take(std::size_t bytes) {
         const std::lock_guard lock(mutex_);
         relay* found = find(bytes, true);
         if (found == nullptr) found = add(std::max(std::bit_ceil(bytes), least_capacity));
@@ -52,7 +52,7 @@ public:
     }
 
     /// Starts copying the first `bytes` of a relay to its buffer `arrived`, and sets its `last_use` to that copy.
-    FUSEL_DETAIL_APART void upload(relay& taken, std::size_t bytes, cl_command_queue queue) const {
+    FUSEL_DETAIL_NOINLINE void upload(relay& taken, std::size_t bytes, cl_command_queue queue) const {
         cl_int status = CL_SUCCESS;
         if (taken.arrived() == nullptr)
             taken.arrived = cl::Buffer(clCreateBuffer(context_(), CL_MEM_READ_WRITE, taken.capacity, nullptr, &status));

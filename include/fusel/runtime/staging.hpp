@@ -41,8 +41,8 @@ inline constexpr std::size_t least_bytes = 4 * piece_bytes;
 } // namespace staging
 
 /// Moves every `stride`th piece from `first` on, through two pinned pieces: one is copied while the other travels.
-FUSEL_DETAIL_APART inline cl_int move_pieces(cl_command_queue queue, const move_order& order, std::byte* pinned,
-                                             std::size_t first, std::size_t stride) {
+FUSEL_DETAIL_NOINLINE inline cl_int move_pieces(cl_command_queue queue, const move_order& order, std::byte* pinned,
+                                                std::size_t first, std::size_t stride) {
     struct slot {
         cl_event done = nullptr;
         std::size_t at = 0, bytes = 0;
@@ -90,7 +90,7 @@ FUSEL_DETAIL_COLD inline void move_staged(part& where, const move_order& order) 
 }
 
 /// Carries out an order and waits for it.
-FUSEL_DETAIL_APART inline void move_now(part& where, const move_order& order) {
+FUSEL_DETAIL_NOINLINE inline void move_now(part& where, const move_order& order) {
     process::refuse_after_fork();
     if (order.bytes >= staging::least_bytes && where.kernels->traits.gpu_schedule && !where.pinned.holds(order.host))
         move_staged(where, order);

@@ -12,7 +12,7 @@
 namespace fusel::detail {
 
 FUSEL_DETAIL_API void retain(const block* held) { add_holder(*held); }
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void release(const block* held) { drop_holder(held); }
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void release(const block* held) { drop_holder(held); }
 FUSEL_DETAIL_API void retain(const attachment* held) { add_holder(*held); }
 FUSEL_DETAIL_API void release(const attachment* held) { drop_holder(held); }
 
@@ -87,8 +87,8 @@ FUSEL_DETAIL_API storage make_cut(context_state& ctx, std::size_t element, const
     return made;
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API storage make_line(context_state& ctx, std::size_t element, std::size_t n,
-                                                      cl_mem_flags flags) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API storage make_line(context_state& ctx, std::size_t element, std::size_t n,
+                                                         cl_mem_flags flags) {
     storage made;
     ctx.together(n, [&] { made = storage(ctx, element, n, flags); });
     return made;

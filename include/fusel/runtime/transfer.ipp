@@ -9,8 +9,8 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_own(direction way, const storage& data, std::size_t first, void* host,
-                                                      std::size_t bytes) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer_own(direction way, const storage& data, std::size_t first,
+                                                         void* host, std::size_t bytes) {
     for_each_part(data, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
         if (!data.ctx->is_here(d)) return;
         move_now(*data.ctx->parts[d], {way, data.handle(d), offset, static_cast<std::byte*>(host) + done, size});
@@ -18,8 +18,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer_own(direction way, const stora
     });
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer(direction way, const storage& data, std::size_t first, void* host,
-                                                  std::size_t bytes) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer(direction way, const storage& data, std::size_t first, void* host,
+                                                     std::size_t bytes) {
     if (bytes == 0) return;
     data.ctx->attempt([&] { transfer_own(way, data, first, host, bytes); });
     if (way == direction::down) data.ctx->raise_deferred();
@@ -30,7 +30,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void transfer(direction way, const storage& 
     data.ctx->after_wait();
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void fill_elements(const storage& data, const void* value) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void fill_elements(const storage& data, const void* value) {
     process::refuse_after_fork();
     // NVIDIA's driver counts a fill's patterns from the start of the buffer, in 32 signed bits.
     constexpr std::size_t largest_pattern = 128, largest_fill = std::size_t{1} << 30U;
@@ -48,8 +48,8 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void fill_elements(const storage& data, cons
     data.order_queues();
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to,
-                                                    const std::vector<byte_move>& moves) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to,
+                                                       const std::vector<byte_move>& moves) {
     process::refuse_after_fork();
     exchange traffic(*to.ctx);
     for (const byte_move& m : moves)
@@ -66,7 +66,7 @@ FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const s
     to.order_queues();
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to, std::size_t bytes) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void copy_bytes(const storage& from, const storage& to, std::size_t bytes) {
     if (bytes > 0) copy_bytes(from, to, {{0, 0, bytes}});
 }
 

@@ -17,7 +17,7 @@ inline constexpr std::size_t part_alignment = 16;
 inline constexpr double joining_cost = 100e3;
 
 /// The weights of the devices that are worth using for `n` elements, fastest first; the others' are zero.
-FUSEL_DETAIL_APART inline std::vector<double> worthwhile(std::vector<double> left, std::size_t n) {
+FUSEL_DETAIL_NOINLINE inline std::vector<double> worthwhile(std::vector<double> left, std::size_t n) {
     const double bytes = 3.0 * sizeof(float) * static_cast<double>(n);
     std::vector<double> taken(left.size());
     for (double rate = 0;;) {
@@ -40,8 +40,8 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API void validate(const device_weights& weights, 
     if (total == 0 || !is_finite(total)) fail<invalid_argument>({"the weights must have a finite sum above zero"});
 }
 
-FUSEL_DETAIL_APART FUSEL_DETAIL_API std::vector<std::size_t> split(const device_weights& weights, std::size_t n,
-                                                                   std::size_t length) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::vector<std::size_t> split(const device_weights& weights, std::size_t n,
+                                                                      std::size_t length) {
     if (weights.size() == 1) return {0, n};
     const std::vector<double> shares =
         weights.measured ? worthwhile(weights, n * length) : std::vector<double>(weights);
