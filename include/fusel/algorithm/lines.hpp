@@ -30,7 +30,7 @@ template <class E> std::int64_t line_length(const E& e, axis k) {
 
 /// Whether each position starts such a line. Times the inverse of an odd number, only its multiples come out small;
 /// that is much cheaper than a remainder.
-template <class Position = terminal<elastic_position_leaf>>
+template <class Position = terminal<unshaped_position_leaf>>
 auto line_heads(std::int64_t extent, const Position& position = element_index()) {
     const auto length = static_cast<std::uint64_t>(extent);
     const std::uint64_t odd = length >> std::countr_zero(length);

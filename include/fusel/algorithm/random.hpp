@@ -37,7 +37,7 @@ template <class S> auto key_of_seed(const S& seed) {
         return as_tree(static_cast<std::uint64_t>(seed));
 }
 
-using default_positions = terminal<elastic_position_leaf>;
+using default_positions = terminal<unshaped_position_leaf>;
 
 /// The number in [0, 1) that the top bits give.
 template <std::floating_point T, class Bits> auto fraction_of(const Bits& bits) {

@@ -21,7 +21,8 @@ concept applies =
 template <class... A>
 concept differ_in_rank =
     (operand<A> && ...) &&
-    !(properties{} | ... | properties{.rank = tree_of<A>::traits.rank, .elastic = tree_of<A>::traits.elastic}).valid;
+    !(properties{} | ... | properties{.rank = tree_of<A>::traits.rank, .adopts_rank = tree_of<A>::traits.adopts_rank})
+         .valid;
 
 #define FUSEL_DETAIL_RANKS_DIFFER                                                                                      \
     "the operands differ in rank: keep a reduced axis with keepdims, or add one with expand_dims"

@@ -53,9 +53,9 @@ template <class E> auto positions_of(const E& e) {
 }
 
 /// A position that takes its shape from the rest of the statement.
-struct elastic_position_leaf {
+struct unshaped_position_leaf {
     using value_type = std::int64_t;
-    static constexpr properties traits{.rank = 1, .elastic = true};
+    static constexpr properties traits{.rank = 1, .adopts_rank = true};
 
     std::size_t along = no_axis;
 
@@ -66,12 +66,12 @@ struct elastic_position_leaf {
 
 /// The position of each element, as a signed 64-bit integer. It takes its shape from the other operands;
 /// on several axes it counts row by row, in either layout.
-[[nodiscard]] inline auto element_index() { return detail::make_terminal(detail::elastic_position_leaf{}); }
+[[nodiscard]] inline auto element_index() { return detail::make_terminal(detail::unshaped_position_leaf{}); }
 
 /// The same along axis `k`. The statement throws `out_of_range` if it has no such axis.
 template <detail::host_integer I> [[nodiscard]] auto axis_index(I k) {
     detail::check_axis(static_cast<std::size_t>(k), detail::max_rank);
-    return detail::make_terminal(detail::elastic_position_leaf{static_cast<std::size_t>(k)});
+    return detail::make_terminal(detail::unshaped_position_leaf{static_cast<std::size_t>(k)});
 }
 
 /// The numbers from 0 to `n - 1`, in no memory. Throws `invalid_argument` for a negative `n`.

@@ -19,7 +19,7 @@ inline constexpr bool each_assignable<Sources, std::index_sequence<K...>, Target
 template <class Source> struct one_component_leaf {
     using value_type = typename Source::value_type;
     static constexpr properties traits{
-        .rank = Source::traits.rank, .weak = Source::traits.weak, .elastic = Source::traits.elastic};
+        .rank = Source::traits.rank, .weak = Source::traits.weak, .adopts_rank = Source::traits.adopts_rank};
 
     Source source;
     std::size_t component;

@@ -19,19 +19,19 @@ struct properties {
     bool weak = false;          ///< it is made of host scalars, and takes the precision of what it meets
     bool symbolic = false;      ///< it belongs to a function that is being traced
     bool valid = true;
-    bool elastic = false; ///< it is made of positions, and takes the rank of what it meets
+    bool adopts_rank = false; ///< it is made of positions, and takes the rank of what it meets
 
     /// The properties of an operation on both. Whether that is weak is for the operation to say.
     friend constexpr properties operator|(properties a, properties b) {
         const auto fit = [](std::size_t x, std::size_t y) { return x == 0 || y == 0 || x == y; };
-        const bool stays_elastic = (a.elastic || b.elastic) && (a.elastic || a.rank == 0) && (b.elastic || b.rank == 0);
-        if (a.elastic && !stays_elastic) a.rank = 0;
-        if (b.elastic && !stays_elastic) b.rank = 0;
+        const bool rank_is_fixed = (!a.adopts_rank && a.rank != 0) || (!b.adopts_rank && b.rank != 0);
+        if (a.adopts_rank && rank_is_fixed) a.rank = 0;
+        if (b.adopts_rank && rank_is_fixed) b.rank = 0;
         properties both{std::max(a.rank, b.rank), std::max(a.components, b.components), false,
                         a.symbolic || b.symbolic};
         both.valid = a.valid && b.valid && fit(a.rank, b.rank) && fit(a.components, b.components) &&
                      (!both.symbolic || both.rank + both.components == 0);
-        both.elastic = stays_elastic;
+        both.adopts_rank = (a.adopts_rank || b.adopts_rank) && !rank_is_fixed;
         return both;
     }
 };
@@ -117,12 +117,12 @@ template <sign_rule Rule, class Common, bool MayBeNegative> auto holding_sign() 
         return std::int64_t{};
 }
 
-template <class T> struct unsigned_twin {
+template <class T> struct unsigned_version {
     using result = T;
 };
 template <std::integral T>
     requires(!std::same_as<T, bool>)
-struct unsigned_twin<T> {
+struct unsigned_version<T> {
     using result = std::make_unsigned_t<T>;
 };
 
@@ -136,7 +136,7 @@ template <result_rule Rule, class Shared> auto result_of_rule() {
     else if constexpr (Rule == result_rule::integer)
         return int{};
     else if constexpr (Rule == result_rule::unsigned_same)
-        return typename unsigned_twin<Shared>::result{};
+        return typename unsigned_version<Shared>::result{};
     else if constexpr (Rule == result_rule::floating)
         return std::conditional_t<sizeof(Shared) == 4, float, double>{};
     else if constexpr (Rule == result_rule::twice_as_wide) {
@@ -170,6 +170,12 @@ struct shaped<R, Chooses, T...> {
                                                      : ((element<T> || same_lanes<T, first>) && ...);
 };
 
+/// Whether a built-in has code for operands of this kind.
+constexpr bool is_defined_on(const builtin& row, bool is_complex, bool is_integer) {
+    if (is_complex) return !row.complex.empty();
+    return !(is_integer ? row.integer : row.floating).empty();
+}
+
 template <const builtin& Row, class Places, class... Operand> struct typing_at;
 
 /// The types in a built-in's application to `typed` operands.
@@ -179,16 +185,19 @@ private:
     static constexpr bool shares(std::size_t k) { return Row.signature[k] == 'x' || Row.signature[k] == 's'; }
     static constexpr bool any_strong = ((shares(K) && !Operand::weak) || ...);
 
-    // An operand that has no say in the shared type stands in as the first one that has.
-    template <std::size_t Place, class O>
-    static constexpr bool has_say = shares(Place) && !(Row.operands == operand_rule::device && any_strong && O::weak &&
-                                                       std::integral<typename O::value_type>);
+    /// An integer from the host, such as the 1 in `rotate(bytes, 1)`, must not widen a function of the device's own.
+    template <class O>
+    static constexpr bool must_not_widen =
+        Row.operands == operand_rule::device && any_strong && O::weak && std::integral<typename O::value_type>;
+    template <std::size_t Place, class O> static constexpr bool decides_type = shares(Place) && !must_not_widen<O>;
+
+    // An operand that does not decide the shared type stands in as the first one that does.
     using precision = precision_of<std::conditional_t<shares(K), Operand, typed<bool, true>>...>;
-    using speaker =
-        typename first_given<std::conditional_t<has_say<K, Operand>, brought<Operand, precision>, void>...>::result;
+    using first_deciding_type = typename first_given<
+        std::conditional_t<decides_type<K, Operand>, brought<Operand, precision>, void>...>::result;
     using common =
-        decltype(shared_real<Row.operands,
-                             std::conditional_t<has_say<K, Operand>, brought<Operand, precision>, speaker>...>());
+        decltype(shared_real<Row.operands, std::conditional_t<decides_type<K, Operand>, brought<Operand, precision>,
+                                                              first_deciding_type>...>());
     static constexpr bool keeps_sign = may_be_negative(
         Row.signs,
         {operand_sign{shares(K) && std::is_signed_v<typename Operand::value_type>, !shares(K) || Operand::weak}...});
@@ -206,7 +215,7 @@ public:
     using operand = std::conditional_t<
         Row.signature[Place] == 'b', bool,
         std::conditional_t<Row.signature[Place] == 'i', int,
-                           std::conditional_t<Row.signature[Place] == 'u', typename unsigned_twin<shared>::result,
+                           std::conditional_t<Row.signature[Place] == 'u', typename unsigned_version<shared>::result,
                                               std::conditional_t<Row.signature[Place] == 's' && !complex_element<T>,
                                                                  real_of<shared>, shared>>>>;
 
@@ -215,10 +224,7 @@ public:
 
     static constexpr bool valid =
         whole::valid && ((shares(K) || !user_struct<typename Operand::whole>) && ...) &&
-        !(is_complex              ? Row.complex
-          : std::integral<shared> ? Row.integer
-                                  : Row.floating)
-             .empty() &&
+        is_defined_on(Row, is_complex, std::integral<shared>) &&
         ((shares(K) || (Row.signature[K] == 'b' ? !complex_element<typename Operand::value_type>
                                                 : std::integral<typename Operand::value_type>)) &&
          ...) &&
