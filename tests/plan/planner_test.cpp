@@ -197,7 +197,7 @@ TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vend
     sort.add_output({detail::output_op::sort, lower(x, sort), lower(y, sort), detail::no_node,
                      detail::array_node::word_of(order.before)});
     for (const int setting : {static_cast<int>(order.way), 0, 64}) sort.settings.push_back(setting);
-    sort.rules.outputs = detail::sorter::plan;
+    sort.rules.outputs = detail::plan_sort;
     for (const detail::statement* each : {&norms, &scan, &sort}) s.plan(*each);
     s.plan(s.matrix(999, 5000), softmax_of(s.matrix(999, 5000)));
     s.plan(s.matrix(999, 999), prod(s.matrix(999, 999), s.matrix(999, 999)));

@@ -24,7 +24,7 @@ inline void run_sorter(output_op kind, const storage& keys, const storage& value
     for (const std::size_t bit : {order.first_bit, order.last_bit})
         s.settings.push_back(static_cast<std::int64_t>(bit));
     for (const std::size_t setting : settings) s.settings.push_back(static_cast<std::int64_t>(setting));
-    s.rules.outputs = sorter::plan;
+    s.rules.outputs = plan_sort;
     s.run();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/codegen/routine_text.hpp>
+#include <fusel/codegen/custom_kernel.hpp>
 #include <fusel/ir/builtin.hpp>
 
 #include <string>
@@ -86,26 +86,49 @@ inline constexpr std::string_view filter_second_try = R"(
         }
     })";
 
-/// Its settings are the group, a patch's height and width, and the rows of the weights.
-FUSEL_DETAIL_COLD inline generated_kernel generate_filter(const graph& code, variant form,
-                                                          const device_traits& device) {
-    routine_text program(code, form, device, "source weights result planes rows columns taps_deep taps_across");
-    const type of = program.buffers[0];
-    const std::string weighted_sum = fill_holes(is_complex(of) ? add_weighted.complex : add_weighted.floating,
-                                                {{"a", "a"}, {"b", "b"}, {"c", "total"}, {"T", program.spell(of)}});
-    const std::string body = fill_holes(
-        fill_holes(filter_skeleton, {{"second_try", is_integer(of) ? "" : filter_second_try}}),
-        {{"T", program.spell(of)},
-         {"is_nan", is_complex(of) ? "any(total != total)" : "total != total"},
-         {"is_zero_weight", is_complex(of) ? "weights[tap].x == 0 || weights[tap].y == 0" : "weights[tap] == 0"},
-         {"add_weighted", weighted_sum},
-         {"height", program.settings[1]},
-         {"width", program.settings[2]},
-         {"taps_down", program.settings[3]},
-         {"unroll", program.settings[1] > 1 ? "#pragma unroll" : ""},
-         {"product", is_complex(of) ? concat({"complex_multiply_", type_name(real_part(of)), "(a, b)"}) : "a * b"}});
-    const std::size_t group = program.settings[0];
-    return std::move(program).finish("fusel_filter", group, body);
-}
+/// Correlates a source, which is padded already, with weights. Both count as having three axes.
+struct filter_kernel {
+    struct filter_settings {
+        type element;
+        std::size_t group;
+        std::size_t patch_rows, patch_columns; ///< the results of one work-item
+        std::size_t taps_down;                 ///< the rows of the weights, over which the loop is unrolled
+
+        bool operator==(const filter_settings&) const = default;
+    } settings;
+    const array_layout *source = nullptr, *weights = nullptr, *result = nullptr;
+    std::size_t planes = 0, rows = 0, columns = 0; ///< of the result
+    std::size_t taps_deep = 0, taps_across = 0;    ///< the planes and the columns of the weights
+
+    [[nodiscard]] custom_arguments arguments() const {
+        return {input_buffer("source", settings.element, source),
+                input_buffer("weights", settings.element, weights),
+                output_buffer("result", settings.element, result),
+                index_argument("planes", planes),
+                index_argument("rows", rows),
+                index_argument("columns", columns),
+                index_argument("taps_deep", taps_deep),
+                index_argument("taps_across", taps_across)};
+    }
+
+    FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
+        const type of = settings.element;
+        const std::string weighted_sum = fill_holes(is_complex(of) ? add_weighted.complex : add_weighted.floating,
+                                                    {{"a", "a"}, {"b", "b"}, {"c", "total"}, {"T", program.spell(of)}});
+        const std::string body = fill_holes(
+            fill_holes(filter_skeleton, {{"second_try", is_integer(of) ? "" : filter_second_try}}),
+            {{"T", program.spell(of)},
+             {"is_nan", is_complex(of) ? "any(total != total)" : "total != total"},
+             {"is_zero_weight", is_complex(of) ? "weights[tap].x == 0 || weights[tap].y == 0" : "weights[tap] == 0"},
+             {"add_weighted", weighted_sum},
+             {"height", settings.patch_rows},
+             {"width", settings.patch_columns},
+             {"taps_down", settings.taps_down},
+             {"unroll", settings.patch_rows > 1 ? "#pragma unroll" : ""},
+             {"product",
+              is_complex(of) ? concat({"complex_multiply_", type_name(real_part(of)), "(a, b)"}) : "a * b"}});
+        return std::move(program).finish("fusel_filter", settings.group, body);
+    }
+};
 
 } // namespace fusel::detail

@@ -51,13 +51,30 @@ inline constexpr std::string_view line_sort_skeleton = R"(
         else sorted[start + to] = staged_keys[at];
     })";
 
-/// Its settings are a merge routine's, and then the lanes. If there are values, it writes positions in place of keys.
-FUSEL_DETAIL_COLD inline generated_kernel generate_line_sort(const graph& code, variant form,
-                                                             const device_traits& device) {
-    routine_text program(code, form, device, "keys sorted places n length");
-    std::string body = fill_holes(fill_holes(line_sort_skeleton, {{"sort_in_group", sort_in_group_skeleton}}),
-                                  {{"V", "ushort"}, {"lanes", program.settings[3]}});
-    return finish_merge(std::move(program), "fusel_sort_lines", std::move(body));
-}
+/// Sorts each line of `length` keys by itself. If `settings.merge.has_values`, it writes each key's position within its
+/// line to `places`, and else the keys to `sorted`.
+struct line_sort_kernel {
+    static constexpr type staged_position = type::u16;
+
+    struct line_settings {
+        merge_settings merge;
+        std::size_t lanes; ///< as in `line_layout`
+
+        bool operator==(const line_settings&) const = default;
+    } settings;
+    const array_layout *keys = nullptr, *sorted = nullptr, *places = nullptr;
+    std::size_t n = 0, length = 0;
+
+    [[nodiscard]] custom_arguments arguments() const {
+        return {input_buffer("keys", settings.merge.key, keys), output_buffer("sorted", settings.merge.key, sorted),
+                output_buffer("places", type::i64, places), index_argument("n", n), index_argument("length", length)};
+    }
+
+    FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
+        const std::string skeleton = fill_holes(line_sort_skeleton, {{"sort_in_group", sort_in_group_skeleton}});
+        return finish_merge(program, settings.merge, "fusel_sort_lines",
+                            fill_holes(skeleton, {{"lanes", settings.lanes}}));
+    }
+};
 
 } // namespace fusel::detail

@@ -3,12 +3,15 @@
 // A stable merge sort by the function `before`. One kernel sorts tiles. Each later pass merges pairs of runs: a pair
 // covers `span` elements, of which the first run has `width`.
 
-#include <fusel/codegen/routine_text.hpp>
+#include <fusel/codegen/custom_kernel.hpp>
+#include <fusel/codegen/sort_buffers.hpp>
+#include <fusel/codegen/value_writer.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace fusel::detail {
 
@@ -19,13 +22,10 @@ struct merge_layout {
     merge_layout(const device_traits& device, std::size_t pair_bytes) {
         if (!device.gpu_schedule) return;
         group = group_size(device, 4 * pair_bytes);
-        run = (std::min(pair_bytes > 8 ? tuning::gpu_merge_run / 2 : tuning::gpu_merge_run,
-                        (device.local_bytes / pair_bytes - 2) / (group + 1)) -
-               1) |
-              1U;
+        const std::size_t tuned = pair_bytes > 8 ? tuning::gpu_merge_run / 2 : tuning::gpu_merge_run;
+        const std::size_t fitting = (device.local_bytes / pair_bytes - 2) / (group + 1);
+        run = (std::min(tuned, fitting) - 1) | 1U;
     }
-
-    [[nodiscard]] std::size_t tile() const { return group * run; }
 };
 
 /// How many of the first `done` merged elements come from the run from `a` to `b`, not from that from `b` to `end`.
@@ -160,46 +160,112 @@ inline constexpr std::string_view locate_in_runs_skeleton = R"(
     const index through = start + size == stop ? middle : pair + paths[get_group_id(0) + 1];
     const index a = 0, b = clamp(through - first, max((index)0, size - (stop - other)), size), end = size;)";
 
-/// A merge routine's settings are its layout's group and run, and whether there are values.
-FUSEL_DETAIL_COLD inline generated_kernel finish_merge(routine_text program, std::string_view name, std::string body) {
-    const std::size_t group = program.settings[0], run = program.settings[1];
-    const std::string key = type_name(program.buffers[0]);
+/// What the kernels of a merge sort are built for.
+struct merge_settings {
+    type key, value;
+    bool has_values;
+    const function* before;
+    std::size_t group, run; ///< as in `merge_layout`
+
+    bool operator==(const merge_settings&) const = default;
+
+    [[nodiscard]] std::size_t tile() const { return group * run; }
+};
+
+/// Defines the functions that the skeletons above call, and fills the holes that they share.
+FUSEL_DETAIL_COLD inline generated_kernel finish_merge(program_text& program, const merge_settings& settings,
+                                                       std::string_view name, std::string_view skeleton) {
+    const std::string key = type_name(settings.key);
+    define_operator(program, *settings.before, "before");
     for (const char* space : {"global", "local"})
         program.definitions += fill_holes(merge_path_skeleton, {{"space", space}, {"K", key}});
-    body = fill_holes(fill_holes(body, {{"merge_in_group", merge_in_group_skeleton}}), {{"restage", restage_skeleton}});
+    std::string body = fill_holes(skeleton, {{"merge_in_group", merge_in_group_skeleton}});
+    body = fill_holes(body, {{"restage", restage_skeleton}});
     body = fill_holes(body, {{"K", key},
-                             {"V", type_name(program.buffers[1])},
-                             {"group", group},
-                             {"lanes", group},
-                             {"run", run},
-                             {"tile", group * run},
-                             {"paired", program.settings[2]}});
-    return std::move(program).finish(name, group, body);
+                             {"V", type_name(settings.value)},
+                             {"group", settings.group},
+                             {"lanes", settings.group},
+                             {"run", settings.run},
+                             {"tile", settings.tile()},
+                             {"paired", settings.has_values}});
+    return std::move(program).finish(name, settings.group, body);
 }
 
-FUSEL_DETAIL_COLD inline generated_kernel generate_tile_sort(const graph& code, variant form,
-                                                             const device_traits& device) {
-    return finish_merge({code, form, device, "keys values sorted_keys sorted_values n"}, "fusel_sort_tiles",
-                        device.gpu_schedule ? fill_holes(group_tile_skeleton, {{"locate", ""},
-                                                                               {"source", "start + at"},
-                                                                               {"rearrange", sort_in_group_skeleton}})
-                                            : std::string(serial_tiles_skeleton));
-}
+/// Sorts each tile by itself.
+struct tile_sort_kernel {
+    merge_settings settings;
+    sort_buffers from{}, to{};
+    std::size_t n = 0;
 
-/// Only a GPU's merge needs the paths of its tiles beforehand.
-FUSEL_DETAIL_COLD inline generated_kernel generate_merge_paths(const graph& code, variant form,
-                                                               const device_traits& device) {
-    return finish_merge({code, form, device, "keys paths n width span"}, "fusel_merge_paths",
-                        std::string(find_paths_skeleton));
-}
+    [[nodiscard]] custom_arguments arguments() const {
+        return {input_buffer("keys", settings.key, from.keys), input_buffer("values", settings.value, from.values),
+                output_buffer("sorted_keys", settings.key, to.keys),
+                output_buffer("sorted_values", settings.value, to.values), index_argument("n", n)};
+    }
 
-FUSEL_DETAIL_COLD inline generated_kernel generate_merge(const graph& code, variant form, const device_traits& device) {
-    return finish_merge({code, form, device, "keys values sorted_keys sorted_values paths n width span"}, "fusel_merge",
-                        device.gpu_schedule
-                            ? fill_holes(group_tile_skeleton, {{"locate", locate_in_runs_skeleton},
-                                                               {"source", "at < b ? first + at : other + (at - b)"},
-                                                               {"rearrange", merge_in_group_skeleton}})
-                            : std::string(serial_merge_skeleton));
-}
+    FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
+        std::string skeleton(serial_tiles_skeleton);
+        if (program.device.gpu_schedule)
+            skeleton = fill_holes(group_tile_skeleton,
+                                  {{"locate", ""}, {"source", "start + at"}, {"rearrange", sort_in_group_skeleton}});
+        return finish_merge(program, settings, "fusel_sort_tiles", skeleton);
+    }
+};
+
+/// The runs that one pass merges. Of the `n` elements, each `span` are a pair of runs, of which the first has `width`.
+struct run_pairs {
+    std::size_t n = 0, width = 0, span = 0;
+};
+
+struct merge_pass_settings {
+    merge_settings merge;
+    type path; ///< of the entries of `paths`
+
+    bool operator==(const merge_pass_settings&) const = default;
+};
+
+/// Finds where each tile of the result starts in its first run. Only a GPU's merge needs that beforehand.
+struct merge_paths_kernel {
+    merge_pass_settings settings;
+    const array_layout *keys = nullptr, *paths = nullptr;
+    run_pairs runs{};
+
+    [[nodiscard]] custom_arguments arguments() const {
+        return {input_buffer("keys", settings.merge.key, keys), output_buffer("paths", settings.path, paths),
+                index_argument("n", runs.n), index_argument("width", runs.width), index_argument("span", runs.span)};
+    }
+
+    FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
+        return finish_merge(program, settings.merge, "fusel_merge_paths", find_paths_skeleton);
+    }
+};
+
+/// Merges each pair of runs.
+struct merge_kernel {
+    merge_pass_settings settings;
+    sort_buffers from{}, to{};
+    const array_layout* paths = nullptr;
+    run_pairs runs{};
+
+    [[nodiscard]] custom_arguments arguments() const {
+        return {input_buffer("keys", settings.merge.key, from.keys),
+                input_buffer("values", settings.merge.value, from.values),
+                output_buffer("sorted_keys", settings.merge.key, to.keys),
+                output_buffer("sorted_values", settings.merge.value, to.values),
+                input_buffer("paths", settings.path, paths),
+                index_argument("n", runs.n),
+                index_argument("width", runs.width),
+                index_argument("span", runs.span)};
+    }
+
+    FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
+        std::string skeleton(serial_merge_skeleton);
+        if (program.device.gpu_schedule)
+            skeleton = fill_holes(group_tile_skeleton, {{"locate", locate_in_runs_skeleton},
+                                                        {"source", "at < b ? first + at : other + (at - b)"},
+                                                        {"rearrange", merge_in_group_skeleton}});
+        return finish_merge(program, settings.merge, "fusel_merge", skeleton);
+    }
+};
 
 } // namespace fusel::detail

@@ -3,7 +3,8 @@
 // One pass of a radix sort by eight bits. Each group has a chunk of the keys. It counts their digits; a scan of all
 // counts gives it its places; and it moves its keys there, in their order.
 
-#include <fusel/codegen/routine_text.hpp>
+#include <fusel/codegen/custom_kernel.hpp>
+#include <fusel/codegen/sort_buffers.hpp>
 #include <fusel/codegen/sub_group.hpp>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace fusel::detail {
 
@@ -173,53 +175,118 @@ inline constexpr std::string_view scatter_values_skeleton = R"(
         if (at < size) sorted_values[targets[digits[k / 4] >> k % 4 * 8 & 255] + (index)at] = staged.values[at];
     })";
 
-/// A radix routine's first settings are the keys' real type, whether they descend, `radix_run`, and whether groups are
-/// few. The keys' bits rank as the numbers do, with both zeros equal and NaN last in either direction.
-FUSEL_DETAIL_COLD inline generated_kernel finish_radix(routine_text program, std::string_view name,
-                                                       std::string_view body) {
-    const auto key = static_cast<type>(program.settings[0]);
-    const bool descending = program.settings[1] != 0, few = program.settings[3] != 0;
-    const std::size_t run = program.settings[2];
-    const type bits = program.buffers[0];
-    const std::uint64_t ones = ~std::uint64_t{0} >> (64 - 8 * size_of(key)), top = ones ^ (ones >> 1U);
-    const std::uint64_t last = is_floating(key) ? ones : (descending ? 0 : ones) ^ (is_signed_integer(key) ? top : 0);
+/// What both kernels of a pass are built for.
+struct radix_settings {
+    type key;   ///< the keys' real type; the kernels load their bits
+    type place; ///< of the counts, and of the places that they become
+    bool descending;
+    std::size_t keys_per_item; ///< as `radix_run` gives it
+    bool has_few_groups;       ///< each group then adds up the counts for itself
 
-    std::string rank = is_signed_integer(key) ? "key ^ sign" : "key", directed = descending ? "~rank" : "rank";
-    if (is_floating(key)) {
+    bool operator==(const radix_settings&) const = default;
+
+    [[nodiscard]] type key_bits() const { return integer_type(size_of(key), false); }
+    [[nodiscard]] bool is_serial() const { return keys_per_item == 0; }
+    [[nodiscard]] std::size_t group() const { return is_serial() ? 1 : radix; }
+};
+
+/// Defines `digit_of`. The keys' bits rank as the numbers do, with both zeros equal and NaN last in either direction.
+FUSEL_DETAIL_COLD inline void define_digit(program_text& program, const radix_settings& settings) {
+    std::string rank = is_signed_integer(settings.key) ? "key ^ sign" : "key";
+    std::string directed = settings.descending ? "~rank" : "rank";
+    if (is_floating(settings.key)) {
+        const char* infinity = settings.key == type::f32 ? "0x7f800000U" : "0x7ff0000000000000UL";
         rank = "key > sign ? sign - magnitude : sign | key";
-        directed =
-            concat({"magnitude > ", key == type::f32 ? "0x7f800000U" : "0x7ff0000000000000UL", " ? ~0UL : ", directed});
+        directed = concat({"magnitude > ", infinity, " ? ~0UL : ", directed});
     }
-    program.definitions += fill_holes(digit_skeleton, {{"K", type_name(bits)}, {"rank", rank}, {"directed", directed}});
-    const bool votes = sub_groups::votes(program.device), ranks = contains(body, "${peers}");
-    const std::string filled = fill_holes(fill_holes(body, {{"peers", votes ? peers_by_vote : peers_in_memory}}),
-                                          {{"K", type_name(bits)},
-                                           {"run", run},
-                                           {"few", few ? 1 : 0},
-                                           {"first_place", few ? place_from_counts : place_from_scan},
-                                           {"last", literal(bits, last)},
-                                           {"masks", votes ? "" : ", masks[8][256]"},
-                                           {"vote", votes && ranks ? sub_groups(program).vote() : ""},
-                                           {"unroll", program.device.has_ptx ? "#pragma unroll" : ""},
-                                           {"sub_group_barrier", ranks ? sub_groups(program).barrier() : ""}});
-    return std::move(program).finish(name, run > 0 ? radix : 1, filled);
+    program.definitions +=
+        fill_holes(digit_skeleton, {{"K", type_name(settings.key_bits())}, {"rank", rank}, {"directed", directed}});
 }
 
-FUSEL_DETAIL_COLD inline generated_kernel generate_radix_count(const graph& code, variant form,
-                                                               const device_traits& device) {
-    const routine_text program(code, form, device, "keys counts n chunk shift");
-    return finish_radix(program, "fusel_radix_count",
-                        program.settings[2] > 0 ? group_count_skeleton : serial_count_skeleton);
+/// The bits of a key that no other ranks after.
+inline std::uint64_t last_key(const radix_settings& settings) {
+    const std::uint64_t ones = ~std::uint64_t{0} >> (64 - 8 * size_of(settings.key)), sign = ones ^ (ones >> 1U);
+    if (is_floating(settings.key)) return ones;
+    const std::uint64_t last_unsigned = settings.descending ? 0 : ones;
+    return is_signed_integer(settings.key) ? last_unsigned ^ sign : last_unsigned;
 }
 
-/// Its fifth setting says whether there are values.
-FUSEL_DETAIL_COLD inline generated_kernel generate_radix_scatter(const graph& code, variant form,
-                                                                 const device_traits& device) {
-    const routine_text program(code, form, device, "keys values sorted_keys sorted_values places n chunk shift");
-    const std::string body = fill_holes(program.settings[2] > 0 ? group_scatter_skeleton : serial_scatter_skeleton,
-                                        {{"move_values", program.settings[4] != 0 ? scatter_values_skeleton : ""}});
-    return finish_radix(program, "fusel_radix_scatter",
-                        fill_holes(body, {{"V", type_name(program.buffers[1])}, {"paired", program.settings[4]}}));
-}
+/// The keys that one pass sorts, and the digit by which it does.
+struct radix_digit {
+    std::size_t n = 0;
+    std::size_t chunk = 0; ///< the keys of one group
+    std::size_t shift = 0; ///< the digit's lowest bit
+};
+
+/// Counts how often each digit occurs in each chunk.
+struct radix_count_kernel {
+    radix_settings settings;
+    const array_layout *keys = nullptr, *counts = nullptr;
+    radix_digit digit{};
+
+    [[nodiscard]] custom_arguments arguments() const {
+        return {input_buffer("keys", settings.key_bits(), keys), output_buffer("counts", settings.place, counts),
+                index_argument("n", digit.n), index_argument("chunk", digit.chunk),
+                index_argument("shift", digit.shift)};
+    }
+
+    FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
+        define_digit(program, settings);
+        const std::string body = fill_holes(settings.is_serial() ? serial_count_skeleton : group_count_skeleton,
+                                            {{"K", type_name(settings.key_bits())}, {"few", settings.has_few_groups}});
+        return std::move(program).finish("fusel_radix_count", settings.group(), body);
+    }
+};
+
+/// Moves each chunk's keys, and any values, to their places.
+struct radix_scatter_kernel {
+    struct scatter_settings {
+        radix_settings keys;
+        type value;
+        bool has_values;
+
+        bool operator==(const scatter_settings&) const = default;
+    } settings;
+    sort_buffers from{}, to{};
+    const array_layout* places = nullptr;
+    radix_digit digit{};
+
+    [[nodiscard]] custom_arguments arguments() const {
+        return {input_buffer("keys", settings.keys.key_bits(), from.keys),
+                input_buffer("values", settings.value, from.values),
+                output_buffer("sorted_keys", settings.keys.key_bits(), to.keys),
+                output_buffer("sorted_values", settings.value, to.values),
+                input_buffer("places", settings.keys.place, places),
+                index_argument("n", digit.n),
+                index_argument("chunk", digit.chunk),
+                index_argument("shift", digit.shift)};
+    }
+
+    FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
+        define_digit(program, settings.keys);
+        const std::string body = settings.keys.is_serial()
+                                     ? fill_holes(serial_scatter_skeleton, {{"paired", settings.has_values}})
+                                     : group_body(program);
+        return std::move(program).finish("fusel_radix_scatter", settings.keys.group(), body);
+    }
+
+    FUSEL_DETAIL_COLD std::string group_body(program_text& program) const {
+        const type bits = settings.keys.key_bits();
+        const bool votes = sub_groups::votes(program.device);
+        const std::string skeleton =
+            fill_holes(group_scatter_skeleton, {{"move_values", settings.has_values ? scatter_values_skeleton : ""},
+                                                {"peers", votes ? peers_by_vote : peers_in_memory}});
+        return fill_holes(skeleton,
+                          {{"K", type_name(bits)},
+                           {"V", type_name(settings.value)},
+                           {"run", settings.keys.keys_per_item},
+                           {"first_place", settings.keys.has_few_groups ? place_from_counts : place_from_scan},
+                           {"last", literal(bits, last_key(settings.keys))},
+                           {"masks", votes ? "" : ", masks[8][256]"},
+                           {"vote", votes ? sub_groups(program).vote() : ""},
+                           {"unroll", program.device.has_ptx ? "#pragma unroll" : ""},
+                           {"sub_group_barrier", sub_groups(program).barrier()}});
+    }
+};
 
 } // namespace fusel::detail

@@ -17,22 +17,7 @@ constexpr bool reduces_in_last_block(const device_traits& device) { return devic
 
 enum class scan_stage : std::uint8_t { none, totals, carries, carried, single_pass };
 
-enum class kernel_family : std::uint8_t {
-    pass,
-    rows,
-    axis_reduction,
-    scan,
-    histogram,
-    scatter,
-    gemm,
-    filter,
-    radix_count,
-    radix_scatter,
-    tile_sort,
-    line_sort,
-    merge_paths,
-    merge
-};
+enum class kernel_family : std::uint8_t { pass, rows, axis_reduction, scan, histogram, scatter, gemm, custom };
 
 /// How the work-items of a kernel that fuses reductions share a row.
 struct row_layout {
@@ -89,6 +74,7 @@ struct variant {
     bool caches_bins = false;  ///< they are fewer than the target's, and each serves the first of those that claims it
     bool has_interior = true;  ///< most blocks of a pass over one axis meet no boundary
     std::size_t max_group = 0; ///< where a built kernel has allowed less than its device does
+    const void* custom_settings = nullptr; ///< of a custom kernel; equal addresses mean equal kernels
     // A bit for each of the first accesses of a pass over several axes.
     std::uint64_t crossed = 0; ///< its neighbours in memory lie along the axis before the last
     std::uint64_t aligned = 0; ///< its packs of neighbours start at multiples of 16 bytes

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <fusel/codegen/filter_kernel.hpp>
 #include <fusel/plan/assignments.hpp>
-#include <fusel/plan/routine.hpp>
+#include <fusel/plan/filter_steps.hpp>
 
 #include <cstddef>
 #include <vector>
@@ -29,8 +28,7 @@ inline const array_layout& block_on(planner& plans, std::size_t d, node_id id, c
 inline void compute_filter(planner& plans, node_id id) {
     const array_node& n = plans.source.nodes[id];
     const shape &size = plans.source.shape_of(id), &taps = plans.source.shape_of(n.in[1]);
-    const auto from_last = [](const shape& of, std::size_t k) { return k < of.rank ? of.extents[of.rank - 1 - k] : 1; };
-    const std::size_t slab = size.without(0).count(), taps_down = from_last(taps, 1);
+    const std::size_t slab = size.without(0).count();
     const std::vector<std::size_t> firsts = plans.devices.split(size.extents[0], slab);
     std::vector<std::size_t> cuts = firsts;
     for (std::size_t& cut : cuts) cut *= slab;
@@ -40,30 +38,12 @@ inline void compute_filter(planner& plans, node_id id) {
         shape own = size, wider = plans.source.shape_of(n.in[0]);
         own.extents[0] = firsts[d + 1] - firsts[d];
         wider.extents[0] = own.extents[0] + taps.extents[0] - 1;
-        const device_traits& device = plans.devices.traits(d);
-        const std::size_t group = group_size(device, 1), width = device.gpu_schedule ? 1 : tuning::cpu_filter_columns;
-        const std::size_t height =
-            taps_down > 1 && taps_down <= tuning::most_unrolled_taps ? tuning::column_patch_rows : 1;
-        const array_layout &source = block_on(plans, d, n.in[0], wider, firsts[d],
-                                              (height - 1) * from_last(wider, 0) + width),
-                           &weights = block_on(plans, d, n.in[1], taps, 0, 0);
-        routine(plans, d)
-            .reads(&source, n.of)
-            .reads(&weights, n.of)
-            .writes(&result, n.of)
-            .number(from_last(own, 2))
-            .number(from_last(own, 1))
-            .number(from_last(own, 0))
-            .number(from_last(taps, 2))
-            .number(from_last(taps, 0))
-            .setting(group)
-            .setting(height)
-            .setting(width)
-            .setting(taps_down)
-            .launch(kernel_family::filter, generate_filter,
-                    divide_up(from_last(own, 2) * divide_up(from_last(own, 1), height) *
-                                  divide_up(from_last(own, 0), width),
-                              group));
+        const std::size_t slack = filter_source_slack(plans.devices.traits(d), n.of, wider, taps);
+        const array_layout& source = block_on(plans, d, n.in[0], wider, firsts[d], slack);
+        const array_layout& weights = block_on(plans, d, n.in[1], taps, 0, 0);
+        launch_filter(
+            plans, d,
+            {.element = n.of, .source = &source, .weights = &weights, .result = &result, .size = own, .taps = taps});
     }
     plans.keep(id, result, dense_strides(size));
 }
