@@ -111,8 +111,10 @@ constexpr reduction spread(std::string_view scales, std::string_view result) {
 
 template <class T>
 inline constexpr std::string_view scales_for = std::same_as<T, float> ? single_scales : double_scales;
-template <class T> inline constexpr reduction variance = spread(scales_for<T>, "scaled_variance * unit * unit");
-template <class T> inline constexpr reduction deviation = spread(scales_for<T>, "sqrt(scaled_variance) * unit");
+template <class T>
+inline constexpr reduction variance = named("variance", spread(scales_for<T>, "scaled_variance * unit * unit"));
+template <class T>
+inline constexpr reduction deviation = named("stddev", spread(scales_for<T>, "sqrt(scaled_variance) * unit"));
 
 } // namespace reductions
 

@@ -18,7 +18,8 @@ inline constexpr builtin add_weighted{
     .integer = "${c} + ${a} * ${b}",
     .floating = "${b} != 0 ? ${c} + ${a} * ${b} : ${c}",
     .complex =
-        "${c} + (${b}.x != 0 ? ${a} * ${b}.x : (${T})0) + (${b}.y != 0 ? (${T})(-${a}.y, ${a}.x) * ${b}.y : (${T})0)"};
+        "${c} + (${b}.x != 0 ? ${a} * ${b}.x : (${T})0) + (${b}.y != 0 ? (${T})(-${a}.y, ${a}.x) * ${b}.y : (${T})0)",
+    .name = "add_weighted"};
 
 /// A work-item has a patch of `height` rows and `width` columns, so that each load serves several results. Its source
 /// has room after its end for patches that stick out.

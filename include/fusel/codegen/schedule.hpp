@@ -196,9 +196,7 @@ inline std::size_t group_size(const device_traits& device, std::size_t bytes_per
 FUSEL_DETAIL_COLD inline bool is_unrolled(const graph& body) {
     constexpr std::size_t most_values = 100;
     for (const node& n : body.values)
-        if (n.kind == op::builtin &&
-            (n.definition == interned<checked_index>() || n.defined_by<builtin>().integer.starts_with("philox")))
-            return false;
+        if (n.kind == op::builtin && n.defined_by<builtin>().stops_unrolling) return false;
     return body.values.size() <= most_values && !has_control_flow(body);
 }
 

@@ -9,17 +9,16 @@ namespace fusel::detail {
 
 /// After Granlund and Montgomery, "Division by invariant integers using multiplication" (1994), figure 4.1. Its two
 /// shifts come in one operand.
-inline constexpr builtin magic_quotient{
-    "xxx",
-    operand_rule::common,
-    result_rule::same,
-    "(((${a} - mul_hi(${a}, ${b})) >> (${c} & 1)) + mul_hi(${a}, ${b})) >> (${c} >> 1)",
-    "",
-    ""};
-inline constexpr builtin unsigned_magnitude{"x", operand_rule::common, result_rule::unsigned_same, "abs(${a})", "", ""};
-inline constexpr builtin signed_quotient{
-    "uxx", operand_rule::common, result_rule::same, "as_${T}((${b} ^ ${c}) < 0 ? -${a} : ${a})", "", ""};
-inline constexpr builtin what_remains{"xxx", operand_rule::common, result_rule::same, "${a} - ${b} * ${c}", "", ""};
+inline constexpr builtin magic_quotient = named(
+    "magic_quotient", {"xxx", operand_rule::common, result_rule::same,
+                       "(((${a} - mul_hi(${a}, ${b})) >> (${c} & 1)) + mul_hi(${a}, ${b})) >> (${c} >> 1)", "", ""});
+inline constexpr builtin unsigned_magnitude =
+    named("unsigned_magnitude", {"x", operand_rule::common, result_rule::unsigned_same, "abs(${a})", "", ""});
+inline constexpr builtin signed_quotient =
+    named("signed_quotient",
+          {"uxx", operand_rule::common, result_rule::same, "as_${T}((${b} ^ ${c}) < 0 ? -${a} : ${a})", "", ""});
+inline constexpr builtin what_remains =
+    named("what_remains", {"xxx", operand_rule::common, result_rule::same, "${a} - ${b} * ${c}", "", ""});
 
 FUSEL_DETAIL_API node_id divide_by_scalar(array_graph& g, node_id dividend, node_id divisor, bool remainder) {
     if (g.nodes[divisor].kind != array_op::scalar) return no_node;

@@ -19,12 +19,12 @@ constexpr builtin on_integers(std::string_view signature, std::string_view formu
     return {signature, operand_rule::common, result, formula, "", ""};
 }
 
-inline constexpr builtin is_negative = on_integers("x", "${a} < (${T})0", result_rule::boolean);
-inline constexpr builtin integer_min = on_integers("xx", "min(${a}, ${b})");
-inline constexpr builtin integer_max = on_integers("xx", "max(${a}, ${b})");
+inline constexpr builtin is_negative = named("is_negative", on_integers("x", "${a} < (${T})0", result_rule::boolean));
+inline constexpr builtin integer_min = named("integer_min", on_integers("xx", "min(${a}, ${b})"));
+inline constexpr builtin integer_max = named("integer_max", on_integers("xx", "max(${a}, ${b})"));
 /// It is never negative.
-inline constexpr builtin integer_remainder{
-    "xx", operand_rule::common, result_rule::same, "(${a} % ${b} + ${b}) % ${b}", "", ""};
+inline constexpr builtin integer_remainder =
+    named("integer_remainder", {"xx", operand_rule::common, result_rule::same, "(${a} % ${b} + ${b}) % ${b}", "", ""});
 
 constexpr std::uint64_t greatest_of(type t) {
     return t == type::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * size_of(t) + (is_signed_integer(t) ? 1 : 0));

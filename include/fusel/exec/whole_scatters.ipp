@@ -40,8 +40,9 @@ FUSEL_DETAIL_API void keep_scattered_elements_whole(statement& s, std::size_t fi
     s.run();
     s.outputs = stores;
 
-    static constexpr builtin position_or_minus_one{
-        "xx", operand_rule::common, result_rule::same, "${a} == ${b} ? ${a} : (${T})-1", "", ""};
+    static constexpr builtin position_or_minus_one =
+        named("position_or_minus_one",
+              {"xx", operand_rule::common, result_rule::same, "${a} == ${b} ? ${a} : (${T})-1", "", ""});
     const node_id own_if_elected = s.apply(interned<position_or_minus_one>(), type::i64, position, elected);
     for (std::size_t k = first; k < s.outputs.size(); ++k) {
         const node_id place = s.outputs[k].target;

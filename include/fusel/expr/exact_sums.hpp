@@ -55,11 +55,12 @@ inline constexpr std::string_view add_exactly = R"(
     a->special += isfinite(x) ? (${T})0 : x;
     for (int k = 0; k < ${lanes}; ++k) exact_add_${P}(a->digits + k * ${digits}, ((${P}*)&x)[k]);)";
 
-inline constexpr reduction exact_sum = exact(1, add_exactly, "exact_${kind}_${P}(a->digits, ${digits}, a->special, 1)");
+inline constexpr reduction exact_sum =
+    named("exact_sum", exact(1, add_exactly, "exact_${kind}_${P}(a->digits, ${digits}, a->special, 1)"));
 inline constexpr reduction exact_mean =
-    exact(1, add_exactly, "exact_${kind}_${P}(a->digits, ${digits}, a->special, extra)", true);
+    named("exact_mean", exact(1, add_exactly, "exact_${kind}_${P}(a->digits, ${digits}, a->special, extra)", true));
 inline constexpr reduction exact_norm =
-    exact(2, "a->special += isfinite(x) ? 0 : fabs(x);\nexact_square_${P}(a->digits, x);",
-          "exact_root_${P}(a->digits, ${digits}, a->special)");
+    named("exact_norm", exact(2, "a->special += isfinite(x) ? 0 : fabs(x);\nexact_square_${P}(a->digits, x);",
+                              "exact_root_${P}(a->digits, ${digits}, a->special)"));
 
 } // namespace fusel::detail::reductions

@@ -32,7 +32,7 @@ constexpr builtin with_signs(builtin row, sign_rule signs) {
 /// One row of the table: a function of expressions and host scalars, and the `builtin` that defines it.
 #define FUSEL_DETAIL_FUNCTION(name, ...)                                                                               \
     namespace detail::rows {                                                                                           \
-    inline constexpr builtin name##_row = __VA_ARGS__;                                                                 \
+    inline constexpr builtin name##_row = named(#name, __VA_ARGS__);                                                   \
     }                                                                                                                  \
     template <class... A>                                                                                              \
         requires detail::applies<detail::rows::name##_row, A...>                                                       \

@@ -24,38 +24,37 @@ constexpr builtin comparison(std::string_view formula, std::string_view complex 
 }
 
 inline constexpr builtin plus =
-    arithmetic("${a} + ${b}", "(${R})(${a} + ${b}.x, ${b}.y)", "(${R})(${a}.x + ${b}, ${a}.y)");
+    named("add", arithmetic("${a} + ${b}", "(${R})(${a} + ${b}.x, ${b}.y)", "(${R})(${a}.x + ${b}, ${a}.y)"));
 inline constexpr builtin minus =
-    arithmetic("${a} - ${b}", "(${R})(${a} - ${b}.x, -${b}.y)", "(${R})(${a}.x - ${b}, ${a}.y)");
-inline constexpr builtin times{"ss",          promoted,      result_rule::same,
-                               "${a} * ${b}", "${a} * ${b}", "complex_multiply_${P}(${a}, ${b})"};
+    named("subtract", arithmetic("${a} - ${b}", "(${R})(${a} - ${b}.x, -${b}.y)", "(${R})(${a}.x - ${b}, ${a}.y)"));
+inline constexpr builtin times = named(
+    "multiply", {"ss", promoted, result_rule::same, "${a} * ${b}", "${a} * ${b}", "complex_multiply_${P}(${a}, ${b})"});
 // A CPU traps on a divisor of 0, and on the least integer over -1.
-inline constexpr builtin over{
-    "xs",
-    promoted,
-    result_rule::same,
-    "${a} / (${b} == 0 || (${b} < 0 && ${b} == (${T})-1 && ${a} == ${lowest}) ? (${T})1 : ${b})",
-    "${a} / ${b}",
-    "complex_divide_${P}(${a}, ${b})"};
+inline constexpr builtin over =
+    named("divide", {"xs", promoted, result_rule::same,
+                     "${a} / (${b} == 0 || (${b} < 0 && ${b} == (${T})-1 && ${a} == ${lowest}) ? (${T})1 : ${b})",
+                     "${a} / ${b}", "complex_divide_${P}(${a}, ${b})"});
 inline constexpr builtin modulo =
-    bitwise("${a} % select(${b}, (${T})1, convert_${M}(${b} == 0 || (${b} < 0 && ${b} == (${T})-1)))");
-inline constexpr builtin bit_and = bitwise("${a} & ${b}");
-inline constexpr builtin bit_or = bitwise("${a} | ${b}");
-inline constexpr builtin bit_xor = bitwise("${a} ^ ${b}");
-inline constexpr builtin shift_left = bitwise("${a} << ${b}", first);
-inline constexpr builtin shift_right = bitwise("${a} >> ${b}", first);
-inline constexpr builtin equal = comparison("${a} == ${b}", "${a}.x == ${b}.x && ${a}.y == ${b}.y");
-inline constexpr builtin unequal = comparison("${a} != ${b}", "${a}.x != ${b}.x || ${a}.y != ${b}.y");
-inline constexpr builtin less = comparison("${a} < ${b}");
-inline constexpr builtin at_most = comparison("${a} <= ${b}");
-inline constexpr builtin greater = comparison("${a} > ${b}");
-inline constexpr builtin at_least = comparison("${a} >= ${b}");
+    named("modulo", bitwise("${a} % select(${b}, (${T})1, convert_${M}(${b} == 0 || (${b} < 0 && ${b} == (${T})-1)))"));
+inline constexpr builtin bit_and = named("bit_and", bitwise("${a} & ${b}"));
+inline constexpr builtin bit_or = named("bit_or", bitwise("${a} | ${b}"));
+inline constexpr builtin bit_xor = named("bit_xor", bitwise("${a} ^ ${b}"));
+inline constexpr builtin shift_left = named("shift_left", bitwise("${a} << ${b}", first));
+inline constexpr builtin shift_right = named("shift_right", bitwise("${a} >> ${b}", first));
+inline constexpr builtin equal = named("equal", comparison("${a} == ${b}", "${a}.x == ${b}.x && ${a}.y == ${b}.y"));
+inline constexpr builtin unequal =
+    named("not_equal", comparison("${a} != ${b}", "${a}.x != ${b}.x || ${a}.y != ${b}.y"));
+inline constexpr builtin less = named("less", comparison("${a} < ${b}"));
+inline constexpr builtin at_most = named("less_equal", comparison("${a} <= ${b}"));
+inline constexpr builtin greater = named("greater", comparison("${a} > ${b}"));
+inline constexpr builtin at_least = named("greater_equal", comparison("${a} >= ${b}"));
 inline constexpr builtin logical_and = conjunction;
-inline constexpr builtin logical_or{"bb", common, result_rule::boolean, "${a} | ${b}", "", ""};
-inline constexpr builtin logical_not{"b", common, result_rule::boolean, "${a} == (${T})0", "", ""};
-inline constexpr builtin identity{"x", promoted, result_rule::same, "${a}", "${a}", "${a}"};
-inline constexpr builtin negate{"x", promoted, result_rule::same, "-${a}", "-${a}", "-${a}"};
-inline constexpr builtin complement{"x", promoted, result_rule::same, "~${a}", "", ""};
+inline constexpr builtin logical_or = named("logical_or", {"bb", common, result_rule::boolean, "${a} | ${b}", "", ""});
+inline constexpr builtin logical_not =
+    named("logical_not", {"b", common, result_rule::boolean, "${a} == (${T})0", "", ""});
+inline constexpr builtin identity = named("identity", {"x", promoted, result_rule::same, "${a}", "${a}", "${a}"});
+inline constexpr builtin negate = named("negate", {"x", promoted, result_rule::same, "-${a}", "-${a}", "-${a}"});
+inline constexpr builtin complement = named("complement", {"x", promoted, result_rule::same, "~${a}", "", ""});
 } // namespace rows
 
 template <> inline constexpr bool compares_whole<rows::equal> = true;

@@ -18,7 +18,7 @@ namespace detail {
 node_id add_address(statement& s, node_id source);
 
 /// `c` is the number of elements. A bad index has become 0, which an empty array does not have.
-inline constexpr builtin element_at = faulting("xii", "${c} > 0 ? ${a}[${b}] : (${R})0");
+inline constexpr builtin element_at = named("element_at", faulting("xii", "${c} > 0 ? ${a}[${b}] : (${R})0"));
 
 template <class I>
 concept symbolic_index = scalar_operand<I> && std::integral<value_t<I>>;

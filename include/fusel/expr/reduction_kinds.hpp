@@ -11,7 +11,8 @@ inline constexpr reduction short_sum{.fields = "total",
                                      .start = "a->total = 0;",
                                      .add = "a->total += ${sum}(x);",
                                      .merge = "a->total += b->total;",
-                                     .result = "a->total"};
+                                     .result = "a->total",
+                                     .name = "short_sum"};
 
 /// One step of Kahan's sum, whose error does not grow with the count. An infinite total has lost nothing.
 inline constexpr std::string_view compensated_addition = R"(
@@ -29,7 +30,8 @@ inline constexpr reduction floating_sum{.fields = "total lost",
                                         .functions = compensated_addition,
                                         .additive = true,
                                         .short_form = &short_sum,
-                                        .exact_form = &exact_sum};
+                                        .exact_form = &exact_sum,
+                                        .name = "sum"};
 
 // The sum of a mean's elements may overflow, although the mean cannot. So a second sum takes the elements times 2^-64,
 // and stands in if the first is not finite. That needs no branch, and tiny elements keep their digits in the first.
@@ -48,7 +50,8 @@ inline constexpr reduction short_mean{
     .result = mean_result,
     .constants = mean_constants,
     .finish = "const ${T} total = a->total, scaled = a->scaled, mean = (isfinite(total) ? total : scaled) / extra;",
-    .takes_count = true};
+    .takes_count = true,
+    .name = "short_mean"};
 
 inline constexpr reduction mean{.fields = "total lost scaled scaled_lost",
                                 .start = "a->total = a->lost = a->scaled = a->scaled_lost = 0;",
@@ -69,7 +72,8 @@ inline constexpr reduction mean{.fields = "total lost scaled scaled_lost",
                                 .additive = true,
                                 .short_form = &short_mean,
                                 .exact_form = &exact_mean,
-                                .takes_count = true};
+                                .takes_count = true,
+                                .name = "mean"};
 
 /// A reduction whose accumulator is one element.
 constexpr reduction fold(std::string_view start, std::string_view add) {
@@ -85,13 +89,13 @@ constexpr reduction rounding_fold(std::string_view start, std::string_view add) 
 inline constexpr std::string_view keep_less = "a->value = x < a->value || x != x ? x : a->value;";
 inline constexpr std::string_view keep_greater = "a->value = x > a->value || x != x ? x : a->value;";
 
-inline constexpr reduction integer_sum = fold("a->value = 0;", "a->value += x;");
-inline constexpr reduction product = rounding_fold("a->value = 1;", "a->value *= x;");
-inline constexpr reduction complex_product =
-    rounding_fold("a->value = (${T})(1, 0);", "a->value = complex_multiply_${P}(a->value, x);");
-inline constexpr reduction least = fold("a->value = ${highest};", keep_less);
-inline constexpr reduction greatest = fold("a->value = ${lowest};", keep_greater);
-inline constexpr reduction greatest_magnitude = fold("a->value = 0;", keep_greater);
+inline constexpr reduction integer_sum = named("integer_sum", fold("a->value = 0;", "a->value += x;"));
+inline constexpr reduction product = named("product", rounding_fold("a->value = 1;", "a->value *= x;"));
+inline constexpr reduction complex_product = named(
+    "complex_product", rounding_fold("a->value = (${T})(1, 0);", "a->value = complex_multiply_${P}(a->value, x);"));
+inline constexpr reduction least = named("min", fold("a->value = ${highest};", keep_less));
+inline constexpr reduction greatest = named("max", fold("a->value = ${lowest};", keep_greater));
+inline constexpr reduction greatest_magnitude = named("greatest_magnitude", fold("a->value = 0;", keep_greater));
 
 // The first NaN wins, and else the first of the extreme elements. If nothing beats the start, all elements equal
 // it, and position 0 is right.
@@ -106,7 +110,8 @@ inline constexpr reduction place_of_least{
         ${add}(a, b->value, b->at);)",
     .result = "a->at",
     .changes = "!(${x} >= ${value})",
-    .indexed = true};
+    .indexed = true,
+    .name = "argmin"};
 
 inline constexpr reduction place_of_greatest{
     .fields = "value",
@@ -115,7 +120,8 @@ inline constexpr reduction place_of_greatest{
     .merge = place_of_least.merge,
     .result = "a->at",
     .changes = "!(${x} <= ${value})",
-    .indexed = true};
+    .indexed = true,
+    .name = "argmax"};
 
 /// A compensated sum of the squares of scaled elements. The scale is a power of two that starts at `top` and falls
 /// by a `window` whenever an element would leave that, so no square overflows, and none that matters underflows.
@@ -145,8 +151,10 @@ constexpr reduction scaled_norm(std::string_view constants) {
             .constants = constants,
             .exact_form = &exact_norm};
 }
-inline constexpr reduction single_norm = scaled_norm("const float top = 0x1p120f, window = 0x1p40f;");
-inline constexpr reduction double_norm = scaled_norm("const double top = 0x1p1000, window = 0x1p400;");
+inline constexpr reduction single_norm =
+    named("single_norm", scaled_norm("const float top = 0x1p120f, window = 0x1p40f;"));
+inline constexpr reduction double_norm =
+    named("double_norm", scaled_norm("const double top = 0x1p1000, window = 0x1p400;"));
 
 /// A user's operator, which need have no identity: `at` says whether there is a value yet.
 inline constexpr reduction user_fold{.fields = "value",
@@ -155,6 +163,7 @@ inline constexpr reduction user_fold{.fields = "value",
                                      .merge = "if (b->at != 0) ${add}(a, b->value, 0);",
                                      .result = "a->at != 0 ? ${combine}(extra, a->value) : extra",
                                      .indexed = true,
-                                     .depends_on_order = true};
+                                     .depends_on_order = true,
+                                     .name = "reduce"};
 
 } // namespace fusel::detail::reductions

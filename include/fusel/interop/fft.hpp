@@ -58,13 +58,11 @@ template <class E> auto make_fft(E&& e, std::size_t along, bool inverse) {
 }
 
 /// A frequency of real numbers, from that of their pairs, its mirror image, and its share of the greatest.
-inline constexpr builtin unpaired{"xxs",
-                                  operand_rule::floating,
-                                  result_rule::same,
-                                  "",
-                                  "(${a} + (${T})(${b}.x, -${b}.y) + complex_multiply_${P}((${T})(-sinpi(${c}), "
-                                  "-cospi(${c})), ${a} - (${T})(${b}.x, -${b}.y))) / 2",
-                                  ""};
+inline constexpr builtin unpaired =
+    named("unpaired", {"xxs", operand_rule::floating, result_rule::same, "",
+                       "(${a} + (${T})(${b}.x, -${b}.y) + complex_multiply_${P}((${T})(-sinpi(${c}), "
+                       "-cospi(${c})), ${a} - (${T})(${b}.x, -${b}.y))) / 2",
+                       ""});
 
 /// Each two neighbours along axis `k`, of which there are `pairs`, as a complex number.
 inline node_id paired(statement& s, node_id numbers, std::size_t k, const shape& pairs, type complex) {

@@ -51,14 +51,29 @@ struct builtin {
     sign_rule signs = sign_rule::converts;
     /// For an `s` that is real beside a complex operand, where `floating` will not do.
     std::string_view real_first{}, real_second{};
-    bool may_fault = false; ///< its formulas are for one lane, and may name the buffer `fault`
+    bool may_fault = false;       ///< its formulas are for one lane, and may name the buffer `fault`
+    bool stops_unrolling = false; ///< its code is long or branches, so that a loop around it gains nothing by unrolling
+    std::string_view name{};      ///< as a printed graph shows it
 };
+
+/// A row under a name.
+constexpr builtin named(std::string_view name, builtin row) {
+    row.name = name;
+    return row;
+}
+
+/// A row whose code is long, or branches.
+constexpr builtin not_unrolled(builtin row) {
+    row.stops_unrolling = true;
+    return row;
+}
 
 /// The built-ins that the layers below the expression language need too.
 inline constexpr std::string_view choice_formula = "convert_${M}(${a}) != (${M})0 ? ${b} : ${c}";
-inline constexpr builtin choose{"bxx",          operand_rule::common, result_rule::same,
-                                choice_formula, choice_formula,       "${a} ? ${b} : ${c}"};
-inline constexpr builtin conjunction{"bb", operand_rule::common, result_rule::boolean, "${a} & ${b}", "", ""};
+inline constexpr builtin choose = named(
+    "where", {"bxx", operand_rule::common, result_rule::same, choice_formula, choice_formula, "${a} ? ${b} : ${c}"});
+inline constexpr builtin conjunction =
+    named("logical_and", {"bb", operand_rule::common, result_rule::boolean, "${a} & ${b}", "", ""});
 
 constexpr builtin faulting(std::string_view signature, std::string_view formula) {
     return {.signature = signature,
@@ -70,17 +85,23 @@ constexpr builtin faulting(std::string_view signature, std::string_view formula)
             .may_fault = true};
 }
 
-inline constexpr builtin checked_index = faulting("xx", "checked_index_long(${a}, ${b}, fault)");
+inline constexpr builtin checked_index =
+    named("checked_index", not_unrolled(faulting("xx", "checked_index_long(${a}, ${b}, fault)")));
 
-inline constexpr builtin from_half{"x", operand_rule::common, result_rule::same, "from_half_${T}(${a})", "", ""};
-inline constexpr builtin from_bfloat16{"x", operand_rule::common, result_rule::same, "from_bfloat16_${T}(${a})", "",
-                                       ""};
-inline constexpr builtin to_half{"x", operand_rule::common, result_rule::same, "", "to_half_${T}(${a})", ""};
-inline constexpr builtin to_bfloat16{"x", operand_rule::common, result_rule::same, "", "to_bfloat16_${T}(${a})", ""};
+inline constexpr builtin from_half =
+    named("from_half", {"x", operand_rule::common, result_rule::same, "from_half_${T}(${a})", "", ""});
+inline constexpr builtin from_bfloat16 =
+    named("from_bfloat16", {"x", operand_rule::common, result_rule::same, "from_bfloat16_${T}(${a})", "", ""});
+inline constexpr builtin to_half =
+    named("to_half", {"x", operand_rule::common, result_rule::same, "", "to_half_${T}(${a})", ""});
+inline constexpr builtin to_bfloat16 =
+    named("to_bfloat16", {"x", operand_rule::common, result_rule::same, "", "to_bfloat16_${T}(${a})", ""});
 inline constexpr std::string_view odd_formula =
     "set_last_bit_${R}(convert_${R}_rtz(${a}), convert_${R}(convert_${T}(convert_${R}_rtz(${a})) != ${a}))";
 /// A `float` that rounds to 16 bits as its operand does.
-inline constexpr builtin to_odd{"x", operand_rule::common, result_rule::same, odd_formula, odd_formula, ""};
-inline constexpr builtin make_complex{"xx", operand_rule::floating, result_rule::complex, "", "(${R})(${a}, ${b})", ""};
+inline constexpr builtin to_odd =
+    named("to_odd", {"x", operand_rule::common, result_rule::same, odd_formula, odd_formula, ""});
+inline constexpr builtin make_complex =
+    named("make_complex", {"xx", operand_rule::floating, result_rule::complex, "", "(${R})(${a}, ${b})", ""});
 
 } // namespace fusel::detail

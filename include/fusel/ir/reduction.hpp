@@ -31,7 +31,14 @@ struct reduction {
     bool composes = true;     ///< the reduction of its results for some rows is that of all their elements
     bool takes_count = false; ///< `extra` is the number of elements
     bool depends_on_order =
-        false; ///< for floating numbers, and it has no `exact_form`: the reproducible mode refuses it
+        false;               ///< for floating numbers, and it has no `exact_form`: the reproducible mode refuses it
+    std::string_view name{}; ///< as a printed graph shows it
 };
+
+/// A kind of reduction under a name.
+constexpr reduction named(std::string_view name, reduction kind) {
+    kind.name = name;
+    return kind;
+}
 
 } // namespace fusel::detail

@@ -13,8 +13,8 @@ namespace fusel {
 
 namespace detail {
 
-inline constexpr builtin from_either_end{
-    "xx", operand_rule::common, result_rule::same, "${a} < 0 ? ${a} + ${b} : ${a}", "", ""};
+inline constexpr builtin from_either_end =
+    named("from_either_end", {"xx", operand_rule::common, result_rule::same, "${a} < 0 ? ${a} + ${b} : ${a}", "", ""});
 
 /// As in NumPy, a negative index counts from the end.
 inline node_id counted_from_start(array_graph& g, node_id indices, node_id source, std::size_t axis) {
