@@ -86,8 +86,8 @@ FUSEL_DETAIL_NOINLINE inline void plan_assignments(planner& plans) {
                ? order_for_store(g, first->target, first->value, !plans.has_one_home())
                : same_order);
     recorder r(plans, s);
-    s.schedule = plans.rules.schedule;
-    r.takes_rows = s.schedule == nullptr && std::none_of(g.outputs.begin(), g.outputs.end(), is_single);
+    if (plans.rules.schedule != nullptr) s.schedule = *plans.rules.schedule;
+    r.takes_rows = s.family() == pass_family::plain && std::none_of(g.outputs.begin(), g.outputs.end(), is_single);
     if (g.outputs.size() == 1) r.root = g.outputs[0].value;
     for (const array_output& output : g.outputs) {
         const bool single = is_single(output);

@@ -75,7 +75,7 @@ private:
     value_id choose_place() {
         if (length_ == 0 || s_.positions().empty()) return no_value;
         const std::size_t free = r_.takes_rows && r_.loops == 0 ? free_axis() : no_axis;
-        const bool has_rows = s_.schedule == schedule_rows;
+        const bool has_rows = s_.family() == pass_family::rows;
         if (free < s_.domain.rank && s_.domain.extents[free] == length_ &&
             (has_rows ? free == s_.reduced
                       : (free > 0 || s_.out->devices.size == 1) && fills_devices(free + 1 < s_.domain.rank)))
@@ -162,8 +162,8 @@ private:
     }
 
     value_id along_rows(std::size_t axis, bool in_columns) {
-        if (s_.schedule == nullptr) s_.in_columns = in_columns;
-        s_.schedule = schedule_rows;
+        if (s_.family() == pass_family::plain) s_.in_columns = in_columns;
+        s_.schedule = row_schedule;
         s_.reduced = axis;
         return s_.code.add(r_.reduction_of(id_, source_frame(s_.position(axis, length_)), length_));
     }

@@ -91,4 +91,6 @@ inline void schedule_gemm(pass& s, division& work) {
     launch_all(s, work, [](std::size_t) { return scratch_use{}; });
 }
 
+inline constexpr pass_schedule gemm_schedule{pass_family::gemm, schedule_gemm};
+
 } // namespace fusel::detail

@@ -50,8 +50,21 @@ struct frame {
 
 struct pass;
 class division;
-/// Launches the launch ranges of a pass, by the kernels of one family.
-using pass_schedule = void (*)(pass&, division&);
+
+/// The kind of kernel that runs a pass.
+enum class pass_family : std::uint8_t {
+    plain,   ///< stores and reductions of all elements
+    rows,    ///< reductions along one axis, and stores that use their results
+    gemm,    ///< a matrix product, and stores that use it
+    scan,    ///< scans and compactions
+    scatter, ///< additions at indices that come from data
+};
+
+/// How a pass is launched. Each family has one, beside its code, so that a program compiles only those that it uses.
+struct pass_schedule {
+    pass_family family = pass_family::plain;
+    void (*launch)(pass&, division&) = nullptr; ///< a plain pass has `schedule_pass`
+};
 
 /// What one kernel does: stores and reductions over one shape, then an epilogue of single values.
 struct pass : indexed_graph {
@@ -60,7 +73,7 @@ struct pass : indexed_graph {
     shape domain; ///< in the order of the pass: parts divide the first axis, and lanes lie along the last
     axis_order order = same_order;
     small_vector<access> accesses;
-    pass_schedule schedule = nullptr;  ///< where it is no plain pass
+    pass_schedule schedule{};
     bool masked = false;               ///< as in `variant`
     std::size_t reduced = 0;           ///< the axis along which it reduces, if along one
     bool in_columns = false;           ///< neighbours along that axis are none in memory
@@ -82,6 +95,7 @@ struct pass : indexed_graph {
         for (std::size_t axis = 0; axis < size.rank; ++axis) domain.extents[axis] = size.extents[order[axis]];
     }
 
+    [[nodiscard]] pass_family family() const { return schedule.family; }
     [[nodiscard]] const device_traits& traits(std::size_t d) const { return out->devices.traits(d); }
 
     /// The axes that the stores run along. A pass that stores once a row has one more.

@@ -19,8 +19,8 @@ public:
         const matrix_product product(r.plans, id);
         pass& s = r.s;
         const std::size_t rank = product.size_.rank;
-        if (!r.takes_rows || r.loops > 0 || s.schedule != nullptr || s.domain.rank != rank || product.chunks() > 1 ||
-            product.suits_library())
+        if (!r.takes_rows || r.loops > 0 || s.family() != pass_family::plain || s.domain.rank != rank ||
+            product.chunks() > 1 || product.suits_library())
             return no_value;
         const coordinates at = s.pass_coordinates();
         const bool turned = f.at[rank - 1] == at[rank - 2] && f.at[rank - 2] == at[rank - 1];
@@ -123,7 +123,7 @@ private:
     value_id add_to(recorder& r, const frame& f, bool turned) const {
         pass& s = r.s;
         r.takes_rows = r.takes_loops = false;
-        s.schedule = schedule_gemm;
+        s.schedule = gemm_schedule;
         s.domain.add_axis(terms_);
         frame left{f.at, &left_}, right{f.at, &right_};
         left.at[size_.rank - 1] = right.at[size_.rank - 2] = s.position(s.domain.rank - 1, terms_);

@@ -74,4 +74,6 @@ FUSEL_DETAIL_NOINLINE inline void schedule_rows(pass& s, division& work) {
     launch_all(s, work, [](std::size_t) { return scratch_use{}; });
 }
 
+inline constexpr pass_schedule row_schedule{pass_family::rows, schedule_rows};
+
 } // namespace fusel::detail

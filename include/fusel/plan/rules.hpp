@@ -11,8 +11,7 @@ namespace fusel::detail {
 class planner;
 class recorder;
 struct frame;
-struct pass;
-class division;
+struct pass_schedule;
 
 /// How one kind of node is planned.
 struct node_rule {
@@ -30,7 +29,7 @@ struct planning_rules {
 
     /// May read the source of a gather, at the index that has this map, in its own way.
     std::uint32_t (*gather)(recorder&, node_id, const frame&, std::uint32_t) = nullptr;
-    void (*schedule)(pass&, division&) = nullptr; ///< for stores that are no plain pass
+    const pass_schedule* schedule = nullptr; ///< for stores that are no plain pass
 
     node_rule& operator[](array_op kind) { return of_node[static_cast<std::size_t>(kind)]; }
     const node_rule& operator[](array_op kind) const { return of_node[static_cast<std::size_t>(kind)]; }

@@ -99,6 +99,8 @@ FUSEL_DETAIL_NOINLINE inline void schedule_scan(pass& s, division& work) {
     scan_ranges(s, work, [](std::size_t) { return no_buffer; });
 }
 
+inline constexpr pass_schedule scan_schedule{pass_family::scan, schedule_scan};
+
 /// Replaces each integer by the sum of those before it.
 inline void sum_before(plan_builder& out, const array_layout& counts, type of) {
     pass s(out, shape::line(counts.size()));
@@ -112,7 +114,7 @@ inline void sum_before(plan_builder& out, const array_layout& counts, type of) {
             add.trace.outputs.push_back({.kind = op::store, .of = of, .in = {sum, no_value, no_value}});
             return add;
         });
-    s.schedule = schedule_scan;
+    s.schedule = scan_schedule;
     plan_stores(s);
 }
 
@@ -133,7 +135,7 @@ inline void plan_compaction(pass& s) {
 
 /// Launches a pass whose outputs are `op::scan`, `op::segmented_scan` or `op::compact`.
 FUSEL_DETAIL_NOINLINE inline void plan_scan_pass(pass& s) {
-    s.schedule = schedule_scan;
+    s.schedule = scan_schedule;
     if (s.code.has_output(op::compact))
         plan_compaction(s);
     else

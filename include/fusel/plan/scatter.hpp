@@ -55,4 +55,6 @@ inline void schedule_scatter(pass& s, division& work) {
     });
 }
 
+inline constexpr pass_schedule scatter_schedule{pass_family::scatter, schedule_scatter};
+
 } // namespace fusel::detail

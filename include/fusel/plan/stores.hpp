@@ -34,7 +34,7 @@ FUSEL_DETAIL_NOINLINE inline void mask_store(pass& s, small_vector<interval>& sh
 
 /// Whether all that a pass does is to copy a temporary to a target that could as well take its place.
 FUSEL_DETAIL_NOINLINE inline bool only_copies_temporary(const pass& s) {
-    if (s.accesses.size() != 2 || s.schedule != nullptr) return false;
+    if (s.accesses.size() != 2 || s.family() != pass_family::plain) return false;
     const access &load = s.accesses[0], &store = s.accesses[1];
     return load.kind == op::load && store.kind == op::store && s.code.outputs[0].in[0] == load.value &&
            load.map == store.map && load.data->first_buffer >= s.out->arrays.size() * s.out->devices.size &&
@@ -68,7 +68,7 @@ FUSEL_DETAIL_NOINLINE inline void plan_stores(pass& s) {
     }
 
     division work(s, home, shares);
-    (s.schedule != nullptr ? s.schedule : schedule_pass)(s, work);
+    (s.family() == pass_family::plain ? schedule_pass : s.schedule.launch)(s, work);
     for (alias_temporary& temporary : alias_temporaries) temporary.finish(*s.out, plan_stores);
 }
 

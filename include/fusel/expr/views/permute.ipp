@@ -33,7 +33,7 @@ FUSEL_DETAIL_API node_id add_take(statement& s, node_id source, node_id indices,
 FUSEL_DETAIL_API void run_scatter_add(statement& s) {
     if (is_reproducible(s) && !is_integer(s.nodes[s.outputs[0].value].of))
         fail<unsupported>({"scatter_add of floating numbers adds in any order, and so is not reproducible"});
-    s.rules.schedule = schedule_scatter;
+    s.rules.schedule = &scatter_schedule;
     s.run();
 }
 
