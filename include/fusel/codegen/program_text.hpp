@@ -145,7 +145,7 @@ public:
     }
 
     FUSEL_DETAIL_COLD std::string data(const node& access, std::string_view name = {}) {
-        const bool written = access.kind >= op::store;
+        const bool written = is_output(access.kind);
         return declare({source::data, slot_of(access), pointer_bytes, written}, concat({spell(access.of), "*"}),
                        name.empty() ? concat({written ? "out" : "in", slot_of(access)}) : name);
     }

@@ -10,15 +10,37 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace fusel::detail {
 
-/// OpenCL C's name for `width` lanes of a type. A `bool` is a `uchar` that holds 0 or 1.
+/// OpenCL C's name for a type. A `bool` is a `uchar` that holds 0 or 1.
+constexpr std::string_view scalar_name(type t) {
+    switch (t) {
+    case type::i8: return "char";
+    case type::boolean:
+    case type::u8: return "uchar";
+    case type::i16: return "short";
+    case type::u16:
+    case type::f16:
+    case type::bf16: return "ushort";
+    case type::i32: return "int";
+    case type::u32: return "uint";
+    case type::i64: return "long";
+    case type::u64: return "ulong";
+    case type::f32: return "float";
+    case type::f64: return "double";
+    case type::c32: return "float2";
+    case type::c64: return "double2";
+    case type::index: return "index";
+    case type::own: break;
+    }
+    return "void"; // no value has the type `own`
+}
+
+/// OpenCL C's name for `width` lanes of a type.
 FUSEL_DETAIL_COLD inline std::string type_name(type t, std::size_t width = 1) {
-    static constexpr std::array names{"uchar", "char",  "uchar",  "short",  "ushort",  "int",    "uint",   "long",
-                                      "ulong", "float", "double", "float2", "double2", "ushort", "ushort", "index"};
-    const char* name = names.at(static_cast<std::size_t>(t));
-    return width == 1 ? std::string(name) : concat({name, width});
+    return width == 1 ? std::string(scalar_name(t)) : concat({scalar_name(t), width});
 }
 
 /// A literal with exactly these bits, in any locale.

@@ -1,5 +1,18 @@
 #pragma once
 
+// The graph of one kernel. It is a list of *values*, each of which names earlier ones as its inputs, and a list of
+// *outputs*, which store values. A value is one number at one position of the kernel's pass. Indices are values too,
+// so a view is arithmetic on positions, followed by a load.
+//
+// `y = a + shift(x, 1)` over floats is about this:
+//
+//     0  position                    3  clamp [2, extent]          output  store [5, 0] to access 2
+//     1  load [0] from access 0      4  load [3] from access 1
+//     2  affine [0, offset, step]    5  builtin add [1, 4]
+//
+// Offsets, extents and host scalars are `op::parameter` values, and arrays are numbered accesses. So one graph, and
+// one kernel, serves all sizes and all arrays. What those numbers stand for is kept by the `pass`, in plan/pass.hpp.
+
 #include <fusel/base/config.hpp>
 #include <fusel/base/small_vector.hpp>
 #include <fusel/ir/builtin.hpp>
@@ -58,6 +71,22 @@ constexpr bool is_boundary(op kind) {
     return kind == op::clamp || kind == op::wrap || kind == op::reflect || kind == op::symmetric;
 }
 
+/// Whether it is an output that runs once all elements are in.
+constexpr bool is_epilogue_output(op kind) { return kind == op::axis_result || kind == op::result; }
+
+/// Whether it writes to memory, and so belongs among a graph's outputs and not among its values.
+constexpr bool is_output(op kind) {
+    switch (kind) {
+    case op::store:
+    case op::add:
+    case op::tally:
+    case op::scan:
+    case op::segmented_scan:
+    case op::compact: return true;
+    default: return is_epilogue_output(kind);
+    }
+}
+
 /// Tells a loop by the number of loops around it, and its extent.
 constexpr std::uint64_t loop_slot(std::size_t depth, std::size_t extent) { return extent << 8U | depth; }
 constexpr std::size_t loop_depth(std::uint64_t slot) { return slot & 255U; }
@@ -91,7 +120,7 @@ inline std::size_t hash_of(const node& n, std::size_t seed = 0) {
 /// so it is also the key by which a statement finds its kernel.
 struct graph {
     small_vector<node, 32> values;
-    small_vector<node> outputs; ///< the nodes from `op::store` on
+    small_vector<node> outputs; ///< the nodes of which `is_output` holds
 
     bool operator==(const graph&) const = default;
 
@@ -115,8 +144,16 @@ struct graph {
     /// Whether an index is a linear function of the positions wherever no boundary is met.
     [[nodiscard]] FUSEL_DETAIL_NOINLINE bool is_linear(value_id index) const {
         const node& n = values[index];
-        if (n.of != type::index || n.kind > op::sum) return false;
-        return n.kind < op::affine || (is_linear(n.in[0]) && (n.kind != op::sum || is_linear(n.in[1])));
+        if (n.of != type::index) return false;
+        switch (n.kind) {
+        case op::constant:
+        case op::parameter:
+        case op::input:
+        case op::position: return true;
+        case op::affine: return is_linear(n.in[0]);
+        case op::sum: return is_linear(n.in[0]) && is_linear(n.in[1]);
+        default: return is_boundary(n.kind) && is_linear(n.in[0]);
+        }
     }
 
     /// Whether a linear index is clamped or wrapped, as a shift's is.

@@ -16,7 +16,7 @@ FUSEL_DETAIL_COLD inline small_vector<char> needed_values(const graph& code, boo
         if (id != no_value) needed[id] = 1;
     };
     for (const node& output : code.outputs)
-        if (output.kind >= op::axis_result ? epilogue : main_pass)
+        if (is_epilogue_output(output.kind) ? epilogue : main_pass)
             for (const value_id id : output.in) mark(id);
     for (std::size_t id = needed.size(); id-- > 0;) {
         const node& n = code.values[id];

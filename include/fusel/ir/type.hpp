@@ -21,7 +21,7 @@ enum class type : std::uint8_t {
     c32,
     c64,
     f16,   ///< only moved and converted, as a `ushort`
-    bf16,  ///< the same
+    bf16,  ///< only moved and converted, as a `ushort`
     index, ///< a signed integer that is as narrow as the launch allows
     own,   ///< no value has it: converting the members of a struct to it leaves each as it is
 };
@@ -61,10 +61,20 @@ constexpr type in_double(type t) {
 }
 
 constexpr std::size_t size_of(type t) {
-    if (t <= type::u8) return 1;
-    if (t <= type::u16 || is_small_float(t)) return 2;
-    if (t <= type::u32 || t == type::f32) return 4;
-    return t == type::c64 ? 16 : 8;
+    switch (t) {
+    case type::boolean:
+    case type::i8:
+    case type::u8: return 1;
+    case type::i16:
+    case type::u16:
+    case type::f16:
+    case type::bf16: return 2;
+    case type::i32:
+    case type::u32:
+    case type::f32: return 4;
+    case type::c64: return 16;
+    default: return 8;
+    }
 }
 
 constexpr bool is_integer(type t) { return !is_floating(real_part(t)); }

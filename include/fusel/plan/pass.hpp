@@ -22,7 +22,7 @@ struct access {
     bool in_epilogue;
     value_id value = no_value; ///< of a load or a pointer
 
-    [[nodiscard]] bool writes() const { return kind >= op::store; }
+    [[nodiscard]] bool writes() const { return is_output(kind); }
     [[nodiscard]] bool is_pointer() const { return kind == op::pointer || kind == op::own; }
     [[nodiscard]] interval held(std::size_t d) const { return data->held(d, size_of(of)); }
     bool operator==(const access&) const = default;
