@@ -78,3 +78,15 @@ TEST_CASE("integer constants keep their value at the ends of their types") {
     CHECK((x + constant<UINT64_MAX>)[0] == UINT64_MAX);
     CHECK((fusel::cast<int>(x) + constant<INT32_MIN>)[0] == INT32_MIN);
 }
+
+TEST_CASE("a hole that nothing fills is an error, unless it is in a user's function") {
+    namespace detail = fusel::detail;
+    const detail::device_traits device;
+    CHECK_THROWS_AS(detail::program_text(device, {}).finish("holed", 1, "int x = ${forgotten};"), fusel::error);
+
+    const detail::function commented{
+        .name = "commented", .result = detail::type::i32, .parameters = {}, .body = "return 1; // ${not a hole}"};
+    detail::program_text program(device, {});
+    const std::string call = program.define(commented) + "();";
+    CHECK(occurrences(std::move(program).finish("whole", 1, call).source, "${not a hole}") == 1);
+}

@@ -241,7 +241,7 @@ private:
 
     [[nodiscard]] bool folds_lanes(value_id id) const {
         return folded_width_ > 1 && !has_twin(id) && !is_complex(element_of(id)) &&
-               (!row(id).fold.empty() || contains(row(id).add, "${sum}"));
+               (!row(id).fold.empty() || row(id).adds_vectors);
     }
 
     FUSEL_DETAIL_COLD void define_state(program_text& program, value_id id) const {

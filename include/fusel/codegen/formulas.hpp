@@ -28,8 +28,9 @@ inline std::string_view builtin_pattern(const graph& code, const node& n, type& 
     }
     if (!is_floating(real_part(shared))) return row.integer;
     if (all_complex) return row.complex;
-    const bool mixed = is_complex(n.of) && !row.real_first.empty();
-    return !mixed ? row.floating : is_complex(shared) ? row.real_second : row.real_first;
+    const bool mixes_real_and_complex = is_complex(n.of) && !row.real_first.empty();
+    if (!mixes_real_and_complex) return row.floating;
+    return is_complex(shared) ? row.real_second : row.real_first; // `shared` is the first operand's by now
 }
 
 inline std::string_view conversion_pattern(const program_text& program, type from, type to, std::size_t width) {
@@ -61,10 +62,16 @@ inline std::string_view index_pattern(const graph& code, const node& n) {
 FUSEL_DETAIL_COLD inline std::string spell_formula(program_text& program, const graph& code, const node& n,
                                                    const std::array<std::string, 3>& operands, std::size_t width) {
     type shared = code.values[n.in[0]].of;
-    std::string_view pattern = n.kind == op::builtin   ? builtin_pattern(code, n, shared)
-                               : n.kind == op::convert ? conversion_pattern(program, shared, n.of, width)
-                                                       : index_pattern(code, n);
-    if (program.device.mixes_lanes && width > 1) pattern = formula_for_unmixed_lanes(pattern, shared);
+    std::string_view pattern;
+    if (n.kind == op::builtin) {
+        pattern = builtin_pattern(code, n, shared);
+        if (program.device.mixes_lanes && width > 1)
+            pattern = formula_for_unmixed_lanes(n.defined_by<builtin>(), shared, pattern);
+    } else if (n.kind == op::convert) {
+        pattern = conversion_pattern(program, shared, n.of, width);
+    } else {
+        pattern = index_pattern(code, n);
+    }
     if (may_fault(n)) program.buffer(launch_buffer::fault, "long");
     shared = program.concrete(shared);
     const type mask = integer_type(size_of(shared), true);

@@ -210,6 +210,7 @@ public:
                     "kernel void ", name, "(", signature, ") {\n", lookups, body,
                     device.most_iterations != 0 ? loop_canary : "", "\n}\n"});
         const std::string library = fill_holes(helpers_for(recorded_ + code), {{"has_ptx", device.has_ptx ? 1 : 0}});
+        require_filled(name, code); // which has none of the user's text
         const bool wide_atomics = contains(library, "atom_") || contains(code, "atom_add(");
         if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
         const bool may_be_cut = device.most_work_items != device_traits::unlimited;

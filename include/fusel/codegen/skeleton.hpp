@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/base/error.hpp>
 #include <fusel/base/text.hpp>
 
 #include <algorithm>
@@ -18,7 +19,8 @@ struct helper {
     std::string_view prefix, source;
 };
 
-/// Replaces each `${name}` that `holes` names. What is put in is not searched again.
+/// Replaces each `${name}` that `holes` names. What is put in is not searched again. Other holes stay, for a
+/// later call to fill.
 FUSEL_DETAIL_COLD inline std::string fill_holes(std::string_view skeleton, std::initializer_list<hole> holes) {
     std::string text;
     for (std::size_t open = skeleton.find("${"); open != std::string_view::npos; open = skeleton.find("${")) {
@@ -30,6 +32,14 @@ FUSEL_DETAIL_COLD inline std::string fill_holes(std::string_view skeleton, std::
         skeleton.remove_prefix(close + 1);
     }
     return text += skeleton;
+}
+
+/// Throws if generated text still has a hole. The driver's compiler would only complain of a stray dollar sign.
+FUSEL_DETAIL_COLD inline void require_filled(std::string_view kernel, std::string_view text) {
+    const std::size_t open = text.find("${");
+    if (open == std::string_view::npos) return;
+    fail<error>({"the source of ", kernel,
+                 " has a hole that nothing filled: ", text.substr(open, text.find('}', open) + 1 - open)});
 }
 
 /// Indents OpenCL C by its braces, and leaves one blank line after each definition and none elsewhere.

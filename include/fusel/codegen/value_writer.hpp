@@ -298,7 +298,7 @@ private:
         if (!varying) return define(id, form::scalar, formula(n, inputs, 0, 1));
         std::size_t count = by_lane ? 1 : layout.width;
         if (n.kind == op::builtin && program.device.mixes_lanes)
-            count = unmixed_lanes(n.defined_by<builtin>().floating, n.of, count);
+            count = unmixed_lanes(n.defined_by<builtin>(), n.of, count);
         if (!by_lane && count == layout.width) return define(id, form::vector, formula(n, inputs, 0, count));
         std::string list;
         for (std::size_t k = 0; k < layout.width; k += count)

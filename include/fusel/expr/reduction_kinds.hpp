@@ -12,6 +12,7 @@ inline constexpr reduction short_sum{.fields = "total",
                                      .add = "a->total += ${sum}(x);",
                                      .merge = "a->total += b->total;",
                                      .result = "a->total",
+                                     .adds_vectors = true,
                                      .name = "short_sum"};
 
 /// One step of Kahan's sum, whose error does not grow with the count. An infinite total has lost nothing.
@@ -28,6 +29,7 @@ inline constexpr reduction floating_sum{.fields = "total lost",
                                         .merge = "a->lost += b->lost;\n${add}(a, b->total, 0);",
                                         .result = "a->total - a->lost",
                                         .functions = compensated_addition,
+                                        .adds_vectors = true,
                                         .additive = true,
                                         .short_form = &short_sum,
                                         .exact_form = &exact_sum,
@@ -50,6 +52,7 @@ inline constexpr reduction short_mean{
     .result = mean_result,
     .constants = mean_constants,
     .finish = "const ${T} total = a->total, scaled = a->scaled, mean = (isfinite(total) ? total : scaled) / extra;",
+    .adds_vectors = true,
     .takes_count = true,
     .name = "short_mean"};
 
@@ -69,6 +72,7 @@ inline constexpr reduction mean{.fields = "total lost scaled scaled_lost",
                                 .finish = R"(
         const ${T} total = a->total - a->lost, scaled = a->scaled - a->scaled_lost;
         const ${T} mean = (isfinite(total) ? total : scaled) / extra;)",
+                                .adds_vectors = true,
                                 .additive = true,
                                 .short_form = &short_mean,
                                 .exact_form = &exact_mean,
@@ -149,6 +153,7 @@ constexpr reduction scaled_norm(std::string_view constants) {
                 a->lost = isfinite(a->total) ? (a->total - before) - term : 0;)",
             .result = "sqrt(a->total - a->lost) / a->scale",
             .constants = constants,
+            .adds_vectors = true,
             .exact_form = &exact_norm};
 }
 inline constexpr reduction single_norm =

@@ -9,8 +9,7 @@ namespace fusel::detail {
 /// Holes: `${T}` for the element type and `${P}` for one real lane of it, `${lowest}` and `${highest}` for its
 /// extremes, `${greatest_finite}` for the greatest finite floating number, `${any}` to turn a comparison of `${T}` into
 /// a condition, `${combine}` for the user's operator, `${state}` for the accumulator's type and `${add}` for the
-/// function made of `add`. An `add` that folds `x` with `${sum}` or `${max}` may get several elements at once, as the
-/// type `${X}`.
+/// function made of `add`.
 struct reduction {
     std::string_view fields;      ///< the accumulator's members of type `${T}`, separated by spaces
     std::string_view start;       ///< makes the accumulator of no elements
@@ -23,15 +22,17 @@ struct reduction {
     std::string_view changes{};   ///< a condition on `${x}` and `${value}`, without which `add` changes nothing
     std::string_view fold{};      ///< takes in the `${taken}` elements of `x` at once, where `add` cannot
     bool indexed = false;         ///< it has a member `long at` too, and so is never a vector
-    bool additive = false;        ///< each field is a sum, and `short_form` may add a few elements to them
+    /// `add` folds `x` with `${sum}` or `${max}`, and so may get several elements at once, as the type `${X}`.
+    bool adds_vectors = false;
+    bool additive = false;                 ///< each field is a sum, and `short_form` may add a few elements to them
     const reduction* short_form = nullptr; ///< a cheaper kind that is as good for a few dozen elements
     const reduction* exact_form = nullptr; ///< a kind whose result does not depend on the order of the elements
-    std::size_t power =
-        0; ///< if not 0, it has `long digits[]` too: `${digits}` for the sum of these powers of each real lane
+    /// If not 0, it has `long digits[]` too: `${digits}` for the sum of these powers of each real lane.
+    std::size_t power = 0;
     bool composes = true;     ///< the reduction of its results for some rows is that of all their elements
     bool takes_count = false; ///< `extra` is the number of elements
-    bool depends_on_order =
-        false;               ///< for floating numbers, and it has no `exact_form`: the reproducible mode refuses it
+    /// Its floating result changes with the order, and it has no `exact_form`: the reproducible mode refuses it.
+    bool depends_on_order = false;
     std::string_view name{}; ///< as a printed graph shows it
 };
 
