@@ -2,6 +2,7 @@
 
 #include <fusel/base/text.hpp>
 #include <fusel/codegen/device_traits.hpp>
+#include <fusel/codegen/tuning.hpp>
 #include <fusel/ir/function.hpp>
 #include <fusel/ir/graph.hpp>
 #include <fusel/ir/interned.hpp>
@@ -86,90 +87,6 @@ struct variant {
     bool operator==(const variant&) const = default;
 };
 
-/// The tuned figures, apart from the kernels that use them. `docs/drivers.md` gives the reasons.
-namespace tuning {
-inline constexpr std::size_t gpu_group = 256;
-inline constexpr std::size_t gpu_pack_bytes = 16;       ///< one load instruction
-inline constexpr std::size_t gpu_reduction_bytes = 64;  ///< what a work-item of a reduction loads before it adds
-inline constexpr std::size_t gpu_stencil_packs = 4;     ///< a stencil's loads repeat, so fewer are in flight
-inline constexpr std::size_t gpu_generating_packs = 4;  ///< of a pass that loads nothing
-inline constexpr std::size_t gpu_reading_groups = 16;   ///< for each compute unit, of a reduction
-inline constexpr std::size_t gpu_column_groups = 4;     ///< the same, down few columns
-inline constexpr std::size_t gpu_storing_groups = 128;  ///< the same as the first, if it stores too
-inline constexpr std::size_t gpu_storing_blocks = 4;    ///< the most that such a group takes
-inline constexpr std::size_t gpu_lone_group_blocks = 2; ///< up to here, one group beats a second launch
-inline constexpr std::size_t gpu_scan_item_bytes = 156; ///< a work-item's share of a scan's tile
-inline constexpr std::size_t gpu_scan_radix = 32;       ///< of the tree of tiles
-inline constexpr std::size_t gpu_line_elements = 32;
-inline constexpr std::size_t stencil_rows = 2;          ///< of a work-item, also where it gathers
-inline constexpr std::size_t crossed_rows = 4;          ///< the same, with a transposed access
-inline constexpr std::size_t column_patch_rows = 8;     ///< the same, where it has one column
-inline constexpr std::size_t turned_patch_rows = 16;    ///< the same, with a transposed load
-inline constexpr std::size_t stencil_items_across = 32; ///< of a tile
-inline constexpr std::size_t stencil_layers = 4;        ///< of a tile
-inline constexpr std::size_t least_items_across = 8;
-inline constexpr std::size_t tile_columns = 64; ///< short axes are joined until they have this many
-inline constexpr std::size_t tile_rows = 256;
-inline constexpr std::size_t patch_accesses = 64; ///< of all rows of a patch that has one column
-inline constexpr std::size_t staged_bytes = 36864;
-inline constexpr std::size_t fixed_distance = 16;       ///< up to here, a stencil's kernel is built for its distances
-inline constexpr std::size_t folded_rows = 4;           ///< that a reduction down columns takes in at once
-inline constexpr std::size_t gpu_reducing_packs = 8;    ///< of a work-item, if its row has one store
-inline constexpr std::size_t column_items_across = 32;  ///< of a reduction down columns
-inline constexpr std::size_t axis_reduction_steps = 32; ///< the loads that repay a sub-group's reduction
-inline constexpr std::size_t cpu_axis_reduction_steps = 128;
-inline constexpr std::size_t most_siblings = 8; ///< more accumulators than this would not stay in registers
-inline constexpr std::size_t short_loop = 8;    ///< a reduction of this many neighbours is a loop of one work-item
-inline constexpr std::size_t cpu_short_loop = 32;
-inline constexpr std::size_t nested_loop = 16;     ///< the same within another, where it saves a temporary
-inline constexpr std::size_t cached_loop = 64;     ///< the same where its loads hit the cache, or are coalesced
-inline constexpr std::size_t gpu_row_packs = 2;    ///< of a work-item, while a row has work-items to spare
-inline constexpr std::size_t gpu_row_bytes = 256;  ///< the most of a row that a work-item keeps in registers
-inline constexpr std::size_t gpu_column_lanes = 8; ///< the most work-items that share a column
-inline constexpr std::size_t cpu_row_packs = 8;
-inline constexpr std::size_t lone_row = 65536; ///< up to here, a row is one group's however few there are
-inline constexpr std::size_t lone_column = 256;
-inline constexpr std::size_t least_product_group = 64;
-inline constexpr std::size_t product_bytes = 128;       ///< of the factors, that a work-item fetches at once
-inline constexpr std::size_t large_product_bytes = 64;  ///< the same beside a large patch
-inline constexpr std::size_t least_product_chunk = 512; ///< the terms that repay a large partial result
-inline constexpr std::size_t scatter_local_bytes = 32768;
-inline constexpr std::size_t cpu_scatter_local_bytes = 1048576;
-inline constexpr std::size_t scatter_cache_lines = 1024;
-inline constexpr std::size_t least_tiled_plane =
-    8192;                                    ///< the elements of the last two axes that fill most of their tiles
-inline constexpr std::size_t many_taps = 12; ///< of a stencil whose unaligned packs would saturate the first cache
-inline constexpr std::int64_t least_exterior = 65536; ///< the positions at boundaries that repay a kernel of their own
-inline constexpr std::size_t most_unrolled_taps = 32; ///< down a filter's column
-inline constexpr std::size_t most_nested_taps = 48;   ///< the product of the taps of stencils that fuse with each other
-inline constexpr std::size_t cpu_filter_columns = 16;
-inline constexpr std::size_t cpu_sum_batch = 8;
-inline constexpr std::size_t cpu_tile_items = 256;
-inline constexpr std::size_t cpu_turned_tile = 4096;     ///< if each item is one element
-inline constexpr std::size_t cpu_chunk_elements = 16384; ///< the least that repays waking a core
-inline constexpr std::size_t control_flow_effort = 256;  ///< the elements that a position with a loop is taken to cost
-inline constexpr std::size_t cpu_chunks_per_unit = 16;
-inline constexpr std::size_t cpu_scan_tile = 4096;
-inline constexpr std::size_t sell_height = 32;      ///< whose entries are interleaved on a GPU
-inline constexpr std::size_t sparse_batch = 8;      ///< the most entries that a work-item loads at once
-inline constexpr std::size_t sparse_run = 64;       ///< the entries of a piece of a long row
-inline constexpr std::size_t sparse_window = 16384; ///< the pieces that are sorted by length together
-inline constexpr std::size_t gpu_items_per_unit = 2048;
-inline constexpr std::size_t gpu_flagged_run =
-    31; ///< the elements of a work-item of a scan with flags, which fill one `uint`
-inline constexpr std::size_t gpu_radix_run = 24;       ///< the keys of a work-item
-inline constexpr std::size_t gpu_radix_groups = 512;   ///< for each compute unit
-inline constexpr std::size_t gpu_radix_few_groups = 2; ///< the same; up to here, a pass needs no scan
-inline constexpr std::size_t gpu_line_run = 33;        ///< the most keys of a work-item that sorts lines
-inline constexpr std::size_t gpu_merge_run = 23;
-inline constexpr std::size_t gpu_radix_least = 32768; ///< below this, a merge sort has fewer launches
-inline constexpr std::size_t cpu_radix_least = 256;
-inline constexpr std::size_t cpu_merge_tile = 32;      ///< sorted by insertion
-inline constexpr std::size_t gpu_tallying_groups = 32; ///< for each compute unit, of a histogram with `few_bins`
-inline constexpr std::size_t few_bins = 1024;
-inline constexpr std::size_t most_local_bins = 8192;
-} // namespace tuning
-
 /// How a work-group covers one block of positions. Each work-item has `width` lanes, in packs of neighbours;
 /// the packs of neighbouring work-items are neighbours.
 struct lane_layout {
@@ -235,7 +152,7 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, variant fo
         if (n.kind != op::result) visit(n, n.in[1]);
     if (!any_access) widest = 4;
 
-    const std::size_t height = form.crossed != 0 ? tuning::crossed_rows
+    const std::size_t height = form.crossed != 0 ? tuning::transposed_rows
                                : form.rank > 1 && (code.meets_boundaries() || (any_gather && device.gpu_schedule))
                                    ? tuning::stencil_rows
                                    : 1;

@@ -39,7 +39,7 @@ FUSEL_DETAIL_COLD inline tiling tile_axes(const variant& form, const shape& size
     const std::size_t patches =
         on_gpu ? divide_up(count_between(size, y_first, x_first), layout.height)
                : count_between(size, 0, x_first - 1) * divide_up(size.extents[x_first - 1], layout.height);
-    tiling t{.items = on_gpu ? layout.group : tile.height != 0 ? tuning::cpu_turned_tile : tuning::cpu_tile_items};
+    tiling t{.items = on_gpu ? layout.group : tile.height != 0 ? tuning::cpu_transposed_tile : tuning::cpu_tile_items};
     const std::size_t deep = tile.layered ? std::min({std::bit_ceil(layers), tuning::stencil_layers, t.items}) : 1,
                       items = t.items / deep;
     // Rows are reused by a stencil, and a transposed access needs a tile that is about as high as it is wide.

@@ -115,10 +115,10 @@ private:
         const std::size_t bearable = tuning::patch_accesses / std::max<std::size_t>(s_.accesses.size(), 1);
         const std::size_t tallest = std::bit_floor(std::clamp<std::size_t>(
             bearable, 1,
-            turns_ && std::min(rows, columns()) >= tuning::turned_patch_rows ? tuning::turned_patch_rows
-                                                                             : tuning::column_patch_rows));
+            turns_ && std::min(rows, columns()) >= tuning::transposed_column_rows ? tuning::transposed_column_rows
+                                                                                  : tuning::column_patch_rows));
         const auto narrow = [](std::size_t n) { return static_cast<std::uint8_t>(n); };
-        if (!turns_ && rows < tuning::crossed_rows)
+        if (!turns_ && rows < tuning::transposed_rows)
             return {.x_axes = 0, .y_axes = narrow(size_.rank), .height = narrow(tallest), .interleaved = true};
         const bool shares_rows = is_stencil_ && !turns_ && size_.extents[x_first_ - 1] >= least_stencil_rows;
         tile_layout tile{.x_axes = narrow(size_.rank - x_first_),
