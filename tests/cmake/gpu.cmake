@@ -30,6 +30,6 @@ add_custom_target(compositions)
 set(shares 16)
 foreach(number RANGE 1 ${shares})
   math(EXPR share "${number} - 1")
-  add_part_test(codegen/compositions:share_${number} compositions NEEDS compositions_tests COMMAND compositions_tests ~[quick]
+  add_part_test(codegen/compositions:share_${number} compositions NEEDS compositions_tests COMMAND compositions_tests [all]
                 ENVIRONMENT FUSEL_SCHEDULE=gpu FUSEL_TEST_SHARE=${share}/${shares})
 endforeach()

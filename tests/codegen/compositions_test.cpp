@@ -2,11 +2,13 @@
 // scan.
 //
 // A compiler may get every operation right alone, and still go wrong where it joins two into one instruction. There are
-// some thousands of kernels in all. By default each case runs a small sample, which `FUSEL_TEST_SEED` chooses. With
-// `FUSEL_TEST_SHARE=k/n` it runs every `n`th kernel from number `k` on, so that `n` processes together run them all.
+// some thousands of kernels in all. The ordinary cases run a small sample, which `FUSEL_TEST_SEED` chooses, and the
+// hidden case `[all]` runs every one.
 #include "support/operations.hpp"
 
+#include <chrono>
 #include <functional>
+#include <iostream>
 #include <optional>
 
 namespace {
@@ -50,7 +52,34 @@ template <class T> bool is_ordinary(const T& x) {
         return !std::signed_integral<T> || sizeof(T) < sizeof(int) || x != std::numeric_limits<T>::min();
 }
 
-template <class T> constexpr double composition_tolerance = (fusel::complex_element<T> ? 16 : 4) * rounding<T>;
+/// The relative error that an operation may have.
+template <class T> double error_of(const operation<T>& op) {
+    constexpr double error_of_half_functions = 8192.0 * std::numeric_limits<float>::epsilon();
+    return op.kind == operation_kind::approximation ? error_of_half_functions : rounding<T>;
+}
+
+template <class T> double tolerance_of(const operation<T>& op) {
+    return (fusel::complex_element<T> ? 16 : 4) * error_of(op);
+}
+
+/// How many elements a work-item computes. Each is a copy of the formula for the compiler. With a branch in its
+/// formula, a work-item has only one.
+enum class lanes : std::uint8_t { one, many };
+
+/// The numbers of the operations that are of the same kind as number `k`, which is among them.
+template <class T> std::vector<std::size_t> operations_like(std::size_t k) {
+    const operation_list<T>& all = operations_on<T>();
+    std::vector<std::size_t> alike;
+    for (std::size_t other = 0; other < all.size(); ++other)
+        if (all[other].kind == all[k].kind) alike.push_back(other);
+    return alike;
+}
+
+/// The operation that comes `places` after number `k`, going round among those of its kind.
+template <class T> const operation<T>& operation_after(std::size_t k, std::size_t places) {
+    const std::vector<std::size_t> alike = operations_like<T>(k); // they stand together in the list
+    return operations_on<T>()[alike[(k - alike.front() + places) % alike.size()]];
+}
 
 const fusel::context& composition_context() {
     static const fusel::context ctx = new_context(1);
@@ -67,8 +96,6 @@ public:
 
     /// The positions that one operation has, where a kernel holds many.
     static constexpr std::size_t run = 107;
-
-    const operation_list<number>& operations = operations_on<number>();
 
     explicit operand_set(std::size_t n) {
         for (unsigned k = 0; k < 3; ++k) {
@@ -88,19 +115,17 @@ public:
             fusel::cast<int>(fusel::element_index()) / fusel::constant<int{run}>);
     }
 
-    [[nodiscard]] const operation<number>& operation_at(std::size_t k) const {
-        return operations[k % operations.size()];
+    /// An operation of all elements.
+    [[nodiscard]] auto on_device(const operation<number>& op, lanes width) const {
+        return expression_of([op, width](const symbol& a, auto& b, auto& c, auto& place) {
+            if (width == lanes::many) return op.on_device(a, b, c);
+            // The branch goes under the operation, so that nothing stands between that and its reader.
+            return op.on_device(fusel::branch(place >= 0, [&] { return a; }, [] { return symbol(); }), b, c);
+        });
     }
 
-    /// Operation `k` of all elements.
-    [[nodiscard]] auto on_device(std::size_t k) const {
-        return expression_of(
-            [op = operation_at(k)](auto& a, auto& b, auto& c, auto&) { return op.on_device(a, b, c); });
-    }
-
-    [[nodiscard]] std::vector<number> on_host(std::size_t k) const {
-        return tabulate(host_[0].size(),
-                        [&](std::size_t i) { return operation_at(k).on_host(at(0, i), at(1, i), at(2, i)); });
+    [[nodiscard]] std::vector<number> on_host(const operation<number>& op) const {
+        return tabulate(host_[0].size(), [&](std::size_t i) { return op.on_host(at(0, i), at(1, i), at(2, i)); });
     }
 
     [[nodiscard]] number at(std::size_t operand, std::size_t i) const {
@@ -112,8 +137,6 @@ private:
     std::array<fusel::vector<stored>, 3> device_;
 };
 
-bool runs_all_compositions() { return !fusel::detail::environment("FUSEL_TEST_SHARE").empty(); }
-
 /// A seeded sample of the operations' numbers, which differs from type to type and from one `purpose` to another.
 template <class Types> std::vector<std::size_t> sample_of_operations(std::size_t size, unsigned purpose) {
     std::seed_seq seeds{static_cast<unsigned>(std::stoul("0" + fusel::detail::environment("FUSEL_TEST_SEED"))), purpose,
@@ -124,66 +147,97 @@ template <class Types> std::vector<std::size_t> sample_of_operations(std::size_t
         size, [&](std::size_t) -> std::size_t { return bits() % operations_on<typename Types::number>().size(); });
 }
 
-/// Signs, sums and extremes, which a compiler may join with a narrow load, or do for two narrow lanes at once.
-bool is_one_instruction(std::string_view name) {
-    return name == "+a" || name == "-a" || name.find(") + ") != std::string_view::npos ||
-           name.find(") - ") != std::string_view::npos || name == "a + b" || name == "min(a, b)" || name == "max(a, b)";
-}
-
-/// The operations for which this process builds a kernel. Types that compute in a wider one take only the simplest,
-/// since that wider type has all the others.
-template <class Types> std::vector<std::size_t> share_of_operations(unsigned purpose) {
-    if (!runs_all_compositions()) return sample_of_operations<Types>(1, purpose);
-    const std::string share = fusel::detail::environment("FUSEL_TEST_SHARE");
-    const std::size_t shares = std::stoul(share.substr(share.find('/') + 1));
-    const std::size_t first = (std::stoul(share) + sample_of_operations<Types>(1, purpose)[0]) % shares;
-    const auto& operations = operations_on<typename Types::number>();
-    constexpr bool is_only_loaded_otherwise = !std::same_as<typename Types::stored, typename Types::number>;
-    std::vector<std::size_t> taken;
-    for (std::size_t k = first; k < operations.size(); k += shares)
-        if (!is_only_loaded_otherwise || is_one_instruction(operations[k].name)) taken.push_back(k);
-    return taken;
-}
-
-/// One kernel in which run number `j` of the positions gets `compose(inner operation number j, a, b, c)`.
-template <class Types, class Compose>
-auto run_for_each_inner(const operand_set<Types>& data, const std::vector<std::size_t>& inners, Compose compose,
-                        bool on_vectors, std::size_t first = 0) {
-    using symbol = typename operand_set<Types>::symbol;
-    const auto all_inners = [&](const symbol& a, const symbol& b, const symbol& c, const fusel::symbolic<int>& run) {
-        const auto choose_one = [&] {
-            symbol chosen;
-            for (std::size_t j = 0; j < inners.size(); ++j)
-                chosen = where(run == static_cast<int>(j), compose(data.operations[inners[j]], a, b, c), chosen);
-            return chosen;
-        };
-        // Within a branch a work-item has one element, which keeps a hundred operations quick to build.
-        return on_vectors ? choose_one() : fusel::branch(run >= 0, choose_one, [] { return symbol(); });
-    };
-    return fusel::to_host(data.expression_of(all_inners, first));
-}
-
-/// Compares the results of `run_for_each_inner` with `expected(operands)`, and names the operations that differ.
-template <class T, class Operands, class Expected>
-void check_each_inner(const std::vector<T>& got, const std::vector<std::size_t>& inners, Operands operands_at,
-                      Expected expected) {
-    const std::size_t run = got.size() / inners.size();
-    std::ostringstream differences;
-    differences.precision(17);
-    for (std::size_t i = 0; i < got.size(); ++i) {
-        const std::array<T, 3> x = operands_at(i);
-        const std::optional<T> right = std::all_of(x.begin(), x.end(), is_ordinary<T>) ? expected(i, x) : std::nullopt;
-        if (!right || near<T>(got[i], *right, composition_tolerance<T>)) continue;
-        differences << operations_on<T>()[inners[i / run]].name << ": " << +T(got[i]) << ", not " << +*right << ", of "
-                    << +x[0] << ", " << +x[1] << ", " << +x[2] << '\n';
-        i += run - 1 - i % run;
-    }
-    INFO(differences.str());
-    CHECK(differences.tellp() == 0);
+template <class Types> std::size_t sampled_operation(unsigned purpose) {
+    return sample_of_operations<Types>(1, purpose)[0];
 }
 
 /// Integers are exact, so an operation also goes over itself. That makes chains such as `max(max(-a, -b), -c)`.
 template <class T> constexpr bool repeats_outer = std::integral<T>;
+
+/// Some inner operations, each with a run of positions, and the values that the device gives them there.
+template <class Types> class inner_operations {
+public:
+    using number = typename Types::number;
+
+    /// Checks each of the operations alone.
+    explicit inner_operations(std::vector<std::size_t> numbers)
+        : numbers_(std::move(numbers)), data_(run * numbers_.size()) {
+        const auto alone = [](auto& inner, auto&... x) { return inner.on_device(x...); };
+        for (std::size_t first = 0; first < 3; ++first) {
+            alone_[first] = run_kernel(0, numbers_.size(), alone, lanes::one, first);
+            const auto operands_at = [&](std::size_t i) {
+                return std::array{data_.at(first, i), data_.at(first + 1, i), data_.at(first + 2, i)};
+            };
+            for (std::size_t j = 0; j < numbers_.size(); ++j)
+                check_run(j, alone_[first], operands_at, tolerance_of(inner(j)),
+                          [&](auto& x) { return std::optional(inner(j).on_host(x[0], x[1], x[2])); });
+        }
+    }
+
+    /// Checks an operation over the inner ones from `begin` up to `end`, in one kernel. It is judged on the values that
+    /// the device gives those, since it may be discontinuous.
+    void check_under(const operation<number>& outer, std::size_t begin, std::size_t end, lanes width) const {
+        INFO(outer.name << " over");
+        const auto compose = [&](auto& inner, auto& a, auto& b, auto& c) {
+            const auto x = inner.on_device(a, b, c), y = inner.on_device(b, c, a), z = inner.on_device(c, a, b);
+            const auto once = outer.on_device(x, y, z);
+            return repeats_outer<number> ? outer.on_device(once, z, x) : once;
+        };
+        const auto operands_at = [&](std::size_t i) { return operands{alone_[0][i], alone_[1][i], alone_[2][i]}; };
+        const auto expected = [&](const operands& x) -> std::optional<number> {
+            const number once = outer.on_host(x[0], x[1], x[2]);
+            if (!is_ordinary(once)) return std::nullopt;
+            return repeats_outer<number> ? outer.on_host(once, x[2], x[0]) : once;
+        };
+        const std::vector<number> composed = run_kernel(begin, end, compose, width, 0);
+        for (std::size_t j = begin; j < end; ++j) check_run(j, composed, operands_at, tolerance_of(outer), expected);
+    }
+
+private:
+    using symbol = typename operand_set<Types>::symbol;
+    using operands = std::array<number, 3>;
+    static constexpr std::size_t run = operand_set<Types>::run;
+
+    [[nodiscard]] const operation<number>& inner(std::size_t j) const { return operations_on<number>()[numbers_[j]]; }
+
+    /// One kernel in which run number `j` of the positions gets `compose(inner(j), a, b, c)`.
+    template <class Compose>
+    [[nodiscard]] std::vector<number> run_kernel(std::size_t begin, std::size_t end, Compose compose, lanes width,
+                                                 std::size_t first_operand) const {
+        const auto formula = [&](const symbol& a, const symbol& b, const symbol& c, const fusel::symbolic<int>& place) {
+            const auto choose_one = [&] {
+                symbol chosen;
+                for (std::size_t j = begin; j < end; ++j)
+                    chosen = where(place == static_cast<int>(j), compose(inner(j), a, b, c), chosen);
+                return chosen;
+            };
+            return width == lanes::many ? choose_one() : fusel::branch(place >= 0, choose_one, [] { return symbol(); });
+        };
+        return fusel::to_host(data_.expression_of(formula, first_operand));
+    }
+
+    /// Compares run number `j` of the results with `expected(operands)`, and describes the first that differs.
+    template <class Operands, class Expected>
+    void check_run(std::size_t j, const std::vector<number>& got, Operands operands_at, double tolerance,
+                   Expected expected) const {
+        std::ostringstream difference;
+        difference.precision(17);
+        for (std::size_t i = j * run; i < (j + 1) * run && difference.tellp() == 0; ++i) {
+            const operands x = operands_at(i);
+            if (!std::all_of(x.begin(), x.end(), is_ordinary<number>)) continue;
+            const std::optional<number> right = expected(x);
+            if (!right || near<number>(got[i], *right, tolerance)) continue;
+            difference << inner(j).name << ": " << +number(got[i]) << ", not " << +*right << ", of " << +x[0] << ", "
+                       << +x[1] << ", " << +x[2];
+        }
+        INFO(difference.str());
+        CHECK(difference.tellp() == 0);
+    }
+
+    std::vector<std::size_t> numbers_;
+    operand_set<Types> data_;
+    std::array<std::vector<number>, 3> alone_; ///< with the operands in each of their three rotations
+};
 
 /// Integers are added and multiplied as unsigned ones, which wrap.
 template <class T> using total_of = std::conditional_t<std::integral<T>, std::uint64_t, T>;
@@ -208,13 +262,14 @@ template <class T> std::vector<double> magnitudes_of(const std::vector<T>& x) {
 }
 
 /// The sums of the first 1, 2, 3, ... elements, and the error that a device may have in any of them.
-template <class T> std::pair<std::vector<total_of<T>>, double> running_sums(const std::vector<T>& x) {
+template <class T>
+std::pair<std::vector<total_of<T>>, double> running_sums(const std::vector<T>& x, double error_of_each) {
     using wide = std::conditional_t<std::integral<T>, std::uint64_t,
                                     std::conditional_t<fusel::complex_element<T>, std::complex<double>, double>>;
     wide sum{};
     double error = 0;
     for (const double magnitude : magnitudes_of(x))
-        error += std::isfinite(magnitude) ? (1 + magnitude) * rounding<T> : 0;
+        error += std::isfinite(magnitude) ? (1 + magnitude) * error_of_each : 0;
     return {tabulate(x.size(), [&](std::size_t i) { return static_cast<total_of<T>>(sum += static_cast<wide>(x[i])); }),
             error};
 }
@@ -228,157 +283,259 @@ template <class T> bool is_within(const T& got, const T& expected, double error)
 
 const auto greater_of_two = [](auto a, auto b) { return max(a, b); };
 
-} // namespace
+// In the checks below, each reduction of a kernel gets another operation, since a compiler treats a value with several
+// users differently. The first gets number `k`, and the others those after it.
 
-TEMPLATE_LIST_TEST_CASE("each operation is right alone, and over each other one", "", all_types) {
-    using number = typename TestType::number;
-    const std::size_t count = operations_on<number>().size();
-    const auto inners = runs_all_compositions() ? tabulate(count, [](std::size_t k) { return k; })
-                                                : sample_of_operations<TestType>(10, 0);
-    constexpr std::size_t run = operand_set<TestType>::run;
-    const operand_set<TestType> data(run * inners.size());
-
-    // The outer operation is judged on the values that the device gives the inner one, since it may be discontinuous.
-    std::array<std::vector<number>, 3> alone;
-    for (std::size_t first = 0; first < 3; ++first) {
-        alone[first] = run_for_each_inner(
-            data, inners, [](auto& inner, auto&... x) { return inner.on_device(x...); }, false, first);
-        check_each_inner(
-            alone[first], inners,
-            [&](std::size_t i) { return std::array{data.at(first, i), data.at(first + 1, i), data.at(first + 2, i)}; },
-            [&](std::size_t i, auto& x) {
-                return std::optional(data.operations[inners[i / run]].on_host(x[0], x[1], x[2]));
-            });
-    }
-    for (const std::size_t k : share_of_operations<TestType>(1)) {
-        const operation<number>& outer = data.operations[k];
-        INFO(outer.name << " over");
-        const auto composed = run_for_each_inner(
-            data, inners,
-            [&](auto& inner, auto& a, auto& b, auto& c) {
-                const auto x = inner.on_device(a, b, c), y = inner.on_device(b, c, a), z = inner.on_device(c, a, b);
-                const auto once = outer.on_device(x, y, z);
-                return repeats_outer<number> ? outer.on_device(once, z, x) : once;
-            },
-            std::integral<number> && is_one_instruction(outer.name));
-        check_each_inner(
-            composed, inners,
-            [&](std::size_t i) { return std::array<number, 3>{alone[0][i], alone[1][i], alone[2][i]}; },
-            [&](std::size_t, auto& x) -> std::optional<number> {
-                const number once = outer.on_host(x[0], x[1], x[2]);
-                if (!is_ordinary(once)) return std::nullopt;
-                return repeats_outer<number> ? outer.on_host(once, x[2], x[0]) : once;
-            });
-    }
-}
-
-// Each reduction of a kernel gets another operation, since a compiler treats a value with several users differently.
-TEMPLATE_LIST_TEST_CASE("each operation is right under sums, products and norms", "", all_types) {
-    using number = typename TestType::number;
+template <class Types> void check_sums_and_norms(std::size_t k, lanes width) {
+    using number = typename Types::number;
     using total = total_of<number>;
     namespace lazy = fusel::lazy;
-    for (const std::size_t k : share_of_operations<TestType>(2)) {
-        for (const std::size_t n : {5, 9001}) {
-            const operand_set<TestType> data(n);
-            INFO("from " << data.operation_at(k).name << " on, of " << n);
-            const auto [sum, product, norm_2, mean] =
-                fusel::evaluate(lazy::sum<total>(data.on_device(k)), lazy::product<total>(data.on_device(k + 1)),
-                                lazy::norm_2(data.on_device(k + 2)), lazy::mean(abs(data.on_device(k + 3) * 1.0)));
-            const auto [sums, error] = running_sums(data.on_host(k));
-            CHECK(is_within(sum, sums.back(), error));
+    const double error = error_of(operations_on<number>()[k]);
+    for (const std::size_t n : {5, 9001}) {
+        const operand_set<Types> data(n);
+        INFO("from " << operations_on<number>()[k].name << " on, of " << n);
+        const auto device = [&](std::size_t j) { return data.on_device(operation_after<number>(k, j), width); };
+        const auto host = tabulate(4, [&](std::size_t j) { return data.on_host(operation_after<number>(k, j)); });
+        const auto [sum, product, norm_2, mean] =
+            fusel::evaluate(lazy::sum<total>(device(0)), lazy::product<total>(device(1)), lazy::norm_2(device(2)),
+                            lazy::mean(abs(device(3) * 1.0)));
+        const auto [sums, error_of_sum] = running_sums(host[0], error);
+        CHECK(is_within(sum, sums.back(), error_of_sum));
 
-            total expected_product = 1;
-            for (const number factor : data.on_host(k + 1)) expected_product *= static_cast<total>(factor);
-            if (n == 5 || std::integral<number>) CHECK(near(product, expected_product, 16 * rounding<number>));
+        total expected_product = 1;
+        for (const number factor : host[1]) expected_product *= static_cast<total>(factor);
+        if (n == 5 || std::integral<number>) CHECK(near(product, expected_product, 16 * error));
 
-            const auto sizes = magnitudes_of(data.on_host(k + 2)), others = magnitudes_of(data.on_host(k + 3));
-            CHECK(near<double>(norm_2, std::sqrt(std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.0)),
-                               16 * rounding<number>));
-            CHECK(near<double>(mean, std::accumulate(others.begin(), others.end(), 0.0) / n, 16 * rounding<number>));
-        }
+        const auto sizes = magnitudes_of(host[2]), others = magnitudes_of(host[3]);
+        CHECK(near<double>(norm_2, std::sqrt(std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.0)),
+                           16 * error));
+        CHECK(near<double>(mean, std::accumulate(others.begin(), others.end(), 0.0) / n, 16 * error));
     }
 }
 
-TEMPLATE_LIST_TEST_CASE("each operation is right under extremes and counts", "", real_types) {
-    using number = typename TestType::number;
+template <class Types> void check_extremes_and_counts(std::size_t k, lanes width) {
+    using number = typename Types::number;
     namespace lazy = fusel::lazy;
-    const auto close = [](number got, number expected) { return near(got, expected, composition_tolerance<number>); };
-    for (const std::size_t k : share_of_operations<TestType>(3)) {
-        for (const std::size_t n : {5, 9001}) {
-            const operand_set<TestType> data(n);
-            INFO("from " << data.operation_at(k).name << " on, of " << n);
-            const auto host = tabulate(8, [&](std::size_t j) { return data.on_host(k + j); });
-            const auto [min, max, argmin, argmax, any, all, count, folded] = fusel::evaluate(
-                lazy::min(data.on_device(k)), lazy::max(data.on_device(k + 1)), lazy::argmin(data.on_device(k + 2)),
-                lazy::argmax(data.on_device(k + 3)), lazy::any_of(data.on_device(k + 4)),
-                lazy::all_of(data.on_device(k + 5)), lazy::count(data.on_device(k + 6)),
-                lazy::reduce(data.on_device(k + 7), number{host[7][0]}, greater_of_two));
-            const auto zeros = [&](std::size_t j) {
-                return static_cast<std::size_t>(std::count(host[j].begin(), host[j].end(), number{}));
-            };
-            CHECK(close(min, least_of(host[0])));
-            CHECK(close(max, greatest_of(host[1])));
-            CHECK(close(host[2].at(argmin), least_of(host[2])));
-            CHECK(close(host[3].at(argmax), greatest_of(host[3])));
-            CHECK(any == (zeros(4) < n));
-            CHECK(all == (zeros(5) == 0));
-            CHECK(count == n - zeros(6));
-            CHECK(close(folded, greatest_of(host[7])));
-        }
+    const double tolerance = tolerance_of(operations_on<number>()[k]);
+    const auto close = [&](number got, number expected) { return near(got, expected, tolerance); };
+    for (const std::size_t n : {5, 9001}) {
+        const operand_set<Types> data(n);
+        INFO("from " << operations_on<number>()[k].name << " on, of " << n);
+        const auto device = [&](std::size_t j) { return data.on_device(operation_after<number>(k, j), width); };
+        const auto host = tabulate(8, [&](std::size_t j) { return data.on_host(operation_after<number>(k, j)); });
+        const auto [min, max, argmin, argmax, any, all, count, folded] =
+            fusel::evaluate(lazy::min(device(0)), lazy::max(device(1)), lazy::argmin(device(2)),
+                            lazy::argmax(device(3)), lazy::any_of(device(4)), lazy::all_of(device(5)),
+                            lazy::count(device(6)), lazy::reduce(device(7), number{host[7][0]}, greater_of_two));
+        const auto zeros = [&](std::size_t j) {
+            return static_cast<std::size_t>(std::count(host[j].begin(), host[j].end(), number{}));
+        };
+        CHECK(close(min, least_of(host[0])));
+        CHECK(close(max, greatest_of(host[1])));
+        CHECK(close(host[2].at(argmin), least_of(host[2])));
+        CHECK(close(host[3].at(argmax), greatest_of(host[3])));
+        CHECK(any == (zeros(4) < n));
+        CHECK(all == (zeros(5) == 0));
+        CHECK(count == n - zeros(6));
+        CHECK(close(folded, greatest_of(host[7])));
     }
 }
 
 // A row's work-items exchange their states, which for `argmax` of narrow elements are structs with narrow members.
-TEMPLATE_LIST_TEST_CASE("each operation is right under extremes along an axis", "", real_types) {
-    using number = typename TestType::number;
+template <class Types> void check_extremes_along_an_axis(std::size_t k, lanes width) {
+    using number = typename Types::number;
     constexpr std::size_t side = 96;
-    const operand_set<TestType> data(side * side);
-    for (const std::size_t k : share_of_operations<TestType>(4)) {
-        if (runs_all_compositions() && k % 3 != 0) continue; // a kernel takes three operations
-        const std::size_t along = k % 2;
-        INFO("from " << data.operation_at(k).name << " on, along axis " << along);
-        const auto square = [&](std::size_t j) { return reshape(data.on_device(k + j), side, side); };
-        fusel::vector<number> greatest = slice(data.on_device(0), 0, side), least = greatest;
-        fusel::vector<std::size_t> places(greatest.context(), side);
-        fusel::tie(greatest, least, places) =
-            std::tuple(max(square(0), fusel::axis(along)), min(square(1), fusel::axis(along)),
-                       argmax(square(2), fusel::axis(along)));
+    const operand_set<Types> data(side * side);
+    const double tolerance = tolerance_of(operations_on<number>()[k]);
+    const std::size_t along = k % 2;
+    INFO("from " << operations_on<number>()[k].name << " on, along axis " << along);
+    const auto square = [&](std::size_t j) {
+        return reshape(data.on_device(operation_after<number>(k, j), width), side, side);
+    };
+    fusel::vector<number> greatest(composition_context(), side), least(composition_context(), side);
+    fusel::vector<std::size_t> places(composition_context(), side);
+    fusel::tie(greatest, least, places) = std::tuple(
+        max(square(0), fusel::axis(along)), min(square(1), fusel::axis(along)), argmax(square(2), fusel::axis(along)));
 
-        const auto host = tabulate(3, [&](std::size_t j) { return data.on_host(k + j); });
-        const auto line = [&](std::size_t j, std::size_t i) {
-            return tabulate(side,
-                            [&](std::size_t m) -> number { return host[j][along == 1 ? i * side + m : m * side + i]; });
-        };
-        check_elements(greatest, tabulate(side, [&](std::size_t i) { return greatest_of(line(0, i)); }),
-                       composition_tolerance<number>);
-        check_elements(least, tabulate(side, [&](std::size_t i) { return least_of(line(1, i)); }),
-                       composition_tolerance<number>);
-        const std::vector<std::size_t> found = fusel::to_host(places);
-        const auto is_right = [&](std::size_t i) {
-            return near<number>(line(2, i).at(found[i]), greatest_of(line(2, i)), composition_tolerance<number>);
-        };
-        CHECK(tabulate(side, is_right) == std::vector(side, true));
+    const auto host = tabulate(3, [&](std::size_t j) { return data.on_host(operation_after<number>(k, j)); });
+    const auto line = [&](std::size_t j, std::size_t i) {
+        return tabulate(side,
+                        [&](std::size_t m) -> number { return host[j][along == 1 ? i * side + m : m * side + i]; });
+    };
+    check_elements(greatest, tabulate(side, [&](std::size_t i) { return greatest_of(line(0, i)); }), tolerance);
+    check_elements(least, tabulate(side, [&](std::size_t i) { return least_of(line(1, i)); }), tolerance);
+    const std::vector<std::size_t> found = fusel::to_host(places);
+    const auto is_right = [&](std::size_t i) {
+        return near<number>(line(2, i).at(found[i]), greatest_of(line(2, i)), tolerance);
+    };
+    CHECK(tabulate(side, is_right) == std::vector(side, true));
+}
+
+template <class Types> void check_scans(std::size_t k, lanes width) {
+    using number = typename Types::number;
+    const operand_set<Types> data(20011);
+    const operation<number>& op = operations_on<number>()[k];
+    INFO(op.name);
+    std::vector<number> host = data.on_host(op);
+    fusel::vector<total_of<number>> sums;
+    fusel::inclusive_scan(data.on_device(op, width), sums);
+    const auto [expected, error] = running_sums(host, error_of(op));
+    const auto is_close = [limit = error](auto a, auto b) { return is_within(a, b, limit); };
+    CHECK(std::equal(expected.begin(), expected.end(), fusel::to_host(sums).begin(), is_close));
+
+    if constexpr (!fusel::complex_element<number>) {
+        fusel::vector<number> records;
+        fusel::inclusive_scan(data.on_device(op, width), records, greater_of_two);
+        for (std::size_t i = 1; i < host.size(); ++i) host[i] = greatest_of<number>({host[i - 1], host[i]});
+        check_elements(records, host, tolerance_of(op));
     }
 }
 
-TEMPLATE_LIST_TEST_CASE("each operation is right under scans", "", all_types) {
-    using number = typename TestType::number;
-    const operand_set<TestType> data(20011);
-    for (const std::size_t k : share_of_operations<TestType>(5)) {
-        INFO(data.operation_at(k).name);
-        std::vector<number> host = data.on_host(k);
-        fusel::vector<total_of<number>> sums;
-        fusel::inclusive_scan(data.on_device(k), sums);
-        const auto [expected, error] = running_sums(host);
-        const auto is_close = [limit = error](auto a, auto b) { return is_within(a, b, limit); };
-        CHECK(std::equal(expected.begin(), expected.end(), fusel::to_host(sums).begin(), is_close));
+/// A compiler may do the simplest integer operations for several lanes at once, so those are tested on vectors.
+template <class T> lanes lanes_for_outer(const operation<T>& outer) {
+    return std::integral<T> && outer.kind == operation_kind::one_instruction ? lanes::many : lanes::one;
+}
 
-        if constexpr (!fusel::complex_element<number>) {
-            fusel::vector<number> records;
-            fusel::inclusive_scan(data.on_device(k), records, greater_of_two);
-            for (std::size_t i = 1; i < host.size(); ++i) host[i] = greatest_of<number>({host[i - 1], host[i]});
-            check_elements(records, host, composition_tolerance<number>);
+// The rest lists all compositions. They spend their time in the driver's compiler, and that time grows faster than a
+// kernel's length. So they are divided into jobs, each of which builds a kernel or two of bounded length.
+
+struct composition_job {
+    std::string name;
+    std::function<void()> run;
+};
+
+/// A rough count, which only has to tell long kernels from short ones.
+template <class T> std::size_t instructions_of(const operation<T>& op) {
+    return op.kind == operation_kind::subroutine ? 12 * std::max(sizeof(T), sizeof(int)) : 4;
+}
+
+/// The end of the inner operations from `begin` on that fit into one kernel under `outer`. There is at least one.
+template <class Types>
+std::size_t end_of_kernel(const operation<typename Types::number>& outer, std::size_t begin, lanes width) {
+    using number = typename Types::number;
+    constexpr std::size_t most_instructions = 5000, bytes_of_all_lanes = 16;
+    const operation_list<number>& inners = operations_on<number>();
+    const std::size_t copies = width == lanes::many ? bytes_of_all_lanes / sizeof(typename Types::stored) : 1;
+    const std::size_t of_outer = (repeats_outer<number> ? 2 : 1) * instructions_of(outer);
+    std::size_t instructions = 0;
+    for (std::size_t end = begin; end < inners.size(); ++end) {
+        instructions += copies * (of_outer + 2 * instructions_of(inners[end])); // few outers read all three operands
+        if (instructions > most_instructions && end > begin) return end;
+    }
+    return inners.size();
+}
+
+template <class Types> const inner_operations<Types>& all_inner_operations() {
+    static const inner_operations<Types> all(
+        tabulate(operations_on<typename Types::number>().size(), [](std::size_t k) { return k; }));
+    return all;
+}
+
+/// A type that computes in a wider one takes only the operations that a compiler may do in the narrow type, since the
+/// wider type has all the others.
+template <class Types> bool is_tested_in(const operation<typename Types::number>& op) {
+    if (std::same_as<typename Types::stored, typename Types::number>) return true;
+    const bool is_integer_division = std::integral<typename Types::number> && op.kind == operation_kind::subroutine;
+    return op.kind == operation_kind::one_instruction || is_integer_division;
+}
+
+template <class Types> void add_jobs(std::vector<composition_job>& jobs, const std::string& type_name) {
+    using number = typename Types::number;
+    const operation_list<number>& operations = operations_on<number>();
+    for (std::size_t k = 0; k < operations.size(); ++k) {
+        const operation<number>& op = operations[k];
+        if (!is_tested_in<Types>(op)) continue;
+        const auto add = [&](const std::string& what, std::function<void()> run) {
+            jobs.push_back({(type_name + ": " + op.name).append(what), std::move(run)});
+        };
+        for (std::size_t begin = 0; begin < operations.size();) {
+            const std::size_t end = end_of_kernel<Types>(op, begin, lanes_for_outer(op));
+            add(" over operations " + std::to_string(begin) + " to " + std::to_string(end - 1),
+                [&op, begin, end] { all_inner_operations<Types>().check_under(op, begin, end, lanes_for_outer(op)); });
+            begin = end;
         }
+
+        // Only the last instructions of a subroutine can be joined with a reduction, and one lane shows those.
+        const lanes width = op.kind == operation_kind::subroutine ? lanes::one : lanes::many;
+        add(" under sums and norms", [=] { check_sums_and_norms<Types>(k, width); });
+        add(" under scans", [=] { check_scans<Types>(k, width); });
+        if constexpr (!fusel::complex_element<number>) {
+            add(" under extremes and counts", [=] { check_extremes_and_counts<Types>(k, width); });
+            const bool begins_three = (k - operations_like<number>(k).front()) % 3 == 0; // a kernel takes three
+            if (begins_three) add(" along an axis", [=] { check_extremes_along_an_axis<Types>(k, width); });
+        }
+    }
+}
+
+template <class T> std::string name_of_element() {
+    const std::string bits = std::to_string(8 * sizeof(T));
+    if (std::same_as<T, bool>) return "bool";
+    if (std::same_as<T, fusel::bfloat16>) return "bfloat16";
+    if (std::integral<T>) return (std::is_signed_v<T> ? "int" : "uint") + bits;
+    return (fusel::complex_element<T> ? "complex" : "float") + bits;
+}
+
+/// They are shuffled, alike in every process. So shares take about equally long, and a run that is cut short has
+/// covered all types and kinds alike.
+template <class... Types> std::vector<composition_job> all_composition_jobs(std::tuple<Types...> /*types*/) {
+    std::vector<composition_job> jobs;
+    (add_jobs<Types>(jobs,
+                     name_of_element<typename Types::stored>() + " as " + name_of_element<typename Types::number>()),
+     ...);
+    std::shuffle(jobs.begin(), jobs.end(), std::mt19937(1));
+    return jobs;
+}
+
+} // namespace
+
+TEMPLATE_LIST_TEST_CASE("each operation is right alone, and over each other one", "", all_types) {
+    constexpr std::size_t count = 10;
+    const inner_operations<TestType> inners(sample_of_operations<TestType>(count, 0));
+    const auto& outer = operations_on<typename TestType::number>()[sampled_operation<TestType>(1)];
+    inners.check_under(outer, 0, count, lanes_for_outer(outer));
+}
+
+TEMPLATE_LIST_TEST_CASE("each operation is right under sums, products and norms", "", all_types) {
+    check_sums_and_norms<TestType>(sampled_operation<TestType>(2), lanes::many);
+}
+
+TEMPLATE_LIST_TEST_CASE("each operation is right under extremes and counts", "", real_types) {
+    check_extremes_and_counts<TestType>(sampled_operation<TestType>(3), lanes::many);
+}
+
+TEMPLATE_LIST_TEST_CASE("each operation is right under extremes along an axis", "", real_types) {
+    check_extremes_along_an_axis<TestType>(sampled_operation<TestType>(4), lanes::many);
+}
+
+TEMPLATE_LIST_TEST_CASE("each operation is right under scans", "", all_types) {
+    check_scans<TestType>(sampled_operation<TestType>(5), lanes::many);
+}
+
+// `FUSEL_TEST_SHARE=k/n` takes the jobs whose number leaves `k` when divided by `n`, so that `n` processes together run
+// all. `FUSEL_TEST_FROM=number` leaves out those before that number.
+TEST_CASE("all compositions are right", "[.][all]") {
+    using fusel::detail::environment;
+    const std::string share = environment("FUSEL_TEST_SHARE").empty() ? "0/1" : environment("FUSEL_TEST_SHARE");
+    const std::size_t own_share = std::stoul(share), shares = std::stoul(share.substr(share.find('/') + 1));
+    const std::size_t first = std::stoul("0" + environment("FUSEL_TEST_FROM"));
+    REQUIRE(own_share < shares);
+
+    const std::vector<composition_job> jobs = all_composition_jobs(all_types());
+    for (std::size_t number = own_share; number < jobs.size(); number += shares) {
+        if (number < first) continue;
+        INFO("job " << number << ", " << jobs[number].name);
+        // The name comes before the work, so that the last line of a stopped process says where it was.
+        std::cout << "job " << number << " of " << jobs.size() << ", " << jobs[number].name << std::flush;
+        const std::size_t built_before = composition_context().stats().kernels_built;
+        const auto start = std::chrono::steady_clock::now();
+        try {
+            jobs[number].run();
+        } catch (const std::exception& problem) {
+            FAIL_CHECK(problem.what());
+        }
+        std::cout << ": " << composition_context().stats().kernels_built - built_before << " built, "
+                  << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << " s\n"
+                  << std::flush;
     }
 }
 
