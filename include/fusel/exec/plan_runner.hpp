@@ -123,8 +123,7 @@ private:
 
     void launch(const step& next, part& where) {
         using source = bound_argument::source;
-        // The plans of a context hold only kernels of its caches.
-        auto& kernel = const_cast<built_kernel&>(static_cast<const built_kernel&>(*next.kernel));
+        cached_kernel& kernel = as_cached(*next.kernel);
         cl::Buffer workspace, table;
         std::size_t epoch = 0;
         if (next.workspace == workspace_kind::reduction) workspace = where.reduction_workspace(next.workspace_bytes);
@@ -159,7 +158,7 @@ private:
     }
 
     /// A launch of more work-items than the device takes at once is cut into several, each with its offset.
-    void enqueue(const built_kernel& kernel, const step& next, part& where) {
+    void enqueue(const cached_kernel& kernel, const step& next, part& where) {
         const std::size_t total = next.groups * kernel.group;
         const std::size_t most = where.kernels->traits.most_work_items / kernel.group * kernel.group;
         const auto describe = [&] { return std::pair(label_of(kernel.name, kernel.source), next.bytes); };

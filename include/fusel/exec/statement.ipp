@@ -2,6 +2,7 @@
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/exec/access_flags.hpp>
+#include <fusel/exec/build_kernels.hpp>
 #include <fusel/exec/context_devices.hpp>
 #include <fusel/exec/plan_runner.hpp>
 #include <fusel/exec/statement.hpp>
@@ -85,15 +86,11 @@ FUSEL_DETAIL_API const storage* statement::whole_storage(node_id id) const {
 FUSEL_DETAIL_NOINLINE inline plan_cache::handle plan_afresh(const statement& s, statement_key& key) {
     context_devices devices(*s.ctx);
     const small_vector<array_layout, 8> layouts = key.layouts();
-    for (const std::span<const std::uint64_t> words = key.words();;) {
-        try {
-            plan_cache::handle made(new cached_plan{
-                {}, make_plan(s, s.rules, layouts, devices), {words.data(), words.data() + words.size()}});
-            if (s.ctx->shows_plans) std::fputs(describe(made->content, s.arrays.size(), devices.size).c_str(), stderr);
-            return made;
-        } catch (const groups_shrunk&) { // NOLINT(bugprone-empty-catch): `devices` has taken note
-        }
-    }
+    const std::span<const std::uint64_t> words = key.words();
+    plan steps = make_plan(s, s.rules, layouts, devices);
+    while (build_kernels(devices, steps) == build_outcome::plan_again) steps = make_plan(s, s.rules, layouts, devices);
+    if (s.ctx->shows_plans) std::fputs(describe(steps, s.arrays.size(), devices.size).c_str(), stderr);
+    return plan_cache::handle(new cached_plan{{}, steps, {words.data(), words.data() + words.size()}});
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void statement::run() {

@@ -92,7 +92,7 @@ public:
     [[nodiscard]] virtual int rank(std::size_t d) const = 0;
     /// Where `n` new lines of `length` elements are cut.
     [[nodiscard]] virtual std::vector<std::size_t> split(std::size_t n, std::size_t length) const = 0;
-    /// A kernel that outlives the plan. Throws what `generate` does, or `build_error`.
+    /// A kernel that outlives the plan. It is only generated, not built. Throws what `generate` does.
     virtual const generated_kernel& kernel(std::size_t d, const graph& code, variant form, generator generate) = 0;
 
 protected:

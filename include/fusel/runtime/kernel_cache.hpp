@@ -1,5 +1,9 @@
 #pragma once
 
+// A kernel goes through two stages. The planner has it *generated*, which gives its source and touches no driver.
+// Before a plan first runs, the kernels that it launches are *built*. One that the planner only considered is never
+// built.
+
 #include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/codegen/schedule.hpp>
@@ -11,24 +15,37 @@
 #include <array>
 #include <atomic>
 #include <mutex>
+#include <span>
 #include <utility>
 
 namespace fusel::detail {
 
-struct built_kernel : generated_kernel {
+/// A generated kernel of one device, with what the driver has made of it.
+struct cached_kernel : generated_kernel {
     graph code;
     variant form;
+    bool is_generated = false;
+    std::size_t source_hash = 0;
+
+    std::atomic<bool> is_built = false;
     cl::Kernel handle;
-    std::size_t allowed_group = 0, source_hash = 0;
+    std::size_t allowed_group = 0; ///< by the driver; if that is less than `group`, the kernel cannot be launched
+    small_vector<char> agreed;     ///< by part: all processes know that it was built there
+
     struct set_value {
         std::array<std::uint64_t, 2> bits;
         bool is_set;
     };
     small_vector<set_value> values; ///< that the arguments have now
-    small_vector<char> agreed;      ///< by part: all processes know that it was built there
-    std::atomic<bool> ready = false;
-    std::mutex mutex; ///< held while building, and from setting the arguments to enqueueing
+
+    /// Held while the source is generated, and from setting the arguments to enqueueing. No build holds it.
+    std::mutex mutex;
 };
+
+/// The plans of a context hold only kernels of its caches.
+inline cached_kernel& as_cached(const generated_kernel& kernel) {
+    return const_cast<cached_kernel&>(static_cast<const cached_kernel&>(kernel));
+}
 
 /// The generated kernels of one device, by the pass that they run.
 class kernel_cache {
@@ -44,67 +61,88 @@ public:
     FUSEL_DETAIL_COLD kernel_cache(const device_traits& remote, counters& counts)
         : traits(remote), programs({}, {}, counts) {}
 
-    /// It may not be built yet.
-    FUSEL_DETAIL_NOINLINE built_kernel& entry(const graph& code, const variant& form) {
-        const std::size_t hash = code.hash();
-        const std::lock_guard lock(mutex_);
-        stable_list<built_kernel>& candidates = kernels_.with_hash(hash);
-        for (built_kernel& kernel : candidates)
-            if (kernel.form == form && kernel.code == code) return kernel;
-        built_kernel& added = candidates.emplace_back();
-        added.code = code;
-        added.form = form;
-        return added;
+    /// The kernel of a pass, which is generated within `limits` if it is new. It may not be built yet.
+    FUSEL_DETAIL_NOINLINE cached_kernel& generated(const graph& code, const variant& form, generator generate,
+                                                   const device_traits& limits) {
+        cached_kernel& kernel = entry(code, form);
+        const std::lock_guard lock(kernel.mutex);
+        if (!kernel.is_generated) generate_source(kernel, generate, limits);
+        return kernel;
     }
 
-    /// A kernel may then allow smaller groups than its own, and cannot be launched.
-    FUSEL_DETAIL_COLD void build(built_kernel& kernel, generator generate, const device_traits& limits) {
-        const std::lock_guard lock(kernel.mutex);
-        if (kernel.ready) return;
-        static_cast<generated_kernel&>(kernel) = generate_for_device(kernel, generate, limits);
-        kernel.allowed_group = limits.max_group;
-        kernel.source_hash = std::hash<std::string>{}(kernel.source);
-        if (kernel.group > std::max<std::size_t>(limits.max_group, 1))
-            fail<unsupported>(
-                {kernel.name, " needs work-groups of ", kernel.group, ", and the driver allows ", limits.max_group});
-        if (device_() != nullptr) {
-            const std::string& functions = kernel.user_functions;
-            kernel.handle = programs.make_kernel(
-                kernel.source, kernel.name, concat({"a statement", functions.empty() ? "" : " that calls ", functions}),
-                kernel.options);
-            const auto ask = [&](cl_kernel_work_group_info name, auto& answer) {
-                check(clGetKernelWorkGroupInfo(kernel.handle(), device_(), name, sizeof answer, &answer, nullptr),
-                      "clGetKernelWorkGroupInfo");
-            };
-            cl_ulong local_bytes = 0;
-            ask(CL_KERNEL_WORK_GROUP_SIZE, kernel.allowed_group);
-            ask(CL_KERNEL_LOCAL_MEM_SIZE, local_bytes);
-            if (local_bytes > device_property<cl_ulong>(device_, CL_DEVICE_LOCAL_MEM_SIZE))
-                kernel.allowed_group = std::min(kernel.allowed_group, kernel.group / 2);
+    /// Builds kernels of this cache. One may then allow smaller groups than its own.
+    FUSEL_DETAIL_COLD void build(std::span<cached_kernel* const> kernels) {
+        for (cached_kernel* kernel : kernels) {
+            const std::string& functions = kernel->user_functions;
+            const std::string subject = concat({"a statement", functions.empty() ? "" : " that calls ", functions});
+            finish_build(*kernel, is_remote()
+                                      ? cl::Kernel()
+                                      : programs.make_kernel(kernel->source, kernel->name, subject, kernel->options));
         }
-        kernel.allowed_group = std::max<std::size_t>(kernel.allowed_group, 1);
-        if (is_mirrored && kernel.group > kernel.allowed_group)
-            fail<unsupported>({"under MPI, a kernel must allow the work-groups that its device does"});
-        kernel.values.resize(kernel.arguments.size());
-        kernel.ready = true;
     }
 
 private:
     cl::Device device_;
     std::mutex mutex_;
-    hashed_lists<built_kernel> kernels_;
+    hashed_lists<cached_kernel> kernels_;
 
-    /// The generator knows only a device's traits, so the device's name is added here to what it refuses.
-    FUSEL_DETAIL_COLD generated_kernel generate_for_device(const built_kernel& kernel, generator generate,
-                                                           const device_traits& limits) const {
+    [[nodiscard]] bool is_remote() const { return device_() == nullptr; }
+
+    cached_kernel& entry(const graph& code, const variant& form) {
+        const std::size_t hash = code.hash();
+        const std::lock_guard lock(mutex_);
+        stable_list<cached_kernel>& candidates = kernels_.with_hash(hash);
+        for (cached_kernel& kernel : candidates)
+            if (kernel.form == form && kernel.code == code) return kernel;
+        cached_kernel& added = candidates.emplace_back();
+        added.code = code;
+        added.form = form;
+        return added;
+    }
+
+    FUSEL_DETAIL_COLD void generate_source(cached_kernel& kernel, generator generate,
+                                           const device_traits& limits) const {
         try {
-            return generate(kernel.code, kernel.form, limits);
+            static_cast<generated_kernel&>(kernel) = generate(kernel.code, kernel.form, limits);
         } catch (const unsupported& refusal) {
-            if (device_() == nullptr) throw;
+            // The generator knows only a device's traits, so the device's name is added here.
+            if (is_remote()) throw;
             std::string_view cause = refusal.what();
             take_until(cause, ' '); // the prefix that every error has
             fail<unsupported>({"on ", device_text(device_, CL_DEVICE_NAME), ": ", cause});
         }
+        if (kernel.group > std::max<std::size_t>(limits.max_group, 1))
+            fail<unsupported>(
+                {kernel.name, " needs work-groups of ", kernel.group, ", and the driver allows ", limits.max_group});
+        kernel.source_hash = std::hash<std::string>{}(kernel.source);
+        kernel.is_generated = true;
+    }
+
+    /// The largest work-group with which the driver would launch a kernel that asks for `wanted`.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t group_allowed_for(const cl::Kernel& handle, std::size_t wanted) const {
+        const auto ask = [&](cl_kernel_work_group_info name, auto& answer) {
+            check(clGetKernelWorkGroupInfo(handle(), device_(), name, sizeof answer, &answer, nullptr),
+                  "clGetKernelWorkGroupInfo");
+        };
+        std::size_t allowed = 0;
+        cl_ulong local_bytes = 0;
+        ask(CL_KERNEL_WORK_GROUP_SIZE, allowed);
+        ask(CL_KERNEL_LOCAL_MEM_SIZE, local_bytes);
+        if (local_bytes > device_property<cl_ulong>(device_, CL_DEVICE_LOCAL_MEM_SIZE))
+            allowed = std::min(allowed, wanted / 2);
+        return std::max<std::size_t>(allowed, 1);
+    }
+
+    FUSEL_DETAIL_COLD void finish_build(cached_kernel& kernel, const cl::Kernel& handle) const {
+        const std::size_t allowed = is_remote() ? kernel.group : group_allowed_for(handle, kernel.group);
+        if (is_mirrored && kernel.group > allowed)
+            fail<unsupported>({"under MPI, a kernel must allow the work-groups that its device does"});
+        const std::lock_guard lock(kernel.mutex);
+        if (kernel.is_built) return; // another thread was quicker, and may be launching it
+        kernel.handle = handle;
+        kernel.allowed_group = allowed;
+        kernel.values.resize(kernel.arguments.size());
+        kernel.is_built = true;
     }
 };
 

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <fusel/base/small_vector.hpp>
+#include <fusel/exec/context_devices.hpp>
+#include <fusel/plan/steps.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fusel::detail {
+
+/// The kernels that a plan launches on part `d`, and that cannot be used there yet. Under MPI that includes those which
+/// this process has built but the others may not know of, so that all processes find the same ones.
+FUSEL_DETAIL_NOINLINE inline small_vector<cached_kernel*> lacking_kernels(const context_state& ctx, const plan& steps,
+                                                                          std::size_t d) {
+    small_vector<cached_kernel*> lacking;
+    for (const step& next : steps.steps) {
+        if (next.kernel == nullptr || next.at.part != d) continue;
+        cached_kernel& kernel = as_cached(*next.kernel);
+        if (ctx.network) kernel.agreed.resize(ctx.size());
+        bool is_covered = ctx.network ? kernel.agreed[d] != 0 : kernel.is_built.load();
+        for (const cached_kernel* listed : lacking) is_covered = is_covered || listed == &kernel;
+        if (!is_covered) lacking.push_back(&kernel);
+    }
+    return lacking;
+}
+
+enum class build_outcome : std::uint8_t {
+    ready,      ///< the plan can run
+    plan_again, ///< a kernel allows smaller groups than the plan has; `devices` now offers only those
+};
+
+/// Builds the kernels that a plan lacks. Throws `build_error`, in all processes if one of them cannot build a kernel.
+[[nodiscard]] FUSEL_DETAIL_NOINLINE inline build_outcome build_kernels(context_devices& devices, const plan& steps) {
+    const context_state& ctx = devices.context();
+    bool lacks_any = false;
+    for (std::size_t d = 0; d < ctx.size(); ++d) lacks_any = lacks_any || !lacking_kernels(ctx, steps, d).empty();
+    if (lacks_any)
+        ctx.together(0, [&] {
+            for (std::size_t d = 0; d < ctx.size(); ++d) ctx.parts[d]->kernels->build(lacking_kernels(ctx, steps, d));
+        });
+
+    build_outcome outcome = build_outcome::ready;
+    for (const step& next : steps.steps) {
+        if (next.kernel == nullptr) continue;
+        cached_kernel& kernel = as_cached(*next.kernel);
+        if (ctx.network) kernel.agreed[next.at.part] = 1;
+        if (kernel.group <= kernel.allowed_group) continue;
+        devices.limit_groups(next.at.part, kernel.allowed_group);
+        outcome = build_outcome::plan_again;
+    }
+    return outcome;
+}
+
+} // namespace fusel::detail
