@@ -424,7 +424,11 @@ cl_int clGetProgramBuildInfo(cl_program, cl_device_id, cl_program_build_info que
 cl_int clRetainProgram(cl_program program) { return retain(program); }
 cl_int clReleaseProgram(cl_program program) { return release(program); }
 
-cl_kernel clCreateKernel(cl_program, const char* name, cl_int* status) { return created(new _cl_kernel{name}, status); }
+/// A kernel's number in a shared program is left out, so that one more kernel does not change the lines of the others.
+cl_kernel clCreateKernel(cl_program, const char* name, cl_int* status) {
+    const std::string whole = name;
+    return created(new _cl_kernel{whole.substr(0, whole.find("_of_kernel"))}, status);
+}
 cl_int clRetainKernel(cl_kernel kernel) { return retain(kernel); }
 cl_int clReleaseKernel(cl_kernel kernel) { return release(kernel); }
 

@@ -153,22 +153,45 @@ void local_accumulate_${P}(volatile local ${P}* sum, ${P} x) {
         })"},
 });
 
+/// The different calls that `source` has of one family of helpers, as lines such as `erfc_float4(`.
+FUSEL_DETAIL_COLD inline std::string calls_of(const helper& family, std::string_view source) {
+    std::string calls;
+    for (std::size_t at = source.find(family.prefix); at != std::string_view::npos;
+         at = source.find(family.prefix, at + 1)) {
+        const std::string_view call = source.substr(at, source.find('(', at) + 1 - at);
+        if (source.find(call) == at) append(calls, {call, "\n"});
+    }
+    return calls;
+}
+
+/// The calls that `source` has of any helper. For `helpers_for`, they stand for the whole source.
+FUSEL_DETAIL_COLD inline std::string helper_calls_in(std::string_view source) {
+    using table = std::span<const helper>;
+    std::string calls;
+    for (const table families : {table(complex_table), table(helper_table), table(philox_table), table(exact_table)})
+        for (const helper& family : families) calls += calls_of(family, source);
+    return calls;
+}
+
+/// The helper of a family whose name ends in `ending`, which is usually a type.
+FUSEL_DETAIL_COLD inline std::string define_helper(const helper& family, std::string_view ending) {
+    const bool single = ending == "float";
+    return fill_holes(family.source, {{"P", ending},
+                                      {"ptx", single ? "f32" : "f64"},
+                                      {"register", single ? "f" : "d"},
+                                      {"W", single ? "uint" : "ulong"},
+                                      {"exchange", single ? "atomic_cmpxchg" : "atom_cmpxchg"}});
+}
+
 /// The definitions of those helpers of a table that `source` calls, directly or not.
 FUSEL_DETAIL_COLD inline std::string helpers_for(std::string_view source, std::span<const helper> table) {
     std::string text;
-    for (const helper& h : table) {
-        const std::string callers = concat({source, text});
-        for (std::size_t at = callers.find(h.prefix); at != std::string::npos; at = callers.find(h.prefix, at + 1)) {
-            const std::string_view call = std::string_view(callers).substr(at, callers.find('(', at) + 1 - at);
-            const std::string_view rest = call.substr(h.prefix.size(), call.size() - h.prefix.size() - 1);
-            if (callers.find(call) != at) continue;
-            const bool single = rest == "float";
-            text.insert(0, "\n");
-            text.insert(0, fill_holes(h.source, {{"P", rest},
-                                                 {"ptx", single ? "f32" : "f64"},
-                                                 {"register", single ? "f" : "d"},
-                                                 {"W", single ? "uint" : "ulong"},
-                                                 {"exchange", single ? "atomic_cmpxchg" : "atom_cmpxchg"}}));
+    for (const helper& family : table) {
+        const std::string calls = calls_of(family, concat({source, text}));
+        for (std::string_view rest = calls; !rest.empty();) {
+            std::string_view call = take_until(rest, '\n');
+            call.remove_prefix(family.prefix.size());
+            text.insert(0, define_helper(family, take_until(call, '(')) + "\n");
         }
     }
     return indent(text);

@@ -2,7 +2,9 @@
 
 #include <fusel/base/error.hpp>
 #include <fusel/base/small_vector.hpp>
+#include <fusel/codegen/generated_kernel.hpp>
 #include <fusel/codegen/helpers.hpp>
+#include <fusel/codegen/program_source.hpp>
 #include <fusel/codegen/schedule.hpp>
 #include <fusel/codegen/skeleton.hpp>
 #include <fusel/codegen/spelling.hpp>
@@ -13,81 +15,11 @@
 
 namespace fusel::detail {
 
-/// The numbers and buffers that a launch, not its statement, provides.
-enum class launch_number : std::uint8_t {
-    count,
-    first,
-    interior_begin,
-    interior_end,
-    slot,
-    merged,
-    last,
-    blocks,
-    across,
-    down,
-    items,
-    columns,
-    rows,
-    skew,
-    extent, ///< of axis 0; the other axes follow
-};
-enum class launch_buffer : std::uint8_t {
-    scratch,
-    fault,
-    kept,
-    table,  ///< of the arguments for which the kernel has no room
-    packed, ///< the buffers among those; the table has their offsets
-};
-
-struct kernel_argument {
-    enum class source : std::uint8_t {
-        number,    ///< a `launch_number`
-        buffer,    ///< a `launch_buffer`
-        parameter, ///< a host value of the statement
-        index,     ///< one that is as narrow as the indices
-        data,      ///< an access's buffer
-        base,      ///< the index of that buffer's first element
-        length,    ///< how many elements it has
-    };
-    source from;
-    std::size_t slot;
-    std::size_t bytes;
-    bool written = false;
-    bool in_table = false;
-};
-
-inline constexpr std::size_t table_entry_bytes = 16;
-
-/// A kernel's source, and how to call it.
-struct generated_kernel {
-    std::string name;
-    std::string source;
-    std::string user_functions; ///< their names, for error messages
-    std::string options;        ///< that those ask of the compiler
-    small_vector<kernel_argument> arguments;
-    std::size_t group = 1;
-    lane_layout layout;
-    std::size_t tile = 1;          ///< the positions of one group of a scan, or its rows
-    std::size_t scratch_bytes = 0; ///< for each group
-    bool may_fault = false;        ///< it checks indices
-};
-
-/// The name under which a kernel appears in a plan, in the profile and in `FUSEL_SHOW_KERNELS`.
-FUSEL_DETAIL_COLD inline std::string label_of(std::string_view name, std::string_view source) {
-    return concat({name, " #", std::hash<std::string_view>{}(source) % 1000000});
-}
-
-inline constexpr std::string_view double_pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-
 /// A driver that limits a work-item's iterations ends every later loop after one. The kernel reports that as a fault.
 inline constexpr std::string_view loop_canary = R"(
     uint turns = 0;
     for (uint left = 3 | (uint)fault[0]; left != 0; left &= left - 1) ++turns;
     if (turns < 2) fault[0] = 2;)";
-
-/// Where a launch may be cut into several, each counts its groups from 0, and only its offset tells where it starts.
-inline constexpr std::string_view group_id_with_offset =
-    "#define get_group_id(axis) (get_group_id(axis) + get_global_offset(axis) / ${group})\n";
 
 /// Begins a function's body that the generator wrote, and which may therefore call its helpers.
 inline constexpr std::string_view recorded_mark = "// recorded\n";
@@ -162,18 +94,16 @@ public:
         for (const std::string& text : f.preambles)
             if (!contains(preambles_, concat({"\n", text, "\n"}))) append(preambles_, {"\n", text, "\n"});
         if (!f.options.empty()) kernel_.options = f.options;
+        if (f.is_users_text || !f.preambles.empty()) kernel_.pieces.has_users_text = true;
         if (f.body.starts_with(recorded_mark)) recorded_ += f.body;
-        std::string body = device.gpu_schedule || f.serial_body.empty() ? f.body : f.serial_body, parameters;
+        std::string body = device.gpu_schedule || f.serial_body.empty() ? f.body : f.serial_body;
         for (const function* callee : f.dependencies) rename_calls(body, callee->name, define(*callee));
-        for (const function_parameter& p : f.parameters)
-            if (p.lanes > 0)
-                append_item(parameters, {p.is_pointer ? "global const " : "", spell(p.of, p.lanes),
-                                         p.is_pointer ? "* " : " ", p.name});
+        const std::string parameters = parameters_of(f);
         std::string name = keeps_names ? f.name : concat({"user", functions_.size()});
         functions_.push_back(&f);
         append_item(kernel_.user_functions, {f.name});
         append(user_text_, {"// ", f.name, "\n", f.result == type::boolean ? "bool" : spell(f.result, f.result_lanes),
-                            " ", name, "(", parameters.empty() ? "void" : parameters, ") {\n    ", body, "\n}\n\n"});
+                            " ", name, "(", parameters, ") {\n    ", body, "\n}\n\n"});
         return name;
     }
 
@@ -186,42 +116,21 @@ public:
         if (uses_double_ && !device.has_double) fail_without_double();
         if (device.most_iterations != 0) buffer(launch_buffer::fault, "long");
         if (argument_bytes_ > device.argument_bytes) move_to_table();
-        std::string signature, lookups;
-        for (std::size_t k = 0, entry = 0; k < names_.size(); ++k) {
-            const kernel_argument& a = kernel_.arguments[k];
-            const std::string of = concat({a.from == source::buffer || a.written ? "global "
-                                           : a.from == source::data              ? "global const "
-                                                                                 : "",
-                                           types_[k]});
-            if (!a.in_table)
-                append_item(signature, {of, " ", names_[k]});
-            else if (a.from == source::data)
-                append(lookups, {of, " ", names_[k], " = (", of, ")(packed + *(global const ulong*)(table + ",
-                                 entry++ * table_entry_bytes, "));\n"});
-            else
-                append(lookups, {"const ", of, " ", names_[k], " = *(global const ", of, "*)(table + ",
-                                 entry++ * table_entry_bytes, ");\n"});
-        }
-        const std::string code =
-            concat({definitions, "\n__attribute__((reqd_work_group_size(", group, ", 1, 1)))\n",
-                    uses_sub_groups && device.sets_sub_group_width
-                        ? concat({"__attribute__((intel_reqd_sub_group_size(", device.sub_group_width, ")))\n"})
-                        : "",
-                    "kernel void ", name, "(", signature, ") {\n", lookups, body,
-                    device.most_iterations != 0 ? loop_canary : "", "\n}\n"});
-        const std::string library = fill_holes(helpers_for(recorded_ + code), {{"has_ptx", device.has_ptx ? 1 : 0}});
-        require_filled(name, code); // which has none of the user's text
-        const bool wide_atomics = contains(library, "atom_") || contains(code, "atom_add(");
-        if (wide_atomics && !device.has_wide_atomics) fail<unsupported>({"the device has no 64-bit atomics"});
-        const bool may_be_cut = device.most_work_items != device_traits::unlimited;
-        kernel_.source =
-            concat({uses_double_ ? double_pragma : "", form.reproducible ? "#pragma OPENCL FP_CONTRACT OFF\n" : "",
-                    wide_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "", library,
-                    user_text(), may_be_cut ? fill_holes(group_id_with_offset, {{"group", group}}) : "",
-                    "#define index ", type_name(concrete(type::index)), "\n\n", indent(code)});
-        if (uses_sub_groups) kernel_.options += device.has_opencl_3 ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
         kernel_.name = name;
         kernel_.group = group;
+        if (uses_sub_groups) kernel_.options += device.has_opencl_3 ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
+
+        kernel_pieces& pieces = kernel_.pieces;
+        pieces.functions = user_text();
+        pieces.may_be_cut = device.most_work_items != device_traits::unlimited;
+        pieces.index = concrete(type::index);
+        pieces.definitions = definitions;
+        pieces.attributes = attributes_for(group);
+        pieces.parameters = parameter_list();
+        pieces.body = concat({table_lookups(), body, device.most_iterations != 0 ? loop_canary : ""});
+        require_filled(name, definitions + pieces.body); // which have none of the user's text
+        pieces.needs = needs_of_code(concat({recorded_, definitions, pieces.body}));
+        kernel_.source = program_header(pieces.needs) + kernel_text(kernel_);
         return std::move(kernel_);
     }
 
@@ -252,16 +161,86 @@ private:
         return std::string(name);
     }
 
-    /// Keeps the arguments that cost most to move: the launch's own buffers, then targets, then other buffers.
+    FUSEL_DETAIL_COLD std::string parameters_of(const function& f) {
+        std::string list;
+        for (const function_parameter& p : f.parameters) {
+            if (p.lanes == 0) continue; // a further lane of the vector before it
+            const std::string of = spell(p.of, p.lanes);
+            append_item(list, {p.is_pointer ? concat({"global const ", of, "*"}) : of, " ", p.name});
+        }
+        return list.empty() ? "void" : list;
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string attributes_for(std::size_t group) const {
+        std::string text = concat({"__attribute__((reqd_work_group_size(", group, ", 1, 1)))\n"});
+        if (uses_sub_groups && device.sets_sub_group_width)
+            append(text, {"__attribute__((intel_reqd_sub_group_size(", device.sub_group_width, ")))\n"});
+        return text;
+    }
+
+    /// The type of argument `k`, with its address space.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string type_of_argument(std::size_t k) const {
+        const kernel_argument& argument = kernel_.arguments[k];
+        if (argument.from == source::buffer || argument.written) return "global " + types_[k];
+        if (argument.from == source::data) return "global const " + types_[k];
+        return types_[k];
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string parameter_list() const {
+        std::string list;
+        for (std::size_t k = 0; k < names_.size(); ++k)
+            if (!kernel_.arguments[k].in_table) append_item(list, {type_of_argument(k), " ", names_[k]});
+        return list;
+    }
+
+    /// Statements that fetch the arguments for which the kernel has no room.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string table_lookups() const {
+        constexpr std::string_view of_buffer =
+            "${T} ${name} = (${T})(packed + *(global const ulong*)(table + ${offset}));\n";
+        constexpr std::string_view of_number = "const ${T} ${name} = *(global const ${T}*)(table + ${offset});\n";
+        std::string text;
+        std::size_t offset = 0;
+        for (std::size_t k = 0; k < names_.size(); ++k) {
+            if (!kernel_.arguments[k].in_table) continue;
+            text += fill_holes(kernel_.arguments[k].from == source::data ? of_buffer : of_number,
+                               {{"T", type_of_argument(k)}, {"name", names_[k]}, {"offset", offset}});
+            offset += table_entry_bytes;
+        }
+        return text;
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD program_needs needs_of_code(std::string_view code) const {
+        program_needs needs{.helper_calls = helper_calls_in(code),
+                            .uses_double = uses_double_,
+                            .rounds_each_operation = form.reproducible,
+                            .has_ptx = device.has_ptx};
+        needs.uses_wide_atomics = contains(helpers_for(needs.helper_calls), "atom_") || contains(code, "atom_add(");
+        if (needs.uses_wide_atomics && !device.has_wide_atomics)
+            fail<unsupported>({"the device has no 64-bit atomics"});
+        return needs;
+    }
+
+    /// What it costs to pass an argument through the table. A buffer must then be copied, and a target copied back.
+    enum class moving_cost : std::uint8_t { impossible, two_copies, one_copy, one_load };
+
+    static moving_cost cost_to_move(const kernel_argument& argument) {
+        if (argument.from == source::buffer) return moving_cost::impossible;
+        if (argument.written) return moving_cost::two_copies;
+        return argument.from == source::data ? moving_cost::one_copy : moving_cost::one_load;
+    }
+
+    /// Keeps the arguments that cost most to move, as many as the device has room for.
     FUSEL_DETAIL_COLD void move_to_table() {
         buffer(launch_buffer::table, "char");
         buffer(launch_buffer::packed, "char");
         std::size_t taken = 0;
-        for (const int turn : {0, 1, 2, 3}) {
-            for (kernel_argument& a : kernel_.arguments) {
-                if (turn != (a.from == source::buffer ? 0 : a.written ? 1 : a.from == source::data ? 2 : 3)) continue;
-                taken += a.bytes > pointer_bytes ? 2 * a.bytes : pointer_bytes; // with the padding before it
-                a.in_table = turn > 0 && taken > device.argument_bytes;
+        for (const moving_cost cost :
+             {moving_cost::impossible, moving_cost::two_copies, moving_cost::one_copy, moving_cost::one_load}) {
+            for (kernel_argument& argument : kernel_.arguments) {
+                if (cost_to_move(argument) != cost) continue;
+                // This counts the padding before it.
+                taken += argument.bytes > pointer_bytes ? 2 * argument.bytes : pointer_bytes;
+                argument.in_table = cost != moving_cost::impossible && taken > device.argument_bytes;
             }
         }
     }

@@ -166,7 +166,7 @@ private:
         do {
             const std::size_t items = std::min(most, total - done);
             // PoCL loads a kernel anew for its first launch with an offset.
-            ctx_.launch(where, kernel.source_hash + (done > 0 ? 1 : 0), items, [&] {
+            ctx_.launch(where, kernel.identity + (done > 0 ? 1 : 0), items, [&] {
                 where.enqueue(kernel.handle(), 1, done > 0 ? &done : nullptr, &items, &kernel.group, describe);
             });
             ctx_.counts.launches += 1;

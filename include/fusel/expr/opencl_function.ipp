@@ -24,7 +24,8 @@ define_function(std::string name, parameter_type result, std::initializer_list<p
                .parameters = {},
                .body = std::move(body),
                .dependencies = dependencies,
-               .result_lanes = result.lanes};
+               .result_lanes = result.lanes,
+               .is_users_text = true};
     const std::string* next_name = names.data();
     for (const parameter_type& parameter : parameters) {
         const std::string& its_name = *next_name++;

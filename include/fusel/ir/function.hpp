@@ -45,6 +45,7 @@ struct function {
     std::size_t result_lanes = 1;
     std::vector<std::string> preambles{}; ///< the user's text, of which each goes once before all functions
     std::string options{};                ///< the user's, for the compiler
+    bool is_users_text = false;           ///< the body is not the library's own
 
     bool operator==(const function&) const = default;
 

@@ -61,6 +61,13 @@ public:
 
     FUSEL_DETAIL_COLD void store(std::string_view key, std::string_view value) const {
         if (!prepare()) return;
+        store_without_evicting(key, value);
+        evict();
+    }
+
+    /// For entries that a `store` soon follows. Evicting reads the whole folder.
+    FUSEL_DETAIL_COLD void store_without_evicting(std::string_view key, std::string_view value) const {
+        if (!prepare()) return;
         // Should two writers still meet in one draft, the checksum finds it.
         const path name = file_of(key);
         const path draft = path(name).replace_extension(unique_tag());
@@ -72,7 +79,6 @@ public:
         std::filesystem::permissions(draft, perms::owner_read | perms::owner_write, failure);
         if (file) std::filesystem::rename(draft, name, failure);
         std::filesystem::remove(draft, failure);
-        evict();
     }
 
     FUSEL_DETAIL_COLD static std::filesystem::path default_root() {

@@ -25,10 +25,10 @@ struct cached_kernel : generated_kernel {
     graph code;
     variant form;
     bool is_generated = false;
-    std::size_t source_hash = 0;
 
     std::atomic<bool> is_built = false;
     cl::Kernel handle;
+    std::size_t identity = 0;      ///< equal for two kernels only if the driver takes them for the same
     std::size_t allowed_group = 0; ///< by the driver; if that is less than `group`, the kernel cannot be launched
     small_vector<char> agreed;     ///< by part: all processes know that it was built there
 
@@ -72,13 +72,13 @@ public:
 
     /// Builds kernels of this cache. One may then allow smaller groups than its own.
     FUSEL_DETAIL_COLD void build(std::span<cached_kernel* const> kernels) {
-        for (cached_kernel* kernel : kernels) {
-            const std::string& functions = kernel->user_functions;
-            const std::string subject = concat({"a statement", functions.empty() ? "" : " that calls ", functions});
-            finish_build(*kernel, is_remote()
-                                      ? cl::Kernel()
-                                      : programs.make_kernel(kernel->source, kernel->name, subject, kernel->options));
+        if (kernels.size() > 1 && !is_remote()) {
+            small_vector<const generated_kernel*> sources;
+            for (const cached_kernel* kernel : kernels) sources.push_back(kernel);
+            programs.build_together(sources);
         }
+        for (cached_kernel* kernel : kernels)
+            finish_build(*kernel, is_remote() ? cl::Kernel() : programs.make_kernel(*kernel));
     }
 
 private:
@@ -114,7 +114,6 @@ private:
         if (kernel.group > std::max<std::size_t>(limits.max_group, 1))
             fail<unsupported>(
                 {kernel.name, " needs work-groups of ", kernel.group, ", and the driver allows ", limits.max_group});
-        kernel.source_hash = std::hash<std::string>{}(kernel.source);
         kernel.is_generated = true;
     }
 
@@ -133,13 +132,14 @@ private:
         return std::max<std::size_t>(allowed, 1);
     }
 
-    FUSEL_DETAIL_COLD void finish_build(cached_kernel& kernel, const cl::Kernel& handle) const {
+    FUSEL_DETAIL_COLD void finish_build(cached_kernel& kernel, const cl::Kernel& handle) {
         const std::size_t allowed = is_remote() ? kernel.group : group_allowed_for(handle, kernel.group);
         if (is_mirrored && kernel.group > allowed)
             fail<unsupported>({"under MPI, a kernel must allow the work-groups that its device does"});
         const std::lock_guard lock(kernel.mutex);
         if (kernel.is_built) return; // another thread was quicker, and may be launching it
         kernel.handle = handle;
+        kernel.identity = std::hash<std::string>{}(programs.shared_program_of(kernel) + kernel.source);
         kernel.allowed_group = allowed;
         kernel.values.resize(kernel.arguments.size());
         kernel.is_built = true;

@@ -1,8 +1,14 @@
 #pragma once
 
+// Programs are known by their source and options, in memory and on disk alike.
+//
+// Generated kernels may be built several to a *shared program*, which is known by a name that no other has. Under the
+// source that each of those kernels would have alone, the cache then keeps its *place*: the shared program's name, and
+// the suffix of the kernel's name there. So a kernel is found again, whichever others a later plan needs with it.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/base/text_map.hpp>
-#include <fusel/codegen/program_text.hpp>
+#include <fusel/codegen/program_source.hpp>
 #include <fusel/runtime/counters.hpp>
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/disk_cache.hpp>
@@ -33,24 +39,53 @@ public:
     /// `subject` is what a `build_error` says could not be built, and `options` are the user's for the compiler.
     FUSEL_DETAIL_COLD cl::Program program_of(const std::string& source, std::string_view name, std::string_view subject,
                                              const std::string& options) {
-        const std::lock_guard lock(table_->mutex);
-        cl::Program& program = table_->programs[concat({options, "\n", source})];
-        if (program() == nullptr && show_)
-            std::fputs(concat({"// ", label_of(name, source), " for ", describe(device_), "\n", source, "\n"}).c_str(),
-                       stderr);
-        if (program() == nullptr) program = obtain(source, subject, options);
-        return program;
+        if (cl::Program known = find_program(source, name, options); known() != nullptr) return known;
+        const std::lock_guard lock(table_->compiling);
+        // Another thread may have built it meanwhile.
+        if (cl::Program known = in_memory(source, options).program; known() != nullptr) return known;
+        show(name, source);
+        const compiled made = compile(source, subject, options);
+        counts_.kernels_built += 1;
+        remember(source, options, {made.program});
+        if (!made.binary.empty()) disk_.store(key_of(source, options), made.binary);
+        return made.program;
     }
 
     /// A new kernel object of that program.
     FUSEL_DETAIL_COLD cl::Kernel make_kernel(const std::string& source, const std::string& name,
                                              std::string_view subject, const std::string& options = {}) {
-        const cl::Program program = program_of(source, name, subject, options);
-        cl_int status = CL_SUCCESS;
-        cl::Kernel kernel(clCreateKernel(program(), name.c_str(), &status));
-        if (status == CL_INVALID_KERNEL_NAME) fail<invalid_argument>({"the source has no kernel named '", name, "'"});
-        check(status, "clCreateKernel");
-        return kernel;
+        return create_kernel(program_of(source, name, subject, options), name);
+    }
+
+    /// A new kernel object: of a shared program if the kernel has a place in one, or else of its own.
+    FUSEL_DETAIL_COLD cl::Kernel make_kernel(const generated_kernel& kernel) {
+        if (const entry place = find_place(kernel); place.program() != nullptr)
+            return create_kernel(place.program, kernel.name + place.suffix);
+        const std::string& functions = kernel.user_functions;
+        return make_kernel(kernel.source, kernel.name,
+                           concat({"a statement", functions.empty() ? "" : " that calls ", functions}), kernel.options);
+    }
+
+    /// Builds the kernels that no cache has as shared programs, as far as they can share. `make_kernel` builds the
+    /// rest.
+    FUSEL_DETAIL_COLD void build_together(kernel_list kernels) {
+        small_vector<const generated_kernel*> unknown;
+        for (const generated_kernel* kernel : kernels) {
+            const bool is_known = find_place(*kernel).program() != nullptr ||
+                                  find_program(kernel->source, kernel->name, kernel->options)() != nullptr;
+            if (!is_known) unknown.push_back(kernel);
+        }
+        if (unknown.size() < 2) return;
+        const std::lock_guard lock(table_->compiling);
+        for (std::size_t first = 0; first < unknown.size(); ++first) {
+            const small_vector<const generated_kernel*> sharers = sharers_of_first({&unknown[first], unknown.end()});
+            if (sharers.size() > 1 && !build_shared(sharers)) return;
+        }
+    }
+
+    /// The name of the shared program that a built kernel lies in. It is empty if the kernel has its own program.
+    FUSEL_DETAIL_COLD std::string shared_program_of(const generated_kernel& kernel) {
+        return in_memory(place_of(kernel), kernel.options).shared_name;
     }
 
     /// From now on both have the same programs in memory, if they are of one device and OpenCL context.
@@ -73,30 +108,141 @@ private:
     std::string options_ = "-w"; // some drivers print their warnings
     bool show_ = switched_on("FUSEL_SHOW_KERNELS");
     bool repairs_ptx_ = false;
+
+    struct entry {
+        cl::Program program{};
+        std::string shared_name{}, suffix{}; ///< if this is a kernel's place
+    };
+    /// A build takes long, so it holds neither of the mutexes that a look-up needs.
     struct table {
-        std::mutex mutex;
-        text_map<cl::Program> programs;
+        std::mutex mutex; ///< of the entries
+        std::mutex loading, compiling;
+        text_map<entry> entries;
     };
     std::shared_ptr<table> table_{new table};
 
-    FUSEL_DETAIL_COLD cl::Program obtain(const std::string& source, std::string_view subject,
-                                         const std::string& options) {
-        const std::string key = key_of(source, options);
-        if (cl::Program stored = from_binary(disk_.load(key)); stored() != nullptr) {
+    struct compiled {
+        cl::Program program;
+        std::string binary{}; ///< empty unless the disk cache should get it
+    };
+
+    static std::string place_of(const generated_kernel& kernel) { return "the place of\n" + kernel.source; }
+
+    FUSEL_DETAIL_COLD entry in_memory(const std::string& text, const std::string& options) {
+        const std::lock_guard lock(table_->mutex);
+        return table_->entries[concat({options, "\n", text})];
+    }
+
+    /// Returns false if another thread was quicker.
+    FUSEL_DETAIL_COLD bool remember(const std::string& text, const std::string& options, const entry& found) {
+        const std::lock_guard lock(table_->mutex);
+        entry& kept = table_->entries[concat({options, "\n", text})];
+        if (kept.program() != nullptr) return false;
+        kept = found;
+        return true;
+    }
+
+    FUSEL_DETAIL_COLD void show(std::string_view name, const std::string& source) const {
+        if (!show_) return;
+        std::fputs(concat({"// ", label_of(name, source), " for ", describe(device_), "\n", source, "\n"}).c_str(),
+                   stderr);
+    }
+
+    /// A program from memory or from disk, by its source or by the name of a shared one. None if neither has it.
+    FUSEL_DETAIL_COLD cl::Program load(const std::string& text, const std::string& options) {
+        if (cl::Program known = in_memory(text, options).program; known() != nullptr) return known;
+        return from_binary(disk_.load(key_of(text, options)));
+    }
+
+    /// The program with this source, if a cache has it.
+    FUSEL_DETAIL_COLD cl::Program find_program(const std::string& source, std::string_view name,
+                                               const std::string& options) {
+        if (cl::Program known = in_memory(source, options).program; known() != nullptr) return known;
+        const std::lock_guard lock(table_->loading);
+        cl::Program stored = load(source, options);
+        if (stored() != nullptr && remember(source, options, {stored})) {
             counts_.disk_cache_hits += 1;
-            return stored;
+            show(name, source);
         }
+        return stored;
+    }
+
+    /// The kernel's place in a shared program, if a cache has both.
+    FUSEL_DETAIL_COLD entry find_place(const generated_kernel& kernel) {
+        if (entry known = in_memory(place_of(kernel), kernel.options); known.program() != nullptr) return known;
+        const std::string stored = disk_.load(key_of(place_of(kernel), kernel.options));
+        if (stored.empty()) return {};
+        std::string_view suffix = stored;
+        const std::string shared_name(take_until(suffix, '\n'));
+
+        const std::lock_guard lock(table_->loading);
+        entry place{load(shared_name, kernel.options), shared_name, std::string(suffix)};
+        if (place.program() == nullptr) return {};
+        remember(shared_name, kernel.options, {place.program});
+        if (remember(place_of(kernel), kernel.options, place)) {
+            counts_.disk_cache_hits += 1;
+            show(kernel.name, kernel.source);
+        }
+        return place;
+    }
+
+    /// Those of the kernels that are still not built and can share a program with the first. Each source is there once.
+    FUSEL_DETAIL_COLD small_vector<const generated_kernel*> sharers_of_first(kernel_list kernels) {
+        small_vector<const generated_kernel*> sharers;
+        for (const generated_kernel* kernel : kernels) {
+            if (!can_share_program(*kernels[0], *kernel)) continue;
+            bool is_covered = in_memory(place_of(*kernel), kernel->options).program() != nullptr ||
+                              in_memory(kernel->source, kernel->options).program() != nullptr;
+            for (const generated_kernel* listed : sharers) is_covered = is_covered || listed->source == kernel->source;
+            if (!is_covered) sharers.push_back(kernel);
+        }
+        return sharers;
+    }
+
+    /// Returns false if the compiler refuses the program. Building each kernel alone then shows which is at fault.
+    FUSEL_DETAIL_COLD bool build_shared(kernel_list kernels) {
+        const std::string& options = kernels[0]->options;
+        const std::string source = shared_source(kernels);
+        compiled made;
+        try {
+            made = compile(source, "a shared program", options);
+        } catch (const build_error&) {
+            return false;
+        }
+        counts_.kernels_built += kernels.size();
+        const std::string shared_name = concat({label_of("shared program", source), " ", unique_tag()});
+        remember(shared_name, options, {made.program});
+        for (std::size_t k = 0; k < kernels.size(); ++k) {
+            show(kernels[k]->name, kernels[k]->source);
+            remember(place_of(*kernels[k]), options, {made.program, shared_name, suffix_of(k)});
+            if (made.binary.empty()) continue;
+            disk_.store_without_evicting(key_of(place_of(*kernels[k]), options),
+                                         concat({shared_name, "\n", suffix_of(k)}));
+        }
+        if (!made.binary.empty()) disk_.store(key_of(shared_name, options), made.binary);
+        return true;
+    }
+
+    FUSEL_DETAIL_COLD static cl::Kernel create_kernel(const cl::Program& program, const std::string& name) {
+        cl_int status = CL_SUCCESS;
+        cl::Kernel kernel(clCreateKernel(program(), name.c_str(), &status));
+        if (status == CL_INVALID_KERNEL_NAME) fail<invalid_argument>({"the source has no kernel named '", name, "'"});
+        check(status, "clCreateKernel");
+        return kernel;
+    }
+
+    FUSEL_DETAIL_COLD compiled compile(const std::string& source, std::string_view subject,
+                                       const std::string& options) {
         // PoCL packs a binary from the program's folder in its own cache, and crashes if another process works there.
         // An option that no other build has gives this one a folder to itself.
         const bool stores = disk_.prepare();
-        cl::Program program = from_source(
-            source, subject, stores && is_pocl(device_) ? concat({options, " -DFUSEL_BUILD_", unique_tag()}) : options);
-        counts_.kernels_built += 1;
-        if (!stores && !repairs_ptx_) return program;
-        std::string binary = binary_of(program);
-        if (repairs_ptx_) repair(program, binary, subject, options);
-        if (stores && !binary.empty()) disk_.store(key, binary);
-        return program;
+        const bool needs_own_folder = stores && is_pocl(device_);
+        compiled made{from_source(source, subject,
+                                  needs_own_folder ? concat({options, " -DFUSEL_BUILD_", unique_tag()}) : options)};
+        if (stores || repairs_ptx_) made.binary = binary_of(made.program);
+        if (repairs_ptx_) repair(made.program, made.binary, subject, options);
+        if (!stores) made.binary.clear();
+        return made;
     }
 
     /// NVIDIA's binary is PTX. Where that needs a repair, the program is built again from the repaired text.

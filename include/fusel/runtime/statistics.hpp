@@ -6,8 +6,8 @@ namespace fusel {
 
 /// Running counts of one context.
 struct statistics {
-    std::size_t kernels_built = 0;    ///< programs compiled from source
-    std::size_t disk_cache_hits = 0;  ///< programs loaded from the disk cache
+    std::size_t kernels_built = 0;    ///< kernels compiled from source
+    std::size_t disk_cache_hits = 0;  ///< kernels loaded from the disk cache
     std::size_t launches = 0;         ///< kernels enqueued
     std::size_t host_waits = 0;       ///< times that the host waited for devices
     std::size_t bytes_uploaded = 0;   ///< from the host
