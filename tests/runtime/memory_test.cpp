@@ -42,6 +42,46 @@ TEST_CASE("the pool stays bounded under ever new sizes") {
     CHECK(ctx.stats().bytes_pooled < 128 * 2000);
 }
 
+TEST_CASE("a loop over slices that shrink or grow allocates a few times, and then no more") {
+    const fusel::context ctx = new_context(1);
+    const bool grows = GENERATE(false, true);
+    const fusel::vector<int> x = fusel::cast<int>(fusel::iota(ctx, 600));
+    const auto allocations_of_loop = [&] {
+        const std::size_t before = ctx.stats().allocations;
+        for (std::size_t k = 1; k < 600; k += 3) {
+            const std::size_t n = grows ? k : 600 - k;
+            const fusel::vector<int> front = slice(x, 0, n);
+            check_elements(front, tabulate(n, [](std::size_t i) { return static_cast<int>(i); }));
+        }
+        return ctx.stats().allocations - before;
+    };
+    CHECK(allocations_of_loop() <= 10); // twice for each of five classes
+    CHECK(allocations_of_loop() == 0);
+}
+
+TEST_CASE("a large buffer is reused only for sizes within an eighth of its own") {
+    const fusel::context ctx = new_context(1);
+    for (const std::size_t n : {4'000'000, 3'990'000}) (void)fusel::vector<char>(ctx, n, fusel::uninitialized);
+    CHECK(ctx.stats().allocations == 1);
+    (void)fusel::vector<char>(ctx, 3'500'000, fusel::uninitialized);
+    CHECK(ctx.stats().allocations == 2);
+}
+
+TEST_CASE("a buffer that a user sees has the size of its data, though the pool gave a larger one") {
+    const fusel::context ctx = new_context(1);
+    (void)fusel::vector<int>(ctx, 120);
+    fusel::vector<int> x = fusel::cast<int>(fusel::iota(ctx, 100));
+    REQUIRE(ctx.stats().allocations == 1);
+    if (GENERATE(false, true)) {
+        (void)fusel::vector<int>(ctx, 120);
+        x = reverse(99 - x); // it takes the temporary's buffer
+    }
+    auto same = fusel::vector<int>::wrap(ctx, x.buffer(0));
+    REQUIRE(same.size() == 100);
+    same += 1;
+    check_elements(x, tabulate(100, [](std::size_t i) { return static_cast<int>(i + 1); }));
+}
+
 TEST_CASE("a buffer that a user has seen is not handed out again") {
     const fusel::context ctx = new_context(1);
     const auto kept = fusel::vector<int>::wrap(ctx, fusel::vector<int>(ctx, 100, 1).buffer(0));
@@ -80,6 +120,7 @@ TEST_CASE("a host that is far ahead waits before it takes more memory", "[large]
     const fusel::context ctx = new_context(1);
     state_of(ctx).parts[0]->pool.capacity = std::size_t{64} << 20U;
     const std::size_t before = ctx.stats().host_waits;
-    for (std::size_t k = 0; k < 8; ++k) const fusel::vector<float> x(ctx, 1000000 + k);
+    // The pool keeps none of these, since each has been seen.
+    for (std::size_t k = 0; k < 5; ++k) (void)fusel::vector<float>(ctx, 1000000).buffer(0);
     CHECK(ctx.stats().host_waits == before + 1);
 }

@@ -32,6 +32,7 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API pending_copy::pending_copy(detail::direction 
     check_queues(queues);
     detail::for_each_part(
         data, range.first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
+            if (!queues.empty()) data.blocks[d]->fit_exactly();
             cl_command_queue queue = queues.empty() ? ctx_->parts[d]->queue() : queues[d]();
             const cl::Event queued = queues.empty() ? cl::Event() : ctx_->parts[d]->mark();
             const detail::move_order order{way, data.handle(d), offset, static_cast<std::byte*>(host) + done, size};

@@ -10,6 +10,7 @@ namespace fusel::detail {
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API std::shared_ptr<void> map_part(const storage& data, std::size_t d, bool writable) {
     if (data.part_size(d) == 0 || !data.ctx->is_here(d)) return nullptr;
+    data.blocks[d]->fit_exactly();
     cl_command_queue queue = data.ctx->parts[d]->queue();
     cl_int status = CL_SUCCESS;
     void* start =

@@ -83,7 +83,7 @@ private:
         for (const storage* data : s_.arrays) {
             for (std::size_t d = 0; d < s_.ctx->size(); ++d) {
                 const block* held = data->ctx ? data->blocks[d].get() : nullptr;
-                roots.push_back(held != nullptr ? held->root : nullptr);
+                roots.push_back(held != nullptr ? held->root.load() : nullptr);
                 std::size_t first = 0;
                 while (roots[first] != roots[roots.size() - 1]) ++first;
                 places_.push_back({first, held != nullptr ? held->origin : 0});

@@ -15,7 +15,7 @@ namespace fusel::detail {
 class block : public counted {
 public:
     /// The buffer of which this one is a sub-buffer, and where in it. They tell if two blocks overlap.
-    cl_mem root;
+    std::atomic<cl_mem> root;
     std::size_t origin = 0;
 
     /// Not 0 while the content may come from a bad index that nobody has checked for; see `fault_reports`.
@@ -38,16 +38,30 @@ public:
     block& operator=(const block&) = delete;
 
     ~block() {
+        if (too_large_() != nullptr) pool_->give_back(std::move(too_large_), bytes_, true);
         if (pool_ != nullptr)
             pool_->give_back(std::move(buffer_), bytes_, private_);
         else if (process::exiting())
             buffer_() = nullptr;
     }
 
-    [[nodiscard]] cl_mem handle() const { return buffer_(); }
+    /// A buffer of the pool is its own root. That is read here, since another thread may be in `fit_exactly`.
+    [[nodiscard]] cl_mem handle() const { return pool_ != nullptr ? root.load() : buffer_(); }
+
+    /// The pool may have given a larger buffer, and whoever else sees a buffer takes its size for that of the data. So
+    /// this moves the data to one that fits. It precedes every use that the context's queue does not order.
+    FUSEL_DETAIL_COLD void fit_exactly() {
+        if (pool_ == nullptr) return;
+        const std::lock_guard lock(pool_->fitting);
+        if (size_of_buffer(buffer_()) <= bytes_) return;
+        cl::Buffer earlier = std::exchange(too_large_, std::exchange(buffer_, pool_->exact_copy(buffer_(), bytes_)));
+        if (earlier() != nullptr) pool_->give_back(std::move(earlier), bytes_, true);
+        root = buffer_();
+    }
 
     /// Gives the buffer to a user, who may keep it for longer than the block lives.
     const cl::Buffer& expose() {
+        fit_exactly();
         private_ = false;
         return buffer_;
     }
@@ -66,6 +80,7 @@ private:
     std::shared_ptr<context_state> owner_;
     memory_pool* pool_ = nullptr;
     cl::Buffer buffer_;
+    cl::Buffer too_large_; // the buffer before `fit_exactly`, which a statement of another thread may still read
     std::size_t bytes_ = 0;
     std::atomic<bool> private_ = false;
 };

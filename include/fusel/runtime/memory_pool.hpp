@@ -4,21 +4,45 @@
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/process.hpp>
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <mutex>
 #include <utility>
 
 namespace fusel::detail {
 
+/// The largest size in the class of `bytes`. Small sizes are rounded up to a power of two, and large ones by at most an
+/// eighth.
+inline std::size_t top_of_size_class(std::size_t bytes) {
+    constexpr std::size_t smallest = 256, largest_power = std::size_t{1} << 20U;
+    if (bytes <= largest_power) return std::bit_ceil(std::max(bytes, smallest));
+    const std::size_t grain = std::bit_floor(bytes) / 8;
+    return ((bytes - 1) / grain + 1) * grain;
+}
+
+/// The size that a buffer was made with; 0 if the driver does not say.
+inline std::size_t size_of_buffer(cl_mem buffer) noexcept {
+    std::size_t bytes = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
+    return bytes;
+}
+
 /// The device memory of one queue. The queue runs in order, so a buffer can be handed out again while commands
 /// that use it are still waiting.
+///
+/// A request takes the smallest spare buffer of its class of size that is large enough. A new buffer has just the size
+/// that was asked for, so a program whose sizes stay the same wastes nothing. But if the class has only spares that are
+/// too small, sizes are growing, and the new buffer is made large enough for the whole class.
 class memory_pool {
 public:
     struct usage {
-        std::size_t in_use = 0, pooled = 0, allocations = 0, waits = 0;
+        std::size_t in_use = 0; ///< the bytes that were asked for
+        std::size_t pooled = 0, allocations = 0, waits = 0;
     };
 
     std::size_t capacity = 0; ///< of the device
+    std::mutex fitting;       ///< held while a block moves to its `exact_copy`
 
     memory_pool() = default;
     memory_pool(const memory_pool&) = delete;
@@ -30,31 +54,55 @@ public:
           largest_(static_cast<std::size_t>(device_property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE))),
           context_(context), queue_(queue), device_(device) {}
 
-    /// A buffer of exactly `bytes`, or `out_of_memory`. Only buffers without flags are reused.
+    /// A buffer of at least `bytes`, or `out_of_memory`. One with flags is always new, and has exactly that size.
     cl::Buffer take(std::size_t bytes, cl_mem_flags flags) {
+        if (flags != 0) return allocate(bytes, bytes, flags);
+        const std::size_t top = top_of_size_class(bytes);
+        bool has_outgrown_spare = false;
         {
             const std::lock_guard lock(mutex_);
-            for (std::size_t k = spare_.size(); flags == 0 && k-- > 0;) {
-                if (spare_[k].bytes != bytes) continue;
+            std::size_t best = none;
+            for (std::size_t k = spare_.size(); k-- > 0;) {
+                if (spare_[k].top != top) continue;
+                if (spare_[k].bytes < bytes)
+                    has_outgrown_spare = true;
+                else if (best == none || spare_[k].bytes < spare_[best].bytes)
+                    best = k;
+                if (spare_[k].bytes == bytes) break;
+            }
+            if (best != none) {
                 usage_.in_use += bytes;
-                return remove(k);
+                return remove(best);
             }
         }
-        return allocate(bytes, flags);
+        return allocate(bytes, has_outgrown_spare ? top : bytes, flags);
     }
 
-    void give_back(cl::Buffer buffer, std::size_t bytes, bool reusable) noexcept {
+    /// `asked` is the size that the buffer was taken for.
+    void give_back(cl::Buffer buffer, std::size_t asked, bool reusable) noexcept {
         const std::lock_guard lock(mutex_);
-        usage_.in_use -= bytes;
+        usage_.in_use -= asked;
         if (process::exiting()) buffer() = nullptr;
-        if (!reusable) dropped_ += bytes;
+        if (!reusable) dropped_ += asked;
         if (!reusable || process::exiting()) return;
+        const std::size_t bytes = std::max(asked, size_of_buffer(buffer()));
         while (!spare_.empty() && (spare_.size() == most_spares || usage_.pooled + bytes > capacity / 4)) {
             dropped_ += spare_[0].bytes;
             remove(0);
         }
-        spare_.push_back({std::exchange(buffer(), nullptr), bytes});
+        spare_.push_back({std::exchange(buffer(), nullptr), bytes, top_of_size_class(bytes)});
         usage_.pooled += bytes;
+    }
+
+    /// A buffer of exactly `bytes`, with the first bytes of another. It waits, so that any queue may use the copy.
+    FUSEL_DETAIL_COLD cl::Buffer exact_copy(cl_mem from, std::size_t bytes) {
+        cl::Buffer copy = allocate(bytes, bytes, 0);
+        cl_int status = clEnqueueCopyBuffer(queue_, from, copy(), 0, 0, bytes, 0, nullptr, nullptr);
+        if (status == CL_SUCCESS) status = clFinish(queue_);
+        if (status == CL_SUCCESS) return copy;
+        give_back(std::move(copy), bytes, false);
+        check_on(device_, status, "clEnqueueCopyBuffer");
+        return {};
     }
 
     FUSEL_DETAIL_COLD void trim() {
@@ -71,7 +119,9 @@ private:
     struct spare {
         cl_mem buffer;
         std::size_t bytes;
+        std::size_t top; ///< of its class
     };
+    static constexpr std::size_t none = ~std::size_t{0};
     static constexpr std::size_t most_spares = 128, most_dropped = std::size_t{256} << 20U;
 
     std::size_t largest_ = 0;
@@ -107,7 +157,8 @@ private:
         return buffer;
     }
 
-    FUSEL_DETAIL_COLD cl::Buffer allocate(std::size_t bytes, cl_mem_flags flags) {
+    /// A new buffer of `roomy` bytes, or of only `bytes` if memory is short.
+    FUSEL_DETAIL_COLD cl::Buffer allocate(std::size_t bytes, std::size_t roomy, cl_mem_flags flags) {
         // A buffer that was let go keeps its memory until the commands that use it have run.
         if (dropped_ > std::min(most_dropped, capacity / 8)) {
             dropped_ = 0;
@@ -119,8 +170,9 @@ private:
         cl::Buffer buffer;
         // The largest allocation is not checked first: NVIDIA's driver allows more than it reports.
         if (bytes <= capacity - std::min(capacity, before.in_use)) {
-            if (before.in_use + before.pooled + bytes > capacity) trim();
-            buffer = try_to_create(bytes, flags);
+            const bool is_short = before.in_use + before.pooled + roomy > capacity;
+            if (is_short) trim();
+            buffer = try_to_create(is_short ? bytes : roomy, flags);
             if (buffer() == nullptr) {
                 process::get().release_spare_memory();
                 buffer = try_to_create(bytes, flags);
@@ -131,7 +183,6 @@ private:
                                  "; the device's limit is ", capacity, " (", largest_, " in one buffer), and ",
                                  before.in_use, " are in use"});
         const std::lock_guard lock(mutex_);
-
         usage_.in_use += bytes;
         usage_.allocations += 1;
         return buffer;
