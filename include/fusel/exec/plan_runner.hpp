@@ -175,17 +175,14 @@ private:
     }
 
     FUSEL_DETAIL_NOINLINE void call(const step& next) {
-        library_call arguments{&ctx_, next.at.part};
-        std::size_t buffers = 0, numbers = 0;
-        for (const bound_argument& argument : plan_.arguments_of(next)) {
-            if (argument.from == bound_argument::source::buffer)
-                arguments.buffers[buffers++] = handle(argument.bits);
-            else
-                arguments.numbers[numbers++] = argument.bits;
-        }
-        // The numbers choose a library's kernels and their grids.
-        ctx_.launch(*ctx_.parts[next.at.part], plan_cache::hash_of(std::span(arguments.numbers).first(numbers)), 1,
-                    [&] { s_.libraries[static_cast<std::size_t>(next.callee)](arguments); });
+        const library_problem& problem = plan_.problems[next.problem];
+        const std::span<const bound_argument> bound = plan_.arguments_of(next);
+        const library_buffers<cl_mem> buffers{.input = handle(bound[0].bits),
+                                              .second_input = handle(bound[bound.size() - 2].bits),
+                                              .output = handle(bound.back().bits)};
+        const library_function callee = s_.libraries[static_cast<std::size_t>(problem.callee)];
+        ctx_.launch(*ctx_.parts[next.at.part], problem.hash(), 1,
+                    [&] { callee({&ctx_, next.at.part, problem, buffers}); });
         ctx_.counts.launches += 1;
     }
 

@@ -16,20 +16,21 @@
 namespace fusel::detail {
 
 template <class T> void multiply_by_clblast(const library_call& call) {
-    const auto [of, m, n, k, a_pitch, a_by_columns, b_pitch, b_by_columns, c_pitch, unused] = call.numbers;
-    const auto turned = [](std::size_t by_columns) {
-        return by_columns != 0 ? clblast::Transpose::kYes : clblast::Transpose::kNo;
+    const gemm_problem& product = call.problem.gemm;
+    const auto transposition = [](const matrix_in_memory& factor) {
+        return factor.by_columns ? clblast::Transpose::kYes : clblast::Transpose::kNo;
     };
     cl_command_queue queue = call.ctx->parts[call.part]->queue();
     const clblast::StatusCode status = clblast::Gemm<T>(
-        clblast::Layout::kRowMajor, turned(a_by_columns), turned(b_by_columns), m, n, k, T(1), call.buffers[0], 0,
-        a_pitch, call.buffers[1], 0, b_pitch, T(0), call.buffers[2], 0, c_pitch, &queue);
+        clblast::Layout::kRowMajor, transposition(product.a), transposition(product.b), product.rows, product.columns,
+        product.terms, T(1), call.buffers.input, 0, product.a.pitch, call.buffers.second_input, 0, product.b.pitch,
+        T(0), call.buffers.output, 0, product.result_pitch, &queue);
     check(static_cast<cl_int>(status), "CLBlast's Gemm");
     call.ctx->parts[call.part]->after_enqueue();
 }
 
 inline void call_clblast(const library_call& call) {
-    switch (static_cast<type>(call.numbers[0])) {
+    switch (call.problem.gemm.of) {
     case type::f32: multiply_by_clblast<float>(call); break;
     case type::f64: multiply_by_clblast<double>(call); break;
     case type::c32: multiply_by_clblast<std::complex<float>>(call); break;

@@ -76,9 +76,8 @@ private:
 /// Enqueues a transform on a part. That keeps its latest plans; each may hold a buffer as large as its data.
 inline void call_vkfft(const library_call& call) {
     constexpr std::size_t most_plans = 16;
-    const auto& n = call.numbers;
-    const fft_problem problem{static_cast<type>(n[0]),           n[1] != 0, n[2], {n[3], n[4], n[5]}, n[6] != 0, n[7],
-                              call.buffers[0] == call.buffers[1]};
+    fft_problem problem = call.problem.fft;
+    problem.in_place = call.buffers.input == call.buffers.output;
     part& where = *call.ctx->parts[call.part];
     const std::lock_guard lock(where.fft_mutex);
     if (!where.fft_plans) {
@@ -95,7 +94,7 @@ inline void call_vkfft(const library_call& call) {
         call.ctx->counts.kernels_built += 1;
         if (plans.size() > most_plans) plans.pop_back();
     }
-    plans.front().enqueue(call.buffers[0], call.buffers[1]);
+    plans.front().enqueue(call.buffers.input, call.buffers.output);
     where.after_enqueue();
 }
 

@@ -31,7 +31,8 @@ FUSEL_DETAIL_COLD inline std::string describe(const plan& steps, std::size_t arr
                           s.kernel->group, ": ", buffers});
             break;
         case step::action::call:
-            append(text, {"call ", s.callee == library::gemm ? "CLBlast" : "VkFFT", on, ": ", buffers});
+            append(text, {"call ", steps.problems[s.problem].callee == library::gemm ? "CLBlast" : "VkFFT", on, ": ",
+                          buffers});
             break;
         case step::action::send:
             append(text, {s.at.part == s.to.part ? "copy " : "exchange ", s.bytes * s.lines, " bytes from ", at, " to ",

@@ -59,13 +59,15 @@ FUSEL_DETAIL_COLD inline void compute_by_library(planner& plans, node_id id) {
     for (std::size_t d = 0; d < copies.size(); ++d) {
         const std::size_t rows = first_row(d + 1) - first_row(d);
         if (rows == 0) continue;
-        plans.add({.kind = step::action::call, .at = {d}, .callee = library::gemm});
-        for (const buffer_id buffer : {a.data->handle(d), copies[d], c.handle(d)})
-            plans.bind({bound_argument::source::buffer, buffer});
-        for (const std::size_t number :
-             {static_cast<std::size_t>(of), rows, n, k, a.data->grid.pitch, std::size_t{a.by_columns},
-              b.data->grid.pitch, std::size_t{b.by_columns}, pitch})
-            plans.bind({bound_argument::source::value, number});
+        const gemm_problem problem{.of = of,
+                                   .rows = rows,
+                                   .columns = n,
+                                   .terms = k,
+                                   .a = {a.data->grid.pitch, a.by_columns},
+                                   .b = {b.data->grid.pitch, b.by_columns},
+                                   .result_pitch = pitch};
+        plans.call(d, {.callee = library::gemm, .gemm = problem},
+                   {.input = a.data->handle(d), .second_input = copies[d], .output = c.handle(d)});
         plans.flush(d);
     }
     plans.keep(id, c, {0, {static_cast<std::int64_t>(pitch), 1}});

@@ -74,6 +74,15 @@ public:
         made.arguments.push_back(argument);
     }
 
+    /// Has another library work on part `d`.
+    FUSEL_DETAIL_COLD void call(std::size_t d, const library_problem& problem, library_buffers<buffer_id> buffers) {
+        add({.kind = step::action::call, .at = {d}, .problem = made.problems.size()});
+        made.problems.push_back(problem);
+        bind({bound_argument::source::buffer, buffers.input});
+        if (problem.callee == library::gemm) bind({bound_argument::source::buffer, buffers.second_input});
+        bind({bound_argument::source::buffer, buffers.output});
+    }
+
     void send(buffer_address from, buffer_address to, std::size_t bytes, std::size_t lines = 1, std::size_t pitch = 0) {
         add({.kind = step::action::send, .at = from, .to = to, .bytes = bytes, .lines = lines, .pitch = pitch});
         travelling_ = travelling_ || from.part != to.part;

@@ -3,6 +3,7 @@
 #include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/plan/array_layout.hpp>
+#include <fusel/plan/library_problem.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -34,7 +35,6 @@ struct bound_argument {
 };
 
 enum class workspace_kind : std::uint8_t { none, reduction, tile_statuses };
-enum class library : std::uint8_t { gemm, fft };
 
 /// One action of a plan. Each part's queue runs its steps in order.
 struct step {
@@ -42,7 +42,7 @@ struct step {
         acquire,  ///< the temporary `at`, of `bytes`
         release,  ///< the same, after its last use
         launch,   ///< `kernel` on `at.part`; `bytes` is what it reads and writes
-        call,     ///< a library on `at.part`
+        call,     ///< a library on `at.part`; the arguments are its `library_buffers`
         send,     ///< `bytes` from `at` to `to`; those of another part arrive with the next `complete`
         complete, ///< the sends so far; `at.part` is where all of them go, or `no_part`
         flush,    ///< has `at.part` start
@@ -58,13 +58,14 @@ struct step {
     std::size_t first_argument = 0, argument_count = 0;
     workspace_kind workspace = workspace_kind::none;
     std::size_t workspace_bytes = 0;
-    library callee = library::gemm;
+    std::size_t problem = 0; ///< of a call: its number among the plan's
 };
 
 /// How to run one statement, for any values of its scalars and any arrays of the same layouts.
 struct plan {
     small_vector<step, 4> steps;
     small_vector<bound_argument> arguments;
+    small_vector<library_problem, 1> problems;
     std::size_t buffers = 0;
     small_vector<std::uint64_t, 4> results; ///< what the host gets, before the downloads overwrite it
 

@@ -7,30 +7,6 @@
 
 namespace fusel::detail {
 
-/// Transforms of dense complex data, in VkFFT's terms: the first axis is the fastest.
-struct fft_problem {
-    type of;
-    bool inverse;
-    std::size_t rank = 0;
-    std::array<std::size_t, 3> extents{1, 1, 1};
-    bool skips_first = false; ///< the first axis is not transformed
-    std::size_t batches = 1;
-    bool in_place = true;
-
-    bool operator==(const fft_problem&) const = default;
-
-    /// Whether no length needs Bluestein's algorithm.
-    [[nodiscard]] bool is_smooth() const {
-        for (std::size_t axis = skips_first ? 1 : 0; axis < rank; ++axis) {
-            std::size_t rest = extents.at(axis);
-            for (const std::size_t prime : {2U, 3U, 5U, 7U, 11U, 13U})
-                while (rest % prime == 0) rest /= prime;
-            if (rest > 1) return false;
-        }
-        return true;
-    }
-};
-
 /// The transform of dense rows along one axis, or all for `no_axis`. Its rank is 0 if it changes nothing.
 inline fft_problem describe_fft(const shape& size, std::size_t along, type of, bool inverse) {
     fft_problem problem{of, inverse};
@@ -48,7 +24,7 @@ inline fft_problem describe_fft(const shape& size, std::size_t along, type of, b
     return problem;
 }
 
-/// A transform runs on the heaviest part. Its call has the two buffers, and then the fields of its `fft_problem`.
+/// A transform runs on the heaviest part.
 inline void compute_transform(planner& plans, node_id id) {
     const array_node& n = plans.source.nodes[id];
     const shape& size = plans.source.shape_of(id);
@@ -64,15 +40,9 @@ inline void compute_transform(planner& plans, node_id id) {
         store_node(plans, n.in[0], size, result, dense_strides(size));
         from = &result;
     }
-    if (problem.rank > 0) {
-        plans.add({.kind = step::action::call, .at = {lead}, .callee = library::fft});
-        for (const array_layout* data : {from, &result})
-            plans.bind({bound_argument::source::buffer, data->handle(lead)});
-        for (const std::size_t number :
-             {static_cast<std::size_t>(n.of), std::size_t{problem.inverse}, problem.rank, problem.extents[0],
-              problem.extents[1], problem.extents[2], std::size_t{problem.skips_first}, problem.batches})
-            plans.bind({bound_argument::source::value, number});
-    }
+    if (problem.rank > 0)
+        plans.call(lead, {.callee = library::fft, .fft = problem},
+                   {.input = from->handle(lead), .output = result.handle(lead)});
     plans.keep(id, result, dense_strides(size));
 }
 
