@@ -99,6 +99,7 @@ private:
         }
         case step::action::launch: launch(next, where); break;
         case step::action::call: call(next); break;
+        case step::action::fill: fill(next, where); break;
         default: where.flush();
         }
     }
@@ -121,38 +122,49 @@ private:
         return table;
     }
 
-    void launch(const step& next, part& where) {
-        using source = bound_argument::source;
-        cached_kernel& kernel = as_cached(*next.kernel);
+    FUSEL_DETAIL_NOINLINE void fill(const step& next, const part& where) const {
+        small_vector<element_bits> words;
+        for (const bound_argument& word : plan_.arguments_of(next)) words.push_back(value_of(word, 0));
+        where.fill_elements(handle(next.at.buffer),
+                            {reinterpret_cast<const std::byte*>(words.data()), next.element_bytes}, next.bytes);
+    }
+
+    /// What one launch needs besides the plan's buffers. It is held until the kernel is enqueued.
+    struct launch_resources {
         cl::Buffer workspace, table;
         std::size_t epoch = 0;
-        if (next.workspace == workspace_kind::reduction) workspace = where.reduction_workspace(next.workspace_bytes);
+    };
+
+    /// The value of an argument. It `is_set` if equal bits at a later launch mean an equal argument.
+    cached_kernel::set_value argument_value(const bound_argument& argument, const step& next, part& where,
+                                            launch_resources& held) const {
+        const auto bits_of = [](cl_mem buffer) { return reinterpret_cast<std::uintptr_t>(buffer); };
+        switch (argument.from) {
+        // A new buffer may have the handle of one that was released.
+        case bound_argument::source::buffer:
+            return {{bits_of(handle(argument.bits)), process::get().buffers_met}, true};
+        case bound_argument::source::fault: return {{bits_of(ctx_.faults.buffer_on(where))}, false};
+        case bound_argument::source::workspace: return {{bits_of(held.workspace())}, false};
+        case bound_argument::source::table:
+            held.table = make_table(next, where, held.epoch);
+            return {{bits_of(held.table())}, false};
+        default: return {value_of(argument, held.epoch), true};
+        }
+    }
+
+    void launch(const step& next, part& where) {
+        cached_kernel& kernel = as_cached(*next.kernel);
+        launch_resources held;
+        if (next.workspace == workspace_kind::reduction)
+            held.workspace = where.reduction_workspace(next.workspace_bytes);
         if (next.workspace == workspace_kind::tile_statuses)
-            workspace = where.tile_statuses(next.workspace_bytes, epoch);
+            held.workspace = where.tile_statuses(next.workspace_bytes, held.epoch);
         const std::lock_guard lock(kernel.mutex);
-        const std::uint64_t buffers_met = process::get().buffers_met;
         cl_uint place = 0;
         for (std::size_t k = 0; k < next.argument_count; ++k) {
-            const bound_argument& argument = plan_.arguments[next.first_argument + k];
             if (kernel.arguments[k].in_table) continue;
-            element_bits value = value_of(argument, epoch);
-            bool is_known = true; // equal bits mean an equal argument
-            if (argument.from == source::buffer) {
-                value = {reinterpret_cast<std::uintptr_t>(handle(argument.bits)), buffers_met};
-            } else if (argument.from == source::fault || argument.from == source::workspace ||
-                       argument.from == source::table) {
-                if (argument.from == source::table) table = make_table(next, where, epoch);
-                value = {reinterpret_cast<std::uintptr_t>(argument.from == source::fault ? ctx_.faults.buffer_on(where)
-                                                          : argument.from == source::table ? table()
-                                                                                           : workspace())};
-                is_known = false;
-            }
-            if (!is_known || !kernel.values[k].is_set || kernel.values[k].bits != value) {
-                check(clSetKernelArg(kernel.handle(), place, kernel.arguments[k].bytes, value.data()),
-                      "clSetKernelArg");
-                kernel.values[k] = {value, is_known};
-            }
-            ++place;
+            kernel.set_argument(k, place++,
+                                argument_value(plan_.arguments[next.first_argument + k], next, where, held));
         }
         enqueue(kernel, next, where);
     }

@@ -34,6 +34,7 @@ FUSEL_DETAIL_COLD inline std::string describe(const plan& steps, std::size_t arr
             append(text, {"call ", steps.problems[s.problem].callee == library::gemm ? "CLBlast" : "VkFFT", on, ": ",
                           buffers});
             break;
+        case step::action::fill: append(text, {"fill ", s.bytes, " bytes of ", at}); break;
         case step::action::send:
             append(text, {s.at.part == s.to.part ? "copy " : "exchange ", s.bytes * s.lines, " bytes from ", at, " to ",
                           name(s.to.buffer), " on part ", s.to.part});

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <fusel/base/stable_list.hpp>
+#include <fusel/graph/host_number.hpp>
 #include <fusel/plan/steps.hpp>
+#include <fusel/plan/temporaries.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,21 +15,21 @@
 
 namespace fusel::detail {
 
-/// Collects the steps of a plan, and its temporaries.
+/// Collects the steps of a plan, and its temporaries. Each call takes a time that does not grow with the plan.
 class plan_builder {
 public:
     planned_devices& devices;
     const std::span<const array_layout> arrays; ///< the statement's
-    const bool rehearses;                       ///< the steps will be thrown away, so no kernel is made
+    const bool is_dry_run;                      ///< the steps will be thrown away, so no kernel is made
     plan made;
 
-    plan_builder(planned_devices& parts, std::span<const array_layout> layouts, bool rehearsal)
-        : devices(parts), arrays(layouts), rehearses(rehearsal) {
+    plan_builder(planned_devices& parts, std::span<const array_layout> layouts, bool dry_run)
+        : devices(parts), arrays(layouts), is_dry_run(dry_run) {
         made.buffers = arrays.size() * devices.size;
     }
 
     const generated_kernel& kernel(std::size_t d, const graph& code, variant form, generator generate) {
-        if (!rehearses) return devices.kernel(d, code, form, generate);
+        if (!is_dry_run) return devices.kernel(d, code, form, generate);
         if (!stand_in_) stand_in_ = std::make_unique<generated_kernel>();
         return *stand_in_;
     }
@@ -38,7 +39,7 @@ public:
     FUSEL_DETAIL_NOINLINE array_layout& temporary(std::size_t element, std::span<const std::size_t> cuts) {
         if (cuts.back() > static_cast<std::size_t>(far_index) / element)
             fail<out_of_memory>({"cannot allocate ", cuts.back(), " x ", element, " bytes, which is past every limit"});
-        kept_array& kept = temporaries_.emplace_back();
+        kept_array& kept = temporary_arrays_.emplace_back();
         kept.offsets.assign(cuts.begin(), cuts.end());
         array_layout& data = kept.layout = {.element_bytes = element,
                                             .offsets = kept.offsets,
@@ -58,12 +59,9 @@ public:
     }
 
     [[nodiscard]] std::size_t bytes_of(buffer_id buffer) const {
-        if (buffer < arrays.size() * devices.size)
-            return arrays[buffer / devices.size].part_size(buffer % devices.size) *
-                   arrays[buffer / devices.size].element_bytes;
-        for (const step& s : made.steps)
-            if (s.kind == step::action::acquire && s.at.buffer == buffer) return s.bytes;
-        return 0;
+        if (buffer >= first_temporary()) return temporaries_[buffer - first_temporary()].bytes;
+        const array_layout& data = arrays[buffer / devices.size];
+        return data.part_size(buffer % devices.size) * data.element_bytes;
     }
 
     FUSEL_DETAIL_NOINLINE step& add(const step& s) { return made.steps.push_back(s); }
@@ -72,6 +70,20 @@ public:
     FUSEL_DETAIL_NOINLINE void bind(bound_argument argument) {
         if (made.steps.back().argument_count++ == 0) made.steps.back().first_argument = made.arguments.size();
         made.arguments.push_back(argument);
+    }
+
+    /// Sets each element of an array, and its padding, to the statement's host value numbered `scalar`. An element of
+    /// more than 16 bytes goes on in the following values.
+    FUSEL_DETAIL_COLD void fill(const array_layout& data, std::size_t scalar) {
+        for (std::size_t d = 0; d < devices.size; ++d) {
+            if (data.part_size(d) == 0) continue;
+            add({.kind = step::action::fill,
+                 .at = {d, data.handle(d)},
+                 .bytes = data.part_size(d) * data.element_bytes,
+                 .element_bytes = data.element_bytes});
+            for (std::size_t k = 0; k * sizeof(element_bits) < data.element_bytes; ++k)
+                bind({bound_argument::source::scalar, scalar + k});
+        }
     }
 
     /// Has another library work on part `d`.
@@ -95,7 +107,7 @@ public:
         });
     }
 
-    /// The same for a block, whose lines keep their distance.
+    /// Sends a block of lines, which keep their distance, from whichever parts hold them.
     FUSEL_DETAIL_COLD void send(const array_layout& from, std::size_t first, buffer_address to, byte_block block) {
         for (std::size_t line = 0, d = 0; line < block.lines;) {
             const std::size_t at = first + line * block.pitch;
@@ -103,9 +115,9 @@ public:
             const std::size_t start = from.offsets[d] * from.element_bytes,
                               end = from.offsets[d + 1] * from.element_bytes;
             const buffer_address place{to.part, to.buffer, to.offset + at - first};
-            const std::size_t whole = block.lines == 1 || at + block.bytes > end
-                                          ? 0
-                                          : std::min(block.lines - line, (end - at - block.bytes) / block.pitch + 1);
+            const bool goes_alone = block.lines == 1 || at + block.bytes > end; // as does a line that two parts share
+            const std::size_t whole =
+                goes_alone ? 0 : std::min(block.lines - line, (end - at - block.bytes) / block.pitch + 1);
             if (whole > 0)
                 send({d, from.handle(d), at - start}, place, block.bytes, whole, block.pitch);
             else
@@ -114,7 +126,7 @@ public:
         }
     }
 
-    /// The same to a range of another array, whatever their partitions.
+    /// Sends a range of bytes of one array to another, whatever their partitions.
     void send(const array_layout& from, std::size_t first, const array_layout& to, std::size_t target,
               std::size_t bytes) {
         for_each_part(to, target, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
@@ -140,51 +152,25 @@ public:
     }
 
     /// Makes the values of a temporary those of a replaceable array that is cut alike, with no copy. If no step has
-    /// used the array, they are computed there in the first place.
+    /// used the array, they are computed there in the first place. No later step may use the temporary.
     FUSEL_DETAIL_NOINLINE void deliver(const array_layout& values, const array_layout& target) {
-        bool used = false;
-        for_each_use([&](std::size_t, buffer_id buffer) {
-            used = used || buffer - target.first_buffer < devices.size;
-            return buffer;
-        });
-        if (!used) {
-            for_each_use([&](std::size_t, buffer_id buffer) {
-                return buffer - values.first_buffer < devices.size ? buffer - values.first_buffer + target.first_buffer
-                                                                   : buffer;
-            });
-            return;
-        }
-        for (std::size_t d = 0; d < devices.size; ++d)
-            if (target.part_size(d) > 0)
+        const bool is_untouched = !is_used(target);
+        for (std::size_t d = 0; d < devices.size; ++d) {
+            if (target.part_size(d) == 0) continue;
+            if (!is_untouched) {
                 add({.kind = step::action::adopt, .at = {d, values.handle(d)}, .to = {d, target.handle(d)}});
+                continue;
+            }
+            delivered_to_[values.handle(d) - first_temporary()] = target.handle(d);
+            is_used_[target.handle(d)] = 1;
+        }
     }
 
     /// The plan, in which each temporary is released after its last use, and none is acquired that has no use.
     FUSEL_DETAIL_NOINLINE plan finish() && {
-        if (made.buffers == arrays.size() * devices.size) return std::move(made);
-        constexpr std::size_t never = ~std::size_t{0};
-        small_vector<std::size_t> last_use(made.buffers, never);
-        for_each_use([&](std::size_t k, buffer_id buffer) {
-            const bool travels =
-                made.steps[k].kind == step::action::send && made.steps[k].at.part != made.steps[k].to.part;
-            while (travels && made.steps[k].kind != step::action::complete) ++k;
-            last_use[buffer] = last_use[buffer] == never ? k : std::max(last_use[buffer], k);
-            return buffer;
-        });
-        const auto steps = made.steps;
-        made.steps.clear();
-        small_vector<std::size_t> live;
-        for (std::size_t k = 0; k < steps.size(); ++k) {
-            if (steps[k].kind == step::action::acquire && last_use[steps[k].at.buffer] == never) continue;
-            if (steps[k].kind == step::action::acquire) live.push_back(k);
-            add(steps[k]);
-            for (std::size_t j = live.size(); j-- > 0;) {
-                if (last_use[steps[live[j]].at.buffer] != k) continue;
-                add(steps[live[j]]).kind = step::action::release;
-                live[j] = live.back();
-                live.pop_back();
-            }
-        }
+        if (temporaries_.empty()) return std::move(made);
+        for (step& user : made.steps) for_each_buffer(made, user, [&](buffer_id used) { return final_buffer(used); });
+        temporary_allocator(made, temporaries_).run();
         return std::move(made);
     }
 
@@ -193,26 +179,40 @@ private:
         std::vector<std::size_t> offsets;
         array_layout layout;
     };
-    stable_list<kept_array> temporaries_;
+    stable_list<kept_array> temporary_arrays_;
+    small_vector<temporary_buffer> temporaries_;
+    small_vector<buffer_id> delivered_to_; // by temporary buffer: the one that takes its place, if any
+    small_vector<char> is_used_;           // by buffer, within the first `scanned_` steps
+    std::size_t scanned_ = 0;
     std::unique_ptr<generated_kernel> stand_in_;
     bool travelling_ = false;
 
+    [[nodiscard]] std::size_t first_temporary() const { return arrays.size() * devices.size; }
+
     buffer_id acquire(std::size_t d, std::size_t bytes) {
-        const auto id = static_cast<buffer_id>(made.buffers++);
-        if (bytes > 0) add({.kind = step::action::acquire, .at = {d, id}, .bytes = bytes});
-        return id;
+        temporaries_.push_back({d, bytes, made.steps.size()});
+        delivered_to_.push_back(no_buffer);
+        return static_cast<buffer_id>(made.buffers++);
     }
 
-    /// Replaces each buffer that a step uses by `visit(the step's number, buffer)`.
-    template <class Visit> void for_each_use(Visit visit) {
-        for (std::size_t k = 0; k < made.steps.size(); ++k) {
-            step& s = made.steps[k];
-            for (buffer_id* buffer : {&s.at.buffer, &s.to.buffer})
-                if (*buffer != no_buffer && s.kind != step::action::acquire) *buffer = visit(k, *buffer);
-            for (bound_argument& argument : std::span(made.arguments.data() + s.first_argument, s.argument_count))
-                if (argument.from == bound_argument::source::buffer && argument.bits != no_buffer)
-                    argument.bits = visit(k, static_cast<buffer_id>(argument.bits));
-        }
+    /// The buffer that stands for another, after all deliveries.
+    [[nodiscard]] buffer_id final_buffer(buffer_id buffer) const {
+        while (buffer >= first_temporary() && delivered_to_[buffer - first_temporary()] != no_buffer)
+            buffer = delivered_to_[buffer - first_temporary()];
+        return buffer;
+    }
+
+    /// Whether any step so far uses the array.
+    bool is_used(const array_layout& data) {
+        is_used_.resize(made.buffers, 0);
+        for (; scanned_ < made.steps.size(); ++scanned_)
+            for_each_buffer(made, made.steps[scanned_], [&](buffer_id used) {
+                is_used_[used] = 1;
+                return used;
+            });
+        for (std::size_t d = 0; d < devices.size; ++d)
+            if (is_used_[data.first_buffer + d] != 0) return true;
+        return false;
     }
 };
 

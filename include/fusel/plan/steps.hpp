@@ -1,5 +1,10 @@
 #pragma once
 
+// A plan is a list of steps, which the host enqueues in order. It holds no data and no address: a step names its
+// buffers by number, and its host values by their numbers among the statement's scalars. The first numbers are the
+// blocks of the statement's arrays, as `buffer_id` says. The rest are temporaries, which steps take from the pool and
+// give back.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/plan/array_layout.hpp>
@@ -40,9 +45,10 @@ enum class workspace_kind : std::uint8_t { none, reduction, tile_statuses };
 struct step {
     enum class action : std::uint8_t {
         acquire,  ///< the temporary `at`, of `bytes`
-        release,  ///< the same, after its last use
+        release,  ///< the temporary `at`, after its last use
         launch,   ///< `kernel` on `at.part`; `bytes` is what it reads and writes
         call,     ///< a library on `at.part`; the arguments are its `library_buffers`
+        fill,     ///< the `bytes` of `at`, with an element whose words are the arguments
         send,     ///< `bytes` from `at` to `to`; those of another part arrive with the next `complete`
         complete, ///< the sends so far; `at.part` is where all of them go, or `no_part`
         flush,    ///< has `at.part` start
@@ -53,6 +59,7 @@ struct step {
     buffer_address at{}, to{};
     std::size_t bytes = 0;
     std::size_t lines = 1, pitch = 0; ///< of a send, as in `byte_block`
+    std::size_t element_bytes = 0;    ///< of a fill
     const generated_kernel* kernel = nullptr;
     std::size_t groups = 0;
     std::size_t first_argument = 0, argument_count = 0;

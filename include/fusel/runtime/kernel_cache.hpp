@@ -40,6 +40,13 @@ struct cached_kernel : generated_kernel {
 
     /// Held while the source is generated, and from setting the arguments to enqueueing. No build holds it.
     std::mutex mutex;
+
+    /// Sets argument `k`, which has this `place` among the kernel's parameters, unless it has that value already.
+    void set_argument(std::size_t k, cl_uint place, const set_value& value) {
+        if (value.is_set && values[k].is_set && values[k].bits == value.bits) return;
+        check(clSetKernelArg(handle(), place, arguments[k].bytes, value.bits.data()), "clSetKernelArg");
+        values[k] = value;
+    }
 };
 
 /// The plans of a context hold only kernels of its caches.

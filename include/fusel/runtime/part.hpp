@@ -10,9 +10,11 @@
 #include <fusel/runtime/workspace.hpp>
 
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <memory>
 #include <mutex>
+#include <span>
 
 namespace fusel::detail {
 
@@ -109,6 +111,21 @@ public:
         check(clEnqueueFillBuffer(queue(), buffer, pattern, pattern_bytes, offset, bytes, 0, nullptr, nullptr),
               "clEnqueueFillBuffer");
         after_enqueue();
+    }
+
+    /// Enqueues the repetition of an element of any size over the first `bytes` of a buffer.
+    FUSEL_DETAIL_NOINLINE void fill_elements(cl_mem buffer, std::span<const std::byte> element,
+                                             std::size_t bytes) const {
+        // NVIDIA's driver counts a fill's patterns from the start of the buffer, in 32 signed bits.
+        constexpr std::size_t largest_pattern = 128, largest_fill = std::size_t{1} << 30U;
+        // A pattern's size is a power of two.
+        const std::size_t pattern = std::min(std::size_t{1} << std::countr_zero(element.size()), largest_pattern);
+        // The driver fills the front, or one element piece by piece if that is no pattern. Copies then double it.
+        const bool is_pattern = pattern == element.size();
+        std::size_t filled = is_pattern ? std::min(bytes, largest_fill) : element.size();
+        for (std::size_t at = 0; at < element.size(); at += pattern)
+            fill(buffer, &element[at], pattern, at, is_pattern ? filled : pattern);
+        for (; filled < bytes; filled *= 2) copy(buffer, 0, buffer, filled, std::min(filled, bytes - filled));
     }
 
     /// Enqueues a copy between two ranges that do not overlap.

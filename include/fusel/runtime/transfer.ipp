@@ -32,18 +32,9 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer(direction way, const storag
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void fill_elements(const storage& data, const void* value) {
     process::refuse_after_fork();
-    // NVIDIA's driver counts a fill's patterns from the start of the buffer, in 32 signed bits.
-    constexpr std::size_t largest_pattern = 128, largest_fill = std::size_t{1} << 30U;
-    const std::size_t element = data.element_bytes, pattern = std::min(element & (~element + 1), largest_pattern);
+    const std::span element(static_cast<const std::byte*>(value), data.element_bytes);
     for_each_part(data, 0, data.bytes(), [&](std::size_t d, std::size_t, std::size_t, std::size_t bytes) {
-        const part& where = *data.ctx->parts[d];
-        cl_mem buffer = data.handle(d);
-        // The driver fills the front, or one element piece by piece if that is no pattern. Copies then double it.
-        std::size_t filled = pattern == element ? std::min(bytes, largest_fill) : element;
-        for (std::size_t at = 0; at < element; at += pattern)
-            where.fill(buffer, static_cast<const std::byte*>(value) + at, pattern, at,
-                       pattern == element ? filled : pattern);
-        for (; filled < bytes; filled *= 2) where.copy(buffer, 0, buffer, filled, std::min(filled, bytes - filled));
+        data.ctx->parts[d]->fill_elements(data.handle(d), element, bytes);
     });
     data.order_queues();
 }
