@@ -2,44 +2,54 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/linalg/solvers/grid_unknowns.hpp>
 #include <fusel/linalg/solvers/iteration.hpp>
 
 namespace fusel {
 namespace detail {
 
 /// One cycle of the stabilised biconjugate gradient method from the residual `r`. Returns its iterations.
+///
+/// The names are van der Vorst's: `p` is the search direction, `y` and `z` are `p` and `r` preconditioned, and `v` and
+/// `t` are their products with `a`. Each `tie` is one pass over memory. Once the method has stopped, `alpha` and
+/// `omega` are 0, and `x` and `r` are then kept by a `where`, since 0 times an infinite direction would spoil them.
 template <class A, class M, class T>
-std::size_t bicgstab_cycle(const A& a, const M& m, const solver_cycle<T>& cycle, vector<T>& r) {
+std::size_t bicgstab_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vector<T>& r) {
     vector<T>& x = cycle.x;
     const context ctx = x.context();
-    vector<T> shadow = r, p = r, v(ctx, x.size(), uninitialized), t(ctx, x.size(), uninitialized), room;
+    vector<T> shadow = r, p = r, v(ctx, x.size(), uninitialized), t(ctx, x.size(), uninitialized), workspace;
     scalar<T> rho(ctx, 1), alpha(ctx), omega(ctx), beta(ctx);
     scalar<real_t<T>> rr(ctx, 1);
-    scalar<std::size_t> steps(ctx);
-    if (cycle.failures > 0) { // a breakdown is the fault of the shadow residual, so it takes another
-        shadow += (2 * random_uniform<real_t<T>>(cycle.failures) - 1) / std::sqrt(x.size());
+    scalar<std::size_t> iterations(ctx);
+    if (cycle.failed_cycles > 0) { // a breakdown is the fault of the shadow residual, so it takes another
+        shadow += (2 * random_uniform<real_t<T>>(cycle.failed_cycles) - 1) / std::sqrt(x.size());
         rho = lazy::dot(shadow, r);
     }
 
-    return cycle.repeat(steps, rr, [&] {
-        const vector<T>& y = precondition(m, p, room);
-        const auto& ay = times(a, y);
-        const auto length = rho / lazy::dot(shadow, ay);
-        const auto goes = rr > cycle.goal() * cycle.goal() && isfinite(length) && length != 0;
-        fusel::tie(v, alpha, steps) = std::forward_as_tuple(ay, where(goes, length, 0), steps + goes);
+    return cycle.repeat(iterations, rr, [&] {
+        // A step of the biconjugate gradient method.
+        const vector<T>& y = precondition(m, p, workspace);
+        const auto& next_v = times(a, y);
+        const auto step_length = rho / lazy::dot(shadow, next_v);
+        const auto is_unconverged = rr > cycle.target() * cycle.target();
+        const auto takes_step = is_unconverged && isfinite(step_length) && step_length != 0;
+        fusel::tie(v, alpha, iterations) =
+            std::forward_as_tuple(next_v, where(takes_step, step_length, 0), iterations + takes_step);
         fusel::tie(x, r) =
             std::tuple(where(alpha != 0, x + cycle.scale * alpha * y, x), where(alpha != 0, r - alpha * v, r));
 
-        const vector<T>& z = precondition(m, r, room);
-        const auto& az = times(a, z);
-        const auto best = lazy::dot(az, r) / real(lazy::dot(az, az));
-        fusel::tie(t, omega) = std::forward_as_tuple(az, where(alpha != 0 && isfinite(best), best, 0));
+        // The stabilising step, of the length that leaves the least residual.
+        const vector<T>& z = precondition(m, r, workspace);
+        const auto& next_t = times(a, z);
+        const auto best_length = lazy::dot(next_t, r) / real(lazy::dot(next_t, next_t));
+        fusel::tie(t, omega) =
+            std::forward_as_tuple(next_t, where(alpha != 0 && isfinite(best_length), best_length, 0));
 
-        const auto next = where(omega != 0, r - omega * t, r);
-        const auto rho_next = lazy::dot(shadow, next);
+        const auto next_x = where(omega != 0, x + cycle.scale * omega * z, x);
+        const auto next_r = where(omega != 0, r - omega * t, r);
+        const auto next_rho = lazy::dot(shadow, next_r);
         fusel::tie(x, r, rr, rho, beta) =
-            std::tuple(where(omega != 0, x + cycle.scale * omega * z, x), next, real(lazy::dot(next, next)), rho_next,
-                       rho_next / rho * alpha / omega);
+            std::tuple(next_x, next_r, real(lazy::dot(next_r, next_r)), next_rho, next_rho / rho * alpha / omega);
         p = r + beta * (p - omega * v);
     });
 }
@@ -51,10 +61,11 @@ std::size_t bicgstab_cycle(const A& a, const M& m, const solver_cycle<T>& cycle,
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
 [[nodiscard]] solver_result bicgstab(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
                                      const M& m = {}) {
-    const auto method = [&](const detail::solver_cycle<T>& cycle, vector<T>& r) {
+    const auto method = [&](detail::solver_cycle<T>& cycle, vector<T>& r) {
         return detail::bicgstab_cycle(a, m, cycle, r);
     };
-    return detail::solve(a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>, .has_variants = true}, method);
+    return detail::solve(a, b, x, options, {.has_cheap_iterations = detail::is_cheap<M>, .survives_breakdown = true},
+                         method);
 }
 
 /// `bicgstab` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.

@@ -2,40 +2,49 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/linalg/solvers/grid_unknowns.hpp>
 #include <fusel/linalg/solvers/iteration.hpp>
 
 namespace fusel {
 namespace detail {
 
 /// One cycle of conjugate gradients from the residual `r`. Returns its iterations.
+///
+/// The names are the textbook's: `p` is the search direction, `q` is `a p`, and `z` is the preconditioned residual.
+/// `rr` and `rz` are products of two vectors. Each `tie` is one pass over memory. Once the method has stopped, `alpha`
+/// is 0, and `x` and `r` are then kept by a `where`, since 0 times an infinite direction would spoil them.
 template <class A, class M, class T>
-std::size_t cg_cycle(const A& a, const M& m, const solver_cycle<T>& cycle, vector<T>& r) {
-    vector<T>& x = cycle.x;
+std::size_t cg_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vector<T>& r) {
     using real_type = real_t<T>;
+    constexpr bool is_preconditioned = !std::same_as<M, no_preconditioner>;
+    vector<T>& x = cycle.x;
     const context ctx = x.context();
-    vector<T> room, p = precondition(m, r, room), q(ctx, x.size(), uninitialized);
-    scalar<real_type> rz = real(lazy::dot(r, p)), own_rr(ctx, 1), alpha(ctx), beta(ctx);
-    scalar<real_type>& rr = std::same_as<M, no_preconditioner> ? rz : own_rr;
-    scalar<std::size_t> steps(ctx);
+    vector<T> preconditioned;
+    const vector<T>& z = precondition(m, r, preconditioned); // `r` itself if there is no preconditioner
+    vector<T> p = z, q(ctx, x.size(), uninitialized);
+    scalar<real_type> rz = real(lazy::dot(r, p)), separate_rr(ctx, 1), alpha(ctx), beta(ctx);
+    scalar<real_type>& rr = is_preconditioned ? separate_rr : rz;
+    scalar<std::size_t> iterations(ctx);
 
-    return cycle.repeat(steps, rr, [&] {
-        const auto& ap = times(a, p);
-        const auto length = rz / real(lazy::dot(p, ap));
-        const auto goes = rr > cycle.goal() * cycle.goal() && isfinite(length) && length != 0;
-        fusel::tie(q, alpha, steps) = std::forward_as_tuple(ap, where(goes, length, 0), steps + goes);
+    return cycle.repeat(iterations, rr, [&] {
+        const auto& next_q = times(a, p);
+        const auto step_length = rz / real(lazy::dot(p, next_q));
+        const auto is_unconverged = rr > cycle.target() * cycle.target();
+        const auto takes_step = is_unconverged && isfinite(step_length) && step_length != 0;
+        fusel::tie(q, alpha, iterations) =
+            std::forward_as_tuple(next_q, where(takes_step, step_length, 0), iterations + takes_step);
 
-        const auto next = where(alpha != 0, r - alpha * q, r);
-        const auto square = real(lazy::dot(next, next));
-        if constexpr (std::same_as<M, no_preconditioner>) {
-            fusel::tie(r, rz, beta) = std::tuple(next, square, square / rz);
+        const auto next_r = where(alpha != 0, r - alpha * q, r);
+        const auto next_rr = real(lazy::dot(next_r, next_r));
+        if constexpr (is_preconditioned) {
+            fusel::tie(r, rr) = std::tuple(next_r, next_rr);
+            const auto& next_z = m(std::as_const(r));
+            const auto next_rz = real(lazy::dot(r, next_z));
+            fusel::tie(preconditioned, rz, beta) = std::forward_as_tuple(next_z, next_rz, next_rz / rz);
         } else {
-            fusel::tie(r, rr) = std::tuple(next, square);
-            const auto& z = m(std::as_const(r));
-            const auto product = real(lazy::dot(r, z));
-            fusel::tie(room, rz, beta) = std::forward_as_tuple(z, product, product / rz);
+            fusel::tie(r, rz, beta) = std::tuple(next_r, next_rr, next_rr / rz);
         }
-        fusel::tie(x, p) =
-            std::tuple(where(alpha != 0, x + cycle.scale * alpha * p, x), (room.empty() ? r : room) + beta * p);
+        fusel::tie(x, p) = std::tuple(where(alpha != 0, x + cycle.scale * alpha * p, x), z + beta * p);
     });
 }
 
@@ -46,10 +55,9 @@ std::size_t cg_cycle(const A& a, const M& m, const solver_cycle<T>& cycle, vecto
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
 [[nodiscard]] solver_result cg(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
                                const M& m = {}) {
-    const auto method = [&](const detail::solver_cycle<T>& cycle, vector<T>& r) {
-        return detail::cg_cycle(a, m, cycle, r);
-    };
-    return detail::solve(a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>, .lowers_energy = true}, method);
+    const auto method = [&](detail::solver_cycle<T>& cycle, vector<T>& r) { return detail::cg_cycle(a, m, cycle, r); };
+    return detail::solve(a, b, x, options, {.has_cheap_iterations = detail::is_cheap<M>, .minimises_energy = true},
+                         method);
 }
 
 /// `cg` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.

@@ -2,6 +2,7 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/linalg/solvers/grid_unknowns.hpp>
 #include <fusel/linalg/solvers/iteration.hpp>
 
 #include <complex>
@@ -12,7 +13,7 @@
 namespace fusel {
 namespace detail {
 
-/// The least-squares problem of one cycle of GMRES, kept triangular by plane rotations.
+/// The least-squares problem of one cycle of GMRES, kept triangular by Givens rotations.
 template <class T> class hessenberg_problem {
 public:
     [[nodiscard]] std::size_t size() const { return columns_.size(); }
@@ -25,8 +26,10 @@ public:
         for (const T& number : h) whole = std::hypot(whole, std::abs(number));
         for (std::size_t i = 0; i < size(); ++i) rotate(rotations_[i], h[i], h[i + 1]);
         const real_of<T> length = std::hypot(std::abs(h[size()]), std::abs(h.back()));
-        if (!is_finite(whole) || !is_finite(length) || length <= std::numeric_limits<real_of<T>>::epsilon() * whole)
-            return false;
+        if (!is_finite(whole) || !is_finite(length)) return false;
+        const bool is_only_rounding = length <= std::numeric_limits<real_of<T>>::epsilon() * whole;
+        if (is_only_rounding) return false;
+
         rotations_.emplace_back(h[size()] / length, h.back() / length);
         rhs_.emplace_back();
         rotate(rotations_.back(), rhs_[size()], rhs_.back());
@@ -50,53 +53,71 @@ private:
     std::vector<T> rhs_{T{1}};
 
     static void rotate(const std::pair<T, T>& by, T& upper, T& lower) {
-        const T turned = by.first * lower - by.second * upper;
+        const T next_lower = by.first * lower - by.second * upper;
         if constexpr (complex_element<T>)
             upper = std::conj(by.first) * upper + std::conj(by.second) * lower;
         else
             upper = by.first * upper + by.second * lower;
-        lower = turned;
+        lower = next_lower;
     }
 };
 
-/// One cycle of GMRES from the residual `w`. Returns its iterations.
+/// One step of Arnoldi's process, by modified Gram-Schmidt. On entry and on return, `w` is orthogonal to the basis, and
+/// `h` is its length. The step adds `w` to the basis, and writes a column of the Hessenberg matrix to `columns`, from
+/// position `start` on.
 template <class A, class M, class T>
-std::size_t gmres_cycle(const A& a, const M& m, const solver_cycle<T>& cycle, vector<T>& w) {
+void arnoldi_step(const A& a, const M& m, std::vector<vector<T>>& basis, vector<T>& w, scalar<T>& h, vector<T>& columns,
+                  std::size_t start, vector<T>& workspace) {
+    const auto store = [&](const auto& next_w, const auto& coefficient, std::size_t row) {
+        fusel::tie(w, h, columns[start + row]) = std::forward_as_tuple(next_w, coefficient, coefficient);
+    };
+    basis.emplace_back(w / real(h));
+    const auto& image = times(a, precondition(m, basis.back(), workspace));
+    store(image, lazy::dot(basis[0], image), 0);
+
+    // Each pass over memory takes off one direction, and measures the next.
+    for (std::size_t j = 1; j < basis.size(); ++j) {
+        const auto rest = w - h * basis[j - 1];
+        store(rest, lazy::dot(basis[j], rest), j);
+    }
+    const auto rest = w - h * basis.back();
+    store(rest, lazy::norm_2(rest), basis.size());
+}
+
+/// One cycle of GMRES from the residual `w`. Returns its iterations.
+///
+/// The device builds the basis, a batch of iterations at a time. At each convergence check the host reads the new
+/// columns of the Hessenberg matrix, and its small least-squares problem gives the residual.
+template <class A, class M, class T>
+std::size_t gmres_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vector<T>& w) {
     vector<T>& x = cycle.x;
-    const solver_options& options = cycle.options;
-    const std::size_t most = std::min({options.restart, cycle.budget(), x.size()}), height = most + 1;
+    const std::size_t most_iterations = std::min({cycle.options.restart, cycle.budget(), x.size()});
+    const std::size_t column_height = most_iterations + 1;
     std::vector<vector<T>> basis;
-    vector<T> columns(x.context(), std::min(most, options.check_interval) * height),
-        room; // the Hessenberg matrix since the last look
+    vector<T> columns_of_batch(x.context(), std::min(most_iterations, cycle.options.check_interval) * column_height);
+    vector<T> workspace;
     scalar<T> h(x.context(), 1);
     hessenberg_problem<T> problem;
 
-    for (bool goes = true; goes && problem.size() < most;) {
-        const std::size_t count = std::min(cycle.batch(problem.size(), problem.residual()), most - problem.size());
-        for (std::size_t column = 0; column < count * height; column += height) {
-            basis.emplace_back(w / real(h));
-            const auto& av = times(a, precondition(m, basis.back(), room));
-            const auto first = lazy::dot(basis[0], av);
-            fusel::tie(w, h, columns[column]) = std::forward_as_tuple(av, first, first);
-            // Modified Gram-Schmidt: each pass takes off one direction, and measures the next.
-            for (std::size_t j = 1; j <= basis.size(); ++j) {
-                const auto rest = w - h * basis[j - 1];
-                const auto keep = [&](const auto& c) {
-                    fusel::tie(w, h, columns[column + j]) = std::tuple(rest, c, c);
-                };
-                j < basis.size() ? keep(lazy::dot(basis[j], rest)) : keep(lazy::norm_2(rest));
-            }
+    bool has_ended = false;
+    while (!has_ended && problem.size() < most_iterations) {
+        const std::size_t batch = std::min(cycle.next_batch(problem.size()), most_iterations - problem.size());
+        for (std::size_t k = 0; k < batch; ++k)
+            arnoldi_step(a, m, basis, w, h, columns_of_batch, k * column_height, workspace);
+
+        const std::vector<T> columns = to_host(columns_of_batch);
+        for (std::size_t k = 0; k < batch && !has_ended; ++k) {
+            const bool extends_basis = problem.add(&columns[k * column_height]);
+            const bool is_unconverged = problem.residual() > cycle.target();
+            has_ended = !extends_basis || !is_unconverged;
         }
-        const std::vector<T> numbers = to_host(columns);
-        for (std::size_t k = 0; goes && k < count; ++k)
-            goes = problem.add(&numbers[k * height]) && problem.residual() > cycle.goal();
         cycle.report(problem.size(), problem.residual());
     }
 
     const std::vector<T> y = problem.solution();
     w = 0;
     for (std::size_t j = 0; j < y.size(); ++j) w += y[j] * basis[j];
-    if (!y.empty()) x += cycle.scale * precondition(m, w, room);
+    if (!y.empty()) x += cycle.scale * precondition(m, w, workspace);
     return y.size();
 }
 
@@ -107,10 +128,10 @@ std::size_t gmres_cycle(const A& a, const M& m, const solver_cycle<T>& cycle, ve
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
 [[nodiscard]] solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
                                   const M& m = {}) {
-    const auto method = [&](const detail::solver_cycle<T>& cycle, vector<T>& r) {
+    const auto method = [&](detail::solver_cycle<T>& cycle, vector<T>& r) {
         return detail::gmres_cycle(a, m, cycle, r);
     };
-    return detail::solve(a, b, x, options, {.has_cheap_steps = detail::is_cheap<M>}, method);
+    return detail::solve(a, b, x, options, {.has_cheap_iterations = detail::is_cheap<M>}, method);
 }
 
 /// `gmres` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.

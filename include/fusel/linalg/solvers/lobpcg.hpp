@@ -2,11 +2,15 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/base/floating.hpp>
 #include <fusel/container/matrix.hpp>
+#include <fusel/container/scalar.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/views/expand_dims.hpp>
-#include <fusel/linalg/solvers/iteration.hpp>
+#include <fusel/linalg/solvers/jacobi.hpp>
+#include <fusel/linalg/solvers/residual.hpp>
 #include <fusel/linalg/solvers/small_eigenproblem.hpp>
+#include <fusel/linalg/solvers/solver_options.hpp>
 
 #include <algorithm>
 #include <cmath>
