@@ -71,7 +71,8 @@ void eval(const detail::addition<Target, Value>& work, const std::vector<command
     if constexpr (detail::is_scatter<Target>) {
         auto whole = leaf_in(work.target).source;
         const fusel::detail::shape size = extent_of(work.value).size;
-        const std::size_t n = size.rank > 0 ? size.count() : partition.empty() ? whole.size() : partition.back();
+        const std::size_t default_size = partition.empty() ? whole.size() : partition.back();
+        const std::size_t n = size.rank > 0 ? size.count() : default_size;
         fusel::scatter_add(whole, detail::with_size(leaf_in(work.target).indices, n), work.value);
     } else {
         Target(work.target) += work.value;

@@ -35,6 +35,14 @@ concept is_standard = std::same_as<Less, Standard<void>> || std::same_as<Less, S
 /// Sorts keys, and values that are cut alike, in place. Without values, their storage has no context.
 void sort_storage(const storage& keys, const storage& values, const sort_order& order);
 
+template <class T, class Less> constexpr sort_order::direction direction_of() {
+    using enum sort_order::direction;
+    if (small_floating<T>) return users;
+    if (is_standard<Less, std::less, T>) return ascending;
+    if (is_standard<Less, std::greater, T>) return descending;
+    return users;
+}
+
 template <class T, class Less> sort_order order_of(const Less& less) {
     const auto before = [&](symbolic<T> a, symbolic<T> b) -> symbolic<bool> {
         const symbolic<bool> first = transparent(less)(a, b);
@@ -43,12 +51,7 @@ template <class T, class Less> sort_order order_of(const Less& less) {
         else
             return first;
     };
-    using enum sort_order::direction;
-    return {type_of<T>, trace_operator<Less, T>(before),
-            small_floating<T>                    ? users
-            : is_standard<Less, std::less, T>    ? ascending
-            : is_standard<Less, std::greater, T> ? descending
-                                                 : users};
+    return {type_of<T>, trace_operator<Less, T>(before), direction_of<T, Less>()};
 }
 
 /// The storage of a whole vector, or else `copy`, which gets the elements.

@@ -20,24 +20,37 @@ inline constexpr builtin signed_quotient =
 inline constexpr builtin what_remains =
     named("what_remains", {"xxx", operand_rule::common, result_rule::same, "${a} - ${b} * ${c}", "", ""});
 
+/// What `magic_quotient` takes in place of a divisor.
+struct magic_divisor {
+    std::uint64_t factor, shifts;
+};
+
+inline magic_divisor magic_divisor_of(std::uint64_t divisor) {
+    const auto length = static_cast<std::uint64_t>(std::bit_width(divisor - 1));
+    // A long division of 2^64 (2^length - divisor) by the divisor. The power 2^64 wraps to 0, as it should here.
+    std::uint64_t rest = (length < 64 ? std::uint64_t{1} << length : 0) - divisor;
+    std::uint64_t quotient = 0;
+    for (int bit = 0; bit < 64; ++bit) {
+        const bool doubled_rest_holds_divisor = rest >= divisor - rest; // `2 * rest` could overflow
+        rest = doubled_rest_holds_divisor ? rest - (divisor - rest) : 2 * rest;
+        quotient = 2 * quotient + (doubled_rest_holds_divisor ? 1 : 0);
+    }
+    return {.factor = quotient + 1, .shifts = length == 0 ? 0 : 2 * length - 1};
+}
+
 FUSEL_DETAIL_API node_id divide_by_scalar(array_graph& g, node_id dividend, node_id divisor, bool remainder) {
     if (g.nodes[divisor].kind != array_op::scalar) return no_node;
     const type of = g.nodes[divisor].of;
     const array_graph::host_scalar given = g.scalars[g.nodes[divisor].word];
     const std::uint64_t bits = given.bits[0] == 0 ? 1 : given.bits[0]; // as the operators take it
-    const std::uint64_t size = of == type::i64 && bits >> 63U != 0 ? 0 - bits : bits;
-    const auto length = static_cast<std::uint64_t>(std::bit_width(size - 1));
-    std::uint64_t magic = 0; // 2^64 (2^length - size) / size, bit by bit
-    for (std::uint64_t k = 0, rest = (length < 64 ? std::uint64_t{1} << length : 0) - size; k < 64; ++k) {
-        const bool goes = rest >= size - rest;
-        rest = goes ? rest - (size - rest) : 2 * rest;
-        magic = 2 * magic + (goes ? 1 : 0);
-    }
+    const bool is_below_zero = of == type::i64 && bits >> 63U != 0;
+    const magic_divisor magic = magic_divisor_of(is_below_zero ? 0 - bits : bits);
     const auto scalar = [&](type to, std::uint64_t value, std::uint64_t which) {
         return g.scalar(to, {type::u64, value}, given.serial ^ which << 62U);
     };
-    const node_id factor = scalar(type::u64, magic + 1, 1),
-                  shifts = scalar(type::u64, length == 0 ? 0 : 2 * length - 1, 2), whole = scalar(of, bits, 3);
+    const node_id factor = scalar(type::u64, magic.factor, 1);
+    const node_id shifts = scalar(type::u64, magic.shifts, 2);
+    const node_id whole = scalar(of, bits, 3);
     const node_id magnitude = of == type::i64 ? g.apply(interned<unsigned_magnitude>(), type::u64, dividend) : dividend;
     node_id quotient = g.apply(interned<magic_quotient>(), type::u64, magnitude, factor, shifts);
     if (of == type::i64) quotient = g.apply(interned<signed_quotient>(), of, quotient, dividend, whole);

@@ -96,8 +96,9 @@ public:
         const array_node& n = g_.nodes[id];
         if (n.kind != array_op::scalar && n.kind != array_op::constant) return false;
         const std::uint64_t bits = n.kind == array_op::scalar ? g_.scalars[n.word].bits[0] : n.word;
-        return is_signed_integer(n.of) && bits >> 63U != 0 ? is_signed_integer(wide) && ~bits <= greatest_of(wide)
-                                                           : bits <= greatest_of(wide);
+        const bool is_below_zero = is_signed_integer(n.of) && bits >> 63U != 0;
+        if (is_below_zero) return is_signed_integer(wide) && ~bits <= greatest_of(wide);
+        return bits <= greatest_of(wide);
     }
 
     /// The nearest values of another type.

@@ -10,9 +10,11 @@ namespace fusel::detail {
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API const function* control_flow::define(control_kind kind, node_id& last_argument) {
     function made{.name = "control", .result = regions_.back()->result, .parameters = {}, .dependencies = regions_};
-    made.control = kind == control_kind::for_loop     ? control_flow_text::for_loop
-                   : kind == control_kind::while_loop ? control_flow_text::while_loop
-                                                      : control_flow_text::branch;
+    switch (kind) {
+    case control_kind::for_loop: made.control = control_flow_text::for_loop; break;
+    case control_kind::while_loop: made.control = control_flow_text::while_loop; break;
+    case control_kind::branch: made.control = control_flow_text::branch; break;
+    }
     for (const node_id argument : arguments_) {
         made.parameters.push_back({around_.body.nodes[argument].of});
         last_argument = around_.body.argument(argument, last_argument);

@@ -24,15 +24,17 @@ struct npy_header {
     bool big_endian = false, by_columns = false;
     shape size{};
 
+    static std::string_view letter_of(type t) {
+        if (t == type::boolean) return "b";
+        if (is_complex(t)) return "c";
+        if (is_floating(t)) return "f";
+        return is_signed_integer(t) ? "i" : "u";
+    }
+
     /// NumPy's name for a type, without the byte order.
     static std::string code_of(type t) {
         if (is_small_float(t)) return t == type::f16 ? "f2" : "bfloat16";
-        return concat({t == type::boolean     ? "b"
-                       : is_complex(t)        ? "c"
-                       : is_floating(t)       ? "f"
-                       : is_signed_integer(t) ? "i"
-                                              : "u",
-                       size_of(t)});
+        return concat({letter_of(t), size_of(t)});
     }
 
     /// All that goes before the data in a file of version 1.
@@ -55,23 +57,26 @@ public:
     npy_header_parser(std::string_view text, std::string_view subject) : rest_(text), subject_(subject) {}
 
     FUSEL_DETAIL_COLD npy_header parse() && {
-        std::array<bool, 3> seen{};
+        bool has_type = false, has_shape = false, has_order = false;
         expect("{");
         while (!accept("}")) {
             const std::string_view key = quoted();
             expect(":");
-            if (key == "descr")
+            if (key == "descr") {
                 read_type();
-            else if (key == "shape")
+                has_type = true;
+            } else if (key == "shape") {
                 read_shape();
-            else if (key == "fortran_order")
+                has_shape = true;
+            } else if (key == "fortran_order") {
                 read_order();
-            else
+                has_order = true;
+            } else {
                 refuse("its header has an unknown key");
-            seen.at(key == "descr" ? 0 : key == "shape" ? 1 : 2) = true;
+            }
             if (!accept(",") && !rest_.starts_with('}')) expect(",");
         }
-        if (seen != std::array{true, true, true}) refuse("its header lacks descr, fortran_order or shape");
+        if (!has_type || !has_shape || !has_order) refuse("its header lacks descr, fortran_order or shape");
         if (!accept("") || !rest_.empty()) refuse("its header goes on after the dictionary");
         return header_;
     }

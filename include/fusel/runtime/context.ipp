@@ -63,14 +63,15 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API void weighting::weigh_all(detail::context_sta
         while (state.parts[first]->about.model != state.parts[d]->about.model) ++first;
         return weigh_ ? d : first;
     };
+    const auto weight_of = [&](const detail::part& p) -> double {
+        if (weigh_) return weigh_(p.queue);
+        return state.size() == 1 ? 1.0 : detail::stored_bandwidth(p);
+    };
     std::vector<std::int64_t> bits(state.size());
     state.together(0, [&] {
         for (std::size_t d = 0; d < bits.size(); ++d) {
             const detail::part& p = *state.parts[d];
-            if (p.is_here() && first_like(d) == d)
-                bits[d] = std::bit_cast<std::int64_t>(weigh_             ? weigh_(p.queue)
-                                                      : bits.size() == 1 ? 1.0
-                                                                         : detail::stored_bandwidth(p));
+            if (p.is_here() && first_like(d) == d) bits[d] = std::bit_cast<std::int64_t>(weight_of(p));
         }
     });
     state.add_up(bits);

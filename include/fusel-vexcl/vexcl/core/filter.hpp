@@ -44,10 +44,10 @@ inline General Type(cl_device_type kind) {
 /// A name that mentions none of CPU, GPU and ACCELERATOR takes every device.
 inline General Type(const std::string& name) {
     using fusel::detail::mentions;
-    return mentions(name, "cpu")           ? CPU
-           : mentions(name, "gpu")         ? GPU
-           : mentions(name, "accelerator") ? Accelerator
-                                           : Any;
+    if (mentions(name, "cpu")) return CPU;
+    if (mentions(name, "gpu")) return GPU;
+    if (mentions(name, "accelerator")) return Accelerator;
+    return Any;
 }
 
 namespace detail {

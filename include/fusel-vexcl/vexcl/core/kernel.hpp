@@ -71,7 +71,8 @@ public:
         reset();
         const std::array local{threads_.x, threads_.y, threads_.z},
             global{blocks_.x * threads_.x, blocks_.y * threads_.y, blocks_.z * threads_.z};
-        const cl_uint axes = global[2] > 1 ? 3 : global[1] > 1 ? 2 : 1;
+        cl_uint axes = 3;
+        while (axes > 1 && global[axes - 1] <= 1) --axes;
         if (global[0] * global[1] * global[2] == 0) return;
         fusel::detail::check(
             clEnqueueNDRangeKernel(queue(), handle_(), axes, nullptr, global.data(), local.data(), 0, nullptr, nullptr),

@@ -34,9 +34,10 @@ template <std::size_t Rank> reordering<Rank> moving_axis(std::size_t from, std::
     check_axis(from, Rank);
     check_axis(to, Rank);
     reordering<Rank> rule{};
+    std::size_t next_other = 0; // the other axes keep their order
     for (std::size_t k = 0; k < Rank; ++k) {
-        const std::size_t other = k < to ? k : k - 1;
-        rule.order[k] = k == to ? from : other < from ? other : other + 1;
+        if (next_other == from) ++next_other;
+        rule.order[k] = k == to ? from : next_other++;
     }
     return rule;
 }
