@@ -116,9 +116,9 @@ private:
         body.suffix = concat({"_", name_, "_", number});
         for (std::size_t id = 0; id < body.values.size(); ++id)
             if (const node& n = body.code.values[id]; n.kind == op::input)
-                body.values[id] = {value_writer::form::scalar, n.slot < inputs_.size()
-                                                                   ? inputs_[n.slot]
-                                                                   : arguments_[next_ + n.slot - inputs_.size()]};
+                body.values[id] = {value_form::scalar, n.slot < inputs_.size()
+                                                           ? inputs_[n.slot]
+                                                           : arguments_[next_ + n.slot - inputs_.size()]};
         next_ += traced.parameters.size() - inputs_.size();
         body.write(needed_values(body.code, true, true));
         return body;

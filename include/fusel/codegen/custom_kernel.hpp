@@ -86,11 +86,11 @@ FUSEL_DETAIL_COLD inline void declare_arguments(program_text& program, const cus
     }
 }
 
-/// The `generator` of a custom kernel, which needs no graph.
+/// The generator of a custom kernel, which needs no graph.
 template <custom_kernel Kernel>
-FUSEL_DETAIL_COLD generated_kernel generate_custom(const graph& /*code*/, variant form, const device_traits& device) {
-    const Kernel kernel{.settings = *static_cast<const decltype(Kernel::settings)*>(form.custom_settings)};
-    program_text program(device, form);
+FUSEL_DETAIL_COLD generated_kernel generate_custom(program_text& program, const graph& /*code*/,
+                                                   const decltype(Kernel::settings)& settings) {
+    const Kernel kernel{.settings = settings};
     declare_arguments(program, kernel.arguments());
     return kernel.generate(program);
 }

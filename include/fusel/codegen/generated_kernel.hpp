@@ -5,6 +5,7 @@
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/base/text.hpp>
+#include <fusel/codegen/launch_number.hpp>
 #include <fusel/codegen/schedule.hpp>
 #include <fusel/ir/type.hpp>
 
@@ -15,24 +16,7 @@
 
 namespace fusel::detail {
 
-/// The numbers and buffers that a launch, not its statement, provides.
-enum class launch_number : std::uint8_t {
-    count,
-    first,
-    interior_begin,
-    interior_end,
-    slot,
-    merged,
-    last,
-    blocks,
-    across,
-    down,
-    items,
-    columns,
-    rows,
-    skew,
-    extent, ///< of axis 0; the other axes follow
-};
+/// The buffers that a launch, not its statement, provides.
 enum class launch_buffer : std::uint8_t {
     scratch,
     fault,
@@ -44,6 +28,7 @@ enum class launch_buffer : std::uint8_t {
 struct kernel_argument {
     enum class source : std::uint8_t {
         number,    ///< a `launch_number`
+        extent,    ///< the positions along an axis after the first
         buffer,    ///< a `launch_buffer`
         parameter, ///< a host value of the statement
         index,     ///< one that is as narrow as the indices

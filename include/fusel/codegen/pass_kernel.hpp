@@ -1,7 +1,11 @@
 #pragma once
 
+// The kernel of a plain pass: a loop over blocks of positions that stores and accumulates, and then, if it reduces, an
+// *epilogue* that computes and stores the single results.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/accumulators.hpp>
+#include <fusel/codegen/position_loop.hpp>
 #include <fusel/codegen/stores.hpp>
 #include <fusel/codegen/tiles.hpp>
 #include <fusel/codegen/value_writer.hpp>
@@ -52,7 +56,7 @@ inline constexpr std::string_view reducing_skeleton = R"(
     ${keep_start}
     if (count > 0) {
         ${pass}
-        ${fold_twins}
+        ${merge_vectors}
     }
     ${last_block}
     ${unroll}
@@ -106,96 +110,115 @@ FUSEL_DETAIL_COLD inline small_vector<char> uniform_values(const graph& code, sm
 }
 
 /// The code for one block of a pass over one axis. `invariants` has the values that no position changes.
-FUSEL_DETAIL_COLD inline std::string write_block(const value_writer& invariants, lane_layout layout,
-                                                 const accumulators& totals) {
+FUSEL_DETAIL_COLD inline std::string write_block(const value_writer& invariants, const position_loop& loop) {
     program_text& program = invariants.program;
+    const lane_layout layout = loop.layout;
     const auto write_body = [&](lane_layout lanes) {
         value_writer body(program, invariants.code, lanes);
         body.values = invariants.values;
+        body.interior = body.interior && loop.settings.has_interior;
         body.write(needed_values(body.code, true, false));
-        write_stores(body);
-        totals.add(body);
+        loop.write_outputs(body);
         return std::move(body.text);
     };
-    const bool bounded = invariants.code.meets_boundaries() && program.form.has_interior;
     const std::string count = program.number(launch_number::count);
-    const std::string skew = program.form.plain ? "" : " - " + program.number(launch_number::skew);
+    const std::string skew = program.form.is_dense ? "" : " - " + program.number(launch_number::skew);
     // NVIDIA's compiler speeds up loops that it knows the whole group to enter.
     if (layout.width == 1 && !program.device.has_ptx)
         return fill_holes(
             one_lane_skeleton,
             {{"block", layout.block()}, {"skew", skew}, {"count", count}, {"single", write_body(layout)}});
-    const std::string whole =
-        concat({"start >= ", bounded ? program.number(launch_number::interior_begin) : "0", " && start + ",
-                layout.block(), " <= ", bounded ? program.number(launch_number::interior_end) : count});
-    return fill_holes(block_skeleton, {{"block", layout.block()},
-                                       {"skew", skew},
-                                       {"group", layout.group},
-                                       {"pack", layout.pack},
-                                       {"whole", whole},
-                                       {"wide", write_body(layout)},
-                                       {"single", write_body({})}});
+
+    const bool avoids_boundaries = invariants.code.meets_boundaries() && loop.settings.has_interior;
+    const std::string begin = avoids_boundaries ? program.number(launch_number::interior_begin) : "0";
+    const std::string end = avoids_boundaries ? program.number(launch_number::interior_end) : count;
+    return fill_holes(block_skeleton,
+                      {{"block", layout.block()},
+                       {"skew", skew},
+                       {"group", layout.group},
+                       {"pack", layout.pack},
+                       {"whole", concat({"start >= ", begin, " && start + ", layout.block(), " <= ", end})},
+                       {"wide", write_body(layout)},
+                       {"single", write_body({})}});
 }
 
 /// The loop over positions, with the statement's stores and the additions to its accumulators.
-FUSEL_DETAIL_COLD inline std::string write_pass(program_text& program, const graph& code, lane_layout layout,
-                                                const accumulators& totals, bool reduces) {
+FUSEL_DETAIL_COLD inline std::string write_pass(program_text& program, const graph& code, const position_loop& loop) {
     value_writer invariants(program, code);
     invariants.write(uniform_values(code, needed_values(code, true, false)));
-    const std::string block = program.form.rank > 1 ? tile_writer(invariants, layout, totals).write()
-                                                    : write_block(invariants, layout, totals);
-    if (program.device.gpu_schedule && !reduces)
+    const std::string block =
+        program.form.rank > 1 ? tile_writer(invariants, loop).write() : write_block(invariants, loop);
+    if (program.device.gpu_schedule && !loop.takes_many_blocks)
         return invariants.text + fill_holes(one_block_a_group, {{"block", block}});
     return invariants.text + fill_holes(program.device.gpu_schedule ? blocks_in_turn : blocks_in_chunks,
                                         {{"blocks", program.number(launch_number::blocks)}, {"block", block}});
 }
 
+/// Computes the single results from the merged `own`, and stores them.
+FUSEL_DETAIL_COLD inline std::string write_epilogue(program_text& program, const graph& code,
+                                                    const accumulators& totals) {
+    value_writer epilogue(program, code);
+    totals.write_results(epilogue, needed_values(code, false, true));
+    for (const node& output : code.outputs)
+        if (output.kind == op::result) write_store(epilogue, output);
+    return std::move(epilogue.text);
+}
+
+/// The body of a kernel that has an epilogue.
+FUSEL_DETAIL_COLD inline std::string write_reducing_pass(program_text& program, const graph& code, lane_layout layout,
+                                                         accumulators& totals, const pass_settings& settings) {
+    const std::string start = totals.declare(program, layout.width);
+    const std::string loop = write_pass(
+        program, code, {.layout = layout, .totals = totals, .takes_many_blocks = true, .settings = settings});
+    const std::string epilogue = write_epilogue(program, code, totals);
+
+    const bool has_neighbours = layout.group > 1, in_last_block = reduces_in_last_block(program.device);
+    const std::string group_merge = has_neighbours ? fill_holes(reduce_in_group, {{"group", layout.group}}) : "";
+    std::string last_block;
+    if (in_last_block) {
+        const char* fence = program.device.ptx_architecture >= 70 ? "fence.acq_rel.gpu" : "membar.gl";
+        last_block =
+            fill_holes(last_block_reduction,
+                       {{"reduce_in_group", group_merge}, {"header", arrival_counter_bytes}, {"fence", fence}});
+    }
+    return fill_holes(reducing_skeleton,
+                      {{"start", start},
+                       {"shared", has_neighbours ? concat({"local totals partial[", layout.group, "];"}) : ""},
+                       {"keep_start", in_last_block ? "const totals nothing = own;" : ""},
+                       {"last_block", last_block},
+                       // In a group of one, it makes PoCL 7.1 run the epilogue twice.
+                       {"unroll", has_neighbours ? "#pragma unroll 4" : ""},
+                       {"pass", loop},
+                       {"merge_vectors", totals.merge_vectors(program, accumulators::lane_merge::compensated)},
+                       {"reduce_in_group", group_merge},
+                       {"group", layout.group},
+                       {"scratch", program.buffer(launch_buffer::scratch, "totals")},
+                       {"slot", program.number(launch_number::slot)},
+                       {"merged", program.number(launch_number::merged)},
+                       {"last", program.number(launch_number::last)},
+                       {"epilogue", epilogue}});
+}
+
 /// The kernel of a statement of stores, reductions and results.
-FUSEL_DETAIL_COLD inline generated_kernel generate_pass(const graph& recorded, variant form,
-                                                        const device_traits& device) {
+FUSEL_DETAIL_COLD inline generated_kernel generate_pass(program_text& program, const graph& recorded,
+                                                        const pass_settings& settings) {
     const graph code = simplify(recorded);
     const bool reduces = code.has_output(op::result);
     accumulators totals(code);
-    const lane_layout layout = choose_layout(code, form, device, reduces ? totals.bytes() : 0);
-    program_text program(device, form);
+    const std::size_t total_bytes = reduces ? totals.bytes() : 0;
+    const lane_layout layout =
+        choose_layout(code, program.form, program.device, total_bytes, settings.tile.column_rows);
 
     totals.define_loops(program);
-    const std::string start = reduces ? totals.declare(program, layout.width) : "";
-    std::string body = write_pass(program, code, layout, totals, reduces);
-    if (reduces) {
-        value_writer epilogue(program, code);
-        totals.write_results(epilogue, needed_values(code, false, true));
-        for (const node& output : code.outputs)
-            if (output.kind == op::result) write_store(epilogue, output);
-        const std::string fold = layout.group > 1 ? fill_holes(reduce_in_group, {{"group", layout.group}}) : "";
-        const bool in_last_block = reduces_in_last_block(device);
-        const std::string last_block =
-            in_last_block ? fill_holes(last_block_reduction,
-                                       {{"reduce_in_group", fold},
-                                        {"header", arrival_counter_bytes},
-                                        {"fence", device.ptx_architecture >= 70 ? "fence.acq_rel.gpu" : "membar.gl"}})
-                          : "";
-        body = fill_holes(reducing_skeleton,
-                          {{"start", start},
-                           {"shared", layout.group > 1 ? concat({"local totals partial[", layout.group, "];"}) : ""},
-                           {"keep_start", in_last_block ? "const totals nothing = own;" : ""},
-                           {"last_block", last_block},
-                           // In a group of one, it makes PoCL 7.1 run the epilogue twice.
-                           {"unroll", layout.group > 1 ? "#pragma unroll 4" : ""},
-                           {"pass", body},
-                           {"fold_twins", totals.fold_twins(program)},
-                           {"reduce_in_group", fold},
-                           {"group", layout.group},
-                           {"scratch", program.buffer(launch_buffer::scratch, "totals")},
-                           {"slot", program.number(launch_number::slot)},
-                           {"merged", program.number(launch_number::merged)},
-                           {"last", program.number(launch_number::last)},
-                           {"epilogue", epilogue.text}});
-    }
-    body.insert(0, layout.group > 1 ? "const index local_id = get_local_id(0);\n" : "const index local_id = 0;\n");
+    std::string body = layout.group > 1 ? "const index local_id = get_local_id(0);\n" : "const index local_id = 0;\n";
+    if (reduces)
+        body += write_reducing_pass(program, code, layout, totals, settings);
+    else
+        body += write_pass(program, code,
+                           {.layout = layout, .totals = totals, .takes_many_blocks = false, .settings = settings});
     generated_kernel kernel = std::move(program).finish(reduces ? "fusel_reduce" : "fusel_assign", layout.group, body);
     kernel.layout = layout;
-    kernel.scratch_bytes = reduces ? totals.bytes() : 0;
+    kernel.scratch_bytes = total_bytes;
     return kernel;
 }
 

@@ -49,19 +49,14 @@ public:
     }
 
     FUSEL_DETAIL_COLD std::string number(launch_number which) {
-        static constexpr std::array names{"count",  "first",   "interior_begin", "interior_end", "slot",
-                                          "merged", "last",    "blocks",         "across",       "down",
-                                          "items",  "columns", "rows",           "skew"};
         const auto slot = static_cast<std::size_t>(which);
-        return declare({source::number, slot, size_of(concrete(type::index))}, "index", names.at(slot));
+        return declare({source::number, slot, size_of(concrete(type::index))}, "index", name_of(which));
     }
 
     /// How many positions a launch has along an axis.
     FUSEL_DETAIL_COLD std::string extent(std::size_t axis) {
         if (axis == 0) return number(launch_number::count);
-        return declare(
-            {source::number, static_cast<std::size_t>(launch_number::extent) + axis, size_of(concrete(type::index))},
-            "index", concat({"extent", axis}));
+        return declare({source::extent, axis, size_of(concrete(type::index))}, "index", concat({"extent", axis}));
     }
 
     FUSEL_DETAIL_COLD std::string buffer(launch_buffer which, std::string_view element) {

@@ -1,5 +1,9 @@
 #pragma once
 
+// The kernels of scans, segmented scans and stream compactions. Each work-group has one *tile* of positions. It scans
+// that, and combines the results with the *carry*, which is the total of all tiles before. `scan_stage` lists the ways
+// in which it learns the carry, and `scan_state` says what is scanned.
+
 #include <fusel/codegen/scan_flags.hpp>
 #include <fusel/codegen/scan_gather.hpp>
 #include <fusel/codegen/scan_look_back.hpp>
@@ -98,7 +102,7 @@ inline constexpr std::string_view scan_start = R"(
     })";
 
 inline constexpr std::string_view scan_carry = R"(
-    bool started = ${slot} + tile > 0;
+    bool started = ${first_tile} + tile > 0;
     ${T} before = ${zero};
     if (started) before = scratch[tile];)";
 
@@ -130,19 +134,19 @@ FUSEL_DETAIL_COLD inline std::string scan_for_totals(bool on_gpu, const scan_sta
          {"total", concat({owner, "scratch[tile] = running;"})}});
 }
 
+/// Stores one `result`.
+FUSEL_DETAIL_COLD inline std::string store_on_cpu(const scan_state& state) {
+    if (state.compacted == nullptr) return state.store(state.value_in("result"));
+    return fill_holes(cpu_scan_compaction, {{"load_key", state.scanned != nullptr ? "${load_key}" : ""},
+                                            {"stores", state.store_compacted("${key}", "result.value")}});
+}
+
 /// Finds and stores a tile's results, once `before` is known.
 FUSEL_DETAIL_COLD inline std::string store_tile(const scan_state& state, bool on_gpu) {
     const std::string result = fill_holes(state.is_exclusive() ? "k == 0 ? ${prefix} : combine(${prefix}, earlier)"
                                                                : "started ? combine(${prefix}, running) : running",
                                           {{"prefix", on_gpu ? "prefix" : "before"}});
-    if (!on_gpu) {
-        const std::string emit =
-            state.compacted == nullptr
-                ? state.store(state.value_in("result"))
-                : fill_holes(cpu_scan_compaction, {{"load_key", state.scanned != nullptr ? "${load_key}" : ""},
-                                                   {"stores", state.store_compacted("${key}", "result.value")}});
-        return fill_holes(cpu_scan_store, {{"value", result}, {"emit", emit}});
-    }
+    if (!on_gpu) return fill_holes(cpu_scan_store, {{"value", result}, {"emit", store_on_cpu(state)}});
     if (state.scanned == nullptr)
         return concat(
             {first_place, fill_holes(compact_gathered, {{"stores", state.store_compacted("elements[at]", "")}})});
@@ -155,13 +159,13 @@ FUSEL_DETAIL_COLD inline std::string store_tile(const scan_state& state, bool on
 
 /// A scan's kernel that stores the results.
 FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, const scan_state& state) {
-    const bool on_gpu = program.device.gpu_schedule, single_pass = program.form.stage == scan_stage::single_pass;
+    const bool on_gpu = program.device.gpu_schedule, single_pass = state.stage == scan_stage::single_pass;
     const bool loads_keys = state.loads_keys_again();
     if (loads_keys) program.definitions += find_kept;
     std::string before =
         concat({single_pass ? scan_publish : "", loads_keys ? load_first_keys : "",
                 single_pass ? std::string(scan_look_back)
-                            : fill_holes(scan_carry, {{"slot", program.number(launch_number::slot)}})});
+                            : fill_holes(scan_carry, {{"first_tile", program.number(launch_number::first_tile)}})});
     if (state.is_exclusive())
         before += fill_holes(scan_start, {{"values", state.start().text}, {"start", state.start().value}});
     std::string text = fill_holes(on_gpu ? gpu_scan_skeleton : cpu_scan_skeleton,
@@ -193,23 +197,30 @@ FUSEL_DETAIL_COLD inline std::pair<std::size_t, std::size_t> scan_layout(const s
     return {group, (longest - 1) | 1U};
 }
 
+FUSEL_DETAIL_COLD inline std::string skeleton_of_stage(program_text& program, const scan_state& state) {
+    if (state.stage == scan_stage::totals) return scan_for_totals(program.device.gpu_schedule, state);
+    if (state.stage == scan_stage::carries) return std::string(scan_of_totals);
+    return scan_for_results(program, state);
+}
+
 /// The kernel of one stage of a scan. `scratch` has a total or a carry for each tile, or the tile statuses.
-FUSEL_DETAIL_COLD inline generated_kernel generate_scan(const graph& recorded, variant form,
-                                                        const device_traits& device) {
+FUSEL_DETAIL_COLD inline generated_kernel generate_scan(program_text& program, const graph& recorded,
+                                                        const scan_settings& settings) {
     const graph code = simplify(recorded);
-    program_text program(device, form);
-    const scan_state state(program, code);
-    const bool single_pass = form.stage == scan_stage::single_pass;
+    const device_traits& device = program.device;
+    const scan_state state(program, code, settings.stage);
+    const bool single_pass = settings.stage == scan_stage::single_pass;
     const auto [group, run] = scan_layout(state, single_pass, device);
     const std::size_t words = (state.bytes + 3) / 4, tile = device.gpu_schedule ? group * run : tuning::cpu_scan_tile;
-    program.number(form.stage == scan_stage::carries ? launch_number::merged : launch_number::count);
+    // The skeletons name these arguments themselves.
+    program.number(settings.stage == scan_stage::carries ? launch_number::merged : launch_number::count);
     program.buffer(launch_buffer::scratch, single_pass ? "ulong" : state.name);
-    if (single_pass) program.definitions += scan_tile_status;
-    if (single_pass) program.number(launch_number::slot); // the epoch
+    if (single_pass) {
+        program.definitions += scan_tile_status;
+        program.number(launch_number::epoch);
+    }
 
-    std::string body = form.stage == scan_stage::totals    ? scan_for_totals(device.gpu_schedule, state)
-                       : form.stage == scan_stage::carries ? std::string(scan_of_totals)
-                                                           : scan_for_results(program, state);
+    std::string body = skeleton_of_stage(program, state);
     const scan_state::loaded element = state.load(&state.held(), !state.is_plain());
     body = fill_holes(
         body, {{"gather", device.gpu_schedule ? gather_tile(program, code, state) : ""},

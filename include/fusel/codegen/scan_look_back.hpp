@@ -46,7 +46,7 @@ inline constexpr std::string_view scan_tile_status = R"(
 inline constexpr std::size_t scan_tree_levels = 7; ///< enough for 2^32 tiles
 
 inline constexpr std::string_view scan_publish =
-    "if (local_id == 0) publish(scratch + 1, tile, slot, runs[${group} - 1]);";
+    "if (local_id == 0) publish(scratch + 1, tile, epoch, runs[${group} - 1]);";
 
 /// The tiles are the leaves of a fixed tree. A tile folds the earlier siblings of each of its ancestors, and the
 /// last tile under a node publishes that node's total. No order of arrival changes a bit of the result. A tile takes
@@ -58,7 +58,7 @@ inline constexpr std::string_view scan_look_back = R"(
     index node = tile, nodes = get_num_groups(0);
     bool started = false;
     while (node % ${radix} == ${radix} - 1) {
-        if (local_id < ${radix} - 1) siblings[local_id] = await(level, node - (${radix} - 1) + local_id, slot);
+        if (local_id < ${radix} - 1) siblings[local_id] = await(level, node - (${radix} - 1) + local_id, epoch);
         barrier(CLK_LOCAL_MEM_FENCE);
         const ${T} fold = fold_of(siblings, ${radix} - 1);
         before = started ? combine(fold, before) : fold;
@@ -67,12 +67,12 @@ inline constexpr std::string_view scan_look_back = R"(
         level += nodes * ${words};
         node /= ${radix};
         nodes = (nodes - 1) / ${radix} + 1;
-        if (local_id == 0) publish(level, node, slot, total);
+        if (local_id == 0) publish(level, node, epoch, total);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     for (index up = 0, at = node; at > 0; ++up, at /= ${radix}, level += nodes * ${words}, nodes = (nodes - 1) / ${radix} + 1) {
         const index sibling = local_id - up * ${radix} % ${group};
-        if (sibling >= 0 && sibling < at % ${radix}) siblings[up * ${radix} + sibling] = await(level, at - at % ${radix} + sibling, slot);
+        if (sibling >= 0 && sibling < at % ${radix}) siblings[up * ${radix} + sibling] = await(level, at - at % ${radix} + sibling, epoch);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (index up = 0, at = node; at > 0; ++up, at /= ${radix}) {

@@ -3,10 +3,25 @@
 #include <fusel/codegen/value_writer.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace fusel::detail {
+
+/// What one launch of a scan does. A scan is either a single pass, or the other three in their order.
+enum class scan_stage : std::uint8_t {
+    totals,      ///< finds the total of each tile
+    carries,     ///< turns those totals into the carry into each tile
+    carried,     ///< scans each tile from its carry
+    single_pass, ///< scans each tile, which learns its carry from the tiles that are running
+};
+
+struct scan_settings {
+    scan_stage stage;
+
+    bool operator==(const scan_settings&) const = default;
+};
 
 inline constexpr std::string_view counting_state_skeleton = R"(
     typedef struct { index flags; } state;
@@ -29,14 +44,21 @@ public:
         std::string text, value, flag{};
     };
 
+    const scan_stage stage;
     const node* scanned = nullptr; ///< the output that gets the scan's values, if any
     const node* compacted = nullptr;
     std::string name = "state", zero = "{0}";
     std::size_t bytes = 0;
 
     /// Defines the type, and `combine`.
-    FUSEL_DETAIL_COLD scan_state(program_text& program, const graph& code) : program_(program), code_(code) {
-        for (const node& output : code.outputs) (output.kind == op::compact ? compacted : scanned) = &output;
+    FUSEL_DETAIL_COLD scan_state(program_text& program, const graph& code, scan_stage of_launch)
+        : stage(of_launch), program_(program), code_(code) {
+        for (const node& output : code.outputs) {
+            if (output.kind == op::compact)
+                compacted = &output;
+            else
+                scanned = &output;
+        }
         bytes = size_of(program.concrete(type::index));
         if (scanned == nullptr) {
             program.definitions += counting_state_skeleton;
@@ -84,7 +106,7 @@ public:
     [[nodiscard]] FUSEL_DETAIL_COLD loaded load(const node* output, bool with_flag, bool interior = false) const {
         value_writer body(program_, code_);
         body.interior = interior;
-        const bool unused = output == nullptr || (output == compacted && program_.form.stage == scan_stage::totals);
+        const bool unused = output == nullptr || (output == compacted && stage == scan_stage::totals);
         loaded at{"", unused ? "0" : value_of(body, output->in[0])};
         if (with_flag) at.flag = value_of(body, (compacted != nullptr ? compacted : scanned)->in[2]);
         at.text = std::move(body.text);
@@ -102,7 +124,7 @@ public:
     [[nodiscard]] FUSEL_DETAIL_COLD std::string origin() const {
         if (compacted == nullptr) return {};
         return concat({"\nconst index origin = ",
-                       program_.form.stage == scan_stage::single_pass ? "0" : "slot > 0 ? scratch[0].flags : 0", ";"});
+                       stage == scan_stage::single_pass ? "0" : "first_tile > 0 ? scratch[0].flags : 0", ";"});
     }
 
     /// Stores the value of a scan that does not compact, at the position `i`.

@@ -34,14 +34,14 @@ public:
                                : by_opencl("word = sub_group_shuffle_xor(word, reach);");
     }
 
-    /// One that orders the local memory of each run of `voters`. The whole group must run it.
+    /// A statement that orders the local memory of each run of `voters`. The whole group must run it.
     std::string_view barrier() {
-        return device_.has_ptx            ? R"(asm volatile("bar.warp.sync -1;" ::: "memory");)"
-               : width(device_) >= voters ? by_opencl("sub_group_barrier(CLK_LOCAL_MEM_FENCE);")
-                                          : "barrier(CLK_LOCAL_MEM_FENCE);";
+        if (device_.has_ptx) return R"(asm volatile("bar.warp.sync -1;" ::: "memory");)";
+        if (width(device_) >= voters) return by_opencl("sub_group_barrier(CLK_LOCAL_MEM_FENCE);");
+        return "barrier(CLK_LOCAL_MEM_FENCE);";
     }
 
-    /// One that gives `same` a bit for each of the `voters` whose `digit` agrees with this one's in its `bit`.
+    /// A statement that gives `same` a bit for each of the `voters` whose `digit` agrees with this one's in its `bit`.
     std::string_view vote() {
         return device_.has_ptx
                    ? R"(asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }" : "=r"(same) : "r"(digit), "r"(1U << bit));)"
@@ -105,7 +105,17 @@ struct lane_set {
         if (lanes == 1) return {};
         const std::size_t width = sub_groups::width(program.device);
         const bool shuffles = sub_groups::shuffles(program.device) && neighbour == 1 && group >= width;
-        const std::size_t span = shuffles ? std::min(lanes, width) : lanes > run ? run : 1;
+
+        // First each `span` neighbours merge theirs. If that is not all, each work-item then merges those totals.
+        std::size_t span = 1;
+        std::string_view within_spans;
+        if (shuffles) {
+            span = std::min(lanes, width);
+            within_spans = reduce_by_shuffles;
+        } else if (lanes > run) {
+            span = run;
+            within_spans = reduce_runs_in_memory;
+        }
         const auto filled = [&](std::string_view skeleton) {
             return fill_holes(skeleton, {{"S", concat({"totals", tag})},
                                          {"own", concat({"own", tag})},
@@ -119,10 +129,7 @@ struct lane_set {
         if (shuffles)
             program.definitions +=
                 fill_holes(filled(shuffle_skeleton), {{"shuffle", sub_groups(program).shuffle_xor()}});
-        return filled(concat({span < lanes ? "local ${S} ${own}_shared[${group}];" : "",
-                              shuffles   ? reduce_by_shuffles
-                              : span > 1 ? reduce_runs_in_memory
-                                         : "",
+        return filled(concat({span < lanes ? "local ${S} ${own}_shared[${group}];" : "", within_spans,
                               span < lanes ? reduce_across_runs : "", "\n"}));
     }
 };

@@ -1,9 +1,10 @@
 #pragma once
 
+// The code for one tile of a pass over several axes. tiling.hpp explains tiles and patches.
+
 #include <fusel/base/stable_list.hpp>
-#include <fusel/codegen/accumulators.hpp>
+#include <fusel/codegen/position_loop.hpp>
 #include <fusel/codegen/positions.hpp>
-#include <fusel/codegen/stores.hpp>
 #include <fusel/codegen/value_writer.hpp>
 
 #include <bit>
@@ -14,8 +15,8 @@ namespace fusel::detail {
 /// One tile of a pass over several axes. Each work-item has a patch of a few rows of one pack.
 inline constexpr std::string_view gpu_tile_skeleton = R"(
     ${tile_place}
-    const index left = tile_x << ${across}, top = (tile_y << ${down}) * ${height};
-    const index item = ${item}, item_x = item & ((1 << ${across}) - 1), item_y = item >> ${across}${within_layer};
+    const index left = tile_x << ${log_across}, top = (tile_y << ${log_down}) * ${height};
+    const index item = ${item}, item_x = item & ((1 << ${log_across}) - 1), item_y = item >> ${log_across}${within_layer};
     const index x = (left + item_x) * ${width}, y = top + ${first_row}, z = tile_z${layer};
     ${z_positions}
     ${staging}
@@ -26,8 +27,9 @@ inline constexpr std::string_view gpu_tile_skeleton = R"(
 
 inline constexpr std::string_view if_inside = "if (x < ${x_count} && y < ${y_count} && z < ${z_count})";
 
-/// A patch of packs minds its own edges. Within this loop of one turn, NVIDIA's compiler turns it a tenth faster.
-inline constexpr std::string_view one_turn = "for (index turn = item; turn < ${group}; turn += ${group})";
+/// A patch of packs minds its own edges. Within this loop of one iteration, NVIDIA's compiler transposes it a tenth
+/// faster.
+inline constexpr std::string_view one_iteration = "for (index turn = item; turn < ${group}; turn += ${group})";
 
 /// All loads wait for these divisions, and an unsigned one is the shorter.
 inline constexpr std::string_view tile_in_plane = R"(
@@ -50,11 +52,11 @@ inline constexpr std::string_view whole_or_ragged_patch = R"(
 
 /// A CPU walks down a tile's rows, which run through all other axes, with no division.
 inline constexpr std::string_view cpu_tile_skeleton = R"(
-    const index left = (block % ${columns} << ${across}) * ${width}, right = min(left + (${width} << ${across}), ${x_count});
-    const index top = block / ${columns} << ${down}, patches = (${y_count} - 1) / ${height} + 1;
+    const index left = (block % ${columns} << ${log_across}) * ${width}, right = min(left + (${width} << ${log_across}), ${x_count});
+    const index top = block / ${columns} << ${log_down}, patches = (${y_count} - 1) / ${height} + 1;
     index y = top % patches * ${height};
     ${z_positions}
-    for (index done = 0, count_down = min((index)1 << ${down}, patches * ${z_count} - top); done < count_down; ++done) {
+    for (index done = 0, count_down = min((index)1 << ${log_down}, patches * ${z_count} - top); done < count_down; ++done) {
         ${patches}
         if ((y += ${height}) >= ${y_count}) {
             y = 0;
@@ -85,9 +87,9 @@ inline constexpr std::string_view elements_along_row = R"(
 /// The work-items load a tile down its columns. Its pitch is odd, so that they use different banks both ways.
 inline constexpr std::string_view staging_skeleton = R"(
     ${declarations}
-    const index pitch = (${height} << ${down}) + 1;
+    const index pitch = (${height} << ${log_down}) + 1;
     {
-        const index column = local_id / ${height} >> ${down}, row = local_id & (pitch - 2), apart = (1 << ${across}) / ${height};
+        const index column = local_id / ${height} >> ${log_down}, row = local_id & (pitch - 2), apart = (1 << ${log_across}) / ${height};
         ${loads}
         ${stores}
     }
@@ -99,7 +101,7 @@ inline constexpr std::string_view lanes_in_columns =
     "(local_id & ~0x7c) | (local_id & 0x1c) << 2 | (local_id & 0x60) >> 3";
 
 /// A load that runs across the rows of a patch, as a transposed one does, is made down its columns instead.
-FUSEL_DETAIL_COLD inline void load_crossed(stable_list<value_writer>& rows, value_id id) {
+FUSEL_DETAIL_COLD inline void load_transposed(stable_list<value_writer>& rows, value_id id) {
     value_writer& top = rows[0];
     const node& load = top.code.values[id];
     top.write(needed_for(top.code, load.in[0]));
@@ -112,7 +114,7 @@ FUSEL_DETAIL_COLD inline void load_crossed(stable_list<value_writer>& rows, valu
     for (value_writer& row : rows) {
         std::string lanes;
         for (std::size_t k = 0; k < top.layout.width; ++k) append_item(lanes, {"column", id, "_", k, swizzle(r)});
-        row.values[id] = {value_writer::form::vector,
+        row.values[id] = {value_form::vector,
                           concat({"((", top.program.spell(load.of, top.layout.width), ")(", lanes, "))"})};
         ++r;
     }
@@ -122,17 +124,17 @@ FUSEL_DETAIL_COLD inline void load_crossed(stable_list<value_writer>& rows, valu
 class tile_writer {
 public:
     /// `invariants` has the values that no position changes.
-    FUSEL_DETAIL_COLD tile_writer(const value_writer& invariants, lane_layout layout, const accumulators& totals)
-        : invariants_(invariants), program_(invariants.program), code_(invariants.code), totals_(totals),
-          tile_(program_.form.tile), layout_(layout), needed_(needed_values(code_, true, false)),
-          x_{std::size_t{program_.form.rank} - tile_.x_axes, program_.form.rank},
+    FUSEL_DETAIL_COLD tile_writer(const value_writer& invariants, const position_loop& loop)
+        : invariants_(invariants), program_(invariants.program), code_(invariants.code), loop_(loop),
+          tile_(loop.settings.tile), layout_(loop.layout), needed_(needed_values(code_, true, false)),
+          x_{program_.form.rank - tile_.x_axes, program_.form.rank},
           y_{x_.first - (program_.device.gpu_schedule ? tile_.y_axes : 1), x_.first}, z_{0, y_.first} {}
 
     FUSEL_DETAIL_COLD std::string write() {
         return fill_holes(program_.device.gpu_schedule ? for_gpu() : for_cpu(),
                           {{"columns", program_.number(launch_number::columns)},
-                           {"across", program_.number(launch_number::across)},
-                           {"down", program_.number(launch_number::down)},
+                           {"log_across", program_.number(launch_number::log_across)},
+                           {"log_down", program_.number(launch_number::log_down)},
                            {"rows", program_.number(launch_number::rows)},
                            {"U", unsigned_index(program_)},
                            {"group", layout_.group},
@@ -147,7 +149,7 @@ private:
     const value_writer& invariants_;
     program_text& program_;
     const graph& code_;
-    const accumulators& totals_;
+    const position_loop& loop_;
     const tile_layout& tile_;
     lane_layout layout_;
     small_vector<char> needed_;
@@ -156,8 +158,20 @@ private:
     [[nodiscard]] bool is_staged(value_id id) const {
         const node& n = code_.values[id];
         return layout_.group >= layout_.height && needed_[id] != 0 && n.kind == op::load &&
-               n.slot < variant::described && (tile_.staged >> n.slot & 1U) != 0;
+               tile_.staged.contains(n.slot);
     }
+
+    /// Whether a value is a transposed load whose packs can be loaded down the columns of a patch.
+    [[nodiscard]] bool loads_down_columns(value_id id) const {
+        const node& load = code_.values[id];
+        if (needed_[id] == 0 || load.kind != op::load || !program_.form.transposed.contains(load.slot)) return false;
+        if (layout_.height == 1 || layout_.width == 1 || is_complex(load.of)) return false;
+        const bool may_start_anywhere = !program_.device.gpu_schedule && !code_.meets_boundaries();
+        return may_start_anywhere || program_.form.aligned.contains(load.slot);
+    }
+
+    /// Whether a patch has several elements, so that the edge of the pass may cut it.
+    [[nodiscard]] bool may_be_ragged() const { return layout_.width * layout_.height > 1; }
 
     /// Puts a writer at element `number` of some axes.
     FUSEL_DETAIL_COLD void place(value_writer& body, axis_run axes, std::string_view number) {
@@ -188,8 +202,7 @@ private:
             text += std::exchange(row.text, {});
         }
         for (value_writer& row : rows) {
-            write_stores(row);
-            totals_.add(row);
+            loop_.write_outputs(row);
             text += tile_.interleaved ? concat({"if (has", row.suffix, ") {\n", row.text, "}\n"}) : row.text;
         }
         return text;
@@ -198,14 +211,8 @@ private:
     FUSEL_DETAIL_COLD std::string whole_patch() {
         stable_list<value_writer> patch;
         for (std::size_t r = 0; r < layout_.height; ++r) add_writer(patch, layout_, concat({"y + ", r}), "x");
-        const bool any_start = !program_.device.gpu_schedule && !code_.meets_boundaries();
-        for (value_id id = 0; id < needed_.size(); ++id) {
-            const node& n = code_.values[id];
-            if (needed_[id] != 0 && n.kind == op::load && program_.form.is_crossed(n.slot) &&
-                (any_start || program_.form.is_aligned(n.slot)) && layout_.height > 1 && layout_.width > 1 &&
-                !is_complex(n.of))
-                load_crossed(patch, id);
-        }
+        for (value_id id = 0; id < needed_.size(); ++id)
+            if (loads_down_columns(id)) load_transposed(patch, id);
         return write_rows(patch);
     }
 
@@ -220,13 +227,13 @@ private:
         stable_list<value_writer> patch;
         std::string text;
         for (std::size_t r = 0; r < layout_.height; ++r) {
-            const std::string below = concat({"(", r, " << ${down})"});
+            const std::string below = concat({"(", r, " << ${log_down})"});
             append(text, {"const bool has_", r + 1, " = y + ", below, " < ${y_count};\nconst index y_", r + 1,
                           " = has_", r + 1, " ? y + ", below, " : y;\n"});
             value_writer& row = add_writer(patch, layout_, concat({"y_", r + 1}), "x");
             for (value_id id = 0; id < needed_.size(); ++id)
                 if (is_staged(id))
-                    row.values[id] = {value_writer::form::scalar,
+                    row.values[id] = {value_form::scalar,
                                       concat({"staged", id, "[item_x * pitch + item_y + ", below, "]"})};
         }
         return text + write_rows(patch);
@@ -254,36 +261,43 @@ private:
         return fill_holes(staging_skeleton, {{"declarations", declarations}, {"loads", loads}, {"stores", stores}});
     }
 
+    FUSEL_DETAIL_COLD std::string gpu_patch() {
+        if (tile_.interleaved) return interleaved_patch();
+        return may_be_ragged() ? with_ragged_patch(whole_or_ragged_patch) : whole_patch();
+    }
+
     FUSEL_DETAIL_COLD std::string for_gpu() {
-        const bool turns_packs = program_.form.crossed != 0 && layout_.width > 1 && layout_.group >= 128;
+        const bool transposes_packs = !program_.form.transposed.empty() && layout_.width > 1 && layout_.group >= 128;
         return fill_holes(
             gpu_tile_skeleton,
             {{"tile_place", z_.last == 0 ? tile_in_plane : tile_in_layers},
-             {"item", turns_packs ? lanes_in_columns : "local_id"},
-             {"guard", turns_packs && !tile_.layered ? one_turn : if_inside},
-             {"within_layer", tile_.layered ? " & ((1 << ${down}) - 1)" : ""},
+             {"item", transposes_packs ? lanes_in_columns : "local_id"},
+             {"guard", transposes_packs && !tile_.layered ? one_iteration : if_inside},
+             {"within_layer", tile_.layered ? " & ((1 << ${log_down}) - 1)" : ""},
              {"first_row", tile_.interleaved ? "item_y" : "item_y * ${height}"},
-             {"layer", tile_.layered ? " * (${group} >> ${across} >> ${down}) + (item >> ${across} >> ${down})" : ""},
+             {"layer", tile_.layered
+                           ? " * (${group} >> ${log_across} >> ${log_down}) + (item >> ${log_across} >> ${log_down})"
+                           : ""},
              {"z_positions", z_.split(program_, "z", "")},
-             {"staging", tile_.staged != 0 ? staging() : ""},
+             {"staging", tile_.staged.empty() ? "" : staging()},
              {"x_positions", tile_.x_axes > 1 ? x_.split(program_, "x", "") : ""},
-             {"patch", tile_.interleaved                    ? interleaved_patch()
-                       : layout_.width * layout_.height > 1 ? with_ragged_patch(whole_or_ragged_patch)
-                                                            : whole_patch()}});
+             {"patch", gpu_patch()}});
+    }
+
+    FUSEL_DETAIL_COLD std::string cpu_row(bool joins_axes) {
+        if (may_be_ragged()) return with_ragged_patch(patches_along_row);
+        return fill_holes(elements_along_row, {{"start", joins_axes ? x_.start_at("_first") : ""},
+                                               {"wide", whole_patch()},
+                                               {"next", joins_axes ? x_.advance(program_) : ""}});
     }
 
     FUSEL_DETAIL_COLD std::string for_cpu() {
-        const bool joins = tile_.x_axes > 1;
-        return fill_holes(
-            cpu_tile_skeleton,
-            {{"z_positions", concat({z_.split(program_, "top / patches", "_first"), z_.start_at("_first"),
-                                     joins ? x_.split(program_, "left", "_first") : ""})},
-             {"next_layer", z_.advance(program_)},
-             {"patches", layout_.width * layout_.height > 1
-                             ? with_ragged_patch(patches_along_row)
-                             : fill_holes(elements_along_row, {{"start", joins ? x_.start_at("_first") : ""},
-                                                               {"wide", whole_patch()},
-                                                               {"next", joins ? x_.advance(program_) : ""}})}});
+        const bool joins_axes = tile_.x_axes > 1;
+        return fill_holes(cpu_tile_skeleton,
+                          {{"z_positions", concat({z_.split(program_, "top / patches", "_first"), z_.start_at("_first"),
+                                                   joins_axes ? x_.split(program_, "left", "_first") : ""})},
+                           {"next_layer", z_.advance(program_)},
+                           {"patches", cpu_row(joins_axes)}});
     }
 };
 

@@ -57,7 +57,7 @@ enum class op : std::uint8_t {
     product,   ///< [left, right]: the sum of their products along the last axis of the pass
     store,     ///< [value; index, condition] to access `slot`
     add,       ///< as `store`, but adds atomically
-    tally,     ///< [bin]: counts it among the `slot` counters of its work-group
+    tally,     ///< [bin]: counts it among the counters of its work-group
     scan,      ///< [value, index; start] to access `slot`, by the `function` in `definition`; exclusive with a start
     segmented_scan, ///< [value, index, head]: an inclusive scan that starts anew at each head
     compact,     ///< [value, index, kept]: the kept values side by side; a `scan` beside it is compacted and segmented

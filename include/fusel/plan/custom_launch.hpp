@@ -3,34 +3,17 @@
 // Launches of custom kernels, which codegen/custom_kernel.hpp explains. Such a launch is a pass that has accesses and
 // parameters but computes no values, so it is cached, bound and run as any other.
 
-#include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/custom_kernel.hpp>
 #include <fusel/plan/launch.hpp>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 
 namespace fusel::detail {
 
-/// The process's one copy of these settings of this kernel. It is never freed, since it is a key of cached kernels.
-template <custom_kernel Kernel> const void* intern_settings(const Kernel& kernel) {
-    struct table {
-        std::mutex mutex;
-        stable_list<decltype(Kernel::settings)> all;
-    };
-    static auto& known = *new table;
-
-    const std::lock_guard lock(known.mutex);
-    for (const auto& settings : known.all)
-        if (settings == kernel.settings) return &settings;
-    return &known.all.emplace_back(kernel.settings);
-}
-
 FUSEL_DETAIL_NOINLINE inline void launch_with_arguments(plan_builder& builder, std::size_t part, std::size_t groups,
-                                                        const custom_arguments& arguments, const void* settings,
-                                                        generator generate) {
+                                                        const custom_arguments& arguments, kernel_recipe recipe) {
     static constexpr std::array<std::size_t, 2> no_elements{};
     static constexpr array_layout absent{.offsets = no_elements};
 
@@ -49,18 +32,18 @@ FUSEL_DETAIL_NOINLINE inline void launch_with_arguments(plan_builder& builder, s
         range.bindings.push_back({is_given ? argument.data->handle(part) : no_buffer, {}});
     }
 
-    variant form = variant_for(work, range, kernel_family::custom);
+    variant form = variant_for(work, range);
     form.index_32 = form.index_32 && numbers_fit_32_bits;
-    form.custom_settings = settings;
-    prepare(work, range, form, generate);
-    range.tiles.groups = groups;
+    prepare(work, range, form, recipe);
+    range.grid.groups = groups;
     launch(work, range);
 }
 
 /// Adds one launch of `groups` work-groups on one part. The kernel sees that part's block of each array.
 template <custom_kernel Kernel>
 void launch_custom(plan_builder& builder, std::size_t part, std::size_t groups, const Kernel& kernel) {
-    launch_with_arguments(builder, part, groups, kernel.arguments(), intern_settings(kernel), generate_custom<Kernel>);
+    launch_with_arguments(builder, part, groups, kernel.arguments(),
+                          recipe_of<generate_custom<Kernel>>(kernel.settings));
 }
 
 } // namespace fusel::detail

@@ -27,8 +27,7 @@ struct launch_range {
     small_vector<binding> bindings{}; ///< one for each access
     bool fetches = false;             ///< it must wait for the exchange
     const generated_kernel* kernel = nullptr;
-    variant form{};
-    tiling tiles{};
+    launch_grid grid{};
 };
 
 /// The part that holds all that the main pass touches, if one does. It then needs no planning.
@@ -109,6 +108,8 @@ public:
             if (!shares[d].empty()) cut(d, shares[d]);
         share_arguments();
     }
+
+    void bind_epilogue(launch_range& p) { bind(p, true, false); }
 
     /// Finds a buffer for each access of the main pass or the epilogue. Stores are always local.
     FUSEL_DETAIL_NOINLINE void bind(launch_range& p, bool epilogue, bool all_local) {

@@ -1,79 +1,84 @@
 #pragma once
 
+// Turns the launch ranges of a pass into steps. Every family's schedule does the same for each range:
+//
+// 1. `variant_for` says what any kernel needs to know about the range, and the schedule chooses its family's settings.
+// 2. `prepare` finds the kernel.
+// 3. The schedule fills the range's `grid`, which may depend on that kernel's work-group.
+// 4. `launch`, or `launch_all`, adds the step, with a value for each argument that the kernel has declared.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/plan/division.hpp>
 #include <fusel/plan/index_width.hpp>
+#include <fusel/plan/kernel_recipe.hpp>
 #include <fusel/plan/packed_buffers.hpp>
 #include <fusel/plan/pass.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <memory>
-#include <mutex>
+#include <cstddef>
+#include <cstdint>
 #include <numeric>
-#include <string>
-#include <utility>
 
 namespace fusel::detail {
 
-inline shape shape_of_range(const pass& s, const launch_range& p) {
-    shape size = s.domain;
-    size.extents[0] = static_cast<std::size_t>(p.positions.size());
+inline shape shape_of_range(const pass& work, const launch_range& range) {
+    shape size = work.domain;
+    size.extents[0] = static_cast<std::size_t>(range.positions.size());
     return size;
 }
 
-/// Whether the packs of access `k` along an axis start at multiples of 16 bytes.
-inline bool is_aligned(const pass& s, const launch_range& p, std::size_t k, std::size_t axis) {
-    const access& a = s.accesses[k];
+/// Whether the packs of an access along an axis start at multiples of 16 bytes.
+inline bool is_aligned(const pass& work, const launch_range& range, std::size_t slot, std::size_t axis) {
+    const access& used = work.accesses[slot];
+    const std::int64_t start = axis == 0 ? range.positions.begin : 0;
     const std::int64_t divisor =
-        std::gcd(divisor_of(s.maps, a.map, axis, axis == 0 ? p.positions.begin : 0), p.bindings[k].held.begin);
-    return static_cast<std::size_t>(divisor) * size_of(a.of) % tuning::gpu_pack_bytes == 0;
+        std::gcd(divisor_of(work.maps, used.map, axis, start), range.bindings[slot].held.begin);
+    return static_cast<std::size_t>(divisor) * size_of(used.of) % tuning::gpu_pack_bytes == 0;
 }
 
-/// Notes, for a pass over several axes, which way access `k` runs and whether it is aligned.
-inline void describe_access(variant& form, const pass& s, const launch_range& p, std::size_t k) {
-    const access& a = s.accesses[k];
-    const index_map& map = s.maps[a.map];
-    const std::size_t last = s.domain.rank - 1;
-    if (k >= variant::described || (map.linear && map.interior.steps[last] == 0)) return;
-    const bool crossed =
-        map.linear && !map.looped && map.interior.steps[last] != 1 && map.interior.steps[last - 1] == 1;
-    if (crossed) form.crossed |= std::uint64_t{1} << k;
-    if (is_aligned(s, p, k, crossed ? last - 1 : last)) form.aligned |= std::uint64_t{1} << k;
+/// Notes, for a pass over several axes, which way an access runs and whether it is aligned.
+inline void describe_access(variant& form, const pass& work, const launch_range& range, std::size_t slot) {
+    const index_map& map = work.maps[work.accesses[slot].map];
+    const std::size_t last = work.domain.rank - 1;
+    const auto& steps = map.interior.steps;
+    if (map.linear && steps[last] == 0) return; // all lanes have one element
+    const bool is_transposed = map.linear && !map.looped && steps[last] != 1 && steps[last - 1] == 1;
+    if (is_transposed) form.transposed.add(slot);
+    if (is_aligned(work, range, slot, is_transposed ? last - 1 : last)) form.aligned.add(slot);
 }
 
-/// The variant of a family's kernel that suits a launch range whose accesses are bound.
-FUSEL_DETAIL_NOINLINE inline variant variant_for(const pass& s, const launch_range& p, kernel_family family) {
-    variant form{.family = family,
-                 .plain = s.domain.rank < 2 && !s.masked,
-                 .index_32 = fits_index_32(s),
-                 .masked = s.masked,
-                 .rank = static_cast<std::uint8_t>(std::max<std::size_t>(s.domain.rank, 1)),
-                 .reduced = static_cast<std::uint8_t>(s.reduced)};
-    for (std::size_t k = 0; k < s.accesses.size(); ++k) {
-        const access& a = s.accesses[k];
-        if (a.in_epilogue || a.map == no_map) continue;
-        form.plain = form.plain && a.map == position_map &&
-                     (p.positions.empty() || p.bindings[k].held.begin == p.positions.begin);
-        if (form.rank > 1) describe_access(form, s, p, k);
+/// The variant that suits a launch range whose accesses are bound.
+FUSEL_DETAIL_NOINLINE inline variant variant_for(const pass& work, const launch_range& range) {
+    variant form{.rank = std::max<std::size_t>(work.domain.rank, 1),
+                 .index_32 = fits_index_32(work),
+                 .is_dense = work.domain.rank < 2 && !work.masked,
+                 .masked = work.masked};
+    for (std::size_t slot = 0; slot < work.accesses.size(); ++slot) {
+        const access& used = work.accesses[slot];
+        if (!used.follows_positions()) continue;
+        const bool starts_with_range =
+            range.positions.empty() || range.bindings[slot].held.begin == range.positions.begin;
+        if (used.map != position_map || !starts_with_range) form.is_dense = false;
+        if (form.rank > 1) describe_access(form, work, range, slot);
     }
     return form;
 }
 
 /// A CPU's lanes lie along the last axis. A large pass repays a kernel whose vectors are no longer than that.
-inline void fit_lanes(variant& form, const pass& s, const launch_range& p) {
-    if (form.rank > 1 && !s.traits(p.part).gpu_schedule && s.domain.count() >= tuning::cpu_chunk_elements)
-        form.most_lanes = static_cast<std::uint8_t>(
-            std::bit_floor(std::min<std::size_t>(form.most_lanes, s.domain.extents[form.rank - 1U])));
+inline void fit_lanes(variant& form, const pass& work, const launch_range& range) {
+    if (form.rank == 1 || work.traits(range.part).gpu_schedule) return;
+    if (work.domain.count() < tuning::cpu_chunk_elements) return;
+    form.most_lanes = std::bit_floor(std::min(form.most_lanes, work.domain.extents[form.rank - 1]));
 }
 
 /// Finds a launch range's kernel.
-inline void prepare(const pass& s, launch_range& p, const variant& form, generator generate) {
-    p.form = form;
-    p.kernel = &s.out->kernel(p.part, s.code, form, generate);
+inline void prepare(const pass& work, launch_range& range, variant form, kernel_recipe recipe) {
+    form.settings = recipe.settings;
+    range.kernel = &work.out->kernel(range.part, work.code, form, recipe.generate);
 }
 
-/// What a launch tells a kernel about the scratch buffer.
+/// What a launch tells a kernel about the scratch buffer, which holds partial results.
 struct scratch_use {
     buffer_id buffer = no_buffer;
     std::size_t slot = 0;                            ///< where the first group writes
@@ -84,140 +89,94 @@ struct scratch_use {
     std::size_t workspace_bytes = 0;
 };
 
-FUSEL_DETAIL_NOINLINE inline std::int64_t number_for(launch_number which, const pass& s, const launch_range& p,
-                                                     const scratch_use& scratch) {
-    const auto number = [](std::size_t n) { return static_cast<std::int64_t>(n); };
+template <class Integer> bound_argument bound_value(Integer number) {
+    return {bound_argument::source::value, static_cast<std::uint64_t>(number)};
+}
+
+/// The positions of a launch range that meet no boundary, counted from its first.
+inline interval interior_within(const pass& work, const launch_range& range) {
+    const interval interior = interior_of(work.maps, range.positions);
+    if (interior.empty()) return {};
+    return {interior.begin - range.positions.begin, interior.end - range.positions.begin};
+}
+
+FUSEL_DETAIL_NOINLINE inline bound_argument number_for(launch_number which, const pass& work, const launch_range& range,
+                                                       const scratch_use& scratch) {
     switch (which) {
-    case launch_number::count: return p.positions.size();
-    case launch_number::first: return p.positions.begin;
-    case launch_number::slot: return number(scratch.slot);
-    case launch_number::merged: return number(scratch.merged);
-    case launch_number::last: return scratch.last ? 1 : 0;
-    case launch_number::blocks: return number(p.tiles.blocks);
-    case launch_number::across: return number(p.tiles.across);
-    case launch_number::down: return number(p.tiles.down);
-    case launch_number::items: return number(p.tiles.items);
-    case launch_number::columns: return number(p.tiles.columns);
-    case launch_number::rows: return number(p.tiles.rows);
-    case launch_number::skew: return number(p.tiles.skew);
-    case launch_number::interior_begin:
-    case launch_number::interior_end: break;
-    default:
-        return number(
-            s.domain.extents.at(static_cast<std::size_t>(which) - static_cast<std::size_t>(launch_number::extent)));
+    case launch_number::count: return bound_value(range.positions.size());
+    case launch_number::first: return bound_value(range.positions.begin);
+    case launch_number::interior_begin: return bound_value(interior_within(work, range).begin);
+    case launch_number::interior_end: return bound_value(interior_within(work, range).end);
+    case launch_number::slot: return bound_value(scratch.slot);
+    case launch_number::merged: return bound_value(scratch.merged);
+    case launch_number::last: return bound_value(scratch.last);
+    case launch_number::epoch: return {bound_argument::source::epoch};
+    default: return bound_value(range.grid[which]);
     }
-    const interval interior = interior_of(s.maps, p.positions);
-    if (interior.empty()) return 0;
-    return (which == launch_number::interior_begin ? interior.begin : interior.end) - p.positions.begin;
 }
 
-FUSEL_DETAIL_NOINLINE inline bound_argument argument_for(const kernel_argument& argument, const pass& s,
-                                                         const launch_range& p, const scratch_use& scratch) {
+inline bound_argument buffer_for(launch_buffer which, const scratch_use& scratch) {
+    using source = bound_argument::source;
+    if (which == launch_buffer::fault) return {source::fault};
+    if (which == launch_buffer::table) return {source::table};
+    if (which == launch_buffer::kept) return {source::buffer, scratch.kept};
+    if (scratch.workspace != workspace_kind::none) return {source::workspace};
+    return {source::buffer, scratch.buffer};
+}
+
+inline bound_argument parameter_for(const parameter& given, std::size_t part) {
+    if (given.by_part != nullptr) return bound_value(given.by_part[part]);
+    if (given.is_scalar) return {bound_argument::source::scalar, given.bits};
+    return bound_value(given.bits);
+}
+
+FUSEL_DETAIL_NOINLINE inline bound_argument argument_for(const kernel_argument& argument, const pass& work,
+                                                         const launch_range& range, const scratch_use& scratch) {
     using source = kernel_argument::source;
-    using bound = bound_argument::source;
-    const auto value = [](std::int64_t number) {
-        return bound_argument{bound::value, static_cast<std::uint64_t>(number)};
-    };
-    const auto which = static_cast<launch_buffer>(argument.slot);
     switch (argument.from) {
-    case source::number:
-        if (static_cast<launch_number>(argument.slot) == launch_number::slot &&
-            scratch.workspace == workspace_kind::tile_statuses)
-            return {bound::epoch};
-        return value(number_for(static_cast<launch_number>(argument.slot), s, p, scratch));
-    case source::base: return value(p.bindings[argument.slot].held.begin);
-    case source::length: return value(p.bindings[argument.slot].held.size());
-    case source::data: return {bound::buffer, p.bindings[argument.slot].buffer};
-    case source::buffer:
-        if (which == launch_buffer::fault) return {bound::fault};
-        if (which == launch_buffer::table) return {bound::table};
-        if (which == launch_buffer::scratch && scratch.workspace != workspace_kind::none) return {bound::workspace};
-        return {bound::buffer, which == launch_buffer::kept ? scratch.kept : scratch.buffer};
-    default: break;
+    case source::number: return number_for(static_cast<launch_number>(argument.slot), work, range, scratch);
+    case source::extent: return bound_value(work.domain.extents[argument.slot]);
+    case source::buffer: return buffer_for(static_cast<launch_buffer>(argument.slot), scratch);
+    case source::data: return {bound_argument::source::buffer, range.bindings[argument.slot].buffer};
+    case source::base: return bound_value(range.bindings[argument.slot].held.begin);
+    case source::length: return bound_value(range.bindings[argument.slot].held.size());
+    default: return parameter_for(work.parameters[argument.slot], range.part);
     }
-    const parameter& given = s.parameters[argument.slot];
-    return given.by_part != nullptr ? value(given.by_part[p.part])
-                                    : bound_argument{given.is_scalar ? bound::scalar : bound::value, given.bits};
 }
 
-FUSEL_DETAIL_NOINLINE inline void launch(const pass& s, const launch_range& p, const scratch_use& scratch = {}) {
+/// Adds the step that runs a prepared launch range.
+FUSEL_DETAIL_NOINLINE inline void launch(const pass& work, const launch_range& range, const scratch_use& scratch = {}) {
     std::size_t bytes = 0;
-    for (const access& a : s.accesses)
-        if (!a.in_epilogue && a.map != no_map) bytes += size_of(a.of) * shape_of_range(s, p).count();
-    const packed_buffers packed(s, p);
-    s.out->add({.kind = step::action::launch,
-                .at = {p.part},
-                .bytes = bytes,
-                .kernel = p.kernel,
-                .groups = p.tiles.groups,
-                .workspace = scratch.workspace,
-                .workspace_bytes = scratch.workspace_bytes});
-    for (const kernel_argument& argument : p.kernel->arguments)
-        s.out->bind(packed_buffers::takes(argument) ? packed.argument_for(argument)
-                                                    : argument_for(argument, s, p, scratch));
+    for (const access& used : work.accesses)
+        if (used.follows_positions()) bytes += size_of(used.of) * shape_of_range(work, range).count();
+    const packed_buffers packed(work, range);
+    work.out->add({.kind = step::action::launch,
+                   .at = {range.part},
+                   .bytes = bytes,
+                   .kernel = range.kernel,
+                   .groups = range.grid.groups,
+                   .workspace = scratch.workspace,
+                   .workspace_bytes = scratch.workspace_bytes});
+    for (const kernel_argument& argument : range.kernel->arguments)
+        work.out->bind(packed_buffers::takes(argument) ? packed.argument_for(argument)
+                                                       : argument_for(argument, work, range, scratch));
     packed.unpack();
 }
 
+/// One for each launch range of a pass, or none if its kernel has no scratch buffer.
+using scratch_uses = small_vector<scratch_use>;
+
 /// Launches the launch ranges that need nothing from other parts, then completes the exchange, then launches the rest.
-template <class ScratchOf> FUSEL_DETAIL_NOINLINE void launch_all(const pass& s, division& work, ScratchOf scratch_of) {
+FUSEL_DETAIL_NOINLINE inline void launch_all(const pass& work, const division& divided, const scratch_uses& uses = {}) {
     for (const bool fetching : {false, true}) {
-        if (fetching) s.out->complete();
-        for (std::size_t k = 0; k < work.ranges.size(); ++k) {
-            const launch_range& p = work.ranges[k];
-            if (p.fetches != fetching) continue;
-            launch(s, p, scratch_of(k));
-            if (work.ranges.size() > 1) s.out->flush(p.part);
+        if (fetching) work.out->complete();
+        for (std::size_t k = 0; k < divided.ranges.size(); ++k) {
+            const launch_range& range = divided.ranges[k];
+            if (range.fetches != fetching) continue;
+            launch(work, range, uses.empty() ? scratch_use{} : uses[k]);
+            if (divided.ranges.size() > 1) work.out->flush(range.part);
         }
     }
-}
-
-/// Runs launch ranges that each leave `entries_of(launch range)` runs of `outputs` totals. Those are gathered on the
-/// part of `last`, which merges them and stores the results. A lone entry on that part needs no second launch.
-template <class Entries, class PrepareLast>
-FUSEL_DETAIL_NOINLINE void merge_on_one_part(const pass& s, division& work, launch_range& last, std::size_t outputs,
-                                             Entries entries_of, PrepareLast prepare_last) {
-    if (work.ranges.size() == 1 && work.ranges[0].part == last.part && entries_of(work.ranges[0]) == 1) {
-        work.bind(work.ranges[0], true, false);
-        launch_all(s, work, [](std::size_t) { return scratch_use{.last = true}; });
-        return;
-    }
-    work.bind(last, true, false);
-    // A pass in another process merges its own entries, and sends one.
-    const auto condenses = [&](const launch_range& p) {
-        return entries_of(p) > 1 && s.code.has_output(op::result) &&
-               s.out->devices.rank(p.part) != s.out->devices.rank(last.part);
-    };
-    const auto sent_by = [&](const launch_range& p) { return condenses(p) ? 1 : entries_of(p); };
-    std::size_t total = 0;
-    for (const launch_range& p : work.ranges) {
-        total += sent_by(p);
-        if (p.part == last.part) last.kernel = p.kernel;
-    }
-    prepare_last();
-
-    const std::size_t entry = outputs * last.kernel->scratch_bytes;
-    const buffer_id gathered = s.out->scratch(last.part, total * entry);
-    small_vector<buffer_id> remote;
-    small_vector<scratch_use> uses;
-    std::size_t slot = 0;
-    for (const launch_range& p : work.ranges) {
-        if (p.part != last.part) remote.push_back(s.out->scratch(p.part, (entries_of(p) + 1) * entry));
-        uses.push_back(p.part == last.part ? scratch_use{gathered, slot} : scratch_use{remote.back()});
-        slot += sent_by(p);
-    }
-    launch_all(s, work, [&](std::size_t k) { return uses[k]; });
-    slot = 0;
-    for (std::size_t k = 0; k < work.ranges.size(); slot += sent_by(work.ranges[k++])) {
-        const launch_range& p = work.ranges[k];
-        if (p.part == last.part) continue;
-        const std::size_t first = condenses(p) ? entries_of(p) : 0;
-        if (condenses(p))
-            launch(s, {p.part, {}, p.bindings, false, p.kernel, p.form},
-                   {.buffer = uses[k].buffer, .slot = first, .merged = first});
-        s.out->send({p.part, uses[k].buffer, first * entry}, {last.part, gathered, slot * entry}, sent_by(p) * entry);
-    }
-    s.out->complete(last.part);
-    launch(s, last, {.buffer = gathered, .merged = total, .last = true});
 }
 
 } // namespace fusel::detail

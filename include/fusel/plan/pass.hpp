@@ -23,6 +23,8 @@ struct access {
     value_id value = no_value; ///< of a load or a pointer
 
     [[nodiscard]] bool writes() const { return is_output(kind); }
+    /// Whether the main pass makes it at each position, at an index of its own.
+    [[nodiscard]] bool follows_positions() const { return !in_epilogue && map != no_map; }
     [[nodiscard]] bool is_pointer() const { return kind == op::pointer || kind == op::own; }
     [[nodiscard]] interval held(std::size_t d) const { return data->held(d, size_of(of)); }
     bool operator==(const access&) const = default;

@@ -1,81 +1,105 @@
 #pragma once
 
+// The launches of a plain pass: stores, reductions of all elements, and an epilogue that stores single results.
+
 #include <fusel/codegen/pass_kernel.hpp>
 #include <fusel/plan/launch.hpp>
+#include <fusel/plan/partial_results.hpp>
+#include <fusel/plan/pass_grid.hpp>
 #include <fusel/plan/tile_choice.hpp>
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 namespace fusel::detail {
 
 /// The part that holds the element which a store of the epilogue writes.
-inline std::size_t owner_of(const pass& s, const access& result) {
-    const std::int64_t index = result.map == no_map ? 0 : s.maps[result.map].interior.offset;
-    std::size_t d = 0;
-    while (result.held(d).end <= index) ++d;
-    return d;
+inline std::size_t owner_of(const pass& work, const access& result) {
+    const std::int64_t index = result.map == no_map ? 0 : work.maps[result.map].interior.offset;
+    std::size_t part = 0;
+    while (result.held(part).end <= index) ++part;
+    return part;
 }
 
 /// The part that runs the epilogue, if there is one.
-inline std::size_t finishing_part(const pass& s) {
-    for (const node& output : s.code.outputs)
-        if (output.kind == op::result) return owner_of(s, s.accesses[output.slot]);
+inline std::size_t finishing_part(const pass& work) {
+    for (const node& output : work.code.outputs)
+        if (output.kind == op::result) return owner_of(work, work.accesses[output.slot]);
     return no_part;
 }
 
 /// Where, in its buffer, a launch range's first store begins, if that runs forward from there.
-inline std::size_t target_start(const pass& s, const launch_range& p) {
-    const std::size_t slot = s.code.outputs[0].slot;
-    const access& store = s.accesses[slot];
-    if (store.in_epilogue || s.masked || !s.is_linear(store.map) || s.maps[store.map].interior.steps[0] != 1) return 0;
-    return static_cast<std::size_t>(s.maps[store.map].interior.outer().at(p.positions.begin) -
-                                    p.bindings[slot].held.begin);
+inline std::size_t target_start(const pass& work, const launch_range& range) {
+    const std::size_t slot = work.code.outputs[0].slot;
+    const access& store = work.accesses[slot];
+    if (store.in_epilogue || work.masked || !work.is_linear(store.map)) return 0;
+    const affine_map path = work.maps[store.map].interior.outer();
+    if (path.step != 1) return 0;
+    return static_cast<std::size_t>(path.at(range.positions.begin) - range.bindings[slot].held.begin);
+}
+
+/// Whether a CPU's pass over one axis meets boundaries so often that its vectors should allow for them.
+inline bool is_mostly_exterior(const pass& work, const launch_range& range) {
+    if (work.traits(range.part).gpu_schedule || work.domain.rank > 1) return false;
+    const std::int64_t exterior = range.positions.size() - interior_of(work.maps, range.positions).size();
+    return exterior >= std::max(range.positions.size() / 8, tuning::least_exterior);
+}
+
+/// Finds the kernel and the grid of one launch range.
+inline void prepare_pass(const pass& work, launch_range& range) {
+    variant form = variant_for(work, range);
+    pass_settings settings{.has_interior = !is_mostly_exterior(work, range)};
+    if (form.rank > 1)
+        settings.tile = tile_choice(work, shape_of_range(work, range), form, work.traits(range.part)).choose();
+    fit_lanes(form, work, range);
+    prepare(work, range, form, recipe_of<generate_pass>(settings));
+
+    pass_grid grid(work, range, form, settings.tile);
+    grid.target_start = target_start(work, range);
+    range.grid = grid.choose();
+}
+
+/// Launches a pass that has an epilogue, which must run on `finisher` once all partial results are merged.
+inline void launch_reduction(const pass& work, division& divided, std::size_t finisher) {
+    if (needs_no_merging(divided, finisher)) {
+        launch_with_epilogue(work, divided);
+        return;
+    }
+    if (runs_only_on(divided, finisher) && reduces_in_last_block(work.traits(finisher))) {
+        const launch_range& only = divided.ranges[0];
+        const std::size_t bytes = arrival_counter_bytes + only.grid.partials * only.kernel->scratch_bytes;
+        launch_with_epilogue(
+            work, divided,
+            {.merged = only.grid.partials, .workspace = workspace_kind::reduction, .workspace_bytes = bytes});
+        return;
+    }
+    launch_range merging = merging_range(divided, finisher, {});
+    if (merging.kernel == nullptr)
+        prepare(work, merging, variant_for(work, merging), recipe_of<generate_pass>(pass_settings{}));
+    merging.grid = pass_blocks{}.taken_by(1);
+    partial_results(work, merging, 1).launch_and_merge(divided);
 }
 
 /// The schedule of a pass of stores, reductions and results.
-FUSEL_DETAIL_NOINLINE inline void schedule_pass(pass& s, division& work) {
-    if (has_control_flow(s.code)) s.effort = std::max(s.effort, tuning::control_flow_effort);
-    if (s.domain.rank > 1 && s.accesses.size() > tuning::many_taps / 2 && s.code.meets_boundaries()) fix_distances(s);
-    for (launch_range& p : work.ranges) {
-        variant form = variant_for(s, p, kernel_family::pass);
-        form.has_interior = s.traits(p.part).gpu_schedule || form.rank > 1 ||
-                            p.positions.size() - interior_of(s.maps, p.positions).size() <
-                                std::max<std::int64_t>(p.positions.size() / 8, tuning::least_exterior);
-        if (form.rank > 1) form.tile = tile_choice(s, shape_of_range(s, p), form, s.traits(p.part)).choose();
-        fit_lanes(form, s, p);
-        prepare(s, p, form, generate_pass);
-        p.tiles = tile_pass(s.code, p.form, shape_of_range(s, p), target_start(s, p), s.effort, p.kernel->layout,
-                            s.traits(p.part));
-    }
-    launch_range last{.part = finishing_part(s), .positions = {}};
-    if (last.part == no_part) {
-        launch_all(s, work, [](std::size_t) { return scratch_use{}; });
-        return;
-    }
-    if (work.ranges.size() == 1 && work.ranges[0].part == last.part && work.ranges[0].tiles.groups > 1 &&
-        reduces_in_last_block(s.traits(last.part))) {
-        launch_range& only = work.ranges[0];
-        work.bind(only, true, false);
-        launch_all(s, work, [&](std::size_t) {
-            return scratch_use{.merged = only.tiles.groups,
-                               .last = true,
-                               .workspace = workspace_kind::reduction,
-                               .workspace_bytes =
-                                   arrival_counter_bytes + only.tiles.groups * only.kernel->scratch_bytes};
-        });
-        return;
-    }
-    merge_on_one_part(
-        s, work, last, 1, [](const launch_range& p) { return p.tiles.groups; },
-        [&] {
-            if (last.kernel == nullptr) prepare(s, last, variant_for(s, last, kernel_family::pass), generate_pass);
-        });
+FUSEL_DETAIL_NOINLINE inline void schedule_pass(pass& work, division& divided) {
+    if (has_control_flow(work.code)) work.effort = std::max(work.effort, tuning::control_flow_effort);
+    const bool is_wide_stencil =
+        work.domain.rank > 1 && work.accesses.size() > tuning::many_taps / 2 && work.code.meets_boundaries();
+    if (is_wide_stencil) fix_distances(work);
+    for (launch_range& range : divided.ranges) prepare_pass(work, range);
+
+    const std::size_t finisher = finishing_part(work);
+    if (finisher == no_part)
+        launch_all(work, divided);
+    else
+        launch_reduction(work, divided, finisher);
 }
 
 /// Plans a pass of stores on one part, with that part's blocks. Nothing is checked, and nothing is fetched.
-inline void plan_on_part(pass& s, std::size_t d) {
-    division work(s, d, {});
-    schedule_pass(s, work);
+inline void plan_on_part(pass& work, std::size_t part) {
+    division divided(work, part, {});
+    schedule_pass(work, divided);
 }
 
 } // namespace fusel::detail

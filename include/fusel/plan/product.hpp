@@ -91,7 +91,7 @@ private:
         if (!plans_.has_one_home()) return 1;
         const device_traits& device = plans_.devices.traits(plans_.devices.lead);
         const std::size_t batch = size_.count() / m_ / n_;
-        const product_layout tile = choose_product_layout(m_, n_, terms_, batch, node_.of, device);
+        const gemm_settings tile = choose_gemm_tile({m_, n_, terms_, batch}, node_.of, device);
         const std::size_t items = batch * divide_up(m_, tile.tile_rows()) * divide_up(n_, tile.tile_columns()) *
                                   tile.items_down * tile.items_across;
         const std::size_t wanted =

@@ -1,77 +1,134 @@
 #pragma once
 
+// The launches of a pass that reduces along its axis `pass::reduced`, and goes on with the results.
+// codegen/row_kernel.hpp has the kernel.
+
 #include <fusel/codegen/row_kernel.hpp>
 #include <fusel/plan/launch.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <cstdint>
 #include <numeric>
 
 namespace fusel::detail {
 
-/// How a device's work-items share rows of `length` elements, of which a launch has `rows`.
-inline row_layout choose_row_layout(const pass& s, std::size_t rows, const device_traits& device) {
-    constexpr std::size_t most_lanes = 16, most_unrolled = 4096; // OpenCL C's widest vector; values in all
-    const std::size_t length = s.domain.extents[s.reduced];
-    std::size_t widest = 1;
-    bool any_complex = false, any_loop = has_control_flow(s.code);
-    for (const access& a : s.accesses) {
-        if (a.map == no_map) continue;
-        widest = std::max(widest, size_of(a.of));
-        any_complex = any_complex || is_complex(a.of);
+/// Chooses how a device's work-items share the rows of one launch.
+class row_choice {
+public:
+    row_choice(const pass& work, std::size_t rows, const device_traits& device)
+        : work_(work), device_(device), rows_(rows), length_(work.domain.extents[work.reduced]),
+          has_loop_(has_control_flow(work.code)) {
+        for (const access& used : work.accesses) {
+            if (used.map == no_map) continue;
+            widest_ = std::max(widest_, size_of(used.of));
+            has_complex_ = has_complex_ || is_complex(used.of);
+        }
+        for (const node& value : work.code.values) has_loop_ = has_loop_ || value.kind == op::loop;
     }
-    for (const node& n : s.code.values) any_loop = any_loop || n.kind == op::loop;
-    const bool stores_rows = s.domain.rank == s.size.rank;
-    bool in_columns = s.in_columns;
-    std::size_t width =
-        any_complex ? 1
-                    : std::clamp<std::size_t>(
-                          (device.gpu_schedule ? tuning::gpu_pack_bytes : device.vector_bytes) / widest, 1, most_lanes);
-    std::size_t lanes = 1, packs = 0, most = tuning::cpu_row_packs;
-    if (!device.gpu_schedule) {
-        in_columns = in_columns || length < width;
-        packs = in_columns ? length : length % width == 0 ? length / width : 0;
-    } else if (in_columns) {
-        width = 1;
-        most = tuning::gpu_row_bytes / 2 / std::max<std::size_t>(widest, 4);
-        if (stores_rows || rows < device.compute_units * tuning::gpu_items_per_unit)
-            lanes = std::min(std::bit_ceil(divide_up(length, most / 2)), tuning::gpu_column_lanes);
-        packs = divide_up(length, lanes);
+
+    [[nodiscard]] row_settings choose() const {
+        if (!device_.gpu_schedule) return for_cpu();
+        return work_.in_columns ? down_gpu_columns() : along_gpu_rows();
+    }
+
+private:
+    const pass& work_;
+    const device_traits& device_;
+    std::size_t rows_, length_;
+    std::size_t widest_ = 1; // the bytes of the largest element
+    bool has_loop_, has_complex_ = false;
+
+    [[nodiscard]] bool stores_rows() const { return work_.domain.rank == work_.size.rank; }
+    [[nodiscard]] std::size_t register_bytes() const { return std::max<std::size_t>(widest_, 4); }
+
+    [[nodiscard]] std::size_t pack_width(std::size_t pack_bytes) const {
+        return has_complex_ ? 1 : std::clamp<std::size_t>(pack_bytes / widest_, 1, widest_vector);
+    }
+
+    /// `packs` if a work-item can keep so many in registers, each with code of its own, and else 0.
+    [[nodiscard]] std::size_t kept_packs(std::size_t packs, std::size_t most) const {
+        constexpr std::size_t most_unrolled_values = 4096;
+        const bool fits = packs <= most && !has_loop_ && packs * work_.code.values.size() <= most_unrolled_values;
+        return fits ? packs : 0;
+    }
+
+    /// Rows that are shorter than a vector go one to a lane.
+    [[nodiscard]] row_settings for_cpu() const {
+        const std::size_t width = pack_width(device_.vector_bytes);
+        const bool in_columns = work_.in_columns || length_ < width;
+        std::size_t packs = length_;
+        if (!in_columns) packs = length_ % width == 0 ? length_ / width : 0;
+        return {.axis = work_.reduced,
+                .packs = kept_packs(packs, tuning::cpu_row_packs),
+                .width = width,
+                .in_columns = in_columns,
+                .stores_rows = stores_rows()};
+    }
+
+    [[nodiscard]] row_settings down_gpu_columns() const {
+        const std::size_t most_packs = tuning::gpu_row_bytes / 2 / register_bytes();
+        const bool fills_device = rows_ >= device_.compute_units * tuning::gpu_items_per_unit;
+        std::size_t lanes = 1;
+        if (stores_rows() || !fills_device)
+            lanes = std::min(std::bit_ceil(divide_up(length_, most_packs / 2)), tuning::gpu_column_lanes);
+        return {.axis = work_.reduced,
+                .lanes = lanes,
+                .packs = kept_packs(divide_up(length_, lanes), most_packs),
+                .in_columns = true,
+                .stores_rows = stores_rows()};
+    }
+
+    [[nodiscard]] std::size_t lanes_of_gpu_row(std::size_t width) const {
+        const auto lanes_with = [&](std::size_t packs) { return std::bit_ceil(divide_up(length_, width * packs)); };
+        const std::size_t lanes = std::min(lanes_with(tuning::gpu_row_packs), group_size(device_, 0));
+        const bool has_many_rows = rows_ >= device_.compute_units * tuning::gpu_items_per_unit / 32;
+        if (stores_rows() || !has_many_rows) return lanes;
+        // Fewer work-items have fewer totals to merge.
+        return std::clamp(lanes_with(tuning::gpu_reducing_packs), std::min(lanes, tuning::least_items_across), lanes);
+    }
+
+    [[nodiscard]] row_settings along_gpu_rows() const {
+        const std::size_t full_width = pack_width(tuning::gpu_pack_bytes), lanes = lanes_of_gpu_row(full_width);
+        // A row that stays in registers must be whole packs, even if those are narrower.
+        const std::size_t whole_width = std::gcd(length_, full_width), packs = divide_up(length_ / whole_width, lanes);
+        const std::size_t most_packs =
+            std::min<std::size_t>(tuning::gpu_row_bytes / (whole_width * register_bytes()), 32);
+        return {.axis = work_.reduced,
+                .lanes = lanes,
+                .packs = kept_packs(packs, most_packs),
+                .width = packs <= most_packs && !has_loop_ ? whole_width : full_width,
+                .stores_rows = stores_rows()};
+    }
+};
+
+inline launch_grid grid_of_rows(const pass& work, const launch_range& range, const row_settings& settings) {
+    const shape size = shape_of_range(work, range);
+    shape rows = size.without(work.reduced);
+    if (settings.in_columns) // the neighbouring rows in the lanes of a vector count as one
+        rows.extents[rows.rank - 1] = divide_up(rows.extents[rows.rank - 1], settings.width);
+
+    launch_grid grid;
+    grid.set(launch_number::row_count, rows.count());
+    const device_traits& device = work.traits(range.part);
+    if (device.gpu_schedule) {
+        grid.groups = divide_up(rows.count(), range.kernel->tile);
     } else {
-        const std::size_t whole = std::gcd(length, width), group = group_size(device, 0);
-        lanes = std::min(std::bit_ceil(divide_up(length, width * tuning::gpu_row_packs)), group);
-        if (!stores_rows && rows >= device.compute_units * tuning::gpu_items_per_unit / 32) // fewer mergers
-            lanes = std::clamp(std::bit_ceil(divide_up(length, width * tuning::gpu_reducing_packs)),
-                               std::min(lanes, tuning::least_items_across), lanes);
-        most = std::min<std::size_t>(tuning::gpu_row_bytes / (whole * std::max<std::size_t>(widest, 4)), 32);
-        packs = divide_up(length / whole, lanes);
-        if (packs <= most && !any_loop) width = whole;
+        const std::size_t most = std::min(rows.count(), device.compute_units * tuning::cpu_chunks_per_unit);
+        grid.groups =
+            std::clamp<std::size_t>(size.count() / divide_up(tuning::cpu_chunk_elements, work.effort), 1, most);
     }
-    if (packs > most || any_loop || packs * s.code.values.size() > most_unrolled) packs = 0;
-    return {static_cast<std::uint16_t>(lanes), static_cast<std::uint8_t>(packs), static_cast<std::uint8_t>(width),
-            in_columns, stores_rows};
+    return grid;
 }
 
-/// The schedule of a pass that reduces along its axis `s.reduced`, and goes on with the results.
-FUSEL_DETAIL_NOINLINE inline void schedule_rows(pass& s, division& work) {
-    for (launch_range& p : work.ranges) {
-        const device_traits& device = s.traits(p.part);
-        shape rows = shape_of_range(s, p).without(s.reduced);
-        variant form = variant_for(s, p, kernel_family::rows);
-        form.row = choose_row_layout(s, rows.count(), device);
-        prepare(s, p, form, generate_rows);
-        std::size_t& last = rows.extents[rows.rank - 1];
-        if (form.row.in_columns) last = divide_up(last, form.row.width);
-        p.tiles.blocks = rows.count();
-        p.tiles.groups = device.gpu_schedule
-                             ? divide_up(rows.count(), p.kernel->tile)
-                             : std::clamp<std::size_t>(
-                                   shape_of_range(s, p).count() / divide_up(tuning::cpu_chunk_elements, s.effort), 1,
-                                   std::min(rows.count(), device.compute_units * tuning::cpu_chunks_per_unit));
+FUSEL_DETAIL_NOINLINE inline void schedule_rows(pass& work, division& divided) {
+    for (launch_range& range : divided.ranges) {
+        const std::size_t rows = shape_of_range(work, range).without(work.reduced).count();
+        const row_settings settings = row_choice(work, rows, work.traits(range.part)).choose();
+        prepare(work, range, variant_for(work, range), recipe_of<generate_rows>(settings));
+        range.grid = grid_of_rows(work, range, settings);
     }
-    launch_all(s, work, [](std::size_t) { return scratch_use{}; });
+    launch_all(work, divided);
 }
 
 inline constexpr pass_schedule row_schedule{pass_family::rows, schedule_rows};

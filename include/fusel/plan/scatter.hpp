@@ -1,5 +1,8 @@
 #pragma once
 
+// The launches of a pass that adds to a target by indices. The elements of the target are its *bins*. Where many
+// positions meet in one bin, a work-group adds in local memory first, as codegen/scatter_kernel.hpp shows.
+
 #include <fusel/codegen/scatter_kernel.hpp>
 #include <fusel/plan/pass_schedule.hpp>
 
@@ -10,49 +13,74 @@
 
 namespace fusel::detail {
 
-/// The schedule of a pass that adds to a target by indices.
-inline void schedule_scatter(pass& s, division& work) {
-    const node& output = s.code.outputs[0];
-    const auto capacity = [&](const launch_range& p) {
-        const device_traits& device = s.traits(p.part);
-        const std::size_t wanted = device.gpu_schedule ? tuning::scatter_local_bytes : tuning::cpu_scatter_local_bytes;
-        return std::bit_floor(std::min(wanted, device.local_bytes - 64) / size_of(output.of));
-    };
-    const auto touched = [&](const launch_range& p) {
-        return intersect(reach(s, s.accesses[output.slot], p.positions), p.bindings[output.slot].held);
-    };
-    const auto bins = [&](const launch_range& p) { return static_cast<std::size_t>(touched(p).size()); };
-    const auto fits = [&](const launch_range& p) { return bins(p) <= capacity(p); };
-    const auto lines = [&](const launch_range& p) { return std::min(tuning::scatter_cache_lines, capacity(p) / 2); };
-    bool collides = output.kind == op::add && !is_complex(output.of) && s.code.outputs.size() == 1;
-    for (const launch_range& p : work.ranges)
-        collides = collides && !touched(p).empty() &&
-                   (fits(p) || (s.traits(p.part).gpu_schedule && p.bindings[output.slot].held.size() <= INT32_MAX)) &&
-                   16 * (fits(p) ? bins(p) : lines(p)) <= static_cast<std::size_t>(p.positions.size());
-    if (!collides) {
-        schedule_pass(s, work);
+/// The bins that one launch range may touch, and the room that a work-group has for them.
+class scatter_bins {
+public:
+    scatter_bins(const pass& work, const launch_range& range)
+        : device_(work.traits(range.part)), positions_(static_cast<std::size_t>(range.positions.size())) {
+        const node& output = work.code.outputs[0];
+        held_ = range.bindings[output.slot].held;
+        touched_ = intersect(reach(work, work.accesses[output.slot], range.positions), held_);
+        const std::size_t wanted = device_.gpu_schedule ? tuning::scatter_local_bytes : tuning::cpu_scatter_local_bytes;
+        room_ = std::bit_floor(std::min(wanted, device_.local_bytes - 64) / size_of(output.of));
+    }
+
+    /// Whether positions meet often enough to repay adding in local memory first.
+    [[nodiscard]] bool repay_local_memory() const {
+        if (touched_.empty()) return false;
+        const bool can_be_cached = device_.gpu_schedule && held_.size() <= INT32_MAX; // a line's owner is an `int`
+        return (all_fit() || can_be_cached) && 16 * kept_locally() <= positions_;
+    }
+
+    [[nodiscard]] local_bins settings() const {
+        return {.capacity = all_fit() ? room_ : kept_locally(), .is_cache = !all_fit()};
+    }
+
+    /// Adapts the grid of a plain pass.
+    void fit(launch_grid& grid) const {
+        grid.set(launch_number::first_bin, static_cast<std::size_t>(touched_.begin - held_.begin));
+        grid.set(launch_number::bin_count, count());
+        if (all_fit()) grid.set(launch_number::log_copies, logarithm(room_ / std::bit_ceil(count())));
+        // Each group ends with an addition to every bin, and needs enough positions to repay that.
+        const std::size_t least_share = std::max(4 * kept_locally(), std::min(room_ / 2, tuning::cpu_chunk_elements));
+        const std::size_t most = std::min(grid.groups, device_.compute_units * tuning::gpu_reading_groups);
+        grid.groups = std::clamp<std::size_t>(positions_ / least_share, 1, most);
+    }
+
+private:
+    const device_traits& device_;
+    std::size_t positions_;
+    interval held_, touched_;
+    std::size_t room_ = 0; // the counters that local memory can hold
+
+    [[nodiscard]] std::size_t count() const { return static_cast<std::size_t>(touched_.size()); }
+    [[nodiscard]] bool all_fit() const { return count() <= room_; }
+    [[nodiscard]] std::size_t kept_locally() const {
+        return all_fit() ? count() : std::min(tuning::scatter_cache_lines, room_ / 2);
+    }
+};
+
+inline bool adds_in_local_memory(const pass& work, const division& divided) {
+    const node& output = work.code.outputs[0];
+    if (work.code.outputs.size() != 1 || output.kind != op::add || is_complex(output.of)) return false;
+    for (const launch_range& range : divided.ranges)
+        if (!scatter_bins(work, range).repay_local_memory()) return false;
+    return true;
+}
+
+inline void schedule_scatter(pass& work, division& divided) {
+    if (!adds_in_local_memory(work, divided)) {
+        schedule_pass(work, divided);
         return;
     }
-    for (launch_range& p : work.ranges) {
-        const device_traits& device = s.traits(p.part);
-        variant form = variant_for(s, p, kernel_family::scatter);
-        form.caches_bins = !fits(p);
-        form.local_bins = static_cast<std::uint32_t>(fits(p) ? capacity(p) : lines(p));
-        prepare(s, p, form, generate_scatter);
-        p.tiles = tile_pass(s.code, form, shape_of_range(s, p), 0, s.effort, p.kernel->layout, device);
-        if (fits(p)) p.tiles.across = logarithm(capacity(p) / std::bit_ceil(bins(p)));
-        // Each group ends with an addition to every bin.
-        const std::size_t repaid =
-            static_cast<std::size_t>(p.positions.size()) /
-            std::max(4 * (fits(p) ? bins(p) : lines(p)), std::min(capacity(p) / 2, tuning::cpu_chunk_elements));
-        p.tiles.groups = std::clamp<std::size_t>(
-            repaid, 1, std::min(p.tiles.groups, device.compute_units * tuning::gpu_reading_groups));
+    for (launch_range& range : divided.ranges) {
+        const scatter_bins bins(work, range);
+        const variant form = variant_for(work, range);
+        prepare(work, range, form, recipe_of<generate_scatter>(bins.settings()));
+        range.grid = pass_grid(work, range, form).choose();
+        bins.fit(range.grid);
     }
-    launch_all(s, work, [&](std::size_t k) {
-        const launch_range& p = work.ranges[k];
-        return scratch_use{.slot = static_cast<std::size_t>(touched(p).begin - p.bindings[output.slot].held.begin),
-                           .merged = bins(p)};
-    });
+    launch_all(work, divided);
 }
 
 inline constexpr pass_schedule scatter_schedule{pass_family::scatter, schedule_scatter};

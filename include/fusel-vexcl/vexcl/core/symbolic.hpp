@@ -49,8 +49,7 @@ inline std::string assignment_text(const std::string& name, const fusel::detail:
     value_writer body(program, code);
     body.suffix = "_";
     for (std::size_t id = 0; id < code.values.size(); ++id)
-        if (code.values[id].kind == op::input)
-            body.values[id] = {value_writer::form::scalar, now.inputs[code.values[id].slot]};
+        if (code.values[id].kind == op::input) body.values[id] = {value_form::scalar, now.inputs[code.values[id].slot]};
     body.write(needed_values(code, true, true));
     for (std::size_t k = 0; k < code.outputs.size(); ++k)
         append(body.text,
