@@ -94,8 +94,12 @@ enum class boundary_rule : std::uint8_t { clamp, wrap, check, reflect, symmetric
 
 /// After how many indices a source of `extent` repeats; 0 if it does not.
 constexpr std::int64_t period_of(boundary_rule rule, std::int64_t extent) {
-    if (rule == boundary_rule::reflect) return extent > 1 ? 2 * extent - 2 : extent;
-    return rule == boundary_rule::symmetric ? 2 * extent : rule == boundary_rule::wrap ? extent : 0;
+    switch (rule) {
+    case boundary_rule::wrap: return extent;
+    case boundary_rule::symmetric: return 2 * extent;
+    case boundary_rule::reflect: return extent > 1 ? 2 * extent - 2 : extent;
+    default: return 0;
+    }
 }
 
 } // namespace fusel::detail

@@ -1,5 +1,9 @@
 #pragma once
 
+// What the host knows about a kernel's indices. Each index node of a graph has an `index_map`, which is a step from its
+// `parent` map: a shift and a scale, a boundary, a sum or a division. The chain ends at a position, a fixed index or
+// data. Following it gives the `segment`s of elements that an access touches, with no kernel run.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/ir/affine.hpp>
 #include <fusel/ir/graph.hpp>
@@ -46,23 +50,32 @@ struct segment {
 
 /// What a boundary makes of a segment of an index that does not come from data. Unless it clamps, that is less than an
 /// extent out of bounds.
-FUSEL_DETAIL_NOINLINE inline void add_bounded(small_vector<segment>& result, const index_map& map, const segment& s) {
-    const bool wraps = map.kind == op::wrap;
-    const std::int64_t n = map.extent, inner_end = std::max<std::int64_t>(n - s.spread, 0);
-    const auto keep = [&](interval starts, affine_map path, std::int64_t spread) {
-        if (const interval positions = s.path.preimage(starts, s.positions); !positions.empty())
-            result.push_back({positions, path, spread});
+FUSEL_DETAIL_NOINLINE inline void add_bounded(small_vector<segment>& result, const index_map& map, const segment& run) {
+    const std::int64_t n = map.extent, spread = run.spread, inner_end = std::max<std::int64_t>(n - spread, 0);
+    // Keeps the positions at which the segment's least index is among `starts`.
+    const auto keep = [&](interval starts, affine_map path, std::int64_t kept_spread) {
+        if (const interval positions = run.path.preimage(starts, run.positions); !positions.empty())
+            result.push_back({positions, path, kept_spread});
     };
-    const std::int64_t straddled = wraps ? n - 1 : std::min(s.spread, n - 1);
-    const std::int64_t beyond = map.kind == op::clamp ? 0 : s.spread, gap = map.kind == op::symmetric ? 1 : 0;
-    const auto outside = [&](affine_map wrapped, affine_map clamped, affine_map mirrored) {
-        return s.path.then(wraps ? wrapped : map.kind == op::clamp ? clamped : mirrored);
-    };
-    keep({-far_index, -s.spread}, outside({n, 1}, {0, 0}, {-s.spread - gap, -1}), beyond);
-    keep({-s.spread, 0}, {0, 0}, straddled);
-    keep({0, inner_end}, s.path, s.spread);
-    keep({inner_end, n}, {n - 1 - straddled, 0}, straddled);
-    keep({n, far_index}, outside({-n, 1}, {n - 1, 0}, {2 * n - 2 + gap - s.spread, -1}), beyond);
+
+    // What becomes of the least index where the whole spread is below 0, or from `n` on.
+    affine_map below{0, 0}, above{n - 1, 0};
+    if (map.kind == op::wrap) {
+        below = {n, 1};
+        above = {-n, 1};
+    } else if (map.kind != op::clamp) {
+        const std::int64_t gap = map.kind == op::symmetric ? 1 : 0;
+        below = {-spread - gap, -1};
+        above = {2 * n - 2 + gap - spread, -1};
+    }
+    const std::int64_t outside_spread = map.kind == op::clamp ? 0 : spread;
+    const std::int64_t straddling_spread = map.kind == op::wrap ? n - 1 : std::min(spread, n - 1);
+
+    keep({-far_index, -spread}, run.path.then(below), outside_spread);
+    keep({-spread, 0}, {0, 0}, straddling_spread);
+    keep({0, inner_end}, run.path, spread);
+    keep({inner_end, n}, {n - 1 - straddling_spread, 0}, straddling_spread);
+    keep({n, far_index}, run.path.then(above), outside_spread);
 }
 
 /// Cuts `positions`, which is not empty, where the map meets a boundary.
@@ -70,25 +83,27 @@ FUSEL_DETAIL_NOINLINE inline small_vector<segment> segments_of(const index_maps&
     if (id == no_map) return {{positions, {0, 0}}};
     const index_map& map = maps[id];
     if (map.parent == no_map) return {{positions, map.interior.outer(), std::max<std::int64_t>(map.extent - 1, 0)}};
-    if (map.kind != op::affine && map.kind != op::sum && map.kind != op::quotient &&
-        (map.from_data || !is_boundary(map.kind)))
-        return {{positions, {0, 0}, map.extent - 1}};
+    // A remainder, or a bounded index from data, may be anywhere within its extent.
+    const bool is_arithmetic = map.kind == op::affine || map.kind == op::sum || map.kind == op::quotient;
+    const bool follows_parent = is_arithmetic || (is_boundary(map.kind) && !map.from_data);
+    if (!follows_parent) return {{positions, {0, 0}, map.extent - 1}};
 
     small_vector<segment> result;
-    for (const segment& s : segments_of(maps, map.parent, positions)) {
+    for (const segment& run : segments_of(maps, map.parent, positions)) {
         if (map.kind == op::affine) {
-            const std::int64_t reach = s.spread * map.own.step;
-            result.push_back({s.positions, s.path.then(map.own).then({std::min<std::int64_t>(reach, 0), 1}),
+            const std::int64_t reach = run.spread * map.own.step;
+            result.push_back({run.positions, run.path.then(map.own).then({std::min<std::int64_t>(reach, 0), 1}),
                               std::max(reach, -reach)});
         } else if (map.kind == op::sum) {
-            for (const segment& t : segments_of(maps, map.other, s.positions))
-                result.push_back(
-                    {t.positions, {s.path.offset + t.path.offset, s.path.step + t.path.step}, s.spread + t.spread});
+            for (const segment& other : segments_of(maps, map.other, run.positions))
+                result.push_back({other.positions,
+                                  {run.path.offset + other.path.offset, run.path.step + other.path.step},
+                                  run.spread + other.spread});
         } else if (map.kind == op::quotient) {
-            const std::int64_t least = s.indices().begin / map.extent;
-            result.push_back({s.positions, {least, 0}, (s.indices().end - 1) / map.extent - least});
+            const std::int64_t least = run.indices().begin / map.extent;
+            result.push_back({run.positions, {least, 0}, (run.indices().end - 1) / map.extent - least});
         } else {
-            add_bounded(result, map, s);
+            add_bounded(result, map, run);
         }
     }
     return result;

@@ -1,5 +1,17 @@
 #pragma once
 
+// Divides a pass among the parts of a context, along the pass's first axis.
+//
+// Each part first gets a *share* of the positions, which follows the partition of a target where it can. A share is
+// then cut into *launch ranges*, so that within one range each access finds all its elements in one buffer. That is
+// either the part's own block, or a *ghost*: a copy of elements that other parts hold. With `y = shift(x, 1)` on two
+// parts:
+//
+//     part 0 holds 0..49     range 0..48 reads its own block;  range 49 reads a ghost of element 50
+//     part 1 holds 50..99    range 50..99 reads its own block
+//
+// The ranges that need no ghost run while the ghosts are on their way.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/tiling.hpp>
@@ -7,8 +19,10 @@
 #include <fusel/plan/pass.hpp>
 
 #include <algorithm>
-#include <memory>
-#include <vector>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
 
 namespace fusel::detail {
 
@@ -31,63 +45,75 @@ struct launch_range {
 };
 
 /// The part that holds all that the main pass touches, if one does. It then needs no planning.
-inline std::size_t common_home(const pass& s) {
-    if (s.out->devices.size == 1) return 0;
+inline std::size_t common_home(const pass& work) {
+    if (work.out->devices.size == 1) return 0;
     std::size_t home = no_part;
-    for (const access& a : s.accesses) {
-        if (a.in_epilogue) continue;
-        if (a.data->home == no_part || (home != no_part && home != a.data->home)) return no_part;
-        home = a.data->home;
+    for (const access& used : work.accesses) {
+        if (used.in_epilogue) continue;
+        if (used.data->home == no_part || (home != no_part && home != used.data->home)) return no_part;
+        home = used.data->home;
     }
     return home;
 }
 
 /// The positions at which an access touches each part. Those at which it meets a boundary go to the nearest part.
-FUSEL_DETAIL_NOINLINE inline small_vector<interval> shares_following(const pass& s, const access& guide) {
+FUSEL_DETAIL_NOINLINE inline small_vector<interval> shares_following(const pass& work, const access& guide) {
     small_vector<interval> shares;
-    const auto size = static_cast<std::int64_t>(guide.data->bytes() / size_of(guide.of));
-    for (std::size_t d = 0; d < s.out->devices.size; ++d) {
-        const interval held = guide.held(d),
-                       wide{held.begin == 0 ? -far_index : held.begin, held.end == size ? far_index : held.end};
-        shares.push_back(held.empty() ? interval{} : s.maps[guide.map].interior.outer().preimage(wide, s.positions()));
+    const affine_map path = work.maps[guide.map].interior.outer();
+    for (std::size_t part = 0; part < work.out->devices.size; ++part) {
+        const interval held = guide.held(part);
+        interval nearest = held;
+        if (held.begin == 0) nearest.begin = -far_index;
+        if (held.end == guide.elements()) nearest.end = far_index;
+        shares.push_back(held.empty() ? interval{} : path.preimage(nearest, work.positions()));
     }
     return shares;
 }
 
+/// How well it would do to have the work follow the parts of an access; 0 if it does not run along the first axis.
+inline std::int64_t merit_as_guide(const pass& work, const access& used) {
+    if (!used.follows_positions() || !work.maps[used.map].linear) return 0;
+    const std::int64_t step = std::abs(work.maps[used.map].interior.steps[0]);
+    if (step == 0) return 0;
+    if (used.writes()) return far_index;
+    if (used.map == position_map && work.domain.rank == 1) return far_index - 1;
+    // Of other operands, the best moves farthest from one position to the next: a matrix, not a vector beside it.
+    return step;
+}
+
 /// The access whose parts the work follows: the first target, else an operand; none if no access runs along one.
-inline const access* guide_of(const pass& s) {
+inline const access* guide_of(const pass& work) {
     const access* best = nullptr;
-    const auto merit = [&](const access& a) {
-        // Of the operands, the best moves farthest from one position to the next: a matrix, not a vector beside it.
-        if (a.writes()) return far_index;
-        return a.map == position_map && s.domain.rank == 1 ? far_index - 1 : std::abs(s.maps[a.map].interior.steps[0]);
-    };
-    for (const access& a : s.accesses)
-        if (!a.in_epilogue && a.map != no_map && s.maps[a.map].linear && s.maps[a.map].interior.steps[0] != 0 &&
-            (best == nullptr || merit(a) > merit(*best)))
-            best = &a;
+    std::int64_t best_merit = 0;
+    for (const access& used : work.accesses) {
+        const std::int64_t merit = merit_as_guide(work, used);
+        if (merit <= best_merit) continue;
+        best = &used;
+        best_merit = merit;
+    }
     return best;
 }
 
-inline small_vector<interval> shares_between(const pass& s, std::span<const std::size_t> cuts) {
-    small_vector<interval> shares(s.out->devices.size);
-    for (std::size_t d = 0; d < shares.size(); ++d)
-        shares[d] =
-            intersect({static_cast<std::int64_t>(cuts[d]), static_cast<std::int64_t>(cuts[d + 1])}, s.positions());
+inline small_vector<interval> shares_between(const pass& work, std::span<const std::size_t> cuts) {
+    small_vector<interval> shares(work.out->devices.size);
+    for (std::size_t part = 0; part < shares.size(); ++part)
+        shares[part] = intersect({static_cast<std::int64_t>(cuts[part]), static_cast<std::int64_t>(cuts[part + 1])},
+                                 work.positions());
     return shares;
 }
 
-inline small_vector<interval> shares_by_weight(const pass& s) {
-    return shares_between(s, s.out->devices.split(s.domain.extents[0], s.domain.without(0).count()));
+inline small_vector<interval> shares_by_weight(const pass& work) {
+    return shares_between(work, work.out->devices.split(work.domain.extents[0], work.domain.without(0).count()));
 }
 
 /// The positions that each part runs, so that every position runs once.
-FUSEL_DETAIL_NOINLINE inline small_vector<interval> shares_of(const pass& s) {
-    if (!s.cuts.empty()) return shares_between(s, s.cuts);
-    const access* guide = guide_of(s);
-    return guide != nullptr ? shares_following(s, *guide) : shares_by_weight(s);
+FUSEL_DETAIL_NOINLINE inline small_vector<interval> shares_of(const pass& work) {
+    if (!work.cuts.empty()) return shares_between(work, work.cuts);
+    const access* guide = guide_of(work);
+    return guide != nullptr ? shares_following(work, *guide) : shares_by_weight(work);
 }
 
+/// Whether the shares follow each other in the order of the parts.
 inline bool in_order(const small_vector<interval>& shares) {
     std::int64_t next = 0;
     for (const interval& share : shares)
@@ -100,31 +126,26 @@ class division {
 public:
     stable_list<launch_range> ranges;
 
-    /// Without `shares`, all positions run on `home`.
-    FUSEL_DETAIL_NOINLINE division(pass& s, std::size_t home, const small_vector<interval>& shares) : s_(s) {
-        if (!s.positions().empty() && shares.empty())
-            bind(ranges.emplace_back(launch_range{home, s.positions()}), false, true);
-        for (std::size_t d = 0; d < shares.size(); ++d)
-            if (!shares[d].empty()) cut(d, shares[d]);
+    /// Without `shares`, all positions run on `home`, which holds all that they touch.
+    FUSEL_DETAIL_NOINLINE division(pass& work, std::size_t home, const small_vector<interval>& shares) : work_(work) {
+        if (!work.positions().empty() && shares.empty()) bind_to_own_blocks(add_range(home, work.positions()));
+        for (std::size_t part = 0; part < shares.size(); ++part)
+            if (!shares[part].empty()) cut(part, shares[part]);
         share_arguments();
     }
 
-    void bind_epilogue(launch_range& p) { bind(p, true, false); }
-
-    /// Finds a buffer for each access of the main pass or the epilogue. Stores are always local.
-    FUSEL_DETAIL_NOINLINE void bind(launch_range& p, bool epilogue, bool all_local) {
-        p.bindings.resize(s_.accesses.size());
-        for (std::size_t k = 0; k < s_.accesses.size(); ++k) {
-            const access& a = s_.accesses[k];
-            if (a.in_epilogue != epilogue || a.data->size() == 0) continue;
-            const bool local = a.data->home == p.part || a.writes() || a.kind == op::own || all_local;
-            const interval wanted = local ? interval{} : reach(s_, a, epilogue ? interval{0, 1} : p.positions);
-            if (local || a.held(p.part).covers(wanted)) {
-                p.bindings[k] = {a.data->handle(p.part), a.held(p.part)};
+    /// Finds a buffer for each access of the epilogue, for the launch range that is to run it.
+    FUSEL_DETAIL_NOINLINE void bind_epilogue(launch_range& range) {
+        range.bindings.resize(work_.accesses.size());
+        for (std::size_t slot = 0; slot < work_.accesses.size(); ++slot) {
+            const access& used = work_.accesses[slot];
+            if (!used.in_epilogue || used.data->size() == 0) continue;
+            const interval once{0, 1};
+            if (is_local(used, range.part, once)) {
+                range.bindings[slot] = own_block(used, range.part);
             } else {
-                const byte_block lines = epilogue ? byte_block{} : lines_read(s_, a, p.positions);
-                p.bindings[k] = fetch(a, epilogue || lines.lines > 1 ? wanted : widened(a, wanted, p), lines, p.part);
-                p.fetches = true;
+                range.bindings[slot] = fetch(used, reach(work_, used, once), {}, range.part);
+                range.fetches = true;
             }
         }
     }
@@ -137,103 +158,154 @@ private:
         std::size_t part;
         buffer_id copy;
     };
-    pass& s_;
+    pass& work_;
     small_vector<ghost> ghosts_;
 
-    /// Cuts where a load enters or leaves the part, and where one that is outside it jumps.
-    FUSEL_DETAIL_NOINLINE void cut(std::size_t d, interval share) {
-        small_vector<std::int64_t> cuts{share.begin, share.end};
-        const auto add = [&](interval range) {
-            for (const std::int64_t at : {range.begin, range.end}) {
-                if (range.empty() || std::find(cuts.begin(), cuts.end(), at) != cuts.end()) continue;
-                cuts.push_back(at);
-                for (std::size_t k = cuts.size() - 1; k > 0 && cuts[k - 1] > at; --k) std::swap(cuts[k - 1], cuts[k]);
-            }
-        };
-        for (const access& a : s_.accesses) {
-            if (a.writes() || a.kind == op::own || a.in_epilogue || a.data->size() == 0 ||
-                a.held(d).covers(reach(s_, a, share)))
-                continue;
-            if (!a.is_pointer() && !s_.is_linear(a.map) && !s_.maps[a.map].from_data) add(local_middle(a, d, share));
-            for (const segment& run : footprint(s_, a, share)) {
-                if (a.held(d).covers(run.indices())) continue;
-                add(run.positions);
-                add(run.path.preimage({a.held(d).begin, a.held(d).end - run.spread}, run.positions));
-            }
+    launch_range& add_range(std::size_t part, interval positions) {
+        launch_range& added = ranges.emplace_back(launch_range{part, positions});
+        added.bindings.resize(work_.accesses.size());
+        return added;
+    }
+
+    static binding own_block(const access& used, std::size_t part) {
+        return {used.data->handle(part), used.held(part)};
+    }
+    static bool needs_buffer_in_main_pass(const access& used) { return !used.in_epilogue && used.data->size() > 0; }
+
+    /// Whether a part holds all that an access touches at these positions. Stores are always local.
+    [[nodiscard]] bool is_local(const access& used, std::size_t part, interval positions) const {
+        if (used.data->home == part || used.writes() || used.kind == op::own) return true;
+        return used.held(part).covers(reach(work_, used, positions));
+    }
+
+    void bind_to_own_blocks(launch_range& range) const {
+        for (std::size_t slot = 0; slot < work_.accesses.size(); ++slot)
+            if (needs_buffer_in_main_pass(work_.accesses[slot]))
+                range.bindings[slot] = own_block(work_.accesses[slot], range.part);
+    }
+
+    /// Binds each access of the main pass to the part's own block, or to a ghost.
+    FUSEL_DETAIL_NOINLINE void bind(launch_range& range) {
+        bind_to_own_blocks(range);
+        for (std::size_t slot = 0; slot < work_.accesses.size(); ++slot) {
+            const access& used = work_.accesses[slot];
+            if (!needs_buffer_in_main_pass(used) || is_local(used, range.part, range.positions)) continue;
+            const interval wanted = reach(work_, used, range.positions);
+            const byte_block lines = lines_read(work_, used, range.positions);
+            range.bindings[slot] =
+                fetch(used, lines.lines > 1 ? wanted : widened(used, wanted, range), lines, range.part);
+            range.fetches = true;
         }
-        for (std::size_t k = 1; k < cuts.size(); ++k)
-            bind(ranges.emplace_back(launch_range{d, {cuts[k - 1], cuts[k]}}), false, false);
+    }
+
+    /// Adds the ends of some positions to a sorted list of different cuts.
+    static void add_cuts(small_vector<std::int64_t>& cuts, interval positions) {
+        if (positions.empty()) return;
+        for (const std::int64_t at : {positions.begin, positions.end}) {
+            if (std::find(cuts.begin(), cuts.end(), at) != cuts.end()) continue;
+            cuts.push_back(at);
+            for (std::size_t k = cuts.size() - 1; k > 0 && cuts[k - 1] > at; --k) std::swap(cuts[k - 1], cuts[k]);
+        }
+    }
+
+    /// Cuts where a load enters or leaves the part, and where it jumps while it is outside.
+    void add_cuts_of(small_vector<std::int64_t>& cuts, const access& load, std::size_t part, interval share) const {
+        const bool divides_index = !load.is_pointer() && !work_.is_linear(load.map) && !work_.maps[load.map].from_data;
+        if (divides_index) add_cuts(cuts, local_middle(load, part, share));
+        const interval held = load.held(part);
+        for (const segment& run : footprint(work_, load, share)) {
+            if (held.covers(run.indices())) continue;
+            add_cuts(cuts, run.positions);
+            add_cuts(cuts, run.path.preimage({held.begin, held.end - run.spread}, run.positions));
+        }
+    }
+
+    /// Adds the launch ranges of a part's share.
+    FUSEL_DETAIL_NOINLINE void cut(std::size_t part, interval share) {
+        small_vector<std::int64_t> cuts{share.begin, share.end};
+        for (const access& used : work_.accesses)
+            if (needs_buffer_in_main_pass(used) && !is_local(used, part, share)) add_cuts_of(cuts, used, part, share);
+        for (std::size_t k = 1; k < cuts.size(); ++k) bind(add_range(part, {cuts[k - 1], cuts[k]}));
     }
 
     /// The positions about the middle of a share at which a load stays within the part. A division leaves no formula
     /// for them, so they are searched for.
-    [[nodiscard]] FUSEL_DETAIL_COLD interval local_middle(const access& a, std::size_t d, interval share) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD interval local_middle(const access& used, std::size_t part, interval share) const {
         const std::int64_t middle = share.begin + share.size() / 2;
-        const auto is_local = [&](interval range) { return a.held(d).covers(reach(s_, a, range)); };
         interval found{middle, middle + 1};
-        if (!is_local(found)) return {};
+        if (!is_local(used, part, found)) return {};
         for (std::int64_t step = share.size(); step > 0; step = step > 1 ? (step + 1) / 2 : 0) {
-            if (found.begin - step >= share.begin && is_local({found.begin - step, found.end})) found.begin -= step;
-            if (found.end + step <= share.end && is_local({found.begin, found.end + step})) found.end += step;
+            if (found.begin - step >= share.begin && is_local(used, part, {found.begin - step, found.end}))
+                found.begin -= step;
+            if (found.end + step <= share.end && is_local(used, part, {found.begin, found.end + step}))
+                found.end += step;
         }
         return found;
     }
 
     /// Loads that lack nearly the same elements, as the shifts along a stencil's row do, get one copy.
-    [[nodiscard]] FUSEL_DETAIL_NOINLINE interval widened(const access& a, interval wanted,
-                                                         const launch_range& p) const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE interval widened(const access& used, interval wanted,
+                                                         const launch_range& range) const {
         interval all = wanted;
-        for (const access& other : s_.accesses) {
-            if (other.data != a.data || other.of != a.of || other.kind != op::load || other.in_epilogue) continue;
-            const interval own = reach(s_, other, p.positions);
-            if (!a.held(p.part).covers(own) && 2 * intersect(own, wanted).size() > hull(own, wanted).size())
-                all = hull(all, own);
+        for (const access& other : work_.accesses) {
+            if (other.data != used.data || other.of != used.of || other.kind != op::load || other.in_epilogue) continue;
+            const interval own = reach(work_, other, range.positions);
+            const bool is_nearly_the_same = 2 * intersect(own, wanted).size() > hull(own, wanted).size();
+            if (is_nearly_the_same && !used.held(range.part).covers(own)) all = hull(all, own);
         }
         return all;
     }
 
     /// The copy has room for all that is `wanted`, and gets all of it, or only some `lines`.
-    FUSEL_DETAIL_NOINLINE binding fetch(const access& a, interval wanted, byte_block lines, std::size_t d) {
-        const auto element = static_cast<std::int64_t>(size_of(a.of));
+    FUSEL_DETAIL_NOINLINE binding fetch(const access& used, interval wanted, byte_block lines, std::size_t part) {
+        const auto element = static_cast<std::int64_t>(size_of(used.of));
         const interval bytes{wanted.begin * element, wanted.end * element};
         const auto size = static_cast<std::size_t>(bytes.size());
         if (lines.lines == 1) lines = {size};
-        for (const ghost& g : ghosts_)
-            if (g.data == a.data && g.bytes == bytes && g.lines == lines && g.part == d) return {g.copy, wanted};
-        const buffer_id copy = ghosts_.push_back(ghost{a.data, bytes, lines, d, s_.out->scratch(d, size)}).copy;
-        s_.out->send(*a.data, static_cast<std::size_t>(bytes.begin), {d, copy, 0}, lines);
+        for (const ghost& known : ghosts_)
+            if (known.data == used.data && known.bytes == bytes && known.lines == lines && known.part == part)
+                return {known.copy, wanted};
+        const buffer_id copy =
+            ghosts_.push_back(ghost{used.data, bytes, lines, part, work_.out->scratch(part, size)}).copy;
+        work_.out->send(*used.data, static_cast<std::size_t>(bytes.begin), {part, copy, 0}, lines);
         return {copy, wanted};
     }
 
     /// Whether two accesses have one buffer in every launch. The epilogue's are not bound yet, but its stores are
     /// local.
-    [[nodiscard]] bool have_one_buffer(std::size_t j, std::size_t k) const {
-        const access &a = s_.accesses[j], &b = s_.accesses[k];
-        if (a.data != b.data || a.of != b.of || a.in_epilogue != b.in_epilogue) return false;
-        if (a.in_epilogue) return (a.writes() && b.writes()) || (a.map == b.map && !a.is_pointer() && !b.is_pointer());
-        for (const launch_range& p : ranges)
-            if (p.bindings[j] != p.bindings[k]) return false;
+    [[nodiscard]] bool have_one_buffer(std::size_t first_slot, std::size_t second_slot) const {
+        const access &first = work_.accesses[first_slot], &second = work_.accesses[second_slot];
+        if (first.data != second.data || first.of != second.of || first.in_epilogue != second.in_epilogue) return false;
+        if (first.in_epilogue) {
+            const bool touch_one_element = first.map == second.map && !first.is_pointer() && !second.is_pointer();
+            return touch_one_element || (first.writes() && second.writes());
+        }
+        for (const launch_range& range : ranges)
+            if (range.bindings[first_slot] != range.bindings[second_slot]) return false;
         return true;
+    }
+
+    /// Has a load or a store use the argument of the first access that has the same buffer.
+    void share_argument(node& user) const {
+        std::size_t first = 0;
+        while (first < user.slot && !have_one_buffer(first, user.slot)) ++first;
+        const bool is_shared = first < std::min<std::size_t>(user.slot, UINT16_MAX);
+        user.shares = is_shared ? static_cast<std::uint16_t>(first + 1) : 0;
     }
 
     /// Drivers spend time on each argument, and allow few.
     FUSEL_DETAIL_NOINLINE void share_arguments() {
-        const auto share = [&](node& n) {
-            std::size_t first = 0;
-            while (first < n.slot && !have_one_buffer(first, n.slot)) ++first;
-            n.shares = first < std::min<std::size_t>(n.slot, UINT16_MAX) ? static_cast<std::uint16_t>(first + 1) : 0;
-        };
-        for (const access& a : s_.accesses)
-            if (!a.writes()) share(s_.code.values[a.value]);
-        for (node& output : s_.code.outputs)
-            if (output.kind != op::tally) share(output);
+        for (const access& used : work_.accesses)
+            if (!used.writes()) share_argument(work_.code.values[used.value]);
+        for (node& output : work_.code.outputs)
+            if (output.kind != op::tally) share_argument(output);
     }
 };
 
 /// The division of a pass whose targets are new, so that nothing overlaps.
-inline division divide(pass& s) {
-    const std::size_t home = common_home(s);
-    return {s, home, home == no_part ? shares_of(s) : small_vector<interval>{}};
+inline division divide(pass& work) {
+    const std::size_t home = common_home(work);
+    return {work, home, home == no_part ? shares_of(work) : small_vector<interval>{}};
 }
 
 } // namespace fusel::detail

@@ -1,5 +1,9 @@
 #pragma once
 
+// The index arithmetic of a pass is kept twice. The kernel's graph has it as nodes, with its offsets and extents as
+// parameters. The host has an `index_map` for each such node, with the numbers, so that it can tell which elements an
+// access touches. Each function here adds both, and returns the map's id.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/ir/graph.hpp>
 #include <fusel/ir/index_map.hpp>
@@ -36,6 +40,7 @@ struct indexed_graph {
 
     [[nodiscard]] value_id index_of(map_id map) const { return map == no_map ? no_value : maps[map].value; }
     [[nodiscard]] bool is_linear(map_id map) const { return map == no_map || maps[map].linear; }
+    [[nodiscard]] bool is_from_data(map_id map) const { return map != no_map && maps[map].from_data; }
 
     FUSEL_DETAIL_NOINLINE value_id add_parameter(type of, std::uint64_t bits, bool is_scalar = false) {
         const value_id value = code.add({.kind = op::parameter, .of = of, .slot = parameters.size()});
@@ -154,13 +159,13 @@ private:
 
     /// The sum of the scaled quotient and remainder of one index, without the division; `no_map` for any other sum.
     map_id rejoined(map_id high, map_id low) {
-        const bool scaled = maps[low].kind == op::affine;
-        const affine_map outer = maps[high].own, inner = scaled ? maps[low].own : affine_map{};
         if (maps[high].kind != op::affine) return no_map;
-        const index_map &quotient = maps[maps[high].parent], &remainder = maps[scaled ? maps[low].parent : low];
-        if (quotient.kind != op::quotient || remainder.kind != op::remainder || quotient.parent != remainder.parent ||
-            quotient.extent != remainder.extent || outer.step != inner.step * quotient.extent)
-            return no_map;
+        const bool low_is_scaled = maps[low].kind == op::affine;
+        const affine_map outer = maps[high].own, inner = low_is_scaled ? maps[low].own : affine_map{};
+        const index_map &quotient = maps[maps[high].parent], &remainder = maps[low_is_scaled ? maps[low].parent : low];
+        if (quotient.kind != op::quotient || remainder.kind != op::remainder) return no_map;
+        const bool is_one_division = quotient.parent == remainder.parent && quotient.extent == remainder.extent;
+        if (!is_one_division || outer.step != inner.step * quotient.extent) return no_map;
         return affine(quotient.parent, {outer.offset + inner.offset, inner.step});
     }
 
@@ -197,15 +202,23 @@ private:
                  .of = of,
                  .slot = loop_slot(static_cast<std::size_t>(map.own.offset), static_cast<std::size_t>(map.extent))});
         if (map.kind == op::parameter) return add_index(of, map.own.offset);
-        node n{.kind = map.kind, .of = of};
-        n.in[0] = code.convert(index_of(map.parent), of);
-        n.in[1] = map.kind == op::sum ? code.convert(index_of(map.other), of)
-                                      : add_index(of, map.kind == op::affine ? map.own.offset : map.extent);
-        if (map.kind == op::affine)
-            n.in[2] = map.own.step == 1 || map.own.step == -1
-                          ? code.constant(of, static_cast<std::uint64_t>(map.own.step))
-                          : add_index(of, map.own.step);
-        return code.add(n);
+        const value_id parent = code.convert(index_of(map.parent), of);
+        value_id second = no_value, third = no_value;
+        if (map.kind == op::sum) {
+            second = code.convert(index_of(map.other), of);
+        } else if (map.kind == op::affine) {
+            second = add_index(of, map.own.offset);
+            third = add_step(of, map.own.step);
+        } else {
+            second = add_index(of, map.extent);
+        }
+        return code.add({.kind = map.kind, .of = of, .in = {parent, second, third}});
+    }
+
+    /// A step of one element is a constant, so that the generator can see that lanes are neighbours.
+    value_id add_step(type of, std::int64_t step) {
+        if (step == 1 || step == -1) return code.constant(of, static_cast<std::uint64_t>(step));
+        return add_index(of, step);
     }
 };
 

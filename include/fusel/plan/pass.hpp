@@ -1,5 +1,18 @@
 #pragma once
 
+// A *pass* is the work of one kernel over one shape. It has three lists that refer to each other by number:
+//
+// - `code`, the kernel's graph (ir/graph.hpp), which holds no size, address or host value;
+// - `parameters`, the host values that the graph's `op::parameter` nodes stand for, and `maps`, the host's copy of
+//   its index arithmetic (both in plan/indexing.hpp);
+// - `accesses`, which say which array each load and store of the graph touches, and through which map.
+//
+// Whoever records a pass calls `read` and `write`, and adds the arithmetic between them to `code`. From the accesses
+// alone, overlap.hpp then finds what overlaps, and division.hpp what each part runs and fetches. Last, the pass's
+// `schedule` launches it.
+//
+// The *epilogue* of a pass runs once, after all positions. It computes single results from the pass's reductions.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/plan/indexing.hpp>
 #include <fusel/plan/plan_builder.hpp>
@@ -26,7 +39,9 @@ struct access {
     /// Whether the main pass makes it at each position, at an index of its own.
     [[nodiscard]] bool follows_positions() const { return !in_epilogue && map != no_map; }
     [[nodiscard]] bool is_pointer() const { return kind == op::pointer || kind == op::own; }
-    [[nodiscard]] interval held(std::size_t d) const { return data->held(d, size_of(of)); }
+    /// The elements of the array, as this access types them.
+    [[nodiscard]] std::int64_t elements() const { return static_cast<std::int64_t>(data->bytes() / size_of(of)); }
+    [[nodiscard]] interval held(std::size_t part) const { return data->held(part, size_of(of)); }
     bool operator==(const access&) const = default;
 };
 
@@ -76,7 +91,7 @@ struct pass : indexed_graph {
     axis_order order = same_order;
     small_vector<access> accesses;
     pass_schedule schedule{};
-    bool masked = false;               ///< as in `variant`
+    bool masked = false;               ///< a store may fall outside its part, and is then dropped
     std::size_t reduced = 0;           ///< the axis along which it reduces, if along one
     bool in_columns = false;           ///< neighbours along that axis are none in memory
     bool splits_terms = false;         ///< its first axis numbers chunks of a product's terms
@@ -98,7 +113,7 @@ struct pass : indexed_graph {
     }
 
     [[nodiscard]] pass_family family() const { return schedule.family; }
-    [[nodiscard]] const device_traits& traits(std::size_t d) const { return out->devices.traits(d); }
+    [[nodiscard]] const device_traits& traits(std::size_t part) const { return out->devices.traits(part); }
 
     /// The axes that the stores run along. A pass that stores once a row has one more.
     [[nodiscard]] shape stored() const { return domain.rank > size.rank ? domain.without(size.rank) : domain; }
@@ -116,9 +131,9 @@ struct pass : indexed_graph {
 
     /// All positions of the pass.
     FUSEL_DETAIL_NOINLINE frame everywhere() {
-        frame f{{}, &size};
-        for (std::size_t axis = 0; axis < size.rank; ++axis) f.at[order[axis]] = position(axis, domain.extents[axis]);
-        return f;
+        frame all{{}, &size};
+        for (std::size_t axis = 0; axis < size.rank; ++axis) all.at[order[axis]] = position(axis, domain.extents[axis]);
+        return all;
     }
 
     /// Has the parts run these positions, unless they are bound to others already.
@@ -150,8 +165,10 @@ struct pass : indexed_graph {
 
     value_id zero(type of) { return code.convert(code.constant(type::i32, 0), of); }
 
+    /// The conjunction of two conditions, of which `no_value` always holds.
     value_id both_true(value_id a, value_id b) {
-        if (a == no_value || b == no_value) return a == no_value ? b : a;
+        if (a == no_value) return b;
+        if (b == no_value) return a;
         return code.apply(*interned<conjunction>(), type::boolean, a, b);
     }
 };
