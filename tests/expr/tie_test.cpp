@@ -52,7 +52,9 @@ TEST_CASE("tie refuses targets that overlap or differ in size, and writes nothin
     check_error<fusel::invalid_argument>([&] { fusel::tie(x, x[5]) = std::tuple(2, 3); }, {"overlap"});
     check_error<fusel::invalid_argument>([&] { fusel::tie(slice(x, 0, 60), slice(x, 40, 100)) = std::tuple(2, 3); },
                                          {"overlap"});
-    check_error<fusel::size_mismatch>([&] { fusel::tie(x, shorter) = std::tuple(2, 3); }, {"100", "99"});
+    check_error<fusel::size_mismatch>([&] { fusel::tie(x, shorter) = std::tuple(2, x); }, {"100", "99"});
+    check_error<fusel::invalid_argument>([&] { fusel::tie(slice(x, 0, 60), slice(x, 59, 100)) = std::tuple(2, 3); },
+                                         {"overlap", "60", "41"});
     check_elements(x, std::vector(100, 1));
     fusel::tie(slice(x, 0, 100, 2), slice(x, 1, 100, 2)) = std::tuple(2, 3);
     check_elements(x, tabulate(100, [](int i) { return 2 + i % 2; }));
@@ -76,4 +78,22 @@ TEST_CASE("the targets of a tie are the components of one formula, in which a tu
     fusel::tie(a, b) -= std::tuple(b, 1);
     check_elements(a, std::vector<float>{-5, -15});
     check_elements(b, std::vector<float>{12, 23});
+}
+
+TEST_CASE("targets of different shapes all read the data as it was before", "[quick]") {
+    const fusel::context ctx = each_context();
+    fusel::vector<int> x = fusel::iota(ctx, 100), front(ctx, 7), places(ctx, {5, 1, 3}), scattered(ctx, 6);
+    fusel::matrix<int> table(ctx, 4, 25);
+    fusel::scalar<int> total(ctx);
+    fusel::tie(x, front, total, table, slice(places, 0, 2), permute(scattered, places)) =
+        std::tuple(-x, slice(x, 1, 8), fusel::lazy::sum(x), reshape(x, 4, 25) + 1, 0, slice(x, 10, 13));
+    check_elements(x, tabulate(100, [](int i) { return -i; }));
+    check_elements(front, tabulate(7, [](int i) { return i + 1; }));
+    check_elements(table, tabulate(100, [](int i) { return i + 1; }));
+    check_elements(places, std::vector{0, 0, 3});
+    check_elements(scattered, std::vector{0, 11, 0, 12, 0, 10});
+    CHECK(total.get() == 4950);
+
+    fusel::tie(slice(x, 0, 60), slice(x, 60, 100)) = std::tuple(slice(x, 40, 100), slice(x, 0, 40));
+    check_elements(x, tabulate(100, [](int i) { return -((i + 40) % 100); }));
 }

@@ -2,12 +2,14 @@
 #include "support/described_devices.hpp"
 #include "support/fixture.hpp"
 
+#include <fusel/graph/verifier.hpp>
 #include <fusel/plan/describe.hpp>
 #include <fusel/plan/make_plan.hpp>
 #include <fusel/plan/sort.hpp>
 
 #include <fstream>
 #include <map>
+#include <set>
 
 namespace {
 
@@ -45,7 +47,7 @@ public:
         plan(s);
     }
 
-    void plan(const fusel::detail::statement& s) {
+    void plan(fusel::detail::statement& s) {
         std::vector<fusel::detail::array_layout> layouts;
         for (const fusel::detail::storage* data : s.arrays)
             layouts.push_back({data->element_bytes, data->offsets,
@@ -59,6 +61,16 @@ public:
     [[nodiscard]] std::size_t count(action kind) const {
         return static_cast<std::size_t>(
             std::count_if(steps.steps.begin(), steps.steps.end(), [&](const auto& s) { return s.kind == kind; }));
+    }
+
+    /// The bytes of the sources of the different kernels so far that contain some text, and their number.
+    [[nodiscard]] std::pair<std::size_t, std::size_t> sources_with(std::string_view text) const {
+        std::set<std::string> sources;
+        for (const auto& kernel : devices.kernels)
+            if (kernel.source.find(text) != std::string::npos) sources.insert(kernel.source);
+        std::size_t bytes = 0;
+        for (const std::string& source : sources) bytes += source.size();
+        return {bytes, sources.size()};
     }
 
     /// The most bytes that temporaries take at once.
@@ -111,7 +123,78 @@ template <class E> auto softmax_of(const E& a, std::size_t k = 1) {
     return e / sum(e, fusel::axis(k), fusel::keepdims);
 }
 
+/// `step(step(... e))`, with `depth` steps, whose type does not grow with the depth.
+template <class E, class Step> auto nested(const E& e, int depth, Step step) {
+    namespace detail = fusel::detail;
+    const auto rule = [=](detail::statement& s, detail::node_id value) {
+        const detail::shape size = s.shape_of(value);
+        for (int k = 0; k < depth; ++k) {
+            // While the step's expression is being made, it is checked in statements of its own.
+            const auto known = [&s, value, size](detail::statement& user) {
+                return &user == &s ? value : user.broadcast(user.constant(detail::type::f32, {}), size);
+            };
+            value = lower(step(detail::compose<float, fusel::rank_of<E>>(known)), s);
+        }
+        return value;
+    };
+    return detail::compose<float, fusel::rank_of<E>>(rule, e);
+}
+
 } // namespace
+
+TEST_CASE("the source of nested stencils and filters grows in proportion to their number", "[quick]") {
+    described_statement s;
+    const auto three_points = [](const auto& u) { return shift(u, -1) + u + shift(u, 1); };
+    const auto weights = s.matrix(3, 3);
+    s.plan(s.vector(1 << 20), nested(s.vector(1 << 20), 6, three_points));
+    s.plan(s.matrix(999, 999), nested(s.matrix(999, 999), 3, [&](const auto& u) { return correlate(u, weights); }));
+    CHECK(s.sources_with("").first <= 300'000);
+
+    s.plan(s.vector(1 << 20), nested(s.vector(1 << 20), 600, three_points));
+    CHECK(s.count(planned::launch) <= 300);
+    CHECK(s.sources_with("").first <= 400'000);
+    CHECK(s.peak() <= 2 * sizeof(float) << 20);
+}
+
+TEST_CASE("a heavy formula is computed once, however many kernels need it", "[quick]") {
+    for (const std::size_t rows : {100U, 100'000U}) {
+        described_statement all, columns;
+        const auto by_sum = [](const auto& e) { return e / fusel::lazy::sum(e); };
+        all.plan(all.vector(rows), nested(tgamma(all.vector(rows)), 32, by_sum));
+        CHECK(all.sources_with("tgamma").second == 1);
+
+        const auto by_columns = [](const auto& e) { return e / sum(e, fusel::axis(0), fusel::keepdims); };
+        columns.plan(columns.matrix(rows, 8), nested(tgamma(columns.matrix(rows, 8)), 32, by_columns));
+        CHECK(columns.sources_with("tgamma").second == 1);
+    }
+}
+
+TEST_CASE("a heavy formula is stored before it is broadcast, and a light one is not", "[quick]") {
+    described_statement s;
+    const auto a = s.matrix(4096, 4096);
+    s.plan(a, a * expand_dims(tgamma(s.vector(4096)), fusel::axis(0)));
+    CHECK(s.count(planned::launch) == 2);
+    s.plan(a, a * expand_dims(s.vector(4096) + 1, fusel::axis(0)));
+    CHECK(s.count(planned::launch) == 1);
+}
+
+TEST_CASE("a scan writes its target itself, and a sort works in place", "[quick]") {
+    described_statement s;
+    const auto x = s.vector(1 << 20);
+    s.plan(x, fusel::lazy::inclusive_scan(2 * x));
+    CHECK(s.steps.steps.size() == 1);
+    s.plan(x, fusel::lazy::sort(x));
+    CHECK(s.peak() < 2 * sizeof(float) << 20);
+}
+
+TEST_CASE("the verifier refuses a graph that breaks a rule", "[quick]") {
+    described_statement s;
+    fusel::detail::statement broken;
+    add_store(broken, s.vector(10), s.vector(10) + 1);
+    verify(broken, "lowering");
+    broken.nodes[broken.outputs[0].node].in[1] = broken.outputs[0].node;
+    CHECK_THROWS_AS(verify(broken, "a mistake"), std::logic_error);
+}
 
 TEST_CASE("a softmax is one kernel a part, with no temporary", "[quick]") {
     for (const bool gpu : {true, false}) {
@@ -190,15 +273,9 @@ TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vend
     const auto x = s.vector<double>(1 << 24), y = s.vector<double>(1 << 24);
     detail::statement norms, scan, sort;
     for (int k = 0; k < 8; ++k) add_host_value(norms, fusel::lazy::norm_2(x + k));
-    scan.add_output({detail::output_op::scan, lower(y, scan), lower(x, scan), detail::no_node,
-                     detail::array_node::word_of(detail::operator_function<double>(std::plus<>{}))});
-    scan.rules.outputs = detail::plan_scan;
-    const detail::sort_order order = detail::order_of<double>(std::less<>{});
-    sort.add_output({detail::output_op::sort, lower(x, sort), lower(y, sort), detail::no_node,
-                     detail::array_node::word_of(order.before)});
-    for (const int setting : {static_cast<int>(order.way), 0, 64}) sort.settings.push_back(setting);
-    sort.rules.outputs = detail::plan_sort;
-    for (const detail::statement* each : {&norms, &scan, &sort}) s.plan(*each);
+    add_store(scan, y, fusel::lazy::cumulative_sum(x));
+    add_store(sort, s.vector<std::int64_t>(1 << 24), fusel::lazy::argsort(x));
+    for (detail::statement* each : {&norms, &scan, &sort}) s.plan(*each);
     s.plan(s.matrix(999, 5000), softmax_of(s.matrix(999, 5000)));
     s.plan(s.matrix(999, 999), prod(s.matrix(999, 999), s.matrix(999, 999)));
     for (const auto& kernel : s.devices.kernels)

@@ -3,7 +3,15 @@
 #include "fixture.hpp"
 
 #include <fusel/exec/statement_key.hpp>
+#include <fusel/graph/verifier.hpp>
 #include <fusel/plan/make_plan.hpp>
+
+namespace {
+
+// Every suite has the verifier look at each graph after each pass.
+[[maybe_unused]] const auto verifier = fusel::detail::graph_checker = fusel::detail::verify;
+
+} // namespace
 
 namespace support {
 

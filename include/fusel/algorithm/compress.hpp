@@ -8,11 +8,16 @@
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/views/shift.hpp>
 
+#include <utility>
+
 namespace fusel {
 namespace detail {
 
-/// Runs outputs that compact, and have no targets yet. `targets` gets new storage with what each has kept. Waits.
-void run_compaction(statement& s, storage* targets);
+/// The values at which the mask is true, in new storage. Waits.
+storage compacted(statement& s, node_id values, node_id mask);
+
+/// The keys at which `is_tail` is true, and the elements of an exclusive scan there, which begins anew after each.
+std::pair<storage, storage> compacted_runs(statement& s, node_id keys, node_id is_tail, node_id scan);
 
 /// Whether each key is the first of a run of equal ones.
 template <class Keys> auto heads_of(const Keys& keys) {
@@ -32,10 +37,7 @@ template <vector_expression E, vector_expression Mask>
     } else {
         statement s;
         const node_id values = lower(borrow_tree(e), s);
-        s.add_output({output_op::compact, no_node, values, lower(borrow_tree(mask), s, type::boolean)});
-        storage kept;
-        run_compaction(s, &kept);
-        return vector_over<value>(std::move(kept));
+        return vector_over<value>(compacted(s, values, lower(borrow_tree(mask), s, type::boolean)));
     }
 }
 

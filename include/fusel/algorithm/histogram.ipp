@@ -44,12 +44,9 @@ FUSEL_DETAIL_API bool counts_locally(const context_state& ctx, std::size_t bins)
 }
 
 FUSEL_DETAIL_API storage run_tally(statement& s, node_id places, std::size_t bins, const reduction* sum) {
-    s.rules[array_op::histogram].compute = compute_histogram;
-    return materialize(s, s.add({.kind = array_op::histogram,
-                                 .of = type_of<std::size_t>,
-                                 .in = {places, no_node, no_node},
-                                 .word = array_node::word_of(sum)},
-                                shape::line(bins)));
+    s.rules.add(array_op::histogram, histogram_rule);
+    const array_node counts{.kind = array_op::histogram, .of = type_of<std::size_t>, .in = {places, no_node, no_node}};
+    return materialize(s, s.add(counts, shape::line(bins), histogram_attributes{sum}));
 }
 
 } // namespace fusel::detail

@@ -46,7 +46,7 @@ template <class R, class X, class Others> struct inner_products_leaf {
     /// Computes them and waits.
     void read(R* to) const {
         statement s;
-        s.store(no_node, lower(s));
+        s.send_to_host(lower(s));
         s.run();
         if (!s.results.empty()) std::memcpy(static_cast<void*>(to), s.results.begin(), count * sizeof(R));
     }

@@ -8,7 +8,7 @@
 namespace fusel::detail {
 
 FUSEL_DETAIL_API node_id add_list(statement& s, type of, node_id last_argument, std::size_t count) {
-    s.rules[array_op::list].compute = compute_list;
+    s.rules.add(array_op::list, list_rule);
     return s.add({.kind = array_op::list, .of = of, .in = {last_argument, no_node, no_node}}, shape::line(count));
 }
 

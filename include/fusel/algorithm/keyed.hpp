@@ -48,12 +48,10 @@ reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
         // Each tail starts the next run with the next value, so the exclusive scan has its own run's total there.
         const auto tails = fusel::shift(keys != fusel::shift(keys, -1, boundary::clamp), 1, boundary::value(true));
         const std::int64_t next = 1;
-        s.add_output({output_op::scan, no_node, s.shift(each, &next, boundary_rule::clamp, no_node), s.view(each, {}),
-                      array_node::word_of(operator_function<value>(combine))});
-        s.add_output({output_op::compact, no_node, distinct, lower(tails, s)});
-        std::array<storage, 2> kept;
-        run_compaction(s, kept.data());
-        return {vector_over<key>(std::move(kept[1])), vector_over<value>(std::move(kept[0]))};
+        const node_id following = s.shift(each, &next, boundary_rule::clamp, no_node), very_first = s.view(each, {});
+        const node_id scan = add_scan(s, array_op::scan, following, very_first, operator_function<value>(combine));
+        auto [kept_keys, totals] = compacted_runs(s, distinct, lower(tails, s), scan);
+        return {vector_over<key>(std::move(kept_keys)), vector_over<value>(std::move(totals))};
     }
 }
 

@@ -22,9 +22,9 @@ template <class E>
 concept integer_expression = expression<E> && std::integral<value_t<E>>;
 
 inline constexpr builtin philox_word =
-    named("philox_word", not_unrolled(rows::integer("xx", "philox_${T}_word(${a}, ${b})")));
+    named("philox_word", costing(40, not_unrolled(rows::integer("xx", "philox_${T}_word(${a}, ${b})"))));
 inline constexpr builtin philox_pair =
-    named("philox_pair", not_unrolled(rows::integer("xx", "philox_${T}_pair(${a}, ${b})")));
+    named("philox_pair", costing(40, not_unrolled(rows::integer("xx", "philox_${T}_pair(${a}, ${b})"))));
 inline constexpr builtin box_muller =
     named("box_muller", rows::math("xx", "box_muller_${T}(${a}, ${b})")); ///< of floats
 

@@ -6,6 +6,7 @@
 #include <fusel/container/vector.hpp>
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/traced.hpp>
+#include <fusel/expr/views/composed.hpp>
 #include <fusel/expr/views/member.hpp>
 #include <fusel/expr/views/shift.hpp>
 
@@ -18,8 +19,9 @@ template <class In, class Out>
 concept scans_into =
     vector_expression<In> && vector_expression<Out> && writable_expression<Out> && assignable_to<In, tree_of<Out>>;
 
-/// Runs a statement whose one output is this scan.
-void run_scan(statement& s, array_output scan);
+/// Adds a `scan` with an optional start, or a `segmented_scan` with its heads. The source has one axis.
+/// Throws `size_mismatch`, or `unsupported` if the reproducible mode cannot have it.
+node_id add_scan(statement& s, array_op kind, node_id source, node_id start_or_heads, const function* combine);
 
 /// Runs a scan along an axis, unless that is better taken as lines. With a `start`, it is exclusive.
 bool run_scan_across(statement& s, node_id target, node_id source, std::size_t axis, node_id start,
@@ -31,10 +33,15 @@ void scan_trees(const In& in, const Out& out, const Start& start, const function
     constexpr type of = type_of<typename Out::value_type>;
     constexpr bool keyed = vector_expression<Start>;
     statement s;
-    array_output scan{keyed ? output_op::segmented_scan : output_op::scan, lower(out, s), lower(in, s, of), no_node,
-                      array_node::word_of(combine)};
-    if constexpr (is_tree<Start>) scan.extra = lower(start, s, keyed ? type::boolean : of);
-    run_scan(s, scan);
+    const node_id target = lower(out, s), values = lower(in, s, of);
+    node_id start_or_heads = no_node;
+    if constexpr (is_tree<Start>) start_or_heads = lower(start, s, keyed ? type::boolean : of);
+
+    // A scatter whose indices are made of positions has no shape of its own.
+    const shape size = s.sized(s.shape_of(target).rank > 0 ? target : values);
+    const array_op kind = keyed ? array_op::segmented_scan : array_op::scan;
+    s.store(target, add_scan(s, kind, s.broadcast(values, size), start_or_heads, combine));
+    s.run();
 }
 
 /// An inclusive scan in place, of elements that the scan's kernels do not take. A standard functor acts on each lane
@@ -127,6 +134,10 @@ void scan_along(const In& in, Out& out, axis k, const Start& start, const Op& co
         scan(source, target, heads, combine);
 }
 
+/// An array of the numbers that the kernels of a scan take as they are.
+template <class E>
+concept scans_lazily = plain_array<E> && element<value_t<E>> && !small_floating<value_t<E>>;
+
 struct inclusive_scan_function {
     template <class In, class Out, class Op = std::plus<>>
         requires scans_along<In, Out> && operator_on<Op, value_t<Out>>
@@ -195,6 +206,41 @@ template <detail::plain_array E> [[nodiscard]] auto cumulative_prod(const E& e) 
     return products;
 }
 
+namespace lazy {
+
+/// The inclusive scan of a vector by an associative operator, as an expression, in the elements' own type.
+template <vector_expression E, detail::operator_on<value_t<E>> Op = std::plus<>>
+    requires detail::scans_lazily<E>
+[[nodiscard]] auto inclusive_scan(const E& e, const Op& combine = {}) {
+    using namespace detail;
+    const auto rule = [operation = operator_function<value_t<E>>(combine)](statement& s, node_id source) {
+        return add_scan(s, array_op::scan, source, no_node, operation);
+    };
+    return compose<value_t<E>, 1>(rule, e);
+}
+
+/// The inclusive scan of each line along an axis, as an expression. Throws `out_of_range`.
+template <detail::scans_lazily E, detail::operator_on<value_t<E>> Op = std::plus<>>
+[[nodiscard]] auto inclusive_scan(const E& e, axis k, const Op& combine = {}) {
+    using namespace detail;
+    const auto rule = [operation = operator_function<value_t<E>>(combine)](statement& s, node_id lines, node_id heads) {
+        return add_scan(s, array_op::segmented_scan, lines, heads, operation);
+    };
+    return from_lines(compose<value_t<E>, 1>(rule, lines_along(e, k), line_heads(line_length(e, k))), e, k);
+}
+
+/// `fusel::cumulative_sum` as an expression: along an axis, or of all elements row by row.
+template <detail::plain_array E, std::same_as<axis>... Axis>
+    requires(sizeof...(Axis) <= 1) && detail::number_expression<E>
+[[nodiscard]] auto cumulative_sum(const E& e, Axis... k) {
+    const auto terms = fusel::cast<detail::accumulator_for<value_t<E>>>(e);
+    if constexpr (sizeof...(Axis) == 0)
+        return lazy::inclusive_scan(fusel::flatten(terms));
+    else
+        return lazy::inclusive_scan(terms, k...);
+}
+
+} // namespace lazy
 } // namespace fusel
 
 #ifndef FUSEL_COMPILED

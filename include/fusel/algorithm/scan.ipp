@@ -18,31 +18,15 @@ FUSEL_DETAIL_API bool run_scan_across(statement& s, node_id target, node_id sour
     return true;
 }
 
-FUSEL_DETAIL_API void run_scan(statement& s, array_output scan) {
-    s.rules.outputs = plan_scan;
-    if (const byte_range range = s.bytes_of(scan.target);
-        range.data != nullptr && !range.by_lines && s.nodes[scan.target].kind == array_op::reshape) {
-        const type of = s.nodes[scan.target].of;
-        scan.target =
-            along_axis(s, s.elements(*range.data, of), 0, {static_cast<std::int64_t>(range.first / size_of(of)), 1},
-                       s.shape_of(scan.target).count());
-    }
-    s.add_output(scan);
-    // A scan's kernel stores only along a line, so any other target gets a copy.
-    bool is_line = true;
-    for (node_id id = scan.target; id != no_node; id = s.nodes[id].in[0])
-        is_line = is_line && s.nodes[id].kind != array_op::gather &&
-                  (s.nodes[id].kind != array_op::reshape || s.shape_of(s.nodes[id].in[0]).rank == 1);
-    if (is_line || s.size.count() == 0) {
-        s.run();
-        return;
-    }
-    const storage scanned(*s.ctx, size_of(s.nodes[scan.value].of), s.size.count());
-    const node_id values = s.outputs[0].target = s.elements(scanned, s.nodes[scan.value].of);
-    s.run();
-    s.outputs[0] = {output_op::store, scan.target, values};
-    s.rules.outputs = nullptr;
-    s.run();
+FUSEL_DETAIL_API node_id add_scan(statement& s, array_op kind, node_id source, node_id start_or_heads,
+                                  const function* combine) {
+    const type of = s.nodes[source].of;
+    if (is_reproducible(s) && !is_integer(of))
+        fail<unsupported>({"scans and reduce_by_key group floating numbers by the split, and so are not reproducible"});
+    shape size = fixed_shape(s, source);
+    if (start_or_heads != no_node) agree(size, s.shape_of(start_or_heads));
+    s.rules.add(kind, scan_rule);
+    return s.add({.kind = kind, .of = of, .in = {source, start_or_heads, no_node}}, size, scan_attributes{combine});
 }
 
 } // namespace fusel::detail

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <fusel/expr/views/composed.hpp>
+#include <fusel/graph/node_walk.hpp>
+#include <fusel/graph/places.hpp>
 #include <fusel/plan/memory_order.hpp>
 #include <fusel/runtime/context_state.hpp>
 
@@ -8,7 +10,6 @@
 #include <bit>
 #include <cstddef>
 #include <list>
-#include <vector>
 
 namespace fusel::detail {
 
@@ -19,16 +20,13 @@ public:
     scan_across(statement& s, std::size_t axis, const function* combine) : s_(s), axis_(axis), combine_(combine) {}
 
     [[nodiscard]] bool suits(node_id target) const {
-        for (node_id id = target; id != no_node; id = s_.nodes[id].in[0])
-            if (s_.nodes[id].kind == array_op::gather) return false;
-        return s_.shape_of(target).count() >= least_size && walk_of(s_, target).steps[axis_] >= 4;
+        const bool is_large = s_.shape_of(target).count() >= least_size;
+        return is_large && !is_scatter(s_, target) && memory_walks(s_).of(target).steps[axis_] >= 4;
     }
 
     /// The source is read twice, and after parts of the target are written.
     void run(node_id target, node_id source) {
-        node_id data = target;
-        while (s_.nodes[data].kind != array_op::data) data = s_.nodes[data].in[0];
-        if (source != target && needs_storing(source, s_.nodes[data].word)) {
+        if (source != target && needs_storing(source, s_.array_of(root_of(s_, target)).array)) {
             store(target, source);
             source = target;
         }
@@ -44,17 +42,14 @@ private:
     std::list<storage> temporaries_;
 
     [[nodiscard]] bool needs_storing(node_id source, std::size_t array) const {
-        std::vector<char> used(source + 1);
-        used[source] = 1;
-        for (node_id id = source + 1; id-- > 0;) {
-            const array_node& n = s_.nodes[id];
-            if (used[id] == 0) continue;
-            const bool is_data = n.kind == array_op::data || n.kind == array_op::pointer;
-            if (is_costly(n.kind) ||
-                (is_data && (n.word == array || s_.arrays[n.word]->wrapped || s_.arrays[array]->wrapped)))
-                return true;
-            for (const node_id input : n.in)
-                if (input != no_node) used[input] = 1;
+        node_walk walk(s_);
+        walk.reach(source);
+        for (node_id id = walk.next_needed(); id != no_node; id = walk.next_needed()) {
+            const array_op kind = s_.nodes[id].kind;
+            if (is_costly(kind) || is_write(kind)) return true;
+            if (!names_array(kind)) continue;
+            const std::size_t read = s_.array_of(id).array;
+            if (read == array || s_.arrays[read]->wrapped || s_.arrays[array]->wrapped) return true;
         }
         return false;
     }
@@ -71,7 +66,6 @@ private:
     void flush() {
         s_.run();
         s_.outputs.resize(0);
-        s_.size = {};
     }
 
     void store(node_id target, node_id value) {

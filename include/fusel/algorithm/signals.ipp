@@ -21,7 +21,7 @@ inline node_id filtered_in_own_kernel(statement& s, node_id source, node_id weig
     std::array<std::size_t, max_rank> after{};
     for (std::size_t k = 0; k < size.rank; ++k) after[k] = taps.extents[k] - 1 - before[k];
     const node_id wider = padded(s, source, before.data(), after.data(), rule, outside);
-    s.rules[array_op::filter].compute = compute_filter;
+    s.rules.add(array_op::filter, filter_rule);
     return s.add({.kind = array_op::filter, .of = s.nodes[wider].of, .in = {wider, weights, no_node}}, size);
 }
 

@@ -35,13 +35,16 @@ concept is_standard = std::same_as<Less, Standard<void>> || std::same_as<Less, S
 /// Sorts keys, and values that are cut alike, in place. Without values, their storage has no context.
 void sort_storage(const storage& keys, const storage& values, const sort_order& order);
 
-template <class T, class Less> constexpr sort_order::direction direction_of() {
-    using enum sort_order::direction;
+template <class T, class Less> constexpr sort_direction direction_of() {
+    using enum sort_direction;
     if (small_floating<T>) return users;
     if (is_standard<Less, std::less, T>) return ascending;
     if (is_standard<Less, std::greater, T>) return descending;
     return users;
 }
+
+/// Adds a sort of a node of one axis. Its second result has the `values`, if those are given.
+node_id add_sort(statement& s, node_id keys, node_id values, const sort_order& order);
 
 template <class T, class Less> sort_order order_of(const Less& less) {
     const auto before = [&](symbolic<T> a, symbolic<T> b) -> symbolic<bool> {
@@ -162,6 +165,31 @@ template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
     return detail::sort_positions<std::int64_t>(keys, detail::order_of<value_t<E>>(less));
 }
 
+namespace lazy {
+
+/// The elements of a vector in the order that `fusel::sort` would give them, as an expression. It never waits. On
+/// several devices, one of them does the sorting.
+template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
+[[nodiscard]] auto sort(const E& e, const Less& less = {}) {
+    using namespace detail;
+    const auto rule = [order = order_of<value_t<E>>(less)](statement& s, node_id keys) {
+        return add_sort(s, keys, no_node, order);
+    };
+    return compose<value_t<E>, 1>(rule, e);
+}
+
+/// `fusel::argsort` as an expression, in the manner of `lazy::sort`.
+template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
+[[nodiscard]] auto argsort(const E& e, const Less& less = {}) {
+    using namespace detail;
+    const auto rule = [order = order_of<value_t<E>>(less)](statement& s, node_id keys) {
+        const shape size = fixed_shape(s, keys);
+        return s.result(add_sort(s, keys, s.position(no_axis, size), order), 1, type::i64, size);
+    };
+    return compose<std::int64_t, 1>(rule, e);
+}
+
+} // namespace lazy
 } // namespace fusel
 
 #ifndef FUSEL_COMPILED

@@ -12,19 +12,35 @@
 
 namespace fusel::detail {
 
-/// Runs a `sort` or a `merge`, with the settings that `sorter` describes.
-inline void run_sorter(output_op kind, const storage& keys, const storage& values, const sort_order& order,
-                       const std::vector<std::size_t>& settings) {
+inline array_node sort_node(const statement& s, array_op kind, node_id keys, node_id values) {
+    return {.kind = kind, .of = s.nodes[keys].of, .shape_id = s.nodes[keys].shape_id, .in = {keys, values, no_node}};
+}
+
+inline sort_attributes attributes_of(const sort_order& order, bool by_parts) {
+    return {order.before, order.way, order.first_bit, order.last_bit, by_parts};
+}
+
+FUSEL_DETAIL_API node_id add_sort(statement& s, node_id keys, node_id values, const sort_order& order) {
+    s.rules.add(array_op::sort, sort_rule);
+    return s.add_with(sort_node(s, array_op::sort, s.broadcast(keys, s.sized(keys)), values),
+                      attributes_of(order, false));
+}
+
+/// Sorts each part of the keys in place, and moves the values with them. With `shares`, it merges the parts' runs.
+inline void run_sorter(const storage& keys, const storage& values, const sort_order& order,
+                       const std::vector<std::size_t>& shares = {}) {
     statement s;
-    const type value =
-        values.element_bytes == size_of(type::c64) ? type::c64 : integer_type(values.element_bytes, false);
-    s.add_output({kind, s.elements(keys, order.key), values.ctx ? s.elements(values, value) : no_node, no_node,
-                  array_node::word_of(order.before)});
-    s.settings.push_back(static_cast<std::int64_t>(order.way));
-    for (const std::size_t bit : {order.first_bit, order.last_bit})
-        s.settings.push_back(static_cast<std::int64_t>(bit));
-    for (const std::size_t setting : settings) s.settings.push_back(static_cast<std::int64_t>(setting));
-    s.rules.outputs = plan_sort;
+    const std::size_t bytes = values.element_bytes;
+    const type value = bytes == size_of(type::c64) ? type::c64 : integer_type(bytes, false);
+    const node_id all_keys = s.elements(keys, order.key);
+    const node_id all_values = values.ctx ? s.elements(values, value) : no_node;
+
+    const array_op kind = shares.empty() ? array_op::sort : array_op::merge;
+    const std::vector<std::uint64_t> list(shares.begin(), shares.end());
+    s.rules.add(kind, sort_rule);
+    const node_id sorted = s.add_with_list(sort_node(s, kind, all_keys, all_values), attributes_of(order, true), list);
+    s.store(all_keys, sorted);
+    if (values.ctx) s.store(all_values, s.result(sorted, 1, value, shape::line(values.size())));
     s.run();
 }
 
@@ -79,7 +95,7 @@ private:
         statement s;
         s.store(s.elements(places, type::i64), s.position(no_axis, {}));
         s.run();
-        run_sorter(output_op::sort, some, places, {order_.key, order_.before, order_.way}, {});
+        run_sorter(some, places, {order_.key, order_.before, order_.way});
         download(places, 0, groups.data(), places.bytes());
         for (std::size_t& k : groups)
             k = static_cast<std::size_t>(std::upper_bound(ends.begin(), ends.end(), k) - ends.begin());
@@ -119,9 +135,8 @@ private:
 };
 
 FUSEL_DETAIL_API void sort_storage(const storage& keys, const storage& values, const sort_order& order) {
-    run_sorter(output_op::sort, keys, values, order, {});
-    if (keys.home == no_part && keys.size() > 0)
-        run_sorter(output_op::merge, keys, values, order, run_splitter(keys, order).cuts());
+    run_sorter(keys, values, order);
+    if (keys.home == no_part && keys.size() > 0) run_sorter(keys, values, order, run_splitter(keys, order).cuts());
 }
 
 } // namespace fusel::detail

@@ -2,7 +2,7 @@
 
 #include <fusel/algorithm/sort_along.hpp>
 
-#include <fusel/plan/line_sort.hpp>
+#include <fusel/plan/sort.hpp>
 #include <fusel/runtime/context_state.hpp>
 
 namespace fusel::detail {
@@ -16,19 +16,15 @@ FUSEL_DETAIL_API storage sort_short_lines(statement& s, node_id lines, std::size
         if (!line_layout_of(p->kernels->traits, length, key, gives_positions).fits) return {};
     std::vector<std::size_t> cuts = split(s.ctx->weights, n / length, length);
     for (std::size_t& cut : cuts) cut *= length;
-    storage keys = make_cut(*s.ctx, size_of(key), cuts),
-            places = gives_positions ? make_cut(*s.ctx, size_of(type::i64), cuts) : storage();
-    s.store(s.elements(keys, key), lines);
-    s.run();
+    const type of = gives_positions ? type::i64 : key;
+    storage sorted = make_cut(*s.ctx, size_of(of), cuts);
 
-    statement sorting;
-    sorting.add_output({output_op::sort, sorting.elements(keys, key),
-                        gives_positions ? sorting.elements(places, type::i64) : no_node, no_node,
-                        array_node::word_of(before)});
-    sorting.settings.push_back(static_cast<std::int64_t>(length));
-    sorting.rules.outputs = plan_line_sort;
-    sorting.run();
-    return gives_positions ? std::move(places) : std::move(keys);
+    s.rules.add(array_op::line_sort, line_sort_rule);
+    const node_id result = s.add({.kind = array_op::line_sort, .of = of, .in = {lines, no_node, no_node}},
+                                 shape::line(n), line_sort_attributes{before, length, gives_positions});
+    s.store(s.elements(sorted, of), result);
+    s.run();
+    return sorted;
 }
 
 } // namespace fusel::detail

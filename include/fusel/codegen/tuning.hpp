@@ -23,6 +23,33 @@ inline constexpr std::size_t cpu_chunks_per_unit = 16;
 /// The elements that a position with a loop or a branch is taken to cost.
 inline constexpr std::size_t control_flow_effort = 256;
 
+// The choice of what to store. Work is counted in instructions on one `float`.
+
+/// The work that a GPU does in the time that it moves one byte of its memory.
+inline constexpr double gpu_work_per_byte = 10;
+/// The work that a CPU does in the time that it moves one byte of its memory.
+inline constexpr double cpu_work_per_byte = 2.5;
+/// The work that a GPU does in the time of one launch.
+inline constexpr double gpu_launch_work = 3e7;
+/// The work that a CPU does in the time of one launch.
+inline constexpr double cpu_launch_work = 4e5;
+/// The work of a load that hits the cache.
+inline constexpr double load_work = 2;
+/// A formula of this much work is never computed in two kernels.
+inline constexpr double heavy_work = 100;
+/// The most loads that all readings of a stencil have together.
+inline constexpr double most_nested_loads = 32;
+/// The most nodes that further readings of one formula add to the kernels.
+inline constexpr double most_repeated_nodes = 256;
+/// A formula of up to this many nodes may be repeated any number of times, as a filter's source is.
+inline constexpr double short_formula_nodes = 24;
+/// The most nodes of one formula. Past this, the time to build a kernel grows faster than its size.
+inline constexpr double most_formula_nodes = 2048;
+/// The most nodes of a formula that `fuse` puts together from several statements.
+inline constexpr double most_forwarded_nodes = 200;
+/// The nodes that a reduction or a product counts as.
+inline constexpr double costly_node_size = 32;
+
 // Passes over one axis
 
 /// A GPU's blocks start at multiples of this many elements of the target, so that its stores fill cache lines.
@@ -126,8 +153,6 @@ inline constexpr std::size_t lone_row = 65536;
 inline constexpr std::size_t lone_column = 256;
 /// The fewest elements of a plane that fill most of the tiles of a reduction along an axis.
 inline constexpr std::size_t least_tiled_plane = 8192;
-/// The greatest product of the taps of stencils that fuse with each other.
-inline constexpr std::size_t most_nested_taps = 48;
 
 // Matrix products
 

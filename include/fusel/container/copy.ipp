@@ -2,6 +2,7 @@
 
 #include <fusel/container/copy.hpp>
 #include <fusel/container/ownership.hpp>
+#include <fusel/graph/places.hpp>
 
 #include <cstddef>
 
@@ -31,7 +32,7 @@ inline void substitute_write_only_arrays(statement& s, std::size_t target = no_p
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void run_as_copy(statement& s) {
-    const std::size_t k = s.array_under(s.outputs[0].target);
+    const std::size_t k = array_written_by(s, s.outputs[0].node);
     const storage& target = *s.arrays[k];
     const bool is_restricted = (target.flags & kernel_access_flags) != 0;
     substitute_write_only_arrays(s, k);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/exec/driver_writes.hpp>
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/shared_storage.hpp>
 #include <fusel/runtime/grid_storage.hpp>

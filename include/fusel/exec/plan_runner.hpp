@@ -62,11 +62,7 @@ private:
     void stamp_targets() const {
         const std::uint64_t stamp = ctx_.faults.stamp();
         if (stamp == 0) return;
-        for (const array_output& output : s_.outputs) {
-            if (output.target != no_node) s_.arrays[s_.array_under(output.target)]->stamp_written(stamp);
-            const bool moves_values = output.kind == output_op::sort && output.value != no_node;
-            if (moves_values) s_.arrays[s_.array_under(output.value)]->stamp_written(stamp);
-        }
+        for (const std::uint32_t array : plan_.written_arrays) s_.arrays[array]->stamp_written(stamp);
     }
 
     void run(const step& next) {

@@ -15,6 +15,9 @@ inline storage materialize(statement& s, node_id value) {
 /// Whether the context of the arrays that have been lowered so far is in the reproducible mode.
 bool is_reproducible(const statement& s);
 
+/// Goes before each reduction is added. Throws `unsupported` if the reproducible mode cannot have it.
+void prepare_reduction(statement& s, type result, const reduction_details& details);
+
 /// Adds a reduction of all elements.
 node_id reduce_all(statement& s, node_id source, type result, const reduction_details& details, node_id start);
 

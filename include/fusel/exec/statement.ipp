@@ -9,6 +9,7 @@
 #include <fusel/exec/statement_key.hpp>
 #include <fusel/plan/describe.hpp>
 #include <fusel/plan/make_plan.hpp>
+#include <fusel/plan/reduction.hpp>
 
 #include <array>
 #include <cstddef>
@@ -31,12 +32,12 @@ FUSEL_DETAIL_API void statement::join(context_state* other) {
     if (std::find(guests.begin(), guests.end(), other) == guests.end()) guests.push_back(other);
 }
 
-FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::size_t statement::number_of(const storage& data) {
-    for (std::size_t k = 0; k < arrays.size(); ++k)
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::uint32_t statement::number_of(const storage& data) {
+    for (std::uint32_t k = 0; k < arrays.size(); ++k)
         if (arrays[k] == &data) return k;
     join(data.ctx.get());
     arrays.push_back(&data);
-    return arrays.size() - 1;
+    return static_cast<std::uint32_t>(arrays.size() - 1);
 }
 
 FUSEL_DETAIL_COLD inline void check_reinterpretation(const storage& data, std::size_t element) {
@@ -48,27 +49,24 @@ FUSEL_DETAIL_COLD inline void check_reinterpretation(const storage& data, std::s
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id statement::elements(const storage& data, type of, std::size_t bytes) {
     if (data.element_bytes != bytes) check_reinterpretation(data, bytes);
-    const std::array<std::int64_t, 3> layout{static_cast<std::int64_t>(bytes), 0, 1};
-    return add({.kind = array_op::data, .of = of, .word = number_of(data)},
-               shape::line(data.element_bytes == bytes ? data.size() : data.bytes() / bytes), layout.data(),
-               layout.size());
+    const std::size_t count = data.element_bytes == bytes ? data.size() : data.bytes() / bytes;
+    return add({.kind = array_op::data, .of = of}, shape::line(count),
+               data_attributes{.source = {number_of(data)}, .element_bytes = bytes, .steps = {1}});
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id statement::lines(const storage& data, type of, bool by_columns) {
-    const auto pitch = static_cast<std::int64_t>(data.grid.pitch);
-    const std::array<std::int64_t, 4> layout{static_cast<std::int64_t>(data.element_bytes), 0, by_columns ? 1 : pitch,
-                                             by_columns ? pitch : 1};
-    return add({.kind = array_op::data, .of = of, .word = number_of(data)}, matrix_shape(data.grid, by_columns),
-               layout.data(), layout.size());
+    data_attributes layout{.source = {number_of(data)}, .element_bytes = data.element_bytes, .steps = {1, 1}};
+    layout.steps[by_columns ? 1 : 0] = static_cast<std::int64_t>(data.grid.pitch);
+    return add({.kind = array_op::data, .of = of}, matrix_shape(data.grid, by_columns), layout);
 }
 
 FUSEL_DETAIL_API node_id statement::single(const storage& data, type of, std::int64_t i) {
-    const std::array<std::int64_t, 2> layout{static_cast<std::int64_t>(data.element_bytes), i};
-    return add({.kind = array_op::data, .of = of, .word = number_of(data)}, {}, layout.data(), layout.size());
+    return add_with({.kind = array_op::data, .of = of},
+                    data_attributes{.source = {number_of(data)}, .element_bytes = data.element_bytes, .offset = i});
 }
 
 FUSEL_DETAIL_API node_id statement::pointer(const storage& data, type of) {
-    return add({.kind = array_op::pointer, .of = of, .word = number_of(data)}, {});
+    return add_with({.kind = array_op::pointer, .of = of}, pointer_attributes{{number_of(data)}});
 }
 
 FUSEL_DETAIL_API byte_range statement::bytes_of(node_id id) const {
@@ -83,22 +81,23 @@ FUSEL_DETAIL_API const storage* statement::whole_storage(node_id id) const {
     return whole ? range.data : nullptr;
 }
 
-FUSEL_DETAIL_NOINLINE inline plan_cache::handle plan_afresh(const statement& s, statement_key& key) {
+FUSEL_DETAIL_NOINLINE inline plan_cache::handle plan_afresh(statement& s, statement_key& key) {
     context_devices devices(*s.ctx);
     const small_vector<array_layout, 8> layouts = key.layouts();
     const std::span<const std::uint64_t> words = key.words();
-    plan steps = make_plan(s, s.rules, layouts, devices);
-    while (build_kernels(devices, steps) == build_outcome::plan_again) steps = make_plan(s, s.rules, layouts, devices);
-    if (s.ctx->shows_plans) std::fputs(describe(steps, s.arrays.size(), devices.size).c_str(), stderr);
+    std::string graph_text;
+    std::string* const printed_graph = s.ctx->shows_plans ? &graph_text : nullptr;
+
+    plan steps = make_plan(s, s.rules, layouts, devices, printed_graph);
+    while (build_kernels(devices, steps) == build_outcome::plan_again)
+        steps = make_plan(s, s.rules, layouts, devices, printed_graph);
+    if (s.ctx->shows_plans) std::fputs((graph_text + describe(steps, s.arrays.size(), devices.size)).c_str(), stderr);
     return plan_cache::handle(new cached_plan{{}, steps, {words.data(), words.data() + words.size()}});
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void statement::run() {
     if (lacks_members_) fail<unsupported>({"this operation takes numbers; give it each component or member"});
-    bool has_work = size.count() > 0;
-    for (const array_output& output : outputs)
-        has_work = has_work || shape_of(output.target == no_node ? output.value : output.target).rank == 0;
-    if (ctx == nullptr || !has_work) return;
+    if (ctx == nullptr || !has_elements(*this, {0, outputs.size()})) return;
     process::refuse_after_fork();
     check_flags(*this);
     statement_key key(*this);
@@ -131,9 +130,16 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API storage materialize(statement& s, const e
 
 FUSEL_DETAIL_API bool is_reproducible(const statement& s) { return s.ctx != nullptr && s.ctx->reproducible; }
 
+FUSEL_DETAIL_API void prepare_reduction(statement& s, type result, const reduction_details& details) {
+    if (details.kind->depends_on_order && !is_integer(result) && is_reproducible(s))
+        fail<unsupported>({"a reduction such as product or reduce combines floating numbers in any order, and so "
+                           "is not reproducible"});
+    s.rules.add(array_op::reduce, reduction_rule);
+}
+
 FUSEL_DETAIL_API node_id reduce_all(statement& s, node_id source, type result, const reduction_details& details,
                                     node_id start) {
-    s.rules[array_op::reduce] = {join_reduction, compute_reduction};
+    prepare_reduction(s, result, details);
     return s.reduce(source, result, details, start, ~std::size_t{0}, false);
 }
 

@@ -43,7 +43,7 @@ public:
     small_vector<const storage*, 128> arrays;
     stable_list<storage> temporaries;        ///< those of the `arrays` that nothing else holds
     small_vector<context_state*, 4> guests;  ///< the other contexts among them
-    small_vector<std::uint64_t, 64> results; ///< what the outputs without a target gave; single values take two each
+    small_vector<std::uint64_t, 64> results; ///< what the outputs gave the host; single values take two each
 
     statement();
     statement(const statement&) = delete;
@@ -52,14 +52,14 @@ public:
 
     /// The statement runs on the first context that joins it. Throws `context_mismatch`.
     void join(context_state* other);
-    std::size_t number_of(const storage& data);
+    std::uint32_t number_of(const storage& data);
 
     /// A vector's memory, as elements of `bytes`. Throws `invalid_argument` unless each part holds a whole number.
     node_id elements(const storage& data, type of, std::size_t bytes);
     node_id elements(const storage& data, type of) { return elements(data, of, size_of(of)); }
     node_id lines(const storage& data, type of, bool by_columns);
-    /// Element `i`, or a device scalar's value for -1.
-    node_id single(const storage& data, type of, std::int64_t i = -1);
+    /// Element `i`, or a device scalar's value.
+    node_id single(const storage& data, type of, std::int64_t i = data_attributes::only_element);
     node_id pointer(const storage& data, type of);
 
     /// No data unless a node's elements lie side by side, row by row.
@@ -67,15 +67,9 @@ public:
     /// The storage whose elements are just those of a node; null if there is none.
     [[nodiscard]] const storage* whole_storage(node_id id) const;
 
-    /// The number of the array that a target, which may be a view, lies in.
-    [[nodiscard]] std::size_t array_under(node_id target) const {
-        while (nodes[target].in[0] != no_node) target = nodes[target].in[0];
-        return nodes[target].word;
-    }
+    using array_graph::store;
 
-    void store(node_id target, node_id value) { add_output({output_op::store, target, value}); }
-
-    /// The same for a node of whole elements, of data or a view of it, with a value for each of their scalars.
+    /// Stores in a node of whole elements, of data or a view of it, a value for each of their scalars.
     void store(node_id target, const element_layout& layout, const node_id* values);
 
     /// The `member` to add. A statement that never chose one cannot run.

@@ -18,14 +18,7 @@ class statement_key {
 public:
     explicit statement_key(const statement& s) : s_(s) {
         words_.push_back(s.guests.size() << 1U | (s.ctx->reproducible ? 1U : 0U));
-        add_list(s.nodes);
-        add_list(s.numbers);
-        add_list(s.outputs);
-        add_list(s.settings);
-        for (const shape& size : s.shapes) {
-            words_.push_back(size.rank << max_rank | size.stretch);
-            for (std::size_t axis = 0; axis < size.rank; ++axis) words_.push_back(size.extents[axis]);
-        }
+        s.write_key(words_);
         bool any_wrapped = false;
         for (const storage* data : s.arrays) {
             any_wrapped = any_wrapped || data->wrapped;
@@ -56,6 +49,7 @@ public:
                       data.home,
                       is_replaceable(data),
                       data.wrapped};
+            if (data.pattern) all[k].pattern = data.pattern->structure();
             if (!places_.empty()) all[k].places = {&places_[k * parts], parts};
         }
         return all;
@@ -63,19 +57,12 @@ public:
 
 private:
     const statement& s_;
-    small_vector<std::uint64_t, 3072> words_;
+    key_words words_;
     small_vector<block_place, 64> places_;
     small_vector<std::size_t, 8> no_offsets_;
 
     /// A guest's buffers stay in their own pool.
     [[nodiscard]] bool is_replaceable(const storage& data) const { return s_.guests.empty() && data.is_private(); }
-
-    template <class T, std::size_t N> void add_list(const small_vector<T, N>& list) {
-        static_assert(std::has_unique_object_representations_v<T> && sizeof(T) % sizeof(std::uint64_t) == 0);
-        words_.push_back(list.size());
-        std::memcpy(words_.extend(list.size() * sizeof(T) / sizeof(std::uint64_t)), list.begin(),
-                    list.size() * sizeof(T));
-    }
 
     /// A root is named by the first block that has it.
     FUSEL_DETAIL_NOINLINE void add_places() {
@@ -89,7 +76,7 @@ private:
                 places_.push_back({first, held != nullptr ? held->origin : 0});
             }
         }
-        add_list(places_);
+        write_list(words_, places_);
     }
 };
 

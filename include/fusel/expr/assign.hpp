@@ -32,16 +32,16 @@ inline constexpr bool is_lane_wise<tree<boost::proto::basic_expr<operation<Row>,
     (is_lane_wise<Child> && ...); // NOLINT(misc-redundant-expression)
 
 template <class Target, class Source>
-void add_store(statement& s, const Target& target, const Source& source, output_op kind = output_op::store) {
+void add_store(statement& s, const Target& target, const Source& source, array_op kind = array_op::update) {
     for (s.component = 0; s.component < component_count<Target>; ++s.component) {
         const auto add_one = [&](std::size_t) {
             const node_id place = lower(target, s);
-            s.add_output({kind, place, lower(source, s, s.nodes[place].of)});
+            s.add_output(s.write(kind, place, lower(source, s, s.nodes[place].of)));
         };
         if constexpr (aggregate_element<typename Target::value_type>) {
             const std::size_t first = s.outputs.size();
             for_each_scalar<typename Target::value_type>(s, add_one);
-            if (kind == output_op::store) keep_scattered_elements_whole(s, first);
+            if (kind == array_op::update) keep_scattered_elements_whole(s, first);
         } else {
             add_one(0);
         }
@@ -90,7 +90,7 @@ using host_value = std::conditional_t<Tree::traits.components == 0, typename Tre
 
 template <class Tree> void add_host_value(statement& s, const Tree& source) {
     for (s.component = 0; s.component < component_count<Tree>; ++s.component)
-        for (const node_id value : lower_scalars<typename Tree::value_type>(source, s)) s.store(no_node, value);
+        for (const node_id value : lower_scalars<typename Tree::value_type>(source, s)) s.send_to_host(value);
 }
 
 template <class Tree> host_value<Tree> take_host_value(const std::uint64_t*& slot) {
@@ -139,7 +139,7 @@ template <class Tree> struct tree_operations {
             download(materialize(s, layout_of<typename Tree::value_type>, scalars.data()), 0, &value, sizeof value);
             return value;
         } else {
-            s.store(no_node, scalars[0]);
+            s.send_to_host(scalars[0]);
             run_for_host(s);
             const std::uint64_t* slot = s.results.begin();
             return take_host_value<Tree>(slot);

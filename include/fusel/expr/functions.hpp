@@ -10,8 +10,17 @@
 namespace fusel::detail::rows {
 using enum operand_rule;
 
-constexpr builtin math(std::string_view signature, std::string_view formula, std::string_view complex = "") {
+/// A floating function of an instruction or two.
+constexpr builtin quick(std::string_view signature, std::string_view formula, std::string_view complex = "") {
     return {signature, floating, result_rule::same, "", formula, complex};
+}
+/// A floating function that takes about as long as `exp`.
+constexpr builtin math(std::string_view signature, std::string_view formula, std::string_view complex = "") {
+    return costing(20, quick(signature, formula, complex));
+}
+/// A floating function that takes many times as long as `exp`.
+constexpr builtin slow(std::string_view signature, std::string_view formula, std::string_view complex = "") {
+    return costing(150, quick(signature, formula, complex));
 }
 constexpr builtin inexact(std::string_view signature, std::string_view formula) {
     return {signature, single, result_rule::same, "", formula, ""};
@@ -67,7 +76,7 @@ FUSEL_DETAIL_FUNCTION(atan, math("x", "atan(${a})", "complex_atanh_${P}(${a}.yx)
 FUSEL_DETAIL_FUNCTION(asinh, math("x", "asinh(${a})", "complex_asin_${P}(${a}.yx).yx"))
 FUSEL_DETAIL_FUNCTION(acosh, math("x", "acosh(${a})", "complex_acosh_${P}(${a})"))
 FUSEL_DETAIL_FUNCTION(atanh, math("x", "atanh(${a})", "complex_atanh_${P}(${a})"))
-FUSEL_DETAIL_FUNCTION(pow, math("xx", "pow(${a}, ${b})", "complex_pow_${P}(${a}, ${b})"))
+FUSEL_DETAIL_FUNCTION(pow, slow("xx", "pow(${a}, ${b})", "complex_pow_${P}(${a}, ${b})"))
 
 // The parts of a number. A real number stays real under `conj`.
 FUSEL_DETAIL_FUNCTION(abs,
@@ -83,52 +92,52 @@ FUSEL_DETAIL_OPENCL(acospi, math, x)
 FUSEL_DETAIL_OPENCL(asinpi, math, x)
 FUSEL_DETAIL_OPENCL(atanpi, math, x)
 FUSEL_DETAIL_OPENCL(cbrt, math, x)
-FUSEL_DETAIL_OPENCL(ceil, math, x)
+FUSEL_DETAIL_OPENCL(ceil, quick, x)
 FUSEL_DETAIL_OPENCL(cospi, math, x)
-FUSEL_DETAIL_OPENCL(degrees, math, x)
+FUSEL_DETAIL_OPENCL(degrees, quick, x)
 FUSEL_DETAIL_OPENCL(erf, math, x)
-FUSEL_DETAIL_FUNCTION(erfc, math("x", "erfc_${T}(${a})"))
+FUSEL_DETAIL_FUNCTION(erfc, slow("x", "erfc_${T}(${a})"))
 FUSEL_DETAIL_OPENCL(exp10, math, x)
 FUSEL_DETAIL_OPENCL(exp2, math, x)
 FUSEL_DETAIL_OPENCL(expm1, math, x)
-FUSEL_DETAIL_OPENCL(fabs, math, x)
-FUSEL_DETAIL_OPENCL(floor, math, x)
-FUSEL_DETAIL_OPENCL(lgamma, math, x)
+FUSEL_DETAIL_OPENCL(fabs, quick, x)
+FUSEL_DETAIL_OPENCL(floor, quick, x)
+FUSEL_DETAIL_OPENCL(lgamma, slow, x)
 FUSEL_DETAIL_OPENCL(log1p, math, x)
 FUSEL_DETAIL_OPENCL(log2, math, x)
 FUSEL_DETAIL_OPENCL(logb, math, x)
-FUSEL_DETAIL_OPENCL(radians, math, x)
-FUSEL_DETAIL_OPENCL(rint, math, x)
-FUSEL_DETAIL_OPENCL(round, math, x)
+FUSEL_DETAIL_OPENCL(radians, quick, x)
+FUSEL_DETAIL_OPENCL(rint, quick, x)
+FUSEL_DETAIL_OPENCL(round, quick, x)
 FUSEL_DETAIL_OPENCL(rsqrt, math, x)
-FUSEL_DETAIL_FUNCTION(sign, math("x", "isnan(${a}) ? ${a} : sign(${a})")) // OpenCL's gives 0 for NaN
+FUSEL_DETAIL_FUNCTION(sign, quick("x", "isnan(${a}) ? ${a} : sign(${a})")) // OpenCL's gives 0 for NaN
 FUSEL_DETAIL_OPENCL(sinpi, math, x)
 FUSEL_DETAIL_OPENCL(tanpi, math, x)
-FUSEL_DETAIL_OPENCL(tgamma, math, x)
-FUSEL_DETAIL_OPENCL(trunc, math, x)
+FUSEL_DETAIL_OPENCL(tgamma, slow, x)
+FUSEL_DETAIL_OPENCL(trunc, quick, x)
 FUSEL_DETAIL_OPENCL(atan2, math, xx)
 FUSEL_DETAIL_OPENCL(atan2pi, math, xx)
-FUSEL_DETAIL_OPENCL(copysign, math, xx)
-FUSEL_DETAIL_OPENCL(fdim, math, xx)
-FUSEL_DETAIL_OPENCL(fmax, math, xx)
-FUSEL_DETAIL_OPENCL(fmin, math, xx)
-FUSEL_DETAIL_OPENCL(fmod, math, xx)
+FUSEL_DETAIL_OPENCL(copysign, quick, xx)
+FUSEL_DETAIL_OPENCL(fdim, quick, xx)
+FUSEL_DETAIL_OPENCL(fmax, quick, xx)
+FUSEL_DETAIL_OPENCL(fmin, quick, xx)
+FUSEL_DETAIL_OPENCL(fmod, slow, xx)
 FUSEL_DETAIL_OPENCL(hypot, math, xx)
-FUSEL_DETAIL_OPENCL(maxmag, math, xx)
-FUSEL_DETAIL_OPENCL(minmag, math, xx)
+FUSEL_DETAIL_OPENCL(maxmag, quick, xx)
+FUSEL_DETAIL_OPENCL(minmag, quick, xx)
 FUSEL_DETAIL_OPENCL(nextafter, math, xx)
 template <> inline constexpr bool detail::may_widen<detail::rows::nextafter_row> = false; // it steps by a float's unit
-FUSEL_DETAIL_OPENCL(powr, math, xx)
-FUSEL_DETAIL_OPENCL(remainder, math, xx)
-FUSEL_DETAIL_OPENCL(step, math, xx)
-FUSEL_DETAIL_OPENCL(fma, math, xxx)
-FUSEL_DETAIL_OPENCL(mad, math, xxx)
-FUSEL_DETAIL_OPENCL(mix, math, xxx)
+FUSEL_DETAIL_OPENCL(powr, slow, xx)
+FUSEL_DETAIL_OPENCL(remainder, slow, xx)
+FUSEL_DETAIL_OPENCL(step, quick, xx)
+FUSEL_DETAIL_OPENCL(fma, quick, xxx)
+FUSEL_DETAIL_OPENCL(mad, quick, xxx)
+FUSEL_DETAIL_OPENCL(mix, quick, xxx)
 // NVIDIA's own smoothstep has only single precision.
 FUSEL_DETAIL_FUNCTION(smoothstep, math("xxx", "smooth_${T}(clamp((${c} - ${a}) / (${b} - ${a}), (${T})0, (${T})1))"))
 FUSEL_DETAIL_OPENCL(ldexp, math, xi)
-FUSEL_DETAIL_OPENCL(pown, math, xi)
-FUSEL_DETAIL_OPENCL(rootn, math, xi)
+FUSEL_DETAIL_OPENCL(pown, slow, xi)
+FUSEL_DETAIL_OPENCL(rootn, slow, xi)
 FUSEL_DETAIL_FUNCTION(ilogb, {"x", floating, result_rule::integer, "", "ilogb(${a})", ""})
 FUSEL_DETAIL_FUNCTION(nan, {"x", common, result_rule::floating, "(${R})NAN", "", ""})
 

@@ -30,12 +30,13 @@ inline constexpr builtin minus =
 inline constexpr builtin times = named(
     "multiply", {"ss", promoted, result_rule::same, "${a} * ${b}", "${a} * ${b}", "complex_multiply_${P}(${a}, ${b})"});
 // A CPU traps on a divisor of 0, and on the least integer over -1.
-inline constexpr builtin over =
-    named("divide", {"xs", promoted, result_rule::same,
-                     "${a} / (${b} == 0 || (${b} < 0 && ${b} == (${T})-1 && ${a} == ${lowest}) ? (${T})1 : ${b})",
-                     "${a} / ${b}", "complex_divide_${P}(${a}, ${b})"});
-inline constexpr builtin modulo =
-    named("modulo", bitwise("${a} % select(${b}, (${T})1, convert_${M}(${b} == 0 || (${b} < 0 && ${b} == (${T})-1)))"));
+inline constexpr builtin over = named(
+    "divide", costing(8, {"xs", promoted, result_rule::same,
+                          "${a} / (${b} == 0 || (${b} < 0 && ${b} == (${T})-1 && ${a} == ${lowest}) ? (${T})1 : ${b})",
+                          "${a} / ${b}", "complex_divide_${P}(${a}, ${b})"}));
+inline constexpr builtin modulo = named(
+    "modulo",
+    costing(20, bitwise("${a} % select(${b}, (${T})1, convert_${M}(${b} == 0 || (${b} < 0 && ${b} == (${T})-1)))")));
 inline constexpr builtin bit_and = named("bit_and", bitwise("${a} & ${b}"));
 inline constexpr builtin bit_or = named("bit_or", bitwise("${a} | ${b}"));
 inline constexpr builtin bit_xor = named("bit_xor", bitwise("${a} ^ ${b}"));

@@ -51,7 +51,7 @@ public:
 
     node_id add_input(type of);
     void add_results(std::span<const node_id> values) {
-        for (const node_id value : values) body.outputs.push_back({output_op::store, no_node, value});
+        for (const node_id value : values) body.outputs.push_back({value});
     }
     const function* finish();
 

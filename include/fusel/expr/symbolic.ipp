@@ -48,7 +48,7 @@ FUSEL_DETAIL_API node_id trace::reach(std::uint64_t owner, node_id value) {
 }
 
 FUSEL_DETAIL_API node_id trace::add_input(type of) {
-    return inputs_.push_back(body.add({.kind = array_op::input, .of = of, .word = inputs_.size()}, {}));
+    return inputs_.push_back(body.add_with({.kind = array_op::input, .of = of}, input_attributes{inputs_.size()}));
 }
 
 FUSEL_DETAIL_API node_id trace::add_number(type to, const host_number& value) {
@@ -60,7 +60,7 @@ FUSEL_DETAIL_API node_id trace::add_number(type to, const host_number& value) {
 }
 
 FUSEL_DETAIL_COLD inline const function* function_of(const array_graph& body) {
-    function made{.name = "traced", .result = body.nodes[body.outputs[0].value].of, .parameters = {}};
+    function made{.name = "traced", .result = body.nodes[body.outputs[0].node].of, .parameters = {}};
     small_vector<value_id> values(body.nodes.size());
     for (node_id id = 0; id < values.size(); ++id) {
         if (body.nodes[id].kind == array_op::input) made.parameters.push_back({body.nodes[id].of});
@@ -69,7 +69,7 @@ FUSEL_DETAIL_COLD inline const function* function_of(const array_graph& body) {
     }
     for (const array_output& output : body.outputs)
         made.trace.outputs.push_back(
-            {.kind = op::store, .of = body.nodes[output.value].of, .in = {values[output.value], no_value, no_value}});
+            {.kind = op::store, .of = body.nodes[output.node].of, .in = {values[output.node], no_value, no_value}});
     made.trace = simplify(made.trace);
     return intern(std::move(made));
 }
@@ -81,18 +81,18 @@ public:
         const std::size_t hash = std::hash<std::string_view>{}(bytes_of(body.nodes));
         const std::lock_guard lock(mutex_);
         for (const entry& known : entries_.with_hash(hash))
-            if (known.nodes == bytes_of(body.nodes) && known.numbers == bytes_of(body.numbers) &&
+            if (known.nodes == bytes_of(body.nodes) && known.attribute_words == bytes_of(body.attribute_words) &&
                 known.outputs == bytes_of(body.outputs))
                 return known.made;
         return entries_.with_hash(hash)
-            .emplace_back(entry{std::string(bytes_of(body.nodes)), std::string(bytes_of(body.numbers)),
+            .emplace_back(entry{std::string(bytes_of(body.nodes)), std::string(bytes_of(body.attribute_words)),
                                 std::string(bytes_of(body.outputs)), function_of(body)})
             .made;
     }
 
 private:
     struct entry {
-        std::string nodes, numbers, outputs;
+        std::string nodes, attribute_words, outputs;
         const function* made;
     };
 

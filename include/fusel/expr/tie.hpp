@@ -45,7 +45,8 @@ public:
     tied(const tied&) = default;
     ~tied() = default;
 
-    /// Computes every source from the data as it is now, in one pass, and stores each in its target.
+    /// Computes every source from the data as it is now, and stores each in its target. Targets of one shape
+    /// share a pass.
     /// Throws `size_mismatch`, `context_mismatch`, or `invalid_argument` for targets that overlap.
     template <class Sources>
         requires(std::tuple_size<Sources>::value == sizeof...(Target)) &&

@@ -10,7 +10,11 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_API array_graph::array_graph() { shapes.push_back({}); }
+FUSEL_DETAIL_API array_graph::array_graph() {
+    constexpr std::size_t first_buckets = 64;
+    shapes.push_back({});
+    std::fill_n(buckets_.extend(first_buckets), first_buckets, no_node);
+}
 
 FUSEL_DETAIL_API shape array_graph::sized(node_id id) const {
     if (nodes[id].shape_id == 0)
@@ -18,72 +22,122 @@ FUSEL_DETAIL_API shape array_graph::sized(node_id id) const {
     return shape_of(id);
 }
 
-FUSEL_DETAIL_API std::uint32_t array_graph::shape_id(const shape& extents) {
-    std::uint32_t id = 0;
-    while (id < shapes.size() && (shapes[id] != extents || shapes[id].stretch != extents.stretch)) ++id;
-    if (id == shapes.size()) shapes.push_back(extents);
-    return id;
+FUSEL_DETAIL_API small_vector<node_id> array_graph::arguments_of(node_id last_argument) const {
+    small_vector<node_id> values;
+    for (node_id link = last_argument; link != no_node; link = nodes[link].in[1]) values.push_back(nodes[link].in[0]);
+    std::reverse(values.begin(), values.end());
+    return values;
 }
 
-inline bool same_operation(const array_node& a, const array_node& b, const std::int64_t* of_a,
-                           const std::int64_t* of_b) {
-    if (a.kind != b.kind || a.word != b.word || a.of != b.of || a.shape_id != b.shape_id ||
-        a.number_count != b.number_count)
+FUSEL_DETAIL_API void array_graph::write_key(key_words& key) const {
+    write_list(key, nodes);
+    write_list(key, attribute_words);
+    write_list(key, outputs);
+    key.push_back(shapes.size());
+    for (const shape& size : shapes) {
+        key.push_back(size.rank << max_rank | size.stretch);
+        for (std::size_t axis = 0; axis < size.rank; ++axis) key.push_back(size.extents[axis]);
+    }
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::uint32_t array_graph::shape_id(const shape& extents) {
+    // The newest shapes are the likeliest.
+    for (auto id = static_cast<std::uint32_t>(shapes.size()); id-- > 0;)
+        if (shapes[id] == extents && shapes[id].stretch == extents.stretch) return id;
+    shapes.push_back(extents);
+    return static_cast<std::uint32_t>(shapes.size() - 1);
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::uint32_t array_graph::common_shape(const array_node& n) {
+    std::uint32_t common = 0;
+    for (const node_id input : n.in) {
+        const std::uint32_t own = input == no_node ? 0 : nodes[input].shape_id;
+        if (common == 0) common = own;
+        if (own == 0 || own == common) continue;
+        shape both = shapes[common];
+        agree(both, shapes[own]);
+        check_countable(both);
+        common = shape_id(both);
+    }
+    return common;
+}
+
+FUSEL_DETAIL_API node_id& array_graph::bucket_of(const array_node& n, std::span<const std::uint64_t> more_words) {
+    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+    std::uint64_t hash = n.first_word + (std::uint64_t{n.in[0]} << 8U) + (std::uint64_t{n.in[1]} << 24U) + n.shape_id;
+    for (const std::uint64_t each : more_words) hash = hash * odd + each;
+    hash = (hash ^ hash >> 32U) * odd >> 32U;
+    return buckets_[hash & (buckets_.size() - 1)];
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void array_graph::grow_buckets() {
+    const std::size_t count = 4 * buckets_.size();
+    buckets_.clear();
+    buckets_.resize(count, no_node);
+    for (node_id id = 0; id < nodes.size(); ++id)
+        earlier_in_bucket_[id] = std::exchange(bucket_of(nodes[id], more_words_of(id)), id);
+}
+
+/// Whether a node equals `n` in all but its inputs.
+FUSEL_DETAIL_API bool array_graph::has_operation(node_id id, const array_node& n,
+                                                 std::span<const std::uint64_t> more_words) const {
+    const array_node& known = nodes[id];
+    if (known.kind != n.kind || known.first_word != n.first_word || known.of != n.of || known.shape_id != n.shape_id)
         return false;
-    for (std::size_t k = 0; k < a.number_count; ++k)
-        if (of_a[k] != of_b[k]) return false;
-    return true;
+    const std::span<const std::uint64_t> known_words = more_words_of(id);
+    return std::equal(known_words.begin(), known_words.end(), more_words.begin(), more_words.end());
 }
 
 /// Whether two nodes are equal but for host scalars that were written twice.
 FUSEL_DETAIL_API bool array_graph::computes_same(node_id a, node_id b) const {
     if (a == b || a == no_node || b == no_node) return a == b;
     const array_node &x = nodes[a], &y = nodes[b];
-    if (x.kind == array_op::scalar && y.kind == array_op::scalar)
-        return x.of == y.of && scalars[x.word].bits == scalars[y.word].bits;
-    return same_operation(x, y, numbers_of(a), numbers_of(b)) && computes_same(x.in[0], y.in[0]) &&
+    if (x.kind == array_op::scalar && y.kind == array_op::scalar) {
+        const auto bits_of = [&](node_id id) { return scalars[attributes<scalar_attributes>(id).number].bits; };
+        return x.of == y.of && bits_of(a) == bits_of(b);
+    }
+    return has_operation(a, y, more_words_of(b)) && computes_same(x.in[0], y.in[0]) &&
            computes_same(x.in[1], y.in[1]) && computes_same(x.in[2], y.in[2]);
 }
 
-FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::find_or_add(array_node n, const std::int64_t* its_numbers,
-                                                                        std::size_t count) {
-    n.number_count = static_cast<std::uint16_t>(count);
-    n.first_number = static_cast<std::uint32_t>(numbers.size());
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id
+array_graph::find_same_computation(const array_node& n, std::span<const std::uint64_t> more_words) const {
+    for (node_id known = 0; known < nodes.size(); ++known) {
+        const std::array<node_id, 3>& inputs = nodes[known].in;
+        if (has_operation(known, n, more_words) && computes_same(inputs[0], n.in[0]) &&
+            computes_same(inputs[1], n.in[1]) && computes_same(inputs[2], n.in[2]))
+            return known;
+    }
+    return no_node;
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add_words(array_node n,
+                                                                      std::span<const std::uint64_t> more_words) {
+    while (!more_words.empty() && more_words.back() == 0) more_words = more_words.first(more_words.size() - 1);
+    node_id& bucket = bucket_of(n, more_words);
+    for (node_id known = bucket; known != no_node; known = earlier_in_bucket_[known])
+        if (nodes[known].in == n.in && has_operation(known, n, more_words)) return known;
+
+    // A window's graph has no `scalars`: its plan must serve for any values.
+    if (is_costly(n.kind) && !scalars.empty())
+        if (const node_id known = find_same_computation(n, more_words); known != no_node) return known;
+
+    if (more_words.size() > UINT16_MAX) fail<unsupported>({"a ", row_of(n.kind).name, " has too many parts"});
+    n.more_word_count = static_cast<std::uint16_t>(more_words.size());
+    n.more_words_at = static_cast<std::uint32_t>(attribute_words.size());
+    attribute_words.append(more_words.data(), more_words.size());
+
     const auto id = static_cast<node_id>(nodes.size());
-    node_id& newest = n.in[0] == no_node ? newest_leaf_ : links_[n.in[0]].newest_user;
-    for (node_id known = newest; known != no_node; known = links_[known].next_sibling)
-        if (nodes[known].in[1] == n.in[1] && nodes[known].in[2] == n.in[2] &&
-            same_operation(nodes[known], n, numbers_of(known), its_numbers))
-            return known;
-    for (node_id known = 0; is_costly(n.kind) && known < id; ++known)
-        if (same_operation(nodes[known], n, numbers_of(known), its_numbers) &&
-            computes_same(nodes[known].in[0], n.in[0]) && computes_same(nodes[known].in[1], n.in[1]))
-            return known;
-    links_.push_back({no_node, std::exchange(newest, id)});
     nodes.push_back(n);
-    for (std::size_t k = 0; k < count; ++k) numbers.push_back(its_numbers[k]);
+    earlier_in_bucket_.push_back(std::exchange(bucket, id));
+    if (nodes.size() > 2 * buckets_.size()) grow_buckets();
     return id;
 }
 
-FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add(array_node n, const shape& extents,
-                                                                const std::int64_t* its_numbers, std::size_t count) {
-    n.shape_id = shape_id(extents);
-    return find_or_add(n, its_numbers, count);
-}
-
-FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add_elementwise(array_node n,
-                                                                            const std::int64_t* its_numbers,
-                                                                            std::size_t count) {
-    for (const node_id input : n.in) {
-        const std::uint32_t own = input == no_node ? 0 : nodes[input].shape_id;
-        if (n.shape_id == 0) n.shape_id = own;
-        if (own == 0 || own == n.shape_id) continue;
-        shape both = shapes[n.shape_id];
-        agree(both, shapes[own]);
-        check_countable(both);
-        n.shape_id = shape_id(both);
-    }
-    return find_or_add(n, its_numbers, count);
+FUSEL_DETAIL_API node_id array_graph::add_changed(array_node changed) {
+    small_vector<std::uint64_t> more_words; // the graph's own list may move as it grows
+    more_words.append(attribute_words.data() + changed.more_words_at, changed.more_word_count);
+    return add_words(changed, {more_words.data(), more_words.size()});
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::scalar(type to, const host_number& value,
@@ -94,9 +148,7 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::scalar(type to, cons
     const element_bits bits = bits_as(to, value);
     for (const host_scalar& known : scalars)
         if (known.serial == serial && known.bits == bits && nodes[known.node].of == to) return known.node;
-    const auto id = static_cast<node_id>(nodes.size());
-    nodes.push_back({.kind = array_op::scalar, .of = to, .word = scalars.size()});
-    links_.push_back({no_node, no_node});
+    const node_id id = add_with({.kind = array_op::scalar, .of = to}, scalar_attributes{scalars.size()});
     scalars.push_back({bits, serial, id});
     return id;
 }
@@ -104,7 +156,7 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::scalar(type to, cons
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::constant(type to, const host_number& value) {
     if (real_part(to) == type::f32 && exceeds_single(value)) has_lost_range = true;
     if (!is_complex(to))
-        return find_or_add({.kind = array_op::constant, .of = to, .word = bits_as(to, value)[0]}, nullptr, 0);
+        return add_with({.kind = array_op::constant, .of = to}, constant_attributes{bits_as(to, value)[0]});
     const node_id real =
         constant(real_part(to), {is_complex(value.of) ? type::f64 : value.of, value.integer, value.real});
     return apply(interned<make_complex>(), to, real, constant(real_part(to), {type::f64, 0, value.imag}));
@@ -125,8 +177,7 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::convert(node_id valu
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::apply(const builtin* row, type result, node_id a, node_id b,
                                                                   node_id c) {
-    return add_elementwise(
-        {.kind = array_op::builtin, .of = result, .in = {a, b, c}, .word = array_node::word_of(row)});
+    return add_elementwise({.kind = array_op::builtin, .of = result, .in = {a, b, c}}, builtin_attributes{row});
 }
 
 FUSEL_DETAIL_API node_id array_graph::argument(node_id value, node_id earlier) {
@@ -134,36 +185,36 @@ FUSEL_DETAIL_API node_id array_graph::argument(node_id value, node_id earlier) {
 }
 
 FUSEL_DETAIL_API node_id array_graph::call(const function* callee, std::size_t result, type of, node_id last_argument) {
-    const auto number = static_cast<std::int64_t>(result);
-    return add_elementwise({.kind = array_op::call,
-                            .of = of,
-                            .in = {last_argument, no_node, no_node},
-                            .word = array_node::word_of(callee)},
-                           &number, 1);
+    return add_elementwise({.kind = array_op::call, .of = of, .in = {last_argument, no_node, no_node}},
+                           call_attributes{callee, result});
 }
 
 FUSEL_DETAIL_API node_id array_graph::position(std::size_t axis, const shape& extents) {
-    return add({.kind = array_op::position, .of = type::i64, .word = axis}, extents);
+    return add({.kind = array_op::position, .of = type::i64}, extents, position_attributes{axis});
+}
+
+FUSEL_DETAIL_API node_id array_graph::broadcast(node_id value, const shape& extents) {
+    shape fixed{extents.rank, extents.extents};
+    agree(fixed, shape_of(value));
+    if (shape_of(value) == fixed && shape_of(value).stretch == 0) return value;
+    return add({.kind = array_op::broadcast, .of = nodes[value].of, .in = {value, no_node, no_node}}, fixed);
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::view(node_id source, const axis_plan& plan) {
     const shape& from = shape_of(source);
     shape extents = plan.size;
-    std::array<std::int64_t, 3 * max_rank> routes{};
+    view_attributes details;
+    bool moves_nothing = true;
     for (std::size_t axis = 0; axis < from.rank; ++axis) {
         const auto& [driver, path] = plan.routes[axis];
-        if (from.stretches(axis) && driver != no_axis && extents.extents[driver] == 1)
-            extents.stretch |= std::size_t{1} << driver;
-        routes[3 * axis] = static_cast<std::int64_t>(driver);
-        routes[3 * axis + 1] = path.offset;
-        routes[3 * axis + 2] = path.step;
+        const bool keeps_stretching = from.stretches(axis) && driver != no_axis && extents.extents[driver] == 1;
+        if (keeps_stretching) extents.stretch |= std::size_t{1} << driver;
+        details.routes[axis] = {driver, path.offset, path.step};
+        moves_nothing = moves_nothing && driver == axis && path == affine_map{};
     }
-    bool is_identity = extents == from && extents.stretch == from.stretch;
-    for (std::size_t axis = 0; axis < from.rank; ++axis)
-        is_identity = is_identity && plan.routes[axis].driver == axis && plan.routes[axis].path == affine_map{};
+    const bool is_identity = moves_nothing && extents == from && extents.stretch == from.stretch;
     if (is_identity && from.rank > 1) return source;
-    return add({.kind = array_op::view, .of = nodes[source].of, .in = {source, no_node, no_node}}, extents,
-               routes.data(), 3 * from.rank);
+    return add({.kind = array_op::view, .of = nodes[source].of, .in = {source, no_node, no_node}}, extents, details);
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::reshape(node_id source, const shape& extents) {
@@ -176,17 +227,19 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::reshape(node_id sour
 
 FUSEL_DETAIL_API node_id array_graph::scalar_within(node_id whole, const scalar_place& place) {
     array_node n = nodes[whole];
-    small_vector<std::int64_t, 3 * max_rank> own;
-    own.append(numbers_of(whole), n.number_count);
     n.of = place.of;
     if (n.kind != array_op::data) {
         n.in[0] = scalar_within(n.in[0], place);
-    } else {
-        const auto bytes = static_cast<std::int64_t>(size_of(place.of)), step = std::exchange(own[0], bytes) / bytes;
-        own[1] = std::max<std::int64_t>(own[1], 0) * step + static_cast<std::int64_t>(place.offset) / bytes;
-        for (std::size_t k = 2; k < own.size(); ++k) own[k] *= step;
+        return add_changed(n);
     }
-    return find_or_add(n, own.begin(), own.size());
+    auto layout = attributes<data_attributes>(whole);
+    const auto bytes = static_cast<std::int64_t>(size_of(place.of));
+    const std::int64_t scalars_per_element = static_cast<std::int64_t>(layout.element_bytes) / bytes;
+    layout.element_bytes = size_of(place.of);
+    layout.offset = std::max<std::int64_t>(layout.offset, 0) * scalars_per_element +
+                    static_cast<std::int64_t>(place.offset) / bytes;
+    for (std::int64_t& step : layout.steps) step *= scalars_per_element;
+    return add_with(n, layout);
 }
 
 FUSEL_DETAIL_API node_id array_graph::flatten(node_id source) {
@@ -212,11 +265,9 @@ FUSEL_DETAIL_API node_id array_graph::shift(node_id source, const std::int64_t* 
 
 FUSEL_DETAIL_API node_id array_graph::shift(node_id source, const std::int64_t* distances, boundary_rule rule,
                                             node_id outside, const shape& extents) {
-    return add({.kind = array_op::shift,
-                .of = nodes[source].of,
-                .in = {source, outside, no_node},
-                .word = static_cast<std::uint64_t>(rule)},
-               extents, distances, extents.rank);
+    shift_attributes details{rule};
+    std::copy_n(distances, extents.rank, details.distances.begin());
+    return add({.kind = array_op::shift, .of = nodes[source].of, .in = {source, outside, no_node}}, extents, details);
 }
 
 FUSEL_DETAIL_API node_id array_graph::gather(node_id source, node_id indices, std::size_t axis, boundary_rule rule,
@@ -227,16 +278,12 @@ FUSEL_DETAIL_API node_id array_graph::gather(node_id source, node_id indices, st
         others.stretch |= std::size_t{1} << axis;
         if (!try_to_agree(extents, others)) fail_to_agree(shape_of(source), shape_of(indices));
     }
-    const auto number = static_cast<std::int64_t>(axis);
-    return add({.kind = array_op::gather,
-                .of = nodes[source].of,
-                .in = {source, indices, outside},
-                .word = static_cast<std::uint64_t>(rule)},
-               extents, &number, 1);
+    return add({.kind = array_op::gather, .of = nodes[source].of, .in = {source, indices, outside}}, extents,
+               gather_attributes{rule, axis});
 }
 
-/// Reduces `count` neighbouring axes as one.
-FUSEL_DETAIL_API node_id array_graph::reduce_run(node_id source, array_node n, const function* combine,
+/// Reduces `count` neighbouring axes, from `first` on, as one. `n` has the reduction's type and start.
+FUSEL_DETAIL_API node_id array_graph::reduce_run(node_id source, array_node n, reduce_attributes details,
                                                  std::size_t first, std::size_t count) {
     const shape from = shape_of(source);
     shape merged;
@@ -247,69 +294,100 @@ FUSEL_DETAIL_API node_id array_graph::reduce_run(node_id source, array_node n, c
             merged.add_axis(from.extents[axis], from.stretches(axis) && (axis != first || count == 1));
     }
     // A position counts row by row; any other reduction of all elements may take them in any order.
-    const bool whole = count == from.rank, in_order = n.defined_by<reduction>().indexed && combine == nullptr;
-    n.kind = whole ? array_op::reduce : array_op::axis_reduce;
-    n.in[0] = whole && !in_order ? source : reshape(source, merged);
-    const std::array details{static_cast<std::int64_t>(array_node::word_of(combine)),
-                             static_cast<std::int64_t>(whole ? no_axis : first)};
-    return add(n, merged.without(first), details.data(), details.size());
+    const bool takes_all = count == from.rank;
+    const bool needs_order = details.kind->indexed && details.combine == nullptr;
+    n.kind = takes_all ? array_op::reduce : array_op::axis_reduce;
+    n.in[0] = takes_all && !needs_order ? source : reshape(source, merged);
+    details.axis = takes_all ? no_axis : first;
+    return add(n, merged.without(first), details);
+}
+
+constexpr bool has_axis(std::size_t axes, std::size_t axis) { return (axes >> axis & 1U) != 0; }
+
+/// Reduces axes that are not all neighbours.
+FUSEL_DETAIL_API node_id array_graph::reduce_scattered_axes(node_id source, const array_node& n,
+                                                            const reduce_attributes& details, std::size_t axes) {
+    const shape from = shape_of(source);
+    if (details.kind->composes && !details.kind->indexed) {
+        // The reduction of reductions is the reduction of all. So each run of neighbours is reduced in turn.
+        for (std::size_t axis = from.rank, length = 0; axis-- > 0;) {
+            length = has_axis(axes, axis) ? length + 1 : 0;
+            const bool starts_run = length > 0 && (axis == 0 || !has_axis(axes, axis - 1));
+            if (starts_run) source = reduce_run(source, n, {details.kind, nullptr, no_axis}, axis, length);
+        }
+        return source;
+    }
+
+    axis_plan reduced_last;
+    std::size_t kept_count = 0;
+    for (const bool is_reduced : {false, true}) {
+        kept_count = reduced_last.size.rank;
+        for (std::size_t axis = 0; axis < from.rank; ++axis) {
+            if (has_axis(axes, axis) != is_reduced) continue;
+            reduced_last.routes[axis].driver = reduced_last.size.rank;
+            reduced_last.size.add_axis(from.extents[axis]);
+        }
+    }
+    return reduce_run(view(source, reduced_last), n, details, kept_count, from.rank - kept_count);
 }
 
 FUSEL_DETAIL_API node_id array_graph::reduce(node_id source, type result, const reduction_details& details,
                                              node_id start, std::size_t axes, bool keep) {
     const shape from = sized(source);
-    const auto reduced = [&](std::size_t axis) { return (axes >> axis & 1U) != 0; };
-    axis_plan last, kept; // the view that has the reduced axes last, and the one that brings them back
-    std::size_t count = 0, first = from.rank, runs = 0;
+    axis_plan restored; // the view that brings the reduced axes back
+    std::size_t count = 0, first = from.rank, last = 0;
     for (std::size_t axis = 0; axis < from.rank; ++axis) {
-        kept.size.add_axis(reduced(axis) ? 1 : from.extents[axis], reduced(axis));
-        if (!reduced(axis)) {
-            kept.routes[axis - count].driver = axis;
+        if (!has_axis(axes, axis)) {
+            restored.size.add_axis(from.extents[axis]);
+            restored.routes[axis - count].driver = axis;
             continue;
         }
         if (from.extents[axis] == 0 && details.refuses_nothing != nullptr)
             fail<invalid_argument>({"the ", details.refuses_nothing, " of no elements is not defined"});
+        restored.size.add_axis(1, true);
         if (count++ == 0) first = axis;
-        if (axis == 0 || !reduced(axis - 1)) ++runs;
+        last = axis;
     }
-    const array_node n{.kind = array_op::reduce,
-                       .of = result,
-                       .in = {no_node, start, no_node},
-                       .word = array_node::word_of(details.kind)};
-    if (runs == 1) {
-        source = reduce_run(source, n, details.combine, first, count);
-    } else if (details.kind->indexed || !details.kind->composes) {
-        for (const bool moved : {false, true})
-            for (std::size_t axis = 0; axis < from.rank; ++axis) {
-                if (reduced(axis) != moved) continue;
-                last.routes[axis].driver = last.size.rank;
-                last.size.add_axis(from.extents[axis]);
-            }
-        source = reduce_run(view(source, last), n, details.combine, from.rank - count, count);
-    } else { // the reduction of reductions is the reduction of all
-        for (std::size_t axis = from.rank, length = 0; axis-- > 0;) {
-            length = reduced(axis) ? length + 1 : 0;
-            if (length > 0 && (axis == 0 || !reduced(axis - 1))) source = reduce_run(source, n, nullptr, axis, length);
-        }
-    }
-    return keep ? view(source, kept) : source;
+
+    const array_node n{.kind = array_op::reduce, .of = result, .in = {no_node, start, no_node}};
+    const reduce_attributes its_attributes{details.kind, details.combine, no_axis};
+    const bool are_neighbours = count > 0 && last - first + 1 == count;
+    const node_id reduced = are_neighbours ? reduce_run(source, n, its_attributes, first, count)
+                                           : reduce_scattered_axes(source, n, its_attributes, axes);
+    return keep ? view(reduced, restored) : reduced;
 }
 
-FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void array_graph::add_output(array_output output) {
+FUSEL_DETAIL_API node_id array_graph::copy(node_id value) {
+    const shape size = sized(value);
+    return add({.kind = array_op::copy, .of = nodes[value].of, .in = {value, no_node, no_node}},
+               {size.rank, size.extents});
+}
+
+FUSEL_DETAIL_API node_id array_graph::result(node_id several, std::size_t number, type of, const shape& extents) {
+    return add({.kind = array_op::result, .of = of, .in = {several, no_node, no_node}}, extents,
+               result_attributes{number});
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::write(array_op kind, node_id place, node_id value,
+                                                                  node_id mask) {
     // Indices that are made of positions take the shape of the values, or else that of what they index.
-    if (const node_id id = output.target;
-        id != no_node && nodes[id].kind == array_op::gather && shape_of(id).rank == 0) {
-        const bool has_shape = output.value != no_node && shape_of(output.value).rank > 0;
-        const std::int64_t axis = *numbers_of(id);
-        output.target = add(nodes[id], sized(has_shape ? output.value : nodes[id].in[0]), &axis, 1);
+    if (array_node n = nodes[place]; n.kind == array_op::gather && n.shape_id == 0) {
+        n.shape_id = shape_id(sized(nodes[value].shape_id != 0 ? value : n.in[0]));
+        place = add_changed(n);
     }
-    for (const node_id id : {output.target, output.value, output.extra}) {
-        if (id == no_node) continue;
-        shape own = shape_of(id);
-        if (id == output.target) own.stretch = 0;
-        agree(size, own);
+    for (const node_id id : {value, mask}) {
+        if (id == no_node || nodes[id].shape_id == 0 || nodes[id].shape_id == nodes[place].shape_id) continue;
+        shape size = shape_of(place);
+        size.stretch = 0;
+        agree(size, shape_of(id));
     }
-    outputs.push_back(output);
+    const array_node& root = nodes[root_of(*this, place)];
+    return add_with({.kind = kind, .of = root.of, .shape_id = root.shape_id, .in = {place, value, mask}},
+                    write_attributes{});
+}
+
+FUSEL_DETAIL_API void array_graph::send_to_host(node_id value) {
+    add_output(add_elementwise({.kind = array_op::to_host, .of = nodes[value].of, .in = {value, no_node, no_node}}));
 }
 
 } // namespace fusel::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/graph/attributes.hpp>
 #include <fusel/ir/interned.hpp>
 #include <fusel/ir/type.hpp>
 
@@ -8,11 +9,9 @@
 namespace fusel::detail {
 
 struct sort_order {
-    enum class direction : std::uint8_t { users, ascending, descending };
-
     type key;
     const function* before;
-    direction way;
+    sort_direction way;
 
     /// A radix sort needs only these bits: the lower ones are in order already, and the higher ones are 0.
     std::size_t first_bit = 0, last_bit = 64;

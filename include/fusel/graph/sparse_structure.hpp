@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/graph/array_graph.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -32,9 +34,6 @@ struct sparse_structure {
         std::size_t batch = 1;   ///< the items that a work-item of a GPU loads at once
     };
 
-    /// The arrays of a product's node, after the pattern's place. Each stage then has its starts and its indices.
-    enum array_place : std::uint8_t { values_at = 1, totals_at, wanted_at, stages_at };
-
     std::uint64_t serial = 0; ///< unique in its context
     std::vector<std::size_t> row_cuts, column_cuts, ghost_cuts;
     index_list first_rows, held_columns; ///< by part
@@ -45,6 +44,31 @@ struct sparse_structure {
 
     [[nodiscard]] std::size_t rows() const { return row_cuts.back(); }
     [[nodiscard]] std::size_t cols() const { return column_cuts.back(); }
+};
+
+/// The `pointer` nodes to a sparse matrix's arrays. A product has them as its arguments.
+struct sparse_arrays {
+    struct stage {
+        node_id starts, indices;
+    };
+    node_id values = no_node, totals = no_node, wanted = no_node;
+    small_vector<stage, 4> stages;
+
+    sparse_arrays() = default;
+
+    /// From a list that `as_arguments` has made.
+    explicit sparse_arrays(const small_vector<node_id>& arguments) {
+        const node_id* next = arguments.begin();
+        for (node_id* member : {&values, &totals, &wanted}) *member = *next++;
+        for (; next != arguments.end(); next += 2) stages.push_back({next[0], next[1]});
+    }
+
+    node_id as_arguments(array_graph& g) const {
+        node_id last = no_node;
+        for (const node_id member : {values, totals, wanted}) last = g.argument(member, last);
+        for (const stage& each : stages) last = g.argument(each.indices, g.argument(each.starts, last));
+        return last;
+    }
 };
 
 } // namespace fusel::detail

@@ -33,11 +33,10 @@ inline node_id add_transform(statement& s, node_id values, std::size_t along, bo
     if (is_reproducible(s))
         fail<unsupported>({"a Fourier transform is planned for its device, and so is not reproducible"});
     const shape size = s.sized(values);
-    const std::array<std::int64_t, 2> numbers{static_cast<std::int64_t>(along), inverse ? 1 : 0};
-    s.rules[array_op::transform].compute = compute_transform;
+    s.rules.add(array_op::transform, transform_rule);
     s.libraries[static_cast<std::size_t>(library::fft)] = call_vkfft;
     return s.add({.kind = array_op::transform, .of = s.nodes[values].of, .in = {values, no_node, no_node}}, size,
-                 numbers.data(), numbers.size());
+                 transform_attributes{along, inverse});
 }
 
 template <class Source> struct fft_leaf {

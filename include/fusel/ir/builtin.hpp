@@ -53,7 +53,8 @@ struct builtin {
     std::string_view real_first{}, real_second{};
     bool may_fault = false;       ///< its formulas are for one lane, and may name the buffer `fault`
     bool stops_unrolling = false; ///< its code is long or branches, so that a loop around it gains nothing by unrolling
-    std::string_view name{};      ///< as a printed graph shows it
+    std::uint8_t cost = 1;   ///< roughly, its instructions for one `float`. The planner weighs them against memory.
+    std::string_view name{}; ///< as a printed graph shows it
 };
 
 /// A row under a name.
@@ -65,6 +66,11 @@ constexpr builtin named(std::string_view name, builtin row) {
 /// A row whose code is long, or branches.
 constexpr builtin not_unrolled(builtin row) {
     row.stops_unrolling = true;
+    return row;
+}
+
+constexpr builtin costing(std::uint8_t instructions, builtin row) {
+    row.cost = instructions;
     return row;
 }
 

@@ -36,11 +36,12 @@ FUSEL_DETAIL_COLD const Row* intern_row(Row row, const std::array<std::string_vi
 }
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API const builtin* intern(const builtin& row) {
-    return intern_row(row,
-                      std::array{&builtin::signature, &builtin::integer, &builtin::floating, &builtin::complex,
-                                 &builtin::real_first, &builtin::real_second, &builtin::name},
-                      concat({static_cast<int>(row.operands), " ", static_cast<int>(row.result), " ",
-                              static_cast<int>(row.signs), " ", row.may_fault, " ", row.stops_unrolling}));
+    return intern_row(
+        row,
+        std::array{&builtin::signature, &builtin::integer, &builtin::floating, &builtin::complex, &builtin::real_first,
+                   &builtin::real_second, &builtin::name},
+        concat({static_cast<int>(row.operands), " ", static_cast<int>(row.result), " ", static_cast<int>(row.signs),
+                " ", row.may_fault, " ", row.stops_unrolling, " ", row.cost}));
 }
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API const reduction* intern(const reduction& row) {

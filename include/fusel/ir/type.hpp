@@ -77,6 +77,28 @@ constexpr std::size_t size_of(type t) {
     }
 }
 
+/// As a printed graph shows it.
+constexpr const char* name_of(type t) {
+    switch (t) {
+    case type::boolean: return "bool";
+    case type::i8: return "int8";
+    case type::u8: return "uint8";
+    case type::i16: return "int16";
+    case type::u16: return "uint16";
+    case type::i32: return "int32";
+    case type::u32: return "uint32";
+    case type::i64: return "int64";
+    case type::u64: return "uint64";
+    case type::f32: return "float";
+    case type::f64: return "double";
+    case type::c32: return "complex float";
+    case type::c64: return "complex double";
+    case type::f16: return "half";
+    case type::bf16: return "bfloat16";
+    default: return "index";
+    }
+}
+
 constexpr bool is_integer(type t) { return !is_floating(real_part(t)); }
 
 /// Whether one integer type has every value of another.

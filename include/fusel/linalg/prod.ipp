@@ -50,10 +50,9 @@ FUSEL_DETAIL_API node_id add_product(statement& s, node_id a, node_id b, const r
         return total;
     }
     const library_function offered = s.libraries[static_cast<std::size_t>(library::gemm)] = gemm_library();
-    s.rules[array_op::product] = {matrix_product::record, matrix_product::compute};
-    const auto adds = static_cast<std::int64_t>(array_node::word_of(sum));
-    return s.add({.kind = array_op::product, .of = of, .in = {a, b, no_node}, .word = offered != nullptr ? 1U : 0U},
-                 size, &adds, 1);
+    s.rules.add(array_op::product, product_rule);
+    return s.add({.kind = array_op::product, .of = of, .in = {a, b, no_node}}, size,
+                 product_attributes{sum, offered != nullptr});
 }
 
 } // namespace fusel::detail

@@ -14,6 +14,8 @@ namespace fusel::detail {
 using buffer_id = std::uint32_t;
 inline constexpr buffer_id no_buffer = ~buffer_id{0};
 
+struct sparse_structure;
+
 /// Where in memory a block lies. Blocks with different roots do not overlap.
 struct block_place {
     std::uint64_t root, origin;
@@ -25,10 +27,15 @@ struct array_layout {
     std::span<const std::size_t> offsets;
     buffer_id first_buffer = 0;
     line_grid grid{};
-    std::size_t home = no_part;            ///< the part that has all elements, if one does
-    bool replaceable = false;              ///< nobody could tell if other buffers took the place of its own
-    bool wrapped = false;                  ///< it may share memory with any other array
-    std::span<const block_place> places{}; ///< by part, if any array of the statement is wrapped
+    std::size_t home = no_part;                ///< the part that has all elements, if one does
+    bool replaceable = false;                  ///< nobody could tell if other buffers took the place of its own
+    bool wrapped = false;                      ///< it may share memory with any other array
+    std::span<const block_place> places{};     ///< by part, if any array of the statement is wrapped
+    const sparse_structure* pattern = nullptr; ///< if the elements are the values of a sparse matrix
+
+    /// In a window: its container has died, so nothing reads it afterwards.
+    bool is_dead = false;
+    bool is_scratch = false; ///< it is dead and has never had memory
 
     [[nodiscard]] std::size_t parts() const { return offsets.size() - 1; }
     [[nodiscard]] std::size_t size() const { return offsets.back(); }

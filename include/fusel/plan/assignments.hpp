@@ -1,112 +1,143 @@
 #pragma once
 
+// Plans outputs of one shape, which store to containers or give the host its results, as one pass.
+
 #include <fusel/plan/recorder.hpp>
+#include <fusel/plan/store_node.hpp>
 #include <fusel/plan/stores.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <span>
-#include <vector>
 
 namespace fusel::detail {
 
 inline constexpr std::size_t result_bytes = 16; ///< of each single value that goes to the host
 
-/// Plans a pass that stores a node's elements, of a shape that it fits, in a temporary.
-FUSEL_DETAIL_NOINLINE inline void store_node(planner& plans, node_id id, const shape& size, const array_layout& target,
-                                             const strides& layout = {0, {1}}) {
-    pass s(plans, size);
-    recorder r(plans, s);
-    r.takes_rows = true;
-    const frame f = s.everywhere();
-    const value_id value = r.value(id, f);
-    s.write(op::store, {&target, plans.source.nodes[id].of, s.strided(f.at, size.rank, layout)}, value);
-    plan_stores(s);
-}
-
-/// A node of one axis as an array that is cut at `cuts`, or anywhere without them. Only a formula is copied, and once.
-FUSEL_DETAIL_NOINLINE inline const array_layout& in_memory(planner& plans, node_id id,
-                                                           std::span<const std::size_t> cuts = {}) {
-    const array_op kind = plans.source.nodes[id].kind;
-    stored_node& kept = plans.facts[id].stored;
-    for (const array_layout* known :
-         {plans.source.nodes[id].of == type::boolean ? nullptr : plans.whole_array(id), kept.data})
-        if (known != nullptr && (cuts.empty() || known->is_cut_at(cuts))) return *known;
-    const std::vector<std::size_t> usual = plans.devices.split(plans.source.shape_of(id).count(), 1);
-    const array_layout& copy = plans.temporary(size_of(plans.source.nodes[id].of), cuts.empty() ? usual : cuts);
-    store_node(plans, id, shape::line(copy.size()), copy);
-    if (!is_costly(kind)) kept = {&copy, {0, {1}}};
-    return copy;
-}
-
-/// Where single value number `k` of type `of` goes, in slots of `bytes`.
-inline place result_place(pass& s, const array_layout& results, type of, std::size_t k, std::size_t bytes) {
-    return {&results, of, k == 0 ? no_map : s.fixed(static_cast<std::int64_t>(k * bytes / size_of(of)))};
-}
-
-/// A reduction of all elements joins the pass of an epilogue, if that has its shape.
-FUSEL_DETAIL_NOINLINE inline value_id join_reduction(recorder& r, node_id id, const frame& f) {
-    const node_id source = r.g.nodes[id].in[0];
-    if (!f.in_epilogue()) return no_value;
-    if (r.s.domain.rank == 0) r.s.run_over(r.g.shape_of(source), order_of(r.g, source));
-    if (r.s.size != r.g.shape_of(source)) return no_value;
-    return r.s.code.add(r.reduction_of(id, r.s.everywhere(), r.s.size.count()));
-}
-
-/// Elsewhere it is computed first, with its siblings.
-FUSEL_DETAIL_NOINLINE inline void compute_reduction(planner& plans, node_id id) {
-    pass s(plans, {});
-    recorder r(plans, s);
-    for (const node_id sibling : plans.with_siblings(id)) {
-        const type of = plans.source.nodes[sibling].of;
-        const value_id value = join_reduction(r, sibling, {});
-        const array_layout& result = plans.temporary_on(plans.devices.lead, size_of(of), 1);
-        s.write(op::result, {&result, of, no_map}, value);
-        plans.keep(sibling, result);
+/// The temporary through which the host gets its results: one array, or single values in slots of `result_bytes`.
+class host_results {
+public:
+    host_results(planner& plans, const small_vector<node_id>& outputs) : plans_(plans) {
+        const array_graph& g = plans.g;
+        std::size_t count = 0, bytes = result_bytes;
+        for (const node_id output : outputs) {
+            if (g.nodes[output].kind != array_op::to_host) continue;
+            count += g.shape_of(output).count();
+            if (g.shape_of(output).rank > 0) bytes = size_of(g.nodes[output].of);
+        }
+        if (count > 0) data_ = &plans.temporary_on(plans.devices.lead, bytes, count);
     }
-    plan_stores(s);
+
+    /// Where the next `to_host` stores.
+    place next_place(pass& kernel, node_id output) {
+        const type of = plans_.g.nodes[output].of;
+        if (plans_.g.shape_of(output).rank > 0) return {data_, of, position_map};
+        const auto index = static_cast<std::int64_t>(taken_slots_++ * result_bytes / size_of(of));
+        return {data_, of, index == 0 ? no_map : kernel.fixed(index)};
+    }
+
+    void download() const {
+        if (data_ != nullptr) plans_.download(*data_);
+    }
+
+private:
+    planner& plans_;
+    const array_layout* data_ = nullptr;
+    std::size_t taken_slots_ = 0;
+};
+
+/// Whether an update's value lies in its place already, as after a sort in place.
+inline bool is_in_place_already(planner& plans, node_id output) {
+    const array_node& update = plans.g.nodes[output];
+    if (update.kind != array_op::update) return false;
+    const planning_rule& rule = plans.rules[plans.g.nodes[update.in[1]].kind];
+    const bool may_work_in_place = rule.compute != nullptr && rule.join == nullptr && rule.compute_in_place == nullptr;
+    if (may_work_in_place && plans.g.shape_of(update.in[1]).count() > 0) plans.stored(update.in[1]);
+
+    const array_layout* holder = plans.facts[update.in[1]].stored.data;
+    return holder != nullptr && holder == plans.whole_array(update.in[0]);
 }
 
-/// Plans a statement of stores, to containers or for the host, as one pass.
-FUSEL_DETAIL_NOINLINE inline void plan_assignments(planner& plans) {
-    const array_graph& g = plans.source;
-    const auto is_single = [&](const array_output& o) {
-        return g.shape_of(o.target == no_node ? o.value : o.target).rank == 0;
-    };
-    const array_layout* for_host = nullptr;
-    if (g.outputs[0].target == no_node)
-        for_host = g.size.rank == 0 ? &plans.temporary_on(plans.devices.lead, result_bytes, g.outputs.size())
-                                    : &plans.temporary_on(plans.devices.lead, size_of(g.nodes[g.outputs[0].value].of),
-                                                          g.size.count());
-    const array_output* first = g.outputs.begin();
-    while (first != g.outputs.end() && is_single(*first)) ++first;
-    pass s(plans, g.size,
-           first != g.outputs.end() && for_host == nullptr
-               ? order_for_store(g, first->target, first->value, !plans.has_one_home())
-               : same_order);
-    recorder r(plans, s);
-    if (plans.rules.schedule != nullptr) s.schedule = *plans.rules.schedule;
-    r.takes_rows = s.family() == pass_family::plain && std::none_of(g.outputs.begin(), g.outputs.end(), is_single);
-    if (g.outputs.size() == 1) r.root = g.outputs[0].value;
-    for (const array_output& output : g.outputs) {
-        const bool single = is_single(output);
-        const frame f = single ? frame{} : s.everywhere();
-        const value_id value = r.value(output.value, f);
-        const type of = g.nodes[output.value].of;
-        s.write(single                          ? op::result
-                : output.kind == output_op::add ? op::add
-                                                : op::store,
-                for_host == nullptr ? r.locate(output.target, f)
-                : single            ? result_place(s, *for_host, of, s.code.outputs.size(), result_bytes)
-                                    : place{for_host, of, position_map},
-                value);
+/// Lets a costly node that nothing else needs write its own target. Returns whether it has.
+inline bool computes_in_place(planner& plans, node_id output) {
+    const array_node& update = plans.g.nodes[output];
+    if (update.kind != array_op::update) return false;
+    const node_facts& value = plans.facts[update.in[1]];
+    const auto compute = plans.rules[plans.g.nodes[update.in[1]].kind].compute_in_place;
+    return compute != nullptr && value.paths == 1 && value.stored.data == nullptr && compute(plans, output);
+}
+
+/// The order of axes that suits the first output that is an array.
+inline axis_order order_of_pass(planner& plans, const small_vector<node_id>& outputs) {
+    for (const node_id output : outputs) {
+        const array_node& n = plans.g.nodes[output];
+        if (n.kind != array_op::to_host && shape_of_output(plans.g, output).rank > 0)
+            return plans.walks.order_for_store(n.in[0], n.in[1], !plans.has_one_home());
     }
-    if (only_copies_temporary(s))
-        plans.deliver(*s.accesses[0].data, *s.accesses[1].data);
+    return same_order;
+}
+
+/// Adds writes and `to_host` nodes to a pass of their shape. Single values go into its epilogue.
+FUSEL_DETAIL_NOINLINE inline void record_outputs(planner& plans, pass& kernel, const small_vector<node_id>& outputs,
+                                                 host_results& results) {
+    const array_graph& g = plans.g;
+    recorder record(plans, kernel);
+    record.takes_rows = kernel.family() == pass_family::plain;
+    for (const node_id output : outputs)
+        if (shape_of_output(g, output).rank == 0) record.takes_rows = false;
+    if (outputs.size() == 1) record.only_value = value_of_output(g, outputs[0]);
+
+    for (const node_id output : outputs) {
+        const array_node& n = g.nodes[output];
+        const bool is_single = shape_of_output(g, output).rank == 0;
+        const frame f = is_single ? frame{} : kernel.everywhere();
+        const value_id value = record.value(value_of_output(g, output), f);
+        const place target =
+            n.kind == array_op::to_host ? results.next_place(kernel, output) : record.locate(n.in[0], f);
+
+        op action = n.kind == array_op::scatter_add ? op::add : op::store;
+        if (is_single) action = op::result;
+        kernel.write(action, target, value);
+    }
+}
+
+/// Whether all that a pass does is to copy one array over the whole of another, which is laid out alike.
+FUSEL_DETAIL_NOINLINE inline bool only_copies_array(const pass& kernel) {
+    if (kernel.accesses.size() != 2 || kernel.family() != pass_family::plain) return false;
+    const access &load = kernel.accesses[0], &store = kernel.accesses[1];
+    const bool stores_what_it_loads = load.kind == op::load && store.kind == op::store &&
+                                      kernel.code.outputs[0].in[0] == load.value && load.map == store.map;
+    const bool are_alike =
+        load.data->element_bytes == store.data->element_bytes && load.data->is_cut_at(store.data->offsets);
+    return stores_what_it_loads && are_alike && covers_array(kernel, store);
+}
+
+FUSEL_DETAIL_NOINLINE inline void plan_assignments(planner& plans, output_range range, const pass_schedule& schedule) {
+    const array_graph& g = plans.g;
+    small_vector<node_id> outputs;
+    for (std::size_t k = range.first; k < range.end; ++k) outputs.push_back(g.outputs[k].node);
+    if (outputs.size() == 1 && computes_in_place(plans, outputs[0])) return;
+
+    std::size_t kept = 0;
+    for (const node_id output : outputs)
+        if (!is_in_place_already(plans, output)) outputs[kept++] = output;
+    outputs.resize(kept);
+    if (outputs.empty()) return;
+
+    host_results results(plans, outputs);
+    pass kernel(plans, shape_of_pass(g, range), order_of_pass(plans, outputs));
+    kernel.schedule = schedule;
+    record_outputs(plans, kernel, outputs, results);
+
+    // A temporary that is only copied, and never needed again, can become the target's memory.
+    const bool hands_over = only_copies_array(kernel) && kernel.accesses[1].data->replaceable &&
+                            plans.holds_spent_node(*kernel.accesses[0].data, range.end);
+    if (hands_over)
+        plans.deliver(*kernel.accesses[0].data, *kernel.accesses[1].data);
     else
-        plan_stores(s);
-    if (for_host != nullptr) plans.download(*for_host);
+        plan_stores(kernel);
+    results.download();
 }
+
+inline void plan_plain_assignments(planner& plans, output_range range) { plan_assignments(plans, range, {}); }
 
 } // namespace fusel::detail

@@ -1,184 +1,271 @@
 #pragma once
 
+// The rule of a reduction along an axis. It runs in one of three places:
+//
+// - Along the rows of the kernel that needs it. The work-items of a row compute it together, and go on with the result.
+// - As a loop within each work-item of that kernel, if it is short.
+// - In a kernel of its own, which it shares with its siblings.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/plan/axis_reduction.hpp>
-#include <fusel/plan/recorder.hpp>
 #include <fusel/plan/rows.hpp>
-#include <fusel/plan/stores.hpp>
+#include <fusel/plan/store_node.hpp>
 
 #include <algorithm>
 #include <cstddef>
 
 namespace fusel::detail {
 
-/// Decides where a reduction along an axis runs: across the rows of the pass that needs it, as a loop of each of its
-/// work-items, or in a pass of its own.
+/// What is known of a reduction along an axis, whichever kernel needs it.
+struct line_reduction {
+    planner& plans;
+    node_id id, source;
+    const shape& terms; ///< the source's shape
+    std::size_t axis, length, results;
+    memory_walk walk; ///< of the source
+
+    line_reduction(planner& owner, node_id reduction)
+        : plans(owner), id(reduction), source(owner.g.nodes[id].in[0]), terms(owner.g.shape_of(source)),
+          axis(owner.g.attributes<reduce_attributes>(id).axis), length(terms.extents[axis]),
+          results(owner.g.shape_of(id).count()), walk(owner.walks.of(source)) {}
+
+    [[nodiscard]] const device_traits& device() const { return plans.devices.traits(plans.devices.lead); }
+
+    [[nodiscard]] bool needs_earlier_reduction() const { return plans.facts[id].costly_depth > 1; }
+
+    /// Whether the terms are at least `factor` times as many as the elements in memory, as after broadcasting.
+    [[nodiscard]] bool rereads_memory(std::size_t factor) const { return terms.count() / factor >= walk.elements; }
+
+    /// Whether the terms of one result are the nearest neighbours in memory.
+    [[nodiscard]] bool runs_along_memory() const {
+        for (std::size_t other = 0; other < terms.rank; ++other)
+            if (terms.extents[other] > 1 && walk.steps[other] > 0 && walk.steps[other] < walk.steps[axis]) return false;
+        return walk.steps[axis] > 0 || walk.elements == 0;
+    }
+
+    /// Whether a kernel of its own would have work for its tiles, which span the reduced axis and one other.
+    [[nodiscard]] bool fills_tiles() const {
+        if (terms.rank < 3 || length == 1) return length > 1;
+        const axis_order order = plans.walks.best_order(source);
+        const std::size_t last = order[terms.rank - 1];
+        const std::size_t other = last == axis ? order[terms.rank - 2] : last;
+        return length * terms.extents[other] >= std::min(tuning::least_tiled_plane, terms.count());
+    }
+
+    /// Whether the lines are so short or so many that none needs to be shared among work-groups.
+    [[nodiscard]] bool fills_device(bool in_columns) const {
+        if (!in_columns) return length <= tuning::lone_row || results >= device().compute_units;
+        if (length <= tuning::lone_column) return true;
+        if (!device().gpu_schedule) return walk.elements <= tuning::lone_row;
+        return results >= device().compute_units * tuning::gpu_items_per_unit / tuning::gpu_column_lanes / 2;
+    }
+
+    /// Whether a kernel may reduce along its own axis number `row_axis`, of `rank`. Parts divide the first axis.
+    [[nodiscard]] bool suits_rows(std::size_t row_axis, std::size_t rank) const {
+        const bool lies_on_one_part = row_axis > 0 || plans.devices.size == 1;
+        return lies_on_one_part && fills_device(row_axis + 1 < rank);
+    }
+
+    /// A CPU fills its vectors better with many results than with one short line. That needs a kernel for the length.
+    [[nodiscard]] bool suits_cpu_loop() const {
+        return !device().gpu_schedule && length <= tuning::cpu_short_loop &&
+               terms.count() >= tuning::cpu_chunk_elements;
+    }
+};
+
+/// Adds a reduction along an axis to the kernel that needs it, where that pays.
 class axis_fusion {
 public:
-    axis_fusion(recorder& r, node_id id, const frame& f)
-        : r_(r), s_(r.s), id_(id), f_(f), source_(r.g.shape_of(r.g.nodes[id].in[0])),
-          axis_(static_cast<std::size_t>(r.g.numbers_of(id)[1])), length_(source_.extents[axis_]),
-          rows_(r.g.shape_of(id).count()), walk_(walk_of(r.g, r.g.nodes[id].in[0])) {}
+    axis_fusion(recorder& record, node_id id, const frame& f)
+        : record_(record), kernel_(record.kernel), frame_(f), reduction_(record.plans, id) {}
 
-    static value_id record(recorder& r, node_id id, const frame& f) { return axis_fusion(r, id, f).choose_place(); }
+    /// The reduction's value, or `no_value` if it should have a kernel of its own.
+    value_id join() {
+        if (reduction_.length == 0 || kernel_.positions().empty()) return no_value;
+        const bool may_have_rows = record_.takes_rows && record_.loops == 0;
+        const std::size_t free = may_have_rows ? free_axis() : no_axis;
 
-    static void compute(planner& plans, node_id id) {
-        if (compute_as_rows(plans, id)) return;
-        const array_graph& g = plans.source;
-        const node_id source = g.nodes[id].in[0];
-        const auto axis = static_cast<std::size_t>(g.numbers_of(id)[1]);
-        pass s(plans, g.shape_of(source), order_of(g, source));
-        while (s.order[s.reduced] != axis) ++s.reduced;
-        recorder r(plans, s);
-        const small_vector<node_id> siblings = plans.with_siblings(id);
-        small_vector<value_id> reductions;
-        for (const node_id sibling : siblings)
-            reductions.push_back(s.code.add(r.reduction_of(sibling, s.everywhere(), s.size.extents[axis])));
-        const small_vector<const array_layout*> results = plan_axis_reductions(s, reductions);
+        if (can_reduce_along(free)) return along_rows(free, free + 1 < kernel_.domain.rank);
+        if (deserves_own_kernel()) return no_value;
+        if (suits_loop()) return as_loop();
+        if (can_add_axis(free)) return along_new_axis();
+        return no_value;
+    }
 
-        const strides dense = dense_strides(s.domain.without(s.reduced));
-        strides layout;
-        for (std::size_t k = 0; k < s.domain.rank; ++k)
-            if (k != s.reduced)
-                layout.steps[s.order[k] - (s.order[k] > axis ? 1 : 0)] = dense.steps[k - (k > s.reduced ? 1 : 0)];
-        for (std::size_t k = 0; k < siblings.size(); ++k) plans.keep(siblings[k], *results[k], layout);
+    /// Gives a kernel over the results one more axis, for the terms.
+    value_id along_new_axis() {
+        kernel_.domain.add_axis(reduction_.length);
+        return along_rows(kernel_.domain.rank - 1, !reduction_.runs_along_memory());
     }
 
 private:
-    recorder& r_;
-    pass& s_;
-    node_id id_;
-    const frame& f_;
-    const shape& source_;
-    std::size_t axis_, length_, rows_;
-    memory_walk walk_;
+    recorder& record_;
+    pass& kernel_;
+    const frame& frame_;
+    line_reduction reduction_;
 
-    /// Many small planes are rows of a pass over the results.
-    static bool compute_as_rows(planner& plans, node_id id) {
-        const shape& size = plans.source.shape_of(id);
-        if (size.rank < 2 || !plans.has_one_home()) return false;
-        pass s(plans, size);
-        recorder r(plans, s);
-        const frame f = s.everywhere();
-        axis_fusion own(r, id, f);
-        if (own.source_.count() == 0 || own.fills_tiles() || !own.fills_devices(!own.is_fastest())) return false;
-        s.domain.add_axis(own.length_);
-        const value_id value = own.along_rows(size.rank, !own.is_fastest());
-        const type of = plans.source.nodes[id].of;
-        const array_layout& result = plans.temporary_on(plans.devices.lead, size_of(of), size.count());
-        s.write(op::store, {&result, of, s.strided(f.at, size.rank, dense_strides(size))}, value);
-        plan_stores(s);
-        plans.keep(id, result, dense_strides(size));
-        return true;
-    }
+    [[nodiscard]] bool has_rows() const { return kernel_.family() == pass_family::rows; }
 
-    value_id choose_place() {
-        if (length_ == 0 || s_.positions().empty()) return no_value;
-        const std::size_t free = r_.takes_rows && r_.loops == 0 ? free_axis() : no_axis;
-        const bool has_rows = s_.family() == pass_family::rows;
-        if (free < s_.domain.rank && s_.domain.extents[free] == length_ &&
-            (has_rows ? free == s_.reduced
-                      : (free > 0 || s_.out->devices.size == 1) && fills_devices(free + 1 < s_.domain.rank)))
-            return along_rows(free, free + 1 < s_.domain.rank);
-        // A reduction that is only stored has a kernel of its own.
-        if (id_ == r_.root && r_.plans.facts[id_].depth == 1 && fills_tiles() && !(suits_cpu_loop() && is_loop()) &&
-            (length_ > tuning::short_loop || source_.count() / 2 < walk_.elements))
-            return no_value;
-        if (is_loop()) return as_loop();
-        if (free != s_.domain.rank || free == no_axis || has_rows || !r_.plans.has_one_home() ||
-            !fills_devices(!is_fastest()))
-            return no_value;
-        s_.domain.add_axis(length_);
-        return along_rows(free, !is_fastest());
-    }
-
-    /// The one axis of the pass that the result does not run along; the rank if it runs along all; else `no_axis`.
+    /// The one axis of the kernel that the result does not run along. It is the kernel's rank if the result runs along
+    /// all, and `no_axis` if several are free or the result is read at other indices than the kernel's own.
     std::size_t free_axis() {
-        const shape& size = r_.g.shape_of(id_);
-        const coordinates positions = s_.pass_coordinates();
-        std::size_t taken = 0, free = s_.domain.rank;
+        const shape& size = record_.g.shape_of(reduction_.id);
+        const shape& domain = kernel_.domain;
+        const coordinates positions = kernel_.pass_coordinates();
+        std::array<bool, max_rank> is_taken{};
         for (std::size_t k = 0; k < size.rank; ++k) {
             if (size.extents[k] == 1) continue;
             std::size_t axis = 0;
-            while (axis < s_.domain.rank && positions[axis] != f_.at[k]) ++axis;
-            if (axis == s_.domain.rank || (taken >> axis & 1U) != 0) return no_axis;
-            taken |= std::size_t{1} << axis;
+            while (axis < domain.rank && positions[axis] != frame_.at[k]) ++axis;
+            if (axis == domain.rank || is_taken[axis]) return no_axis;
+            is_taken[axis] = true;
         }
-        for (std::size_t axis = 0; axis < s_.domain.rank; ++axis) {
-            if ((taken >> axis & 1U) != 0 || s_.domain.extents[axis] == 1) continue;
-            if (free != s_.domain.rank) return no_axis;
+
+        std::size_t free = domain.rank;
+        for (std::size_t axis = 0; axis < domain.rank; ++axis) {
+            if (is_taken[axis] || domain.extents[axis] == 1) continue;
+            if (free != domain.rank || domain.rank < 2) return no_axis;
             free = axis;
         }
-        return free < s_.domain.rank && s_.domain.rank < 2 ? no_axis : free;
+        return free;
     }
 
-    /// Whether neighbours along the axis are the nearest in memory.
-    [[nodiscard]] bool is_fastest() const {
-        for (std::size_t axis = 0; axis < source_.rank; ++axis)
-            if (source_.extents[axis] > 1 && walk_.steps[axis] > 0 && walk_.steps[axis] < walk_.steps[axis_])
-                return false;
-        return walk_.steps[axis_] > 0 || walk_.elements == 0;
+    /// Whether the kernel's free axis can serve as the reduced one, as it does in a softmax.
+    [[nodiscard]] bool can_reduce_along(std::size_t free) const {
+        if (free >= kernel_.domain.rank || kernel_.domain.extents[free] != reduction_.length) return false;
+        if (has_rows()) return free == kernel_.reduced; // a kernel has only one axis of rows
+        return reduction_.suits_rows(free, kernel_.domain.rank);
     }
 
-    /// Whether that kernel has work for its tiles, which span the reduced axis and one other.
-    [[nodiscard]] bool fills_tiles() const {
-        if (source_.rank < 3 || length_ == 1) return length_ > 1;
-        const axis_order order = order_of(r_.g, r_.g.nodes[id_].in[0]);
-        const std::size_t other = order[source_.rank - (order[source_.rank - 1] == axis_ ? 2 : 1)];
-        return length_ * source_.extents[other] >= std::min(tuning::least_tiled_plane, source_.count());
+    /// A reduction that is only stored gains nothing by joining, and its own kernel is tuned for it.
+    [[nodiscard]] bool deserves_own_kernel() const {
+        if (reduction_.id != record_.only_value) return false;
+        if (reduction_.needs_earlier_reduction()) return false; // the two can share a row in registers
+        if (!reduction_.fills_tiles()) return false;
+        if (reduction_.suits_cpu_loop() && suits_loop()) return false;
+
+        // A short loop over data that stays in the cache is quicker than tiles.
+        return reduction_.length > tuning::short_loop || !reduction_.rereads_memory(2);
     }
 
-    /// Whether the rows are short or many, so that none needs to be shared among work-groups.
-    [[nodiscard]] bool fills_devices(bool in_columns) const {
-        const device_traits& device = s_.traits(s_.out->devices.lead);
-        if (length_ <= (in_columns ? tuning::lone_column : tuning::lone_row)) return true;
-        if (!in_columns) return rows_ >= device.compute_units;
-        return device.gpu_schedule
-                   ? rows_ >= device.compute_units * tuning::gpu_items_per_unit / tuning::gpu_column_lanes / 2
-                   : walk_.elements <= tuning::lone_row;
+    [[nodiscard]] bool suits_loop() const {
+        const bool would_repeat_results = kernel_.domain.count() > reduction_.results / record_.repeats;
+        if (!record_.takes_loops || would_repeat_results) return false;
+
+        const bool has_one_home = record_.plans.has_one_home();
+        if (!record_.is_reducing)
+            return has_one_home && (reduction_.length <= tuning::short_loop || reduction_.suits_cpu_loop());
+
+        // Within another reduction, a longer loop pays, since it saves a large temporary.
+        const bool parts_divide_axis =
+            !has_one_home && record_.plans.walks.best_order(reduction_.source)[0] == reduction_.axis;
+        if (parts_divide_axis) return false;
+        const bool has_cheap_loads = !reduction_.runs_along_memory() || reduction_.rereads_memory(4);
+        return reduction_.length <= (has_cheap_loads ? tuning::cached_loop : tuning::nested_loop);
     }
 
-    /// A CPU fills its vectors better with many results than with one short row. That needs a kernel for the length.
-    [[nodiscard]] bool suits_cpu_loop() const {
-        return !s_.traits(s_.out->devices.lead).gpu_schedule && length_ <= tuning::cpu_short_loop &&
-               source_.count() >= tuning::cpu_chunk_elements;
+    [[nodiscard]] bool can_add_axis(std::size_t free) const {
+        const bool runs_over_results = free == kernel_.domain.rank && free != no_axis;
+        return runs_over_results && !has_rows() && record_.plans.has_one_home() &&
+               reduction_.fills_device(!reduction_.runs_along_memory());
     }
 
-    [[nodiscard]] bool is_loop() const {
-        if (!r_.takes_loops || s_.domain.count() > rows_ / r_.repeats)
-            return false; // each result would be computed again
-        if (!r_.is_reducing) return (length_ <= tuning::short_loop || suits_cpu_loop()) && r_.plans.has_one_home();
-        if (!r_.plans.has_one_home() && order_of(r_.g, r_.g.nodes[id_].in[0])[0] == axis_)
-            return false; // the parts divide it
-        return length_ <=
-               (!is_fastest() || source_.count() / 4 >= walk_.elements ? tuning::cached_loop : tuning::nested_loop);
-    }
-
-    [[nodiscard]] frame source_frame(map_id index) const {
-        frame inner{{}, &source_};
-        for (std::size_t axis = 0; axis < source_.rank; ++axis)
-            inner.at[axis] = axis == axis_ ? index : f_.at[axis - (axis > axis_ ? 1 : 0)];
+    /// The frame of the terms, whose index along the reduced axis is `index`.
+    [[nodiscard]] frame frame_of_terms(map_id index) const {
+        frame inner{{}, &reduction_.terms};
+        for (std::size_t axis = 0, result_axis = 0; axis < reduction_.terms.rank; ++axis)
+            inner.at[axis] = axis == reduction_.axis ? index : frame_.at[result_axis++];
         return inner;
     }
 
     value_id along_rows(std::size_t axis, bool in_columns) {
-        if (s_.family() == pass_family::plain) s_.in_columns = in_columns;
-        s_.schedule = row_schedule;
-        s_.reduced = axis;
-        return s_.code.add(r_.reduction_of(id_, source_frame(s_.position(axis, length_)), length_));
+        if (!has_rows()) kernel_.in_columns = in_columns;
+        kernel_.schedule = row_schedule;
+        kernel_.reduced = axis;
+        const frame terms = frame_of_terms(kernel_.position(axis, reduction_.length));
+        return kernel_.code.add(record_.reduction_of(reduction_.id, terms, reduction_.length));
     }
 
     value_id as_loop() {
-        const map_id counter = s_.counter(r_.loops++, length_);
-        r_.repeats *= length_;
-        s_.effort = std::max(s_.effort, r_.repeats);
-        node n = r_.reduction_of(id_, source_frame(counter), length_);
-        r_.repeats /= length_;
-        n.kind = op::loop;
-        n.slot = loop_slot(--r_.loops, length_);
-        if (const reduction* cheaper = n.defined_by<reduction>().short_form) n.definition = cheaper;
-        return s_.code.add(n);
+        const std::size_t length = reduction_.length;
+        const map_id counter = kernel_.counter(record_.loops++, length);
+        record_.repeats *= length;
+        kernel_.effort = std::max(kernel_.effort, record_.repeats);
+        node loop = record_.reduction_of(reduction_.id, frame_of_terms(counter), length);
+        record_.repeats /= length;
+
+        loop.kind = op::loop;
+        loop.slot = loop_slot(--record_.loops, length);
+        if (const reduction* cheaper = loop.defined_by<reduction>().short_form) loop.definition = cheaper;
+        return kernel_.code.add(loop);
     }
 };
+
+/// Many small planes would leave tiles mostly empty, so they become the rows of a pass over the results.
+inline bool has_small_planes(const line_reduction& reduction) {
+    const bool has_planes = reduction.terms.rank > 2 && reduction.terms.count() > 0;
+    return has_planes && reduction.plans.has_one_home() && !reduction.fills_tiles() &&
+           reduction.fills_device(!reduction.runs_along_memory());
+}
+
+inline void compute_as_rows(planner& plans, node_id id) {
+    const shape& size = plans.g.shape_of(id);
+    const type of = plans.g.nodes[id].of;
+    pass kernel(plans, size);
+    recorder record(plans, kernel);
+    const frame everywhere = kernel.everywhere();
+    const value_id value = axis_fusion(record, id, everywhere).along_new_axis();
+
+    const array_layout& result = plans.temporary_on(plans.devices.lead, size_of(of), size.count());
+    kernel.write(op::store, {&result, of, kernel.strided(everywhere.at, size.rank, dense_strides(size))}, value);
+    plan_stores(kernel);
+    plans.keep(id, result, dense_strides(size));
+}
+
+/// The results of a pass lie in the order of its axes, which need not be that of the expression's.
+inline strides strides_of_results(const pass& kernel) {
+    const std::size_t reduced_axis = kernel.order[kernel.reduced];
+    const strides dense = dense_strides(kernel.domain.without(kernel.reduced));
+    strides layout;
+    for (std::size_t k = 0, kept = 0; k < kernel.domain.rank; ++k) {
+        const std::size_t axis = kernel.order[k];
+        if (axis != reduced_axis) layout.steps[axis > reduced_axis ? axis - 1 : axis] = dense.steps[kept++];
+    }
+    return layout;
+}
+
+inline void compute_axis_reduction(planner& plans, node_id id) {
+    const line_reduction reduction(plans, id);
+    if (has_small_planes(reduction)) {
+        compute_as_rows(plans, id);
+        return;
+    }
+
+    pass kernel(plans, reduction.terms, plans.walks.best_order(reduction.source));
+    while (kernel.order[kernel.reduced] != reduction.axis) ++kernel.reduced;
+    recorder record(plans, kernel);
+    const small_vector<node_id> siblings = plans.with_siblings(id);
+    small_vector<value_id> values;
+    for (const node_id sibling : siblings)
+        values.push_back(kernel.code.add(record.reduction_of(sibling, kernel.everywhere(), reduction.length)));
+
+    const small_vector<const array_layout*> results = plan_axis_reductions(kernel, values);
+    for (std::size_t k = 0; k < siblings.size(); ++k) plans.keep(siblings[k], *results[k], strides_of_results(kernel));
+}
+
+inline value_id join_axis_reduction(recorder& record, node_id id, const frame& f) {
+    return axis_fusion(record, id, f).join();
+}
+
+inline bool axis_reduction_suits_rows(planner& plans, node_id id) {
+    const line_reduction reduction(plans, id);
+    const axis_order order = plans.walks.best_order(reduction.source);
+    std::size_t row_axis = 0;
+    while (order[row_axis] != reduction.axis) ++row_axis;
+    return reduction.suits_rows(row_axis, reduction.terms.rank);
+}
+
+inline constexpr planning_rule axis_reduction_rule{
+    .join = join_axis_reduction, .compute = compute_axis_reduction, .suits_rows = axis_reduction_suits_rows};
 
 } // namespace fusel::detail

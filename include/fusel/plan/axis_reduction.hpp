@@ -200,4 +200,15 @@ plan_axis_reductions(pass& work, const small_vector<value_id>& reductions) {
     return results;
 }
 
+/// The sums down the columns of an array that has rows of `length` elements, side by side.
+inline const array_layout& add_up_rows(plan_builder& builder, const array_layout& rows, type element,
+                                       std::size_t length, type total, const reduction& sum) {
+    pass kernel(builder, {2, {rows.size() / length, length}});
+    const map_id index = kernel.strided(kernel.pass_coordinates(), 2, dense_strides(kernel.size));
+    const value_id term = kernel.code.convert(kernel.read(op::load, rows, element, index), total);
+    const value_id sums =
+        kernel.code.add({.kind = op::reduce, .of = total, .in = {term, no_value, no_value}, .definition = &sum});
+    return *plan_axis_reductions(kernel, {sums})[0];
+}
+
 } // namespace fusel::detail

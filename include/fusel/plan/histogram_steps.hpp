@@ -59,12 +59,7 @@ inline const array_layout& count_in_groups(pass& work, value_id bin, std::size_t
 /// the type `of`, which `sum` adds up.
 inline const array_layout& plan_histogram(pass& work, value_id bin, std::size_t bins, type of, const reduction& sum) {
     const array_layout& rows = count_in_groups(work, bin, bins);
-    pass sums(*work.out, {2, {rows.size() / bins, bins}});
-    const map_id place = sums.strided(sums.pass_coordinates(), 2, dense_strides(sums.size));
-    const value_id count = sums.code.convert(sums.read(op::load, rows, type::u32, place), of);
-    const value_id total =
-        sums.code.add({.kind = op::reduce, .of = of, .in = {count, no_value, no_value}, .definition = &sum});
-    return *plan_axis_reductions(sums, {total})[0];
+    return add_up_rows(*work.out, rows, type::u32, bins, of, sum);
 }
 
 } // namespace fusel::detail

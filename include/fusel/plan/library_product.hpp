@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/plan/assignments.hpp>
+#include <fusel/plan/store_node.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -15,17 +15,15 @@ struct gemm_factor {
 
     /// A matrix that is one already is not copied.
     gemm_factor(planner& plans, node_id id, bool may_be_cut_by_columns) {
-        const array_graph& g = plans.source;
+        const array_graph& g = plans.g;
         const shape& size = g.shape_of(id);
         if (g.nodes[id].kind == array_op::data) {
-            data = &plans.arrays[g.nodes[id].word];
-            by_columns = g.numbers_of(id)[2] < g.numbers_of(id)[3] || data->grid.lines != size.extents[0];
+            data = &plans.array_of(id);
+            by_columns = g.attributes<data_attributes>(id).is_column_major(2) || data->grid.lines != size.extents[0];
             if (!by_columns || may_be_cut_by_columns || data->home != no_part) return;
         }
         const line_grid grid{size.extents[0], size.extents[1], pitch_for(size.extents[1], size_of(g.nodes[id].of))};
-        std::vector<std::size_t> cuts = plans.devices.split(grid.lines, grid.length);
-        for (std::size_t& cut : cuts) cut *= grid.pitch;
-        array_layout& copy = plans.temporary(size_of(g.nodes[id].of), cuts);
+        array_layout& copy = plans.temporary_like(size, g.nodes[id].of, grid.pitch);
         copy.grid = grid;
         store_node(plans, id, size, copy, {0, {static_cast<std::int64_t>(grid.pitch), 1}});
         data = &copy;
@@ -36,13 +34,14 @@ struct gemm_factor {
 /// The product of two matrices by another library, by rows. Each part makes the rows that it has of `a`, from a whole
 /// copy of `b`. No extent is 0.
 FUSEL_DETAIL_COLD inline void compute_by_library(planner& plans, node_id id) {
-    const array_node& product = plans.source.nodes[id];
+    const array_node& product = plans.g.nodes[id];
     const type of = product.of;
     const gemm_factor a(plans, product.in[0], false), b(plans, product.in[1], true);
-    const std::size_t m = plans.source.shape_of(id).extents[0], n = plans.source.shape_of(id).extents[1];
-    const std::size_t k = plans.source.shape_of(product.in[0]).extents[1], pitch = pitch_for(n, size_of(of));
+    const std::size_t m = plans.g.shape_of(id).extents[0], n = plans.g.shape_of(id).extents[1];
+    const std::size_t k = plans.g.shape_of(product.in[0]).extents[1], pitch = pitch_for(n, size_of(of));
     const auto first_row = [&](std::size_t d) {
-        return a.by_columns ? (d > a.data->home ? m : 0) : first_line(*a.data, d);
+        if (!a.by_columns) return first_line(*a.data, d);
+        return d > a.data->home ? m : 0; // all of it lies on one part
     };
     std::vector<std::size_t> cuts(plans.devices.size + 1);
     for (std::size_t d = 0; d < cuts.size(); ++d) cuts[d] = first_row(d) * pitch;

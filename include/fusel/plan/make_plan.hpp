@@ -1,37 +1,65 @@
 #pragma once
 
 #include <fusel/base/small_vector.hpp>
+#include <fusel/graph/print_graph.hpp>
 #include <fusel/plan/assignments.hpp>
-#include <fusel/plan/nested_stencils.hpp>
+#include <fusel/plan/choose_stored.hpp>
+#include <fusel/plan/output_passes.hpp>
+#include <fusel/plan/separate_targets.hpp>
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <utility>
 
 namespace fusel::detail {
 
-/// The plan of a statement, from its graph, the layouts of its arrays and the devices' traits alone.
-///
-/// Whether a costly node joins a kernel is decided where it is met. One that several paths lead to may then be computed
-/// twice; a rehearsal finds the outermost such node, which gets a temporary.
-FUSEL_DETAIL_NOINLINE inline plan make_plan(const array_graph& g, const planning_rules& rules,
-                                            std::span<const array_layout> arrays, planned_devices& devices) {
-    planner::fact_list facts = planner::first_facts(g);
-    const auto plan_outputs = rules.outputs != nullptr ? rules.outputs : plan_assignments;
-    bool rehearses = false;
-    for (std::size_t id = 0; id < facts.size(); ++id)
-        rehearses = rehearses || (is_costly(g.nodes[id].kind) && facts[id].paths > 1);
-    while (rehearses) {
-        planner rehearsal(g, rules, arrays, devices, facts, true);
-        store_nested_stencils(rehearsal);
-        plan_outputs(rehearsal);
-        rehearses = false;
-        for (std::size_t id = facts.size(); !rehearses && id-- > 0;)
-            if (rehearsal.facts[id].uses > 1 && !facts[id].must_store) rehearses = facts[id].must_store = true;
+inline void plan_pass(planner& plans, output_range outputs) {
+    const array_graph& g = plans.g;
+    if (!has_elements(g, outputs)) return;
+
+    const auto own_way = plans.rules[g.nodes[g.outputs[outputs.first].node].kind].write;
+    (own_way != nullptr ? own_way : plan_plain_assignments)(plans, outputs);
+}
+
+FUSEL_DETAIL_NOINLINE inline void plan_statement(planner& plans, output_range outputs) {
+    const array_graph& g = plans.g;
+    plans.begin_statement(outputs);
+    if (first_pass_of(g, outputs).end != outputs.end) check_targets_are_separate(plans, outputs);
+
+    // Each of these comes after its inputs, so no chain of them makes the planner recurse.
+    for (const node_id id : plans.needed())
+        if (plans.facts[id].is_chosen && g.shape_of(id).count() > 0) plans.stored(id);
+
+    while (outputs.first < outputs.end) {
+        const output_range pass = first_pass_of(g, outputs);
+        plan_pass(plans, pass);
+        outputs.first = pass.end;
     }
-    planner plans(g, rules, arrays, devices, facts, false);
-    store_nested_stencils(plans);
-    plan_outputs(plans);
+}
+
+/// The plan of a graph, from that, the layouts of its arrays and the devices' traits alone.
+///
+/// If `printed_graph` is given, it gets the graph as text, with a mark on each node that is stored.
+FUSEL_DETAIL_NOINLINE inline plan make_plan(array_graph& g, const planning_rules& rules,
+                                            std::span<const array_layout> arrays, planned_devices& devices,
+                                            std::string* printed_graph = nullptr) {
+    check_graph(g, "lowering");
+    group_by_shape(g, arrays);
+    check_graph(g, "grouping by shape");
+
+    planner plans(g, rules, arrays, devices);
+    choose_stored(plans);
+
+    for (std::size_t first = 0; first < g.outputs.size(); first = plans.statement().end)
+        plan_statement(plans, statement_from(g, first));
+
+    for (const array_output& output : g.outputs)
+        if (const std::size_t array = array_written_by(g, output.node); array != no_array)
+            plans.made.written_arrays.push_back(static_cast<std::uint32_t>(array));
+    if (printed_graph != nullptr)
+        *printed_graph =
+            describe(g, [&](node_id id) { return plans.facts[id].stored.data != nullptr ? ", stored" : ""; });
     return std::move(plans).finish();
 }
 

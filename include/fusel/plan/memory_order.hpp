@@ -1,5 +1,8 @@
 #pragma once
 
+// A pass is quickest if its last axis is the one along which its arrays have their neighbours. This file finds how a
+// node runs through memory, and from that the order in which a pass should take its axes.
+
 #include <fusel/graph/array_graph.hpp>
 #include <fusel/plan/pass.hpp>
 
@@ -15,64 +18,6 @@ struct memory_walk {
     std::size_t elements = 0;             ///< of that array
     std::array<double, max_rank> steps{}; ///< how far a step along each axis of the node goes in it
 };
-
-/// The walk of a node, given those of all `earlier` nodes.
-inline memory_walk next_walk(const array_graph& g, node_id id, const small_vector<memory_walk>& earlier) {
-    if (g.shape_of(id).rank == 0) return {};
-    const auto of_input = [&](node_id input) { return input == no_node ? memory_walk{} : earlier[input]; };
-    const array_node& n = g.nodes[id];
-    const std::int64_t* numbers = g.numbers_of(id);
-    const shape& size = g.shape_of(id);
-    const auto length = [](std::int64_t step) { return static_cast<double>(step < 0 ? -step : step); };
-    const bool follows = n.kind != array_op::product && n.kind != array_op::transform;
-    const memory_walk source = of_input(follows ? n.in[0] : no_node);
-    memory_walk walk{follows ? source.elements : size.count()};
-    switch (n.kind) {
-    case array_op::data:
-        for (std::size_t axis = 0; axis < size.rank; ++axis) walk.steps[axis] = length(numbers[2 + axis]);
-        walk.elements = size.count();
-        return walk;
-    case array_op::view:
-        for (std::size_t axis = 0; axis < g.shape_of(n.in[0]).rank; ++axis)
-            if (const auto driver = static_cast<std::size_t>(numbers[3 * axis]); driver != no_axis)
-                walk.steps[driver] += source.steps[axis] * length(numbers[3 * axis + 2]);
-        return walk;
-    case array_op::axis_reduce:
-        for (std::size_t axis = 0; axis < size.rank; ++axis)
-            walk.steps[axis] = source.steps[axis < static_cast<std::size_t>(numbers[1]) ? axis : axis + 1];
-        walk.elements = std::min(walk.elements, size.count());
-        return walk;
-    case array_op::reshape:
-    case array_op::product:
-    case array_op::transform:
-        for (std::size_t axis = 0; axis < size.rank; ++axis) walk.steps[axis] = length(dense_strides(size).steps[axis]);
-        return walk;
-    default: walk = source;
-    }
-    for (const node_id other : {n.in[1], n.in[2]})
-        if (const memory_walk own = of_input(other); own.elements > walk.elements) walk = own;
-    return walk;
-}
-
-/// It visits each node once, however many paths lead to it.
-FUSEL_DETAIL_NOINLINE inline memory_walk walk_of(const array_graph& g, node_id id) {
-    if (id == no_node) return {};
-    small_vector<memory_walk> walks;
-    for (node_id next = 0; next <= id; ++next) walks.push_back(next_walk(g, next, walks));
-    return walks[id];
-}
-
-/// The order of axes that walks a node's memory best. An axis along which nothing moves keeps its place.
-FUSEL_DETAIL_NOINLINE inline axis_order order_of(const array_graph& g, node_id id) {
-    const shape& size = g.shape_of(id);
-    axis_order order = same_order;
-    if (size.rank < 2) return order;
-    const memory_walk walk = walk_of(g, id);
-    for (std::size_t j = 0; j < size.rank; ++j)
-        for (std::size_t k = j + 1; k < size.rank; ++k)
-            if (walk.steps[order[j]] > 0 && walk.steps[order[j]] < walk.steps[order[k]]) std::swap(order[j], order[k]);
-    return order;
-}
 
 /// The first of the last axes, as a pass has them, that a tile joins as its columns. They end before the axis along
 /// which a load with these steps has its neighbours; `turns` says whether there is one.
@@ -94,33 +39,126 @@ struct joined_columns {
     }
 };
 
-/// The order of a pass that stores `value` in `target`. A tile's columns are the target's last axes, and the others
-/// come the later the nearer their neighbours are in either array. The first stays if it `divides` the parts.
-FUSEL_DETAIL_NOINLINE inline axis_order order_for_store(const array_graph& g, node_id target, node_id value,
-                                                        bool divides) {
-    axis_order order = order_of(g, target);
-    const shape& size = g.shape_of(target);
-    if (size.rank < 3) return order;
-    const memory_walk own = walk_of(g, target), walk = walk_of(g, value);
-    const std::size_t least = divides ? 1 : 0;
-    const auto sort_before = [&](std::size_t end, auto distance) {
-        for (std::size_t j = least + 1; j < end; ++j)
-            for (std::size_t k = j; k > least && distance(order[k - 1]) < distance(order[k]); --k)
-                std::swap(order[k - 1], order[k]);
-    };
-    sort_before(size.rank, [&](std::size_t axis) { return size.extents[axis] == 1; });
-    if (walk.steps[order[size.rank - 1]] == 0) return order;
-    shape ordered = size;
-    std::array<double, max_rank> steps{};
-    for (std::size_t k = 0; k < size.rank; ++k) {
-        ordered.extents[k] = size.extents[order[k]];
-        steps[k] = walk.steps[order[k]];
+/// The walks of a graph's nodes. Each is worked out once, when it is first needed.
+class memory_walks {
+public:
+    explicit memory_walks(const array_graph& g) : g_(g) {}
+
+    FUSEL_DETAIL_NOINLINE memory_walk of(node_id id) {
+        if (id == no_node) return {};
+        while (walks_.size() <= id) walks_.push_back(work_out(static_cast<node_id>(walks_.size())));
+        return walks_[id];
     }
-    sort_before(joined_columns(ordered, steps, least).first, [&](std::size_t axis) {
-        if (size.extents[axis] == 1) return static_cast<double>(far_index);
-        return walk.steps[axis] > 0 ? std::min(walk.steps[axis], own.steps[axis]) : own.steps[axis];
-    });
-    return order;
-}
+
+    /// The order of axes that walks a node's memory best. An axis along which nothing moves keeps its place.
+    FUSEL_DETAIL_NOINLINE axis_order best_order(node_id id) {
+        const std::size_t rank = g_.shape_of(id).rank;
+        axis_order order = same_order;
+        if (rank < 2) return order;
+        const memory_walk walk = of(id);
+        for (std::size_t j = 0; j < rank; ++j)
+            for (std::size_t k = j + 1; k < rank; ++k)
+                if (walk.steps[order[j]] > 0 && walk.steps[order[j]] < walk.steps[order[k]])
+                    std::swap(order[j], order[k]);
+        return order;
+    }
+
+    /// The order of a pass that stores `value` in `place`. A tile's columns are the place's last axes. The other axes
+    /// come the later, the nearer their neighbours are in either array. If the first axis divides the work among
+    /// parts, it stays first.
+    FUSEL_DETAIL_NOINLINE axis_order order_for_store(node_id place, node_id value, bool first_axis_divides) {
+        axis_order order = best_order(place);
+        const shape& size = g_.shape_of(place);
+        if (size.rank < 3) return order;
+
+        const memory_walk written = of(place), read = of(value);
+        const std::size_t first_free = first_axis_divides ? 1 : 0;
+        std::array<double, max_rank> distances{}; // by axis of the place
+        for (std::size_t axis = 0; axis < size.rank; ++axis) distances[axis] = size.extents[axis] == 1 ? 1 : 0;
+        put_farthest_first(order, first_free, size.rank, distances);
+        if (read.steps[order[size.rank - 1]] == 0) return order;
+
+        shape ordered = size;
+        std::array<double, max_rank> ordered_steps{};
+        for (std::size_t k = 0; k < size.rank; ++k) {
+            ordered.extents[k] = size.extents[order[k]];
+            ordered_steps[k] = read.steps[order[k]];
+        }
+        for (std::size_t axis = 0; axis < size.rank; ++axis) {
+            distances[axis] = written.steps[axis];
+            if (read.steps[axis] > 0) distances[axis] = std::min(distances[axis], read.steps[axis]);
+            if (size.extents[axis] == 1) distances[axis] = static_cast<double>(far_index);
+        }
+        put_farthest_first(order, first_free, joined_columns(ordered, ordered_steps, first_free).first, distances);
+        return order;
+    }
+
+private:
+    const array_graph& g_;
+    small_vector<memory_walk> walks_;
+
+    static double length_of(std::int64_t step) { return static_cast<double>(step < 0 ? -step : step); }
+
+    /// Sorts a range of the order, and keeps equal axes as they are.
+    static void put_farthest_first(axis_order& order, std::size_t first, std::size_t end,
+                                   const std::array<double, max_rank>& distances) {
+        for (std::size_t j = first + 1; j < end; ++j)
+            for (std::size_t k = j; k > first && distances[order[k - 1]] < distances[order[k]]; --k)
+                std::swap(order[k - 1], order[k]);
+    }
+
+    [[nodiscard]] memory_walk known(node_id input) const { return input == no_node ? memory_walk{} : walks_[input]; }
+
+    static memory_walk row_by_row(const shape& size, std::size_t elements) {
+        memory_walk walk{elements};
+        const strides dense = dense_strides(size);
+        for (std::size_t axis = 0; axis < size.rank; ++axis) walk.steps[axis] = length_of(dense.steps[axis]);
+        return walk;
+    }
+
+    [[nodiscard]] memory_walk through_view(node_id id) const {
+        const node_id source = g_.nodes[id].in[0];
+        const auto view = g_.attributes<view_attributes>(id);
+        memory_walk walk{known(source).elements};
+        for (std::size_t axis = 0; axis < g_.shape_of(source).rank; ++axis)
+            if (const view_attributes::route& route = view.routes[axis]; route.driver != no_axis)
+                walk.steps[route.driver] += known(source).steps[axis] * length_of(route.step);
+        return walk;
+    }
+
+    [[nodiscard]] memory_walk without_reduced_axis(node_id id) const {
+        const shape& size = g_.shape_of(id);
+        const memory_walk source = known(g_.nodes[id].in[0]);
+        const std::size_t reduced = g_.attributes<reduce_attributes>(id).axis;
+        memory_walk walk{std::min(source.elements, size.count())};
+        for (std::size_t axis = 0; axis < size.rank; ++axis)
+            walk.steps[axis] = source.steps[axis < reduced ? axis : axis + 1];
+        return walk;
+    }
+
+    /// It needs the walks of all earlier nodes.
+    [[nodiscard]] memory_walk work_out(node_id id) const {
+        const array_node& n = g_.nodes[id];
+        const shape& size = g_.shape_of(id);
+        if (size.rank == 0) return {};
+        switch (n.kind) {
+        case array_op::data: {
+            const auto layout = g_.attributes<data_attributes>(id);
+            return {size.count(), {length_of(layout.steps[0]), length_of(layout.steps[1])}};
+        }
+        case array_op::view: return through_view(id);
+        case array_op::axis_reduce: return without_reduced_axis(id);
+        case array_op::reshape: return row_by_row(size, known(n.in[0]).elements);
+        default: break;
+        }
+        const bool makes_new_array = is_write(n.kind) || (is_costly(n.kind) && n.kind != array_op::sparse_product);
+        if (makes_new_array) return row_by_row(size, size.count());
+
+        memory_walk largest = known(n.in[0]);
+        for (const node_id other : {n.in[1], n.in[2]})
+            if (known(other).elements > largest.elements) largest = known(other);
+        return largest;
+    }
+};
 
 } // namespace fusel::detail

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -20,18 +19,14 @@ class plan_builder {
 public:
     planned_devices& devices;
     const std::span<const array_layout> arrays; ///< the statement's
-    const bool is_dry_run;                      ///< the steps will be thrown away, so no kernel is made
     plan made;
 
-    plan_builder(planned_devices& parts, std::span<const array_layout> layouts, bool dry_run)
-        : devices(parts), arrays(layouts), is_dry_run(dry_run) {
+    plan_builder(planned_devices& parts, std::span<const array_layout> layouts) : devices(parts), arrays(layouts) {
         made.buffers = arrays.size() * devices.size;
     }
 
     const generated_kernel& kernel(std::size_t d, const graph& code, variant form, generator generate) {
-        if (!is_dry_run) return devices.kernel(d, code, form, generate);
-        if (!stand_in_) stand_in_ = std::make_unique<generated_kernel>();
-        return *stand_in_;
+        return devices.kernel(d, code, form, generate);
     }
 
     buffer_id scratch(std::size_t d, std::size_t bytes) { return acquire(d, scratch_size(bytes)); }
@@ -184,7 +179,6 @@ private:
     small_vector<buffer_id> delivered_to_; // by temporary buffer: the one that takes its place, if any
     small_vector<char> is_used_;           // by buffer, within the first `scanned_` steps
     std::size_t scanned_ = 0;
-    std::unique_ptr<generated_kernel> stand_in_;
     bool travelling_ = false;
 
     [[nodiscard]] std::size_t first_temporary() const { return arrays.size() * devices.size; }

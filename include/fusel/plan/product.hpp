@@ -1,5 +1,12 @@
 #pragma once
 
+// The rule of a matrix product. It runs in one of four places:
+//
+// - In the kernel that needs it, which then works on tiles, and computes the rest of its formula on each finished tile.
+// - In a kernel of its own.
+// - In chunks of its terms, which a reduction then adds up. That is for results with too few tiles to fill the device.
+// - In another library.
+
 #include <fusel/plan/axis_reduction.hpp>
 #include <fusel/plan/gemm.hpp>
 #include <fusel/plan/library_product.hpp>
@@ -7,129 +14,145 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace fusel::detail {
 
-/// Decides where a matrix product runs: in the kernel that needs it, in one of its own, in chunks of its terms, or in
-/// another library.
 class matrix_product {
 public:
-    static value_id record(recorder& r, node_id id, const frame& f) {
-        const matrix_product product(r.plans, id);
-        pass& s = r.s;
-        const std::size_t rank = product.size_.rank;
-        if (!r.takes_rows || r.loops > 0 || s.family() != pass_family::plain || s.domain.rank != rank ||
-            product.chunks() > 1 || product.suits_library())
-            return no_value;
-        const coordinates at = s.pass_coordinates();
-        const bool turned = f.at[rank - 1] == at[rank - 2] && f.at[rank - 2] == at[rank - 1];
-        if ((rank == 3 && f.at[0] != at[0]) ||
-            (!turned && (f.at[rank - 1] != at[rank - 1] || f.at[rank - 2] != at[rank - 2])))
-            return no_value;
-        return product.add_to(r, f, turned);
+    matrix_product(planner& plans, node_id id)
+        : plans_(plans), id_(id), node_(plans.g.nodes[id]), size_(plans.g.shape_of(id)),
+          left_(plans.g.shape_of(node_.in[0])), right_(plans.g.shape_of(node_.in[1])),
+          rows_(size_.extents[size_.rank - 2]), columns_(size_.extents[size_.rank - 1]),
+          terms_(left_.extents[left_.rank - 1]) {}
+
+    /// It joins a plain kernel that reads it at its own positions, or transposed.
+    value_id join(recorder& record, const frame& f) const {
+        pass& kernel = record.kernel;
+        const std::size_t rank = size_.rank, row_axis = rank - 2, column_axis = rank - 1;
+        const bool can_have_tiles = record.takes_rows && record.loops == 0 && kernel.family() == pass_family::plain &&
+                                    kernel.domain.rank == rank;
+        if (!can_have_tiles || chunks() > 1 || suits_library()) return no_value;
+
+        const coordinates own = kernel.pass_coordinates();
+        const bool is_straight = f.at[row_axis] == own[row_axis] && f.at[column_axis] == own[column_axis];
+        const bool is_transposed = f.at[row_axis] == own[column_axis] && f.at[column_axis] == own[row_axis];
+        const bool keeps_stack = rank == 2 || f.at[0] == own[0];
+        if (!keeps_stack || (!is_straight && !is_transposed)) return no_value;
+        return add_to(record, f, is_transposed);
     }
 
-    static void compute(planner& plans, node_id id) {
-        const matrix_product product(plans, id);
-        if (product.suits_library()) {
-            compute_by_library(plans, id);
-            return;
-        }
-        const shape& size = product.size_;
-        const type of = plans.source.nodes[id].of;
-        const std::size_t chunks = product.chunks();
-        shape all;
-        if (chunks > 1) all.add_axis(chunks);
-        for (std::size_t axis = 0; axis < size.rank; ++axis) all.add_axis(size.extents[axis]);
-        pass s(plans, all);
-        s.splits_terms = chunks > 1;
-        recorder r(plans, s);
-        const frame whole = s.everywhere();
-        frame f{{}, &size};
-        std::copy_n(whole.at.begin() + (chunks > 1 ? 1 : 0), size.rank, f.at.begin());
-        const value_id value = product.add_to(r, f, false);
-
-        // A whole result lies as a new matrix does, and so may become one.
-        strides layout = dense_strides(all);
-        if (all.rank == 2) layout.steps[0] = static_cast<std::int64_t>(pitch_for(all.extents[1], size_of(of)));
-        const auto slab = static_cast<std::size_t>(layout.steps[0]);
-        std::vector<std::size_t> cuts = plans.devices.split(all.extents[0], all.without(0).count());
-        for (std::size_t& cut : cuts) cut *= slab;
-        const array_layout& result = chunks > 1 ? plans.temporary_on(plans.devices.lead, size_of(of), all.count())
-                                                : plans.temporary(size_of(of), cuts);
-        s.write(op::store, {&result, of, s.strided(whole.at, all.rank, layout)}, value);
-        plan_stores(s);
-        if (chunks == 1) {
-            plans.keep(id, result, layout);
-            return;
-        }
-        pass sums(plans, {2, {chunks, size.count()}});
-        const value_id partial =
-            sums.read(op::load, result, of, sums.strided(sums.pass_coordinates(), 2, dense_strides(sums.size)));
-        const value_id total = sums.code.add({.kind = op::reduce,
-                                              .of = of,
-                                              .in = {partial, no_value, no_value},
-                                              .definition = array_node::from_word<reduction>(
-                                                  static_cast<std::uint64_t>(plans.source.numbers_of(id)[0]))});
-        plans.keep(id, *plan_axis_reductions(sums, {total})[0], dense_strides(size));
+    void compute() const {
+        if (suits_library())
+            compute_by_library(plans_, id_);
+        else if (chunks() > 1)
+            compute_in_chunks();
+        else
+            compute_whole();
     }
 
 private:
     planner& plans_;
+    node_id id_;
     const array_node& node_;
     const shape &size_, &left_, &right_;
-    std::size_t m_, n_, terms_;
+    std::size_t rows_, columns_, terms_;
 
-    matrix_product(planner& plans, node_id id)
-        : plans_(plans), node_(plans.source.nodes[id]), size_(plans.source.shape_of(id)),
-          left_(plans.source.shape_of(node_.in[0])), right_(plans.source.shape_of(node_.in[1])),
-          m_(size_.extents[size_.rank - 2]), n_(size_.extents[size_.rank - 1]), terms_(left_.extents[left_.rank - 1]) {}
+    [[nodiscard]] const device_traits& device() const { return plans_.devices.traits(plans_.devices.lead); }
 
-    /// Where the tiles are too few to fill the device, they share the terms too.
+    /// Into how many chunks the terms are divided, so that there are enough work-items.
     [[nodiscard]] std::size_t chunks() const {
-        if (!plans_.has_one_home()) return 1;
-        const device_traits& device = plans_.devices.traits(plans_.devices.lead);
-        const std::size_t batch = size_.count() / m_ / n_;
-        const gemm_settings tile = choose_gemm_tile({m_, n_, terms_, batch}, node_.of, device);
-        const std::size_t items = batch * divide_up(m_, tile.tile_rows()) * divide_up(n_, tile.tile_columns()) *
-                                  tile.items_down * tile.items_across;
-        const std::size_t wanted =
-            device.compute_units * (device.gpu_schedule ? tuning::gpu_items_per_unit / 2 : tuning::cpu_chunks_per_unit);
-        const std::size_t least =
-            std::clamp(16 * std::min(m_, n_), tuning::least_product_chunk / 8, tuning::least_product_chunk);
-        return 4 * items > wanted || terms_ < 2 * tuning::least_product_chunk
-                   ? 1
-                   : std::min(wanted / items, terms_ / least);
+        if (!plans_.has_one_home() || terms_ < 2 * tuning::least_product_chunk) return 1;
+        const std::size_t matrices = size_.count() / rows_ / columns_;
+        const gemm_settings tile = choose_gemm_tile({rows_, columns_, terms_, matrices}, node_.of, device());
+        const std::size_t tiles =
+            matrices * divide_up(rows_, tile.tile_rows()) * divide_up(columns_, tile.tile_columns());
+        const std::size_t items = tiles * tile.items_down * tile.items_across;
+
+        const std::size_t wanted_per_unit =
+            device().gpu_schedule ? tuning::gpu_items_per_unit / 2 : tuning::cpu_chunks_per_unit;
+        const std::size_t wanted = device().compute_units * wanted_per_unit;
+        if (4 * items > wanted) return 1;
+        const std::size_t least_terms =
+            std::clamp(16 * std::min(rows_, columns_), tuning::least_product_chunk / 8, tuning::least_product_chunk);
+        return std::min(wanted / items, terms_ / least_terms);
     }
 
-    /// On NVIDIA's GPUs our own kernel is the faster. A library's kernels index in 32 bits, also in its padded copies.
+    /// A library's kernels index in 32 bits, also in the padded copies that they make.
+    static bool fits_library(std::size_t lines, std::size_t length) {
+        constexpr std::size_t most_padding = 256;
+        return (lines + most_padding) * (length + most_padding) <= INT32_MAX;
+    }
+
+    [[nodiscard]] bool factor_fits_library(node_id factor) const {
+        const shape& size = plans_.g.shape_of(factor);
+        const auto [shorter, longer] = std::minmax(size.extents[0], size.extents[1]);
+        if (plans_.g.nodes[factor].kind != array_op::data) return fits_library(shorter, longer);
+        const array_layout& data = plans_.arrays[plans_.g.array_of(factor).array];
+        return fits_library(shorter, std::max(longer, data.grid.pitch)) && data.size() <= INT32_MAX / 2;
+    }
+
     [[nodiscard]] bool suits_library() const {
-        const auto fits = [&](node_id id) {
-            const array_node& n = plans_.source.nodes[id];
-            const std::size_t pitch = n.kind == array_op::data ? plans_.arrays[n.word].grid.pitch : 0;
-            const shape& size = plans_.source.shape_of(id);
-            return (std::min(size.extents[0], size.extents[1]) + 256) *
-                           (std::max({size.extents[0], size.extents[1], pitch}) + 256) <=
-                       INT32_MAX &&
-                   (pitch == 0 || plans_.arrays[n.word].size() <= INT32_MAX / 2);
-        };
-        return node_.word != 0 && size_.rank == 2 && !is_integer(node_.of) &&
-               !plans_.devices.traits(plans_.devices.lead).has_ptx && chunks() == 1 && fits(node_.in[0]) &&
-               fits(node_.in[1]) && (m_ + 256) * (n_ + 256) <= INT32_MAX;
+        const bool is_offered = plans_.g.attributes<product_attributes>(id_).has_library;
+        if (!is_offered || size_.rank != 2 || is_integer(node_.of)) return false;
+        if (device().has_ptx) return false; // on NVIDIA's GPUs, fusel's own kernel is the faster
+        return chunks() == 1 && factor_fits_library(node_.in[0]) && factor_fits_library(node_.in[1]) &&
+               fits_library(rows_, columns_);
     }
 
-    /// Gives the pass a last axis for the terms. If `turned`, it runs along the result's columns and then its rows.
-    value_id add_to(recorder& r, const frame& f, bool turned) const {
-        pass& s = r.s;
-        r.takes_rows = r.takes_loops = false;
-        s.schedule = gemm_schedule;
-        s.domain.add_axis(terms_);
+    /// Gives the kernel a last axis for the terms. If `is_transposed`, it runs along the result's columns first.
+    value_id add_to(recorder& record, const frame& f, bool is_transposed) const {
+        pass& kernel = record.kernel;
+        record.takes_rows = record.takes_loops = false;
+        kernel.schedule = gemm_schedule;
+        kernel.domain.add_axis(terms_);
+
         frame left{f.at, &left_}, right{f.at, &right_};
-        left.at[size_.rank - 1] = right.at[size_.rank - 2] = s.position(s.domain.rank - 1, terms_);
-        const value_id a = r.value(node_.in[0], left), b = r.value(node_.in[1], right);
-        return s.code.add({.kind = op::product, .of = node_.of, .in = {turned ? b : a, turned ? a : b, no_value}});
+        left.at[size_.rank - 1] = right.at[size_.rank - 2] = kernel.position(kernel.domain.rank - 1, terms_);
+        value_id a = record.value(node_.in[0], left), b = record.value(node_.in[1], right);
+        if (is_transposed) std::swap(a, b);
+        return kernel.code.add({.kind = op::product, .of = node_.of, .in = {a, b, no_value}});
+    }
+
+    void compute_whole() const {
+        pass kernel(plans_, size_);
+        recorder record(plans_, kernel);
+        const frame everywhere = kernel.everywhere();
+        const value_id value = add_to(record, everywhere, false);
+
+        const strides layout = strides_of_new_array(size_, node_.of);
+        const array_layout& result = plans_.temporary_like(size_, node_.of, static_cast<std::size_t>(layout.steps[0]));
+        kernel.write(op::store, {&result, node_.of, kernel.strided(everywhere.at, size_.rank, layout)}, value);
+        plan_stores(kernel);
+        plans_.keep(id_, result, layout);
+    }
+
+    void compute_in_chunks() const {
+        shape all = shape::line(chunks());
+        for (std::size_t axis = 0; axis < size_.rank; ++axis) all.add_axis(size_.extents[axis]);
+        pass kernel(plans_, all);
+        kernel.splits_terms = true;
+        recorder record(plans_, kernel);
+        const frame everywhere = kernel.everywhere();
+        frame within_chunk{{}, &size_};
+        std::copy_n(everywhere.at.begin() + 1, size_.rank, within_chunk.at.begin());
+        const value_id value = add_to(record, within_chunk, false);
+
+        const array_layout& partial = plans_.temporary_on(plans_.devices.lead, size_of(node_.of), all.count());
+        kernel.write(op::store, {&partial, node_.of, kernel.strided(everywhere.at, all.rank, dense_strides(all))},
+                     value);
+        plan_stores(kernel);
+
+        const reduction* sum = plans_.g.attributes<product_attributes>(id_).sum;
+        plans_.keep(id_, add_up_rows(plans_, partial, node_.of, size_.count(), node_.of, *sum), dense_strides(size_));
     }
 };
+
+inline value_id join_product(recorder& record, node_id id, const frame& f) {
+    return matrix_product(record.plans, id).join(record, f);
+}
+
+inline void compute_product(planner& plans, node_id id) { matrix_product(plans, id).compute(); }
+
+inline constexpr planning_rule product_rule{.join = join_product, .compute = compute_product};
 
 } // namespace fusel::detail

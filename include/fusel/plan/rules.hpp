@@ -5,34 +5,63 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace fusel::detail {
 
 class planner;
 class recorder;
 struct frame;
-struct pass_schedule;
+struct output_range;
 
-/// How one kind of node is planned.
-struct node_rule {
-    /// Adds its value to the kernel that needs it, or declines by returning no value.
-    std::uint32_t (*record)(recorder&, node_id, const frame&) = nullptr;
-    /// Plans the steps that leave it in a temporary.
+/// How one kind of node is planned. Leaves, plain formulas and views need no rule, since the `recorder` knows them.
+struct planning_rule {
+    /// Adds the node's value to the kernel that needs it. It may decline by returning `no_value`.
+    std::uint32_t (*join)(recorder&, node_id, const frame&) = nullptr;
+
+    /// Plans the steps that leave the node in memory, and tells the planner where that is, by `keep`.
     void (*compute)(planner&, node_id) = nullptr;
+
+    /// For a write: plans outputs of this kind that have one shape.
+    void (*write)(planner&, output_range) = nullptr;
+
+    /// For a costly node that is the value of an `update`: computes it straight into that place, or returns false.
+    bool (*compute_in_place)(planner&, node_id update) = nullptr;
+
+    /// For a reduction along an axis: whether a kernel over its source's shape would compute it along its own rows.
+    bool (*suits_rows)(planner&, node_id) = nullptr;
+
+    /// For a gather: reads its source at the index with this map in a way of its own, or returns `no_value`.
+    std::uint32_t (*read_source)(recorder&, node_id, const frame&, std::uint32_t index_map) = nullptr;
 };
 
-/// Each feature brings its rules as it joins a statement, so that a program compiles only those that it uses. They
-/// follow from the kinds of node and of output, and so are no part of a key.
-struct planning_rules {
-    std::array<node_rule, array_op_count> of_node{};
-    void (*outputs)(planner&) = nullptr; ///< for those that are no plain stores
+/// The rules of the kinds that a graph has. Each feature registers its own as it adds a node, so that a program
+/// compiles only those that it uses. They follow from the kinds of the nodes, and so are no part of a key.
+class planning_rules {
+public:
+    void add(array_op kind, const planning_rule& rule) { by_kind_[static_cast<std::size_t>(kind)] = &rule; }
 
-    /// May read the source of a gather, at the index that has this map, in its own way.
-    std::uint32_t (*gather)(recorder&, node_id, const frame&, std::uint32_t) = nullptr;
-    const pass_schedule* schedule = nullptr; ///< for stores that are no plain pass
+    void add_all(const planning_rules& others) {
+        for (std::size_t k = 0; k < by_kind_.size(); ++k)
+            if (others.by_kind_[k] != nullptr) by_kind_[k] = others.by_kind_[k];
+    }
 
-    node_rule& operator[](array_op kind) { return of_node[static_cast<std::size_t>(kind)]; }
-    const node_rule& operator[](array_op kind) const { return of_node[static_cast<std::size_t>(kind)]; }
+    /// A rule whose members are all null if the kind has none.
+    const planning_rule& operator[](array_op kind) const {
+        static constexpr planning_rule none;
+        const planning_rule* rule = by_kind_[static_cast<std::size_t>(kind)];
+        return rule != nullptr ? *rule : none;
+    }
+
+private:
+    std::array<const planning_rule*, array_op_count> by_kind_{};
 };
+
+/// If set, it sees the graph after each pass that makes or changes one. The tests set it to `verify`.
+inline void (*graph_checker)(const array_graph&, std::string_view after_pass) = nullptr;
+
+inline void check_graph(const array_graph& g, std::string_view after_pass) {
+    if (graph_checker != nullptr) graph_checker(g, after_pass);
+}
 
 } // namespace fusel::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/plan/assignments.hpp>
+#include <fusel/plan/store_node.hpp>
 
 #include <array>
 #include <cstddef>
@@ -33,14 +33,21 @@ inline const function& binary_search(type stored, type compared, std::uint64_t c
         });
 }
 
-inline value_id record_search(recorder& r, node_id id, const frame& f) {
-    const array_node& n = r.g.nodes[id];
-    const type stored = r.g.nodes[n.in[0]].of;
-    const std::size_t size = r.g.shape_of(n.in[0]).count();
-    if (size == 0) return r.s.zero(n.of);
-    const value_id table = r.s.read(op::pointer, in_memory(r.plans, n.in[0]), stored, no_map, f.in_epilogue());
-    return add_call(r.s.code, binary_search(stored, r.g.nodes[n.in[1]].of, n.word),
-                    {table, r.s.add_parameter(type::i64, size), r.value(n.in[1], f)}, n.of);
+/// Each element is a call of a function that bisects the sorted array.
+inline value_id join_search(recorder& record, node_id id, const frame& f) {
+    const array_node& n = record.g.nodes[id];
+    const node_id sorted = n.in[0], sought = n.in[1];
+    pass& kernel = record.kernel;
+    const type stored = record.g.nodes[sorted].of;
+    const std::size_t size = record.g.shape_of(sorted).count();
+    if (size == 0) return kernel.zero(n.of);
+
+    const value_id table = kernel.read(op::pointer, in_memory(record.plans, sorted), stored, no_map, f.in_epilogue());
+    const function& search = binary_search(stored, record.g.nodes[sought].of,
+                                           record.g.attributes<search_attributes>(id).counts_equal ? 1 : 0);
+    return add_call(kernel.code, search, {table, kernel.add_parameter(type::i64, size), record.value(sought, f)}, n.of);
 }
+
+inline constexpr planning_rule search_rule{.join = join_search};
 
 } // namespace fusel::detail

@@ -98,7 +98,7 @@ private:
     }
 
     [[nodiscard]] bool suits_radix_sort(std::size_t part) const {
-        if (order_.way == sort_order::direction::users) return false; // the keys' bits say nothing of that order
+        if (order_.way == sort_direction::users) return false; // the keys' bits say nothing of that order
         return size(part) >= (device(part).gpu_schedule ? tuning::gpu_radix_least : tuning::cpu_radix_least);
     }
 
@@ -119,7 +119,7 @@ private:
         const std::size_t few_groups = device(part).compute_units * tuning::gpu_radix_few_groups;
         const radix_settings settings{.key = order_.key,
                                       .place = index(),
-                                      .descending = order_.way == sort_order::direction::descending,
+                                      .descending = order_.way == sort_direction::descending,
                                       .keys_per_item = keys_per_item,
                                       .has_few_groups = keys_per_item > 0 && groups <= few_groups};
         const array_layout& places = builder_.temporary_on(part, size_of(index()), radix * groups);

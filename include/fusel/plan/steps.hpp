@@ -74,6 +74,7 @@ struct plan {
     small_vector<bound_argument> arguments;
     small_vector<library_problem, 1> problems;
     std::size_t buffers = 0;
+    small_vector<std::uint32_t, 4> written_arrays;
     small_vector<std::uint64_t, 4> results; ///< what the host gets, before the downloads overwrite it
 
     [[nodiscard]] std::span<const bound_argument> arguments_of(const step& s) const {

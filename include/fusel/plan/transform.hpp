@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fusel/plan/assignments.hpp>
+#include <fusel/plan/store_node.hpp>
 
 #include <array>
 #include <cstddef>
@@ -26,17 +26,19 @@ inline fft_problem describe_fft(const shape& size, std::size_t along, type of, b
 
 /// A transform runs on the heaviest part.
 inline void compute_transform(planner& plans, node_id id) {
-    const array_node& n = plans.source.nodes[id];
-    const shape& size = plans.source.shape_of(id);
+    const array_node& n = plans.g.nodes[id];
+    const shape& size = plans.g.shape_of(id);
     const std::size_t lead = plans.devices.lead;
     if (is_double_precision(n.of) && !plans.devices.traits(lead).has_double) fail_without_double();
-    const fft_problem problem = describe_fft(size, static_cast<std::size_t>(plans.source.numbers_of(id)[0]), n.of,
-                                             plans.source.numbers_of(id)[1] != 0);
+    const auto details = plans.g.attributes<transform_attributes>(id);
+    const fft_problem problem = describe_fft(size, details.axis, n.of, details.is_inverse);
     const array_layout& result = plans.temporary_on(lead, size_of(n.of), size.count());
-    const std::optional<contiguous_bytes> given = contiguous(plans.source, n.in[0]);
-    const array_layout* from = given && !given->by_lines ? &plans.arrays[given->array] : nullptr;
-    if (from == nullptr || from->size() * from->element_bytes != size.count() * size_of(n.of) || from->home != lead ||
-        problem.rank == 0 || !problem.is_smooth()) {
+
+    const std::optional<contiguous_bytes> given = contiguous(plans.g, n.in[0]);
+    const array_layout* from = given && !given->by_lines ? &plans.array_of(root_of(plans.g, n.in[0])) : nullptr;
+    const bool is_whole_array = from != nullptr && from->bytes() == size.count() * size_of(n.of);
+    const bool reads_input_directly = is_whole_array && from->home == lead && problem.rank > 0 && problem.is_smooth();
+    if (!reads_input_directly) {
         store_node(plans, n.in[0], size, result, dense_strides(size));
         from = &result;
     }
@@ -45,5 +47,7 @@ inline void compute_transform(planner& plans, node_id id) {
                    {.input = from->handle(lead), .output = result.handle(lead)});
     plans.keep(id, result, dense_strides(size));
 }
+
+inline constexpr planning_rule transform_rule{.compute = compute_transform};
 
 } // namespace fusel::detail

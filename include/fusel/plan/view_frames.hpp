@@ -9,29 +9,30 @@
 namespace fusel::detail {
 
 /// Along an axis that stretches, every position has element 0.
-inline frame unstretched(pass& s, frame f, const shape& size) {
+inline frame unstretched(pass& kernel, frame f, const shape& size) {
     for (std::size_t axis = 0; size.stretch >> axis != 0; ++axis)
-        if (size.stretches(axis)) f.at[axis] = s.fixed(0);
+        if (size.stretches(axis)) f.at[axis] = kernel.fixed(0);
     return f;
 }
 
-FUSEL_DETAIL_NOINLINE inline frame through_view(pass& s, const frame& f, const std::int64_t* routes,
+FUSEL_DETAIL_NOINLINE inline frame through_view(pass& kernel, const frame& f, const view_attributes& view,
                                                 const shape& source) {
     frame inner{{position_map}, &source};
-    for (std::size_t axis = 0; axis < source.rank; ++axis, routes += 3) {
-        const auto driver = static_cast<std::size_t>(routes[0]);
-        inner.at[axis] = driver == no_axis ? s.fixed(routes[1]) : s.affine(f.at[driver], {routes[1], routes[2]});
+    for (std::size_t axis = 0; axis < source.rank; ++axis) {
+        const view_attributes::route& route = view.routes[axis];
+        inner.at[axis] = route.driver == no_axis ? kernel.fixed(route.offset)
+                                                 : kernel.affine(f.at[route.driver], {route.offset, route.step});
     }
     return inner;
 }
 
 /// The coordinates in `to` of the element that has `f`'s in `from`, both counted row by row. Runs of axes with equal
 /// products map to each other, so only an axis that is split needs a division.
-FUSEL_DETAIL_NOINLINE inline frame through_reshape(pass& s, const frame& f, const shape& from, const shape& to) {
+FUSEL_DETAIL_NOINLINE inline frame through_reshape(pass& kernel, const frame& f, const shape& from, const shape& to) {
     frame inner{{}, &to};
     for (std::size_t j = 0, k = 0; k < to.rank;) {
         if (to.extents[k] == 1 || to.count() == 0) {
-            inner.at[k++] = s.fixed(0);
+            inner.at[k++] = kernel.fixed(0);
             continue;
         }
         const std::size_t first = k;
@@ -45,11 +46,11 @@ FUSEL_DETAIL_NOINLINE inline frame through_reshape(pass& s, const frame& f, cons
                 run.add_axis(from.extents[j - 1]);
             }
         }
-        map_id rest = s.strided(at, run.rank, dense_strides(run));
+        map_id rest = kernel.strided(at, run.rank, dense_strides(run));
         for (std::size_t axis = k - 1; axis > first; --axis) {
             const auto extent = static_cast<std::int64_t>(to.extents[axis]);
-            inner.at[axis] = s.divided(op::remainder, rest, extent);
-            rest = s.divided(op::quotient, rest, extent);
+            inner.at[axis] = kernel.divided(op::remainder, rest, extent);
+            rest = kernel.divided(op::quotient, rest, extent);
         }
         inner.at[first] = rest;
     }
@@ -71,25 +72,27 @@ struct bounded_frame {
     frame within;
     value_id inside = no_value; ///< absent if that is certain, or was not asked
 
-    void bound(pass& s, std::size_t axis, map_id index, boundary_rule rule, bool ask) {
-        within.at[axis] = s.bounded(operation_of(rule), index, static_cast<std::int64_t>(within.size->extents[axis]));
-        if (ask) inside = s.both_true(inside, s.inside(within.at[axis]));
+    void bound(pass& kernel, std::size_t axis, map_id index, boundary_rule rule, bool ask) {
+        within.at[axis] =
+            kernel.bounded(operation_of(rule), index, static_cast<std::int64_t>(within.size->extents[axis]));
+        if (ask) inside = kernel.both_true(inside, kernel.inside(within.at[axis]));
     }
 
     /// Moves the `count` indices along an axis by a distance. Those that go far round a source take a division.
-    FUSEL_DETAIL_NOINLINE void shift(pass& s, std::size_t axis, std::int64_t distance, std::size_t count,
+    FUSEL_DETAIL_NOINLINE void shift(pass& kernel, std::size_t axis, std::int64_t distance, std::size_t count,
                                      boundary_rule rule, bool ask) {
         map_id& index = within.at[axis];
         const auto extent = static_cast<std::int64_t>(within.size->extents[axis]);
         const std::int64_t beyond = std::max(-distance, distance + static_cast<std::int64_t>(count) - extent),
                            period = period_of(rule, extent);
         if (beyond <= 0) {
-            index = s.affine(index, {distance, 1});
+            index = kernel.affine(index, {distance, 1});
         } else if (period > 0 && beyond >= extent) {
-            index = s.divided(op::remainder, s.affine(index, {(distance % period + period) % period, 1}), period);
-            if (period > extent) bound(s, axis, index, rule, false);
+            index =
+                kernel.divided(op::remainder, kernel.affine(index, {(distance % period + period) % period, 1}), period);
+            if (period > extent) bound(kernel, axis, index, rule, false);
         } else {
-            bound(s, axis, s.affine(index, {distance, 1}), rule, ask);
+            bound(kernel, axis, kernel.affine(index, {distance, 1}), rule, ask);
         }
     }
 };

@@ -90,6 +90,9 @@ struct attachment : counted {
     attachment(const attachment&) = delete;
     attachment& operator=(const attachment&) = delete;
     virtual ~attachment() = default;
+
+    /// What the planner needs to know of it.
+    [[nodiscard]] virtual const sparse_structure* structure() const = 0;
 };
 
 } // namespace fusel::detail

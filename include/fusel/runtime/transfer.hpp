@@ -28,19 +28,6 @@ inline void make_bools(void* bytes, std::size_t n) {
     for (auto *at = static_cast<unsigned char*>(bytes), *end = at + n; at != end; ++at) *at = *at != 0 ? 1 : 0;
 }
 
-/// Sets every element to the one at `value`. It builds no kernel, and does not wait.
-void fill_elements(const storage& data, const void* value);
-
-struct byte_move {
-    std::size_t from, to, bytes;
-};
-
-/// Copies ranges that do not overlap, whatever their partitions.
-void copy_bytes(const storage& from, const storage& to, const std::vector<byte_move>& moves);
-
-/// The same with the first `bytes`.
-void copy_bytes(const storage& from, const storage& to, std::size_t bytes);
-
 } // namespace fusel::detail
 
 #ifndef FUSEL_COMPILED

@@ -20,7 +20,8 @@ inline fusel::detail::node_id checked_where(fusel::detail::statement& s, fusel::
     if (done[id] != no_node) return done[id];
     array_node n = s.nodes[id];
     const std::array given = n.in;
-    if (n.kind == gather && n.word == static_cast<std::uint64_t>(boundary_rule::check) && s.shape_of(id).rank <= 1) {
+    if (n.kind == gather && s.attributes<gather_attributes>(id).boundary == boundary_rule::check &&
+        s.shape_of(id).rank <= 1) {
         const node_id own = checked_where(s, n.in[1], condition, wanted, done),
                       first = s.constant(s.nodes[own].of, {type::i32});
         const node_id indices =
@@ -29,8 +30,9 @@ inline fusel::detail::node_id checked_where(fusel::detail::statement& s, fusel::
     }
     if (n.kind == convert || n.kind == builtin || n.kind == argument || n.kind == call)
         for (node_id& input : n.in) input = checked_where(s, input, condition, wanted, done);
-    const std::int64_t result = n.kind == call ? *s.numbers_of(id) : 0;
-    return done[id] = n.in == given ? id : s.add_elementwise(n, &result, n.number_count);
+    if (n.in == given) return done[id] = id;
+    n.shape_id = s.common_shape(n);
+    return done[id] = s.add_changed(n);
 }
 
 /// A `where`, in whose arm an index may be bad if the arm is not taken.
@@ -44,9 +46,10 @@ template <class Where> struct choice_leaf {
         using namespace fusel::detail;
         const node_id plain = fusel::detail::lower(both, s);
         const array_node n = s.nodes[plain];
-        if (s.rules.gather == nullptr || n.kind != array_op::builtin ||
-            n.word != array_node::word_of(interned<rows::where_row>()))
-            return plain;
+        const bool has_gather = s.rules[array_op::gather].read_source != nullptr;
+        const bool is_where =
+            n.kind == array_op::builtin && s.attributes<builtin_attributes>(plain).row == interned<rows::where_row>();
+        if (!has_gather || !is_where) return plain;
         std::vector<node_id> taken(s.nodes.size(), no_node), passed = taken;
         return s.apply(interned<choose>(), n.of, n.in[0], checked_where(s, n.in[1], n.in[0], true, taken),
                        checked_where(s, n.in[2], n.in[0], false, passed));

@@ -6,6 +6,7 @@
 #include <fusel/expr/assign.hpp>
 #include <fusel/expr/shared_storage.hpp>
 #include <fusel/expr/views/boundary.hpp>
+#include <fusel/expr/views/composed.hpp>
 #include <fusel/expr/views/of_containers.hpp>
 #include <fusel/expr/views/reshape.hpp>
 
@@ -30,7 +31,8 @@ node_id add_gather(statement& s, node_id source, node_id indices, std::size_t ax
 /// The same, where the axes of the indices take the place of that axis.
 node_id add_take(statement& s, node_id source, node_id indices, std::size_t axis, boundary_rule rule, node_id outside);
 
-void run_scatter_add(statement& s);
+/// Goes before a `scatter_add` of this type is added. Throws `unsupported` if the reproducible mode cannot have it.
+void prepare_scatter_add(statement& s, type of);
 
 template <class Source, class Indices, class Boundary, bool Writable> struct permute_leaf {
     using value_type = typename Source::value_type;
@@ -83,10 +85,30 @@ void scatter_add(Target&& target, const I& indices, const E& e) {
         detail::assign(whole, sums);
     } else {
         detail::statement s;
-        add_store(s, permute(target, indices), detail::borrow_tree(e), detail::output_op::add);
-        run_scatter_add(s);
+        add_store(s, permute(target, indices), detail::borrow_tree(e), detail::array_op::scatter_add);
+        prepare_scatter_add(s, detail::type_of<lane>);
+        s.run();
     }
 }
+
+namespace lazy {
+
+/// The array that `scatter_add(base, indices, e)` would make of `base`, as an expression. `base` itself stays as it is.
+template <detail::number_expression Base, detail::indices_for<Base> I, operand E>
+    requires(detail::tree_of<Base>::traits.components == 0) && (sizeof(value_t<Base>) >= sizeof(int)) &&
+            detail::assignable_to<E, decltype(permute(std::declval<const Base&>(), std::declval<const I&>()))>
+[[nodiscard]] auto scatter_add(const Base& base, const I& indices, const E& e) {
+    using namespace detail;
+    const auto rule = [](statement& s, node_id old, node_id chosen, node_id added) {
+        prepare_scatter_add(s, s.nodes[old].of);
+        const node_id place = add_take(s, s.copy(old), chosen, 0, boundary_rule::check, no_node);
+        return s.write(array_op::scatter_add, place, added);
+    };
+    return compose<value_t<Base>, rank_of<Base>>(
+        rule, base, indices, make_terminal(cast_leaf<value_t<Base>, tree_of<const E&>>{as_tree(e)}));
+}
+
+} // namespace lazy
 
 FUSEL_DETAIL_VIEW_OF_CONTAINERS(permute)
 

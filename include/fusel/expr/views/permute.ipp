@@ -2,7 +2,7 @@
 
 #include <fusel/exec/mixed_signs.hpp>
 #include <fusel/expr/views/permute.hpp>
-#include <fusel/plan/scatter.hpp>
+#include <fusel/plan/scatter_add.hpp>
 #include <fusel/plan/sparse_gather.hpp>
 #include <fusel/runtime/context_state.hpp>
 
@@ -10,7 +10,7 @@ namespace fusel::detail {
 
 FUSEL_DETAIL_API node_id add_gather(statement& s, node_id source, node_id indices, std::size_t axis, boundary_rule rule,
                                     node_id outside) {
-    s.rules.gather = sparse_gather::record;
+    s.rules.add(array_op::gather, gather_rule);
     return s.gather(source, signed_indices(s, indices, rule, s.sized(source).extents[axis]), axis, rule, outside);
 }
 
@@ -30,11 +30,10 @@ FUSEL_DETAIL_API node_id add_take(statement& s, node_id source, node_id indices,
     return s.reshape(add_gather(s, source, s.view(s.flatten(indices), spread), axis, rule, outside), size);
 }
 
-FUSEL_DETAIL_API void run_scatter_add(statement& s) {
-    if (is_reproducible(s) && !is_integer(s.nodes[s.outputs[0].value].of))
+FUSEL_DETAIL_API void prepare_scatter_add(statement& s, type of) {
+    if (is_reproducible(s) && !is_integer(of))
         fail<unsupported>({"scatter_add of floating numbers adds in any order, and so is not reproducible"});
-    s.rules.schedule = &scatter_schedule;
-    s.run();
+    s.rules.add(array_op::scatter_add, scatter_add_rule);
 }
 
 } // namespace fusel::detail

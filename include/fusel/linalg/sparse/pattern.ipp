@@ -15,6 +15,8 @@ struct attached_pattern : attachment {
     sparse_pattern content;
 
     explicit attached_pattern(sparse_pattern made) : content(std::move(made)) {}
+
+    [[nodiscard]] const sparse_structure* structure() const override { return &content; }
 };
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API sparse_pattern::sparse_pattern(const context& ctx, std::size_t rows,
@@ -146,23 +148,17 @@ FUSEL_DETAIL_API node_id add_sparse_product(statement& s, const storage& values,
     const shape result = given.rank == 2 ? shape{2, {size.extents[0], given.extents[1]}} : size.without(1);
     if (a == nullptr || a->nonzeros == 0) return s.view(s.constant(s.nodes[x].of, {type::i32}), {result});
 
-    std::size_t place = 0;
-    while (place < s.patterns.size() && s.patterns[place] != a) ++place;
-    if (place == s.patterns.size()) s.patterns.push_back(a);
-    small_vector<std::int64_t, 32> numbers;
-    numbers.push_back(as_index(place));
-    const auto name = [&](const storage& data) { numbers.push_back(data.ctx ? as_index(s.number_of(data)) : -1); };
-    for (const storage* data : {&values, &a->totals, &a->wanted}) name(*data);
-    for (const sparse_pattern::lists& stage : a->on_devices) {
-        name(stage.starts);
-        name(stage.indices);
-    }
-    s.rules[array_op::sparse_product] = {sparse_product::record, sparse_product::compute};
-    return s.add({.kind = array_op::sparse_product,
-                  .of = s.nodes[x].of,
-                  .in = {given.rank == 2 ? s.flatten(x) : x, s.pointer(values, entry), no_node},
-                  .word = a->serial},
-                 result, numbers.begin(), numbers.size());
+    sparse_arrays arrays;
+    arrays.values = s.pointer(values, entry);
+    arrays.totals = s.pointer(a->totals, a->index);
+    arrays.wanted = s.pointer(a->wanted, a->index);
+    for (const sparse_pattern::lists& stage : a->on_devices)
+        arrays.stages.push_back({s.pointer(stage.starts, a->index), s.pointer(stage.indices, a->index)});
+
+    const node_id flat = given.rank == 2 ? s.flatten(x) : s.broadcast(x, shape::line(a->cols()));
+    s.rules.add(array_op::sparse_product, sparse_product_rule);
+    return s.add({.kind = array_op::sparse_product, .of = s.nodes[x].of, .in = {flat, arrays.as_arguments(s), no_node}},
+                 result, sparse_product_attributes{a->serial});
 }
 
 } // namespace fusel::detail

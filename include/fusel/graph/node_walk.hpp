@@ -1,0 +1,70 @@
+#pragma once
+
+#include <fusel/graph/array_graph.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fusel::detail {
+
+/// Finds the nodes that some others need. It meets each only once, and uses no recursion, so a graph of any depth is
+/// safe. One object serves for many walks, each of which costs only as much as the nodes that it meets.
+class node_walk {
+public:
+    explicit node_walk(const array_graph& g) : g_(g) {}
+
+    /// Begins a new walk, in which no node has been met.
+    void restart() {
+        ++walk_;
+        waiting_.clear();
+    }
+
+    /// Has `next` give this node, unless it is absent or has been met.
+    FUSEL_DETAIL_NOINLINE void reach(node_id id) {
+        if (id == no_node) return;
+        if (id >= met_in_walk_.size()) met_in_walk_.resize(g_.nodes.size(), 0);
+        if (met_in_walk_[id] == walk_) return;
+        met_in_walk_[id] = walk_;
+        waiting_.push_back(id);
+    }
+
+    /// Reaches all that a node reads. Of a place, that is only its indices, and the source of a `copy`.
+    FUSEL_DETAIL_NOINLINE void reach_inputs(node_id id) {
+        const array_node& n = g_.nodes[id];
+        const bool has_place = row_of(n.kind).inputs[0] == input_use::place;
+        if (has_place)
+            reach_within_place(n.in[0]);
+        else
+            reach(n.in[0]);
+        reach(n.in[1]);
+        reach(n.in[2]);
+    }
+
+    void reach_within_place(node_id place) {
+        for (; is_view(g_.nodes[place].kind); place = g_.nodes[place].in[0]) reach(g_.nodes[place].in[1]);
+        reach(g_.nodes[place].in[0]);
+    }
+
+    /// A node that has been reached and not given yet; `no_node` at the end.
+    node_id next() {
+        if (waiting_.empty()) return no_node;
+        const node_id id = waiting_.back();
+        waiting_.pop_back();
+        return id;
+    }
+
+    /// As `next`, and it reaches that node's inputs. So calling it until the end gives all that the first nodes need.
+    node_id next_needed() {
+        const node_id id = next();
+        if (id != no_node) reach_inputs(id);
+        return id;
+    }
+
+private:
+    const array_graph& g_;
+    std::uint32_t walk_ = 1;
+    small_vector<std::uint32_t> met_in_walk_;
+    small_vector<node_id> waiting_;
+};
+
+} // namespace fusel::detail

@@ -1,0 +1,230 @@
+#pragma once
+
+// The pass that chooses which nodes get memory.
+//
+// A formula that is not stored is computed again for each of its readings; see `readings.hpp`. One that is stored costs
+// a launch, a write, and a read in each kernel. A loop from the leaves to the outputs weighs the two for each node. At
+// that point it knows the cost of the node's formula, since the choice has been made for all of its inputs.
+//
+// Costs are counted in instructions on one `float`, and a byte of memory traffic is worth several of those.
+
+#include <fusel/ir/function.hpp>
+#include <fusel/plan/readings.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+namespace fusel::detail {
+
+/// What computing a node takes, down to the stored nodes and the arrays that it loads.
+struct formula_cost {
+    double work = 0;  ///< the instructions for one element
+    double loads = 0; ///< for one element
+    double nodes = 0; ///< which its source code grows with
+    double bytes = 0; ///< that computing all elements reads from memory
+
+    bool has_costly_node = false;
+    bool has_position = false;
+};
+
+/// The instructions of one call of a user's function.
+FUSEL_DETAIL_COLD inline double work_of(const function& callee) {
+    if (callee.control != nullptr) return tuning::control_flow_effort;
+    if (!callee.is_traced()) {
+        constexpr double characters_per_instruction = 4; // nothing more is known of OpenCL C
+        return std::min(static_cast<double>(callee.body.size()) / characters_per_instruction, tuning::heavy_work);
+    }
+    double work = 0;
+    for (const node& n : callee.trace.values) {
+        if (n.kind == op::builtin) work += n.defined_by<builtin>().cost;
+        if (n.kind == op::function) work += work_of(n.defined_by<function>());
+    }
+    return work;
+}
+
+class storing_choice {
+public:
+    /// `is_assigned` is empty, or says for each node whether the program assigns it to a container. Those are stored
+    /// more readily, since that is what the program would do without `fuse`.
+    storing_choice(planner& plans, std::span<const char> is_assigned)
+        : plans_(plans), g_(plans.g), is_assigned_(is_assigned), readings_(plans), costs_(g_.nodes.size()),
+          is_on_gpu_(plans.devices.traits(plans.devices.lead).gpu_schedule) {}
+
+    FUSEL_DETAIL_NOINLINE void choose() {
+        for (node_id id = 0; id < g_.nodes.size(); ++id) {
+            if (readings_[id].count == 0) continue;
+            costs_[id] = cost_of(id);
+            if (!should_store(id)) continue;
+            plans_.facts[id].is_chosen = true;
+            costs_[id] = cost_of_loading(id);
+        }
+        store_repeated_costly_nodes();
+    }
+
+private:
+    planner& plans_;
+    const array_graph& g_;
+    std::span<const char> is_assigned_;
+    reading_count readings_;
+    small_vector<formula_cost, 32> costs_;
+    bool is_on_gpu_;
+
+    [[nodiscard]] double elements_of(node_id id) const { return static_cast<double>(g_.shape_of(id).count()); }
+    [[nodiscard]] double bytes_of(node_id id) const {
+        return elements_of(id) * static_cast<double>(size_of(g_.nodes[id].of));
+    }
+
+    /// An operation on 8 bytes takes twice as long as one on 4.
+    [[nodiscard]] double width_of(node_id id) const {
+        return static_cast<double>(std::max<std::size_t>(size_of(g_.nodes[id].of) / sizeof(float), 1));
+    }
+
+    [[nodiscard]] formula_cost cost_of_loading(node_id id) const {
+        if (g_.shape_of(id).rank == 0) return {.nodes = 1}; // a kernel loads a single value only once
+        return {.work = tuning::load_work * width_of(id), .loads = 1, .nodes = 1, .bytes = bytes_of(id)};
+    }
+
+    [[nodiscard]] double own_work(node_id id) const {
+        switch (g_.nodes[id].kind) {
+        case array_op::builtin: return g_.attributes<builtin_attributes>(id).row->cost * width_of(id);
+        case array_op::call: return work_of(*g_.attributes<call_attributes>(id).callee) * width_of(id);
+        case array_op::search: return tuning::heavy_work;
+        case array_op::convert: return 1;
+        default: return 0;
+        }
+    }
+
+    [[nodiscard]] formula_cost cost_of(node_id id) const {
+        const array_node& n = g_.nodes[id];
+        if (n.kind == array_op::data) return cost_of_loading(id);
+        if (is_costly(n.kind) || is_write(n.kind)) return cost_of_costly(id);
+
+        formula_cost cost{.work = own_work(id), .nodes = 1, .has_position = n.kind == array_op::position};
+        for (std::size_t k = 0; k < n.in.size(); ++k)
+            if (n.in[k] != no_node && row_of(n.kind).inputs[k] != input_use::from_memory) add_share(cost, id, n.in[k]);
+        return cost;
+    }
+
+    /// A costly node is never computed twice, so its readers pay as for a load. It may still make their kernel long.
+    [[nodiscard]] formula_cost cost_of_costly(node_id id) const {
+        formula_cost cost = cost_of_loading(id);
+        cost.has_costly_node = true;
+        cost.nodes = tuning::costly_node_size;
+        for (const node_id input : g_.nodes[id].in)
+            if (input != no_node) cost.nodes += costs_[input].nodes * share_of_one_use(input);
+        return cost;
+    }
+
+    /// Several uses of a node in one reading compute it only once, so each bears a share of its cost.
+    [[nodiscard]] double share_of_one_use(node_id id) const {
+        return static_cast<double>(readings_[id].count) / std::max(readings_[id].uses, 1U);
+    }
+
+    void add_share(formula_cost& total, node_id reader, node_id input) const {
+        const formula_cost& cost = costs_[input];
+        const double share = share_of_one_use(input);
+        total.nodes += share * cost.nodes;
+        total.has_costly_node = total.has_costly_node || cost.has_costly_node;
+        total.has_position = total.has_position || cost.has_position;
+
+        const bool is_same_everywhere = g_.shape_of(input).rank == 0 && !cost.has_position;
+        if (is_same_everywhere || g_.shape_of(input).count() == 0) return;
+        total.work += share * cost.work;
+        total.loads += share * cost.loads;
+
+        // Further readings in one kernel find their data in the cache, and a slice reads only some of its source.
+        const double share_of_bytes = static_cast<double>(readings_[input].kernels) / readings_[input].uses;
+        total.bytes += share_of_bytes * cost.bytes * std::min(elements_of(reader) / elements_of(input), 1.0);
+    }
+
+    [[nodiscard]] bool can_be_stored(node_id id) const {
+        const array_op kind = g_.nodes[id].kind;
+        const shape& size = g_.shape_of(id);
+        const bool is_array = size.rank > 0 && size.count() > 0 && kind != array_op::argument;
+        if (!is_array || row_of(kind).group == op_class::leaf) return false;
+
+        // Along an axis that stretches, a position counts the indices of whatever reads the node.
+        if (size.stretch != 0 && costs_[id].has_position) return false;
+
+        // Storing would compute elements that nothing reads. Those may be very many, or have bad indices.
+        return readings_[id].elements >= elements_of(id);
+    }
+
+    [[nodiscard]] bool should_store(node_id id) const {
+        const array_op kind = g_.nodes[id].kind;
+        if (kind == array_op::copy) return true;
+        if (!is_assigned_.empty() && is_assigned_[id] != 0 && stays_in_its_container(id)) return true;
+        if (!can_be_stored(id)) return false;
+        if (costs_[id].nodes > tuning::most_formula_nodes) return true;
+        if (is_costly(kind) || is_write(kind)) return false;
+        return would_bloat_kernels(id) || is_heavy_and_shared(id) || storing_saves_time(id);
+    }
+
+    /// Whether a value that the program assigns should be stored, although a formula like it would not.
+    [[nodiscard]] bool stays_in_its_container(node_id id) const {
+        const formula_cost& cost = costs_[id];
+        const node_readings& readings = readings_[id];
+        if (row_of(g_.nodes[id].kind).group == op_class::leaf) return false; // a copy, or a number
+        if (readings.is_read_irregularly || cost.nodes > tuning::most_forwarded_nodes) return true;
+        if (!cost.has_costly_node) return false;
+
+        // The costly node would be stored in its place. A reduction's own statement can share a pass with others.
+        return readings.count > 1 || g_.shape_of(id).rank == 0;
+    }
+
+    /// Nested stencils multiply the size of a kernel, and so the time to build it.
+    [[nodiscard]] bool would_bloat_kernels(node_id id) const {
+        const formula_cost& cost = costs_[id];
+        const double count = readings_[id].count;
+        const bool multiplies_loads = count > 1 && cost.loads > 2 && count * cost.loads > tuning::most_nested_loads;
+        const bool repeats_long_formula =
+            cost.nodes > tuning::short_formula_nodes && (count - 1) * cost.nodes > tuning::most_repeated_nodes;
+        return multiplies_loads || repeats_long_formula;
+    }
+
+    /// Such a formula is slow to build too, so it is stored however small the arrays are.
+    [[nodiscard]] bool is_heavy_and_shared(node_id id) const {
+        return readings_[id].kernels > 1 && costs_[id].work >= tuning::heavy_work * width_of(id);
+    }
+
+    [[nodiscard]] bool storing_saves_time(node_id id) const {
+        const formula_cost& cost = costs_[id];
+        const node_readings& readings = readings_[id];
+        const double work_per_byte = is_on_gpu_ ? tuning::gpu_work_per_byte : tuning::cpu_work_per_byte;
+        const double launch = is_on_gpu_ ? tuning::gpu_launch_work : tuning::cpu_launch_work;
+
+        // A stored node would be loaded in each reading, so only the rest of its work is saved. And a kernel waits for
+        // memory anyway, at least for about half of this node's size at each position. Work hides in that time.
+        const double repeated_work = (readings.elements - elements_of(id)) * (cost.work - cost_of_loading(id).work);
+        const double positions = readings.elements / readings.count * readings.kernels;
+        const double hidden_work = positions * static_cast<double>(size_of(g_.nodes[id].of)) / 2 * work_per_byte;
+        const double saved_work = std::max(repeated_work - hidden_work, 0.0);
+        const double saved_bytes = (readings.kernels - 1) * cost.bytes;
+        const double added_bytes = (readings.kernels + 1) * bytes_of(id);
+        return saved_work + saved_bytes * work_per_byte > added_bytes * work_per_byte + launch;
+    }
+
+    /// A costly node with several readings is stored, and so is one within a formula that is computed several times.
+    void store_repeated_costly_nodes() {
+        small_vector<char, 64> is_repeated(g_.nodes.size());
+        for (auto id = static_cast<node_id>(g_.nodes.size()); id-- > 0;) {
+            const bool repeats = is_repeated[id] != 0 || readings_[id].count > 1;
+            if (!repeats || plans_.facts[id].is_chosen) continue;
+            const array_node& n = g_.nodes[id];
+            if (is_costly(n.kind) || is_write(n.kind)) {
+                plans_.facts[id].is_chosen = true;
+                continue;
+            }
+            for (const node_id input : n.in)
+                if (input != no_node) is_repeated[input] = 1;
+        }
+    }
+};
+
+/// Sets `is_chosen` in the facts of the nodes that are to be stored.
+inline void choose_stored(planner& plans, std::span<const char> is_assigned = {}) {
+    storing_choice(plans, is_assigned).choose();
+}
+
+} // namespace fusel::detail
