@@ -79,7 +79,7 @@ public:
     }
 
     template <class T> modelled<T> views_of(modelled<T> m, unsigned depth, bool writable) {
-        for (; depth > 0; --depth) m = view_of(m, kind(writable ? 5 : 9));
+        for (; depth > 0; --depth) m = view_of(m, kind(writable ? 5 : 13));
         return m;
     }
 
@@ -250,6 +250,10 @@ private:
                          [&](int i) { return i % rows * cols + i / rows; });
         }
         case 5: return folded(m);
+        case 9: return scanned(m);
+        case 10: return sorted(m);
+        case 11: return scattered(m);
+        case 12: return widened(m, 2 + kind(7));
         default: return shifted(m, which - 6);
         }
     }
@@ -264,6 +268,54 @@ private:
                     for (int k = 0; k < depth; ++k) top = std::max<T>(top, m.values[down ? k * n + i : i * depth + k]);
                     return top;
                 })};
+    }
+
+    template <class T> modelled<T> scanned(const modelled<T>& m) {
+        note("running maximum");
+        std::vector<T> model = m.values;
+        for (int i = 1; i < m.size(); ++i) model[i] = std::max<T>(model[i - 1], model[i]);
+        return {fusel::lazy::inclusive_scan(m.view(), [](const auto& a, const auto& b) { return max(a, b); }), model};
+    }
+
+    template <class T> modelled<T> sorted(const modelled<T>& m) {
+        const bool by_positions = kind(2) == 0;
+        note("sort", by_positions ? 1 : 0);
+        auto order = tabulate(m.size(), [](int i) { return i; });
+        std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return m.values[a] < m.values[b]; });
+        const auto model = tabulate(m.size(), [&](int i) -> T { return m.values[order[i]]; });
+        if (by_positions) return {permute(m.view(), fusel::lazy::argsort(m.view())), model};
+        return {fusel::lazy::sort(m.view()), model};
+    }
+
+    /// Adds 1 to some elements, and to a few of them several times.
+    template <class T> modelled<T> scattered(const modelled<T>& m) {
+        if constexpr (sizeof(T) < sizeof(int)) {
+            return m;
+        } else {
+            note("scatter_add");
+            const auto places = tabulate(number(1, m.size()), [&](int) { return number(0, m.size() - 1); });
+            std::vector<T> model = m.values;
+            for (const int place : places) model[place] += 1;
+            return {fusel::lazy::scatter_add(m.view(), fusel::vector<int>(ctx_, places), 1), model};
+        }
+    }
+
+    /// Stencils within stencils, each of which takes the greatest of three neighbours.
+    template <class T> modelled<T> widened(modelled<T> m, unsigned depth) {
+        note("nested stencils", static_cast<int>(depth));
+        const int n = m.size();
+        for (; depth > 0; --depth) {
+            const auto model = tabulate(n, [&](int i) {
+                return std::max<T>({m.values[std::max(i - 1, 0)], m.values[i], m.values[std::min(i + 1, n - 1)]});
+            });
+            const auto stencil = [](fusel::detail::statement& s, fusel::detail::node_id source) {
+                const auto inner = fusel::detail::make_terminal(hidden_leaf<T>{[source](auto&) { return source; }});
+                const auto edge = fusel::boundary::clamp;
+                return fusel::detail::lower(max(max(shift(inner, -1, edge), inner), shift(inner, 1, edge)), s);
+            };
+            m = {fusel::detail::compose<T, 1>(stencil, m.view()), model};
+        }
+        return m;
     }
 
     template <class T> modelled<T> shifted(const modelled<T>& m, unsigned edge) {
