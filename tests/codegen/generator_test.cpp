@@ -1,5 +1,7 @@
 #include "support/fixture.hpp"
 
+#include <fusel/codegen/program_text.hpp>
+
 #include <locale>
 
 namespace {

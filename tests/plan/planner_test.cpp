@@ -5,6 +5,7 @@
 #include <fusel/graph/verifier.hpp>
 #include <fusel/plan/describe.hpp>
 #include <fusel/plan/make_plan.hpp>
+#include <fusel/plan/scan.hpp>
 #include <fusel/plan/sort.hpp>
 
 #include <fstream>

@@ -21,18 +21,18 @@ enum class result_rule : std::uint8_t { same, boolean, real, complex, integer, u
 
 /// How a built-in gives the mathematical answer where its shared integer type cannot hold every operand.
 enum class sign_rule : std::uint8_t {
-    converts,       ///< it does not: the operands are converted, as in C++
-    compares,       ///< a negative operand is less than every unsigned one
-    takes_greatest, ///< the result is never below an unsigned operand, so a negative one may count as 0
-    takes_least,    ///< the result is never above a signed operand, and so is signed
-    clamps,         ///< it takes the greatest of the first two operands, and the least of that and the third
-    selects,        ///< the result is either operand, and is converted straight to the type that is asked for
-    takes_modulus,  ///< it divides the magnitudes, and gives the remainder the divisor's sign
-    divides_down,   ///< it divides the magnitudes, and rounds a negative quotient down
-    widens,         ///< it works in a wider type, and the result saturates
-    adds,           ///< the same, and exactly even where there is no wider type
-    subtracts,
-    multiplies_and_adds,
+    converts,            ///< it does not: the operands are converted, as in C++
+    compares,            ///< a negative operand is less than every unsigned one
+    takes_greatest,      ///< the result is never below an unsigned operand, so a negative one may count as 0
+    takes_least,         ///< the result is never above a signed operand, and so is signed
+    clamps,              ///< it takes the greatest of the first two operands, and the least of that and the third
+    selects,             ///< the result is either operand, and is converted straight to the type that is asked for
+    takes_modulus,       ///< it divides the magnitudes, and gives the remainder the divisor's sign
+    divides_down,        ///< it divides the magnitudes, and rounds a negative quotient down
+    widens,              ///< it works in a wider type, and the result saturates
+    adds,                ///< a saturating sum, which is exact even where there is no wider type
+    subtracts,           ///< a saturating difference, which is as exact as the sum
+    multiplies_and_adds, ///< a saturating `a * b + c`, which is as exact as the sum
 };
 
 /// One operator or function of the expression language.
@@ -43,7 +43,7 @@ enum class sign_rule : std::uint8_t {
 /// value.
 struct builtin {
     /// A letter an operand: `x` takes the shared type, `s` too unless it is real among complex operands,
-    /// `u` takes its unsigned twin, `b` is a `bool` and `i` an `int`.
+    /// `u` takes the unsigned type of that size, `b` is a `bool` and `i` an `int`.
     std::string_view signature;
     operand_rule operands;
     result_rule result;

@@ -37,7 +37,7 @@ enum class op : std::uint8_t {
     clamp,     ///< [index, extent]: the nearest index within the extent
     wrap,      ///< [index, extent]: the index modulo the extent
     reflect,   ///< [index, extent]: an index that is less than an extent outside, mirrored at the end's element
-    symmetric, ///< the same, mirrored just beyond that
+    symmetric, ///< [index, extent]: as `reflect`, but mirrored just beyond the end's element
     sum,       ///< [index, index]
     quotient,  ///< [index, divisor]
     remainder, ///< [index, divisor]

@@ -91,7 +91,7 @@ inline bool try_to_agree(shape& known, const shape& other) {
     return known.rank == other.rank;
 }
 
-/// The same, or `size_mismatch`.
+/// As `try_to_agree`, but throws `size_mismatch` where that gives false.
 inline void agree(shape& known, const shape& other) {
     if (!try_to_agree(known, other)) fail_to_agree(known, other);
 }

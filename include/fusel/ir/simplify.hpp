@@ -82,7 +82,7 @@ private:
     }
 };
 
-/// The same statement with every value computed once.
+/// A copy of a graph with every value computed once.
 FUSEL_DETAIL_COLD inline graph simplify(const graph& code) {
     value_numbering numbering;
     numbering.result.outputs = numbering.take(code, {});
