@@ -166,6 +166,20 @@ TEMPLATE_TEST_CASE("scatter_add is right however many indices collide", "", floa
     }
 }
 
+TEST_CASE("scatter_add takes a matrix of indices that collide") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t rows = 300, cols = 200, bins = 10;
+    const std::vector<int> places =
+        tabulate(rows * cols, [](std::size_t i) { return static_cast<int>(i * i % 97 % bins); });
+    std::vector<int> counts(bins);
+    for (const int place : places) ++counts[static_cast<std::size_t>(place)];
+
+    fusel::vector<int> target(ctx, bins);
+    target = 0;
+    scatter_add(target, fusel::matrix<int>(ctx, rows, cols, places), 1);
+    check_elements(target, counts);
+}
+
 TEST_CASE("a scatter by positions alone takes the shape of its values, or of its target") {
     const fusel::context ctx = each_context();
     fusel::vector<int> x(ctx, 6);
