@@ -29,7 +29,7 @@ TEST_CASE("a long chain of temporaries takes two buffers on each part, and carri
     detail::context_devices devices(state_of(ctx));
     detail::statement_key key(s);
     const auto layouts = key.layouts();
-    detail::plan_builder builder(devices, layouts, false);
+    detail::plan_builder builder(devices, layouts);
     const detail::array_layout* latest = &builder.temporary(sizeof(triple), data.offsets);
     builder.fill(*latest, 1);
     for (int k = 0; k < 300; ++k) {
@@ -53,10 +53,11 @@ TEST_CASE("a long chain of temporaries takes two buffers on each part, and carri
 
 TEST_CASE("a temporary that is on its way to another part keeps its buffer until the exchange is complete") {
     support::described_devices devices({}, 2);
-    detail::plan_builder builder(devices, {}, false);
+    detail::plan_builder builder(devices, {});
     for (int k = 0; k < 2; ++k) builder.send({0, builder.scratch(0, 64)}, {1, builder.scratch(1, 64)}, 64);
     builder.complete();
     builder.send({0, builder.scratch(0, 64)}, {1, builder.scratch(1, 64)}, 64);
     builder.complete();
-    CHECK(steps_of_kind(std::move(builder).finish(), detail::step::action::acquire) == 4);
+    const detail::plan made = std::move(builder).finish();
+    CHECK(steps_of_kind(made, detail::step::action::acquire) == 4);
 }

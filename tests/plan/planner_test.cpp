@@ -6,6 +6,7 @@
 #include <fusel/plan/describe.hpp>
 #include <fusel/plan/make_plan.hpp>
 #include <fusel/plan/scan.hpp>
+#include <fusel/plan/sequences.hpp>
 #include <fusel/plan/sort.hpp>
 
 #include <fstream>
@@ -16,6 +17,7 @@ namespace {
 
 constexpr fusel::detail::device_traits described_h100{.groups_progress = true,
                                                       .has_ptx = true,
+                                                      .has_grid_barrier = true,
                                                       .compute_units = 132,
                                                       .max_group = 1024,
                                                       .local_bytes = 49152,
@@ -279,6 +281,9 @@ TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vend
     for (detail::statement* each : {&norms, &scan, &sort}) s.plan(*each);
     s.plan(s.matrix(999, 5000), softmax_of(s.matrix(999, 5000)));
     s.plan(s.matrix(999, 999), prod(s.matrix(999, 999), s.matrix(999, 999)));
+    const auto small = s.vector<double>(is_amd ? 100 : 32000);
+    s.plan(small, small - fusel::lazy::max(small + fusel::lazy::min(small)));
+    CHECK(detail::sequence_finder(s.steps, s.devices).run().size() == 1);
     for (const auto& kernel : s.devices.kernels)
         std::ofstream(kernel.name + std::to_string(std::hash<std::string>{}(kernel.source)) + (is_amd ? ".amd" : ".cl"))
             << kernel.source;

@@ -6,19 +6,23 @@ expect(0 "All tests passed" ${PROGRAMS}/quick_tests [vendors])
 file(GLOB kernels ${SCRATCH}/*.cl)
 find_program(ptxas ptxas)
 foreach(kernel IN LISTS kernels)
-  expect(0 ".*" ${CLANG} -x cl -cl-std=CL1.2 -Dasm=__asm__ -w -O2 --target=nvptx64-nvidia-cuda -march=sm_50 -Xclang -target-feature -Xclang +ptx63
+  set(oldest sm_50)
+  if(kernel MATCHES fusel_sequence) # older GPUs get no barrier across groups
+    set(oldest sm_70)
+  endif()
+  expect(0 ".*" ${CLANG} -x cl -cl-std=CL1.2 -Dasm=__asm__ -w -O2 --target=nvptx64-nvidia-cuda -march=${oldest} -Xclang -target-feature -Xclang +ptx63
          -nogpulib -S ${kernel} -o kernel.ptx)
   file(READ ${SCRATCH}/kernel.ptx text)
   string(APPEND all "${text}")
   if(ptxas)
-    # Built-ins stay unresolved, so it is only compiled. An instruction must be one that sm_50 has.
+    # Built-ins stay unresolved, so it is only compiled. An instruction must be one that the oldest GPU has.
     expect(0 ".*" ${ptxas} -c -v -arch=sm_75 kernel.ptx -o kernel.o)
     if(output MATCHES "([0-9]+) bytes smem" AND CMAKE_MATCH_1 GREATER 49152)
       fail("${kernel} has ${CMAKE_MATCH_1} bytes of local memory")
     endif()
   endif()
 endforeach()
-foreach(sign membar.gl vote.sync shfl.sync fusel_scan)
+foreach(sign membar.gl vote.sync shfl.sync fusel_scan ld.acquire)
   if(NOT all MATCHES ${sign})
     fail("no kernel has ${sign}")
   endif()

@@ -139,20 +139,21 @@ public:
         const std::string results = store_results(outputs.slab);
 
         const bool has_neighbours = layout_.group > 1, overlaps_columns = !in_row_ && !program_.device.gpu_schedule;
-        const std::string body =
-            fill_holes(axis_reduction_skeleton,
-                       {{"sub_group", sub_group()},
-                        {"unshared", overlaps_columns ? " && kept + k >= tile * ${width}" : ""},
-                        {"gather", gather},
-                        {"shared", has_neighbours ? "local totals partial[${group}];" : ""},
-                        {"reduce_in_sub_group", has_neighbours ? reduce_in_sub_group : ""},
-                        {"unroll", takes_lanes_in_turn() ? lanes_in_turn : "#pragma unroll"},
-                        {"own", totals_of_lane()},
-                        {"result", results},
-                        {"outer_place", outputs.outer},
-                        {"outputs", axis_ == 0 ? outputs.slab : concat({program_.extent(0), " * ", outputs.slab})},
-                        {"outer_positions", outer_positions(program_, kept_.first, axis_)},
-                        {"kept_positions", kept_.last - kept_.first > 1 ? kept_.split(program_, "kept", "") : ""}});
+        const std::string body = fill_holes(
+            axis_reduction_skeleton,
+            {{"sub_group", sub_group()},
+             {"unshared", overlaps_columns ? " && kept + k >= tile * ${width}" : ""},
+             {"gather", gather},
+             {"shared",
+              has_neighbours ? program_.declare_local("totals", "partial", layout_.group, totals_.bytes()) : ""},
+             {"reduce_in_sub_group", has_neighbours ? reduce_in_sub_group : ""},
+             {"unroll", takes_lanes_in_turn() ? lanes_in_turn : "#pragma unroll"},
+             {"own", totals_of_lane()},
+             {"result", results},
+             {"outer_place", outputs.outer},
+             {"outputs", axis_ == 0 ? outputs.slab : concat({program_.extent(0), " * ", outputs.slab})},
+             {"outer_positions", outer_positions(program_, kept_.first, axis_)},
+             {"kept_positions", kept_.last - kept_.first > 1 ? kept_.split(program_, "kept", "") : ""}});
         const std::string filled = fill_holes(body, {{"log_across", program_.number(launch_number::log_across)},
                                                      {"columns", program_.number(launch_number::columns)},
                                                      {"chunk_length", program_.number(launch_number::chunk_length)},
@@ -165,6 +166,7 @@ public:
                                                      {"group", layout_.group},
                                                      {"width", layout_.width},
                                                      {"lanes", in_row_ ? 1 : layout_.width}});
+        program_.allow_joining(code_);
         generated_kernel kernel = std::move(program_).finish("fusel_reduce_axis", layout_.group, filled);
         kernel.layout = layout_;
         kernel.scratch_bytes = totals_.bytes();

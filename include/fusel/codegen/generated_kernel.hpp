@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace fusel::detail {
 
@@ -54,16 +55,28 @@ struct program_needs {
     bool has_ptx = false;
 };
 
+/// A variable in local memory.
+struct local_variable {
+    std::string name;
+    std::string declaration; ///< without the address space, as in `totals partial[256];`
+
+    /// What stands for the declaration in a kernel's body.
+    [[nodiscard]] std::string hole() const { return "local " + name; }
+};
+
 /// The pieces of a kernel's source, in their order.
 struct kernel_pieces {
     program_needs needs;
+    std::string cases;       ///< of a sequence's kernel; no other kernel defines their names
     std::string functions;   ///< those that the statement has as OpenCL C, after the user's preambles
     bool may_be_cut = false; ///< a launch may be cut into several, each with an offset
     type index = type::i64;  ///< what the macro `index` stands for
     std::string definitions; ///< generated types and functions
     std::string attributes;
-    std::string parameters; ///< their list, without the parentheses
-    std::string body;
+    std::vector<std::string> argument_types, argument_names;
+    std::vector<local_variable> locals;
+    std::size_t local_bytes = 0;
+    std::string body;            ///< with a hole for each of the `locals`
     bool has_users_text = false; ///< that may define any name or macro, so the kernel must have a program to itself
 };
 
@@ -79,6 +92,7 @@ struct generated_kernel {
     lane_layout layout;
     std::size_t tile = 1;          ///< the positions of one group of a scan, or its rows
     std::size_t scratch_bytes = 0; ///< for each group
+    bool can_join = false;         ///< its body can be a case of a sequence's kernel
     bool may_fault = false;        ///< it checks indices
 };
 

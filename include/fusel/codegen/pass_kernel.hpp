@@ -82,7 +82,7 @@ inline constexpr std::size_t arrival_counter_bytes = 128; ///< they count the gr
 
 /// The group that ends last takes the second launch's place. OpenCL C 1.2 has no fence between groups.
 inline constexpr std::string_view last_block_reduction = R"(
-    local int is_last;
+    ${declare_is_last}
     if (last && get_num_groups(0) > 1) {
         global uint* arrivals = (global uint*)scratch;
         scratch = (global totals*)((global char*)scratch + ${header});
@@ -179,24 +179,28 @@ FUSEL_DETAIL_COLD inline std::string write_reducing_pass(program_text& program, 
         const char* fence = program.device.ptx_architecture >= 70 ? "fence.acq_rel.gpu" : "membar.gl";
         last_block =
             fill_holes(last_block_reduction,
-                       {{"reduce_in_group", group_merge}, {"header", arrival_counter_bytes}, {"fence", fence}});
+                       {{"reduce_in_group", group_merge},
+                        {"header", arrival_counter_bytes},
+                        {"fence", fence},
+                        {"declare_is_last", program.declare_local("int", "is_last", 0, sizeof(std::int32_t))}});
     }
-    return fill_holes(reducing_skeleton,
-                      {{"start", start},
-                       {"shared", has_neighbours ? concat({"local totals partial[", layout.group, "];"}) : ""},
-                       {"keep_start", in_last_block ? "const totals nothing = own;" : ""},
-                       {"last_block", last_block},
-                       // In a group of one, it makes PoCL 7.1 run the epilogue twice.
-                       {"unroll", has_neighbours ? "#pragma unroll 4" : ""},
-                       {"pass", loop},
-                       {"merge_vectors", totals.merge_vectors(program, accumulators::lane_merge::compensated)},
-                       {"reduce_in_group", group_merge},
-                       {"group", layout.group},
-                       {"scratch", program.buffer(launch_buffer::scratch, "totals")},
-                       {"slot", program.number(launch_number::slot)},
-                       {"merged", program.number(launch_number::merged)},
-                       {"last", program.number(launch_number::last)},
-                       {"epilogue", epilogue}});
+    return fill_holes(
+        reducing_skeleton,
+        {{"start", start},
+         {"shared", has_neighbours ? program.declare_local("totals", "partial", layout.group, totals.bytes()) : ""},
+         {"keep_start", in_last_block ? "const totals nothing = own;" : ""},
+         {"last_block", last_block},
+         // In a group of one, it makes PoCL 7.1 run the epilogue twice.
+         {"unroll", has_neighbours ? "#pragma unroll 4" : ""},
+         {"pass", loop},
+         {"merge_vectors", totals.merge_vectors(program, accumulators::lane_merge::compensated)},
+         {"reduce_in_group", group_merge},
+         {"group", layout.group},
+         {"scratch", program.buffer(launch_buffer::scratch, "totals")},
+         {"slot", program.number(launch_number::slot)},
+         {"merged", program.number(launch_number::merged)},
+         {"last", program.number(launch_number::last)},
+         {"epilogue", epilogue}});
 }
 
 /// The kernel of a statement of stores, reductions and results.
@@ -216,6 +220,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(program_text& program, c
     else
         body += write_pass(program, code,
                            {.layout = layout, .totals = totals, .takes_many_blocks = false, .settings = settings});
+    program.allow_joining(code);
     generated_kernel kernel = std::move(program).finish(reduces ? "fusel_reduce" : "fusel_assign", layout.group, body);
     kernel.layout = layout;
     kernel.scratch_bytes = total_bytes;

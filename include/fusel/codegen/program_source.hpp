@@ -45,14 +45,30 @@ FUSEL_DETAIL_COLD inline std::string program_header(const program_needs& needs) 
                    fill_holes(helpers_for(needs.helper_calls), {{"has_ptx", needs.has_ptx ? 1 : 0}})});
 }
 
+/// A kernel's body, in which its local memory is declared or else left out.
+FUSEL_DETAIL_COLD inline std::string body_of(const kernel_pieces& pieces, bool declares_locals) {
+    std::string body = pieces.body;
+    for (const local_variable& variable : pieces.locals)
+        body = fill_holes(body, {{variable.hole(), declares_locals ? "local " + variable.declaration : ""}});
+    return body;
+}
+
+FUSEL_DETAIL_COLD inline std::string parameters_of(const generated_kernel& kernel) {
+    std::string list;
+    for (std::size_t k = 0; k < kernel.arguments.size(); ++k)
+        if (!kernel.arguments[k].in_table)
+            append_item(list, {kernel.pieces.argument_types[k], " ", kernel.pieces.argument_names[k]});
+    return list;
+}
+
 /// All of a kernel's program after the header. The kernel's name gets the `suffix`.
 FUSEL_DETAIL_COLD inline std::string kernel_text(const generated_kernel& kernel, std::string_view suffix = {}) {
     const kernel_pieces& pieces = kernel.pieces;
-    return concat({pieces.functions,
+    return concat({pieces.cases, pieces.functions,
                    pieces.may_be_cut ? fill_holes(group_id_with_offset, {{"group", kernel.group}}) : "",
                    "#define index ", type_name(pieces.index), "\n\n",
                    indent(concat({pieces.definitions, "\n", pieces.attributes, "kernel void ", kernel.name, suffix, "(",
-                                  pieces.parameters, ") {\n", pieces.body, "\n}\n"}))});
+                                  parameters_of(kernel), ") {\n", body_of(pieces, true), "\n}\n"}))});
 }
 
 /// The names of the functions and types that some OpenCL C defines, each with a space after it. They are the words

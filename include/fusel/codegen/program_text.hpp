@@ -82,6 +82,22 @@ public:
                        concat({which == source::base ? "base" : "length", slot_of(access)}));
     }
 
+    /// Declares an array of `count` elements in local memory, or one variable for a count of 0. The result goes into
+    /// the body, at its outermost level.
+    FUSEL_DETAIL_COLD std::string declare_local(std::string_view of, std::string_view name, std::size_t count,
+                                                std::size_t element_bytes) {
+        const local_variable variable{std::string(name),
+                                      concat({of, " ", name, count > 0 ? concat({"[", count, "]"}) : "", ";"})};
+        kernel_.pieces.locals.push_back(variable);
+        kernel_.pieces.local_bytes += std::max<std::size_t>(count, 1) * element_bytes;
+        return concat({"${", variable.hole(), "}"});
+    }
+
+    /// Lets the kernel of `code` run within a sequence. The generator promises that all its local memory comes from
+    /// `declare_local`, that it finds its place only by `get_local_id`, `get_group_id` and `get_num_groups`, and that
+    /// no group waits for another. A loop of the user's keeps it out, since nobody knows how long that runs.
+    void allow_joining(const graph& code) { kernel_.can_join = !has_control_flow(code); }
+
     /// Defines a function written in OpenCL C, and returns its name here: two functions may share the user's.
     FUSEL_DETAIL_COLD std::string define(const function& f) {
         for (std::size_t k = 0; k < functions_.size(); ++k)
@@ -110,7 +126,8 @@ public:
     FUSEL_DETAIL_COLD generated_kernel finish(std::string_view name, std::size_t group, std::string_view body) && {
         if (uses_double_ && !device.has_double) fail_without_double();
         if (device.most_iterations != 0) buffer(launch_buffer::fault, "long");
-        if (argument_bytes_ > device.argument_bytes) move_to_table();
+        const bool needs_table = argument_bytes_ > device.argument_bytes;
+        if (needs_table) move_to_table();
         kernel_.name = name;
         kernel_.group = group;
         if (uses_sub_groups) kernel_.options += device.has_opencl_3 ? " -cl-std=CL3.0" : " -cl-std=CL2.0";
@@ -121,10 +138,12 @@ public:
         pieces.index = concrete(type::index);
         pieces.definitions = definitions;
         pieces.attributes = attributes_for(group);
-        pieces.parameters = parameter_list();
+        for (std::size_t k = 0; k < names_.size(); ++k) pieces.argument_types.push_back(type_of_argument(k));
+        pieces.argument_names = names_;
         pieces.body = concat({table_lookups(), body, device.most_iterations != 0 ? loop_canary : ""});
-        require_filled(name, definitions + pieces.body); // which have none of the user's text
+        require_filled(name, definitions + body_of(pieces, true)); // which have none of the user's text
         pieces.needs = needs_of_code(concat({recorded_, definitions, pieces.body}));
+        if (needs_table || pieces.has_users_text || !kernel_.options.empty()) kernel_.can_join = false;
         kernel_.source = program_header(pieces.needs) + kernel_text(kernel_);
         return std::move(kernel_);
     }
@@ -179,13 +198,6 @@ private:
         if (argument.from == source::buffer || argument.written) return "global " + types_[k];
         if (argument.from == source::data) return "global const " + types_[k];
         return types_[k];
-    }
-
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string parameter_list() const {
-        std::string list;
-        for (std::size_t k = 0; k < names_.size(); ++k)
-            if (!kernel_.arguments[k].in_table) append_item(list, {type_of_argument(k), " ", names_[k]});
-        return list;
     }
 
     /// Statements that fetch the arguments for which the kernel has no room.

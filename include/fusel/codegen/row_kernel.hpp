@@ -312,6 +312,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_rows(program_text& program, c
                                            {"row_count", program.number(launch_number::row_count)},
                                            {"positions", positions},
                                            {"body", body}});
+    program.allow_joining(code);
     generated_kernel kernel = std::move(program).finish("fusel_rows", group, filled);
     kernel.tile = rows_per_group;
     return kernel;

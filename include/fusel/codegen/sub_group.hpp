@@ -129,8 +129,9 @@ struct lane_set {
         if (shuffles)
             program.definitions +=
                 fill_holes(filled(shuffle_skeleton), {{"shuffle", sub_groups(program).shuffle_xor()}});
-        return filled(concat({span < lanes ? "local ${S} ${own}_shared[${group}];" : "", within_spans,
-                              span < lanes ? reduce_across_runs : "", "\n"}));
+        const std::string shared =
+            span < lanes ? program.declare_local(filled("${S}"), filled("${own}_shared"), group, bytes) : "";
+        return filled(concat({shared, within_spans, span < lanes ? reduce_across_runs : "", "\n"}));
     }
 };
 

@@ -252,9 +252,11 @@ private:
                 if (!is_staged(id)) continue;
                 body.write(needed_for(code_, id));
                 append(stores, {"staged", id, "[(", column, ") * pitch + row] = ", body.lane(id, 0), ";\n"});
-                if (r == 0)
-                    append(declarations, {"local ", program_.spell(code_.values[id].of), " staged", id, "[",
-                                          layout_.group * (layout_.height + 1), "];\n"});
+                if (r > 0) continue;
+                const type of = code_.values[id].of;
+                declarations += program_.declare_local(program_.spell(of), concat({"staged", id}),
+                                                       layout_.group * (layout_.height + 1), size_of(of)) +
+                                "\n";
             }
             loads += body.text;
         }

@@ -154,6 +154,23 @@ inline constexpr std::size_t lone_column = 256;
 /// The fewest elements of a plane that fill most of the tiles of a reduction along an axis.
 inline constexpr std::size_t least_tiled_plane = 8192;
 
+// Sequences of small launches
+
+/// The fewest launches that repay a sequence's kernel and its table.
+inline constexpr std::size_t least_joined_launches = 3;
+/// A launch is small if it has at most this many work-groups for each compute unit.
+inline constexpr std::size_t joined_groups_per_unit = 4;
+/// A launch is small if each of its work-groups reads and writes at most this much.
+inline constexpr std::size_t joined_group_bytes = 262144;
+/// A launch of one work-group on a CPU is small if it reads and writes at most this much.
+inline constexpr std::size_t cpu_joined_bytes = 4194304;
+/// What a GPU's work-item copies or fills within a sequence.
+inline constexpr std::size_t joined_move_bytes = 16;
+/// A sequence's kernel has this many work-groups for each of its widest launch, so that some wait ready for the next.
+inline constexpr std::size_t launches_in_flight = 2;
+/// It has such waiting work-groups only up to this many groups for each compute unit.
+inline constexpr std::size_t waiting_groups_per_unit = 2;
+
 // Matrix products
 
 /// A work-item's patch loses rows until its group has this many work-items.

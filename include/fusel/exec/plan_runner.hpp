@@ -14,6 +14,19 @@ namespace fusel::detail {
 
 static_assert(std::endian::native == std::endian::little, "a narrow argument is the first bytes of a word");
 
+/// The tables of a plan's sequences. Only a program that joins launches compiles what lies behind this.
+class sequence_store {
+public:
+    sequence_store() = default;
+    sequence_store(const sequence_store&) = delete;
+    sequence_store& operator=(const sequence_store&) = delete;
+    virtual ~sequence_store() = default;
+
+    /// A table, in which the next command of the part's queue finds the statement's scalars. Several threads may run
+    /// one plan, so the caller holds the mutex of the sequence's kernel until it has enqueued that.
+    virtual cl_mem table(std::size_t number, const statement& s, const part& where) = 0;
+};
+
 /// Binds a statement's data to the steps of a plan, and enqueues them. What belongs to a part of another process is
 /// left to that.
 class plan_runner {
@@ -138,12 +151,15 @@ private:
         switch (argument.from) {
         // A new buffer may have the handle of one that was released.
         case bound_argument::source::buffer:
+            if (argument.bits == no_buffer) return {{}, true};
             return {{bits_of(handle(argument.bits)), process::get().buffers_met}, true};
         case bound_argument::source::fault: return {{bits_of(ctx_.faults.buffer_on(where))}, false};
         case bound_argument::source::workspace: return {{bits_of(held.workspace())}, false};
         case bound_argument::source::table:
             held.table = make_table(next, where, held.epoch);
             return {{bits_of(held.table())}, false};
+        case bound_argument::source::sequence:
+            return {{bits_of(plan_.sequences->table(argument.bits, s_, where))}, false};
         default: return {value_of(argument, held.epoch), true};
         }
     }

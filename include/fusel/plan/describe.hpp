@@ -29,6 +29,7 @@ FUSEL_DETAIL_COLD inline std::string describe(const plan& steps, std::size_t arr
         case step::action::launch:
             append(text, {"launch ", label_of(s.kernel->name, s.kernel->source), on, ", ", s.groups, " x ",
                           s.kernel->group, ": ", buffers});
+            if (s.joined > 0) append(text, {"; it runs ", s.joined, " steps"});
             break;
         case step::action::call:
             append(text, {"call ", steps.problems[s.problem].callee == library::gemm ? "CLBlast" : "VkFFT", on, ": ",

@@ -23,6 +23,7 @@ public:
 
     plan_builder(planned_devices& parts, std::span<const array_layout> layouts) : devices(parts), arrays(layouts) {
         made.buffers = arrays.size() * devices.size;
+        for (const array_layout& data : arrays) made.buffers_may_overlap = made.buffers_may_overlap || data.wrapped;
     }
 
     const generated_kernel& kernel(std::size_t d, const graph& code, variant form, generator generate) {

@@ -12,6 +12,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct bound_argument {
         workspace, ///< the step's
         epoch,     ///< of that workspace
         table,     ///< a buffer with the values of the arguments that the kernel has no room for
+        sequence,  ///< the table of the plan's sequence numbered `bits`
     };
     source from;
     std::uint64_t bits = 0;
@@ -65,16 +67,21 @@ struct step {
     std::size_t first_argument = 0, argument_count = 0;
     workspace_kind workspace = workspace_kind::none;
     std::size_t workspace_bytes = 0;
+    std::size_t joined = 0;  ///< of a sequence's launch: how many launches, copies and fills it stands for
     std::size_t problem = 0; ///< of a call: its number among the plan's
 };
+
+class sequence_store;
 
 /// How to run one statement, for any values of its scalars and any arrays of the same layouts.
 struct plan {
     small_vector<step, 4> steps;
     small_vector<bound_argument> arguments;
     small_vector<library_problem, 1> problems;
+    std::shared_ptr<sequence_store> sequences; ///< their tables, if any launches were joined
     std::size_t buffers = 0;
     small_vector<std::uint32_t, 4> written_arrays;
+    bool buffers_may_overlap = false;       ///< two numbers may stand for the same memory
     small_vector<std::uint64_t, 4> results; ///< what the host gets, before the downloads overwrite it
 
     [[nodiscard]] std::span<const bound_argument> arguments_of(const step& s) const {

@@ -63,6 +63,7 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
         .loses_signs = is_llvmpipe,
         .mishandles_gaps = is_llvmpipe,
         .mixes_lanes = is_pocl(device),
+        .has_grid_barrier = is_nvidia(device) && generation >= 7, // older ones have no acquiring load
         .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
         .local_bytes = static_cast<std::size_t>(device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)),
