@@ -210,28 +210,28 @@ private:
     [[nodiscard]] const reduction& kind_of(value_id id) const { return code_.values[id].defined_by<reduction>(); }
     [[nodiscard]] type element_of(value_id id) const { return code_.values[code_.values[id].in[0]].of; }
     /// The members that follow the fields: a position, or a superaccumulator's digits.
-    [[nodiscard]] std::size_t longs_of(value_id id) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t longs_of(value_id id) const {
         if (kind_of(id).power == 0) return kind_of(id).indexed ? 1 : 0;
         return (is_complex(element_of(id)) ? 2 : 1) * exact_digits(real_part(element_of(id)), kind_of(id).power);
     }
 
-    [[nodiscard]] std::size_t alignment_of(value_id id) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t alignment_of(value_id id) const {
         return std::max(size_of(element_of(id)), longs_of(id) > 0 ? size_of(type::i64) : 1);
     }
 
     /// `sizeof` an accumulator.
-    [[nodiscard]] std::size_t state_bytes(value_id id) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t state_bytes(value_id id) const {
         const std::string_view fields = kind_of(id).fields;
         const std::size_t field_count = 1 + static_cast<std::size_t>(std::count(fields.begin(), fields.end(), ' '));
         const std::size_t fields_bytes = round_up(field_count * size_of(element_of(id)), alignment_of(id));
         return round_up(fields_bytes + longs_of(id) * size_of(type::i64), alignment_of(id));
     }
 
-    [[nodiscard]] bool has_vector_state(value_id id) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool has_vector_state(value_id id) const {
         return vector_width_ > 1 && longs_of(id) == 0 && !is_complex(element_of(id));
     }
 
-    [[nodiscard]] bool folds_lanes(value_id id) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool folds_lanes(value_id id) const {
         return folded_width_ > 1 && !has_vector_state(id) && !is_complex(element_of(id)) &&
                (!kind_of(id).fold.empty() || kind_of(id).adds_vectors);
     }

@@ -23,7 +23,7 @@ struct position_loop {
     local_bins bins{};
 
     /// Writes the stores, and the additions to the accumulators, of the values that `body` has computed.
-    void write_outputs(value_writer& body) const {
+    FUSEL_DETAIL_COLD void write_outputs(value_writer& body) const {
         write_stores(body, bins);
         totals.add(body);
     }

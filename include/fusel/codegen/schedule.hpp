@@ -87,15 +87,15 @@ struct access_summary {
     }
 
 private:
-    void add(type of) {
+    FUSEL_DETAIL_COLD void add(type of) {
         widest = std::max(widest, size_of(of));
         has_complex = has_complex || is_complex(of);
     }
 };
 
 /// The rows of a work-item that has packs.
-inline std::size_t rows_of_packs(const graph& code, const variant& form, const access_summary& accesses,
-                                 const device_traits& device) {
+FUSEL_DETAIL_COLD inline std::size_t rows_of_packs(const graph& code, const variant& form,
+                                                   const access_summary& accesses, const device_traits& device) {
     if (!form.transposed.empty()) return tuning::transposed_rows;
     if (form.rank == 1) return 1;
     const bool gathers_on_gpu = accesses.has_gather && device.gpu_schedule;
@@ -103,7 +103,8 @@ inline std::size_t rows_of_packs(const graph& code, const variant& form, const a
 }
 
 /// The lanes of a GPU's work-item in a pass over one axis. One pack is best, unless too few bytes would be in flight.
-inline std::size_t gpu_lanes(const graph& code, const access_summary& accesses, std::size_t pack, bool reduces) {
+FUSEL_DETAIL_COLD inline std::size_t gpu_lanes(const graph& code, const access_summary& accesses, std::size_t pack,
+                                               bool reduces) {
     if (reduces) {
         if (accesses.loaded_bytes == 0) return pack;
         std::size_t lanes = pack;

@@ -15,7 +15,7 @@ struct local_bins {
 };
 
 /// The prefix of the helper that adds a floating number atomically.
-inline std::string_view accumulating_helper(const device_traits& device, type real, bool is_local) {
+FUSEL_DETAIL_COLD inline std::string_view accumulating_helper(const device_traits& device, type real, bool is_local) {
     const bool has_instruction = device.has_ptx && (real == type::f32 || device.ptx_architecture >= 60);
     if (is_local) return has_instruction ? "shared_accumulate_" : "local_accumulate_";
     return has_instruction ? "native_accumulate_" : "atomic_accumulate_";

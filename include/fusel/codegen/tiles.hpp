@@ -155,14 +155,14 @@ private:
     small_vector<char> needed_;
     axis_run x_, y_, z_;
 
-    [[nodiscard]] bool is_staged(value_id id) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool is_staged(value_id id) const {
         const node& n = code_.values[id];
         return layout_.group >= layout_.height && needed_[id] != 0 && n.kind == op::load &&
                tile_.staged.contains(n.slot);
     }
 
     /// Whether a value is a transposed load whose packs can be loaded down the columns of a patch.
-    [[nodiscard]] bool loads_down_columns(value_id id) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool loads_down_columns(value_id id) const {
         const node& load = code_.values[id];
         if (needed_[id] == 0 || load.kind != op::load || !program_.form.transposed.contains(load.slot)) return false;
         if (layout_.height == 1 || layout_.width == 1 || is_complex(load.of)) return false;

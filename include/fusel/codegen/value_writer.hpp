@@ -113,12 +113,12 @@ private:
         return {runs_along_lanes ? value_form::linear : value_form::scalar, position(axis), "1", true};
     }
 
-    [[nodiscard]] bool is_linear_sum(const node& n) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool is_linear_sum(const node& n) const {
         const written_value &left = values[n.in[0]], &right = values[n.in[1]];
         return (left.is_linear() || right.is_linear()) && !left.is_vector() && !right.is_vector();
     }
 
-    [[nodiscard]] bool only_widens_index(const node& n) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool only_widens_index(const node& n) const {
         return values[n.in[0]].is_linear() && (n.of == type::i64 || n.of == type::u64) && !program.device.loses_signs;
     }
 
@@ -230,7 +230,7 @@ private:
         return values[id];
     }
 
-    [[nodiscard]] bool any_varies(const small_vector<value_id>& inputs) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool any_varies(const small_vector<value_id>& inputs) const {
         for (const value_id input : inputs)
             if (varies(input)) return true;
         return false;
@@ -245,7 +245,7 @@ private:
     }
 
     /// Whether a formula is valid only for one lane at a time. OpenCL C has no vectors of complex numbers.
-    [[nodiscard]] bool needs_single_lanes(const node& n, const small_vector<value_id>& inputs) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool needs_single_lanes(const node& n, const small_vector<value_id>& inputs) const {
         for (const value_id input : inputs)
             if (is_complex(code.values[input].of)) return true;
         return n.kind == op::call || may_fault(n) || is_complex(n.of);

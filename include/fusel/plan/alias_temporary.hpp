@@ -63,7 +63,7 @@ private:
     const array_layout* indices_ = nullptr; // of a scatter, which may change before the second pass
 
     /// Where the temporary is cut. If the shares run against the order of the parts, so does its layout.
-    std::vector<std::size_t> follow_shares(const pass& work, const small_vector<interval>& shares) {
+    FUSEL_DETAIL_COLD std::vector<std::size_t> follow_shares(const pass& work, const small_vector<interval>& shares) {
         const std::int64_t slab = own_layout_.steps[0];
         std::vector<std::size_t> cuts{0};
         for (const interval& share : shares) {
@@ -78,7 +78,7 @@ private:
     }
 
     /// The index to which a scatter stores, or -1 where it drops the element.
-    static value_id index_or_dropped(graph& code, const node& scatter) {
+    FUSEL_DETAIL_COLD static value_id index_or_dropped(graph& code, const node& scatter) {
         const value_id index = code.convert(scatter.in[1], type::i64), is_kept = scatter.in[2];
         if (is_kept == no_value) return index;
         return code.apply(*interned<choose>(), type::i64, is_kept, index, code.constant(type::i64, ~std::uint64_t{0}));
@@ -107,7 +107,7 @@ private:
         work.accesses[store.slot] = {values_, target_.of, store.kind, map, target_.in_epilogue};
     }
 
-    void replace_target(plan_builder& builder) const {
+    FUSEL_DETAIL_COLD void replace_target(plan_builder& builder) const {
         for (std::size_t part = 0; part < builder.devices.size; ++part)
             if (values_->part_size(part) > 0)
                 builder.add({.kind = step::action::adopt,
@@ -115,13 +115,13 @@ private:
                              .to = {part, target_.data->handle(part)}});
     }
 
-    place scattered_place(pass& move, map_id source) const {
+    FUSEL_DETAIL_COLD place scattered_place(pass& move, map_id source) const {
         const map_id index = move.gathered(move.read(op::load, *indices_, type::i64, source));
         const map_id clamped = move.bounded(op::clamp, index, target_.elements());
         return {target_.data, target_.of, clamped, move.inside(clamped)};
     }
 
-    place strided_place(pass& move, const coordinates& at) const {
+    FUSEL_DETAIL_COLD place strided_place(pass& move, const coordinates& at) const {
         strides layout = target_layout_;
         if (target_.in_epilogue) layout.steps[0] = 1; // so that its one position follows the target's part
         return {target_.data, target_.of, move.strided(at, domain_.rank, layout)};

@@ -53,7 +53,7 @@ private:
     buffer_id all_ = no_buffer;
     std::size_t bytes_ = 0;
 
-    [[nodiscard]] bool share_memory(const array_layout& first, const array_layout& second) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool share_memory(const array_layout& first, const array_layout& second) const {
         if (&first == &second) return true;
         if (first.places.empty() || second.places.empty()) return false;
         return first.places[range_.part].root == second.places[range_.part].root;

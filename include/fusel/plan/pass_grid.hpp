@@ -78,7 +78,7 @@ private:
     }
 
     /// How many of the `patches` of a tile's layer would best lie side by side, if the pass were large.
-    [[nodiscard]] std::size_t best_across(std::size_t patches) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t best_across(std::size_t patches) const {
         // A transposed access needs a tile that is about as high as it is wide.
         if (!form_.transposed.empty() || tile_.transposes) {
             const std::size_t area = std::bit_ceil(divide_up(patches * layout_.height, layout_.width));
@@ -92,7 +92,8 @@ private:
     }
 
     /// How many of those `patches` lie side by side in a pass that has `all_across` by `all_down` patches.
-    [[nodiscard]] std::size_t fitted_across(std::size_t patches, std::size_t all_across, std::size_t all_down) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t fitted_across(std::size_t patches, std::size_t all_across,
+                                                              std::size_t all_down) const {
         std::size_t across = std::max(best_across(patches), patches / std::bit_ceil(all_down));
         across = std::min(across, std::bit_ceil(all_across));
         // A narrower tile is better than one that sticks out by more than a sixteenth of a row.

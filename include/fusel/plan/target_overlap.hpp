@@ -78,7 +78,7 @@ FUSEL_DETAIL_NOINLINE inline std::int64_t index_at(const pass& work, map_id id,
 inline shape domain_of(const pass& work, const access& store) { return store.in_epilogue ? shape{} : work.stored(); }
 
 /// Adds `sign` times the number of a byte that a linear store writes, which is a sum of bounded multiples.
-inline void add_bytes_of(bounded_sum& sum, const pass& work, const access& store, std::int64_t sign) {
+FUSEL_DETAIL_COLD inline void add_bytes_of(bounded_sum& sum, const pass& work, const access& store, std::int64_t sign) {
     const auto element = static_cast<std::int64_t>(size_of(store.of));
     const strides elements = store.map == no_map ? strides{} : work.maps[store.map].interior;
     const strides bytes = elements.then({0, sign * element});
@@ -90,7 +90,7 @@ inline void add_bytes_of(bounded_sum& sum, const pass& work, const access& store
 }
 
 /// The first byte that a store writes at the position with this number.
-inline std::int64_t first_byte_at(const pass& work, const access& store, std::size_t number) {
+FUSEL_DETAIL_COLD inline std::int64_t first_byte_at(const pass& work, const access& store, std::size_t number) {
     const shape domain = domain_of(work, store);
     std::array<std::int64_t, max_rank> position{};
     for (std::size_t axis = domain.rank; axis-- > 0; number /= domain.extents[axis])

@@ -99,20 +99,20 @@ private:
     }
 
     /// A CPU keeps its vectors, unless a transposed load leaves them only short rows.
-    [[nodiscard]] tile_layout for_cpu() const {
+    [[nodiscard]] FUSEL_DETAIL_COLD tile_layout for_cpu() const {
         const bool has_short_rows = x_axes() > 1 || columns() < tuning::least_items_across;
         if (!transposes_ || !has_short_rows) return {};
         return {.x_axes = x_axes(), .column_rows = 1, .transposes = true};
     }
 
     /// Whether a row has only a few packs, of which the last is cut short.
-    [[nodiscard]] bool has_ragged_packs(const access& used) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool has_ragged_packs(const access& used) const {
         const std::size_t row_bytes = size_.extents[size_.rank - 1] * size_of(used.of);
         return size_of(used.of) >= 4 && row_bytes < 4 * tuning::gpu_pack_bytes &&
                row_bytes % tuning::gpu_pack_bytes != 0;
     }
 
-    [[nodiscard]] bool is_unaligned_store(std::size_t slot) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool is_unaligned_store(std::size_t slot) const {
         const access& store = work_.accesses[slot];
         const index_map& map = work_.maps[store.map];
         if (!store.writes() || !map.linear || slot >= access_set::capacity || form_.transposed.contains(slot))
@@ -139,7 +139,7 @@ private:
     }
 
     /// The most rows of a patch that is one column.
-    [[nodiscard]] std::size_t tallest_column() const {
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t tallest_column() const {
         const bool is_large_transpose = transposes_ && std::min(rows(), columns()) >= tuning::transposed_column_rows;
         const std::size_t tuned = is_large_transpose ? tuning::transposed_column_rows : tuning::column_patch_rows;
         const std::size_t bearable = tuning::patch_accesses / std::max<std::size_t>(work_.accesses.size(), 1);
@@ -167,7 +167,7 @@ private:
     }
 
     /// Whether a load's neighbours are much nearer down a tile than across it.
-    [[nodiscard]] bool runs_down_tile(const access& load) const {
+    [[nodiscard]] FUSEL_DETAIL_COLD bool runs_down_tile(const access& load) const {
         constexpr double near_step = 4;
         const std::array<double, max_rank> steps = steps_of(load);
         const double down = steps[x_first_ - 1];
