@@ -9,6 +9,7 @@
 #include <fusel/algorithm/inner_products.hpp>
 #include <fusel/algorithm/keyed.hpp>
 #include <fusel/algorithm/pairwise.hpp>
+#include <fusel/algorithm/permutation.hpp>
 #include <fusel/algorithm/random.hpp>
 #include <fusel/algorithm/scan.hpp>
 #include <fusel/algorithm/searchsorted.hpp>
@@ -22,6 +23,7 @@
 #include <fusel/algorithm/statistics.hpp>
 #include <fusel/container/copy_async.hpp>
 #include <fusel/container/kernel.hpp>
+#include <fusel/container/like.hpp>
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/multivector.hpp>
 #include <fusel/container/scalar.hpp>

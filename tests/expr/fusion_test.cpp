@@ -124,11 +124,9 @@ TEST_CASE("a reduction runs over several axes, and may keep them") {
     check_error<fusel::out_of_range>([&] { (void)sum(cube, fusel::axes(0, 4)); }, {"no axis 4"});
 }
 
-TEST_CASE("only a kept or new axis stretches") {
+TEST_CASE("a kept or new axis stretches to fit its target too") {
     const fusel::context ctx = each_context();
     fusel::matrix<int> a(ctx, 2, 3, {1, 2, 3, 4, 5, 6}), fresh;
-    const fusel::matrix<int> column(ctx, 2, 1);
-    check_error<fusel::size_mismatch>([&] { a = a + column; }, {"2 x 3 and 2 x 1"});
     fresh = sum(a, fusel::axis(1), fusel::keepdims);
     CHECK((fresh.rows() == 2 && fresh.cols() == 1));
     a = sum(a, fusel::axis(1), fusel::keepdims);

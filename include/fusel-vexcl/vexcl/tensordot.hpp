@@ -23,7 +23,10 @@ template <std::size_t RankA, class A, bool WritableA, std::size_t RankB, class B
 auto tensordot(const detail::slice_view<RankA, A, WritableA>& a, const detail::slice_view<RankB, B, WritableB>& b,
                const std::array<std::array<std::size_t, 2>, N>& pairs) {
     fusel::axis_list<N> of_a{}, of_b{};
-    for (std::size_t k = 0; k < N; ++k) std::tie(of_a.values[k], of_b.values[k]) = std::pair(pairs[k][0], pairs[k][1]);
+    for (std::size_t k = 0; k < N; ++k) {
+        of_a.values[k] = static_cast<std::int64_t>(pairs[k][0]);
+        of_b.values[k] = static_cast<std::int64_t>(pairs[k][1]);
+    }
     return detail::flat(fusel::tensordot(leaf_in(a).with_axes(), leaf_in(b).with_axes(), of_a, of_b));
 }
 

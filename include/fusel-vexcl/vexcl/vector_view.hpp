@@ -23,11 +23,11 @@ template <class Indices> struct permuter {
     }
 };
 
-inline fusel::axis_list<1> axes_of(std::size_t k) { return {{k}}; }
-template <std::size_t N> fusel::axis_list<N> axes_of(const extent_gen<N>& list) { return {list.dim}; }
+inline fusel::axis_list<1> axes_of(std::size_t k) { return fusel::axes(k); }
 template <std::integral I, std::size_t N> fusel::axis_list<N> axes_of(const std::array<I, N>& list) {
-    return {fusel::detail::per_axis<std::size_t, N>(list).values};
+    return {fusel::detail::per_axis<std::int64_t, N>(list).values};
 }
+template <std::size_t N> fusel::axis_list<N> axes_of(const extent_gen<N>& list) { return axes_of(list.dim); }
 
 template <class E> auto flat(const E& e) {
     if constexpr (fusel::rank_of<E> == 0)
@@ -90,9 +90,10 @@ auto reshape(E&& e, const Size& size, const Axes& followed) {
         axis_plan view{to_shape<std::tuple_size_v<decltype(lengths)>>(lengths)};
         check_countable(view.size);
         shape given;
-        for (const std::size_t k : own.values) {
+        for (const std::int64_t named : own.values) {
+            const std::size_t k = resolve_axis(named, lengths.size());
             view.routes[given.rank].driver = k;
-            given.add_axis(lengths[k]);
+            given.add_axis(view.size.extents[k]);
         }
         return s.flatten(s.view(s.reshape(detail::with_size(s, source, given.count()), given), view));
     };

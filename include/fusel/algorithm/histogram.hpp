@@ -74,28 +74,22 @@ template <class Places> vector<std::size_t> count_places(const context& ctx, con
     return n <= UINT32_MAX ? by_atomics(std::uint32_t{1}) : by_atomics(std::uint64_t{1});
 }
 
-} // namespace detail
-
-/// How many elements fall in each of `bins` equal intervals from `low` to `high`. As in NumPy, whose edges they have,
-/// the last includes `high`, and NaN and what lies outside are left out. Integers are placed as `double`. Throws
-/// `invalid_argument`.
-template <detail::real_expression E>
-    requires(detail::tree_of<E>::traits.components == 0)
-[[nodiscard]] vector<std::size_t> histogram(const E& e, detail::element_count bins, double low, double high) {
-    using number = detail::as_floating<value_t<E>>;
+/// Finds the bin of each element, row by row, or else `bins`. `add_up(ctx, those)` makes the histogram of them.
+template <class Total, class E, class AddUp>
+vector<Total> binned(const E& e, element_count bins, double low, double high, const AddUp& add_up) {
+    using number = as_floating<value_t<E>>;
     const auto first = static_cast<number>(low), last = static_cast<number>(high),
                count = static_cast<number>(bins.value);
     if (bins.value == 0 || bins.value >= INT_MAX)
-        detail::fail<invalid_argument>({"a histogram cannot have ", static_cast<std::int64_t>(bins.value), " bins"});
-    if (!detail::is_finite(first) || !detail::is_finite(last) || first >= last)
-        detail::fail<invalid_argument>({"a histogram needs finite bounds with low < high, in its elements' precision"});
-    const std::size_t n = shape_of(detail::borrow_tree(e)).count();
-    const context ctx = detail::context_for(e);
-    if (n == 0) return vector<std::size_t>(ctx, bins);
+        fail<invalid_argument>({"a histogram cannot have ", static_cast<std::int64_t>(bins.value), " bins"});
+    if (!is_finite(first) || !is_finite(last) || first >= last)
+        fail<invalid_argument>({"a histogram needs finite bounds with low < high, in its elements' precision"});
+    const context ctx = context_for(e);
+    if (shape_of(borrow_tree(e)).count() == 0) return vector<Total>(ctx, bins);
 
-    if (!has_double(state_of(ctx)) || !detail::is_finite((last - first) * count)) {
-        const auto elements = fusel::cast<detail::computed<value_t<E>>>(fusel::flatten(e));
-        return detail::count_places(ctx, detail::bins_by_search(ctx, elements, bins.value, low, high), bins.value);
+    if (!has_double(state_of(ctx)) || !is_finite((last - first) * count)) {
+        const auto elements = fusel::cast<computed<value_t<E>>>(fusel::flatten(e));
+        return add_up(ctx, bins_by_search(ctx, elements, bins.value, low, high));
     }
     // How far, in bins, rounding can take an element's place from where the edges have it.
     const number scale = count / (last - first);
@@ -106,11 +100,40 @@ template <detail::real_expression E>
     const auto rest = place - fusel::cast<number>(whole);
     const auto guess =
         fusel::where(place > 0 && place < count && rest > margin && rest < 1 - margin, whole, constant<-1>);
-    const auto places = detail::make_call<int(number, number, number, number, number, int, int, double, double)>(
-        detail::bin_function(detail::type_of<number>), 0, fusel::flatten(e), detail::as_tree(first),
-        detail::as_tree(last), detail::as_tree(scale), detail::as_tree(margin), guess, detail::as_tree(bins.value),
-        detail::as_tree(low), detail::as_tree((high - low) / static_cast<double>(bins.value)));
-    return detail::count_places(ctx, places, bins.value);
+    const auto places = make_call<int(number, number, number, number, number, int, int, double, double)>(
+        bin_function(type_of<number>), 0, fusel::flatten(e), as_tree(first), as_tree(last), as_tree(scale),
+        as_tree(margin), guess, as_tree(bins.value), as_tree(low),
+        as_tree((high - low) / static_cast<double>(bins.value)));
+    return add_up(ctx, places);
+}
+
+} // namespace detail
+
+/// How many elements fall in each of `bins` equal intervals from `low` to `high`. As in NumPy, whose edges they have,
+/// the last includes `high`, and NaN and what lies outside are left out. Integers are placed as `double`. Throws
+/// `invalid_argument`.
+template <detail::real_expression E>
+    requires(detail::tree_of<E>::traits.components == 0)
+[[nodiscard]] vector<std::size_t> histogram(const E& e, detail::element_count bins, double low, double high) {
+    return detail::binned<std::size_t>(e, bins, low, high, [&](const context& ctx, const auto& places) {
+        return detail::count_places(ctx, places, bins.value);
+    });
+}
+
+/// The sum of the weights of the elements in each bin. They add in any order, as in `scatter_add`. Throws
+/// `invalid_argument`, or `size_mismatch` unless the weights have the shape of `e`.
+template <detail::real_expression E, detail::number_expression Weights>
+    requires(detail::tree_of<E>::traits.components == 0) && (detail::tree_of<Weights>::traits.components == 0) &&
+            (rank_of<Weights> == rank_of<E>)
+[[nodiscard]] auto histogram(const E& e, detail::element_count bins, double low, double high, const Weights& weights) {
+    using total = std::conditional_t<std::integral<value_t<Weights>>, std::int64_t, detail::computed<value_t<Weights>>>;
+    const detail::shape size = shape_of(detail::borrow_tree(e)), given = shape_of(detail::borrow_tree(weights));
+    if (size != given) fail_to_agree(size, given);
+    return detail::binned<total>(e, bins, low, high, [&](const context& ctx, const auto& places) {
+        vector<total> sums(ctx, bins.value + 1); // the last takes what lies outside
+        fusel::scatter_add(sums, places, fusel::flatten(weights));
+        return vector<total>(fusel::slice(sums, 0, bins.value));
+    });
 }
 
 } // namespace fusel

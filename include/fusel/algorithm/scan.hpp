@@ -124,7 +124,8 @@ void scan_along(const In& in, Out& out, axis k, const Start& start, const Op& co
         const node_id target = lower(borrow_tree(out), s), given = lower(borrow_tree(in), s, type_of<value>);
         node_id first = no_node;
         if constexpr (operand<Start>) first = lower(borrow_tree(start), s, type_of<value>);
-        if (run_scan_across(s, target, given, k.value, first, operator_function<value>(combine))) return;
+        const std::size_t along = resolve_axis(k.value, rank_of<In>);
+        if (run_scan_across(s, target, given, along, first, operator_function<value>(combine))) return;
     }
     auto target = lines_along(out, k);
     const auto heads = line_heads(line_length(in, k));

@@ -21,7 +21,10 @@ namespace fusel {
 ///
 /// Constructors throw `out_of_memory`. Those without a context use the default one.
 template <storable T, layout Layout = row_major>
-class matrix : public detail::line_container<T>, public detail::container_base<matrix<T, Layout>> {
+class matrix : public detail::line_container<T>,
+               public detail::container_base<matrix<T, Layout>>,
+               public detail::indexable<matrix<T, Layout>, 2, true, true> {
+    using brackets = detail::indexable<matrix, 2, true, true>;
     using base = detail::line_container<T>;
     using base::data_;
     static constexpr bool by_columns = std::same_as<Layout, column_major>;
@@ -90,7 +93,7 @@ public:
         assign(detail::borrow_tree(e));
     }
 
-    matrix(const matrix& other) : base(), detail::container_base<matrix>() { *this = other; }
+    matrix(const matrix& other) : base(), detail::container_base<matrix>(), brackets() { *this = other; }
     matrix(matrix&&) noexcept = default;
     matrix& operator=(matrix&&) & noexcept = default;
     ~matrix() = default;
@@ -151,6 +154,8 @@ public:
 
     [[nodiscard]] detail::extent_list<2> shape() const noexcept { return {rows(), cols()}; }
 
+    using brackets::operator(), brackets::operator[];
+
     /// Element access waits, and throws `out_of_range`.
     [[nodiscard]] reference operator()(std::size_t i, std::size_t j) & { return {data_.share(), place_of(i, j)}; }
     reference at(std::size_t i, std::size_t j) & { return (*this)(i, j); }
@@ -170,15 +175,11 @@ public:
     [[nodiscard]] detail::row_elements<const matrix> operator[](std::size_t i) const& { return {this, i}; }
 
     /// Views, which are writable unless the matrix is const. They throw `out_of_range`.
-    [[nodiscard]] auto row(std::size_t i) { return part<1, true>(i, all); }
-    [[nodiscard]] auto row(std::size_t i) const { return part<1, false>(i, all); }
-    [[nodiscard]] auto col(std::size_t j) { return part<1, true>(all, j); }
-    [[nodiscard]] auto col(std::size_t j) const { return part<1, false>(all, j); }
     [[nodiscard]] auto block(std::size_t i, std::size_t j, std::size_t rows, std::size_t cols) {
-        return part<2, true>(range(i, i + rows), range(j, j + cols));
+        return (*this)(range(i, i + rows), range(j, j + cols));
     }
     [[nodiscard]] auto block(std::size_t i, std::size_t j, std::size_t rows, std::size_t cols) const {
-        return part<2, false>(range(i, i + rows), range(j, j + cols));
+        return (*this)(range(i, i + rows), range(j, j + cols));
     }
     [[nodiscard]] auto diagonal() {
         return detail::make_axes_view<1, true>(detail::as_tree(*this), detail::main_diagonal{});
@@ -201,11 +202,6 @@ private:
         detail::check_index(i, rows());
         detail::check_index(j, cols());
         return by_columns ? j * pitch() + i : i * pitch() + j;
-    }
-
-    template <std::size_t Rank, bool Writable>
-    [[nodiscard]] auto part(detail::selection down, detail::selection across) const {
-        return detail::make_axes_view<Rank, Writable>(detail::as_tree(*this), detail::selections<2>{{down, across}});
     }
 
     /// An uninitialised matrix to take this one's place.

@@ -22,7 +22,9 @@ namespace fusel {
 /// Constructors throw `out_of_memory`, or `out_of_range` for a split axis that it does not have.
 template <computable T, std::size_t Rank>
     requires(Rank > 0 && Rank <= detail::max_rank)
-class tensor : public detail::line_container<T>, public detail::container_base<tensor<T, Rank>> {
+class tensor : public detail::line_container<T>,
+               public detail::container_base<tensor<T, Rank>>,
+               public detail::indexable<tensor<T, Rank>, Rank, true, false> {
     using base = detail::line_container<T>;
     using base::data_;
     using leaf = detail::tensor_leaf<T, Rank>;
@@ -49,7 +51,8 @@ public:
 
     tensor(const fusel::context& ctx, const per_axis_sizes& extents, uninitialized_t /*tag*/,
            split_axis split = split_axis(0), memory_flags flags = {})
-        : base(detail::make_tensor(state_of(ctx), sizeof(T), to_shape(extents), split.value, flags.value)) {}
+        : base(detail::make_tensor(state_of(ctx), sizeof(T), to_shape(extents), detail::resolve_split(split, Rank),
+                                   flags.value)) {}
 
     /// The range's elements, row by row. Waits. Throws `size_mismatch`.
     template <host_range R>
@@ -80,9 +83,8 @@ public:
     template <array_expression E>
         requires(rank_of<E> == Rank) && detail::assignable_to<E, as_target>
     tensor(const E& e, split_axis split = split_axis(0)) {
-        detail::check_axis(split.value, Rank);
         detail::storage none;
-        none.split_axis = split.value;
+        none.split_axis = detail::resolve_split(split, Rank);
         data_.reset(std::move(none));
         assign(detail::borrow_tree(e));
     }
@@ -133,7 +135,7 @@ public:
         detail::refuse_wrapped(data_.data(), to_shape(extents));
         tensor fresh(context(), extents, value, split(), memory_flags(data_.data().flags));
         detail::selections<Rank> both;
-        for (std::size_t k = 0; k < Rank; ++k) both.axes[k] = range(0, std::min(extent(k), fresh.extent(k)));
+        for (std::size_t k = 0; k < Rank; ++k) both.axes[k] = range(0, std::min(shape()[k], fresh.shape()[k]));
         detail::copy_by_statement(detail::make_axes_view<Rank, false>(detail::as_tree(*this), both),
                                   detail::make_axes_view<Rank, true>(detail::as_tree(fresh), both));
         swap(fresh);
@@ -151,11 +153,7 @@ public:
     }
     [[nodiscard]] split_axis split() const noexcept { return split_axis(data_.data().split_axis); }
 
-    /// Throws `out_of_range`.
-    [[nodiscard]] std::size_t extent(std::size_t k) const {
-        detail::check_axis(k, Rank);
-        return shape()[k];
-    }
+    using detail::indexable<tensor, Rank, true, false>::operator();
 
     /// Element access waits, and throws `out_of_range`.
     template <detail::host_integer... I>
@@ -179,8 +177,8 @@ private:
     [[nodiscard]] std::size_t place_of(const per_axis_sizes& indices) const {
         std::size_t within = 0;
         for (std::size_t k = 0; k < Rank; ++k) {
-            detail::check_index(indices.values[k], extent(k));
-            if (k != split().value) within = within * extent(k) + indices.values[k];
+            detail::check_index(indices.values[k], shape()[k]);
+            if (k != split().value) within = within * shape()[k] + indices.values[k];
         }
         return indices.values[split().value] * pitch() + within;
     }

@@ -18,10 +18,13 @@ struct split_axis {
 
 namespace detail {
 
+inline std::size_t resolve_split(split_axis split, std::size_t rank) {
+    return resolve_axis(static_cast<std::int64_t>(split.value), rank);
+}
+
 /// Uninitialised elements, as a matrix with a line for each index along the split axis.
 inline storage make_tensor(context_state& ctx, std::size_t element, const shape& size, std::size_t split,
                            cl_mem_flags flags) {
-    check_axis(split, size.rank);
     if (!is_countable(size))
         fail<out_of_memory>({"cannot allocate ", to_string(size), " x ", element, " bytes, which is past every limit"});
     storage data = make_grid(ctx, element, size.extents[split], size.without(split).count(), flags);

@@ -12,6 +12,7 @@
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/operators.hpp>
 #include <fusel/expr/position.hpp>
+#include <fusel/expr/views/indexing.hpp>
 #include <fusel/runtime/context.hpp>
 
 #include <initializer_list>
@@ -46,7 +47,10 @@ concept elements_for = !is_extent_list<std::remove_cvref_t<R>> && copies_to<std:
 /// Elements in device memory, cut into one part for each device of a context. It has value semantics.
 ///
 /// Constructors throw `out_of_memory`. Those without a context use the default one.
-template <storable T> class vector : public expression_base, public detail::container_base<vector<T>> {
+template <storable T>
+class vector : public expression_base,
+               public detail::container_base<vector<T>>,
+               public detail::indexable<vector<T>, 1, true> {
     using as_target = detail::terminal<detail::data_leaf<T>>;
 
 public:
@@ -108,7 +112,8 @@ public:
     vector(const E& e) : data_(detail::materialize<T>(detail::borrow_tree(e))) {}
 
     vector(const vector& other)
-        : expression_base(), detail::container_base<vector>(), data_(detail::duplicate(other.data_.data())) {}
+        : expression_base(), detail::container_base<vector>(), detail::indexable<vector, 1, true>(),
+          data_(detail::duplicate(other.data_.data())) {}
     vector(vector&&) noexcept = default;
     vector& operator=(vector&&) & noexcept = default;
     ~vector() = default;
@@ -177,6 +182,8 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return data_.data().size(); }
     [[nodiscard]] detail::extent_list<1> shape() const noexcept { return {size()}; }
     [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+
+    using detail::indexable<vector, 1, true>::operator[];
 
     /// Element access waits, and throws `out_of_range`.
     [[nodiscard]] reference operator[](std::size_t i) & { return {data_.share(), i}; }

@@ -25,7 +25,7 @@ concept differ_in_rank =
          .valid;
 
 #define FUSEL_DETAIL_RANKS_DIFFER                                                                                      \
-    "the operands differ in rank: keep a reduced axis with keepdims, or add one with expand_dims"
+    "the operands differ in rank: keep a reduced axis with keepdims, or add one with newaxis"
 
 template <class A> boost::proto::list1<A> list_of();
 template <class A, class B> boost::proto::list2<A, B> list_of();

@@ -48,6 +48,9 @@ void add_store(statement& s, const Target& target, const Source& source, array_o
     }
 }
 
+/// What a compound assignment reads of its target.
+template <class Target> const Target& old_value(const Target& target) { return target; }
+
 /// Adds `target = source` to a statement, for a target that keeps its shape.
 template <class Target, class Source> void add_assignment(statement& s, const Target& target, const Source& source) {
     if constexpr (has_lanes<typename Target::value_type> && is_lane_wise<Target> && is_lane_wise<Source>) {

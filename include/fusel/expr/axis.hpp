@@ -6,26 +6,27 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 
 namespace fusel {
 
-/// One axis, counted from 0.
+/// One axis, counted from 0, or from the end if it is negative: `axis(-1)` is the last.
 struct axis {
-    std::size_t value;
+    std::int64_t value;
 
-    template <detail::host_integer I> explicit constexpr axis(I k) : value(static_cast<std::size_t>(k)) {}
+    template <detail::host_integer I> explicit constexpr axis(I k) : value(static_cast<std::int64_t>(k)) {}
 };
 
 /// What `axes` returns.
 template <std::size_t N> struct axis_list {
-    std::array<std::size_t, N> values;
+    std::array<std::int64_t, N> values;
 };
 
 /// Several axes, in any order, for a reduction over all of them.
 template <detail::host_integer... I>
     requires(sizeof...(I) > 0)
 [[nodiscard]] constexpr axis_list<sizeof...(I)> axes(I... k) {
-    return {{static_cast<std::size_t>(k)...}};
+    return {{static_cast<std::int64_t>(k)...}};
 }
 
 struct keepdims_t {
@@ -63,8 +64,8 @@ template <std::size_t N> inline constexpr std::size_t axis_count<axis_list<N>> =
 /// A bit for each axis. Throws `out_of_range`, or `invalid_argument` for one that is named twice.
 template <std::size_t N> std::size_t bits_of(const axis_list<N>& chosen, std::size_t rank) {
     std::size_t bits = 0;
-    for (const std::size_t k : chosen.values) {
-        check_axis(k, rank);
+    for (const std::int64_t given : chosen.values) {
+        const std::size_t k = resolve_axis(given, rank);
         if ((bits >> k & 1U) != 0) fail<invalid_argument>({"axis ", k, " is named twice"});
         bits |= std::size_t{1} << k;
     }

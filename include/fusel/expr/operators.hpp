@@ -108,7 +108,7 @@ template <const builtin& Row, class Target, class Source> void update(Target& ta
     if constexpr (is_symbolic<Target>)
         target = to_symbols<value_t<Target>>(apply<Row>(target, std::forward<Source>(source)));
     else
-        assign(borrow_tree(target), apply<Row>(target, std::forward<Source>(source)));
+        assign(borrow_tree(target), apply<Row>(old_value(target), std::forward<Source>(source)));
 }
 
 } // namespace fusel::detail
@@ -175,7 +175,7 @@ template <class A, class B>
     requires detail::mistakes_product<detail::rows::times, A, B>
 auto operator*(const A&, const B&)
     FUSEL_DETAIL_REFUSED("* acts element by element: use prod(A, x) for a matrix product, or "
-                         "expand_dims or keepdims to scale rows or columns");
+                         "newaxis or keepdims to scale rows or columns");
 
 } // namespace fusel
 

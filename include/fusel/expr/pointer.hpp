@@ -65,10 +65,9 @@ public:
         return count;
     }
 
-    /// Throws `out_of_range`.
-    [[nodiscard]] index extent(std::size_t k) const {
-        detail::check_axis(k, Rank);
-        return extents_[k];
+    /// A negative axis counts from the end. Throws `out_of_range`.
+    template <std::convertible_to<std::int64_t> K> [[nodiscard]] index extent(const K& k) const {
+        return extents_[detail::resolve_axis(static_cast<std::int64_t>(k), Rank)];
     }
 
     /// As the argument of another traced function.

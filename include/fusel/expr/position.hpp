@@ -68,9 +68,10 @@ struct unshaped_position_leaf {
 /// on several axes it counts row by row, in either layout.
 [[nodiscard]] inline auto element_index() { return detail::make_terminal(detail::unshaped_position_leaf{}); }
 
-/// The same along axis `k`. The statement throws `out_of_range` if it has no such axis.
+/// The position along axis `k`, which counts from the end if negative. The statement throws `out_of_range` if it has no
+/// such axis.
 template <detail::host_integer I> [[nodiscard]] auto axis_index(I k) {
-    detail::check_axis(static_cast<std::size_t>(k), detail::max_rank);
+    detail::resolve_axis(static_cast<std::int64_t>(k), detail::max_rank); // the rank is known only in the statement
     return detail::make_terminal(detail::unshaped_position_leaf{static_cast<std::size_t>(k)});
 }
 

@@ -67,7 +67,8 @@ public:
 #define FUSEL_DETAIL_UPDATE(assignment, symbol)                                                                        \
     template <spreads_over<sizeof...(Target)> E>                                                                       \
     tied& operator assignment(const E & e) { /* NOLINT(*-macro-parentheses) */                                         \
-        return *this = spread(e, [](const auto& target, auto own) { return target symbol std::move(own); });           \
+        return *this =                                                                                                 \
+                   spread(e, [](const auto& target, auto own) { return old_value(target) symbol std::move(own); });    \
     }
     FUSEL_DETAIL_UPDATE(+=, +)
     FUSEL_DETAIL_UPDATE(-=, -)

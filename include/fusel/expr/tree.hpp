@@ -8,6 +8,7 @@
 #include <fusel/expr/element.hpp>
 #include <fusel/expr/element_proxy.hpp>
 #include <fusel/expr/extent_list.hpp>
+#include <fusel/expr/indexable.hpp>
 #include <fusel/expr/typing.hpp>
 
 #include <boost/proto/domain.hpp>
@@ -111,7 +112,8 @@ template <class Tree> struct tree_operations;
 template <class Tree> class view_element;
 
 /// An expression. Assigning to one runs a statement, and never changes what it refers to.
-template <class Expr> class tree : public expression_base {
+template <class Expr>
+class tree : public expression_base, public indexable<tree<Expr>, node_traits<Expr>::traits.rank, false> {
 public:
     BOOST_PROTO_BASIC_EXTENDS(Expr, tree, domain)
 
@@ -169,14 +171,6 @@ public:
         return tree_operations<tree>::shape_of(*this).count();
     }
 
-    /// The number of indices along an axis. Throws `out_of_range`.
-    [[nodiscard]] std::size_t extent(std::size_t axis) const
-        requires(traits.rank > 0)
-    {
-        check_axis(axis, traits.rank);
-        return tree_operations<tree>::shape_of(*this).extents[axis];
-    }
-
     /// The extents of all axes.
     [[nodiscard]] auto shape() const
         requires(traits.rank > 0)
@@ -187,13 +181,15 @@ public:
     [[nodiscard]] std::size_t rows() const
         requires(traits.rank == 2)
     {
-        return extent(0);
+        return shape()[0];
     }
     [[nodiscard]] std::size_t cols() const
         requires(traits.rank == 2)
     {
-        return extent(1);
+        return shape()[1];
     }
+
+    using indexable<tree, traits.rank, false>::operator[];
 
     /// Computes one element, and waits for it. Throws `out_of_range`.
     [[nodiscard]] const value_type operator[](std::size_t i) const // NOLINT(*-const-return-type): refuses assignment

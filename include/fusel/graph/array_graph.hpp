@@ -170,8 +170,12 @@ public:
 
     std::uint32_t shape_id(const shape& extents);
 
-    /// The shape that a node's inputs agree on. Throws `size_mismatch`.
-    std::uint32_t common_shape(const array_node& n);
+    /// The shape that a node's inputs agree on. It replaces those that must be `stretched` for that. Throws
+    /// `size_mismatch`.
+    std::uint32_t common_shape(array_node& n);
+
+    /// A value whose extents of 1 stretch where `other` has another extent. Only an array of several axes ever does.
+    node_id stretched(node_id value, shape other);
 
     // Adding the common kinds.
 
@@ -233,6 +237,8 @@ private:
     [[nodiscard]] bool has_operation(node_id id, const array_node& n, std::span<const std::uint64_t> more_words) const;
     [[nodiscard]] bool computes_same(node_id a, node_id b) const;
     [[nodiscard]] node_id find_same_computation(const array_node& n, std::span<const std::uint64_t> more_words) const;
+
+    std::uint32_t shape_after_stretching(array_node& n);
 
     node_id reduce_run(node_id source, array_node n, reduce_attributes details, std::size_t first, std::size_t count);
     node_id reduce_scattered_axes(node_id source, const array_node& n, const reduce_attributes& details,

@@ -48,18 +48,52 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::uint32_t array_graph::shape_id(const
     return static_cast<std::uint32_t>(shapes.size() - 1);
 }
 
-FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::uint32_t array_graph::common_shape(const array_node& n) {
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::uint32_t array_graph::common_shape(array_node& n) {
     std::uint32_t common = 0;
     for (const node_id input : n.in) {
         const std::uint32_t own = input == no_node ? 0 : nodes[input].shape_id;
         if (common == 0) common = own;
         if (own == 0 || own == common) continue;
         shape both = shapes[common];
-        agree(both, shapes[own]);
+        if (!try_to_agree(both, shapes[own])) return shape_after_stretching(n);
         check_countable(both);
         common = shape_id(both);
     }
     return common;
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API std::uint32_t array_graph::shape_after_stretching(array_node& n) {
+    shape widest; // along each axis, an extent other than 1 if any input has one
+    for (const node_id input : n.in) {
+        if (input == no_node) continue;
+        const shape& own = shape_of(input);
+        if (widest.rank == 0) widest = own;
+        for (std::size_t axis = 0; axis < own.rank; ++axis)
+            if (widest.extents[axis] == 1) widest.extents[axis] = own.extents[axis];
+    }
+    shape common;
+    for (node_id& input : n.in) {
+        if (input == no_node) continue;
+        input = stretched(input, widest);
+        agree(common, shape_of(input));
+    }
+    check_countable(common);
+    return shape_id(common);
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::stretched(node_id value, shape other) {
+    const shape own = shape_of(value);
+    if (own.rank < 2 || own.rank != other.rank) return value;
+    axis_plan marked = axis_plan::same_as(own);
+    for (std::size_t axis = 0; axis < own.rank; ++axis)
+        if (own.extents[axis] == 1 && other.extents[axis] != 1 && !own.stretches(axis))
+            marked.size.stretch |= std::size_t{1} << axis;
+    if (marked.size.stretch == 0) return value;
+    if (nodes[value].kind != array_op::argument) return view(value, marked);
+
+    // A list of arguments is no array, so each of its values is stretched.
+    const node_id newest = stretched(nodes[value].in[0], other), earlier = nodes[value].in[1];
+    return argument(newest, earlier == no_node ? no_node : stretched(earlier, other));
 }
 
 FUSEL_DETAIL_API node_id& array_graph::bucket_of(const array_node& n, std::span<const std::uint64_t> more_words) {
@@ -375,6 +409,8 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::write(array_op kind,
         n.shape_id = shape_id(sized(nodes[value].shape_id != 0 ? value : n.in[0]));
         place = add_changed(n);
     }
+    if (nodes[value].shape_id != 0 && nodes[value].shape_id != nodes[place].shape_id)
+        value = stretched(value, shape_of(place));
     for (const node_id id : {value, mask}) {
         if (id == no_node || nodes[id].shape_id == 0 || nodes[id].shape_id == nodes[place].shape_id) continue;
         shape size = shape_of(place);

@@ -81,7 +81,7 @@ struct input_attributes {
 };
 
 struct position_attributes {
-    word<std::size_t> axis; ///< or `no_axis`, to count all elements row by row
+    word<std::size_t> axis; ///< or `no_axis`, to count all elements row by row. It may hold a negative number.
 };
 
 struct builtin_attributes {

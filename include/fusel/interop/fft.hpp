@@ -96,14 +96,12 @@ inline node_id add_real_transform(statement& s, node_id numbers, std::size_t alo
 
 template <class E> auto real_transform(const E& e, std::size_t along, std::size_t k) {
     using complex = std::complex<as_floating<value_t<E>>>;
-    check_axis(k, rank_of<E>);
     return compose<complex, rank_of<E>>(
         [=](statement& s, node_id numbers) { return add_real_transform(s, numbers, along, k, type_of<complex>); }, e);
 }
 
 /// A spectrum of `n` frequencies whose inverse has the right real part: one that has a mirror image counts twice.
 template <class E> auto doubled_half(const E& given_half, std::size_t n, std::size_t k) {
-    check_axis(k, rank_of<E>);
     if (n == 0 || n >= static_cast<std::size_t>(far_index))
         fail<invalid_argument>({"irfft cannot give ", static_cast<std::int64_t>(n), " numbers"});
     const auto filled = compose<value_t<E>, rank_of<E>>(
@@ -144,21 +142,20 @@ template <detail::transformable E> [[nodiscard]] auto ifft(const E& e) {
 
 /// The transform along one axis. Throws `out_of_range` if there is no such axis.
 template <detail::transformable E> [[nodiscard]] auto fft(const E& e, axis k) {
-    detail::check_axis(k.value, rank_of<E>);
-    return detail::make_fft(e, k.value, false);
+    return detail::make_fft(e, detail::resolve_axis(k.value, rank_of<E>), false);
 }
 
 /// Its inverse, which divides by the length of that axis.
 template <detail::transformable E> [[nodiscard]] auto ifft(const E& e, axis k) {
-    detail::check_axis(k.value, rank_of<E>);
-    return detail::make_fft(e, k.value, true);
+    return detail::make_fft(e, detail::resolve_axis(k.value, rank_of<E>), true);
 }
 
 /// The transform of real numbers along an axis, of which it keeps the `n / 2 + 1` frequencies that are not negative.
 template <detail::transformable E>
     requires detail::real_expression<E>
 [[nodiscard]] auto rfft(const E& e, axis k) {
-    return detail::real_transform(e, k.value, k.value);
+    const std::size_t along = detail::resolve_axis(k.value, rank_of<E>);
+    return detail::real_transform(e, along, along);
 }
 
 /// The same over all axes, of which it halves the last: NumPy's `rfftn`.
@@ -171,7 +168,7 @@ template <detail::transformable E>
 /// Their inverses, which have `n` real numbers along that axis; without `n`, an even number. Throws `invalid_argument`
 /// for none.
 template <detail::transformable E> [[nodiscard]] auto irfft(const E& e, detail::element_count n, axis k) {
-    return fusel::real(fusel::ifft(detail::doubled_half(e, n.value, k.value), k));
+    return fusel::real(fusel::ifft(detail::doubled_half(e, n.value, detail::resolve_axis(k.value, rank_of<E>)), k));
 }
 
 template <detail::transformable E> [[nodiscard]] auto irfft(const E& e, detail::element_count n) {

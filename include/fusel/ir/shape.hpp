@@ -96,13 +96,21 @@ inline void agree(shape& known, const shape& other) {
     if (!try_to_agree(known, other)) fail_to_agree(known, other);
 }
 
-inline void check_index(std::size_t i, std::size_t size) {
-    if (i >= size) fail<out_of_range>({"index ", static_cast<std::ptrdiff_t>(i), " is outside a size of ", size});
+[[noreturn]] FUSEL_DETAIL_COLD inline void fail_for_index(std::int64_t i, std::size_t size) {
+    fail<out_of_range>(
+        {"index ", i, " is outside a size of ", size, i < 0 ? "; to count from the end, use last or last - k" : ""});
 }
 
-inline void check_axis(std::size_t k, std::size_t rank) {
-    if (k >= rank)
-        fail<out_of_range>({"there is no axis ", static_cast<std::ptrdiff_t>(k), " in an expression of rank ", rank});
+inline void check_index(std::size_t i, std::size_t size) {
+    if (i >= size) fail_for_index(static_cast<std::int64_t>(i), size);
+}
+
+/// The number of an axis that a user has named, counted from the start. A negative `k` counts from the end. Throws
+/// `out_of_range`.
+inline std::size_t resolve_axis(std::int64_t k, std::size_t rank) {
+    const std::size_t from_start = static_cast<std::size_t>(k) + (k < 0 ? rank : 0);
+    if (from_start >= rank) fail<out_of_range>({"there is no axis ", k, " in an expression of rank ", rank});
+    return from_start;
 }
 
 } // namespace fusel::detail

@@ -26,7 +26,8 @@ template <class E, std::size_t N> auto unfolded(const E& e, const axis_list<N>& 
         rows *= size.extents[k];
         kept.add_axis(size.extents[k]);
     }
-    for (const std::size_t k : summed.values) {
+    for (const std::int64_t given : summed.values) {
+        const std::size_t k = resolve_axis(given, rank);
         rule.order[next++] = k;
         cols *= size.extents[k];
     }

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -166,7 +167,7 @@ public:
         if (given.keys.ctx || !given.on_host.empty()) {
             vector<index> keys =
                 given.keys.ctx ? vector_over<index>(duplicate(given.keys)) : vector<index>(context(), given.on_host);
-            parts = assemble(entries<T>{std::move(keys), std::move(values)}, {rows(), cols()});
+            parts = assemble(detail::entries<T>{std::move(keys), std::move(values)}, {rows(), cols()});
         } else {
             const auto entries_in = [&](std::size_t d) { return total_of(row_starts_of<index>(*pattern(), d)); };
             const storage cut = recut(storage_of(values), cuts_after(numbers_by_part(context(), entries_in)));
@@ -193,6 +194,14 @@ public:
         return vector_over<T>(recut(storage_of(found), context().partition(found.size())));
     }
 
+    /// Copies of the rows, the columns and the values of the stored entries, row by row. Waits.
+    [[nodiscard]] std::tuple<vector<index>, vector<index>, vector<T>> entries() const {
+        if (pattern() == nullptr) return {};
+        const detail::entry_keys code{rows(), cols()};
+        const detail::entries<T> stored = detail::entries_of<T>(data_.data());
+        return {code.row(stored.keys), code.column(stored.keys), +stored.values};
+    }
+
     /// A transposed copy, not conjugated.
     [[nodiscard]] friend sparse_matrix transpose(const sparse_matrix& a) { return a.transposed(); }
 
@@ -202,7 +211,8 @@ public:
         if (pattern() == nullptr) return {};
         check_sparse_size(context(), cols(), rows());
         const entry_keys code{cols(), rows()};
-        entries<T> turned = entries_of<T>(data_.data(), [&](const auto& i, const auto& j) { return code.of(j, i); });
+        detail::entries<T> turned =
+            entries_of<T>(data_.data(), [&](const auto& i, const auto& j) { return code.of(j, i); });
         sort_entries(turned, place_at(code.bits), code.all_bits());
         return sparse_matrix(store_rows(context(), code, deal_rows(std::move(turned), code, false)));
     }
@@ -231,8 +241,9 @@ private:
                                      const First& first, const Columns& col, const Values& val) {
         using namespace detail;
         check_sparse_size(ctx, code.rows, code.cols);
-        entries<T> given{keys_of(code, on_devices<index>(ctx, first), on_devices<index>(ctx, col), size_of_array(val)),
-                         on_devices<T>(ctx, val)};
+        detail::entries<T> given{
+            keys_of(code, on_devices<index>(ctx, first), on_devices<index>(ctx, col), size_of_array(val)),
+            on_devices<T>(ctx, val)};
         given_order order;
         storage values = store_given(std::move(given), code, order, host_range<const Columns>);
         return {std::move(values), std::move(order)};

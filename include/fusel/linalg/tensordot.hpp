@@ -82,12 +82,11 @@ template <vector_expression X, vector_expression Y>
 template <class A, class B, detail::host_integer I, detail::host_integer J>
     requires detail::factors<A, B> && (rank_of<A> + rank_of<B> - 1 <= detail::max_rank)
 [[nodiscard]] auto tensordot(const A& a, const B& b, I axis_a, J axis_b) {
-    const axis first(axis_a), second(axis_b);
-    detail::check_axis(first.value, rank_of<A>);
-    detail::check_axis(second.value, rank_of<B>);
+    const std::size_t first = detail::resolve_axis(static_cast<std::int64_t>(axis_a), rank_of<A>);
+    const std::size_t second = detail::resolve_axis(static_cast<std::int64_t>(axis_b), rank_of<B>);
     using leaf = detail::products_leaf<detail::tree_of<A>, detail::tree_of<B>, true>;
     return fusel::sum<typename leaf::value_type>(
-        detail::make_terminal(leaf{detail::as_tree(a), detail::as_tree(b), first.value, second.value}), first);
+        detail::make_terminal(leaf{detail::as_tree(a), detail::as_tree(b), first, second}), axis(first));
 }
 
 } // namespace fusel

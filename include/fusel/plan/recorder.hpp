@@ -167,8 +167,7 @@ private:
     map_id position(node_id id, const frame& f) {
         const std::size_t axis = g.attributes<position_attributes>(id).axis;
         if (axis == no_axis) return kernel.strided(f.at, f.size->rank, dense_strides(*f.size));
-        check_axis(axis, f.size->rank);
-        return f.at[axis];
+        return f.at[resolve_axis(static_cast<std::int64_t>(axis), f.size->rank)];
     }
 
     /// The frame of the source of a `view` or a `reshape`.

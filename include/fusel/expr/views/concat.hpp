@@ -77,12 +77,12 @@ concept joinable = array_expression<First> && (joins<A, First> && ...);
 template <bool IsNew, class... A> auto join(A&&... arguments) {
     const auto all = std::forward_as_tuple(arguments...);
     constexpr bool has_axis = std::same_as<std::remove_cvref_t<decltype(std::get<sizeof...(A) - 1>(all))>, axis>;
-    std::size_t k = 0;
-    if constexpr (has_axis) k = std::get<sizeof...(A) - 1>(all).value;
+    std::int64_t given = 0;
+    if constexpr (has_axis) given = std::get<sizeof...(A) - 1>(all).value;
     return [&]<std::size_t... K>(std::index_sequence<K...>) {
         using value = typename joined_type<value_t<decltype(std::get<K>(all))>...>::result;
         constexpr std::size_t rank = rank_of<decltype(std::get<0>(all))> + (IsNew ? 1 : 0);
-        check_axis(k, rank);
+        const std::size_t k = resolve_axis(given, rank);
         return compose<value, rank>(
             [k](statement& s, auto... parts) { return joined(s, {parts...}, type_of<value>, k, IsNew); },
             std::get<K>(all)...);
@@ -91,14 +91,14 @@ template <bool IsNew, class... A> auto join(A&&... arguments) {
 
 template <bool IsNew, class E> auto join_list(const std::vector<E>& list, axis k) {
     constexpr std::size_t rank = rank_of<E> + (IsNew ? 1 : 0);
-    check_axis(k.value, rank);
+    const std::size_t along = resolve_axis(k.value, rank);
     std::vector<tree_of<const E&>> trees;
     trees.reserve(list.size());
     for (const E& e : list) trees.push_back(as_tree(e));
-    return compose<value_t<E>, rank>([trees = std::move(trees), k](statement& s) {
+    return compose<value_t<E>, rank>([trees = std::move(trees), along](statement& s) {
         small_vector<node_id> parts;
         for (const auto& e : trees) parts.push_back(lower(e, s));
-        return joined(s, parts, type_of<value_t<E>>, k.value, IsNew);
+        return joined(s, parts, type_of<value_t<E>>, along, IsNew);
     });
 }
 

@@ -20,7 +20,7 @@ template <detail::lane_expression E>
     using namespace detail;
     using value = with_lanes<value_t<E>, computed<lane_of<value_t<E>>>>;
     constexpr std::size_t most_times = 32;
-    check_axis(k.value, rank_of<E>);
+    const std::size_t along = resolve_axis(k.value, rank_of<E>);
     if (times.value > most_times)
         fail<invalid_argument>(
             {"diff takes an order of up to ", most_times, ", not ", static_cast<std::int64_t>(times.value)});
@@ -28,9 +28,9 @@ template <detail::lane_expression E>
         const builtin* row = type_of<value> == type::boolean ? interned<rows::unequal>() : interned<rows::minus>();
         source = s.convert(source, type_of<value>);
         for (std::size_t left = times.value; left > 0; --left) {
-            const std::size_t count = std::max<std::size_t>(s.sized(source).extents[k.value], 1) - 1;
-            source = s.apply(row, type_of<value>, along_axis(s, source, k.value, {1, 1}, count),
-                             along_axis(s, source, k.value, {0, 1}, count));
+            const std::size_t count = std::max<std::size_t>(s.sized(source).extents[along], 1) - 1;
+            source = s.apply(row, type_of<value>, along_axis(s, source, along, {1, 1}, count),
+                             along_axis(s, source, along, {0, 1}, count));
         }
         return source;
     };

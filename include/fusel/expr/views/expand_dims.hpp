@@ -26,9 +26,9 @@ struct new_axis {
 template <detail::view_source E>
     requires(rank_of<E> < detail::max_rank)
 [[nodiscard]] auto expand_dims(E&& e, axis k) {
-    detail::check_axis(k.value, rank_of<E> + 1);
+    const std::size_t place = detail::resolve_axis(k.value, rank_of<E> + 1);
     return detail::make_axes_view<rank_of<E> + 1, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
-                                                                          detail::new_axis{k.value});
+                                                                          detail::new_axis{place});
 }
 
 FUSEL_DETAIL_VIEW_OF_CONTAINERS(expand_dims)

@@ -26,9 +26,9 @@ inline node_id rolled(array_graph& g, node_id source, element_distance k, std::s
 
 /// The read-only view in which each element has moved `k` places on along an axis, and round the end.
 template <array_expression E> [[nodiscard]] auto roll(const E& e, detail::element_distance k, axis along) {
-    detail::check_axis(along.value, rank_of<E>);
+    const std::size_t chosen = detail::resolve_axis(along.value, rank_of<E>);
     return detail::compose<value_t<E>, rank_of<E>>(
-        [=](detail::statement& s, detail::node_id source) { return detail::rolled(s, source, k, along.value); }, e);
+        [=](detail::statement& s, detail::node_id source) { return detail::rolled(s, source, k, chosen); }, e);
 }
 
 /// The same through all elements, row by row.

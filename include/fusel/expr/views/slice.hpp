@@ -12,58 +12,63 @@
 
 namespace fusel {
 
-/// Every `step`th index from `start` to before `stop`, as an argument of `view`.
-struct range {
-    std::int64_t start, stop, step;
-
-    template <detail::host_integer Start, detail::host_integer Stop, detail::host_integer Step = int>
-    constexpr range(Start first, Stop end, Step stride = 1)
-        : start(static_cast<std::int64_t>(first)), stop(static_cast<std::int64_t>(end)),
-          step(static_cast<std::int64_t>(stride)) {}
-};
-
-struct all_t {};
-
-/// A whole axis, as an argument of `view`.
-inline constexpr all_t all{};
-
 namespace detail {
 
 /// What a view takes of one axis.
 struct selection {
-    enum class form : std::uint8_t { whole, part, one };
+    enum class form : std::uint8_t { whole, part, one, new_axis };
     form kind = form::whole;
-    range indices{0, 0};
+    range indices = from(0);
 
     selection(all_t /*tag*/ = {}) {}
-    selection(range part) : kind(form::part), indices(part) {}
-    template <detail::host_integer I> selection(I index) : kind(form::one), indices(index, index) {}
+    selection(newaxis_t /*tag*/) : kind(form::new_axis) {}
+    selection(const range& part) : kind(form::part), indices(part) {}
+    template <single_index I> selection(const I& index) : kind(form::one), indices(0, 0) {
+        const axis_place place = index;
+        indices.start = place.offset;
+        indices.starts_from_last = place.is_from_last;
+    }
 
     /// Adds this axis, of `extent` indices, to a plan.
     void plan(axis_plan& view, std::size_t axis, std::size_t extent) const {
-        const auto [start, stop, step] = kind == form::whole ? range(0, extent) : indices;
+        const std::int64_t start = indices.starts_from_last ? (last + indices.start).on(extent) : indices.start;
         if (kind == form::one) {
             check_index(static_cast<std::size_t>(start), extent);
             view.routes[axis] = {no_axis, {start, 0}};
             return;
         }
+        const std::int64_t stop = indices.stops_from_last ? (last + indices.stop).on(extent) : indices.stop;
+        const std::int64_t step = indices.step;
         if (step <= 0) fail<invalid_argument>({"a slice's step must be positive, not ", step, "; see reverse"});
         if (start < 0 || stop < start || std::cmp_greater(stop, extent))
-            fail<out_of_range>({"the slice from ", start, " to ", stop, " does not fit a size of ", extent});
+            fail<out_of_range>({"the slice from ", start, " to ", stop, " does not fit a size of ", extent,
+                                has_negative_bound() ? "; to count from the end, use last or last - k" : ""});
         const std::int64_t count = start == stop ? 0 : (stop - start - 1) / step + 1;
         view.routes[axis] = {view.size.rank, {start, count > 1 ? step : 1}};
-        view.size.extents[view.size.rank++] = static_cast<std::size_t>(count);
+        view.size.add_axis(static_cast<std::size_t>(count));
+    }
+
+    [[nodiscard]] bool has_negative_bound() const {
+        return (indices.start < 0 && !indices.starts_from_last) || (indices.stop < 0 && !indices.stops_from_last);
     }
 };
 
-/// A selection for each of the first `N` axes; any others are whole.
+/// `N` selections, for the first axes and any new ones among them. The other axes are whole.
 template <std::size_t N> struct selections {
     std::array<selection, N> axes;
 
     axis_plan operator()(const shape& source) const {
         axis_plan view;
-        for (std::size_t axis = 0; axis < source.rank; ++axis)
-            (axis < N ? axes[axis] : selection()).plan(view, axis, source.extents[axis]);
+        std::size_t axis = 0;
+        for (const selection& each : axes) {
+            if (each.kind == selection::form::new_axis) {
+                view.size.add_axis(1, true);
+                continue;
+            }
+            each.plan(view, axis, source.extents[axis]);
+            ++axis;
+        }
+        for (; axis < source.rank; ++axis) selection().plan(view, axis, source.extents[axis]);
         return view;
     }
 };
@@ -84,7 +89,7 @@ struct backward {
 
 /// Every `step`th index of the first axis, from `start` to before `stop`; writable if `e` is. Throws `out_of_range`
 /// for bounds that do not fit, now and at each use, and `invalid_argument` for a step below 1.
-template <detail::view_source E, detail::host_integer Start, detail::host_integer Stop, detail::host_integer Step = int>
+template <detail::view_source E, detail::single_index Start, detail::single_index Stop, detail::host_integer Step = int>
 [[nodiscard]] auto slice(E&& e, Start start, Stop stop, Step step = 1) {
     return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
         detail::as_tree(std::forward<E>(e)), detail::selections<1>{{range(start, stop, step)}});
@@ -96,14 +101,14 @@ template <detail::view_source E> [[nodiscard]] auto reverse(E&& e) {
                                                                       detail::backward{});
 }
 
-/// A part of `e`, with one argument an axis: a `range`, `all`, or an integer, which drops its axis. At least one axis
-/// must stay. It is writable if `e` is, and throws as `slice` does.
-template <detail::view_source E, std::convertible_to<detail::selection>... Axis>
-    requires(sizeof...(Axis) == rank_of<E>) && (!detail::host_integer<Axis> || ...)
+/// A part of `e`, with one argument an axis: a `range`, `all`, or an index, which drops its axis. A `newaxis` among
+/// them adds one. At least one axis must stay. It is writable if `e` is, and throws as `slice` does.
+template <detail::view_source E, detail::axis_selection... Axis>
+    requires(detail::axes_named<Axis...> == rank_of<E>) && (detail::axes_kept<Axis...> > 0) &&
+            (detail::axes_kept<Axis...> <= detail::max_rank)
 [[nodiscard]] auto view(E&& e, Axis... axes) {
-    constexpr std::size_t rank = ((detail::host_integer<Axis> ? 0U : 1U) + ...);
-    return detail::make_axes_view<rank, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
-                                                                detail::selections<sizeof...(Axis)>{{axes...}});
+    return detail::make_axes_view<detail::axes_kept<Axis...>, writable_expression<E>>(
+        detail::as_tree(std::forward<E>(e)), detail::selections<sizeof...(Axis)>{{axes...}});
 }
 
 FUSEL_DETAIL_VIEW_OF_CONTAINERS(slice)

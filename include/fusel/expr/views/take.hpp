@@ -29,10 +29,10 @@ inline node_id counted_from_start(array_graph& g, node_id indices, node_id sourc
 /// counts from the end, and a bad one is as in `permute`.
 template <detail::view_source E, detail::indices_for<E> I> [[nodiscard]] auto take(E&& e, const I& indices, axis k) {
     using namespace detail;
-    check_axis(k.value, rank_of<E>);
+    const std::size_t along = resolve_axis(k.value, rank_of<E>);
     return compose<value_t<E>, rank_of<E> + rank_of<I> - 1, writable_expression<E>>(
-        [k](statement& s, node_id source, node_id chosen) {
-            return add_take(s, source, counted_from_start(s, chosen, source, k.value), k.value, boundary_rule::check,
+        [along](statement& s, node_id source, node_id chosen) {
+            return add_take(s, source, counted_from_start(s, chosen, source, along), along, boundary_rule::check,
                             no_node);
         },
         std::forward<E>(e), indices);
@@ -49,10 +49,10 @@ template <detail::view_source E, array_expression I>
     requires(rank_of<I> == rank_of<E>) && std::integral<value_t<I>> && (!std::same_as<value_t<I>, bool>)
 [[nodiscard]] auto take_along_axis(E&& e, const I& indices, axis k = axis(rank_of<E> - 1)) {
     using namespace detail;
-    check_axis(k.value, rank_of<E>);
+    const std::size_t along = resolve_axis(k.value, rank_of<E>);
     return compose<value_t<E>, rank_of<E>, writable_expression<E>>(
-        [k](statement& s, node_id source, node_id chosen) {
-            return add_gather(s, source, counted_from_start(s, chosen, source, k.value), k.value, boundary_rule::check,
+        [along](statement& s, node_id source, node_id chosen) {
+            return add_gather(s, source, counted_from_start(s, chosen, source, along), along, boundary_rule::check,
                               no_node);
         },
         std::forward<E>(e), indices);

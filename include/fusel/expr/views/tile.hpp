@@ -53,9 +53,9 @@ template <array_expression E, detail::host_integer I> [[nodiscard]] auto tile(co
 template <array_expression E>
     requires(rank_of<E> < detail::max_rank)
 [[nodiscard]] auto repeat(const E& e, detail::element_count times, axis k) {
-    detail::check_axis(k.value, rank_of<E>);
+    const std::size_t along = detail::resolve_axis(k.value, rank_of<E>);
     return detail::compose<value_t<E>, rank_of<E>>(
-        [=](detail::statement& s, detail::node_id source) { return detail::repeated(s, source, times.value, k.value); },
+        [=](detail::statement& s, detail::node_id source) { return detail::repeated(s, source, times.value, along); },
         e);
 }
 

@@ -30,9 +30,8 @@ template <std::size_t Rank> struct reordering {
     }
 };
 
-template <std::size_t Rank> reordering<Rank> moving_axis(std::size_t from, std::size_t to) {
-    check_axis(from, Rank);
-    check_axis(to, Rank);
+template <std::size_t Rank> reordering<Rank> moving_axis(axis source, axis destination) {
+    const std::size_t from = resolve_axis(source.value, Rank), to = resolve_axis(destination.value, Rank);
     reordering<Rank> rule{};
     std::size_t next_other = 0; // the other axes keep their order
     for (std::size_t k = 0; k < Rank; ++k) {
@@ -56,14 +55,17 @@ template <array_expression E, std::size_t N>
     requires(N == rank_of<E>)
 [[nodiscard]] auto transpose(E&& e, const detail::braced_list<detail::element_count, N>& axes) {
     detail::reordering<N> rule{};
-    for (std::size_t k = 0; k < N; ++k) rule.order[k] = axes[k].value;
+    for (std::size_t k = 0; k < N; ++k) {
+        const auto given = static_cast<std::int64_t>(axes[k].value);
+        rule.order[k] = given < 0 ? detail::resolve_axis(given, N) : axes[k].value;
+    }
     return detail::make_axes_view<N, writable_expression<E>>(detail::as_tree(std::forward<E>(e)), rule);
 }
 
 /// The view whose axis `to` is axis `from` of `e`, with the others in their order. Throws `out_of_range`.
 template <detail::view_source E> [[nodiscard]] auto moveaxis(E&& e, axis from, axis to) {
-    return detail::make_axes_view<rank_of<E>, writable_expression<E>>(
-        detail::as_tree(std::forward<E>(e)), detail::moving_axis<rank_of<E>>(from.value, to.value));
+    return detail::make_axes_view<rank_of<E>, writable_expression<E>>(detail::as_tree(std::forward<E>(e)),
+                                                                      detail::moving_axis<rank_of<E>>(from, to));
 }
 
 template <detail::view_source E, detail::host_integer From, detail::host_integer To>
