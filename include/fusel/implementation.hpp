@@ -30,6 +30,7 @@
 #include <fusel/container/ownership.ipp>
 #include <fusel/exec/division_by_scalar.ipp>
 #include <fusel/exec/driver_writes.ipp>
+#include <fusel/exec/fuse.ipp>
 #include <fusel/exec/mixed_signs.ipp>
 #include <fusel/exec/statement.ipp>
 #include <fusel/exec/whole_scatters.ipp>

@@ -31,14 +31,14 @@ TEST_CASE("a long chain of temporaries takes two buffers on each part, and carri
     const auto layouts = key.layouts();
     detail::plan_builder builder(devices, layouts);
     const detail::array_layout* latest = &builder.temporary(sizeof(triple), data.offsets);
-    builder.fill(*latest, 1);
+    builder.fill(*latest, 1, 0, latest->size());
     for (int k = 0; k < 300; ++k) {
         const detail::array_layout& next = builder.temporary(sizeof(triple), data.offsets);
         builder.send(*latest, 0, next, 0, data.bytes());
         latest = &next;
     }
     const bool is_target_used = GENERATE(false, true);
-    if (is_target_used) builder.fill(layouts[0], 0);
+    if (is_target_used) builder.fill(layouts[0], 0, 0, layouts[0].size());
     builder.deliver(*latest, layouts[0]);
     const detail::plan made = std::move(builder).finish();
     CHECK(steps_of_kind(made, detail::step::action::acquire) == 2 * ctx.size());

@@ -43,7 +43,7 @@ public:
     template <class T> void fill(std::size_t container, T value) {
         whole.scalars.resize(whole.scalars.size() + 1);
         std::memcpy(whole.scalars.back().bits.data(), &value, sizeof value);
-        builder_->fill(layouts_[container], whole.scalars.size() - 1);
+        builder_->fill(layouts_[container], whole.scalars.size() - 1, 0, layouts_[container].size());
     }
 
     void copy_bytes(std::size_t from, std::size_t first, std::size_t to, std::size_t target, std::size_t bytes) {

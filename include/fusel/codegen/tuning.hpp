@@ -35,6 +35,8 @@ inline constexpr double gpu_launch_work = 3e7;
 inline constexpr double cpu_launch_work = 4e5;
 /// The work of a load that hits the cache.
 inline constexpr double load_work = 2;
+/// What memory moves for one element at a random index.
+inline constexpr double random_read_bytes = 32;
 /// A formula of this much work is never computed in two kernels.
 inline constexpr double heavy_work = 100;
 /// The most loads that all readings of a stencil have together.
@@ -49,6 +51,27 @@ inline constexpr double most_formula_nodes = 2048;
 inline constexpr double most_forwarded_nodes = 200;
 /// The nodes that a reduction or a product counts as.
 inline constexpr double costly_node_size = 32;
+
+// Windows of statements
+
+/// A window runs once it has this many statements, as soon as its first statement comes round again.
+inline constexpr std::size_t window_statements = 256;
+/// The most statements of a window.
+inline constexpr std::size_t most_window_statements = 768;
+/// The plans of windows that a context keeps.
+inline constexpr std::size_t window_plans = 128;
+/// The most device memory that a window holds on to for containers that have died.
+inline constexpr std::size_t most_dead_bytes = std::size_t{256} << 20U;
+/// The most outputs of statements that share a kernel.
+inline constexpr std::size_t most_group_outputs = 12;
+/// The most arrays that statements in one kernel read and write, where each statement counts its own.
+inline constexpr std::size_t most_group_reads = 48;
+/// The most nodes of statements that share a kernel.
+inline constexpr std::size_t most_group_nodes = 400;
+/// How many of the latest kernels a statement may join.
+inline constexpr std::uint32_t searched_groups = 8;
+/// Up to this many elements, a launch takes longer than its work, so even unrelated statements share one.
+inline constexpr std::size_t launch_bound_elements = 65536;
 
 // Passes over one axis
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <fusel/container/ownership.hpp>
 #include <fusel/expr/assign.hpp>
+#include <fusel/expr/operators.hpp>
 #include <fusel/expr/shared_storage.hpp>
 #include <fusel/runtime/transfer.hpp>
 
@@ -34,9 +36,39 @@ template <class T> struct element_leaf {
     }
 };
 
+/// The value that an element had when a formula was made. It stays on the device, so that nothing waits, but it has the
+/// typing rules of a host number.
+template <class T> struct kept_element_leaf {
+    using value_type = T;
+    static constexpr properties traits{.weak = true};
+
+    storage_handle value;
+
+    kept_element_leaf(const storage& data, std::size_t i) {
+        check_index(i, data.size());
+        variable copy(storage::on_lead(*data.ctx, sizeof(T), 1));
+        copy_element(data, i, copy.data(), data_attributes::only_element, type_of<T>);
+        value = copy.share();
+    }
+
+    node_id lower_as(statement& s, type to) const {
+        // A traced function takes no device data. And only the host can tell whether a double fits a float's range.
+        const bool is_narrowed = is_double_precision(type_of<T>) && real_part(to) == type::f32;
+        if (s.trace_number != nullptr || is_narrowed)
+            return s.scalar(to, number_of(read_element<T>(value->data, 0)), 0);
+        return s.convert(s.borrowed_single(value->data, type_of<T>), to);
+    }
+};
+
+/// Whether `x[i] += y` and its kin mean the same on the device as on the host, for an element `T` and a number `U`.
+template <class T, class U>
+concept updates_on_device = number_type<T> != type::own && !std::same_as<T, bool> &&
+                            (std::same_as<plain<U>, T> || (std::integral<plain<U>> && !complex_element<T>));
+
 } // namespace detail
 
-/// What `x[i]` gives for a vector that is not const. Reading it, and writing a host value, wait.
+/// What `x[i]` gives for a vector that is not const. Reading it as a number waits. Writing it, and using it in a
+/// formula over arrays, do not.
 template <storable T> class element_reference : public proxy_base<T> {
 public:
     /// Throws `out_of_range`.
@@ -52,11 +84,21 @@ public:
     // NOLINTBEGIN(*-unconventional-assign-operator, *-c-copy-assignment-signature, *-self-assignment): it is a proxy
     const element_reference& operator=(const T& value) const {
         detail::check_index(leaf_.index, data().size());
-        detail::upload(data(), leaf_.index * sizeof(T), &value, sizeof(T));
+        detail::fill_element(data(), leaf_.index, &value, detail::number_type<T>);
         return *this;
     }
 
-    const element_reference& operator=(const element_reference& other) const { return *this = static_cast<T>(other); }
+    const element_reference& operator=(const element_reference& other) const {
+        const detail::storage &from = other.data(), &to = data();
+        const bool may_be_same_memory =
+            from.wrapped || to.wrapped || (&from == &to && other.leaf_.index == leaf_.index);
+        if (from.ctx != to.ctx || may_be_same_memory) return *this = static_cast<T>(other);
+        detail::check_index(other.leaf_.index, from.size());
+        detail::check_index(leaf_.index, to.size());
+        detail::copy_element(from, other.leaf_.index, to, static_cast<std::int64_t>(leaf_.index),
+                             detail::number_type<T>);
+        return *this;
+    }
 
     /// Stores a lazy reduction or a formula of scalars, without waiting.
     template <expression E>
@@ -71,6 +113,13 @@ public:
     template <class U>                                                                                                 \
         requires requires(T& x, const U& y) { x assignment y; }                                                        \
     const element_reference& operator assignment(const U & y) const {                                                  \
+        if constexpr (detail::updates_on_device<T, U>) {                                                               \
+            if (data().flags == 0) {                                                                                   \
+                auto target = detail::make_terminal(leaf_);                                                            \
+                target assignment y;                                                                                   \
+                return *this;                                                                                          \
+            }                                                                                                          \
+        }                                                                                                              \
         T x = *this;                                                                                                   \
         x assignment y;                                                                                                \
         return *this = x;                                                                                              \
@@ -96,11 +145,14 @@ public:
         return out << x.operator T();
     }
 
-    /// In an expression it is a host scalar, read as it enters.
+    /// In an expression it counts as a host scalar, with the value that it has as it enters.
     friend auto leaf_of(const element_reference& x)
         requires computable<T>
     {
-        return detail::leaf_of(x.operator T());
+        if constexpr (detail::number_type<T> != detail::type::own)
+            return detail::kept_element_leaf<T>(x.data(), x.leaf_.index);
+        else
+            return detail::leaf_of(x.operator T());
     }
 
     friend detail::element_leaf<T> target_leaf_of(const element_reference& x) { return x.leaf_; }

@@ -142,7 +142,7 @@ public:
 
     void fill(const T& value) {
         if (!data_.data().wrapped)
-            detail::fill_elements(data_.data(), &value);
+            detail::fill_elements(data_.data(), &value, {detail::number_type<T>, detail::lower_matrix<by_columns>});
         else if constexpr (element<T>)
             detail::copy_by_statement(detail::as_tree(value), detail::as_tree(*this));
         else

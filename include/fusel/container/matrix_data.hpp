@@ -20,6 +20,10 @@ concept layout = std::same_as<L, row_major> || std::same_as<L, column_major>;
 
 namespace detail {
 
+template <bool ByColumns> node_id lower_matrix(statement& s, const storage& data, type of) {
+    return s.lines(data, of, ByColumns);
+}
+
 template <class T, bool ByColumns> struct matrix_leaf {
     using value_type = T;
     static constexpr properties traits{.rank = 2};

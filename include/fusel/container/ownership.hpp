@@ -15,6 +15,12 @@
 
 namespace fusel::detail {
 
+/// The type that a `container_form` has for these elements.
+template <class T> inline constexpr type number_type = type::own;
+template <element T>
+    requires(!small_floating<T>)
+inline constexpr type number_type<T> = type_of<T>;
+
 /// New storage, with the same flags, that is to replace `old`. Wrapped buffers are never replaced.
 storage successor_of(const storage& old, context_state& ctx, std::size_t element, std::size_t n);
 
@@ -49,7 +55,7 @@ void assign_variables(const std::array<variable*, N>& targets, const Source& sou
 context context_of(const storage& data);
 
 /// A copy with the same partition, and the same flags but for those that restrict access.
-storage duplicate(const storage& data);
+storage duplicate(const storage& data, container_form form = {});
 
 /// `target = source`, for elements that are only stored.
 void assign_bytes(variable& target, const storage& source, std::size_t element);

@@ -59,12 +59,12 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void take_lines(statement& s, variable& t
 
 FUSEL_DETAIL_API context context_of(const storage& data) { return data.ctx ? context(data.ctx) : context(); }
 
-FUSEL_DETAIL_API storage duplicate(const storage& data) {
+FUSEL_DETAIL_API storage duplicate(const storage& data, container_form form) {
     if (!data.ctx) return {};
     storage copy =
         make_cut(*data.ctx, data.element_bytes, data.offsets, data.flags & ~(kernel_access_flags | host_access_flags));
     copy.pattern = data.pattern;
-    copy_bytes(data, copy, data.bytes());
+    copy_elements(data, copy, form);
     return copy;
 }
 

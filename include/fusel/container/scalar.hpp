@@ -35,12 +35,13 @@ template <class T> struct scalar_leaf {
 /// One value in device memory. Assigning it and using it in expressions do not wait; only `get()` does.
 template <computable T> class scalar : public expression_base {
     using as_target = detail::terminal<detail::scalar_leaf<T>>;
+    static constexpr detail::container_form form{detail::number_type<T>, detail::lower_scalar};
 
 public:
     using value_type = T;
 
     explicit scalar(const fusel::context& ctx = {}, T value = {}) : data_(allocate(state_of(ctx))) {
-        detail::fill_elements(data_.data(), &value);
+        detail::fill_elements(data_.data(), &value, form);
     }
 
     /// The value of a lazy reduction or a formula of scalars, in its context.
@@ -50,7 +51,7 @@ public:
         assign(detail::borrow_tree(e));
     }
 
-    scalar(const scalar& other) : expression_base(), data_(detail::duplicate(other.data_.data())) {}
+    scalar(const scalar& other) : expression_base(), data_(detail::duplicate(other.data_.data(), form)) {}
     scalar(scalar&&) noexcept = default;
     scalar& operator=(scalar&&) & noexcept = default;
     ~scalar() = default;

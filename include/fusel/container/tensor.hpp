@@ -145,7 +145,7 @@ public:
         if (data_.data().wrapped) // the padding of its lines is the caller's
             detail::copy_by_statement(detail::as_tree(value), detail::as_tree(*this));
         else
-            detail::fill_elements(data_.data(), &value);
+            detail::fill_elements(data_.data(), &value, {detail::number_type<T>, detail::lower_tensor});
     }
 
     [[nodiscard]] detail::extent_list<Rank> shape() const noexcept {

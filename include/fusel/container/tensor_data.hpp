@@ -46,6 +46,10 @@ inline node_id tensor_node(statement& s, const storage& data, type of, std::size
     return data.split_axis == 0 ? in_order : s.view(in_order, view);
 }
 
+inline node_id lower_tensor(statement& s, const storage& data, type of) {
+    return tensor_node(s, data, of, data.extents.rank);
+}
+
 inline void refuse_wrapped(const storage& data, const shape& size) {
     if (data.wrapped)
         fail<size_mismatch>(

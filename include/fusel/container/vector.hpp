@@ -52,6 +52,7 @@ class vector : public expression_base,
                public detail::container_base<vector<T>>,
                public detail::indexable<vector<T>, 1, true> {
     using as_target = detail::terminal<detail::data_leaf<T>>;
+    static constexpr detail::container_form form{detail::number_type<T>, detail::lower_vector};
 
 public:
     using value_type = T;
@@ -113,7 +114,7 @@ public:
 
     vector(const vector& other)
         : expression_base(), detail::container_base<vector>(), detail::indexable<vector, 1, true>(),
-          data_(detail::duplicate(other.data_.data())) {}
+          data_(detail::duplicate(other.data_.data(), form)) {}
     vector(vector&&) noexcept = default;
     vector& operator=(vector&&) & noexcept = default;
     ~vector() = default;
@@ -173,7 +174,7 @@ public:
         if (n.value != size()) data_.reset(detail::resized(data_.data(), sizeof(T), n.value, &value));
     }
 
-    void fill(const T& value) { detail::fill_elements(data_.data(), &value); }
+    void fill(const T& value) { detail::fill_elements(data_.data(), &value, form); }
 
     /// A view of the same memory as other elements. Throws `invalid_argument` unless each part holds a whole number.
     template <storable U> [[nodiscard]] auto reinterpret() { return view_as<U, true>(); }
@@ -185,7 +186,7 @@ public:
 
     using detail::indexable<vector, 1, true>::operator[];
 
-    /// Element access waits, and throws `out_of_range`.
+    /// Reading an element waits, and writing one does not. These throw `out_of_range`.
     [[nodiscard]] reference operator[](std::size_t i) & { return {data_.share(), i}; }
     reference at(std::size_t i) & { return (*this)[i]; }
     // NOLINTBEGIN(*-const-return-type, *-use-nodiscard): const refuses an assignment, and `at` may only check

@@ -33,9 +33,11 @@ class plan_runner {
 public:
     plan_runner(statement& s, const plan& steps) : s_(s), ctx_(*s.ctx), plan_(steps), traffic_(ctx_) {
         std::fill_n(buffers_.extend(steps.buffers), steps.buffers, bound_buffer{});
-        for (std::size_t k = 0; k < s.arrays.size(); ++k)
-            for (std::size_t d = 0; d < s.arrays[k]->blocks.size(); ++d)
-                buffers_[k * ctx_.size() + d].handle = s.arrays[k]->handle(d);
+        ctx_.attempt([&] { // an array that was made within `fuse` may get its memory only now
+            for (std::size_t k = 0; k < s.arrays.size(); ++k)
+                for (std::size_t d = 0; d < s.arrays[k]->blocks.size(); ++d)
+                    buffers_[k * ctx_.size() + d].handle = s.arrays[k]->current_handle(d);
+        });
         s.results.append(steps.results.data(), steps.results.size());
     }
     plan_runner(const plan_runner&) = delete;
@@ -135,7 +137,8 @@ private:
         small_vector<element_bits> words;
         for (const bound_argument& word : plan_.arguments_of(next)) words.push_back(value_of(word, 0));
         where.fill_elements(handle(next.at.buffer),
-                            {reinterpret_cast<const std::byte*>(words.data()), next.element_bytes}, next.bytes);
+                            {reinterpret_cast<const std::byte*>(words.data()), next.element_bytes}, next.at.offset,
+                            next.bytes);
     }
 
     /// What one launch needs besides the plan's buffers. It is held until the kernel is enqueued.

@@ -2,6 +2,7 @@
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/exec/access_flags.hpp>
+#include <fusel/exec/array_uses.hpp>
 #include <fusel/exec/build_kernels.hpp>
 #include <fusel/exec/context_devices.hpp>
 #include <fusel/exec/plan_runner.hpp>
@@ -10,6 +11,7 @@
 #include <fusel/plan/describe.hpp>
 #include <fusel/plan/make_plan.hpp>
 #include <fusel/plan/reduction.hpp>
+#include <fusel/runtime/transfer.hpp>
 
 #include <array>
 #include <cstddef>
@@ -65,6 +67,24 @@ FUSEL_DETAIL_API node_id statement::single(const storage& data, type of, std::in
                     data_attributes{.source = {number_of(data)}, .element_bytes = data.element_bytes, .offset = i});
 }
 
+/// Replaces each array of another context, which can only be a borrowed scalar, by a copy in the statement's.
+FUSEL_DETAIL_COLD inline void localise_borrowed(statement& s) {
+    for (const storage*& data : s.arrays) {
+        const bool is_guest = std::find(s.guests.begin(), s.guests.end(), data->ctx.get()) != s.guests.end();
+        if (!data->ctx || data->ctx.get() == s.ctx || is_guest) continue;
+        element_bits value{};
+        download(*data, 0, value.data(), data->element_bytes);
+        data = &s.temporaries.emplace_back(storage::on_lead(*s.ctx, data->element_bytes, 1));
+        upload(*data, 0, value.data(), data->element_bytes);
+    }
+}
+
+FUSEL_DETAIL_API node_id statement::borrowed_single(const storage& data, type of) {
+    localise_borrowed_ = localise_borrowed;
+    if (std::find(arrays.begin(), arrays.end(), &data) == arrays.end()) arrays.push_back(&data);
+    return single(data, of);
+}
+
 FUSEL_DETAIL_API node_id statement::pointer(const storage& data, type of) {
     return add_with({.kind = array_op::pointer, .of = of}, pointer_attributes{{number_of(data)}});
 }
@@ -99,7 +119,11 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void statement::run() {
     if (lacks_members_) fail<unsupported>({"this operation takes numbers; give it each component or member"});
     if (ctx == nullptr || !has_elements(*this, {0, outputs.size()})) return;
     process::refuse_after_fork();
+    if (localise_borrowed_ != nullptr) localise_borrowed_(*this);
     check_flags(*this);
+    if (open_windows* windows = ctx->windows(); windows != nullptr && windows->take(*this)) return;
+    make_arrays_current(*this);
+
     statement_key key(*this);
     const std::uint64_t hash = plan_cache::hash_of(key.words());
     plan_cache::handle steps = ctx->plans.find(key.words(), hash);

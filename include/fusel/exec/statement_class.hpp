@@ -60,6 +60,11 @@ public:
     node_id lines(const storage& data, type of, bool by_columns);
     /// Element `i`, or a device scalar's value.
     node_id single(const storage& data, type of, std::int64_t i = data_attributes::only_element);
+
+    /// A device scalar's value, which may be of another context than the statement. It is then fetched through the
+    /// host.
+    node_id borrowed_single(const storage& data, type of);
+
     node_id pointer(const storage& data, type of);
 
     /// No data unless a node's elements lie side by side, row by row.
@@ -78,11 +83,15 @@ public:
         return member == no_member ? 0 : member;
     }
 
-    /// Runs the outputs so that every load sees the data as it was before. It waits only for results.
+    /// Runs the outputs so that every load sees the data as it was before. It waits only for results. Within
+    /// `fuse`, they may run later.
     void run();
 
 private:
     bool lacks_members_ = false;
+
+    /// Set if there are borrowed scalars. It is a pointer so that only the programs that have some compile it.
+    void (*localise_borrowed_)(statement&) = nullptr;
 };
 
 } // namespace fusel::detail

@@ -33,6 +33,9 @@ public:
         if (any_wrapped) add_places();
     }
 
+    /// For more words to be added.
+    key_words& list() { return words_; }
+
     [[nodiscard]] std::span<const std::uint64_t> words() const { return {words_.begin(), words_.size()}; }
 
     /// They refer to this object, and to the statement's storages.

@@ -2,6 +2,7 @@
 
 #include <fusel/graph/array_graph.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -66,5 +67,21 @@ private:
     small_vector<std::uint32_t> met_in_walk_;
     small_vector<node_id> waiting_;
 };
+
+/// For each node, whether it is an output or leads to one.
+FUSEL_DETAIL_COLD inline small_vector<char> nodes_in_use(const array_graph& g) {
+    small_vector<char> is_used(g.nodes.size());
+    for (const array_output& output : g.outputs) is_used[output.node] = 1;
+    for (std::size_t id = g.nodes.size(); id-- > 0;)
+        for (const node_id input : g.nodes[id].in)
+            if (input != no_node && is_used[id] != 0) is_used[input] = 1;
+    return is_used;
+}
+
+/// Puts each node after its inputs. A heap sort takes far less time to compile than `std::sort`.
+FUSEL_DETAIL_NOINLINE inline void sort_nodes(small_vector<node_id, 64>& nodes) {
+    std::make_heap(nodes.begin(), nodes.end());
+    std::sort_heap(nodes.begin(), nodes.end());
+}
 
 } // namespace fusel::detail

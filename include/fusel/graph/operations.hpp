@@ -58,7 +58,7 @@ enum class array_op : std::uint8_t {
     update,      ///< [place, value]: stores the value
     scatter_add, ///< [place, value]: adds it atomically, since the place may name an element several times
     compact,     ///< [place, value; mask]: stores the chosen elements side by side, and tells the host how many
-    fill,        ///< [place]: the driver sets each element of the array to the bytes of the host scalars
+    fill,        ///< [place]: the driver sets each element to the bytes of the host scalars
     copy_bytes,  ///< [place, data]: the driver copies ranges of bytes between two arrays
     to_host,     ///< [value]: hands it to the host
 

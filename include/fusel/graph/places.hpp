@@ -3,6 +3,7 @@
 // Questions about the nodes that stand for memory: `data`, and chains of views of it.
 
 #include <fusel/graph/array_graph.hpp>
+#include <fusel/graph/partition.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -32,6 +33,18 @@ inline bool is_scatter(const array_graph& g, node_id place) {
     for (; is_view(g.nodes[place].kind); place = g.nodes[place].in[0])
         if (g.nodes[place].kind == array_op::gather) return true;
     return false;
+}
+
+/// Whether a place has each element of its array, which holds `bytes` as the lines of `grid`.
+inline bool is_whole_array(const array_graph& g, node_id place, std::size_t bytes, const line_grid& grid) {
+    const node_id root = root_of(g, place);
+    const shape& size = g.shape_of(root);
+    if (is_scatter(g, place) || g.shape_of(place).count() != size.count()) return false;
+
+    // One member of a struct has as many elements as the whole, but fewer bytes.
+    const std::size_t own_bytes = size.count() * size_of(g.nodes[root].of);
+    if (size.rank < 2) return own_bytes == bytes;
+    return own_bytes == bytes / grid.pitch * grid.length;
 }
 
 /// Neighbouring bytes of one of a graph's arrays.

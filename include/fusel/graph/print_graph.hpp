@@ -2,6 +2,7 @@
 
 #include <fusel/base/text.hpp>
 #include <fusel/graph/array_graph.hpp>
+#include <fusel/graph/node_walk.hpp>
 #include <fusel/ir/function.hpp>
 
 #include <cstddef>
@@ -66,12 +67,7 @@ FUSEL_DETAIL_COLD inline std::string describe_node(const array_graph& g, node_id
 
 /// The graph as comments, with a line for each node that an output needs. `remark_on(id)` may add to that line.
 template <class Remark> FUSEL_DETAIL_COLD std::string describe(const array_graph& g, Remark remark_on) {
-    small_vector<char> is_needed(g.nodes.size());
-    for (const array_output& output : g.outputs) is_needed[output.node] = 1;
-    for (std::size_t id = g.nodes.size(); id-- > 0;)
-        for (const node_id input : g.nodes[id].in)
-            if (input != no_node && is_needed[id] != 0) is_needed[input] = 1;
-
+    const small_vector<char> is_needed = nodes_in_use(g);
     std::string text = "// graph\n";
     for (node_id id = 0; id < g.nodes.size(); ++id)
         if (is_needed[id] != 0) append(text, {"//   ", describe_node(g, id), remark_on(id), "\n"});

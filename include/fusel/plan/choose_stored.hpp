@@ -103,6 +103,9 @@ private:
         formula_cost cost{.work = own_work(id), .nodes = 1, .has_position = n.kind == array_op::position};
         for (std::size_t k = 0; k < n.in.size(); ++k)
             if (n.in[k] != no_node && row_of(n.kind).inputs[k] != input_use::from_memory) add_share(cost, id, n.in[k]);
+
+        const bool reads_at_random = n.kind == array_op::gather && g_.shape_of(n.in[0]).rank == 1;
+        if (reads_at_random) cost.bytes += elements_of(id) * tuning::random_read_bytes;
         return cost;
     }
 

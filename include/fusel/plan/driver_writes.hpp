@@ -10,8 +10,11 @@
 
 namespace fusel::detail {
 
+/// The place is all of an array, or one element.
 inline void plan_fill(planner& plans, output_range outputs) {
-    plans.fill(plans.array_of(plans.g.nodes[plans.g.outputs[outputs.first].node].in[0]), 0);
+    const node_id place = plans.g.nodes[plans.g.outputs[outputs.first].node].in[0];
+    const auto first = static_cast<std::size_t>(plans.g.attributes<data_attributes>(place).offset);
+    plans.fill(plans.array_of(place), 0, first, plans.g.shape_of(place).count());
 }
 
 /// After its attributes, the node has three words for each range: where it starts in each array, and its length.

@@ -68,18 +68,19 @@ public:
         made.arguments.push_back(argument);
     }
 
-    /// Sets each element of an array, and its padding, to the statement's host value numbered `scalar`. An element of
-    /// more than 16 bytes goes on in the following values.
-    FUSEL_DETAIL_COLD void fill(const array_layout& data, std::size_t scalar) {
-        for (std::size_t d = 0; d < devices.size; ++d) {
-            if (data.part_size(d) == 0) continue;
-            add({.kind = step::action::fill,
-                 .at = {d, data.handle(d)},
-                 .bytes = data.part_size(d) * data.element_bytes,
-                 .element_bytes = data.element_bytes});
-            for (std::size_t k = 0; k * sizeof(element_bits) < data.element_bytes; ++k)
-                bind({bound_argument::source::scalar, scalar + k});
-        }
+    /// Sets a range of elements of an array to the statement's host value numbered `scalar`. An element of more than 16
+    /// bytes goes on in the following values.
+    FUSEL_DETAIL_COLD void fill(const array_layout& data, std::size_t scalar, std::size_t first, std::size_t count) {
+        const std::size_t element = data.element_bytes;
+        for_each_part(data, first * element, count * element,
+                      [&](std::size_t d, std::size_t offset, std::size_t, std::size_t bytes) {
+                          add({.kind = step::action::fill,
+                               .at = {d, data.handle(d), offset},
+                               .bytes = bytes,
+                               .element_bytes = element});
+                          for (std::size_t k = 0; k * sizeof(element_bits) < data.element_bytes; ++k)
+                              bind({bound_argument::source::scalar, scalar + k});
+                      });
     }
 
     /// Has another library work on part `d`.
@@ -166,6 +167,7 @@ public:
     FUSEL_DETAIL_NOINLINE plan finish() && {
         if (temporaries_.empty()) return std::move(made);
         for (step& user : made.steps) for_each_buffer(made, user, [&](buffer_id used) { return final_buffer(used); });
+        rename_adopting_temporaries();
         temporary_allocator(made, temporaries_).run();
         return std::move(made);
     }
@@ -195,6 +197,22 @@ private:
         while (buffer >= first_temporary() && delivered_to_[buffer - first_temporary()] != no_buffer)
             buffer = delivered_to_[buffer - first_temporary()];
         return buffer;
+    }
+
+    /// Where one temporary is to adopt another, no step is needed: the later steps simply use the other's buffer.
+    void rename_adopting_temporaries() {
+        small_vector<buffer_id> names(made.buffers);
+        for (buffer_id buffer = 0; buffer < names.size(); ++buffer) names[buffer] = buffer;
+        std::size_t kept = 0;
+        for (step& next : made.steps) {
+            if (next.kind == step::action::adopt && next.to.buffer >= first_temporary()) {
+                std::swap(names[next.at.buffer], names[next.to.buffer]);
+                continue;
+            }
+            for_each_buffer(made, next, [&](buffer_id used) { return names[used]; });
+            made.steps[kept++] = next;
+        }
+        made.steps.resize(kept, {step::action::flush});
     }
 
     /// Whether any step so far uses the array.

@@ -67,6 +67,7 @@ public:
         if (scratch_arrays_[k] == nullptr) {
             array_layout& made_now = temporary(arrays[k].element_bytes, arrays[k].offsets);
             made_now.grid = arrays[k].grid;
+            made_now.is_scratch = true;
             scratch_arrays_[k] = &made_now;
         }
         return *scratch_arrays_[k];
@@ -110,8 +111,7 @@ public:
             const bool is_in_memory = facts[id].is_chosen && facts[id].stored.data != nullptr;
             if (!is_in_memory) walk_.reach_inputs(id);
         }
-        std::make_heap(needed_.begin(), needed_.end());
-        std::sort_heap(needed_.begin(), needed_.end());
+        sort_nodes(needed_);
         has_one_home_ = devices.size == 1 || finds_one_home();
     }
 
@@ -144,6 +144,8 @@ public:
 
     /// Whether a temporary holds a node that no output from number `next_output` on needs.
     [[nodiscard]] bool holds_spent_node(const array_layout& data, std::size_t next_output) const {
+        const bool is_an_array = data.is_scratch || data.first_buffer < arrays.size() * devices.size;
+        if (is_an_array) return false; // a sort in place has left its result there
         for (const node_id id : needed_)
             if (facts[id].stored.data == &data) return facts[id].last_output < next_output;
         return false;

@@ -21,9 +21,16 @@ public:
     /// Not 0 while the content may come from a bad index that nobody has checked for; see `fault_reports`.
     std::atomic<std::uint64_t> fault_stamp = 0;
 
+    std::atomic<std::size_t> waiting_windows = 0; ///< that have a statement which uses it
+    std::atomic<bool> is_lost = false;            ///< a window that was to write it has failed
+
+    /// Within `fuse`, it gets its buffer only when that is needed, which may be never.
     block(context_state& ctx, std::size_t d, std::size_t bytes, cl_mem_flags flags = 0)
-        : owner_(ctx.shared_from_this()), pool_(ctx.is_here(d) ? &ctx.parts[d]->pool : nullptr),
-          buffer_(pool_ != nullptr ? pool_->take(bytes, flags) : cl::Buffer()), bytes_(bytes), private_(flags == 0) {
+        : root(nullptr), owner_(ctx.shared_from_this()), pool_(ctx.is_here(d) ? &ctx.parts[d]->pool : nullptr),
+          bytes_(bytes), private_(flags == 0) {
+        if (pool_ == nullptr) return;
+        const bool can_wait = flags == 0 && bytes <= pool_->capacity && ctx.is_collecting();
+        if (!can_wait) buffer_ = pool_->take(bytes, flags);
         root = buffer_();
     }
 
@@ -39,10 +46,23 @@ public:
 
     ~block() {
         if (too_large_() != nullptr) pool_->give_back(std::move(too_large_), bytes_, true);
-        if (pool_ != nullptr)
+        if (pool_ != nullptr && buffer_() != nullptr)
             pool_->give_back(std::move(buffer_), bytes_, private_);
         else if (process::exiting())
             buffer_() = nullptr;
+    }
+
+    [[nodiscard]] bool is_current() const { return waiting_windows == 0 && !is_lost; }
+
+    /// Goes before each use of the buffer. It runs the windows that must come first.
+    void make_current(data_use use) {
+        if (!is_current()) wait_for_contents(use);
+    }
+
+    [[nodiscard]] bool lacks_memory() const { return pool_ != nullptr && root.load() == nullptr; }
+
+    void get_memory() {
+        if (lacks_memory()) take_buffer();
     }
 
     /// A buffer of the pool is its own root. That is read here, since another thread may be in `fit_exactly`.
@@ -52,6 +72,8 @@ public:
     /// this moves the data to one that fits. It precedes every use that the context's queue does not order.
     FUSEL_DETAIL_COLD void fit_exactly() {
         if (pool_ == nullptr) return;
+        make_current(data_use::change);
+        get_memory();
         const std::lock_guard lock(pool_->fitting);
         if (size_of_buffer(buffer_()) <= bytes_) return;
         cl::Buffer earlier = std::exchange(too_large_, std::exchange(buffer_, pool_->exact_copy(buffer_(), bytes_)));
@@ -73,8 +95,11 @@ public:
         root = buffer_();
     }
 
-    /// Whether nobody could tell if another block took this one's place.
-    [[nodiscard]] bool is_private() const { return private_ && holders == 1; }
+    /// Whether a user has had its buffer, or has chosen its flags.
+    [[nodiscard]] bool is_exposed() const { return !private_; }
+
+    /// Whether nobody could tell if another block took this one's place. A window that holds it does not count.
+    [[nodiscard]] bool is_private() const { return private_ && holders <= 1 + waiting_windows; }
 
 private:
     std::shared_ptr<context_state> owner_;
@@ -83,6 +108,21 @@ private:
     cl::Buffer too_large_; // the buffer before `fit_exactly`, which a statement of another thread may still read
     std::size_t bytes_ = 0;
     std::atomic<bool> private_ = false;
+
+    FUSEL_DETAIL_NOINLINE void wait_for_contents(data_use use) {
+        if (open_windows* windows = owner_->windows()) windows->run_before(*this, use);
+        if (use == data_use::overwrite) is_lost = false;
+        if (is_lost)
+            fail<invalid_argument>({"this container has no values, since an error in fuse kept the statement that was "
+                                    "to compute them from running; assign to it first"});
+    }
+
+    FUSEL_DETAIL_NOINLINE void take_buffer() {
+        const std::lock_guard lock(pool_->fitting);
+        if (root.load() != nullptr) return;
+        buffer_ = pool_->take(bytes_, 0);
+        root = buffer_();
+    }
 };
 
 struct attachment : counted {

@@ -25,7 +25,10 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API device_list select_devices(const filter::sele
 }
 
 FUSEL_DETAIL_API std::shared_ptr<context_state> share(context_state& ctx) { return ctx.shared_from_this(); }
-FUSEL_DETAIL_API const std::vector<cl::CommandQueue>& queues_of(const context_state& ctx) { return ctx.queues; }
+FUSEL_DETAIL_API const std::vector<cl::CommandQueue>& queues_of(const context_state& ctx) {
+    ctx.run_window();
+    return ctx.queues;
+}
 
 FUSEL_DETAIL_API void set_guest_number(context_state& ctx, std::uint64_t number) { ctx.guest_number = number; }
 
@@ -115,7 +118,10 @@ FUSEL_DETAIL_API bool context::is_local(std::size_t d) const { return detail::pa
 
 FUSEL_DETAIL_API cl::Device context::device(std::size_t d) const { return detail::part_at(*state_, d).device; }
 
-FUSEL_DETAIL_API cl::CommandQueue context::queue(std::size_t d) const { return detail::part_at(*state_, d).queue; }
+FUSEL_DETAIL_API cl::CommandQueue context::queue(std::size_t d) const {
+    state_->run_window();
+    return detail::part_at(*state_, d).queue;
+}
 
 FUSEL_DETAIL_API device_weights context::weights() const { return state_->weights; }
 
@@ -125,12 +131,17 @@ FUSEL_DETAIL_API std::vector<std::size_t> context::partition(std::size_t n) cons
 
 FUSEL_DETAIL_API void context::finish() const {
     detail::process::refuse_after_fork();
+    state_->run_window();
     for (const auto& p : state_->parts)
         if (p->is_here()) p->check(clFinish(p->queue()), "clFinish");
     state_->after_wait();
 }
 
-FUSEL_DETAIL_API void context::set_reproducible(bool on) const { state_->reproducible = on; }
+FUSEL_DETAIL_API void context::set_reproducible(bool on) const {
+    state_->run_window();
+    state_->reproducible = on;
+}
+
 FUSEL_DETAIL_API bool context::reproducible() const { return state_->reproducible; }
 
 FUSEL_DETAIL_API statistics context::stats() const {

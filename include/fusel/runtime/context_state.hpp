@@ -9,6 +9,7 @@
 #include <fusel/runtime/queues.hpp>
 #include <fusel/runtime/transport.hpp>
 #include <fusel/runtime/weights.hpp>
+#include <fusel/runtime/windows.hpp>
 
 #include <exception>
 #include <memory>
@@ -40,6 +41,10 @@ struct context_state : std::enable_shared_from_this<context_state> {
     /// If not 0, its data may be a guest in the statements of another such context. No two have one number.
     std::uint64_t guest_number = 0;
 
+    std::mutex windows_mutex; ///< held while the first `fuse` makes them
+    std::unique_ptr<open_windows> own_windows;
+    std::atomic<open_windows*> known_windows = nullptr;
+
     std::mutex alone_mutex;
     std::vector<std::weak_ptr<context_state>> parts_alone; ///< the contexts whose `whole` this is
 
@@ -48,6 +53,22 @@ struct context_state : std::enable_shared_from_this<context_state> {
     [[nodiscard]] std::size_t size() const { return parts.size(); }
 
     [[nodiscard]] bool is_here(std::size_t d) const { return parts[d]->is_here(); }
+
+    /// Null unless some thread is within `fuse`. A part on its own has those of its whole, since they share blocks.
+    [[nodiscard]] open_windows* windows() const {
+        open_windows* all = (whole ? whole->known_windows : known_windows).load(std::memory_order_acquire);
+        return all != nullptr && all->are_any_open() ? all : nullptr;
+    }
+
+    /// Whether this thread's statements wait in a window.
+    [[nodiscard]] bool is_collecting() const {
+        open_windows* all = windows();
+        return all != nullptr && all->is_collecting(*this);
+    }
+
+    void run_window() const {
+        if (open_windows* all = windows()) all->run_own(*this);
+    }
 
     /// Whether each part can use the other's buffers.
     [[nodiscard]] bool can_host(const context_state& other) const {

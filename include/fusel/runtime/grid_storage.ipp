@@ -47,7 +47,7 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer_own_lines(direction way, co
     for (std::size_t d = first; d < end; ++d) {
         if (!data.blocks[d]) continue;
         part& where = *data.ctx->parts[d];
-        cl_mem buffer = data.handle(d);
+        cl_mem buffer = data.handle(d, use_by_transfer(way, true));
         std::byte* start = static_cast<std::byte*>(host) + (first_line(data, d) - first_line(data, first)) * length;
         // The last line goes alone: NVIDIA's driver wants its padding too, which a wrapped buffer need not have.
         const std::size_t last = first_line(data, d + 1) - first_line(data, d) - 1;

@@ -113,8 +113,8 @@ public:
         after_enqueue();
     }
 
-    /// Enqueues the repetition of an element of any size over the first `bytes` of a buffer.
-    FUSEL_DETAIL_NOINLINE void fill_elements(cl_mem buffer, std::span<const std::byte> element,
+    /// Enqueues the repetition of an element of any size over a range of a buffer.
+    FUSEL_DETAIL_NOINLINE void fill_elements(cl_mem buffer, std::span<const std::byte> element, std::size_t offset,
                                              std::size_t bytes) const {
         // NVIDIA's driver counts a fill's patterns from the start of the buffer, in 32 signed bits.
         constexpr std::size_t largest_pattern = 128, largest_fill = std::size_t{1} << 30U;
@@ -124,8 +124,9 @@ public:
         const bool is_pattern = pattern == element.size();
         std::size_t filled = is_pattern ? std::min(bytes, largest_fill) : element.size();
         for (std::size_t at = 0; at < element.size(); at += pattern)
-            fill(buffer, &element[at], pattern, at, is_pattern ? filled : pattern);
-        for (; filled < bytes; filled *= 2) copy(buffer, 0, buffer, filled, std::min(filled, bytes - filled));
+            fill(buffer, &element[at], pattern, offset + at, is_pattern ? filled : pattern);
+        for (; filled < bytes; filled *= 2)
+            copy(buffer, offset, buffer, offset + filled, std::min(filled, bytes - filled));
     }
 
     /// Enqueues a copy between two ranges that do not overlap.

@@ -25,8 +25,11 @@ FUSEL_DETAIL_NOINLINE inline void release(const cached_plan* kept) { drop_holder
 /// longest ago gives way.
 class plan_cache {
 public:
-    static constexpr std::size_t sets = 256, ways = 4;
+    static constexpr std::size_t most_sets = 256, ways = 4;
     using handle = counted_ptr<const cached_plan>;
+
+    /// The capacity is a power of two.
+    explicit plan_cache(std::size_t capacity = most_sets * ways) : set_mask_(capacity / ways - 1) {}
 
     static std::uint64_t hash_of(std::span<const std::uint64_t> key) {
         constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
@@ -40,7 +43,7 @@ public:
     /// Null if there is none.
     handle find(std::span<const std::uint64_t> key, std::uint64_t hash) {
         const std::lock_guard lock(mutex_);
-        for (entry& e : entries_[hash % sets]) {
+        for (entry& e : entries_[hash & set_mask_]) {
             if (e.hash != hash || !e.kept ||
                 !std::equal(key.begin(), key.end(), e.kept->key.begin(), e.kept->key.end()))
                 continue;
@@ -52,8 +55,8 @@ public:
 
     void add(const handle& fresh, std::uint64_t hash) {
         const std::lock_guard lock(mutex_);
-        entry* oldest = entries_[hash % sets].data();
-        for (entry& e : entries_[hash % sets])
+        entry* oldest = entries_[hash & set_mask_].data();
+        for (entry& e : entries_[hash & set_mask_])
             if (e.used < oldest->used) oldest = &e;
         *oldest = {fresh, hash, ++clock_};
     }
@@ -64,7 +67,8 @@ private:
         std::uint64_t hash = 0, used = 0;
     };
     std::mutex mutex_;
-    std::array<std::array<entry, ways>, sets> entries_;
+    std::array<std::array<entry, ways>, most_sets> entries_;
+    std::size_t set_mask_;
     std::uint64_t clock_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <fusel/ir/affine.hpp>
 #include <fusel/ir/shape.hpp>
 #include <fusel/runtime/context.hpp>
+#include <fusel/runtime/windows.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -73,8 +74,12 @@ struct storage {
     /// Follows a write that may depend on a bad index, so that another thread that uses the data learns of that too.
     void stamp_written(std::uint64_t fault_stamp) const;
 
-    /// Null for an empty part. It is asked for before each use, so it orders the queues and looks at the stamp.
-    [[nodiscard]] cl_mem handle(std::size_t d) const;
+    /// The buffer of a part, for one use; null if the part is empty. Any statements of `fuse` that must come first run
+    /// now.
+    [[nodiscard]] cl_mem handle(std::size_t d, data_use use = data_use::change) const;
+
+    /// As `handle`, for a plan, whose caller has seen to the windows. It orders the queues and looks at the stamp.
+    [[nodiscard]] cl_mem current_handle(std::size_t d) const;
 
     /// Whether nobody could tell if other blocks took the place of these.
     [[nodiscard]] bool is_private() const;

@@ -56,8 +56,14 @@ FUSEL_DETAIL_API void storage::stamp_written(std::uint64_t fault_stamp) const {
         if (written && fault_stamp != 0) written->fault_stamp = fault_stamp;
 }
 
-FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d) const {
+FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d, data_use use) const {
+    if (blocks[d]) blocks[d]->make_current(use);
+    return current_handle(d);
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API cl_mem storage::current_handle(std::size_t d) const {
     if (!blocks[d]) return nullptr;
+    blocks[d]->get_memory();
     order_queues();
     if (std::uint64_t stamp = blocks[d]->fault_stamp; stamp != 0 && !ctx->faults.note_use(stamp))
         blocks[d]->fault_stamp.compare_exchange_strong(stamp, 0);

@@ -9,6 +9,11 @@
 
 namespace fusel::detail {
 
+inline data_use use_by_transfer(direction way, bool moves_whole_part) {
+    if (way == direction::down) return data_use::read;
+    return moves_whole_part ? data_use::overwrite : data_use::change;
+}
+
 /// Moves those bytes of `data` from `first` on that this process has to or from the host, and waits.
 void transfer_own(direction way, const storage& data, std::size_t first, void* host, std::size_t bytes);
 

@@ -13,7 +13,9 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer_own(direction way, const st
                                                          void* host, std::size_t bytes) {
     for_each_part(data, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
         if (!data.ctx->is_here(d)) return;
-        move_now(*data.ctx->parts[d], {way, data.handle(d), offset, static_cast<std::byte*>(host) + done, size});
+        const bool is_whole = size == data.part_size(d) * data.element_bytes;
+        move_now(*data.ctx->parts[d], {way, data.handle(d, use_by_transfer(way, is_whole)), offset,
+                                       static_cast<std::byte*>(host) + done, size});
         count_transfer(*data.ctx, way, size);
     });
 }
