@@ -3,6 +3,7 @@
 #include <fusel/base/push_macros.inc>
 
 #include <fusel/base/floating.hpp>
+#include <fusel/exec/fuse.hpp>
 #include <fusel/linalg/multigrid/coarse_inverse.hpp>
 #include <fusel/linalg/multigrid/prolongation.hpp>
 #include <fusel/linalg/multigrid/scaling.hpp>
@@ -68,12 +69,14 @@ public:
     template <vector_expression E>
         requires detail::converts_to<value_t<E>, T>
     [[nodiscard]] vector<T> operator()(const E& r) const {
-        if (const auto& scaling = hierarchy_.scaling; !scaling.empty())
-            return scaling.columns * cycle(hierarchy_, 0, vector<T>(scaling.rows * r));
-        if constexpr (std::derived_from<E, vector<T>>)
-            return cycle(hierarchy_, 0, r);
-        else
-            return cycle(hierarchy_, 0, vector<T>(r));
+        return fusel::fuse(hierarchy_.levels[0].a.context(), [&]() -> vector<T> {
+            if (const auto& scaling = hierarchy_.scaling; !scaling.empty())
+                return scaling.columns * cycle(hierarchy_, 0, vector<T>(scaling.rows * r));
+            if constexpr (std::derived_from<E, vector<T>>)
+                return cycle(hierarchy_, 0, r);
+            else
+                return cycle(hierarchy_, 0, vector<T>(r));
+        });
     }
 
     [[nodiscard]] std::size_t levels() const { return hierarchy_.levels.size(); }

@@ -12,6 +12,7 @@
 #include <fusel/base/floating.hpp>
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/vector.hpp>
+#include <fusel/exec/fuse.hpp>
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/tie.hpp>
 #include <fusel/linalg/solvers/jacobi.hpp>
@@ -100,7 +101,9 @@ template <class T> struct solver_cycle {
         double lowest = 1;
         while (true) {
             const std::size_t batch = next_batch(queued);
-            for (std::size_t k = 0; k < batch; ++k) iteration();
+            fusel::fuse(x.context(), [&] {
+                for (std::size_t k = 0; k < batch; ++k) iteration();
+            });
             queued += batch;
 
             const auto [done, square] = evaluate(iterations, residual_square);
