@@ -23,6 +23,12 @@ if(FUSEL_BENCHMARK_PEERS)
   include(peers/peers.cmake)
 endif()
 
+# The whole programs have the same harness, and a program of their own, which is quick to build.
+file(GLOB whole_program_sources CONFIGURE_DEPENDS whole_programs/*.cpp)
+add_executable(fusel_program_benchmarks harness/main.cpp ${whole_program_sources})
+target_include_directories(fusel_program_benchmarks PRIVATE .)
+target_link_libraries(fusel_program_benchmarks PRIVATE fusel_strict benchmark::benchmark)
+
 foreach(program first_call parts solvers sweep)
   add_executable(${program} programs/${program}.cpp)
   target_link_libraries(${program} PRIVATE fusel_strict)
@@ -31,6 +37,7 @@ endforeach()
 add_custom_target(report USES_TERMINAL
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run --program $<TARGET_FILE:fusel_benchmarks>
           --charts ${PROJECT_SOURCE_DIR}/docs
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run --whole-programs --program $<TARGET_FILE:fusel_program_benchmarks>
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/programs/first_call.py $<TARGET_FILE:first_call>
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/programs/compile_time.py ${CMAKE_CXX_COMPILER}
   COMMAND parts

@@ -14,6 +14,7 @@ struct trial {
     std::function<void()> run;
     std::function<void()> finish;              ///< waits for all runs
     std::function<double(std::size_t)> result; ///< an element of the output, after one run
+    std::function<double()> checksum{};        ///< of the whole output, for the report to compare with a peer's
 };
 
 /// It gets the row's `n`, and is called only if the trial is to run.
@@ -31,8 +32,12 @@ struct row {
     std::function<double(std::size_t)> expected{};
     double tolerance = 1e-4;       ///< relative, or absolute for a result below 1
     int batch = on_gpu() ? 10 : 1; ///< the runs between two waits
+    int batches = 9;               ///< that are timed
     int steps = 1;                 ///< the time of a run is divided by this
-    std::string baseline{};        ///< the `name` of another row, beside which the report shows this one
+    /// If not 0, a second trial of this size is checked in place of the timed one. `results` and `expected` then
+    /// describe that trial, and all of its results are checked.
+    std::size_t small_n = 0;
+    std::string baseline{}; ///< the `name` of another row, beside which the report shows this one
     trial_maker by_fusel{};
 };
 

@@ -10,11 +10,11 @@
 #include <iostream>
 #include <map>
 #include <sstream>
+#include <string_view>
 #include <vector>
 
 namespace {
 
-constexpr int timed_batches = 9;
 constexpr std::size_t checked_results = 9;
 
 std::vector<void (*)()>& files() {
@@ -34,41 +34,68 @@ std::multimap<std::string, entry>& entries() {
     return all;
 }
 
-/// Compares results from the first to the last with the host's, and describes the first that is wrong.
-std::string check(const row& job, const trial& attempt) {
-    const std::size_t count = std::min(job.results, checked_results);
+/// Compares `count` results, from the first to the last, with the host's. Throws if one is wrong.
+void check(const row& job, const trial& attempt, std::size_t count) {
     for (std::size_t k = 0; k < count; ++k) {
         const std::size_t i = count == 1 ? 0 : k * (job.results - 1) / (count - 1);
         const double got = attempt.result(i), expected = job.expected(i);
         if (!(std::abs(got - expected) <= job.tolerance * std::max(1.0, std::abs(expected))))
-            return "result " + std::to_string(i) + " is " + std::to_string(got) + ", not " + std::to_string(expected);
+            throw std::runtime_error("result " + std::to_string(i) + " is " + std::to_string(got) + ", not " +
+                                     std::to_string(expected));
     }
-    return {};
 }
 
-double time_batch(const row& job, const trial& attempt) {
+/// The time of one of so many runs.
+double time_runs(const trial& attempt, int runs) {
     const auto start = std::chrono::steady_clock::now();
-    for (int k = 0; k < job.batch; ++k) attempt.run();
+    for (int k = 0; k < runs; ++k) attempt.run();
     attempt.finish();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / job.batch;
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / runs;
+}
+
+/// With `--take_turns`, other processes of the benchmark are alive, and `turns.py` says when this one may go on.
+bool takes_turns = false;
+
+void wait_for_turn() {
+    if (!takes_turns) return;
+    std::cout << "waiting\n" << std::flush;
+    std::string line;
+    std::getline(std::cin, line);
 }
 
 void measure(benchmark::State& state, const row& job, const trial_maker& make) try {
     const trial attempt = make(job.n);
-    attempt.run();
-    attempt.finish();
-    if (const std::string wrong = check(job, attempt); !wrong.empty()) throw std::runtime_error(wrong);
-    // The device has idled during the check, and its clocks have dropped.
-    for (double warm = 0; warm < 0.05;) warm += time_batch(job, attempt) * job.batch;
+    const double first_call = time_runs(attempt, 1);
+    if (attempt.checksum) state.counters["checksum"] = attempt.checksum();
+    if (job.small_n == 0) {
+        check(job, attempt, std::min(job.results, checked_results));
+    } else {
+        const trial small = make(job.small_n);
+        time_runs(small, 1);
+        check(job, small, job.results);
+    }
 
+    wait_for_turn();
+    // The device has idled during the check, and its clocks have dropped.
+    for (double warm = 0; warm < 0.05;) warm += time_runs(attempt, job.batch) * job.batch;
+
+    const std::size_t launches_before = fusel::context().stats().launches;
     std::vector<double> times;
-    for ([[maybe_unused]] auto batch : state) state.SetIterationTime(times.emplace_back(time_batch(job, attempt)));
+    for ([[maybe_unused]] auto batch : state) state.SetIterationTime(times.emplace_back(time_runs(attempt, job.batch)));
     std::ranges::sort(times);
     const double median = times[times.size() / 2];
     state.counters["median_us"] = median * 1e6 / job.steps;
     state.counters["GB/s"] = job.bytes / median / 1e9;
     if (job.operations > 0) state.counters["GFLOP/s"] = job.operations / median / 1e9;
     state.SetLabel(job.baseline);
+    if (takes_turns) { // only then is the process new, with empty caches
+        const std::size_t launches = fusel::context().stats().launches - launches_before;
+        state.counters["launches"] = static_cast<double>(launches) / (job.batch * job.batches);
+        state.counters["first_call_ms"] = first_call * 1e3;
+        state.counters["n"] = static_cast<double>(job.n);
+        state.counters["steps"] = job.steps;
+    }
+    wait_for_turn();
 } catch (const std::exception& e) {
     state.SkipWithError(e.what());
 }
@@ -100,6 +127,7 @@ std::vector<row> over_sizes(row (*of_size)(std::size_t n)) {
 
 int main(int argc, char** argv) try {
     benchmark::Initialize(&argc, argv);
+    takes_turns = argc > 1 && std::string_view(argv[1]) == "--take_turns";
     fusel::context::set_default(fusel::context(std::vector{fusel::context().device(0)}));
     std::ostringstream device;
     device << fusel::context();
@@ -110,7 +138,7 @@ int main(int argc, char** argv) try {
     for (const auto& [name, entered] : entries()) {
         const auto run = [each = entered](benchmark::State& state) { measure(state, each.job, each.make); };
         benchmark::RegisterBenchmark((name + "/" + entered.contender).c_str(), run)
-            ->Iterations(timed_batches)
+            ->Iterations(entered.job.batches)
             ->UseManualTime()
             ->Unit(benchmark::kMicrosecond);
     }

@@ -13,17 +13,21 @@ from harness import results
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 FRAMEWORKS = {"JAX": "jax", "PyTorch": "torch"}  # with their modules
+CACHE_VARIABLES = ("FUSEL_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
-def build(with_peers: bool) -> pathlib.Path:
+def parallel_jobs() -> int:
+    return int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)
+
+
+def build(target: str, with_peers: bool) -> pathlib.Path:
     """Returns the program. The build is kept, so the next one compiles only what has changed."""
     folder = ROOT / "build" / "benchmark-run"
     settings = ["-DCMAKE_BUILD_TYPE=Release", "-DFUSEL_BUILD_BENCHMARKS=ON", "-DFUSEL_COMPONENTS=clblast;fft",
                 f"-DFUSEL_BENCHMARK_PEERS={'ON' if with_peers else 'OFF'}"]
-    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
     subprocess.run(["cmake", "-S", ROOT, "-B", folder, *settings], check=True, stdout=sys.stderr)
-    subprocess.run(["cmake", "--build", folder, "--parallel", jobs, "--target", "fusel_benchmarks"], check=True, stdout=sys.stderr)
-    return folder / "benchmarks" / "fusel_benchmarks"
+    subprocess.run(["cmake", "--build", folder, "--parallel", str(parallel_jobs()), "--target", target], check=True, stdout=sys.stderr)
+    return folder / "benchmarks" / target
 
 
 def choose_trials(program: pathlib.Path, rows: re.Pattern[str], with_peers: bool) -> list[str]:

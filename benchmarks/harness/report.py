@@ -1,8 +1,9 @@
 """Prints a run, or the difference of two, as Markdown."""
 
+import math
 import statistics
 
-from harness.results import Record, Run, is_fusel
+from harness.results import Record, Run, contender_of, is_fusel, row_of
 
 
 def time_of(record: Record) -> str:
@@ -54,6 +55,51 @@ def print_table(run: Run) -> None:
             print(f"{start} {name} | {figure_of(theirs)} | {speed_ratio(record, theirs):.3f} |")
         if not rivals:
             print(f"{start} | | |")
+
+
+def milliseconds_of(record: Record) -> float:
+    """Of all the steps of a whole program."""
+    return float(record["median_us"] * record["steps"] / 1000)
+
+
+def progress_of(record: Record) -> str:
+    """A whole program's line while others still run, so that a run which is cut short has left its figures."""
+    start = f"{row_of(record['name'])}, {contender_of(record['name'])}: "
+    if record.get("error_occurred"):
+        return f"{start}{record['error_message']}"
+    launches = f", {record['launches']:.0f} launches" if "launches" in record else ""
+    return f"{start}{milliseconds_of(record):.3f} ms{launches}, first call {record['first_call_ms']:.0f} ms"
+
+
+def print_programs(run: Run) -> None:
+    """A program's ratios count only if both contenders gave the same checksum at its full size."""
+    measured = run.measured()
+    print(f"{run.device}. Times are in ms. A speed ratio above 1 means that fusel, with fuse, is faster.\n")
+    print("| Program | With fuse | Without | JAX | Speed over without | Speed over JAX | Launches | Without | First call | Without | JAX |")
+    print("|---" * 11 + "|")
+    ratios: dict[str, list[float]] = {}
+    disagreements = []
+    for row in sorted({row for row, _ in measured}, key=str.lower):
+        fused, plain, jax = records = [measured.get((row, name)) for name in ("fusel", "fusel, without fuse", "JAX")]
+        cells = [f"{milliseconds_of(record):.3f}" if record else "" for record in records]
+        for rival, theirs in (("fusel without fuse", plain), ("JAX", jax)):
+            if not fused or not theirs:
+                cells.append("")
+            elif not math.isclose(fused["checksum"], theirs["checksum"], rel_tol=1e-4):
+                cells.append("")
+                disagreements.append(f"{row} has the checksum {fused['checksum']}, but {theirs['checksum']} by {rival}.")
+            else:
+                cells.append(f"{speed_ratio(fused, theirs):.2f}")
+                ratios.setdefault(f"Speed over that of {rival}", []).append(speed_ratio(fused, theirs))
+                ratios.setdefault(f"Time of the first call over that of {rival}", []).append(fused["first_call_ms"] / theirs["first_call_ms"])
+        cells += [f"{record['launches']:,.0f}" if record else "" for record in (fused, plain)]
+        cells += [f"{record['first_call_ms']:,.0f}" if record else "" for record in records]
+        print(f"| {label_of(row, 'fusel')} | {' | '.join(cells)} |")
+    for what, values in ratios.items():
+        print(f"\n{what}: the geometric mean of {len(values)} is {statistics.geometric_mean(values):.2f}, "
+              f"from {min(values):.2f} to {max(values):.2f}.")
+    for disagreement in disagreements:
+        print(f"\n{disagreement}")
 
 
 def print_comparison(before: Run, after: Run) -> None:
