@@ -32,6 +32,7 @@
 #include <fusel/exec/driver_writes.ipp>
 #include <fusel/exec/fuse.ipp>
 #include <fusel/exec/mixed_signs.ipp>
+#include <fusel/exec/small_powers.ipp>
 #include <fusel/exec/statement.ipp>
 #include <fusel/exec/whole_scatters.ipp>
 #include <fusel/exec/wide_numbers.ipp>

@@ -106,6 +106,23 @@ ${P} clamp_floating_${P}(${P} x, ${P} low, ${P} high) {
     const ${P} raised = low > x || low != low ? low : x;
     return high < raised || high != high ? high : raised;
 })"},
+    // As in `pow`, a zero and an infinity have no sign under a root.
+    {"half_power_", R"(
+        ${P} half_power_${P}(${P} x, ${P} exponent) {
+            const ${P} base = x == 0 || x == -INFINITY ? fabs(x) : x;
+            const ${P} power = whole_power_${P}(base, (exponent < 0 ? -exponent : exponent) - 0.5f) * sqrt(base);
+            return exponent < 0 ? 1 / power : power;
+        })"},
+    // Each bit of the exponent's magnitude brings one of the repeated squares.
+    {"whole_power_", R"(
+        ${P} whole_power_${P}(${P} x, ${P} exponent) {
+            const ${P} x2 = x * x, x4 = x2 * x2, one = 1;
+            const ${P} below_16 = exponent < 0 ? -exponent : exponent, below_8 = below_16 < 8 ? below_16 : below_16 - 8;
+            const ${P} below_4 = below_8 < 4 ? below_8 : below_8 - 4, below_2 = below_4 < 2 ? below_4 : below_4 - 2;
+            const ${P} low = (below_2 < 1 ? one : x) * (below_4 < 2 ? one : x2);
+            const ${P} power = low * (below_8 < 4 ? one : x4) * (below_16 < 8 ? one : x4 * x4);
+            return exponent < 0 ? 1 / power : power;
+        })"},
     {"smooth_", "${P} smooth_${P}(${P} t) { return t * t * (3 - 2 * t); }"},
     {"lane_sum16_", "${P} lane_sum16_${P}(${P}16 x) { return lane_sum8_${P}(x.lo + x.hi); }"},
     {"lane_sum8_", "${P} lane_sum8_${P}(${P}8 x) { return lane_sum4_${P}(x.lo + x.hi); }"},

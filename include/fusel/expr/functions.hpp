@@ -77,6 +77,8 @@ FUSEL_DETAIL_FUNCTION(asinh, math("x", "asinh(${a})", "complex_asin_${P}(${a}.yx
 FUSEL_DETAIL_FUNCTION(acosh, math("x", "acosh(${a})", "complex_acosh_${P}(${a})"))
 FUSEL_DETAIL_FUNCTION(atanh, math("x", "atanh(${a})", "complex_atanh_${P}(${a})"))
 FUSEL_DETAIL_FUNCTION(pow, slow("xx", "pow(${a}, ${b})", "complex_pow_${P}(${a}, ${b})"))
+template <> inline constexpr bool detail::is_power<detail::rows::pow_row> = true;
+FUSEL_DETAIL_FUNCTION(square, squared)
 
 // The parts of a number. A real number stays real under `conj`.
 FUSEL_DETAIL_FUNCTION(abs,

@@ -3,6 +3,7 @@
 #include <fusel/base/refusal.hpp>
 #include <fusel/exec/division_by_scalar.hpp>
 #include <fusel/exec/mixed_signs.hpp>
+#include <fusel/exec/small_powers.hpp>
 #include <fusel/exec/statement.hpp>
 #include <fusel/exec/wide_numbers.hpp>
 #include <fusel/expr/element.hpp>
@@ -57,6 +58,9 @@ template <const builtin& Row> struct operation {};
 
 enum class integer_division : std::uint8_t { none, quotient, remainder };
 template <const builtin& Row> inline constexpr integer_division division_of = integer_division::none;
+
+/// Whether a built-in is `pow`, which has quicker forms; see `small_powers.hpp`.
+template <const builtin& Row> inline constexpr bool is_power = false;
 
 /// Whether a built-in on floats may work in double precision to take a wide number; see `wide_numbers.hpp`.
 template <const builtin& Row> inline constexpr bool may_widen = Row.operands != operand_rule::single;
@@ -278,7 +282,9 @@ node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename 
                 quick != no_node)
                 return s.convert(quick, to);
         const type result = declared == type::own ? s.nodes[in[1]].of : in_single_if(declared, narrow);
-        return apply_to_operands(s, interned<own::row>(), result, asked, in, {to, rule});
+        const builtin* row = interned<own::row>();
+        if constexpr (is_power<own::row>) row = row_for_power(s, row, in);
+        return apply_to_operands(s, row, result, asked, in, {to, rule});
     } else if constexpr (own::traits.weak) {
         return lower_weak(node.child0, s, to, rule);
     } else if constexpr (own::traits.symbolic) {
