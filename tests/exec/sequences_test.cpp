@@ -66,8 +66,7 @@ std::vector<float> reductions_in_turn(const fusel::context& ctx, std::size_t row
 
 /// A driver may fuse a product with a sum in one kernel and not in another, but for the reproducible mode. A product
 /// with a half is exact, so it is the same either way.
-void check_joined_reductions(const fusel::context& ctx, std::size_t rows) {
-    const bool is_reproducible = GENERATE(false, true);
+void check_joined_reductions(const fusel::context& ctx, std::size_t rows, bool is_reproducible) {
     state_of(ctx).reproducible = is_reproducible;
     const float factor = is_reproducible ? 0.37F : 0.5F;
     const std::vector<float> joined = reductions_in_turn(ctx, rows, factor, true);
@@ -89,12 +88,12 @@ TEST_CASE("dependent statements of several groups run as one launch, by tickets"
     check_joined_stencils(ctx, 50001, allow_tickets(ctx) && joins_launches(ctx));
 }
 
-TEST_CASE("joined reductions give the bits of their launches") { check_joined_reductions(new_context(1), 2); }
+TEST_CASE("joined reductions give the bits of their launches") { check_joined_reductions(new_context(1), 2, false); }
 
 TEST_CASE("joined reductions of several groups give the bits of their launches", "[unsimulated]") {
     const fusel::context ctx = new_context(1);
     allow_tickets(ctx);
-    check_joined_reductions(ctx, 2000);
+    check_joined_reductions(ctx, 2000, GENERATE(false, true));
 }
 
 TEST_CASE("copies and fills of any alignment join the launches around them") {
@@ -191,4 +190,29 @@ TEST_CASE("only launches that depend on each other wait for each other") {
     std::array<fusel::detail::joined_launch, 5> launches;
     std::memcpy(static_cast<void*>(launches.data()), &words[words.size() - sizeof launches / 4], sizeof launches);
     CHECK(tabulate(5, [&](std::size_t k) { return launches.at(k).waits_for; }) == std::vector{0, 0, 2, 2, 4});
+}
+
+TEST_CASE("within fuse, a loop of shifts, reductions and writes of elements is one launch") {
+    const fusel::context ctx = new_context(one_then_three());
+    constexpr std::size_t n = 30;
+    std::vector<std::uint16_t> host = tabulate(n, [](std::size_t i) { return static_cast<std::uint16_t>(i); });
+    fusel::vector<std::uint16_t> x(ctx, host);
+    fusel::scalar<std::uint16_t> top(ctx);
+    for (std::size_t round = 0; round < 2; ++round) {
+        const std::size_t before = ctx.stats().launches;
+        fusel::fuse(ctx, [&] {
+            for (std::size_t k = 0; k < 12; ++k) {
+                top = fusel::lazy::max(x);
+                x = fusel::cast<std::uint16_t>(roll(x, 1) ^ top);
+                x[k] = static_cast<std::uint16_t>(1000 * round + 300 * k);
+            }
+        });
+        if (ctx.size() == 1 && joins_launches(ctx)) CHECK(ctx.stats().launches == before + 1);
+        for (std::size_t k = 0; k < 12; ++k) {
+            const std::uint16_t most = std::ranges::max(host);
+            host = tabulate(n, [&](std::size_t i) { return static_cast<std::uint16_t>(host[(i + n - 1) % n] ^ most); });
+            host[k] = static_cast<std::uint16_t>(1000 * round + 300 * k);
+        }
+    }
+    check_elements(x, host);
 }

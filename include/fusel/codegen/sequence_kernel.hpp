@@ -57,15 +57,15 @@ inline constexpr std::string_view sequence_definitions = R"(
         }
     }
     void fill_bytes(local const ulong2* arguments, global char* local* buffers, uint item, uint items) {
-        global char* to = buffers[arguments[0].x];
-        const uint bytes = arguments[1].x, element_bytes = arguments[2].x;
-        ulong low = arguments[3].x;
+        global char* to = buffers[arguments[0].x] + arguments[1].x;
+        const uint bytes = arguments[2].x, element_bytes = arguments[3].x, words = arguments[1].x % 8 == 0 ? bytes / 8 : 0;
+        ulong low = arguments[4].x;
         if (element_bytes < 2) low = (low & 0xff) * 0x101;
         if (element_bytes < 4) low = (low & 0xffff) * 0x10001;
         if (element_bytes < 8) low = (low & 0xffffffffUL) * 0x100000001UL;
-        const ulong high = element_bytes > 8 ? arguments[3].y : low;
-        for (uint k = item; k < bytes / 8; k += items) ((global ulong*)to)[k] = k % 2 == 0 ? low : high;
-        for (uint k = bytes / 8 * 8 + item; k < bytes; k += items) to[k] = low >> k % 8 * 8;
+        const ulong high = element_bytes > 8 ? arguments[4].y : low;
+        for (uint k = item; k < words; k += items) ((global ulong*)to)[k] = k % 2 == 0 ? low : high;
+        for (uint k = words * 8 + item; k < bytes; k += items) to[k] = low >> k % 8 * 8;
     })";
 
 /// The cases never run at once in one work-group, so they share their local memory.

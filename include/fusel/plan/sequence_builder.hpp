@@ -227,6 +227,7 @@ private:
 
     std::int32_t add_arguments_of_fill(const step& next) {
         add_buffer({source::buffer, next.at.buffer}, true);
+        add_value({source::value, next.at.offset});
         add_value({source::value, next.bytes});
         add_value({source::value, next.element_bytes});
         add_value(plan_->arguments_of(next)[0]);

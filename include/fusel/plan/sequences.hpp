@@ -29,8 +29,8 @@ inline std::size_t groups_in_sequence(const step& next, const device_traits& dev
     if (next.kind == step::action::launch)
         return next.kernel->can_join && fits_in_sequence(*next.kernel, device) ? next.groups : 0;
     const bool is_plain_copy = next.kind == step::action::send && next.at.part == next.to.part && next.lines == 1;
-    const bool is_plain_fill = next.kind == step::action::fill && next.at.offset == 0 &&
-                               std::has_single_bit(next.element_bytes) && next.element_bytes <= sizeof(element_bits);
+    const bool is_plain_fill = next.kind == step::action::fill && std::has_single_bit(next.element_bytes) &&
+                               next.element_bytes <= sizeof(element_bits);
     if (!is_plain_copy && !is_plain_fill) return 0;
     // Work-groups of any number and size can copy or fill, so these are only as many as run quickest.
     const std::size_t group_bytes = device.gpu_schedule ? tuning::gpu_group * tuning::joined_move_bytes
