@@ -183,8 +183,8 @@ inline constexpr std::size_t least_tiled_plane = 8192;
 inline constexpr std::size_t least_joined_launches = 3;
 /// A launch is small if it has at most this many work-groups for each compute unit.
 inline constexpr std::size_t joined_groups_per_unit = 4;
-/// A launch is small if each of its work-groups reads and writes at most this much.
-inline constexpr std::size_t joined_group_bytes = 262144;
+/// A launch is small if each of its work-groups reads and writes at most this much, with each tap of a stencil counted.
+inline constexpr std::size_t joined_group_bytes = 1048576;
 /// A launch of one work-group on a CPU is small if it reads and writes at most this much.
 inline constexpr std::size_t cpu_joined_bytes = 4194304;
 /// What a GPU's work-item copies or fills within a sequence.
