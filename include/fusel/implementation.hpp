@@ -50,9 +50,10 @@
 #include <fusel/io/npy.ipp>
 #include <fusel/ir/interned.ipp>
 #include <fusel/linalg/prod.ipp>
+#include <fusel/linalg/solvers/ilu0_kernels.ipp>
 #include <fusel/linalg/solvers/small_eigenproblem.ipp>
+#include <fusel/linalg/sparse/merge_rows.ipp>
 #include <fusel/linalg/sparse/pattern.ipp>
-#include <fusel/linalg/sparse/row_kernel.ipp>
 #include <fusel/runtime/bandwidth.ipp>
 #include <fusel/runtime/context.ipp>
 #include <fusel/runtime/device_info.ipp>

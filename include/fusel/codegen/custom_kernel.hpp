@@ -25,6 +25,8 @@
 //
 // `generate` runs once for each device and each value of `settings`. It is called on a struct that has only those, and
 // with a program that has the arguments declared. `launch_custom` is in plan/custom_launch.hpp.
+//
+// That is how the rule of a node launches one. A kernel may also be a statement by itself; see exec/run_custom.hpp.
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/codegen/program_text.hpp>
@@ -37,19 +39,23 @@
 namespace fusel::detail {
 
 struct array_layout; // the planner's; a generator never looks into one
+struct storage;      // a container's
 
 /// One argument of a custom kernel, under the name that its skeleton uses.
 struct custom_argument {
-    enum class role : std::uint8_t { input, output, number };
+    enum class role : std::uint8_t { input, output, number, scalar };
 
     std::string_view name;
     role kind;
     type of;
     const array_layout* data = nullptr; ///< the kernel gets its part's block of this; null stands for a null pointer
-    std::size_t number = 0;
+    std::size_t number = 0;             ///< of a `scalar`, the planner replaces it by its place among the statement's
+    const storage* container = nullptr; ///< in a statement of its own; the planner finds the `data` for it
+
+    [[nodiscard]] bool is_buffer() const { return kind == role::input || kind == role::output; }
 };
 
-using custom_arguments = small_vector<custom_argument>;
+using custom_arguments = small_vector<custom_argument, 12>;
 
 /// An array that the kernel only reads.
 inline custom_argument input_buffer(std::string_view name, type element, const array_layout* data) {
@@ -66,6 +72,21 @@ inline custom_argument index_argument(std::string_view name, std::size_t number)
     return {.name = name, .kind = custom_argument::role::number, .of = type::index, .number = number};
 }
 
+/// The `input_buffer` of a kernel that is a statement by itself.
+inline custom_argument input_container(std::string_view name, type element, const storage* container) {
+    return {.name = name, .kind = custom_argument::role::input, .of = element, .container = container};
+}
+
+/// The `output_buffer` of a kernel that is a statement by itself.
+inline custom_argument output_container(std::string_view name, type element, const storage* container) {
+    return {.name = name, .kind = custom_argument::role::output, .of = element, .container = container};
+}
+
+/// A `long` of a kernel that is a statement by itself. It is a host scalar, so one plan serves for all its values.
+inline custom_argument scalar_argument(std::string_view name, std::size_t number) {
+    return {.name = name, .kind = custom_argument::role::scalar, .of = type::i64, .number = number};
+}
+
 template <class Kernel>
 concept custom_kernel = requires(const Kernel& kernel, program_text& program) {
     { kernel.settings == kernel.settings } -> std::same_as<bool>;
@@ -77,7 +98,7 @@ concept custom_kernel = requires(const Kernel& kernel, program_text& program) {
 FUSEL_DETAIL_COLD inline void declare_arguments(program_text& program, const custom_arguments& arguments) {
     std::size_t buffers = 0, numbers = 0;
     for (const custom_argument& argument : arguments) {
-        if (argument.kind == custom_argument::role::number) {
+        if (!argument.is_buffer()) {
             program.parameter({.kind = op::parameter, .of = argument.of, .slot = numbers++}, argument.name);
             continue;
         }

@@ -33,6 +33,7 @@ public:
     const variant form;
     std::string definitions;      ///< generated functions and types, in the order of their use
     bool uses_sub_groups = false; ///< OpenCL's
+    bool forbids_fma = false;     ///< no product is fused with a sum, even outside the reproducible mode
     bool keeps_names = false;     ///< of the user's functions, for text that the user gets
 
     program_text(const device_traits& traits, variant chosen) : device(traits), form(chosen) {}
@@ -219,7 +220,7 @@ private:
     [[nodiscard]] FUSEL_DETAIL_COLD program_needs needs_of_code(std::string_view code) const {
         program_needs needs{.helper_calls = helper_calls_in(code),
                             .uses_double = uses_double_,
-                            .rounds_each_operation = form.reproducible,
+                            .rounds_each_operation = form.reproducible || forbids_fma,
                             .has_ptx = device.has_ptx};
         needs.uses_wide_atomics = contains(helpers_for(needs.helper_calls), "atom_") || contains(code, "atom_add(");
         if (needs.uses_wide_atomics && !device.has_wide_atomics)

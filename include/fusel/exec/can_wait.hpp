@@ -61,7 +61,7 @@ inline bool has_shared_blocks(const statement& s) {
 inline bool can_wait(const statement& s) {
     for (const array_output& output : s.outputs) {
         const array_op kind = s.nodes[output.node].kind;
-        if (kind == array_op::compact || is_done_by_driver(kind)) return false;
+        if (kind == array_op::compact || kind == array_op::custom || is_done_by_driver(kind)) return false;
     }
 
     // Only the planner refuses a gather from nothing, and the error must come at once.

@@ -171,4 +171,10 @@ struct write_attributes {
     word<std::uint32_t> version; ///< that this write makes of its array, in a window
 };
 
+struct custom_attributes {
+    write_attributes write;
+    word<const void*> settings; ///< the process's copy of the kernel's, whose address also tells the kernel's type
+    word<std::size_t> items;    ///< the least number of work-items
+};
+
 } // namespace fusel::detail

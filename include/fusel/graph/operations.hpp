@@ -60,7 +60,8 @@ enum class array_op : std::uint8_t {
     compact,     ///< [place, value; mask]: stores the chosen elements side by side, and tells the host how many
     fill,        ///< [place]: the driver sets each element to the bytes of the host scalars
     copy_bytes,  ///< [place, data]: the driver copies ranges of bytes between two arrays
-    to_host,     ///< [value]: hands it to the host
+    custom,  ///< [pointer, arguments]: a custom kernel changes the array. Each array that it writes has such a node.
+    to_host, ///< [value]: hands it to the host
 
     count
 };
@@ -148,6 +149,7 @@ inline constexpr std::array all{
     row<write_attributes>(array_op::compact, "compact", write, {place, in_step, in_step}),
     row<write_attributes>(array_op::fill, "fill", write, {place}),
     row<write_attributes>(array_op::copy_bytes, "copy_bytes", write, {place, from_memory}),
+    row<custom_attributes>(array_op::custom, "custom", write, {place, in_step}),
     row(array_op::to_host, "to_host", write, {in_step}),
 };
 

@@ -83,6 +83,10 @@ private:
     void check_write(node_id id) const {
         const array_node& n = g_.nodes[id];
         const array_op root = g_.nodes[root_of(g_, n.in[0])].kind;
+        if (n.kind == array_op::custom) {
+            require(root == array_op::pointer, id, "writes to what is no whole array");
+            return;
+        }
         require(root == array_op::data || root == array_op::copy, id, "writes to what is no place");
         if (is_done_by_driver(n.kind)) return;
         require(fits(n.in[1], g_.shape_of(n.in[0])), id, "has a value that does not fit its place");

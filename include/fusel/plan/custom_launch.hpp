@@ -21,6 +21,10 @@ FUSEL_DETAIL_NOINLINE inline void launch_with_arguments(plan_builder& builder, s
     launch_range range{part, {0, 1}};
     bool numbers_fit_32_bits = true;
     for (const custom_argument& argument : arguments) {
+        if (argument.kind == custom_argument::role::scalar) {
+            work.add_parameter(argument.of, argument.number, true);
+            continue;
+        }
         if (argument.kind == custom_argument::role::number) {
             work.add_parameter(type::index, argument.number);
             numbers_fit_32_bits = numbers_fit_32_bits && argument.number <= INT32_MAX;

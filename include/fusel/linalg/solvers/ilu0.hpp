@@ -4,6 +4,7 @@
 
 #include <fusel/algorithm/random.hpp>
 #include <fusel/base/floating.hpp>
+#include <fusel/linalg/solvers/ilu0_kernels.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
 #include <algorithm>
@@ -11,91 +12,11 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace fusel {
 namespace detail {
-
-/// The factorisation and the substitutions, each in two forms. A sweep gives each row a work-item, which sees the other
-/// rows as the sweep before left them (Chow and Patel, 2015). The sequential form is one work-item that takes a range
-/// of the entries in order. A range may begin and end within a row, so that a launch is short whatever the matrix.
-inline constexpr std::string_view ilu_source = R"(
-    // The first place from `low` to before `high` at which a rising list has at least `wanted`, or else `high`.
-    long lower_bound(global const long* list, long low, long high, long wanted) {
-        if (low < high && list[low] >= wanted) return low;
-        while (low < high) {
-            const long middle = (low + high) >> 1;
-            if (list[middle] < wanted) low = middle + 1;
-            else high = middle;
-        }
-        return low;
-    }
-
-    long row_of(long entry, long rows, global const long* starts) { return lower_bound(starts, 0, rows, entry + 1) - 1; }
-
-    // Makes entry `e` a multiplier, and takes that multiple of an earlier row off the rest of its own, up to `end`.
-    // Each step skips to a column of both rows, or past one of the row that is ahead.
-    void eliminate(long e, long end, global const long* starts, global const long* columns, global const long* pivots,
-                   global const value* earlier, global value* own) {
-        const long k = columns[e], earlier_end = starts[k + 1];
-        const value multiplier = own[e] = over(own[e], earlier[pivots[k]]);
-        for (long from = pivots[k] + 1, to = e + 1; from < earlier_end && to < end;) {
-            if (columns[from] < columns[to]) from = lower_bound(columns, from + 1, earlier_end, columns[to]);
-            else if (columns[to] < columns[from]) to = lower_bound(columns, to + 1, end, columns[from]);
-            else own[to++] -= times(multiplier, earlier[from++]);
-        }
-    }
-
-    kernel void factor_sweep(long rows, global const long* starts, global const long* columns, global const long* pivots,
-                             global const value* a, global const value* old, global value* fresh) {
-        const long row = get_global_id(0);
-        if (row >= rows) return;
-        const long end = starts[row + 1];
-        for (long e = starts[row]; e < end; ++e) fresh[e] = a[e];
-        for (long e = starts[row]; e < pivots[row]; ++e) eliminate(e, end, starts, columns, pivots, old, fresh);
-    }
-
-    kernel void factor_range(long rows, global const long* starts, global const long* columns, global const long* pivots,
-                             long first, long last, global value* factors) {
-        for (long row = row_of(first, rows, starts); starts[row] < last; ++row)
-            for (long e = max(first, starts[row]); e < min(last, pivots[row]); ++e)
-                eliminate(e, starts[row + 1], starts, columns, pivots, factors, factors);
-    }
-
-    // `rest`, less the products of the entries from `first` to before `last` with `x`.
-    value less_products(value rest, long first, long last, global const long* columns, global const value* factors,
-                        global const value* x) {
-        for (long e = first; e < last; ++e) rest -= times(factors[e], x[columns[e]]);
-        return rest;
-    }
-
-    kernel void substitute_sweep(long rows, global const long* starts, global const long* columns, global const long* pivots,
-                                 global const value* factors, int is_upper, global const value* b, global const value* old,
-                                 global value* fresh) {
-        const long row = get_global_id(0);
-        if (row >= rows) return;
-        const long pivot = pivots[row];
-        if (is_upper) fresh[row] = over(less_products(b[row], pivot + 1, starts[row + 1], columns, factors, old), factors[pivot]);
-        else fresh[row] = less_products(b[row], starts[row], pivot, columns, factors, old);
-    }
-
-    // `x` starts as the right side. The ranges rise for the lower factor, and fall for the upper.
-    kernel void substitute_range(long rows, global const long* starts, global const long* columns, global const long* pivots,
-                                 global const value* factors, int is_upper, long first, long last, global value* x) {
-        const long top = row_of(first, rows, starts), bottom = row_of(last - 1, rows, starts);
-        if (!is_upper) {
-            for (long row = top; row <= bottom; ++row)
-                x[row] = less_products(x[row], max(first, starts[row]), min(last, pivots[row]), columns, factors, x);
-            return;
-        }
-        for (long row = bottom; row >= top; --row) {
-            const long pivot = pivots[row];
-            const value rest = less_products(x[row], max(first, pivot + 1), min(last, starts[row + 1]), columns, factors, x);
-            x[row] = pivot >= first && pivot < last ? over(rest, factors[pivot]) : rest;
-        }
-    })";
 
 /// The incomplete factors of one part's own block. A GPU finds and applies them by sweeps. It takes the sequential
 /// form, as a CPU does, if a row is too long for one work-item, or if rows depend on each other over too long a way.
@@ -103,8 +24,7 @@ template <class T, class I = std::int64_t> class block_factors {
 public:
     /// Throws `invalid_argument` for a zero pivot.
     block_factors(const local_rows<T, I>& whole, std::size_t first_row)
-        : lu_(kept_entries(whole, whole.columns < as_index(whole.rows()))), pivots_(lu_.starts.context(), rows(), -1),
-          substitute_sweep_(kernel_named("substitute_sweep")), substitute_range_(kernel_named("substitute_range")) {
+        : lu_(kept_entries(whole, whole.columns < as_index(whole.rows()))), pivots_(lu_.starts.context(), rows(), -1) {
         const auto refuse = [&](const auto& is_bad, const char* cause) {
             if (const I row = evaluate_tree(first_where(is_bad)); row != nowhere)
                 fail<invalid_argument>({"ilu0 has ", cause, " in row ", as_index(first_row) + row});
@@ -116,7 +36,7 @@ public:
         const auto pivot = picked(lu_.values, pivots_);
         refuse(pivot == 0 || !fusel::isfinite(pivot), "a zero pivot, or one that is not finite,");
         if (most_sweeps_ == 0) return;
-        for (const triangle side : {lower, upper}) measure_sweeps(side);
+        for (const ilu_triangle side : {lower, upper}) measure_sweeps(side);
     }
 
     /// Takes the fewest sweeps whose error is within `tolerance`.
@@ -131,7 +51,7 @@ public:
     }
 
 private:
-    enum triangle : std::uint8_t { lower, upper };
+    using enum ilu_triangle;
 
     static constexpr double rounding = 64 * std::numeric_limits<real_t<T>>::epsilon();
 
@@ -142,7 +62,6 @@ private:
 
     local_rows<T, I> lu_;
     vector<I> pivots_;
-    row_kernel substitute_sweep_, substitute_range_;
     std::vector<double> errors_;  // of the substitutions, after each sweep
     std::size_t most_sweeps_ = 0; // that are worth a try
     std::size_t sweeps_ = 0;      // 0 for the sequential form
@@ -151,13 +70,9 @@ private:
     [[nodiscard]] std::size_t entries() const { return lu_.columns.size(); }
     [[nodiscard]] const device_traits& device() const { return traits_of(lu_.starts.context()); }
 
-    [[nodiscard]] row_kernel kernel_named(const char* name) const {
-        return {lu_.starts.context(), type_of<T>, ilu_source, name};
-    }
-
-    /// Launches a kernel whose first arguments are the pattern.
-    template <class... A> void launch(const row_kernel& which, std::size_t items, const A&... arguments) const {
-        which(items, as_index(rows()), lu_.starts, lu_.columns, pivots_, arguments...);
+    [[nodiscard]] ilu_arrays arrays() const {
+        return {type_of<T>, &storage_of(lu_.starts), &storage_of(lu_.columns), &storage_of(pivots_),
+                &storage_of(lu_.values)};
     }
 
     /// `steps`, or fewer if the driver would end a work-item's loops before that. A step may hold a binary search.
@@ -198,12 +113,11 @@ private:
 
     /// Returns whether the sweeps have settled. If not, the matrix is as it was.
     bool factor_by_sweeps() {
-        const row_kernel factor_sweep = kernel_named("factor_sweep");
         vector<T> a = lu_.values;
         vector<T> old = a;
         for (std::size_t k = 0; k < most_sweeps_; ++k) {
             old.swap(lu_.values);
-            launch(factor_sweep, rows(), a, old, lu_.values);
+            factor_sweep(arrays(), storage_of(a), storage_of(old));
             if (fusel::all_of(fusel::abs(lu_.values - old) <= rounding * fusel::abs(old))) return true;
         }
         lu_.values.swap(a);
@@ -212,18 +126,17 @@ private:
 
     /// One launch takes the entries between two cuts.
     void factor_in_order(const index_list& cuts) {
-        const row_kernel range = kernel_named("factor_range");
         for (std::size_t k = 0; k + 1 < cuts.size(); ++k)
-            if (cuts[k] < cuts[k + 1]) launch(range, 1, cuts[k], cuts[k + 1], lu_.values);
+            if (cuts[k] < cuts[k + 1]) factor_range(arrays(), place_at(cuts[k]), place_at(cuts[k + 1]));
     }
 
-    void sweep(triangle side, const vector<T>& b, vector<T>& old, vector<T>& x) const {
+    void sweep(ilu_triangle side, const vector<T>& b, vector<T>& old, vector<T>& x) const {
         old.swap(x);
-        launch(substitute_sweep_, rows(), lu_.values, int{side}, b, old, x);
+        substitute_sweep(arrays(), side, storage_of(b), storage_of(old), storage_of(x));
     }
 
     /// From a first iterate near 1, the change of the next sweep is the residual of this one.
-    void measure_sweeps(triangle side) {
+    void measure_sweeps(ilu_triangle side) {
         vector<T> b = 1 - fusel::random_uniform<real_t<T>>(1, positions_of(pivots_)) / 2;
         if (side == upper) b *= picked(lu_.values, pivots_);
         vector<T> x(b.context(), rows()), old = x;
@@ -238,7 +151,7 @@ private:
         }
     }
 
-    [[nodiscard]] vector<T> substitute_by_sweeps(triangle side, const vector<T>& b) const {
+    [[nodiscard]] vector<T> substitute_by_sweeps(ilu_triangle side, const vector<T>& b) const {
         vector<T> x(b.context(), rows()), old(b.context(), rows(), uninitialized);
         for (std::size_t k = 0; k < sweeps_; ++k) sweep(side, b, old, x);
         return x;
@@ -248,9 +161,8 @@ private:
         const std::size_t most = limits_launches() ? within_loop_limit(range_steps) : entries();
         const std::size_t ranges = (entries() + most - 1) / most;
         vector<T> x = b;
-        const auto substitute = [&](triangle side, std::size_t k) {
-            launch(substitute_range_, 1, lu_.values, int{side}, as_index(k * most),
-                   as_index(std::min((k + 1) * most, entries())), x);
+        const auto substitute = [&](ilu_triangle side, std::size_t k) {
+            substitute_range(arrays(), side, k * most, std::min((k + 1) * most, entries()), storage_of(x));
         };
         for (std::size_t k = 0; k < ranges; ++k) substitute(lower, k);
         for (std::size_t k = ranges; k-- > 0;) substitute(upper, k);

@@ -1,64 +1,29 @@
 #pragma once
 
-#include <fusel/linalg/sparse/row_kernel.hpp>
+#include <fusel/linalg/sparse/merge_rows.hpp>
 #include <fusel/linalg/sparse/store.hpp>
 
 #include <algorithm>
 #include <cstddef>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 // Sparse times sparse. Each entry of the product adds its terms in the order of the left factor's columns.
 namespace fusel::detail {
 
-/// A work-item merges the rows of `b` that one row of `a` names: first to count the result, and then to write it.
-inline constexpr std::string_view merge_rows_source = R"(
-    kernel void merge_rows(long rows, int writes, global const long* a_starts, global const long* a_columns,
-                           global const value* a_values, global const long* b_starts, global const long* b_columns,
-                           global const value* b_values, global long* starts, global long* columns, global value* values) {
-        const long row = get_global_id(0);
-        if (row >= rows) return;
-        const long first = a_starts[row];
-        const int count = a_starts[row + 1] - first, ways = WAYS <= 8 ? WAYS : count;
-        long at[WAYS], head[WAYS];
-        int left[WAYS];
-        for (int k = 0; k < ways; ++k) {
-            at[k] = k < count ? b_starts[a_columns[first + k]] : 0;
-            left[k] = k < count ? b_starts[a_columns[first + k] + 1] - at[k] : 0;
-            head[k] = left[k] > 0 ? b_columns[at[k]] : LONG_MAX;
-        }
-        long to = writes ? starts[row] : 0;
-        for (;; ++to) {
-            long least = LONG_MAX;
-            for (int k = 0; k < ways; ++k) least = min(least, head[k]);
-            if (least == LONG_MAX) break;
-            value total = -(value)0;
-            for (int k = 0; k < ways; ++k) {
-                if (head[k] != least) continue;
-                if (writes) total += times(a_values[first + k], b_values[at[k]]);
-                head[k] = --left[k] > 0 ? b_columns[++at[k]] : LONG_MAX;
-            }
-            if (writes) columns[to] = least;
-            if (writes) values[to] = total;
-        }
-        if (!writes) starts[row] = to;
-    })";
+template <class T, class I> row_arrays arrays_of(const local_rows<T, I>& rows) {
+    return {&storage_of(rows.starts), &storage_of(rows.columns), &storage_of(rows.values)};
+}
 
 template <class T, class I>
 local_rows<T> merged_rows(const local_rows<T, I>& a, const local_rows<T, I>& b, std::size_t ways) {
     const context ctx = a.starts.context();
-    const row_kernel merge(ctx, type_of<T>, concat({"#define WAYS ", ways, merge_rows_source}), "merge_rows");
     local_rows<T, I> c{vector<I>(ctx, a.starts.size()), {}, {}};
-    const auto run = [&](int writes) {
-        merge(a.rows(), as_index(a.rows()), writes, a.starts, a.columns, a.values, b.starts, b.columns, b.values,
-              c.starts, c.columns, c.values);
-    };
-    run(0);
+    merge_rows(merge_phase::count, type_of<T>, ways, arrays_of(a), arrays_of(b), arrays_of(c));
     fusel::exclusive_scan(c.starts, c.starts);
     c.columns = vector<I>(ctx, total_of(c.starts), uninitialized);
     c.values = vector<T>(ctx, c.columns.size(), uninitialized);
-    run(1);
+    merge_rows(merge_phase::write, type_of<T>, ways, arrays_of(a), arrays_of(b), arrays_of(c));
     return c;
 }
 

@@ -1,0 +1,43 @@
+#pragma once
+
+// The rule of `custom` nodes, which exec/run_custom.hpp makes.
+
+#include <fusel/plan/custom_launch.hpp>
+#include <fusel/plan/planner.hpp>
+
+#include <cstddef>
+
+namespace fusel::detail {
+
+/// Gives each of a kernel's arguments what the node has in its place.
+FUSEL_DETAIL_COLD inline custom_arguments arguments_from_node(planner& plans, node_id write,
+                                                              custom_arguments arguments) {
+    const array_graph& g = plans.g;
+    const small_vector<node_id> given = g.arguments_of(g.nodes[write].in[1]);
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+        if (arguments[k].is_buffer())
+            arguments[k].data = &plans.array_of(given[k]);
+        else if (arguments[k].kind == custom_argument::role::scalar)
+            arguments[k].number = g.attributes<scalar_attributes>(given[k]).number;
+        else
+            arguments[k].number = g.attributes<constant_attributes>(given[k]).bits;
+    }
+    return arguments;
+}
+
+/// The outputs differ only in their places, and one launch writes them all.
+template <custom_kernel Kernel> FUSEL_DETAIL_COLD void plan_custom_write(planner& plans, output_range outputs) {
+    const node_id write = plans.g.outputs[outputs.first].node;
+    const auto details = plans.g.attributes<custom_attributes>(write);
+    const void* const kept = details.settings;
+    const Kernel kernel{.settings = *static_cast<const decltype(Kernel::settings)*>(kept)};
+
+    const std::size_t group = Kernel::group_on(plans.devices.traits(0));
+    launch_with_arguments(plans, 0, (details.items + group - 1) / group,
+                          arguments_from_node(plans, write, kernel.arguments()),
+                          recipe_of<generate_custom<Kernel>>(kernel.settings));
+}
+
+template <custom_kernel Kernel> inline constexpr planning_rule custom_write_rule{.write = plan_custom_write<Kernel>};
+
+} // namespace fusel::detail
