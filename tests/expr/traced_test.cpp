@@ -115,3 +115,57 @@ TEST_CASE("a symbol cannot leave its trace, and device data cannot enter one") {
     check_error<fusel::invalid_argument>([&] { (void)fusel::traced([&](auto v) { return v + captured; })(x); },
                                          {"argument"});
 }
+
+TEST_CASE("a traced function may leave its earlier course at any point, and come back to it") {
+    const fusel::context ctx(devices(1));
+    struct {
+        int gain = 3, offset = 3, extra_steps = 1;
+        bool swaps = false, subtracts = false, returns_early_value = false, loops = false;
+    } course;
+    const auto formula = [&](auto x, auto y) {
+        const auto early = course.gain * x + course.offset;
+        auto late = course.swaps ? y - early : early - y;
+        late = course.subtracts ? late - course.gain : late + course.gain;
+        if (course.loops) late = fusel::for_loop(0, 3, late, [&](auto i, auto sum) { return sum + i * early; });
+        for (int k = 0; k < course.extra_steps; ++k) late = late * 2 + early;
+        return course.returns_early_value ? early : late;
+    };
+    const auto f = fusel::traced(formula);
+    const fusel::vector<int> x(ctx, {1, -4, 9}), y(ctx, {7, 2, -5});
+    const auto check_three_uses = [&] {
+        const std::vector expected{formula(1, 7), formula(-4, 2), formula(9, -5)};
+        for (int use = 0; use < 3; ++use) CHECK(fusel::to_host(f(x, y)) == expected);
+    };
+    const auto check_other_courses = [&] {
+        for (bool* const flag : {&course.swaps, &course.subtracts, &course.returns_early_value, &course.loops})
+            for (const bool value : {true, false}) {
+                *flag = value;
+                check_three_uses();
+            }
+        for (const int steps : {0, 2, 1}) {
+            course.extra_steps = steps;
+            check_three_uses();
+        }
+    };
+    check_three_uses();
+    check_other_courses();
+
+    // The two numbers become one argument, and then part.
+    for (const auto& [gain, offset] : {std::pair{5, 5}, {6, 6}, {6, 8}, {2, 9}}) {
+        course.gain = gain;
+        course.offset = offset;
+        check_three_uses();
+    }
+    check_other_courses();
+}
+
+TEST_CASE("a captured number may grow beyond the range of a float after many uses") {
+    const fusel::context ctx(devices(1));
+    double scale = 0;
+    const auto f = fusel::traced([&](auto x) { return x * scale / scale; });
+    const fusel::vector<float> x(ctx, {1, -4});
+    for (const double value : {2.0, 2.0, 4.0, 8.0, 0x1p200, 0x1p200, 16.0}) {
+        scale = value;
+        CHECK(fusel::to_host(f(x)) == std::vector<float>{1, -4});
+    }
+}

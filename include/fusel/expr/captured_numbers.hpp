@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 namespace fusel::detail {
@@ -36,10 +37,17 @@ struct met_number {
     bool operator==(const met_number&) const = default;
 };
 
-/// The numbers that the earlier traces of one function met, in their order.
+struct trace_tape;
+
+/// What the earlier traces of one function have left for the next.
+struct earlier_traces {
+    std::vector<met_number> numbers;        ///< in the order of their meeting
+    std::shared_ptr<const trace_tape> tape; ///< if any, of a trace that met just these numbers, or the first of them
+};
+
 struct number_history {
     std::mutex mutex;
-    std::shared_ptr<const std::vector<met_number>> latest;
+    std::shared_ptr<const earlier_traces> latest;
 };
 
 /// Decides, for each number of one trace, whether it is a constant or an argument.
@@ -53,12 +61,24 @@ public:
     /// The next number's place among the `arguments`, or `met_number::no_argument`.
     std::size_t meet(type of, const host_number& value);
 
-    /// Leaves what this trace met for the next one.
-    void remember() const;
+    /// Meets the next numbers in the types that they had in the previous trace, if each comes out as it did there: as
+    /// the same constant, or as the same argument. Otherwise it meets none of them, and returns false.
+    bool meet_as_before(std::span<const host_number> values);
+
+    [[nodiscard]] std::size_t count() const { return met_.size(); }
+
+    [[nodiscard]] bool has_history() const { return history_ != nullptr; }
+    [[nodiscard]] const trace_tape* previous_tape() const { return previous_ ? previous_->tape.get() : nullptr; }
+
+    /// Whether this trace has met a number that the history lacks, or has in another form.
+    [[nodiscard]] bool differs_from_history() const;
+
+    /// Leaves what this trace met for the next one, with its tape if it has one.
+    void remember(std::shared_ptr<const trace_tape> tape) const;
 
 private:
     number_history* history_;
-    std::shared_ptr<const std::vector<met_number>> previous_;
+    std::shared_ptr<const earlier_traces> previous_;
     small_vector<met_number, 128> met_;
     small_vector<met_number, 4> origins_; // for each argument, what the previous trace had in its place
 };

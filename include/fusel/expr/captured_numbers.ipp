@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -19,11 +20,11 @@ FUSEL_DETAIL_API number_tracker::number_tracker(number_history* history) : histo
 
 FUSEL_DETAIL_API std::size_t number_tracker::meet(type of, const host_number& value) {
     const met_number as_constant{.of = of, .constant = bits_as(of, value)};
-    const bool is_new = !previous_ || met_.size() >= previous_->size();
-    if (is_new || (*previous_)[met_.size()] == as_constant) return met_.push_back(as_constant).argument;
+    const bool is_new = !previous_ || met_.size() >= previous_->numbers.size();
+    if (is_new || previous_->numbers[met_.size()] == as_constant) return met_.push_back(as_constant).argument;
 
     // Numbers that were equal before, and are equal now, are taken for one variable. Unrolled loops need that.
-    const met_number& before = (*previous_)[met_.size()];
+    const met_number& before = previous_->numbers[met_.size()];
     const auto is_same_variable = [&](std::size_t k) {
         return origins_[k] == before && arguments[k].of == of &&
                bits_as(of, arguments[k].value) == as_constant.constant;
@@ -37,13 +38,32 @@ FUSEL_DETAIL_API std::size_t number_tracker::meet(type of, const host_number& va
     return met_.push_back({.of = of, .argument = k}).argument;
 }
 
-FUSEL_DETAIL_API void number_tracker::remember() const {
-    if (history_ == nullptr) return;
-    const std::size_t known = previous_ ? previous_->size() : 0;
-    if (met_.size() <= known && (met_.empty() || std::equal(met_.begin(), met_.end(), previous_->begin()))) return;
+FUSEL_DETAIL_API bool number_tracker::meet_as_before(std::span<const host_number> values) {
+    const std::size_t met_count = met_.size(), argument_count = arguments.size();
+    for (const host_number& value : values) {
+        const met_number& before = previous_->numbers[met_.size()];
+        const bool may_widen_operation = real_part(before.of) == type::f32 && exceeds_single(value);
+        if (!may_widen_operation && meet(before.of, value) == before.argument) continue;
+        while (met_.size() > met_count) met_.pop_back();
+        while (arguments.size() > argument_count) {
+            arguments.pop_back();
+            origins_.pop_back();
+        }
+        return false;
+    }
+    return true;
+}
+
+FUSEL_DETAIL_API bool number_tracker::differs_from_history() const {
+    if (!previous_) return !met_.empty();
+    return met_.size() > previous_->numbers.size() || !std::equal(met_.begin(), met_.end(), previous_->numbers.begin());
+}
+
+FUSEL_DETAIL_API void number_tracker::remember(std::shared_ptr<const trace_tape> tape) const {
+    const std::size_t known = previous_ ? previous_->numbers.size() : 0;
     std::vector<met_number> all(met_.begin(), met_.end());
-    for (std::size_t k = all.size(); k < known; ++k) all.push_back((*previous_)[k]);
-    auto latest = std::make_shared<const std::vector<met_number>>(std::move(all));
+    for (std::size_t k = all.size(); k < known; ++k) all.push_back(previous_->numbers[k]);
+    auto latest = std::make_shared<const earlier_traces>(earlier_traces{std::move(all), std::move(tape)});
     const std::lock_guard lock(history_->mutex);
     history_->latest = std::move(latest);
 }

@@ -21,7 +21,7 @@ class control_flow {
 public:
     /// Adds the values of a state to the arguments.
     template <class State> void pass(State state) {
-        for_each_state_symbol(state, [&](const auto& x) { arguments_.push_back(lower(as_tree(x), around_.body)); });
+        for_each_state_symbol(state, [&](const auto& x) { arguments_.push_back(lower(as_tree(x), around_.body())); });
     }
 
     /// Traces a region that takes the `Input`s, and whose results become a `Result`.
@@ -33,7 +33,7 @@ public:
         });
         auto results = converted_state<Result>(std::apply(body, inputs));
         for_each_state_symbol(results,
-                              [&](const auto& x) { region.add_results(std::array{lower(as_tree(x), region.body)}); });
+                              [&](const auto& x) { region.add_results(std::array{lower(as_tree(x), region.body())}); });
         regions_.push_back(region.finish());
         arguments_.append(region.captured.data(), region.captured.size());
     }
@@ -44,7 +44,7 @@ public:
         Result results{};
         std::size_t k = 0;
         for_each_state_symbol(results, [&]<class T>(symbolic<T>& x) {
-            x = symbolic<T>(symbol_leaf<T>{around_.body.call(flow, k++, type_of<T>, last), around_.serial});
+            x = symbolic<T>(symbol_leaf<T>{around_.body().call(flow, k++, type_of<T>, last), around_.serial});
         });
         return results;
     }

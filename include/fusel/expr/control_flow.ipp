@@ -16,8 +16,8 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API const function* control_flow::define(control_
     case control_kind::branch: made.control = control_flow_text::branch; break;
     }
     for (const node_id argument : arguments_) {
-        made.parameters.push_back({around_.body.nodes[argument].of});
-        last_argument = around_.body.argument(argument, last_argument);
+        made.parameters.push_back({around_.body().nodes[argument].of});
+        last_argument = around_.body().argument(argument, last_argument);
     }
     return intern(std::move(made));
 }

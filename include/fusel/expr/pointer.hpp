@@ -93,12 +93,12 @@ private:
     [[nodiscard]] symbolic_t<T> read(const index& place) const {
         using namespace detail;
         trace& t = trace::current();
-        const node_id count = leaf_of(size()).lower(t.body);
+        const node_id count = leaf_of(size()).lower(t.body());
         return make_symbols<T>(t, [&](type of, std::size_t k) {
             const index within =
                 Interleaved ? index(place * (sizeof(T) / size_of(of)) + scalars_of<T>[k].offset / size_of(of)) : place;
-            return t.body.apply(interned<element_at>(), of, trace::use(t.body, serial_, addresses_[k]),
-                                leaf_of(within).lower(t.body), count);
+            return t.body().apply(interned<element_at>(), of, trace::use(t.body(), serial_, addresses_[k]),
+                                  leaf_of(within).lower(t.body()), count);
         });
     }
 };

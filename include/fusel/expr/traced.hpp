@@ -65,7 +65,7 @@ template <class P, class Argument> bool exceeds_parameter(const Argument& argume
 /// Gives an input of a trace double precision, as `wide_numbers.hpp` describes.
 template <class Input> void widen_if(bool needs_double, trace& t, const Input& input) {
     if constexpr (std::same_as<Input, symbolic<float>> || std::same_as<Input, symbolic<std::complex<float>>>) {
-        type& of = t.body.nodes[leaf_of(input).value].of;
+        type& of = t.body().nodes[leaf_of(input).value].of;
         if (needs_double) of = in_double(of);
     }
 }
@@ -95,9 +95,10 @@ template <class F, class... P> struct tracing {
         [&]<std::size_t... K>(std::index_sequence<K...>) {
             (widen_if(needs_double[K], t, std::get<K>(inputs)), ...);
         }(std::index_sequence_for<P...>{});
+        t.start_tape();
         const results values = results_of(f, inputs);
         [&]<std::size_t... K>(std::index_sequence<K...>) {
-            (t.add_results(lower_scalars<result<K>>(borrow_tree(std::get<K>(values)), t.body)), ...);
+            (t.add_results(lower_scalars_in<result<K>>(t, borrow_tree(std::get<K>(values)))), ...);
         }(std::make_index_sequence<count>{});
         return {t.finish(), t.changed_numbers()};
     }

@@ -138,7 +138,7 @@ private:
     template <class E> symbolic& record(const E& e) {
         detail::recording::current().inputs.clear();
         fusel::detail::trace t;
-        t.add_results(lower_scalars<T>(fusel::detail::borrow_tree(e), t.body));
+        t.add_results(lower_scalars<T>(fusel::detail::borrow_tree(e), t.body()));
         generator::get_recorder() << detail::assignment_text(name_, t.finish()->trace);
         return *this;
     }
