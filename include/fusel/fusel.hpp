@@ -30,6 +30,7 @@
 #include <fusel/container/tensor.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/exec/fuse.hpp>
+#include <fusel/expr/any_expression.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/control_flow.hpp>
 #include <fusel/expr/creation.hpp>

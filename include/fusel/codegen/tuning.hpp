@@ -47,6 +47,8 @@ inline constexpr double most_repeated_nodes = 256;
 inline constexpr double short_formula_nodes = 24;
 /// The most nodes of one formula. Past this, the time to build a kernel grows faster than its size.
 inline constexpr double most_formula_nodes = 2048;
+/// The most nodes of a formula of which only some elements are read. Recording a longer one could exhaust the stack.
+inline constexpr double most_partly_read_nodes = 2 * most_formula_nodes;
 /// The most nodes of a formula that `fuse` puts together from several statements.
 inline constexpr double most_forwarded_nodes = 200;
 /// The nodes that a reduction or a product counts as.

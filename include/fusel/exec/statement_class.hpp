@@ -32,12 +32,15 @@ struct element_layout {
     std::span<const scalar_place> scalars;
 };
 
+class erased_lowering;
+
 /// An array graph, and the data of one run. That must outlive it.
 class statement : public array_graph {
 public:
     context_state* ctx = nullptr;
-    std::size_t component = 0;      ///< of the multivectors, for the nodes that are added next
-    std::size_t member = no_member; ///< the scalar of the aggregate elements, likewise
+    std::size_t component = 0;         ///< of the multivectors, for the nodes that are added next
+    std::size_t member = no_member;    ///< the scalar of the aggregate elements, likewise
+    erased_lowering* erased = nullptr; ///< while an `any_expression` or an `array_ref` is being added
     planning_rules rules;
     std::array<library_function, 2> libraries{}; ///< by `library`
     small_vector<const storage*, 128> arrays;

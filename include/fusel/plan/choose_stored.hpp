@@ -151,7 +151,7 @@ private:
         if (size.stretch != 0 && costs_[id].has_position) return false;
 
         // Storing would compute elements that nothing reads. Those may be very many, or have bad indices.
-        return readings_[id].elements >= elements_of(id);
+        return readings_[id].elements >= elements_of(id) || costs_[id].nodes > tuning::most_partly_read_nodes;
     }
 
     [[nodiscard]] bool should_store(node_id id) const {
