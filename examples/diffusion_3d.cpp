@@ -9,7 +9,7 @@ int main(int argc, char** argv) try {
     const fusel::context ctx;
     fusel::tensor<float, 3> u(ctx, {side, side, side});
     const fusel::range middle(20, 28);
-    view(u, middle, middle, middle) = 1;
+    u(middle, middle, middle) = 1;
 
     const auto at = [&](int i, int j, int k) { return shift(u, {i, j, k}, fusel::boundary::periodic); };
     for (int step = 0; step < steps; ++step)

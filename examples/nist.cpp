@@ -70,12 +70,11 @@ data_set read(const std::string& path) {
 }
 
 std::array<double, names.size()> summarise(const fusel::vector<double>& y) {
-    const std::size_t n = y.size();
     const double mean = fusel::mean(y);
     const auto deviation = y - mean;
     const double squares = fusel::dot(deviation, deviation);
     return {mean, fusel::stddev(y, fusel::correction(1)),
-            fusel::dot(slice(deviation, 0, n - 1), slice(deviation, 1, n)) / squares};
+            fusel::dot(deviation[fusel::range(0, fusel::last)], deviation[fusel::from(1)]) / squares};
 }
 
 /// Reading a value rounds it to a `double`, which moves its deviation by up to an ulp of the mean. This is the error

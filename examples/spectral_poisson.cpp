@@ -6,18 +6,20 @@
 #include <numbers>
 
 int main() try {
+    using fusel::all, fusel::newaxis;
     constexpr int n = 128;
     const fusel::context ctx;
     const auto i = fusel::iota(ctx, n);
-    const auto across = [](const auto& e) { return broadcast(e, {n, n}); };
-    const auto x = across(2 * std::numbers::pi / n * i);
-    const auto wave = across(where(i < n / 2, i, i - n));
-    const auto y = transpose(x);
-
+    const auto points = 2 * std::numbers::pi / n * i;
+    const auto x = points(newaxis, all);
+    const auto y = points(all, newaxis);
     const auto exact = exp(sin(x)) * cos(2 * y);
     const fusel::matrix<double> f = (cos(x) * cos(x) - sin(x) - 4) * exact;
-    const auto square = wave * wave + transpose(wave * wave);
-    const fusel::matrix<double> k = where(square == 0, 0.0, -1.0 / square); // the mean is free, and is set to 0
+
+    const auto wave = where(i < n / 2, i, i - n);
+    const auto squares = wave * wave;
+    fusel::matrix<double> k = -1.0 / (squares(newaxis, all) + squares(all, newaxis));
+    k(0, 0) = 0; // the mean is free
 
     const fusel::matrix<double> u = real(ifft(k * fft(f)));
 
