@@ -11,6 +11,7 @@
 #include <fusel/algorithm/pairwise.hpp>
 #include <fusel/algorithm/permutation.hpp>
 #include <fusel/algorithm/random.hpp>
+#include <fusel/algorithm/recurrence.hpp>
 #include <fusel/algorithm/scan.hpp>
 #include <fusel/algorithm/searchsorted.hpp>
 #include <fusel/algorithm/selection.hpp>

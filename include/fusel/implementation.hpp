@@ -15,6 +15,7 @@
 #include <fusel/algorithm/compress.ipp>
 #include <fusel/algorithm/histogram.ipp>
 #include <fusel/algorithm/inner_products.ipp>
+#include <fusel/algorithm/recurrence.ipp>
 #include <fusel/algorithm/scan.ipp>
 #include <fusel/algorithm/searchsorted.ipp>
 #include <fusel/algorithm/signals.ipp>

@@ -244,6 +244,19 @@ inline constexpr std::size_t gpu_scan_radix = 32;
 /// The elements of a CPU's tile.
 inline constexpr std::size_t cpu_scan_tile = 4096;
 
+// Recurrences
+
+/// The work-items of a group that run the steps, one for each line of a tile. The others move the tiles.
+inline constexpr std::size_t gpu_recurrence_lines = 32;
+/// The most elements of a tile that one work-item moves. Their loads are all in flight at once.
+inline constexpr std::size_t gpu_recurrence_run = 16;
+/// A line of up to this many steps is too short for tiles.
+inline constexpr std::size_t gpu_short_recurrence = 16;
+/// The lines that a CPU's work-item takes together if they are neighbours in memory, to fill vectors and cache lines.
+inline constexpr std::size_t cpu_neighbouring_lines = 64;
+/// The lines that it takes together otherwise, so that their chains of steps overlap.
+inline constexpr std::size_t cpu_distant_lines = 4;
+
 // Sorts
 
 /// The fewest keys for a radix sort on a GPU. Below that, a merge sort has fewer launches.

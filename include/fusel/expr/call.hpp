@@ -41,6 +41,13 @@ struct bound_function {
     bound_function(const function* plain) : definition(plain) {}
     bound_function(const function* traced, const captured_numbers& changed)
         : definition(traced), numbers(changed), serial(changed.empty() ? 0 : take_serials(changed.size())) {}
+
+    /// Adds the numbers to a list of arguments, and returns its new last link.
+    node_id add_numbers(statement& s, node_id list) const {
+        for (std::size_t k = 0; k < numbers.size(); ++k)
+            list = s.argument(s.scalar(numbers[k].of, numbers[k].value, serial + k), list);
+        return list;
+    }
 };
 
 template <class Signature, class... Argument> struct call_leaf;
@@ -57,8 +64,7 @@ template <class R, class... Parameter, class... Argument> struct call_leaf<R(Par
     node_id lower(statement& s) const {
         node_id last = no_node;
         std::apply([&](const Argument&... a) { ((last = add_argument<Parameter>(a, s, last)), ...); }, arguments);
-        for (std::size_t k = 0; k < callee.numbers.size(); ++k)
-            last = s.argument(s.scalar(callee.numbers[k].of, callee.numbers[k].value, callee.serial + k), last);
+        last = callee.add_numbers(s, last);
         const std::size_t k = aggregate_element<R> ? s.chosen_member() : 0;
         return s.call(callee.definition, result + k, scalars_of<R>[k].of, last);
     }

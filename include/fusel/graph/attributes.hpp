@@ -144,6 +144,17 @@ struct scan_attributes {
     word<const function*> combine;
 };
 
+/// A recurrence has a node for each of its states, as a call has for each result. They differ only in `state`.
+///
+/// Both inputs of the node are lists of `argument` nodes. The first has the step's inputs, which fit the node's shape,
+/// and after them the numbers that the step has captured. The second has a start for each state, with that shape but
+/// for the axis.
+struct recurrence_attributes {
+    word<const function*> step; ///< traced. It takes the states and then the inputs, and gives the next states.
+    word<std::size_t> axis;
+    word<std::size_t> state;
+};
+
 enum class sort_direction : std::uint8_t { users, ascending, descending };
 
 struct sort_attributes {

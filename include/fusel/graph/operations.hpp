@@ -48,6 +48,7 @@ enum class array_op : std::uint8_t {
     transform,      ///< [source]: its Fourier transform
     scan,           ///< [source; start]: inclusive, or exclusive if it has a start
     segmented_scan, ///< [source, heads]: an inclusive scan that begins anew at each head
+    recurrence,     ///< [list of inputs, list of starts]: one of the states that a step carries along each line
     sort,           ///< [keys; values]: the sorted keys. A second result has the values, moved with their keys.
     merge,          ///< [keys; values]: as `sort`, of keys that each part has sorted already
     line_sort,      ///< [keys]: each of their short lines, sorted
@@ -138,6 +139,7 @@ inline constexpr std::array all{
     row<transform_attributes>(array_op::transform, "transform", costly, {swept}),
     row<scan_attributes>(array_op::scan, "scan", costly, {swept, swept}),
     row<scan_attributes>(array_op::segmented_scan, "segmented_scan", costly, {swept, swept}),
+    row<recurrence_attributes>(array_op::recurrence, "recurrence", costly, {swept, swept}),
     row<sort_attributes>(array_op::sort, "sort", costly, {swept, swept}, 2),
     row<sort_attributes>(array_op::merge, "merge", costly, {swept, swept}, 2),
     row<line_sort_attributes>(array_op::line_sort, "line_sort", costly, {swept}),

@@ -50,6 +50,10 @@ FUSEL_DETAIL_COLD inline std::string describe_attributes(const array_graph& g, n
         const auto details = g.attributes<reduce_attributes>(id);
         return concat({details.kind->name, " along ", std::size_t{details.axis}});
     }
+    case array_op::recurrence: {
+        const auto details = g.attributes<recurrence_attributes>(id);
+        return concat({"state ", std::size_t{details.state}, " along ", std::size_t{details.axis}});
+    }
     default: return {};
     }
 }

@@ -29,36 +29,37 @@ inline constexpr value_id no_value = ~value_id{0};
 
 /// What a node does. Its inputs are in brackets; those after a semicolon may be absent.
 enum class op : std::uint8_t {
-    constant,  ///< the bits in `slot`
-    parameter, ///< the host value numbered `slot`
-    input,     ///< the argument `slot` of a traced function
-    position,  ///< the index along the axis `slot` of the pass
-    affine,    ///< [index, offset, step]
-    clamp,     ///< [index, extent]: the nearest index within the extent
-    wrap,      ///< [index, extent]: the index modulo the extent
-    reflect,   ///< [index, extent]: an index that is less than an extent outside, mirrored at the end's element
-    symmetric, ///< [index, extent]: as `reflect`, but mirrored just beyond the end's element
-    sum,       ///< [index, index]
-    quotient,  ///< [index, divisor]
-    remainder, ///< [index, divisor]
-    check,     ///< [index, extent]: the index, or else 0 and a fault
-    counter,   ///< the index of a loop; `slot` is its `loop_slot`
-    inside,    ///< [index, extent]: whether the index is within the extent
-    load,      ///< [; index] from access `slot`
-    pointer,   ///< the whole of access `slot`
-    own,       ///< as `pointer`, but only what the running part has of it
-    convert,   ///< [value]
-    builtin,   ///< [operands...] of the `builtin` in `definition`
-    function,  ///< names the `function` in `definition`
-    argument,  ///< [value; earlier arguments]
-    call,      ///< [function; last argument]: the function's result number `slot`
-    reduce,    ///< [element; extra, function] by the `reduction` in `definition`; known once all elements are in
-    loop,      ///< as `reduce`, but over the `counter` that has its `slot`, and known at once
-    product,   ///< [left, right]: the sum of their products along the last axis of the pass
-    store,     ///< [value; index, condition] to access `slot`
-    add,       ///< as `store`, but adds atomically
-    tally,     ///< [bin]: counts it among the counters of its work-group
-    scan,      ///< [value, index; start] to access `slot`, by the `function` in `definition`; exclusive with a start
+    constant,   ///< the bits in `slot`
+    parameter,  ///< the host value numbered `slot`
+    input,      ///< the argument `slot` of a traced function
+    position,   ///< the index along the axis `slot` of the pass
+    affine,     ///< [index, offset, step]
+    clamp,      ///< [index, extent]: the nearest index within the extent
+    wrap,       ///< [index, extent]: the index modulo the extent
+    reflect,    ///< [index, extent]: an index that is less than an extent outside, mirrored at the end's element
+    symmetric,  ///< [index, extent]: as `reflect`, but mirrored just beyond the end's element
+    sum,        ///< [index, index]
+    quotient,   ///< [index, divisor]
+    remainder,  ///< [index, divisor]
+    check,      ///< [index, extent]: the index, or else 0 and a fault
+    counter,    ///< the index of a loop; `slot` is its `loop_slot`
+    inside,     ///< [index, extent]: whether the index is within the extent
+    load,       ///< [; index] from access `slot`
+    pointer,    ///< the whole of access `slot`
+    own,        ///< as `pointer`, but only what the running part has of it
+    convert,    ///< [value]
+    builtin,    ///< [operands...] of the `builtin` in `definition`
+    function,   ///< names the `function` in `definition`
+    argument,   ///< [value; earlier arguments]
+    call,       ///< [function; last argument]: the function's result number `slot`
+    reduce,     ///< [element; extra, function] by the `reduction` in `definition`; known once all elements are in
+    loop,       ///< as `reduce`, but over the `counter` that has its `slot`, and known at once
+    product,    ///< [left, right]: the sum of their products along the last axis of the pass
+    recurrence, ///< [step; last argument]: the state `slot` after this position. The arguments are starts, then inputs.
+    store,      ///< [value; index, condition] to access `slot`
+    add,        ///< as `store`, but adds atomically
+    tally,      ///< [bin]: counts it among the counters of its work-group
+    scan,       ///< [value, index; start] to access `slot`, by the `function` in `definition`; exclusive with a start
     segmented_scan, ///< [value, index, head]: an inclusive scan that starts anew at each head
     compact,     ///< [value, index, kept]: the kept values side by side; a `scan` beside it is compacted and segmented
                  ///< alike

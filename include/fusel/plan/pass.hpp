@@ -70,11 +70,12 @@ class division;
 
 /// The kind of kernel that runs a pass.
 enum class pass_family : std::uint8_t {
-    plain,   ///< stores and reductions of all elements
-    rows,    ///< reductions along one axis, and stores that use their results
-    gemm,    ///< a matrix product, and stores that use it
-    scan,    ///< scans and compactions
-    scatter, ///< additions at indices that come from data
+    plain,      ///< stores and reductions of all elements
+    rows,       ///< reductions along one axis, and stores that use their results
+    gemm,       ///< a matrix product, and stores that use it
+    scan,       ///< scans and compactions
+    scatter,    ///< additions at indices that come from data
+    recurrence, ///< a recurrence along one axis, and stores that use its states
 };
 
 /// How a pass is launched. Each family has one, beside its code, so that a program compiles only those that it uses.
@@ -92,7 +93,7 @@ struct pass : indexed_graph {
     small_vector<access> accesses;
     pass_schedule schedule{};
     bool masked = false;               ///< a store may fall outside its part, and is then dropped
-    std::size_t reduced = 0;           ///< the axis along which it reduces, if along one
+    std::size_t reduced = 0;           ///< the axis along which it reduces or runs a recurrence, if any
     bool in_columns = false;           ///< neighbours along that axis are none in memory
     bool splits_terms = false;         ///< its first axis numbers chunks of a product's terms
     std::size_t effort = 1;            ///< the elements that a position reads, if it loops

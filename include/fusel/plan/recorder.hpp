@@ -25,12 +25,19 @@ public:
 
     // What the rules of costly nodes need to know about the kernel.
     bool takes_loops = true;        ///< its family can run a short reduction as a loop
-    bool takes_rows = false;        ///< it may become one that reduces rows, or a product
+    bool takes_rows = false;        ///< it may become one that reduces rows, a product or a recurrence
     bool is_reducing = false;       ///< what is being recorded is a term of a reduction
     std::size_t loops = 0;          ///< around what is being recorded
     std::size_t repeats = 1;        ///< the product of their extents
     node_id only_value = no_node;   ///< if the pass stores nothing else
     node_id being_stored = no_node; ///< the chosen node that this pass computes, and so does not load
+
+    /// The node that has made the kernel that of a recurrence. The other states of that recurrence may join it.
+    struct {
+        node_id id = no_node;
+        coordinates at{};
+        value_id value = no_value;
+    } recurrence;
 
     recorder(planner& owner, pass& target) : plans(owner), kernel(target), g(owner.g) {}
 
