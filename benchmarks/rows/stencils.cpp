@@ -44,6 +44,21 @@ row five_point_row() {
     return laplacian_row("five-point stencil/float", side(), 2, on_matrices(side(), side(), run));
 }
 
+fusel::any_expression<float, 2> five_points(const fusel::any_expression<float, 2>& u) {
+    return shift(u, {-1, 0}) + shift(u, {1, 0}) + shift(u, {0, -1}) + shift(u, {0, 1}) - 4 * u;
+}
+
+row erased_five_point_row() {
+    const auto run = [](matrices& d) {
+        fusel::array_ref<float, 2> target = d.out;
+        target = five_points(d.a);
+    };
+    row job =
+        laplacian_row("five-point stencil through any_expression/float", side(), 2, on_matrices(side(), side(), run));
+    job.baseline = five_point_row().name;
+    return job;
+}
+
 row seven_point_row() {
     const std::size_t c = on_gpu() ? 640 : 256;
     const auto run = [c](floats& d) {
@@ -123,6 +138,7 @@ row convolve_row(std::size_t width) {
 const registration stencils([] {
     add_row(three_point_row());
     add_row(five_point_row());
+    add_row(erased_five_point_row());
     add_row(seven_point_row());
     add_row(heat_step_row());
     add_row(written_filter_row());
