@@ -2,8 +2,11 @@
 #include <fusel/fusel.hpp>
 #include <fusel/interop/fft.hpp>
 
+#include <cstdint>
 #include <iostream>
+#include <random>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -108,6 +111,111 @@ void special_values(const fusel::tensor<double, 3>& a, const fusel::tensor<doubl
     SAME("np.arange(*np.float32([0, 1, 0.01])).astype(np.float32)", fusel::arange(ctx, 0.0F, 1.0F, 0.01F));
 }
 
+/// Applies random indices one after another, and spells each as NumPy does.
+class index_chain {
+public:
+    index_chain(const fusel::tensor<double, 3>& start, unsigned seed) : ctx_(start.context()), bits_(seed) {
+        extend<3>(start, 1 + seed % 4);
+    }
+
+private:
+    template <std::size_t Rank> using array = fusel::any_expression<double, Rank>;
+
+    fusel::context ctx_;
+    std::mt19937 bits_;
+    std::string formula_ = "a";
+
+    std::int64_t below(std::int64_t n) { return static_cast<std::int64_t>(bits_() % static_cast<std::uint64_t>(n)); }
+    template <std::size_t Rank> static std::int64_t extent(const array<Rank>& e, int k) {
+        return static_cast<std::int64_t>(e.extent(k));
+    }
+
+    /// Calls `use` with index `i` of `n`, counted from the start or from `last`.
+    template <class Use> auto with_index(std::int64_t i, std::int64_t n, Use use) {
+        const bool is_from_last = i < n && below(2) == 0;
+        formula_ += std::to_string(is_from_last ? i - n : i);
+        return is_from_last ? use(fusel::last - (n - 1 - i)) : use(i);
+    }
+
+    /// A range that is not empty.
+    fusel::range random_range(std::int64_t n) {
+        const std::int64_t start = below((n + 1) / 2), stop = n - below((n - start + 1) / 2), step = 1 + below(2);
+        const fusel::range chosen = with_index(start, n, [&](auto first) -> fusel::range {
+            formula_ += ':';
+            if (stop == n) return fusel::from(first, step);
+            return with_index(stop, n, [&](auto end) { return fusel::range(first, end, step); });
+        });
+        formula_ += ':' + std::to_string(step) + ',';
+        return chosen;
+    }
+
+    template <std::size_t Rank> array<Rank> sliced(const array<Rank>& e) {
+        formula_ += '[';
+        std::vector<fusel::range> ranges;
+        for (int k = 0; k < static_cast<int>(Rank); ++k) ranges.push_back(random_range(extent(e, k)));
+        formula_ += ']';
+        return [&]<std::size_t... K>(std::index_sequence<K...>) {
+            return e(ranges[K]...);
+        }(std::make_index_sequence<Rank>{});
+    }
+
+    template <std::size_t Rank> array<Rank> gathered(const array<Rank>& e) {
+        const std::int64_t n = extent(e, 0), first = below(2 * n) - n, second = below(2 * n) - n;
+        formula_ += "[[" + std::to_string(first) + ',' + std::to_string(second) + "]]";
+        return e[fusel::vector<std::int64_t>(ctx_, {first, second})];
+    }
+
+    /// Adds one index along a random axis, with an extent of 1 that must stretch.
+    template <std::size_t Rank> array<Rank> stretched(const array<Rank>& e) {
+        const std::int64_t k = -1 - below(Rank);
+        formula_ = "(lambda e: e + 2 * e.take([0], " + std::to_string(k) + "))(" + formula_ + ')';
+        return e + 2 * take(e, fusel::vector<int>(ctx_, 1), axis(k));
+    }
+
+    template <std::size_t Rank> array<Rank - 1> indexed(const array<Rank>& e) {
+        formula_ += '[';
+        const array<Rank - 1> one =
+            with_index(below(extent(e, 0)), extent(e, 0), [&](auto i) { return array<Rank - 1>(e[i]); });
+        formula_ += ']';
+        return one;
+    }
+
+    template <std::size_t Rank> void extend(const array<Rank>& e, unsigned links) {
+        if (links == 0) return report(formula_, [&] { return e; });
+        const std::int64_t choice = below(6);
+        if constexpr (Rank > 1) {
+            if (choice == 0) return extend(indexed(e), links - 1);
+            if (choice == 1) return extend(stretched(e), links - 1);
+        }
+        if constexpr (Rank < 4) {
+            if (choice == 2) {
+                formula_ += "[None]";
+                return extend<Rank + 1>(e[fusel::newaxis], links - 1);
+            }
+        }
+        extend(choice == 3 ? gathered(e) : sliced(e), links - 1);
+    }
+};
+
+void indexing(const fusel::tensor<double, 3>& a, const fusel::tensor<double, 3>& b) {
+    using fusel::all, fusel::from, fusel::last, fusel::newaxis, fusel::range;
+    constexpr unsigned chains = 60;
+    for (unsigned seed = 0; seed < chains; ++seed) index_chain(a, seed);
+    SAME("a[:, -2, None, 1:-1] * b[2, None, :, -4:]",
+         a(all, last - 1, newaxis, range(1, last)) * b(2, newaxis, all, from(last - 3)));
+    SAME("np.concatenate([np.roll(np.diff(a, 1, -2), 1, -3), np.repeat(b[:, 1:], 2, -1)], -1)",
+         concat(roll(diff(a, axis(-2)), 1, axis(-3)), repeat(b(all, from(1), all), 2, axis(-1)), axis(-1)));
+    SAME("np.moveaxis(np.cumsum(a, -2), -1, 0) + np.transpose(np.sort(b, -3), (-1, 0, -2))",
+         moveaxis(cumulative_sum(a, axis(-2)), -1, 0) + transpose(sorted(b, axis(-3)), {-1, 0, -2}));
+    SAME("np.expand_dims(np.median(a, -2), -1) + np.tensordot(a[0, 0], b, (-1, -1))[:, None] + np.arange(7)",
+         expand_dims(median(a, axis(-2)), axis(-1)) + tensordot(a(0, 0, all), b, -1, -1)(all, newaxis, all) +
+             fusel::axis_index(-1));
+    SAME("np.fft.ifft(np.fft.rfft(a[:4], axis=-3), axis=-1)", ifft(rfft(a[range(0, 4)], axis(-3)), axis(-1)));
+    SAME("np.histogram(a, 5, (-2, 3), weights=b)[0]", histogram(a, 5, -2, 3, b));
+    SAME("signal.lfilter([0.5], [1, -0.25], a, 1)",
+         recurrence(0.0, [](auto before, auto x) { return 0.5 * x + 0.25 * before; }, axis(1), a));
+}
+
 void signals(const fusel::tensor<double, 3>& b) {
     const auto weights = view(b, fusel::range(0, 2), fusel::range(0, 3), fusel::range(0, 2));
     SAME("ndimage.convolve(b, b[:2, :3, :2]) + ndimage.correlate(b, b[:2, :3, :2], mode='wrap')",
@@ -134,6 +242,7 @@ int main() try {
         arranging(a, b);
         statistics(a, b);
         if (inputs == "odd") signals(b);
+        if (inputs == "odd") indexing(a, b);
         if (inputs == "nan") special_values(a, b);
     }
 } catch (const std::exception& e) {

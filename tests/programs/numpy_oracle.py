@@ -7,7 +7,7 @@ import tempfile
 import warnings
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, signal
 
 TYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 complex64 complex128"
 
@@ -34,7 +34,7 @@ def difference(file, formula, a, b):
         warnings.simplefilter("ignore")
         warnings.filterwarnings("error", "Mean of empty|Degrees of freedom")
         try:
-            expected = eval(formula, {"np": np, "ndimage": ndimage, "a": a, "b": b})
+            expected = eval(formula, {"np": np, "ndimage": ndimage, "signal": signal, "a": a, "b": b})
         except (ValueError, IndexError, RuntimeWarning) as refusal:
             return None if file == "raises" else f"NumPy raises {refusal}"
     if file == "raises":
