@@ -57,6 +57,29 @@ TEST_CASE("an array of indices selects along the first axis") {
     check_elements(x, std::vector{11, 20, 30, 41});
 }
 
+TEST_CASE("round brackets take one array of indices, or one for each axis") {
+    using fusel::all, fusel::from, fusel::newaxis;
+    const fusel::context ctx = each_context();
+    fusel::matrix<int> a = numbered_matrix(ctx, 3, 4);
+    const fusel::vector<int> picks(ctx, {-1, 0}), rows(ctx, {1, 2});
+    check_elements(a(from(1), picks), std::vector{13, 10, 23, 20});
+    check_elements(a(picks, 1), std::vector{21, 1});
+    check_elements(a(rows(all, newaxis), picks(newaxis, all)), std::vector{13, 10, 23, 20});
+    a(rows, picks) *= -1;
+    check_elements(a[from(1)], std::vector{10, 11, 12, -13, -20, 21, 22, 23});
+    check_error<fusel::out_of_range>([&] { (void)fusel::to_host(a(rows - 1, rows + 2)); });
+}
+
+TEST_CASE("an integer in square brackets gives a row of a matrix") {
+    const fusel::context ctx = each_context();
+    fusel::matrix<int> a = numbered_matrix(ctx, 3, 2);
+    a[0] = a[2];
+    a[1] += 2 * std::as_const(a)[0];
+    a[2][fusel::from(1)] = 5;
+    a[2][0] = a[0][fusel::last];
+    check_elements(a, std::vector{20, 21, 50, 53, 21, 5});
+}
+
 TEST_CASE("a mask chooses the elements that an assignment changes") {
     using fusel::last, fusel::range;
     const fusel::context ctx = each_context();

@@ -211,6 +211,9 @@ void indexing(const fusel::tensor<double, 3>& a, const fusel::tensor<double, 3>&
          expand_dims(median(a, axis(-2)), axis(-1)) + tensordot(a(0, 0, all), b, -1, -1)(all, newaxis, all) +
              fusel::axis_index(-1));
     SAME("np.fft.ifft(np.fft.rfft(a[:4], axis=-3), axis=-1)", ifft(rfft(a[range(0, 4)], axis(-3)), axis(-1)));
+    const fusel::vector<int> picks(a.context(), {2, 0, -1});
+    SAME("a[1:4, [2, 0, -1], 3] + b[[2, 0, -1], :3, -1] + a[[2, 0, -1], [3, 1, 0], [2, 0, -1]]",
+         a(range(1, 4), picks, 3) + b(picks, range(0, 3), last) + a(picks, picks + 1, picks)[newaxis]);
     SAME("np.histogram(a, 5, (-2, 3), weights=b)[0]", histogram(a, 5, -2, 3, b));
     SAME("signal.lfilter([0.5], [1, -0.25], a, 1)",
          recurrence(0.0, [](auto before, auto x) { return 0.5 * x + 0.25 * before; }, axis(1), a));

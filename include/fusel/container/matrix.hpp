@@ -170,9 +170,9 @@ public:
     [[nodiscard]] const T back() const& { return (*this)(rows() - 1, cols() - 1); }
     // NOLINTEND(*-const-return-type, *-use-nodiscard)
 
-    /// Row `i`, for `A[i][j]`.
-    [[nodiscard]] detail::row_elements<matrix> operator[](std::size_t i) & { return {this, i}; }
-    [[nodiscard]] detail::row_elements<const matrix> operator[](std::size_t i) const& { return {this, i}; }
+    /// Row `i`, as a view. `A[i][j]` is `A(i, j)`.
+    [[nodiscard]] auto operator[](std::size_t i) & { return detail::matrix_row<matrix>(*this, i); }
+    [[nodiscard]] auto operator[](std::size_t i) const& { return detail::matrix_row<const matrix>(*this, i); }
 
     /// Views, which are writable unless the matrix is const. They throw `out_of_range`.
     [[nodiscard]] auto block(std::size_t i, std::size_t j, std::size_t rows, std::size_t cols) {

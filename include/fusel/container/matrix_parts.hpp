@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 namespace fusel::detail {
 
@@ -17,13 +18,32 @@ struct main_diagonal {
     }
 };
 
-/// What `A[i]` gives.
-template <class Matrix> struct row_elements {
-    Matrix* whole;
-    std::size_t row;
+template <class Matrix> using row_view = decltype(std::declval<Matrix&>().row(0));
 
-    [[nodiscard]] decltype(auto) operator[](std::size_t j) const { return (*whole)(row, j); }
+/// What `A[i]` gives: the view `A.row(i)`, except that `A[i][j]` is the matrix's own element `A(i, j)`.
+template <class Matrix> class matrix_row : public row_view<Matrix> {
+    using view = row_view<Matrix>;
+
+public:
+    matrix_row(Matrix& whole, std::size_t i) : view(whole.row(i)), whole_(&whole), index_(i) {}
+    matrix_row(const matrix_row&) = default;
+    ~matrix_row() = default;
+
+    using view::operator=;
+    matrix_row& operator=(const matrix_row& other) { // NOLINT(*-self-assignment): the statement allows it
+        view::operator=(static_cast<const view&>(other));
+        return *this;
+    }
+
+    using indexable<view, 1, false>::operator[];
+    [[nodiscard]] decltype(auto) operator[](std::size_t j) const { return (*whole_)(index_, j); }
+
+private:
+    Matrix* whole_;
+    std::size_t index_;
 };
+
+template <class Matrix> inline constexpr bool is_tree<matrix_row<Matrix>> = true;
 
 /// Copies the elements that two matrices of one layout both have.
 template <class T> void copy_corner(const variable& from, const variable& to) {

@@ -20,7 +20,8 @@ template <class I> inline constexpr bool is_index_array = false;
 
 /// The arguments of `e(...)`, of which a container takes plain integers itself.
 template <bool IsContainer, class... S>
-concept view_arguments = (axis_selection<S> && ...) && !(IsContainer && (host_integer<S> && ...));
+concept view_arguments =
+    ((axis_selection<S> || is_index_array<S>) && ...) && !(IsContainer && (host_integer<S> && ...));
 
 /// The argument of `e[...]`, of which some arrays take a plain integer themselves.
 template <class I, bool TakesIntegers>
@@ -30,7 +31,8 @@ concept subscript = (axis_selection<I> && !(TakesIntegers && host_integer<I>)) |
 template <class Array, std::size_t Rank, bool IsContainer, bool TakesIntegers = (Rank == 1)>
 class indexable { // NOLINT(*-crtp-constructor-accessibility): it has no data
 public:
-    /// `view(e, selections...)`, or an element if no axis stays. Throws as `view` does.
+    /// `view(e, selections...)`, or an element if no axis stays. One selection may be an array of indices, or all may.
+    /// Throws as `view` does.
     template <class... S>
         requires view_arguments<IsContainer, S...> && (axes_named<S...> == Rank)
     [[nodiscard]] decltype(auto) operator()(const S&... selections) {

@@ -6,9 +6,12 @@
 #include <fusel/expr/views/slice.hpp>
 #include <fusel/expr/views/take.hpp>
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -16,11 +19,51 @@ namespace fusel::detail {
 
 template <array_expression I> inline constexpr bool is_index_array<I> = std::integral<value_t<I>>;
 
+/// Takes a position, counted row by row, on to the next axis. It stays -1 once an index was outside its axis.
+inline constexpr builtin along_next_axis =
+    named("along_next_axis", {"xxx", operand_rule::common, result_rule::same,
+                              "${a} < 0 || ${b} < 0 || ${b} >= ${c} ? (${T})-1 : ${a} * ${c} + ${b}", "", ""});
+
+/// The elements of `source` whose index along each axis comes from an array. Those arrays must fit each other.
+inline node_id add_paired_take(statement& s, node_id source, std::initializer_list<node_id> indices) {
+    const shape size = s.sized(source);
+    node_id position = s.constant(type::i64, {type::i64});
+    std::size_t axis = 0;
+    for (const node_id given : indices) {
+        const node_id index = s.convert(counted_from_start(s, given, source, axis), type::i64);
+        const node_id extent = s.scalar(type::i64, {type::u64, size.extents[axis++]}, 0);
+        position = s.apply(interned<along_next_axis>(), type::i64, position, index, extent);
+    }
+    return add_take(s, s.flatten(source), position, 0, boundary_rule::check, no_node);
+}
+
+/// Where an array of indices stands among the selections `S`.
+template <class... S> struct index_array_among {
+    static constexpr std::array is_array{is_index_array<S>...}, is_single{single_index<S>...};
+    static constexpr std::size_t count = (0U + ... + (is_index_array<S> ? 1U : 0U));
+
+    /// Its number among the selections, and the axis that it selects from once the others have been applied.
+    static constexpr auto place =
+        static_cast<std::size_t>(std::find(is_array.begin(), is_array.end(), true) - is_array.begin());
+    static constexpr auto axis =
+        static_cast<std::size_t>(std::count(is_single.begin(), is_single.begin() + place, false));
+
+    /// NumPy moves the array's axes to the front if a kept axis stands between it and a single index.
+    static constexpr bool is_moved_by_numpy = [] {
+        std::size_t runs = 0;
+        for (std::size_t k = 0; k < sizeof...(S); ++k)
+            if ((is_array[k] || is_single[k]) && (k == 0 || !(is_array[k - 1] || is_single[k - 1]))) ++runs;
+        return runs > 1 && axis > 0;
+    }();
+};
+
 template <class Array> struct indexing {
     static constexpr std::size_t rank = rank_of<Array>;
 
     template <class... S> static decltype(auto) select(Array& e, const S&... selections) {
-        if constexpr (axes_kept<S...> > 0)
+        if constexpr ((is_index_array<S> || ...))
+            return gathered(e, selections...);
+        else if constexpr (axes_kept<S...> > 0)
             return selected<axes_kept<S...>>(e, selections...);
         else
             return element(e, {axis_place(selections)...}, std::make_index_sequence<rank - 1>{});
@@ -43,6 +86,32 @@ private:
         static_assert(Rank <= max_rank, "an array has at most eight axes");
         constexpr bool is_writable = tree_of<Array&>::writable && !std::is_const_v<Array>;
         return make_axes_view<Rank, is_writable>(as_tree(e), selections<sizeof...(S)>{{chosen...}});
+    }
+
+    template <class S> static auto whole_if_array(const S& chosen) {
+        if constexpr (is_index_array<S>)
+            return all;
+        else
+            return chosen;
+    }
+
+    template <class... S> static auto gathered(Array& e, const S&... chosen) {
+        using arrays = index_array_among<S...>;
+        static_assert(((axis_selection<S> || indices_for<S, Array>) && ...),
+                      "a mask stands alone, as in x[mask] or T[k][mask]");
+        if constexpr (arrays::count == 1) {
+            static_assert(!arrays::is_moved_by_numpy,
+                          "NumPy would reorder these axes; index in two steps, as in T[k](all, indices)");
+            return fusel::take(selected<axes_kept<S...>>(e, whole_if_array(chosen)...),
+                               std::get<arrays::place>(std::forward_as_tuple(chosen...)), fusel::axis(arrays::axis));
+        } else {
+            static_assert(arrays::count == rank && compatible<S...>,
+                          "give one array of indices, or one of the same rank for each axis");
+            const auto rule = [](statement& s, node_id source, auto... indices) {
+                return add_paired_take(s, source, {indices...});
+            };
+            return compose<value_t<Array>, std::max({rank_of<S>...}), writable_expression<Array>>(rule, e, chosen...);
+        }
     }
 
     /// `Leading` numbers all axes but the last.
