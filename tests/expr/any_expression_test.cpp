@@ -102,14 +102,19 @@ TEST_CASE("a shared erased expression is added once, however many paths lead to 
     check_elements(e, std::vector{std::int64_t{1} << 60U, -(std::int64_t{1} << 61U)});
 }
 
-TEST_CASE("a very deep erased expression is computed and freed", "[large]") {
-    const fusel::context ctx = new_context(1);
-    traits(ctx, 0).max_group = 8; // without optimising, PoCL keeps each value of each work-item on one stack
+TEST_CASE("a very deep erased expression is computed and freed") {
+    const fusel::context ctx = each_context();
     const fusel::vector<int> x(ctx, {1, 2, 3});
     erased_line e = x;
-    const int depth = largest_or(30000);
-    for (int k = 1; k < depth; ++k) e = e + x;
-    check_elements(e, std::vector{depth, 2 * depth, 3 * depth});
-    CHECK(e[1] == 2 * depth);
-    for (int k = 0; k < 10 * depth; ++k) e = -e;
+    for (int k = 1; k <= 100000; ++k) e = k % 10000 == 0 ? erased_line(e + x) : erased_line(fusel::cast<int>(e));
+    check_elements(e, std::vector{11, 22, 33});
+}
+
+TEST_CASE("a very long formula is cut into kernels, even if only a part of it is read") {
+    const fusel::context ctx = new_context(1);
+    fusel::vector<int> x(ctx, 3), part(ctx, 2);
+    erased_line e = x;
+    for (int k = 0; k < 30000; ++k) e = e + x;
+    const std::size_t additions = occurrences(kernel_source(part, e[fusel::from(1)]), " + v");
+    CHECK((additions > 0 && additions < 5000));
 }
