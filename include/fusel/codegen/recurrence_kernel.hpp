@@ -356,8 +356,8 @@ private:
     }
 
     /// A loop over a mover's elements of the tile that starts at the step `first`.
-    FUSEL_DETAIL_COLD std::string for_moved(const recurrence_tile& tile, std::string_view first,
-                                            std::string_view body) {
+    FUSEL_DETAIL_COLD static std::string for_moved(const recurrence_tile& tile, std::string_view first,
+                                                   std::string_view body) {
         return fill_holes(
             moved_elements_skeleton,
             {{"run", tile.run}, {"row", tile.row}, {"column", tile.column}, {"first", first}, {"body", body}});
