@@ -13,12 +13,15 @@ function(refuse statement pattern)
   file(WRITE ${SCRATCH}/wrong.cpp "void f(fusel::vector<double>& x, const fusel::vector<double>& fixed, std::vector<double>& host,
     fusel::vector<std::complex<double>>& z, fusel::matrix<double>& a, fusel::sparse_matrix<double>& s,
     fusel::symbolic<double> t) {\n${statement};\n}\n")
-  if(CLANG)
+  if(CLANG AND "${ARGN}" STREQUAL "by_assertion") # which comes after the headers that lead to it
+    expect(1 "^(In file included[^\n]*\n)*[^\n]*error: [^\n]*${pattern}" ${CLANG} ${flags} -include-pch all.pch
+           -fsyntax-only wrong.cpp)
+  elseif(CLANG)
     expect(1 "^[^\n]*error: [^\n]*${pattern}" ${CLANG} ${flags} -include-pch all.pch -fsyntax-only wrong.cpp)
   endif()
   # g++ can name no reason for a conversion, but then shows the line that has it. It gives that of a static assertion
   # after the templates that led there.
-  if(NOT "${ARGN}" STREQUAL "in_a_note")
+  if(NOT "${ARGN}" MATCHES "^(in_a_note|by_assertion)$")
     string(PREPEND pattern "^[^\n]*In function[^\n]*\n[^\n]*error: [^\n]*")
   endif()
   expect(1 "${pattern}" ${COMPILER} ${flags} -include all.hpp -fsyntax-only wrong.cpp)
@@ -49,8 +52,8 @@ refuse("a -= mean(a, fusel::axis(0))" "keepdims")
 refuse("a = max(a, mean(a, fusel::axis(0)))" "keepdims")
 refuse("a = a / sum(a, fusel::axis(1))" "keepdims, or add one with newaxis")
 refuse("a(0, fusel::all, 1) = 0" "too many or too few indices")
-refuse("x = x[x > 0]" "read it with compress" in_a_note)
-refuse("x[a > 0] = 0" "a mask cannot have more axes" in_a_note)
+refuse("x = x[x > 0]" "read it with compress" by_assertion)
+refuse("x[a > 0] = 0" "a mask cannot have more axes" by_assertion)
 refuse("a = recurrence(a, std::plus<>(), fusel::axis(0), a)" "one axis less than the inputs")
 refuse("x = a * x" "use prod")
 refuse("(void)dot(a, x)" "use prod")
