@@ -43,7 +43,7 @@ struct storage;      // a container's
 
 /// One argument of a custom kernel, under the name that its skeleton uses.
 struct custom_argument {
-    enum class role : std::uint8_t { input, output, number, scalar };
+    enum class role : std::uint8_t { input, output, number, scalar, turn };
 
     std::string_view name;
     role kind;
@@ -85,6 +85,11 @@ inline custom_argument output_container(std::string_view name, type element, con
 /// A `long` of a kernel that is a statement by itself. It is a host scalar, so one plan serves for all its values.
 inline custom_argument scalar_argument(std::string_view name, std::size_t number) {
     return {.name = name, .kind = custom_argument::role::scalar, .of = type::i64, .number = number};
+}
+
+/// Of a statement that launches its kernel several times: how many launches have gone before. It is an `index`.
+inline custom_argument turn_argument(std::string_view name) {
+    return {.name = name, .kind = custom_argument::role::turn, .of = type::index};
 }
 
 template <class Kernel>

@@ -3,7 +3,7 @@
 // A custom kernel as a statement by itself, for work that no formula can express, such as a triangular solve.
 //
 // The kernel is a struct as in codegen/custom_kernel.hpp. It takes its arrays by `input_container` and
-// `output_container`, and the numbers that change from launch to launch by `scalar_argument`. Its static function
+// `output_container`, and the numbers that change from statement to statement by `scalar_argument`. Its static function
 // `group_on(device)` gives the size of its work-groups. The arrays all belong to one context of a single part.
 //
 // The graph lists the arguments in their order, with a `pointer` for each array. It has a `custom` output for each
@@ -19,7 +19,7 @@ namespace fusel::detail {
 inline node_id add_custom_argument(statement& s, const custom_argument& argument) {
     if (argument.is_buffer()) return s.pointer(*argument.container, argument.of);
     const host_number value{type::u64, argument.number};
-    if (argument.kind == custom_argument::role::number) return s.constant(type::u64, value);
+    if (argument.kind != custom_argument::role::scalar) return s.constant(type::u64, value);
     return s.scalar(argument.of, value, s.scalars.size()); // a serial of its own, so that equal values stay apart
 }
 
@@ -40,10 +40,11 @@ FUSEL_DETAIL_NOINLINE inline void run_with_arguments(const custom_arguments& arg
     s.run();
 }
 
-/// Runs at least `items` work-items, of which there must be some.
-template <custom_kernel Kernel> void run_custom(std::size_t items, const Kernel& kernel) {
+/// Runs at least `items` work-items, of which there must be some. Several launches share one plan, and differ only in
+/// their `turn_argument`.
+template <custom_kernel Kernel> void run_custom(std::size_t items, const Kernel& kernel, std::size_t launches = 1) {
     const void* const settings = recipe_of<generate_custom<Kernel>>(kernel.settings).settings;
-    run_with_arguments(kernel.arguments(), {.write = {}, .settings = settings, .items = items},
+    run_with_arguments(kernel.arguments(), {.write = {}, .settings = settings, .items = items, .launches = launches},
                        custom_write_rule<Kernel>);
 }
 

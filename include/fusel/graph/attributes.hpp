@@ -186,6 +186,7 @@ struct custom_attributes {
     write_attributes write;
     word<const void*> settings; ///< the process's copy of the kernel's, whose address also tells the kernel's type
     word<std::size_t> items;    ///< the least number of work-items
+    word<std::size_t> launches; ///< which run one after another
 };
 
 } // namespace fusel::detail

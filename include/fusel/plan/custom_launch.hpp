@@ -25,7 +25,7 @@ FUSEL_DETAIL_NOINLINE inline void launch_with_arguments(plan_builder& builder, s
             work.add_parameter(argument.of, argument.number, true);
             continue;
         }
-        if (argument.kind == custom_argument::role::number) {
+        if (!argument.is_buffer()) {
             work.add_parameter(type::index, argument.number);
             numbers_fit_32_bits = numbers_fit_32_bits && argument.number <= INT32_MAX;
             continue;

@@ -25,7 +25,16 @@ FUSEL_DETAIL_COLD inline custom_arguments arguments_from_node(planner& plans, no
     return arguments;
 }
 
-/// The outputs differ only in their places, and one launch writes them all.
+FUSEL_DETAIL_NOINLINE inline void launch_in_turns(planner& plans, std::size_t launches, std::size_t groups,
+                                                  custom_arguments arguments, kernel_recipe recipe) {
+    for (std::size_t turn = 0; turn < launches; ++turn) {
+        for (custom_argument& argument : arguments)
+            if (argument.kind == custom_argument::role::turn) argument.number = turn;
+        launch_with_arguments(plans, 0, groups, arguments, recipe);
+    }
+}
+
+/// The outputs differ only in their places, and each launch may write them all.
 template <custom_kernel Kernel> FUSEL_DETAIL_COLD void plan_custom_write(planner& plans, output_range outputs) {
     const node_id write = plans.g.outputs[outputs.first].node;
     const auto details = plans.g.attributes<custom_attributes>(write);
@@ -33,9 +42,9 @@ template <custom_kernel Kernel> FUSEL_DETAIL_COLD void plan_custom_write(planner
     const Kernel kernel{.settings = *static_cast<const decltype(Kernel::settings)*>(kept)};
 
     const std::size_t group = Kernel::group_on(plans.devices.traits(0));
-    launch_with_arguments(plans, 0, (details.items + group - 1) / group,
-                          arguments_from_node(plans, write, kernel.arguments()),
-                          recipe_of<generate_custom<Kernel>>(kernel.settings));
+    launch_in_turns(plans, details.launches, (details.items + group - 1) / group,
+                    arguments_from_node(plans, write, kernel.arguments()),
+                    recipe_of<generate_custom<Kernel>>(kernel.settings));
 }
 
 template <custom_kernel Kernel> inline constexpr planning_rule custom_write_rule{.write = plan_custom_write<Kernel>};

@@ -130,9 +130,10 @@ private:
             if (cuts[k] < cuts[k + 1]) factor_range(arrays(), place_at(cuts[k]), place_at(cuts[k + 1]));
     }
 
-    void sweep(ilu_triangle side, const vector<T>& b, vector<T>& old, vector<T>& x) const {
-        old.swap(x);
-        substitute_sweep(arrays(), side, storage_of(b), storage_of(old), storage_of(x));
+    /// Afterwards `x` is the last iterate, and `old` the one before it.
+    void sweep(ilu_triangle side, const vector<T>& b, vector<T>& old, vector<T>& x, std::size_t count = 1) const {
+        substitute_sweeps(arrays(), side, count, storage_of(b), storage_of(x), storage_of(old));
+        if (count % 2 != 0) old.swap(x);
     }
 
     /// From a first iterate near 1, the change of the next sweep is the residual of this one.
@@ -153,19 +154,14 @@ private:
 
     [[nodiscard]] vector<T> substitute_by_sweeps(ilu_triangle side, const vector<T>& b) const {
         vector<T> x(b.context(), rows()), old(b.context(), rows(), uninitialized);
-        for (std::size_t k = 0; k < sweeps_; ++k) sweep(side, b, old, x);
+        sweep(side, b, old, x, sweeps_);
         return x;
     }
 
     [[nodiscard]] vector<T> substitute_in_order(const vector<T>& b) const {
         const std::size_t most = limits_launches() ? within_loop_limit(range_steps) : entries();
-        const std::size_t ranges = (entries() + most - 1) / most;
         vector<T> x = b;
-        const auto substitute = [&](ilu_triangle side, std::size_t k) {
-            substitute_range(arrays(), side, k * most, std::min((k + 1) * most, entries()), storage_of(x));
-        };
-        for (std::size_t k = 0; k < ranges; ++k) substitute(lower, k);
-        for (std::size_t k = ranges; k-- > 0;) substitute(upper, k);
+        substitute_ranges(arrays(), most, storage_of(x));
         return x;
     }
 };

@@ -2,7 +2,7 @@
 
 // The factorisation and the substitutions of `ilu0`, each in two forms. A sweep gives each row a work-item, which sees
 // the other rows as the sweep before left them (Chow and Patel, 2015). The sequential form is one work-item that takes
-// the entries from `first` to before `last` in order. Such a range may begin and end within a row, so that a launch is
+// a range of the entries in order. A range may begin and end within a row, so that a launch is
 // short whatever the matrix.
 
 #include <fusel/ir/type.hpp>
@@ -26,15 +26,16 @@ enum class ilu_triangle : std::uint8_t { lower, upper };
 /// Writes the factors, from the matrix's entries `a` and the `old` factors.
 void factor_sweep(const ilu_arrays& lu, const storage& a, const storage& old);
 
-/// The factors start as the matrix's entries. The ranges rise from call to call.
+/// The factors start as the matrix's entries. This takes those from `first` to before `last`.
 void factor_range(const ilu_arrays& lu, std::size_t first, std::size_t last);
 
-/// Writes the `fresh` iterate, from the right side `b` and the `old` one.
-void substitute_sweep(const ilu_arrays& lu, ilu_triangle side, const storage& b, const storage& old,
-                      const storage& fresh);
+/// `count` sweeps for the right side `b`. `even` has the first iterate. It and `odd` then take turns, so the last
+/// iterate is in the one that `count` names.
+void substitute_sweeps(const ilu_arrays& lu, ilu_triangle side, std::size_t count, const storage& b,
+                       const storage& even, const storage& odd);
 
-/// `x` starts as the right side. The ranges rise for the lower factor, and fall for the upper.
-void substitute_range(const ilu_arrays& lu, ilu_triangle side, std::size_t first, std::size_t last, const storage& x);
+/// Both substitutions, in ranges of `length` entries. `x` starts as the right side.
+void substitute_ranges(const ilu_arrays& lu, std::size_t length, const storage& x);
 
 } // namespace fusel::detail
 

@@ -119,6 +119,8 @@ struct substitute_sweep_kernel {
     static constexpr std::string_view body = R"(
         const long row = get_global_id(0);
         if (row >= rows) return;
+        global const value* old = turn % 2 == 0 ? even : odd;
+        global value* fresh = turn % 2 == 0 ? odd : even;
         const long pivot = pivots[row];
         if (is_upper) fresh[row] = over(less_products(b[row], pivot + 1, starts[row + 1], columns, factors, old), factors[pivot]);
         else fresh[row] = less_products(b[row], starts[row], pivot, columns, factors, old);)";
@@ -126,15 +128,16 @@ struct substitute_sweep_kernel {
     ilu_settings settings;
     ilu_arrays lu{};
     ilu_triangle side = ilu_triangle::lower;
-    const storage *b = nullptr, *old = nullptr, *fresh = nullptr;
+    const storage *b = nullptr, *even = nullptr, *odd = nullptr;
 
     static std::size_t group_on(const device_traits& device) { return group_of_rows(device); }
 
     [[nodiscard]] custom_arguments arguments() const {
-        return after_pattern(lu, {input_container("factors", settings.entry, lu.factors),
-                                  index_argument("is_upper", side == ilu_triangle::upper ? 1 : 0),
-                                  input_container("b", settings.entry, b), input_container("old", settings.entry, old),
-                                  output_container("fresh", settings.entry, fresh)});
+        return after_pattern(lu,
+                             {input_container("factors", settings.entry, lu.factors),
+                              index_argument("is_upper", side == ilu_triangle::upper ? 1 : 0),
+                              input_container("b", settings.entry, b), output_container("even", settings.entry, even),
+                              output_container("odd", settings.entry, odd), turn_argument("turn")});
     }
 
     FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
@@ -142,8 +145,12 @@ struct substitute_sweep_kernel {
     }
 };
 
+/// The ranges rise for the lower factor, and then fall for the upper.
 struct substitute_range_kernel {
     static constexpr std::string_view body = R"(
+        const bool is_upper = turn >= ranges;
+        const long first = (long)(is_upper ? 2 * ranges - 1 - turn : turn) * range_length;
+        const long last = min(first + range_length, starts[rows]);
         const long top = row_of(first, rows, starts), bottom = row_of(last - 1, rows, starts);
         if (!is_upper) {
             for (long row = top; row <= bottom; ++row)
@@ -158,17 +165,15 @@ struct substitute_range_kernel {
 
     ilu_settings settings;
     ilu_arrays lu{};
-    ilu_triangle side = ilu_triangle::lower;
-    std::size_t first = 0, last = 0;
+    std::size_t ranges = 0, range_length = 0;
     const storage* x = nullptr;
 
     static std::size_t group_on(const device_traits& /*device*/) { return 1; }
 
     [[nodiscard]] custom_arguments arguments() const {
         return after_pattern(lu, {input_container("factors", settings.entry, lu.factors),
-                                  index_argument("is_upper", side == ilu_triangle::upper ? 1 : 0),
-                                  scalar_argument("first", first), scalar_argument("last", last),
-                                  output_container("x", settings.entry, x)});
+                                  index_argument("ranges", ranges), index_argument("range_length", range_length),
+                                  turn_argument("turn"), output_container("x", settings.entry, x)});
     }
 
     FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
@@ -184,14 +189,14 @@ FUSEL_DETAIL_API void factor_range(const ilu_arrays& lu, std::size_t first, std:
     run_custom(1, factor_range_kernel{{lu.entry}, lu, first, last});
 }
 
-FUSEL_DETAIL_API void substitute_sweep(const ilu_arrays& lu, ilu_triangle side, const storage& b, const storage& old,
-                                       const storage& fresh) {
-    run_custom(lu.rows(), substitute_sweep_kernel{{lu.entry}, lu, side, &b, &old, &fresh});
+FUSEL_DETAIL_API void substitute_sweeps(const ilu_arrays& lu, ilu_triangle side, std::size_t count, const storage& b,
+                                        const storage& even, const storage& odd) {
+    run_custom(lu.rows(), substitute_sweep_kernel{{lu.entry}, lu, side, &b, &even, &odd}, count);
 }
 
-FUSEL_DETAIL_API void substitute_range(const ilu_arrays& lu, ilu_triangle side, std::size_t first, std::size_t last,
-                                       const storage& x) {
-    run_custom(1, substitute_range_kernel{{lu.entry}, lu, side, first, last, &x});
+FUSEL_DETAIL_API void substitute_ranges(const ilu_arrays& lu, std::size_t length, const storage& x) {
+    const std::size_t ranges = (lu.factors->size() + length - 1) / length;
+    run_custom(1, substitute_range_kernel{{lu.entry}, lu, ranges, length, &x}, 2 * ranges);
 }
 
 } // namespace fusel::detail
