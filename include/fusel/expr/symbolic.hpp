@@ -8,6 +8,7 @@
 #include <array>
 #include <span>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 namespace fusel {
@@ -127,7 +128,7 @@ template <element T> inline constexpr bool is_taped_operand<terminal<host_leaf<T
 template <class Tree> inline constexpr bool fits_tape = is_taped_operand<Tree>;
 template <const builtin& Row, template <class...> class List, class... Child, long Arity>
 inline constexpr bool fits_tape<tree<boost::proto::basic_expr<operation<Row>, List<Child...>, Arity>>> =
-    (is_taped_operand<Child> && ...);
+    std::conjunction_v<std::bool_constant<is_taped_operand<Child>>...>;
 
 /// How many of its operands are host numbers.
 template <class Tree> inline constexpr std::size_t host_operand_count = Tree::traits.weak ? 1 : 0;

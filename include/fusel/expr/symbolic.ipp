@@ -116,7 +116,9 @@ FUSEL_DETAIL_API void trace::leave_history(const function* made) {
     const bool has_first_tape = has_tape && numbers_.previous_tape() == nullptr;
     if (!has_first_tape && !numbers_.differs_from_history()) return;
     std::shared_ptr<const trace_tape> tape;
-    if (has_tape) tape.reset(new trace_tape{{recorded_.begin(), recorded_.end()}, body_, first_node_count_, made});
+    if (has_tape)
+        tape = std::make_shared<const trace_tape>(
+            trace_tape{{recorded_.begin(), recorded_.end()}, body_, first_node_count_, made});
     numbers_.remember(std::move(tape));
 }
 
