@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vexcl/vector.hpp>
+#include <vexcl/vector_view.hpp>
 
 #include <cstddef>
 #include <span>

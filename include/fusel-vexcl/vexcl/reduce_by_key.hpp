@@ -1,5 +1,6 @@
 #pragma once
 
+#include <vexcl/scan.hpp>
 #include <vexcl/scan_by_key.hpp>
 
 #include <cstddef>

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <vexcl/core/sparse.hpp>
-#include <vexcl/vector.hpp>
+#include <vexcl/eval.hpp>
+#include <vexcl/scan.hpp>
 
 #include <cstddef>
 #include <vector>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every header of the layer brings this one, and with it all of core/.
+// Every header of the layer brings this one, and with it most of core/.
 
 #include <fusel/base/push_macros.inc>
 
@@ -12,9 +12,13 @@
 #include <vexcl/core/kernel.hpp>
 #include <vexcl/core/lanes.hpp>
 #include <vexcl/core/left_out.hpp>
+#include <vexcl/core/part_buffers.hpp>
 #include <vexcl/core/profiler.hpp>
 #include <vexcl/core/reductor.hpp>
+#include <vexcl/core/two_results.hpp>
 #include <vexcl/core/util.hpp>
+
+#include <boost/io/ios_state.hpp>
 
 #include <fusel/base/pop_macros.inc>
 
@@ -33,6 +37,7 @@
 #include <numeric>
 #include <set>
 #include <sstream>
+#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -70,11 +75,9 @@ public:
     vector& operator=(vector&&) noexcept = default;
     ~vector() = default;
 
-    /// Zeros, without `host`.
+    /// Zeros, without `host`. With `CL_MEM_USE_HOST_PTR`, it is over the host's memory, which must outlive it.
     vector(const queues& on, std::size_t n, const T* host = nullptr, backend::mem_flags flags = usual)
-        : base(fusel_context(on), n, fusel::uninitialized, fusel::memory_flags(flags == usual ? 0 : flags)) {
-        host != nullptr ? vex::copy(host, *this) : clear();
-    }
+        : base(make(on, n, host, flags)) {}
 
     vector(const queues& on, const std::vector<T>& host, backend::mem_flags flags = usual)
         : vector(on, host.size(), host.data(), flags) {}
@@ -97,14 +100,14 @@ public:
     }
 
     template <fusel::operand E>
-        requires std::is_assignable_v<base&, const E&>
+        requires std::is_assignable_v<base&, const E&> && (!detail::own_struct<E>)
     vector& operator=(const E& e) {
         return take(e); // NOLINT(*-assign-operator)
     }
 
     /// For elements that are no numbers: a value for all, or 0.
     template <std::same_as<T> Same>
-        requires(!fusel::computable<Same>)
+        requires(!fusel::computable<Same> || detail::own_struct<Same>)
     vector& operator=(const Same& value) {
         this->fill(value);
         return *this;
@@ -122,20 +125,24 @@ public:
     using base::operator[];
     element operator[](std::size_t i) && { return (*this)[i]; }
 
+    /// These throw `std::out_of_range`.
+    element at(std::size_t i) { return (*this)[checked(i)]; }
+    T at(std::size_t i) const { return (*this)[checked(i)]; } // NOLINT(*-use-nodiscard): it may only check
+
     /// Each form is that of a constructor, and drops the old elements.
     void resize(const vector& other, backend::mem_flags flags = usual) {
         vector fresh = other.nparts() > 0 ? vector(other.queue_list(), other.size(), nullptr, flags) : vector();
         assign_bytes(variable_of(fresh), leaf_of(other).source->current(), sizeof(T));
-        this->swap(fresh);
+        *this = std::move(fresh);
     }
     void resize(const queues& on, std::size_t n, const T* host = nullptr, backend::mem_flags flags = usual) {
-        vector(on, n, host, flags).swap(*this);
+        *this = vector(on, n, host, flags);
     }
     void resize(const queues& on, const std::vector<T>& host, backend::mem_flags flags = usual) {
-        vector(on, host, flags).swap(*this);
+        *this = vector(on, host, flags);
     }
     void resize(std::size_t n, const T* host = nullptr, backend::mem_flags flags = usual) {
-        vector(n, host, flags).swap(*this);
+        *this = vector(n, host, flags);
     }
 
     /// Sets every element to zero.
@@ -151,7 +158,11 @@ public:
         return fusel::vector<U>::wrap(this->context(), buffers, base::template reinterpret<U>().size());
     }
 
-    [[nodiscard]] device_vector<T> operator()(std::size_t d = 0) const { return this->buffer(d); }
+    /// The buffer of a part. Ask for it again after a resize or a swap. Throws `fusel::out_of_range`.
+    [[nodiscard]] device_vector<T>& operator()(std::size_t d = 0) { return parts_.of(*this, d); }
+    // NOLINTNEXTLINE(*-const-return-type): refuses assignment
+    [[nodiscard]] const device_vector<T> operator()(std::size_t d = 0) const { return this->buffer(d); }
+
     [[nodiscard]] mapped_array map(std::size_t d = 0) { return {base::map(d)}; }
     [[nodiscard]] auto map(std::size_t d = 0) const { return base::map(d); }
 
@@ -174,6 +185,23 @@ public:
     }
 
 private:
+    detail::part_buffers<T> parts_;
+
+    static base make(const queues& on, std::size_t n, const T* host, backend::mem_flags flags) {
+        if (host != nullptr && n > 0 && (flags & CL_MEM_USE_HOST_PTR) != 0)
+            return detail::over_host_memory(on, n, host, flags);
+        flags &= ~backend::mem_flags{CL_MEM_COPY_HOST_PTR};
+        base made(fusel_context(on), n, fusel::uninitialized, fusel::memory_flags(flags == usual ? 0 : flags));
+        host != nullptr ? vex::copy(host, made) : made.fill(T{});
+        return made;
+    }
+
+    [[nodiscard]] std::size_t checked(std::size_t i) const {
+        if (i < this->size()) return i;
+        throw std::out_of_range(
+            fusel::detail::concat({"index ", i, " is outside a vex::vector of size ", this->size()}));
+    }
+
     template <class E> vector& take(const E& e) {
         if constexpr (detail::checks_sizes && fusel::computable<T>) {
             fusel::detail::shape size = extent_of(fusel::detail::borrow_tree(e)).size;
@@ -185,5 +213,23 @@ private:
         return *this;
     }
 };
+
+/// Prints rows of ten integers or five other values, each row after its first index. Waits.
+template <class T> std::ostream& operator<<(std::ostream& out, const vector<T>& x) {
+    constexpr std::size_t row_length = std::integral<T> ? 10 : 5;
+    const boost::io::ios_all_saver state(out);
+    const std::vector<T> values = fusel::to_host(x);
+    out << '{' << std::setprecision(6);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (i % row_length == 0) out << '\n' << std::setw(6) << i << ':';
+        if constexpr (std::integral<T>)
+            out << ' ' << std::setw(6) << +values[i];
+        else if constexpr (std::floating_point<T>)
+            out << std::scientific << std::setw(14) << values[i];
+        else
+            out << ' ' << values[i];
+    }
+    return out << "\n}\n";
+}
 
 } // namespace vex

@@ -61,9 +61,8 @@ auto reduce(const detail::slice_view<Rank, Source, Writable>& view, const Axes& 
     } else if constexpr (std::same_as<Kind, SUM> || std::same_as<Kind, SUM_Kahan>) {
         return detail::flat(fusel::sum<value>(whole, detail::axes_of(along)));
     } else {
-        using own = typename Kind::template impl<value>;
-        return detail::flat(
-            fusel::reduce(whole, static_cast<value>(own::initial()), typename own::device(), detail::axes_of(along)));
+        using own = detail::reduction_of<Kind, value>;
+        return detail::flat(fusel::reduce(own::terms(whole), own::initial(), own::join(), detail::axes_of(along)));
     }
 }
 

@@ -107,6 +107,7 @@ public:
             if (!contains(preambles_, concat({"\n", text, "\n"}))) append(preambles_, {"\n", text, "\n"});
         if (!f.options.empty()) kernel_.options = f.options;
         if (f.is_users_text || !f.preambles.empty()) kernel_.pieces.has_users_text = true;
+        if (f.is_in_preamble) return f.name;
         if (f.body.starts_with(recorded_mark)) recorded_ += f.body;
         std::string body = device.gpu_schedule || f.serial_body.empty() ? f.body : f.serial_body;
         for (const function* callee : f.dependencies) rename_calls(body, callee->name, define(*callee));
@@ -114,8 +115,8 @@ public:
         std::string name = keeps_names ? f.name : concat({"user", functions_.size()});
         functions_.push_back(&f);
         append_item(kernel_.user_functions, {f.name});
-        append(user_text_, {"// ", f.name, "\n", f.result == type::boolean ? "bool" : spell(f.result, f.result_lanes),
-                            " ", name, "(", parameters, ") {\n    ", body, "\n}\n\n"});
+        append(user_text_,
+               {"// ", f.name, "\n", result_type_of(f), " ", name, "(", parameters, ") {\n    ", body, "\n}\n\n"});
         return name;
     }
 
@@ -176,11 +177,16 @@ private:
         return std::string(name);
     }
 
+    FUSEL_DETAIL_COLD std::string result_type_of(const function& f) {
+        if (!f.own_result_type.empty()) return f.own_result_type;
+        return f.result == type::boolean ? "bool" : spell(f.result, f.result_lanes);
+    }
+
     FUSEL_DETAIL_COLD std::string parameters_of(const function& f) {
         std::string list;
         for (const function_parameter& p : f.parameters) {
             if (p.lanes == 0) continue; // a further lane of the vector before it
-            const std::string of = spell(p.of, p.lanes);
+            const std::string of = p.own_type.empty() ? spell(p.of, p.lanes) : p.own_type;
             append_item(list, {p.is_pointer ? concat({"global const ", of, "*"}) : of, " ", p.name});
         }
         return list.empty() ? "void" : list;

@@ -18,6 +18,7 @@ struct function_parameter {
     bool is_pointer = false;
     std::string name{};
     std::size_t lanes = 1; ///< of a vector type; one that is passed by value has 0 in the parameters of its other lanes
+    std::string own_type{}; ///< its name, if the user's text declares the type. Only other text can then pass it.
 
     bool operator==(const function_parameter&) const = default;
 };
@@ -46,6 +47,8 @@ struct function {
     std::vector<std::string> preambles{}; ///< the user's text, of which each goes once before all functions
     std::string options{};                ///< the user's, for the compiler
     bool is_users_text = false;           ///< the body is not the library's own
+    std::string own_result_type{};        ///< as `function_parameter::own_type`
+    bool is_in_preamble = false;          ///< it has no body, since a preamble defines it under its name
 
     bool operator==(const function&) const = default;
 

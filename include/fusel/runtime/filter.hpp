@@ -54,7 +54,7 @@ public:
         : select_(std::move(select)), description_(std::move(description)) {}
     selector(constant fixed);
     template <class Predicate>
-        requires(!std::same_as<Predicate, selector>) && std::predicate<Predicate, const cl::Device&>
+        requires(!std::derived_from<Predicate, selector>) && std::predicate<Predicate, const cl::Device&>
     selector(Predicate matches, std::string description = "a predicate")
         : select_([matches = std::move(matches)](const detail::device_list& offered) mutable {
               detail::device_list kept;

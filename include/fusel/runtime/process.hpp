@@ -14,6 +14,7 @@
 #if __has_include(<pthread.h>) && !defined(_WIN32)
 #define FUSEL_DETAIL_FORKS
 #include <pthread.h>
+#include <string>
 #endif
 
 namespace fusel::detail {
@@ -44,6 +45,8 @@ public:
     pocl_entries loaded_by_pocl;
     /// How many buffers fusel has made or been given. While it stays the same, so does the buffer that a handle means.
     std::atomic<std::uint64_t> buffers_met = 0;
+    /// If set, it gets the source of each new kernel. The VexCL layer prints that.
+    std::atomic<void (*)(const std::string&)> kernel_observer = nullptr;
 
     FUSEL_DETAIL_NOINLINE static process& get() {
         static auto& only = process_wide<process>(singleton::process);

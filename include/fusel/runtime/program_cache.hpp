@@ -12,6 +12,7 @@
 #include <fusel/runtime/counters.hpp>
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/disk_cache.hpp>
+#include <fusel/runtime/process.hpp>
 #include <fusel/runtime/profile.hpp>
 #include <fusel/runtime/ptx_repairs.hpp>
 #include <fusel/runtime/traits_of.hpp>
@@ -143,6 +144,7 @@ private:
     }
 
     FUSEL_DETAIL_COLD void show(std::string_view name, const std::string& source) const {
+        if (const auto observer = process::get().kernel_observer.load()) observer(source);
         if (!show_) return;
         std::fputs(concat({"// ", label_of(name, source), " for ", describe(device_), "\n", source, "\n"}).c_str(),
                    stderr);

@@ -2,7 +2,11 @@
 
 // `if_else`, which in VexCL is the conditional operator of OpenCL C.
 
+#include <concepts>
 #include <fusel/expr/views/permute.hpp>
+#include <tuple>
+#include <type_traits>
+#include <utility>
 #include <vexcl/core/operations.hpp>
 
 #include <vector>
@@ -56,16 +60,22 @@ template <class Where> struct choice_leaf {
     }
 };
 
-/// `*if_else(c, &y, &z)`: at each position, one of two vectors is written.
-template <class Condition, class T> struct chosen_target {
+/// `*if_else(c, &y, &z)`: at each position, one of two vectors is read, or written unless `T` is const.
+template <class Condition, class T> struct chosen_target : fusel::expression_base {
+    using value_type = std::remove_const_t<T>;
+    using vector = std::conditional_t<std::is_const_v<T>, const fusel::vector<value_type>, fusel::vector<value_type>>;
+
     Condition condition;
-    fusel::vector<T>*yes, *no;
+    vector *yes, *no;
 
-    const chosen_target& operator*() const { return *this; }
+    chosen_target(Condition chooses, vector* first, vector* second)
+        : condition(std::move(chooses)), yes(first), no(second) {}
+    chosen_target(const chosen_target&) = default;
+    ~chosen_target() = default;
 
-    template <fusel::operand E>
-    const chosen_target& operator=(const E& e) const { // NOLINT(*-assign-operator, *-assignment-signature)
-        const auto value = fusel::cast<T>(fusel::detail::as_tree(e));
+    // NOLINTBEGIN(*-assign-operator, *-assignment-signature, *-self-assignment): they write through the pointers
+    template <fusel::operand E> const chosen_target& operator=(const E& e) const {
+        const auto value = fusel::cast<value_type>(fusel::detail::as_tree(e));
         if (yes == no)
             fusel::tie(*yes) = value;
         else
@@ -73,6 +83,45 @@ template <class Condition, class T> struct chosen_target {
                 std::tuple(fusel::where(condition, value, *yes), fusel::where(condition, *no, value));
         return *this;
     }
+
+    const chosen_target& operator=(const chosen_target& other) const { return *this = fusel::detail::as_tree(other); }
+    // NOLINTEND(*-assign-operator, *-assignment-signature, *-self-assignment)
+
+    template <std::same_as<chosen_target> Self> friend auto leaf_of(const Self& x) {
+        auto chosen = fusel::where(x.condition, *x.yes, *x.no);
+        return fusel::detail::cast_leaf<value_type, decltype(chosen)>{std::move(chosen)};
+    }
+};
+
+// fusel refuses a compound assignment to any reference to a formula, and only the same kind of reference beats that.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and qualifiers
+#define FUSEL_DETAIL_VEX_UPDATE_OF(symbol, qualifier, reference)                                                       \
+    template <class Condition, class T, fusel::operand E>                                                              \
+    void operator symbol##=(qualifier chosen_target<Condition, T> reference target, const E& e) {                      \
+        target = fusel::detail::as_tree(target) symbol e;                                                              \
+    }
+#define FUSEL_DETAIL_VEX_UPDATE(symbol)                                                                                \
+    FUSEL_DETAIL_VEX_UPDATE_OF(symbol, , &&)                                                                           \
+    FUSEL_DETAIL_VEX_UPDATE_OF(symbol, , &) FUSEL_DETAIL_VEX_UPDATE_OF(symbol, const, &)
+// NOLINTEND(bugprone-macro-parentheses)
+FUSEL_DETAIL_VEX_UPDATE(+)
+FUSEL_DETAIL_VEX_UPDATE(-)
+FUSEL_DETAIL_VEX_UPDATE(*)
+FUSEL_DETAIL_VEX_UPDATE(/)
+FUSEL_DETAIL_VEX_UPDATE(%)
+FUSEL_DETAIL_VEX_UPDATE(&)
+FUSEL_DETAIL_VEX_UPDATE(|)
+FUSEL_DETAIL_VEX_UPDATE(^)
+FUSEL_DETAIL_VEX_UPDATE(<<)
+FUSEL_DETAIL_VEX_UPDATE(>>)
+#undef FUSEL_DETAIL_VEX_UPDATE
+#undef FUSEL_DETAIL_VEX_UPDATE_OF
+
+/// `if_else(c, &y, &z)`.
+template <class Condition, class T> struct chosen_address {
+    chosen_target<Condition, T> target;
+
+    chosen_target<Condition, T> operator*() const { return target; }
 };
 
 } // namespace vex::detail
@@ -88,8 +137,13 @@ template <operand C, operand A, operand B> auto if_else(C&& condition, A&& a, B&
 }
 
 template <operand C, class T>
-vex::detail::chosen_target<tree_of<C>, T> if_else(C&& condition, vector<T>* yes, vector<T>* no) {
-    return {as_tree(std::forward<C>(condition)), yes, no};
+vex::detail::chosen_address<tree_of<C>, T> if_else(C&& condition, vector<T>* yes, vector<T>* no) {
+    return {{as_tree(std::forward<C>(condition)), yes, no}};
+}
+
+template <operand C, class T>
+vex::detail::chosen_address<tree_of<C>, const T> if_else(C&& condition, const vector<T>* yes, const vector<T>* no) {
+    return {{as_tree(std::forward<C>(condition)), yes, no}};
 }
 
 } // namespace fusel::detail::layers

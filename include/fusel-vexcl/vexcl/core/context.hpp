@@ -57,18 +57,18 @@ public:
     }
 
     [[nodiscard]] const std::vector<command_queue>& queue() const { return set_->queues; }
+    [[nodiscard]] std::vector<command_queue>& queue() { return set_->queues; }
     operator const std::vector<command_queue>&() const { return queue(); }
 
-    /// These throw `fusel::out_of_range`.
-    [[nodiscard]] const command_queue& queue(std::size_t d) const {
-        if (d >= size())
-            fusel::detail::fail<fusel::out_of_range>({"there is no device ", d, " in a context of ", size()});
-        return queue()[d];
-    }
-    [[nodiscard]] backend::device device(std::size_t d) const { return backend::get_device(queue(d)); }
-    [[nodiscard]] backend::context context(std::size_t d) const { return backend::get_context(queue(d)); }
-
     [[nodiscard]] const std::vector<backend::context>& context() const { return set_->contexts; }
+    [[nodiscard]] std::vector<backend::context>& context() { return set_->contexts; }
+
+    /// These throw `fusel::out_of_range`.
+    [[nodiscard]] const command_queue& queue(std::size_t d) const { return of_device(set_->queues, d); }
+    [[nodiscard]] command_queue& queue(std::size_t d) { return of_device(set_->queues, d); }
+    [[nodiscard]] const backend::context& context(std::size_t d) const { return of_device(set_->contexts, d); }
+    [[nodiscard]] backend::context& context(std::size_t d) { return of_device(set_->contexts, d); }
+    [[nodiscard]] backend::device device(std::size_t d) const { return backend::get_device(queue(d)); }
 
     [[nodiscard]] std::size_t size() const { return queue().size(); }
     [[nodiscard]] bool empty() const { return size() == 0; }
@@ -90,6 +90,12 @@ private:
     Context() = default;
     explicit Context(const std::pair<std::vector<backend::context>, std::vector<command_queue>>& both)
         : Context(both.first, both.second) {}
+
+    template <class T> static T& of_device(std::vector<T>& list, std::size_t d) {
+        if (d >= list.size())
+            fusel::detail::fail<fusel::out_of_range>({"there is no device ", d, " in a context of ", list.size()});
+        return list[d];
+    }
 
     static Context& latest() {
         return *static_cast<Context*>(

@@ -16,39 +16,59 @@ inline constexpr fusel::filter::constant Any = fusel::filter::any, All = fusel::
                                          CPU = fusel::filter::cpu, Accelerator = fusel::filter::accelerator,
                                          DoublePrecision = fusel::filter::double_precision;
 
-inline General Name(const std::string& part) { return fusel::filter::name(part); }
-inline General Vendor(const std::string& part) { return fusel::filter::vendor(part); }
-inline General Platform(const std::string& part) { return fusel::filter::platform(part); }
-inline General Count(std::size_t n) { return fusel::filter::count(n); }
-inline General Position(std::size_t i) { return fusel::filter::position(i); }
+struct Name : General {
+    explicit Name(const std::string& part) : General(fusel::filter::name(part)) {}
+};
 
-inline General Extension(const std::string& part) {
-    return [=](const cl::Device& d) {
-        return fusel::detail::contains(fusel::detail::device_text(d, CL_DEVICE_EXTENSIONS), part);
-    };
-}
+struct Vendor : General {
+    explicit Vendor(const std::string& part) : General(fusel::filter::vendor(part)) {}
+};
+
+struct Platform : General {
+    explicit Platform(const std::string& part) : General(fusel::filter::platform(part)) {}
+};
+
+struct Count : General {
+    explicit Count(std::size_t n) : General(fusel::filter::count(n)) {}
+};
+
+struct Position : General {
+    explicit Position(std::size_t i) : General(fusel::filter::position(i)) {}
+};
+
+struct Extension : General {
+    explicit Extension(const std::string& part)
+        : General([part](const cl::Device& d) {
+              return fusel::detail::contains(fusel::detail::device_text(d, CL_DEVICE_EXTENSIONS), part);
+          }) {}
+};
 
 /// Devices of at least this version of OpenCL.
-inline General CLVersion(int wanted_major, int wanted_minor) {
-    return [=](const cl::Device& d) {
-        const std::string text = fusel::detail::device_text(d, CL_DEVICE_VERSION); // "OpenCL 1.2 ..."
-        return std::pair(std::stoi(text.substr(text.find(' '))), std::stoi(text.substr(text.find('.') + 1))) >=
-               std::pair(wanted_major, wanted_minor);
-    };
-}
+struct CLVersion : General {
+    CLVersion(int wanted_major, int wanted_minor)
+        : General([=](const cl::Device& d) {
+              const std::string text = fusel::detail::device_text(d, CL_DEVICE_VERSION); // "OpenCL 1.2 ..."
+              return std::pair(std::stoi(text.substr(text.find(' '))), std::stoi(text.substr(text.find('.') + 1))) >=
+                     std::pair(wanted_major, wanted_minor);
+          }) {}
+};
 
-inline General Type(cl_device_type kind) {
-    return [=](const cl::Device& d) { return fusel::detail::is_of_type(d, kind); };
-}
+struct Type : General {
+    explicit Type(cl_device_type kind)
+        : General([=](const cl::Device& d) { return fusel::detail::is_of_type(d, kind); }) {}
 
-/// A name that mentions none of CPU, GPU and ACCELERATOR takes every device.
-inline General Type(const std::string& name) {
-    using fusel::detail::mentions;
-    if (mentions(name, "cpu")) return CPU;
-    if (mentions(name, "gpu")) return GPU;
-    if (mentions(name, "accelerator")) return Accelerator;
-    return Any;
-}
+    /// A name that mentions none of CPU, GPU and ACCELERATOR takes every device.
+    explicit Type(const std::string& name) : General(named(name)) {}
+
+private:
+    static fusel::filter::constant named(const std::string& name) {
+        using fusel::detail::mentions;
+        if (mentions(name, "cpu")) return CPU;
+        if (mentions(name, "gpu")) return GPU;
+        if (mentions(name, "accelerator")) return Accelerator;
+        return Any;
+    }
+};
 
 namespace detail {
 
@@ -71,7 +91,13 @@ inline std::vector<cl::Device> by_environment(const std::vector<cl::Device>& off
     return wanted.select(offered);
 }
 
+inline std::vector<cl::Device> sharing_with_opengl(const std::vector<cl::Device>& offered) {
+    return Extension("cl_khr_gl_sharing").select(offered);
+}
+
 } // namespace detail
+
+inline constexpr fusel::filter::constant GLSharing{{detail::sharing_with_opengl, "cl_khr_gl_sharing"}};
 
 /// Follows OCL_PLATFORM, OCL_VENDOR, OCL_DEVICE, OCL_TYPE, OCL_EXTENSION, OCL_MAX_DEVICES and OCL_POSITION.
 inline constexpr fusel::filter::constant Env{{detail::by_environment, "the OCL_ variables"}};

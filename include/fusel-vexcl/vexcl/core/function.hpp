@@ -1,14 +1,18 @@
 #pragma once
 
+#include <concepts>
 #include <fusel/codegen/program_text.hpp>
 #include <fusel/expr/opencl_function.hpp>
+#include <initializer_list>
 #include <vexcl/core/source.hpp>
 
 #include <vexcl/core/operations.hpp>
+#include <vexcl/core/own_struct.hpp>
 
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace vex::detail {
@@ -44,22 +48,87 @@ struct named_program : fusel::detail::program_text {
     named_program() : program_text(any_device, {}) { keeps_names = true; }
 };
 
-/// The base of a function's own type, through which other functions name it, in any scope.
-template <class Self, class R, class... P> struct user_function : fusel::opencl_function<R(parameter<P>...)> {
-    using defined = fusel::opencl_function<R(parameter<P>...)>;
+template <class P> fusel::detail::parameter_type parameter_type_of() {
+    using element = fusel::detail::pointee<P>;
+    if constexpr (own_struct<element>)
+        return {fusel::detail::type_of<word_of<element>>, std::is_pointer_v<P>, 1};
+    else
+        return {fusel::detail::type_of<element>, std::is_pointer_v<P>, fusel::detail::scalar_count<element>};
+}
 
+/// Empty for a type that fusel knows.
+template <class P> std::string own_type_name() {
+    if constexpr (struct_bytes<P> > 0)
+        return type_name<fusel::detail::pointee<P>>();
+    else
+        return {};
+}
+
+template <bool HasStructs, class R, class... P> struct callable_for : std::type_identity<struct_function<R, P...>> {};
+template <class R, class... P>
+struct callable_for<false, R, P...> : std::type_identity<fusel::opencl_function<R(P...)>> {};
+
+template <class R, class... P> inline constexpr bool has_structs = (struct_bytes<R> + ... + struct_bytes<P>) > 0;
+template <class R, class... P> using callable = typename callable_for<has_structs<R, P...>, R, P...>::type;
+
+/// The base of a function's own type, through which other functions name it, in any scope. `Self::make()` gives its
+/// text.
+template <class Self, class R, class... P> struct user_function : callable<R, parameter<P>...> {
     constexpr user_function() // NOLINT(*-crtp-constructor-accessibility)
-        : defined(+[] {
-              static const defined made = Self::make();
-              return with_prelude(definition_of(made));
-          }) {}
+        : callable<R, parameter<P>...>(+[] { return with_prelude(called_by_kernels()); }) {}
+
+    /// The function as other functions call it, with nothing of what is pushed.
+    static const fusel::detail::function* definition() {
+        static const fusel::detail::function* const made = intern(Self::make());
+        return made;
+    }
+
+    static std::string name() { return definition()->name; }
 
     /// Adds the function, and those that it calls, to the source of a kernel.
-    static void define(backend::source_generator& source) {
+    static backend::source_generator& define(backend::source_generator& source, const std::string& as = name()) {
+        fusel::detail::function renamed = *definition();
+        renamed.name = as;
         named_program program;
-        program.define(*definition_of(Self::make()));
-        source.new_line() << program.user_text();
+        program.define(renamed);
+        return source.new_line() << program.user_text();
     }
+
+    static fusel::detail::function with_text(std::string own_name, const std::vector<std::string>& names,
+                                             std::string body,
+                                             std::initializer_list<const fusel::detail::function*> callees = {}) {
+        fusel::detail::function made =
+            *fusel::detail::define_function(std::move(own_name), parameter_type_of<R>(),
+                                            {parameter_type_of<parameter<P>>()...}, names, std::move(body), callees);
+        made.own_result_type = own_type_name<R>();
+        const std::vector<std::string> own_types{own_type_name<parameter<P>>()...};
+        auto next = own_types.begin();
+        for (fusel::detail::function_parameter& each : made.parameters)
+            if (each.lanes != 0) each.own_type = *next++;
+        return made;
+    }
+
+private:
+    static const fusel::detail::function* called_by_kernels() {
+        if constexpr (has_structs<R, parameter<P>...>) {
+            static const fusel::detail::function* const wrapper =
+                struct_wrapper(*definition(), struct_bytes<R>, {struct_bytes<parameter<P>>...}).finish();
+            return wrapper;
+        } else {
+            return definition();
+        }
+    }
+};
+
+/// The `define` of the user's returns nothing, and the inherited one returns its source.
+template <class Impl>
+concept defines_under_name = requires(backend::source_generator& source, const std::string& name) {
+    { Impl::define(source, name) } -> std::same_as<void>;
+};
+
+template <class Impl>
+concept defines_itself = defines_under_name<Impl> || requires(backend::source_generator& source) {
+    { Impl::define(source) } -> std::same_as<void>;
 };
 
 } // namespace vex::detail
@@ -69,7 +138,7 @@ namespace vex {
 template <class Impl, class Signature> struct UserFunction; // NOLINT(*-identifier-naming)
 
 /// The base of a function whose `Impl::body()` names its parameters `prm1` and so on. It may have a `name()`, and a
-/// `preamble()` that goes before it.
+/// `preamble()` that goes before it. In place of a body, its `define(source, name)` may write the whole function.
 template <class Impl, class R, class... P>
 struct UserFunction<Impl, R(P...)> : detail::user_function<UserFunction<Impl, R(P...)>, R, P...> {
     using value_type = R;
@@ -77,12 +146,22 @@ struct UserFunction<Impl, R(P...)> : detail::user_function<UserFunction<Impl, R(
     static std::string name() { return "user_function"; }
     static std::string preamble() { return {}; }
 
-    static auto make() {
-        using defined = typename UserFunction::defined;
-        fusel::detail::function f =
-            *definition_of(defined(Impl::name(), detail::numbered_parameters(sizeof...(P)), Impl::body()));
-        f.preambles.emplace_back(Impl::preamble());
-        return defined(intern(std::move(f)));
+    static fusel::detail::function make() {
+        fusel::detail::function made =
+            UserFunction::with_text(Impl::name(), detail::numbered_parameters(sizeof...(P)), {});
+        made.preambles.emplace_back(Impl::preamble());
+        if constexpr (detail::defines_itself<Impl>) {
+            backend::source_generator source;
+            if constexpr (detail::defines_under_name<Impl>)
+                Impl::define(source, Impl::name());
+            else
+                Impl::define(source);
+            made.preambles.push_back(source.str());
+            made.is_in_preamble = true;
+        } else {
+            made.body = Impl::body();
+        }
+        return made;
     }
 };
 
@@ -94,8 +173,8 @@ struct UserFunction<Impl, R(P...)> : detail::user_function<UserFunction<Impl, R(
 #define FUSEL_DETAIL_VEX_TYPES_B(type, name) , type FUSEL_DETAIL_VEX_TYPES_A
 #define FUSEL_DETAIL_VEX_TYPES_A_END
 #define FUSEL_DETAIL_VEX_TYPES_B_END
-#define FUSEL_DETAIL_VEX_CALLEES_A(name) , vex_function_##name() FUSEL_DETAIL_VEX_CALLEES_B
-#define FUSEL_DETAIL_VEX_CALLEES_B(name) , vex_function_##name() FUSEL_DETAIL_VEX_CALLEES_A
+#define FUSEL_DETAIL_VEX_CALLEES_A(name) vex_function_##name::definition(), FUSEL_DETAIL_VEX_CALLEES_B
+#define FUSEL_DETAIL_VEX_CALLEES_B(name) vex_function_##name::definition(), FUSEL_DETAIL_VEX_CALLEES_A
 #define FUSEL_DETAIL_VEX_CALLEES_A_END
 #define FUSEL_DETAIL_VEX_CALLEES_B_END
 #define FUSEL_DETAIL_VEX_DECLARED_A(type, name) , type name FUSEL_DETAIL_VEX_DECLARED_B
@@ -115,9 +194,9 @@ struct UserFunction<Impl, R(P...)> : detail::user_function<UserFunction<Impl, R(
         : ::vex::detail::user_function<vex_function_##name,                                                            \
                                        type FUSEL_DETAIL_VEX_END(FUSEL_DETAIL_VEX_TYPES_A parameters)> {               \
         constexpr vex_function_##name() {}                                                                             \
-        static typename vex_function_##name::defined make() {                                                          \
-            return {#name, ::vex::detail::parameter_names(#parameters),                                                \
-                    body FUSEL_DETAIL_VEX_END(FUSEL_DETAIL_VEX_CALLEES_A callees)};                                    \
+        static ::fusel::detail::function make() {                                                                      \
+            return vex_function_##name::with_text(#name, ::vex::detail::parameter_names(#parameters), body,            \
+                                                  {FUSEL_DETAIL_VEX_END(FUSEL_DETAIL_VEX_CALLEES_A callees)});         \
         }                                                                                                              \
     } const name [[maybe_unused]]
 #define VEX_FUNCTION_DS VEX_FUNCTION_SD

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vexcl/core/function.hpp>
+
 #include <boost/fusion/adapted/std_tuple.hpp>
 #include <boost/fusion/container/vector.hpp>
 #include <boost/fusion/sequence/intrinsic/at_c.hpp>
@@ -9,16 +11,30 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 #include <tuple>
 #include <utility>
 
 namespace vex {
 
-template <class T> using less = std::less<T>;
-template <class T> using greater = std::greater<T>;
-template <class T> using less_equal = std::less_equal<T>;
-template <class T> using greater_equal = std::greater_equal<T>;
-template <class T> using plus = std::plus<T>;
+/// A standard functor, whose member `device` is the same operation for expressions.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
+#define FUSEL_DETAIL_VEX_FUNCTOR(functor, result, symbol)                                                              \
+    template <class T> struct functor : std::functor<T> {                                                              \
+        struct device_function : UserFunction<device_function, result(T, T)> {                                         \
+            static std::string name() { return "device"; }                                                             \
+            static std::string body() { return "return prm1 " #symbol " prm2;"; }                                      \
+        };                                                                                                             \
+        static const device_function device;                                                                           \
+    };                                                                                                                 \
+    template <class T> const typename functor<T>::device_function functor<T>::device{};
+// NOLINTEND(bugprone-macro-parentheses)
+FUSEL_DETAIL_VEX_FUNCTOR(less, bool, <)
+FUSEL_DETAIL_VEX_FUNCTOR(greater, bool, >)
+FUSEL_DETAIL_VEX_FUNCTOR(less_equal, bool, <=)
+FUSEL_DETAIL_VEX_FUNCTOR(greater_equal, bool, >=)
+FUSEL_DETAIL_VEX_FUNCTOR(plus, T, +)
+#undef FUSEL_DETAIL_VEX_FUNCTOR
 
 namespace detail {
 
@@ -30,9 +46,14 @@ template <class F> auto device_part(const F& f) {
         return f;
 }
 
-/// A sort is stable, and so needs the strict order.
-template <class T> less<T> device_part(const less_equal<T>& /*f*/) { return {}; }
-template <class T> greater<T> device_part(const greater_equal<T>& /*f*/) { return {}; }
+/// fusel has faster kernels for the standard functors. A sort is stable, and so needs the strict order.
+template <class T> std::less<T> device_part(const less<T>& /*f*/) { return {}; }
+template <class T> std::less<T> device_part(const less_equal<T>& /*f*/) { return {}; }
+template <class T> std::less<T> device_part(const std::less_equal<T>& /*f*/) { return {}; }
+template <class T> std::greater<T> device_part(const greater<T>& /*f*/) { return {}; }
+template <class T> std::greater<T> device_part(const greater_equal<T>& /*f*/) { return {}; }
+template <class T> std::greater<T> device_part(const std::greater_equal<T>& /*f*/) { return {}; }
+template <class T> std::plus<T> device_part(const plus<T>& /*f*/) { return {}; }
 
 /// References to the vectors of `std::tie` or `boost::fusion::vector_tie`, or to one vector.
 template <class X> auto fields_of(X& x) {

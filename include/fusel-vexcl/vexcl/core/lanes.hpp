@@ -21,6 +21,15 @@ template <class To, class E> auto same_bits(const E& e) {
     return reinterpreted(e);
 }
 
+/// The vector with the lanes of `Source`, and as many as `Mask`; and the mask that OpenCL C wants for it.
+template <class Source, class Mask> struct shuffle_types {
+    using lane = fusel::detail::lane_of<Source>;
+    static constexpr int count = static_cast<int>(fusel::detail::scalar_count<Mask>);
+    using source = typename cl_vector_of<lane, static_cast<int>(fusel::detail::scalar_count<Source>)>::type;
+    using result = typename cl_vector_of<lane, count>::type;
+    using mask = typename cl_vector_of<word_of<lane>, count>::type;
+};
+
 } // namespace detail
 } // namespace vex
 
@@ -53,6 +62,23 @@ template <of_lanes E> auto normalize(const E& e) {
 template <of_lanes E> auto fast_length(const E& e) { return fusel::length(e); }
 template <of_lanes A, of_lanes B> auto fast_distance(const A& a, const B& b) { return fusel::length(a - b); }
 template <of_lanes E> auto fast_normalize(const E& e) { return layers::normalize(e); }
+
+/// Lane `k` of the result is the lane of `x` that lane `k` of the mask names.
+template <of_lanes X, of_lanes Mask> auto shuffle(const X& x, const Mask& mask) {
+    using types = vex::detail::shuffle_types<value_t<X>, value_t<Mask>>;
+    static const opencl_function<typename types::result(typename types::source, typename types::mask)> shuffled(
+        "shuffled", {"x", "mask"}, "return shuffle(x, mask);");
+    return shuffled(x, mask);
+}
+
+/// As `shuffle`, where the lanes of `y` are numbered after those of `x`.
+template <of_lanes X, of_lanes Y, of_lanes Mask> auto shuffle2(const X& x, const Y& y, const Mask& mask) {
+    using types = vex::detail::shuffle_types<value_t<X>, value_t<Mask>>;
+    using source = typename types::source;
+    static const opencl_function<typename types::result(source, source, typename types::mask)> shuffled(
+        "shuffled", {"x", "y", "mask"}, "return shuffle2(x, y, mask);");
+    return shuffled(x, y, mask);
+}
 
 /// A lane's top bit, or that a comparison holds there.
 template <class E> auto is_set(const E& e) {

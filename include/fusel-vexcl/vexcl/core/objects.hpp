@@ -17,12 +17,18 @@
 #include <fusel/runtime/context.hpp>
 
 #include <cstddef>
+#include <functional>
+#include <memory>
 #include <ostream>
 #include <utility>
 #include <vector>
 
 // NOLINTBEGIN(*-identifier-naming): the names are VexCL's
 namespace vex {
+namespace detail {
+template <class T> class part_buffers;
+} // namespace detail
+
 namespace backend {
 
 using command_queue = cl::CommandQueue;
@@ -75,22 +81,55 @@ inline void wait_for_events(const wait_list& events) {
     for (const event& e : events) fusel::detail::check(clWaitForEvents(1, &e()), "clWaitForEvents");
 }
 
+/// Ends a mapping of a buffer.
+struct buffer_unmapper {
+    command_queue queue;
+    cl::Buffer buffer;
+
+    void operator()(const void* start) const {
+        clEnqueueUnmapMemObject(queue(), buffer(), const_cast<void*>(start), 0, nullptr, nullptr);
+        clFinish(queue()); // the buffer may be used on another queue next
+    }
+};
+
 /// A buffer of elements. Copies share it.
 template <class T> class device_vector {
 public:
     using value_type = T;
     using raw_type = cl_mem;
+    using mapped_array = std::unique_ptr<T[], buffer_unmapper>; // NOLINT(*-avoid-c-arrays)
 
     device_vector() = default;
     device_vector(cl::Buffer buffer) : buffer_(std::move(buffer)) {}
+    device_vector(const device_vector& other) : buffer_(other.buffer_) {}
+    ~device_vector() = default;
 
+    /// With `CL_MEM_USE_HOST_PTR`, the buffer is over the host's memory, which must outlive it.
     device_vector(const command_queue& queue, std::size_t n, const T* host = nullptr,
                   mem_flags flags = MEM_READ_WRITE) {
         if (n == 0) return;
+        if (host != nullptr && (flags & CL_MEM_USE_HOST_PTR) == 0) flags |= CL_MEM_COPY_HOST_PTR;
         cl_int status = CL_SUCCESS;
-        buffer_ = cl::Buffer(clCreateBuffer(get_context(queue)(), flags, n * sizeof(T), nullptr, &status));
+        buffer_ = cl::Buffer(clCreateBuffer(get_context(queue)(), flags, n * sizeof(T), const_cast<T*>(host), &status));
         fusel::detail::check(status, "clCreateBuffer");
-        if (host != nullptr) write(queue, 0, n, host, true);
+    }
+
+    /// If this is `x(d)`, the vector `x` takes the buffer too.
+    device_vector& operator=(const device_vector& other) {
+        if (this == &other) return *this;
+        if (tell_owner_) tell_owner_(other.buffer_);
+        buffer_ = other.buffer_;
+        return *this;
+    }
+
+    /// The elements in host memory, until the result dies. Waits.
+    [[nodiscard]] mapped_array map(const command_queue& queue) const {
+        if (buffer_() == nullptr) return {};
+        cl_int status = CL_SUCCESS;
+        void* const start = clEnqueueMapBuffer(queue(), buffer_(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                               size() * sizeof(T), 0, nullptr, nullptr, &status);
+        fusel::detail::check(status, "clEnqueueMapBuffer");
+        return {static_cast<T*>(start), buffer_unmapper{queue, buffer_}};
     }
 
     [[nodiscard]] std::size_t size() const {
@@ -115,7 +154,10 @@ public:
     }
 
 private:
+    friend class detail::part_buffers<T>;
+
     cl::Buffer buffer_;
+    std::function<void(const cl::Buffer&)> tell_owner_;
 };
 
 } // namespace backend

@@ -5,6 +5,7 @@
 
 #include <fusel/runtime/process_wide.hpp>
 #include <vexcl/core/objects.hpp>
+#include <vexcl/core/show_kernels.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -55,6 +56,7 @@ struct registry {
         for (const auto& known : contexts)
             if (const auto state = known.lock(); state && same_queues(queues_of(*state), queues))
                 return fusel::context(state);
+        show_kernels_if_environment_asks();
         const fusel::context made(queues, weights);
         set_guest_number(state_of(made), ++contexts_made);
         contexts.push_back(share(state_of(made)));

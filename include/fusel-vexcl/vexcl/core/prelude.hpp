@@ -9,50 +9,67 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace vex {
 namespace detail {
 
-/// For each device, a stack of texts of which the top one counts.
+using text_stack = std::vector<std::string>;
+
+inline std::string joined(const text_stack& texts, std::string_view separator) {
+    std::string all;
+    for (const std::string& text : texts) fusel::detail::append(all, {all.empty() ? "" : separator, text});
+    return all;
+}
+
+/// For each device, a stack of texts. All of them count, the oldest first.
 class text_stacks {
 public:
     std::atomic<bool> is_used = false;
 
-    void push(const command_queue& queue, const std::string& text) {
+    void push(const std::vector<command_queue>& queues, const std::string& text) {
         const std::lock_guard lock(mutex_);
-        stacks_[backend::get_device_id(queue)].push_back(text);
+        for (const backend::device_id device : devices_of(queues)) stacks_[device].push_back(text);
         is_used = true;
     }
 
-    void pop(const command_queue& queue) {
+    void pop(const std::vector<command_queue>& queues) {
         const std::lock_guard lock(mutex_);
-        if (auto& stack = stacks_[backend::get_device_id(queue)]; !stack.empty()) stack.pop_back();
+        for (const backend::device_id device : devices_of(queues))
+            if (text_stack& stack = stacks_[device]; !stack.empty()) stack.pop_back();
     }
 
-    std::string top(const command_queue& queue) {
+    text_stack of(const command_queue& queue) {
         const std::lock_guard lock(mutex_);
-        const auto& stack = stacks_[backend::get_device_id(queue)];
-        return stack.empty() ? std::string() : stack.back();
+        return stacks_[backend::get_device_id(queue)];
     }
 
     /// An expression is made before its devices are known, so all that have a text must agree.
-    std::string common_top() {
+    text_stack common() {
         const std::lock_guard lock(mutex_);
-        const std::string* found = nullptr;
+        const text_stack* found = nullptr;
         for (const auto& [device, stack] : stacks_) {
             if (stack.empty()) continue;
-            if (found != nullptr && *found != stack.back())
+            if (found != nullptr && *found != stack)
                 fusel::detail::fail<fusel::unsupported>({"devices have different program headers or compile options"});
-            found = &stack.back();
+            found = &stack;
         }
-        return found != nullptr ? *found : std::string();
+        return found != nullptr ? *found : text_stack();
     }
 
 private:
     std::mutex mutex_;
-    std::map<backend::device_id, std::vector<std::string>> stacks_;
+    std::map<backend::device_id, text_stack> stacks_;
+
+    /// Several queues may have one device, which must not get a declaration twice.
+    static std::set<backend::device_id> devices_of(const std::vector<command_queue>& queues) {
+        std::set<backend::device_id> devices;
+        for (const command_queue& queue : queues) devices.insert(backend::get_device_id(queue));
+        return devices;
+    }
 };
 
 struct preludes {
@@ -64,14 +81,14 @@ struct preludes {
     }
 };
 
-/// A function, with the header and the options that are pushed now.
+/// A function, with the headers and the options that are pushed now.
 inline const fusel::detail::function* with_prelude(const fusel::detail::function* plain) {
     preludes& now = preludes::get();
     if (!now.program_header.is_used && !now.compile_options.is_used) return plain;
     fusel::detail::function changed = *plain;
-    if (const std::string header = now.program_header.common_top(); !header.empty())
-        changed.preambles.insert(changed.preambles.begin(), header);
-    changed.options = now.compile_options.common_top();
+    const text_stack headers = now.program_header.common();
+    changed.preambles.insert(changed.preambles.begin(), headers.begin(), headers.end());
+    changed.options = joined(now.compile_options.common(), " ");
     return intern(std::move(changed));
 }
 
@@ -79,18 +96,18 @@ inline const fusel::detail::function* with_prelude(const fusel::detail::function
 
 /// `push_`, `pop_`, `get_` and `scoped_` of this name, each for a queue or a list of them.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define FUSEL_DETAIL_VEX_STACK(name)                                                                                   \
-    inline std::string get_##name(const command_queue& queue) { return detail::preludes::get().name.top(queue); }      \
-    inline void push_##name(const command_queue& queue, const std::string& text) {                                     \
-        detail::preludes::get().name.push(queue, text);                                                                \
+#define FUSEL_DETAIL_VEX_STACK(name, separator)                                                                        \
+    inline std::string get_##name(const command_queue& queue) {                                                        \
+        return detail::joined(detail::preludes::get().name.of(queue), separator);                                      \
     }                                                                                                                  \
-    inline void pop_##name(const command_queue& queue) { detail::preludes::get().name.pop(queue); }                    \
     inline void push_##name(const std::vector<command_queue>& queues, const std::string& text) {                       \
-        for (const command_queue& queue : queues) push_##name(queue, text);                                            \
+        detail::preludes::get().name.push(queues, text);                                                               \
     }                                                                                                                  \
-    inline void pop_##name(const std::vector<command_queue>& queues) {                                                 \
-        for (const command_queue& queue : queues) pop_##name(queue);                                                   \
+    inline void pop_##name(const std::vector<command_queue>& queues) { detail::preludes::get().name.pop(queues); }     \
+    inline void push_##name(const command_queue& queue, const std::string& text) {                                     \
+        push_##name(std::vector{queue}, text);                                                                         \
     }                                                                                                                  \
+    inline void pop_##name(const command_queue& queue) { pop_##name(std::vector{queue}); }                             \
     class scoped_##name {                                                                                              \
     public:                                                                                                            \
         scoped_##name(std::vector<command_queue> queues, const std::string& text) : queues_(std::move(queues)) {       \
@@ -107,8 +124,8 @@ inline const fusel::detail::function* with_prelude(const fusel::detail::function
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-FUSEL_DETAIL_VEX_STACK(program_header);
-FUSEL_DETAIL_VEX_STACK(compile_options);
+FUSEL_DETAIL_VEX_STACK(program_header, "\n");
+FUSEL_DETAIL_VEX_STACK(compile_options, " ");
 
 #undef FUSEL_DETAIL_VEX_STACK
 

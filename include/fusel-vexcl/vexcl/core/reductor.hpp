@@ -1,13 +1,17 @@
 #pragma once
 
 #include <fusel/expr/reductions.hpp>
+#include <fusel/expr/views/slice.hpp>
 #include <vexcl/core/context.hpp>
 #include <vexcl/core/operations.hpp>
+#include <vexcl/core/types.hpp>
 
-#include <algorithm>
 #include <array>
-#include <concepts>
+#include <bit>
+#include <cstddef>
 #include <limits>
+#include <tuple>
+#include <type_traits>
 #include <vector>
 
 // NOLINTBEGIN(*-identifier-naming): the names are VexCL's
@@ -17,7 +21,10 @@ struct SUM {};
 struct SUM_Kahan {}; ///< the same as `SUM`, which is compensated
 struct MIN {};
 struct MAX {};
-struct MIN_MAX {};
+
+/// Several kinds in one pass. The result is the smallest of OpenCL's vectors that holds them.
+template <class... Kind> struct CombineReductors {};
+using MIN_MAX = CombineReductors<MIN, MAX>;
 
 namespace detail {
 
@@ -32,59 +39,120 @@ template <class T, class Source> struct placed_leaf : fusel::detail::cast_leaf<T
     }
 };
 
-/// What `MIN_MAX` gives: it has the member `s` of `cl_float2` and its kin, and converts to them.
-template <class T> struct extremes {
-    std::array<T, 2> s;
+template <class T> T in_each_lane(fusel::detail::lane_of<T> value) { return fusel::detail::convert_element<T>(value); }
 
-    template <class Pair>
-        requires std::same_as<decltype(Pair::s), T[2]> // NOLINT(*-avoid-c-arrays)
-    operator Pair() const {
-        return {{s[0], s[1]}};
+template <class Impl, class Otherwise> struct result_or : std::type_identity<Otherwise> {};
+template <class Impl, class Otherwise>
+    requires requires { typename Impl::result_type; }
+struct result_or<Impl, Otherwise> : std::type_identity<typename Impl::result_type> {};
+
+/// A kind of the user's, on elements of type `T`. Its `device_in` takes an element into a partial result, and its
+/// `device_out` joins two partial results. One function type `device` may do for both.
+template <class Kind, class T> struct reduction_of {
+    using own = typename Kind::template impl<T>;
+    using result_type = typename result_or<own, T>::type;
+
+    static result_type initial() { return static_cast<result_type>(own::initial()); }
+
+    /// The partial result of each element by itself.
+    template <class X> static auto terms(const X& x) {
+        if constexpr (requires { typename own::device_in; })
+            return typename own::device_in()(initial(), x);
+        else
+            return x;
+    }
+
+    static auto join() {
+        if constexpr (requires { typename own::device_out; })
+            return typename own::device_out();
+        else
+            return typename own::device();
+    }
+
+    template <class X> static auto lazy(const X& x) {
+        if constexpr (fusel::element<result_type>)
+            return fusel::lazy::reduce(terms(x), initial(), join());
+        else
+            return by_halves(terms(x));
+    }
+
+    /// fusel reduces only numbers by an operator of the user's. Anything else joins its halves until one is left.
+    static auto by_halves(fusel::vector<result_type> parts) {
+        for (std::size_t n = parts.size(); n > 1; n -= n / 2)
+            fusel::slice(parts, 0, n / 2) = join()(fusel::slice(parts, 0, n / 2), fusel::slice(parts, n - n / 2, n));
+        return fusel::detail::make_terminal(fusel::detail::element_leaf<result_type>{leaf_of(parts).source, 0});
+    }
+};
+
+template <class T> struct reduction_of<SUM, T> {
+    using result_type = T;
+    static T initial() { return {}; }
+    template <class X> static auto lazy(const X& x) { return fusel::lazy::sum<T>(x); }
+};
+
+template <class T> struct reduction_of<SUM_Kahan, T> : reduction_of<SUM, T> {};
+
+template <class T> struct reduction_of<MIN, T> {
+    using result_type = T;
+    static T initial() { return in_each_lane<T>(std::numeric_limits<fusel::detail::lane_of<T>>::max()); }
+    template <class X> static auto lazy(const X& x) { return fusel::lazy::min(x); }
+};
+
+template <class T> struct reduction_of<MAX, T> {
+    using result_type = T;
+    static T initial() { return in_each_lane<T>(std::numeric_limits<fusel::detail::lane_of<T>>::lowest()); }
+    template <class X> static auto lazy(const X& x) { return fusel::lazy::max(x); }
+};
+
+/// The kinds that a `Reductor` runs together, and how their results become its own.
+template <class Kind, class T> struct joint_reduction {
+    using result_type = typename reduction_of<Kind, T>::result_type;
+
+    static result_type initial() { return reduction_of<Kind, T>::initial(); }
+    template <class X> static auto run(const X& x) { return fusel::evaluate(reduction_of<Kind, T>::lazy(x)); }
+    static result_type pack(const result_type& only) { return only; }
+};
+
+template <class... Kind, class T> struct joint_reduction<CombineReductors<Kind...>, T> {
+    using result_type = typename cl_vector_of<T, static_cast<int>(std::bit_ceil(sizeof...(Kind)))>::type;
+
+    static result_type initial() { return pack(reduction_of<Kind, T>::initial()...); }
+    template <class X> static auto run(const X& x) { return fusel::evaluate(reduction_of<Kind, T>::lazy(x)...); }
+    template <class... Value> static result_type pack(const Value&... values) {
+        return std::bit_cast<result_type>(std::array<T, std::bit_ceil(sizeof...(Kind))>{static_cast<T>(values)...});
     }
 };
 
 } // namespace detail
 
 /// Reduces an expression in the type `T`, and waits. A multivector gives a `std::array`. A `Kind` of your own has an
-/// `impl<T>` with `initial()` and the function type `device`.
+/// `impl<T>` with `result_type`, `initial()`, and the function types `device_in` and `device_out`.
 template <class T, class Kind = SUM> class Reductor {
+    using reduction = detail::joint_reduction<Kind, T>;
+
 public:
+    using result_type = typename reduction::result_type;
+
     Reductor(const std::vector<command_queue>& queues = current_context()) : context_(fusel_context(queues)) {}
 
     template <fusel::array_expression E> auto operator()(const E& e) const {
-        using namespace fusel;
         const auto x = fusel::detail::make_terminal(
-            vex::detail::placed_leaf<T, fusel::detail::tree_of<const E&>>{{fusel::detail::as_tree(e)}, context_});
-        [[maybe_unused]] const auto of_nothing = [](lane start) {
-            T all{};
-            std::fill_n(reinterpret_cast<lane*>(&all), fusel::detail::scalar_count<T>, start);
-            fusel::detail::host_value<decltype(x)> result{};
-            if constexpr (decltype(x)::traits.components == 0)
-                result = all;
-            else
-                result.fill(all);
-            return result;
-        };
-        if constexpr (std::same_as<Kind, MIN>) {
-            return x.size() == 0 ? of_nothing(limits::max()) : fusel::min(x);
-        } else if constexpr (std::same_as<Kind, MAX>) {
-            return x.size() == 0 ? of_nothing(limits::lowest()) : fusel::max(x);
-        } else if constexpr (std::same_as<Kind, MIN_MAX>) {
-            if (x.size() == 0) return vex::detail::extremes<T>{{limits::max(), limits::lowest()}};
-            const auto [least, greatest] = evaluate(lazy::min(x), lazy::max(x));
-            return vex::detail::extremes<T>{{least, greatest}};
-        } else if constexpr (std::same_as<Kind, SUM> || std::same_as<Kind, SUM_Kahan>) {
-            return fusel::sum<T>(x);
+            detail::placed_leaf<T, fusel::detail::tree_of<const E&>>{{fusel::detail::as_tree(e)}, context_});
+        if constexpr (constexpr std::size_t components = decltype(x)::traits.components; components == 0) {
+            if (x.size() == 0) return reduction::initial();
+            return std::apply([](const auto&... each) { return reduction::pack(each...); }, reduction::run(x));
         } else {
-            using own = typename Kind::template impl<T>;
-            return fusel::reduce(x, static_cast<T>(own::initial()), typename own::device());
+            std::array<result_type, components> results{};
+            results.fill(reduction::initial());
+            if (x.size() == 0) return results;
+            const auto by_kind = reduction::run(x);
+            for (std::size_t k = 0; k < components; ++k)
+                results[k] = std::apply([k](const auto&... each) { return reduction::pack(each[k]...); }, by_kind);
+            return results;
         }
     }
 
 private:
-    using lane = fusel::detail::lane_of<T>;
-    using limits = std::numeric_limits<lane>;
-
     fusel::context context_;
 };
 

@@ -106,7 +106,8 @@ template <std::size_t Rank> struct gslice {
     }
 
 protected:
-    // A slicer's slice lies in a row-major array, and so is a view of that. Others of several axes are gathered.
+    // A slicer's slice lies in a row-major array, and so is a view of that. Others of several axes are gathered,
+    // and so is one whose array has only the front of the slicer's box.
     bool is_boxed_ = false;
     std::array<std::size_t, Rank> box_{};
     std::array<fusel::detail::affine_map, Rank> paths_{};
@@ -126,9 +127,18 @@ private:
             static_cast<std::size_t>(path.offset + path.step * static_cast<std::int64_t>(count - 1)), extent);
     }
 
+    /// Whether the slice is a view of the source in the shape of the box. Throws if it leaves that.
+    [[nodiscard]] bool has_whole_box(const fusel::detail::shape& source) const {
+        if (!is_boxed_) return false;
+        const fusel::detail::shape box = fusel::detail::to_shape<Rank>(box_);
+        check_countable(box);
+        for (std::size_t k = 0; k < Rank; ++k) check_reach(paths_[k], length[k], box_[k]);
+        return source.rank == 0 || box.count() <= source.count();
+    }
+
     fusel::detail::node_id flat_over(fusel::detail::statement& s, fusel::detail::node_id all) const {
         using namespace fusel::detail;
-        if (is_boxed_) return s.flatten(over(s, all));
+        if (has_whole_box(s.shape_of(all))) return s.flatten(over(s, all));
         auto least = static_cast<std::int64_t>(start), greatest = least;
         for (std::size_t k = 0; k < Rank && size() > 0; ++k)
             (stride[k] < 0 ? least : greatest) += stride[k] * static_cast<std::int64_t>(length[k] - 1);
@@ -147,16 +157,11 @@ private:
 
     fusel::detail::node_id over(fusel::detail::statement& s, fusel::detail::node_id all) const {
         using namespace fusel::detail;
-        if (!is_boxed_) return s.reshape(flat_over(s, all), to_shape<Rank>(length));
+        if (!has_whole_box(s.shape_of(all))) return s.reshape(flat_over(s, all), to_shape<Rank>(length));
         const shape box = to_shape<Rank>(box_);
-        check_countable(box);
         all = detail::with_size(s, all, box.count());
-        check_reach({}, box.count(), s.shape_of(all).count());
         axis_plan view{to_shape<Rank>(length)};
-        for (std::size_t k = 0; k < Rank; ++k) {
-            check_reach(paths_[k], length[k], box_[k]);
-            view.routes[k] = {k, paths_[k]};
-        }
+        for (std::size_t k = 0; k < Rank; ++k) view.routes[k] = {k, paths_[k]};
         return s.view(s.reshape(along_axis(s, all, 0, {}, box.count()), box), view);
     }
 };

@@ -2,6 +2,7 @@
 
 #include <fusel/linalg/sparse_matrix.hpp>
 #include <vexcl/core/operations.hpp>
+#include <vexcl/core/own_value_matrix.hpp>
 #include <vexcl/core/partitioning.hpp>
 
 #include <array>
@@ -63,12 +64,20 @@ private:
     };
 };
 
-template <class T> struct sparse_of : std::type_identity<fusel::sparse_matrix<T>> {};
-template <fusel::detail::opencl_vector T> struct sparse_of<T> : std::type_identity<lane_matrices<T>> {};
+template <class T> auto choose_matrix() {
+    if constexpr (has_own_arithmetic<T>)
+        return std::type_identity<own_value_matrix<T>>{};
+    else if constexpr (fusel::detail::opencl_vector<T>)
+        return std::type_identity<lane_matrices<T>>{};
+    else
+        return std::type_identity<fusel::sparse_matrix<T>>{};
+}
+
+template <class T> using sparse_of = typename decltype(choose_matrix<T>())::type;
 
 /// What all of VexCL's sparse matrices are. fusel chooses the format.
-template <class T, class Column, class Start> class sparse_base : public sparse_of<T>::type {
-    using base = typename sparse_of<T>::type;
+template <class T, class Column, class Start> class sparse_base : public sparse_of<T> {
+    using base = sparse_of<T>;
 
 public:
     using val_type = T;

@@ -2,12 +2,16 @@
 
 // OpenCL's types on the host: their traits, names and arithmetic.
 
+#include <bit>
+#include <concepts>
+#include <cstdint>
 #include <fusel/codegen/spelling.hpp>
 #include <fusel/expr/fixed_array.hpp>
 #include <vexcl/core/objects.hpp>
 
 #include <ostream>
 #include <string>
+#include <tuple>
 #include <type_traits>
 
 using uint = unsigned int;
@@ -26,6 +30,18 @@ struct cl_vector_length : std::integral_constant<unsigned, unsigned{fusel::detai
 template <class T> struct cl_scalar_of {
     using type = fusel::detail::lane_of<T>;
 };
+
+namespace detail {
+
+/// The widest unsigned integer, of up to 8 bytes, that fills a `T` a whole number of times.
+template <class T>
+using word_of = std::tuple_element_t<static_cast<std::size_t>(std::countr_zero(sizeof(T) | 8U)),
+                                     std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
+
+template <class T>
+using sized_integer = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<word_of<T>>, word_of<T>>;
+
+} // namespace detail
 
 template <class T, int N> struct cl_vector_of;
 template <class T> struct cl_vector_of<T, 1> : std::type_identity<T> {};
@@ -48,6 +64,11 @@ template <class T> struct cl_vector_of<T, 3> : cl_vector_of<T, 4> {};
 FUSEL_DETAIL_VEX_NUMBERS(FUSEL_DETAIL_VEX_VECTORS)
 #undef FUSEL_DETAIL_VEX_VECTOR
 #undef FUSEL_DETAIL_VEX_VECTORS
+
+/// Other integers, such as `char` and `long long`, have the vectors of OpenCL C's integer of their size and sign.
+template <std::integral T, int N>
+    requires(N > 1 && N != 3 && !std::same_as<T, detail::sized_integer<T>>)
+struct cl_vector_of<T, N> : cl_vector_of<detail::sized_integer<T>, N> {};
 
 /// Pointers to each of OpenCL's address spaces, as the types of parameters.
 template <class T> struct global_ptr {};

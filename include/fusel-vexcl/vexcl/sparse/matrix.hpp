@@ -3,7 +3,9 @@
 // These are one matrix under four names, on which callers specialise their templates. Each may span devices.
 
 #include <vexcl/core/sparse.hpp>
-#include <vexcl/vector.hpp>
+#include <vexcl/eval.hpp>
+#include <vexcl/scan.hpp>
+#include <vexcl/sparse/spmv_ops.hpp>
 
 namespace vex::sparse {
 
@@ -19,7 +21,7 @@ template <class T, class Column = int, class Start = Column> struct matrix : det
     using matrix::sparse_base::sparse_base;
 };
 
-template <class Matrix, class Rhs = typename Matrix::value_type>
+template <class Matrix, class Rhs = typename rhs_of<typename Matrix::value_type>::type>
 struct distributed
     : detail::sparse_base<typename Matrix::val_type, typename Matrix::col_type, typename Matrix::ptr_type> {
     using distributed::sparse_base::sparse_base;

@@ -1,0 +1,5 @@
+#pragma once
+
+// VexCL has a header of this name.
+
+#include <vexcl/spmat.hpp>
