@@ -21,8 +21,9 @@ struct device_traits {
     std::size_t vector_bytes = 32;
     std::size_t argument_bytes = 1024;
 
-    std::size_t ptx_architecture = 50; ///< as in `sm_50`
-    std::size_t most_iterations = 0;   ///< after which the driver silently ends a work-item's loops; 0 for never
+    std::size_t ptx_architecture = 50;  ///< as in `sm_50`
+    bool emulates_matrix_units = false; ///< the tests set it, to run the portable twin of NVIDIA's instructions
+    std::size_t most_iterations = 0;    ///< after which the driver silently ends a work-item's loops; 0 for never
 
     static constexpr std::size_t unlimited = ~std::size_t{0};
     std::size_t most_work_items = unlimited; ///< of one launch

@@ -1,13 +1,17 @@
 #pragma once
 
-// The kernel of a pass that has a matrix product. The last three axes of the pass are the product's rows, its columns
-// and its *terms*, which it adds up. The factors are formulas, and so is what the pass makes of the product.
+// The kernel of a contraction, in the words of gemm_settings.hpp. This file has what all its forms share: the walk
+// through the terms, and the stores, which may be any formula of the totals. The forms differ in how they take in a
+// tile:
+//
+// - gemm_products.hpp multiplies two factors with plain arithmetic;
+// - gemm_matrix_units.hpp has the matrix units do that;
+// - gemm_reductions.hpp reduces any formula of the operands.
 
 #include <fusel/base/stable_list.hpp>
 #include <fusel/codegen/accumulators.hpp>
-#include <fusel/codegen/positions.hpp>
+#include <fusel/codegen/gemm_operands.hpp>
 #include <fusel/codegen/stores.hpp>
-#include <fusel/codegen/tiling.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -17,261 +21,216 @@
 
 namespace fusel::detail {
 
-/// The tile of a work-group, which takes `depth` terms at a time. Each work-item has a patch of it.
-struct gemm_settings {
-    std::size_t items_down = 1, items_across = 1;
-    std::size_t rows = 1, packs = 1, width = 1; ///< of a patch, whose rows are packs of `width` elements
-    std::size_t depth = 1;
-    bool left_along_terms = true, right_along_terms = false; ///< which way each factor's neighbours lie in memory
-    bool splits_terms = false;                               ///< the first axis of the pass numbers chunks of the terms
-
-    [[nodiscard]] std::size_t group() const { return items_down * items_across; }
-    [[nodiscard]] std::size_t tile_rows() const { return items_down * rows; }
-    [[nodiscard]] std::size_t tile_columns() const { return items_across * packs * width; }
-    bool operator==(const gemm_settings&) const = default;
-};
-
-/// A work-group has one tile of the result. It fetches the next terms of both factors into registers while it
-/// multiplies those in local memory. A work-item's rows and packs are dealt in turn, so that neighbours read
-/// neighbours.
+/// A work-group fetches the next terms while it takes in those before.
 inline constexpr std::string_view gemm_skeleton = R"(
-    ${space} ${T} left[${depth}][${tile_rows} + ${left_pack}] __attribute__((aligned(${alignment})));
-    ${space} ${V} right[${depth}][${tile_columns} / ${width} + 1];
-    const index local_id = get_local_id(0), across = local_id % ${items_across}, down = local_id / ${items_across};
-    index rest = get_group_id(0);
-    const index first_x = rest % ${columns} * ${tile_columns};
-    rest /= ${columns};
-    const index first_y = rest % ${rows} * ${tile_rows};
-    rest /= ${rows};
-    ${outer_positions}
-    const index begin = ${begin}, end = min(begin + ${chunk_length}, ${terms});
-    ${V} totals[${patch_rows}][${packs}];
-    ${T} next_left[${left_turns}][${left_pack}], next_right[${right_turns}][${right_pack}];
-    #pragma unroll
-    for (index k = 0; k < ${patch_rows} * ${packs}; ++k) totals[k / ${packs}][k % ${packs}] = 0;
-    {
+    ${local_memory}
+    const index local_id = get_local_id(0) % ${group}, y_end = ${y_end}, x_end = ${x_end};
+    const index tile = get_group_id(0);
+    const index first_x = tile % ${columns} * ${tile_columns}, first_y = tile / ${columns} % ${rows} * ${tile_rows};
+    ${batch_positions}
+    const index begin = ${begin}, end = ${is_needed} ? min(begin + ${chunk_length}, ${terms}) : begin;
+    ${start_totals}
+    ${registers}
+    if (begin < end) {
         const index start = begin;
         ${fetch}
     }
-    for (index done = begin; done < end; done += ${depth}) {
+    for (index done = begin, stage = 0; done < end; done += ${depth}, stage = ${next_stage}) {
         ${stage}
         ${barrier}
         const index start = done + ${depth};
         if (start < end) {
             ${fetch}
         }
-        ${unroll}
-        for (index k = 0; k < ${depth}; ++k) {
-            ${V} b[${packs}];
-            #pragma unroll
-            for (index c = 0; c < ${packs}; ++c) b[c] = right[k][c * ${items_across} + across];
-            #pragma unroll
-            for (index r = 0; r < ${patch_rows}; ++r) {
-                const ${T} a = left[k][${row_of_patch}];
-                #pragma unroll
-                for (index c = 0; c < ${packs}; ++c) totals[r][c] += ${product};
-            }
-        }
-        ${barrier}
+        ${take_tile}
+        ${barrier_before_reuse}
     }
-    ${unroll}
-    for (index k = 0; k < ${patch_rows} * ${packs}; ++k) {
-        const index r = k / ${packs}, y = first_y + ${row_of_patch}, x = first_x + (k % ${packs} * ${items_across} + across) * ${width};
-        const ${V} total = totals[r][k % ${packs}];
-        if (y < ${y_extent} && x + ${width} <= ${x_extent}) {
-            ${wide}
-        } else if (y < ${y_extent}) {
-            const union { ${V} all; ${T} each[${width}]; } lanes = {total};
-            for (index i = x; i < ${x_extent}; ++i) {
-                ${single}
-            }
-        }
-    })";
+    ${store_totals})";
 
-/// Each turn of a work-item has one pack of a factor's tile. `line` and `term` are where in the tile that starts.
-inline constexpr std::string_view factor_turns_skeleton = R"(
-    ${unroll}
-    for (index turn = 0; turn < ${turns}; ++turn) {
-        const index number = turn * ${group} + local_id, fast = number % ${packs} * ${pack}, slow = number / ${packs};
-        const index line = ${line}, term = ${term};
-        if (${all_turns_count} || number < ${count}) {
-            ${action}
+/// Stores the pack of totals that starts in row `y` and column `x`.
+inline constexpr std::string_view store_pack_skeleton = R"(
+    const index x_stop = ${x_stop};
+    if (${stores_packs} && y < y_end && x + ${store_width} <= x_stop) {
+        ${whole}
+    } else if (y < y_end) {
+        ${as_lanes}
+        for (index l = 0; l < min(x_stop - x, (index)${store_width}); ++l) {
+            ${single}
         }
-    })";
+    }
+    ${mirror})";
 
-/// Beyond the factor's edges there are zeros.
-inline constexpr std::string_view fetch_pack_skeleton = R"(
-    if (${first} + line + ${last_line} < ${extent} && start + term + ${last_term} < end) {
-        ${wide}
-    } else {
+inline constexpr std::string_view store_mirrored_skeleton = R"(
+    if (y < y_end) {
+        ${as_lanes}
         #pragma unroll
-        for (index l = 0; l < ${pack}; ++l) {
-            ${next}[turn][l] = 0;
-            if (${first} + line${line_of_lane} < ${extent} && start + term${term_of_lane} < end) {
+        for (index l = 0; l < ${store_width}; ++l) {
+            if (x + l < y) {
                 ${single}
             }
         }
     })";
 
-/// How a work-group brings the tile of one factor into local memory.
-class factor_tile {
+/// Where in the tile a patch has its row `r` and its pack `c`. They are dealt in turn, so that neighbours read
+/// neighbours.
+inline constexpr std::string_view row_of_patch =
+    "(r / ${run} * ${items_down} + local_id / ${items_across}) * ${run} + r % ${run}";
+inline constexpr std::string_view pack_of_patch = "(c * ${items_across} + local_id % ${items_across}) * ${width}";
+
+inline constexpr std::string_view store_patch_skeleton = R"(
+    ${unroll}
+    for (index k = 0; k < ${patch_rows} * ${patch_packs}; ++k) {
+        const index r = k / ${patch_packs}, c = k % ${patch_packs};
+        const index y = first_y + ${row_of_patch}, x = first_x + ${pack_of_patch};
+        ${totals}
+        ${store}
+    })";
+
+/// Whether a value of a contraction's graph is known only once all terms are in.
+inline bool is_total(const node& n) { return n.kind == op::product || n.kind == op::reduce; }
+
+/// The `op::product` of a graph; `no_value` if it has none.
+inline value_id find_product(const graph& code) {
+    for (value_id id = 0; id < code.values.size(); ++id)
+        if (code.values[id].kind == op::product) return id;
+    return no_value;
+}
+
+/// What one form of the kernel puts into the skeleton.
+struct gemm_form {
+    std::string local_memory, start_totals, take_tile, store_totals;
+};
+
+class gemm_kernel {
 public:
-    std::size_t pack, turns;
+    program_text& program;
+    const graph code;
+    const gemm_settings& settings;
+    stable_list<operand_tile> operands;
 
-    factor_tile(program_text& program, const graph& code, const gemm_settings& settings, value_id factor, bool is_left)
-        : program_(program), code_(code), factor_(factor), settings_(settings), is_left_(is_left),
-          along_terms_(is_left ? settings_.left_along_terms : settings_.right_along_terms),
-          lines_(is_left ? settings_.tile_rows() : settings_.tile_columns()) {
-        pack = std::min<std::size_t>(settings_.width, along_terms_ ? settings_.depth : lines_);
-        turns = divide_up(lines_ * settings_.depth / pack, settings_.group());
+    FUSEL_DETAIL_COLD gemm_kernel(program_text& target, const graph& recorded, const gemm_settings& chosen)
+        : program(target), code(simplify(recorded)), settings(chosen) {
+        accumulators(code).define_loops(program);
+        const tile_edge edge = find_product(code) != no_value ? tile_edge::zeros : tile_edge::repeats_last;
+        for (std::size_t k = 0; k < settings.operand_count; ++k)
+            operands.emplace_back(program, code, settings, k, edge);
     }
 
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string fetch() const {
-        return in_turns(fill_holes(fetch_pack_skeleton, {{"first", first_line()},
-                                                         {"extent", program_.extent(line_axis())},
-                                                         {"pack", pack},
-                                                         {"next", next()},
-                                                         {"last_line", along_terms_ ? 0 : pack - 1},
-                                                         {"last_term", along_terms_ ? pack - 1 : 0},
-                                                         {"line_of_lane", line_of_lane()},
-                                                         {"term_of_lane", term_of_lane()},
-                                                         {"wide", fetch_pack()},
-                                                         {"single", fetch_lane()}}));
+    /// Declares an array for each operand.
+    FUSEL_DETAIL_COLD std::string separate_tiles() {
+        std::string text;
+        for (const operand_tile& tile : operands)
+            append(text,
+                   {"${space} ", program.spell(tile.of), " ", tile.name, "[", settings.tile.stages, "]", tile.extents(),
+                    " __attribute__((aligned(", size_of(tile.of) * settings.tile.width, ")));\n"});
+        return text;
     }
 
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string stage() const {
-        const std::string row = is_left_ ? concat({"left[term", term_of_lane(), "]"})
-                                         : concat({"((${space} ${T}*)right[term", term_of_lane(), "])"});
-        return in_turns(concat({"#pragma unroll\nfor (index l = 0; l < ", pack, "; ++l) ", row, "[line", line_of_lane(),
-                                "] = ", next(), "[turn][l];"}));
+    /// Stores a pack of `width` results. The variable `total<id>` has the lanes of each total of the graph.
+    FUSEL_DETAIL_COLD std::string store_pack(std::size_t width) {
+        std::string as_lanes;
+        for (value_id id = 0; id < code.values.size(); ++id)
+            if (is_total(code.values[id]))
+                append(as_lanes, {"const union { ", program.spell(code.values[id].of, width), " all; ",
+                                  program.spell(code.values[id].of), " each[", width, "]; } lanes_of", id, " = {total",
+                                  id, "};\n"});
+        const std::string mirror =
+            settings.is_symmetric ? fill_holes(store_mirrored_skeleton, {{"single", store(1, "x + l", "y")}}) : "";
+        const std::string text = fill_holes(
+            store_pack_skeleton, {{"x_stop", settings.is_symmetric ? "min(y + 1, x_end)" : "x_end"},
+                                  {"stores_packs", width > 1 && settings.stores_packs ? 1 : 0},
+                                  {"whole", width > 1 && settings.stores_packs ? store(width, "y", "x") : ""},
+                                  {"single", store(1, "y", "x + l")},
+                                  {"mirror", mirror}});
+        return fill_holes(text, {{"as_lanes", as_lanes}, {"store_width", width}});
+    }
+
+    /// Stores a work-item's patch. `totals` defines those of row `r` and pack `c`.
+    FUSEL_DETAIL_COLD std::string store_patch(std::string_view totals) {
+        return fill_holes(store_patch_skeleton, {{"totals", totals}, {"store", store_pack(settings.tile.width)}});
+    }
+
+    FUSEL_DETAIL_COLD generated_kernel finish(const gemm_form& form) && {
+        const gemm_tile& tile = settings.tile;
+        const std::string_view barrier = tile.group() > 1 ? "barrier(CLK_LOCAL_MEM_FENCE);" : "";
+        const std::string text =
+            fill_holes(with_operands(form), {{"row_of_patch", row_of_patch}, {"pack_of_patch", pack_of_patch}});
+        const std::string body =
+            fill_holes(with_grid(text), {{"space", tile.group() > 1 ? "local" : "private"},
+                                         {"barrier", barrier},
+                                         {"barrier_before_reuse", tile.stages == 1 ? barrier : ""},
+                                         {"next_stage", tile.stages == 1 ? "0" : "1 - stage"},
+                                         {"unroll", program.device.has_ptx ? "#pragma unroll" : ""},
+                                         {"group", tile.group()},
+                                         {"depth", tile.depth},
+                                         {"width", tile.width},
+                                         {"run", std::min(tile.rows, tile.width)},
+                                         {"patch_rows", tile.rows},
+                                         {"patch_packs", tile.packs},
+                                         {"items_down", tile.items_down},
+                                         {"items_across", tile.items_across},
+                                         {"tile_rows", tile.tile_rows()},
+                                         {"tile_columns", tile.tile_columns()}});
+        return std::move(program).finish("fusel_gemm", tile.group(), body);
     }
 
 private:
-    program_text& program_;
-    const graph& code_;
-    value_id factor_;
-    gemm_settings settings_;
-    bool is_left_, along_terms_;
-    std::size_t lines_;
+    /// The stores of `width` columns of a row. A single one takes lane `l` of the totals.
+    FUSEL_DETAIL_COLD std::string store(std::size_t width, std::string_view row, std::string_view column) {
+        graph of_totals = code;
+        for (node& n : of_totals.values)
+            if (is_total(n)) n.in = {no_value, no_value, no_value}; // so that nothing needs the operands
+        std::size_t widest_store = 1;
+        for (const node& output : code.outputs) widest_store = std::max(widest_store, size_of(output.of));
+        const small_vector<char> needed = needed_values(of_totals, true, false);
 
-    [[nodiscard]] std::string_view next() const { return is_left_ ? "next_left" : "next_right"; }
-    [[nodiscard]] std::string_view line_of_lane() const { return along_terms_ ? "" : " + l"; }
-    [[nodiscard]] std::string_view term_of_lane() const { return along_terms_ ? " + l" : ""; }
-
-    [[nodiscard]] std::string_view first_line() const { return is_left_ ? "first_y" : "first_x"; }
-    [[nodiscard]] std::size_t terms_axis() const { return program_.form.rank - 1; }
-    /// The axis of the left factor's rows, or of the right factor's columns.
-    [[nodiscard]] std::size_t line_axis() const { return terms_axis() - (is_left_ ? 2 : 1); }
-
-    /// A writer that has computed `width` elements of the factor, this far from the pack's line and term.
-    [[nodiscard]] FUSEL_DETAIL_COLD value_writer compute(std::size_t width, std::string_view line_offset,
-                                                         std::string_view term_offset) const {
-        value_writer body(program_, code_, {.width = width, .pack = width});
-        body.lane_axis = along_terms_ ? terms_axis() : line_axis();
-        body.positions.at(line_axis()) = concat({first_line(), " + line", line_offset});
-        body.positions.at(terms_axis()) = concat({"start + term", term_offset});
-        body.write(needed_for(code_, factor_));
-        return body;
-    }
-
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string fetch_pack() const {
-        value_writer body = compute(pack, "", "");
-        for (std::size_t k = 0; k < pack; ++k)
-            append(body.text, {next(), "[turn][", k, "] = ", body.lane(factor_, k), ";\n"});
+        value_writer body(program, of_totals, neighbouring_lanes(program.device, code, needed, width, widest_store));
+        body.lane_axis = settings.axes.columns.fastest();
+        body.text = settings.axes.rows.split(program, row);
+        body.text += settings.axes.columns.split(program, column);
+        for (value_id id = 0; id < code.values.size(); ++id) {
+            if (!is_total(code.values[id])) continue;
+            body.values[id] = width > 1 ? written_value{value_form::vector, concat({"total", id})}
+                                        : written_value{value_form::scalar, concat({"lanes_of", id, ".each[l]"})};
+        }
+        body.write(needed);
+        write_stores(body);
         return std::move(body.text);
     }
 
-    /// Fetches lane `l` of a pack that an edge cuts.
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string fetch_lane() const {
-        const value_writer body = compute(1, line_of_lane(), term_of_lane());
-        return concat({body.text, next(), "[turn][l] = ", body.lane(factor_, 0), ";\n"});
+    FUSEL_DETAIL_COLD std::string with_operands(const gemm_form& form) {
+        std::string registers, fetch, stage;
+        for (const operand_tile& tile : operands) {
+            registers += tile.declare_registers();
+            fetch += tile.fetch();
+            stage += tile.stage();
+        }
+        return fill_holes(gemm_skeleton, {{"local_memory", form.local_memory},
+                                          {"start_totals", form.start_totals},
+                                          {"take_tile", form.take_tile},
+                                          {"store_totals", form.store_totals},
+                                          {"registers", registers},
+                                          {"fetch", fetch},
+                                          {"stage", stage}});
     }
 
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string in_turns(std::string_view action) const {
-        const std::size_t count = lines_ * settings_.depth / pack;
-        return fill_holes(factor_turns_skeleton, {{"turns", turns},
-                                                  {"group", settings_.group()},
-                                                  {"packs", (along_terms_ ? settings_.depth : lines_) / pack},
-                                                  {"pack", pack},
-                                                  {"line", along_terms_ ? "slow" : "fast"},
-                                                  {"term", along_terms_ ? "fast" : "slow"},
-                                                  {"all_turns_count", count % settings_.group() == 0 ? 1 : 0},
-                                                  {"count", count},
-                                                  {"action", action}});
+    /// Fills in how a work-group finds its tile and its terms. A tile above a symmetric result's diagonal gets none.
+    FUSEL_DETAIL_COLD std::string with_grid(std::string_view text) {
+        const gemm_axes& axes = settings.axes;
+        const std::string chunk = program.number(launch_number::chunk_length);
+        const std::string rows = program.number(launch_number::rows), columns = program.number(launch_number::columns);
+        const std::string in_triangle = concat({"first_x < first_y + ", settings.tile.tile_rows()});
+        return fill_holes(text,
+                          {{"batch_positions", axes.batch.split(program, concat({"tile / ", columns, " / ", rows}))},
+                           {"begin", settings.splits_terms ? "i0 * " + chunk : "0"},
+                           {"is_needed", settings.is_symmetric ? in_triangle : "1"},
+                           {"chunk_length", chunk},
+                           {"rows", rows},
+                           {"columns", columns},
+                           {"y_end", axes.rows.extent(program)},
+                           {"x_end", axes.columns.extent(program)},
+                           {"terms", axes.terms.extent(program)}});
     }
 };
-
-/// The `op::product` of a graph that has one.
-inline value_id find_product(const graph& code) {
-    value_id id = 0;
-    while (code.values[id].kind != op::product) ++id;
-    return id;
-}
-
-/// The stores of `width` columns from `x` on, in row `y`, where the product is in the variable `total`.
-FUSEL_DETAIL_COLD inline std::string store_from_product(program_text& program, graph code, std::size_t width,
-                                                        std::string_view x, std::string_view total) {
-    const value_id product = find_product(code);
-    const std::size_t y_axis = program.form.rank - 3;
-    code.values[product].in = {no_value, no_value, no_value}; // so that nothing needs the factors
-    value_writer body(program, code, {.width = width, .pack = width});
-    body.lane_axis = y_axis + 1;
-    body.positions.at(y_axis) = "y";
-    body.positions.at(y_axis + 1) = x;
-    body.values[product] = {width > 1 ? value_form::vector : value_form::scalar, std::string(total)};
-    body.write(needed_values(code, true, false));
-    write_stores(body);
-    return std::move(body.text);
-}
-
-/// The kernel of a pass whose stores need one `op::product`.
-FUSEL_DETAIL_COLD inline generated_kernel generate_gemm(program_text& program, const graph& recorded,
-                                                        const gemm_settings& settings) {
-    const graph code = simplify(recorded);
-    const std::size_t y_axis = program.form.rank - 3, group = settings.group();
-    const node& product = code.values[find_product(code)];
-    accumulators(code).define_loops(program);
-    const factor_tile left(program, code, settings, product.in[0], true);
-    const factor_tile right(program, code, settings, product.in[1], false);
-
-    const std::size_t run = std::min(settings.rows, settings.width); // of a patch's rows that are neighbours
-    const std::string chunk = program.number(launch_number::chunk_length);
-    const std::string body =
-        fill_holes(gemm_skeleton, {{"fetch", left.fetch() + right.fetch()},
-                                   {"stage", left.stage() + right.stage()},
-                                   {"wide", store_from_product(program, code, settings.width, "x", "total")},
-                                   {"single", store_from_product(program, code, 1, "i", "lanes.each[i - x]")}});
-    const std::string filled = fill_holes(
-        body, {{"space", group > 1 ? "local" : "private"},
-               {"barrier", group > 1 ? "barrier(CLK_LOCAL_MEM_FENCE);" : ""},
-               {"unroll", program.device.has_ptx ? "#pragma unroll" : ""},
-               {"T", program.spell(product.of)},
-               {"V", program.spell(product.of, settings.width)},
-               {"alignment", size_of(product.of) * settings.width},
-               {"depth", settings.depth},
-               {"width", settings.width},
-               {"packs", settings.packs},
-               {"patch_rows", settings.rows},
-               {"items_across", settings.items_across},
-               {"tile_rows", settings.tile_rows()},
-               {"tile_columns", settings.tile_columns()},
-               {"left_pack", left.pack},
-               {"left_turns", left.turns},
-               {"right_pack", right.pack},
-               {"right_turns", right.turns},
-               {"row_of_patch", concat({"(r / ", run, " * ", settings.items_down, " + down) * ", run, " + r % ", run})},
-               {"product", is_complex(product.of)
-                               ? concat({"complex_product_", type_name(real_part(product.of)), "(a, b[c])"})
-                               : "a * b[c]"},
-               {"outer_positions", outer_positions(program, y_axis)},
-               {"begin", settings.splits_terms ? "i0 * " + chunk : "0"},
-               {"chunk_length", chunk},
-               {"columns", program.number(launch_number::columns)},
-               {"rows", program.number(launch_number::rows)},
-               {"y_extent", program.extent(y_axis)},
-               {"x_extent", program.extent(y_axis + 1)},
-               {"terms", program.extent(y_axis + 2)}});
-    return std::move(program).finish("fusel_gemm", group, filled);
-}
 
 } // namespace fusel::detail

@@ -69,6 +69,11 @@ inline constexpr auto helper_table = std::to_array<helper>({
             const uint${P} bits = as_uint${P}(x);
             return convert_ushort${P}((x != x ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16);
         })"},
+    {"rounded_to_tf32_float", R"(
+        float${P} rounded_to_tf32_float${P}(float${P} x) {
+            const uint${P} bits = as_uint${P}(x);
+            return as_float${P}((x != x ? bits | 0x400000 : bits + 0x1000) & 0xffffe000);
+        })"},
     {"set_last_bit_float", R"(
         float${P} set_last_bit_float${P}(float${P} x, float${P} sets) {
             return sets != 0 ? as_float${P}(as_uint${P}(x) | 1) : x;

@@ -207,6 +207,21 @@ inline constexpr std::size_t large_product_bytes = 64;
 /// The fewest terms that repay a large partial result.
 inline constexpr std::size_t least_product_chunk = 512;
 
+/// The fewest terms that repay the largest patch of plain arithmetic, whose kernel has few work-items at once.
+inline constexpr std::size_t least_deep_product = 1024;
+/// The fewest rows and columns of a contraction that repay tiles.
+inline constexpr std::size_t least_contraction_side = 4;
+/// The fewest results, and terms, of a reduction that is tiled only because all its results read the same terms.
+inline constexpr std::size_t least_shared_terms = 256;
+/// The fewest work-items for each compute unit that repay tiles, in a contraction that is no product.
+inline constexpr std::size_t least_contraction_items = 128;
+/// The most values of all elements of a patch, in a contraction whose loop over the terms is unrolled.
+inline constexpr std::size_t most_unrolled_values = 256;
+/// The fewest rows and columns of a product that repay the matrix units.
+inline constexpr std::size_t least_matrix_unit_side = 24;
+/// The fewest terms whose saving repays the scattered stores of a symmetric product's other triangle.
+inline constexpr std::size_t least_symmetric_terms = 256;
+
 // Sparse products
 
 /// The rows whose entries are interleaved on a GPU.

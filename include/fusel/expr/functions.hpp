@@ -182,6 +182,9 @@ FUSEL_DETAIL_OPENCL(native_tan, inexact, x)
 FUSEL_DETAIL_OPENCL(native_divide, inexact, xx)
 FUSEL_DETAIL_OPENCL(native_powr, inexact, xx)
 
+// A `float` with the 11 significant bits that the matrix units take. A tie goes away from zero, as it does there.
+FUSEL_DETAIL_FUNCTION(round_to_tf32, inexact("x", "rounded_to_tf32_${T}(${a})"))
+
 // Tests, which give `bool`.
 FUSEL_DETAIL_FUNCTION(isnan, test("x", "isnan(${a})", "isnan(${a}.x) || isnan(${a}.y)"))
 FUSEL_DETAIL_FUNCTION(isinf, test("x", "isinf(${a})", "isinf(${a}.x) || isinf(${a}.y)"))

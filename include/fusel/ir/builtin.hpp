@@ -94,6 +94,10 @@ constexpr builtin faulting(std::string_view signature, std::string_view formula)
 inline constexpr builtin checked_index =
     named("checked_index", not_unrolled(faulting("xx", "checked_index_long(${a}, ${b}, fault)")));
 
+/// A window's place plus a position within the window. As the indices of a gather, it is known to be within bounds.
+inline constexpr builtin window_index =
+    named("window_index", {"xx", operand_rule::common, result_rule::same, "${a} + ${b}", "", ""});
+
 inline constexpr builtin from_half =
     named("from_half", {"x", operand_rule::common, result_rule::same, "from_half_${T}(${a})", "", ""});
 inline constexpr builtin from_bfloat16 =

@@ -1,13 +1,15 @@
 #pragma once
 
-// The rule of a reduction along an axis. It runs in one of three places:
+// The rule of a reduction along an axis. It runs in one of four places:
 //
 // - Along the rows of the kernel that needs it. The work-items of a row compute it together, and go on with the result.
 // - As a loop within each work-item of that kernel, if it is short.
 // - In a kernel of its own, which it shares with its siblings.
+// - In tiles, if it is a contraction; see find_contraction.hpp.
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/plan/axis_reduction.hpp>
+#include <fusel/plan/find_contraction.hpp>
 #include <fusel/plan/rows.hpp>
 #include <fusel/plan/store_node.hpp>
 
@@ -149,6 +151,10 @@ private:
     }
 
     [[nodiscard]] bool suits_loop() const {
+        // A contraction's terms are far too many to store, and its patches share what they repeat.
+        const bool is_within_tiles = kernel_.family() == pass_family::gemm && record_.takes_loops;
+        if (is_within_tiles && reduction_.length <= tuning::short_loop) return true;
+
         const bool would_repeat_results = kernel_.domain.count() > reduction_.results / record_.repeats;
         if (!record_.takes_loops || would_repeat_results) return false;
 
@@ -235,6 +241,10 @@ inline strides strides_of_results(const pass& kernel) {
 }
 
 inline void compute_axis_reduction(planner& plans, node_id id) {
+    if (const auto all = find_contractions(plans, id); !all.empty()) {
+        contraction_plan(plans, all[0]).compute({all.data(), all.size()});
+        return;
+    }
     const line_reduction reduction(plans, id);
     if (has_small_planes(reduction)) {
         compute_as_rows(plans, id);
@@ -254,7 +264,11 @@ inline void compute_axis_reduction(planner& plans, node_id id) {
 }
 
 inline value_id join_axis_reduction(recorder& record, node_id id, const frame& f) {
-    return axis_fusion(record, id, f).join();
+    // Within another reduction, a loop saves a temporary that may be very large.
+    if (record.is_reducing) return axis_fusion(record, id, f).join();
+    const auto all = find_contractions(record.plans, id);
+    if (all.empty()) return axis_fusion(record, id, f).join();
+    return all.size() == 1 ? contraction_plan(record.plans, all[0]).join(record, f) : no_value;
 }
 
 inline bool axis_reduction_suits_rows(planner& plans, node_id id) {

@@ -1,129 +1,271 @@
 #pragma once
 
-// The launches of a pass that has an `op::product`. codegen/gemm_kernel.hpp has the kernel.
+// The launches of a contraction's pass, which has an `op::product`, or some `op::reduce` along its terms.
+// codegen/gemm_settings.hpp explains the words.
 
-#include <fusel/codegen/gemm_kernel.hpp>
+#include <fusel/codegen/gemm_products.hpp>
+#include <fusel/codegen/gemm_reductions.hpp>
+#include <fusel/plan/gemm_operands.hpp>
+#include <fusel/plan/gemm_tile.hpp>
 #include <fusel/plan/launch.hpp>
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <span>
 #include <utility>
 
 namespace fusel::detail {
 
-/// `batch` products, each of which has `m` rows and `n` columns of sums of `terms` terms.
-struct product_size {
-    std::size_t m, n, terms, batch;
+inline gemm_axes roles_of_axes(const pass& work) {
+    const std::size_t rank = work.domain.rank;
+    contracted_axes roles = work.contracted;
+    if (roles.terms == 0) roles = {std::size_t{1} << (rank - 3), std::size_t{1} << (rank - 2), 1};
+    gemm_axes axes;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+        if (axis + roles.terms >= rank)
+            axes.terms.add(axis);
+        else if ((roles.rows >> axis & 1U) != 0)
+            axes.rows.add(axis);
+        else if ((roles.columns >> axis & 1U) != 0)
+            axes.columns.add(axis);
+        else
+            axes.batch.add(axis);
+    }
+    return axes;
+}
+
+/// Chooses the kernel and the grid of one launch range.
+class gemm_launch {
+public:
+    FUSEL_DETAIL_COLD gemm_launch(const pass& work, launch_range& range)
+        : work_(work), range_(range), device_(work.traits(range.part)), code_(simplify(work.code)),
+          extents_(shape_of_range(work, range)), form_(variant_for(work, range)), product_(find_product(code_)) {
+        settings_.axes = roles_of_axes(work);
+        settings_.splits_terms = work.splits_terms;
+        const gemm_axes& axes = settings_.axes;
+        size_ = {axes.rows.positions_in(extents_), axes.columns.positions_in(extents_),
+                 axes.terms.positions_in(extents_), axes.batch.positions_in(extents_)};
+
+        form_.index_32 = form_.index_32 && size_.terms <= index_32_limit;
+        form_.transposed = form_.aligned = {};
+        for (std::size_t slot = 0; slot < work.accesses.size(); ++slot)
+            if (has_aligned_packs(slot)) form_.aligned.add(slot);
+    }
+
+    FUSEL_DETAIL_COLD void prepare_kernel() {
+        prepare(work_, range_, form_, product_ != no_value ? choose_for_product() : choose_for_reductions());
+
+        const gemm_tile& tile = settings_.tile;
+        const std::size_t chunks = work_.splits_terms ? extents_.extents[0] : 1;
+        range_.grid.groups = size_.tiles(tile);
+        range_.grid.set(launch_number::rows, divide_up(size_.m, tile.tile_rows()));
+        range_.grid.set(launch_number::columns, divide_up(size_.n, tile.tile_columns()));
+        range_.grid.set(launch_number::chunk_length,
+                        divide_up(divide_up(size_.terms, chunks), tile.depth) * tile.depth);
+    }
+
+private:
+    /// For each axis, how far apart its neighbours lie in memory.
+    using distances = std::array<std::int64_t, max_rank>;
+
+    const pass& work_;
+    launch_range& range_;
+    const device_traits& device_;
+    const graph code_;
+    shape extents_;
+    variant form_;
+    value_id product_;
+    product_size size_{};
+    gemm_settings settings_;
+
+    std::span<gemm_operand> operands() { return {settings_.operands.data(), settings_.operand_count}; }
+    [[nodiscard]] type type_of(const gemm_operand& operand) const { return code_.values[operand.value].of; }
+
+    /// Each access has its packs along its own axis. One that two operands, or the stores, share may have several.
+    [[nodiscard]] bool has_aligned_packs(std::size_t slot) const {
+        const access& used = work_.accesses[slot];
+        if (used.map == no_map || !work_.maps[used.map].linear) return false;
+        for (std::size_t axis = 0; axis < extents_.rank; ++axis)
+            if (work_.maps[used.map].interior.steps[axis] == 1 && !is_aligned(work_, range_, slot, axis)) return false;
+        return true;
+    }
+
+    /// Those of the largest array that a value loads. An axis along which that stays in place counts as the farthest.
+    [[nodiscard]] FUSEL_DETAIL_COLD distances distances_in(value_id value) const {
+        const small_vector<char> needed = needed_for(code_, value);
+        const access* largest = nullptr;
+        for (std::size_t id = 0; id < needed.size(); ++id) {
+            if (needed[id] == 0 || code_.values[id].kind != op::load) continue;
+            const access& load = work_.accesses[code_.values[id].slot];
+            if (load.map != no_map && (largest == nullptr || load.data->bytes() > largest->data->bytes()))
+                largest = &load;
+        }
+        distances apart{};
+        for (std::size_t axis = 0; axis < max_rank; ++axis) {
+            const std::int64_t step = largest != nullptr ? work_.maps[largest->map].interior.steps[axis] : 0;
+            apart[axis] = step != 0 && extents_.extents[axis] > 1 ? std::abs(step) : far_index;
+        }
+        return apart;
+    }
+
+    /// The last axis of a group is its fastest. Of two axes with equally near neighbours, the longer is the better.
+    [[nodiscard]] bool is_better_as_last(const distances& apart, std::size_t axis, std::size_t other) const {
+        if (apart[axis] != apart[other]) return apart[axis] < apart[other];
+        return apart[axis] != far_index && extents_.extents[axis] > extents_.extents[other];
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD axis_group in_memory_order(axis_group group, const distances& apart) const {
+        for (std::size_t j = 1; j < group.count; ++j)
+            for (std::size_t k = j; k > 0 && is_better_as_last(apart, group.axes[k - 1], group.axes[k]); --k)
+                std::swap(group.axes[k - 1], group.axes[k]);
+        return group;
+    }
+
+    /// Finds which way each operand runs through memory. A product may take the axes of that role in the same order.
+    FUSEL_DETAIL_COLD void orient_operands() {
+        gemm_axes& axes = settings_.axes;
+        bool has_ordered_terms = false;
+        for (gemm_operand& operand : operands()) {
+            const distances apart = distances_in(operand.value);
+            axis_group& own_lines = operand.is_left ? axes.rows : axes.columns;
+            const axis_group lines = in_memory_order(own_lines, apart), terms = in_memory_order(axes.terms, apart);
+            operand.along_terms = lines.count == 0 || !is_better_as_last(apart, lines.fastest(), terms.fastest());
+            if (product_ == no_value) continue;
+            if (!operand.along_terms) own_lines = lines;
+            if (operand.along_terms && !std::exchange(has_ordered_terms, true)) axes.terms = terms;
+        }
+    }
+
+    /// The longest pack of up to `most` elements that never runs from one axis of a group into another.
+    [[nodiscard]] std::size_t pack_along(const axis_group& group, std::size_t most) const {
+        return group.count < 2 ? most : std::gcd(most, extents_.extents[group.fastest()]);
+    }
+
+    [[nodiscard]] std::size_t pack_of(const gemm_operand& operand, std::size_t most) const {
+        return pack_along(operand.along_terms ? settings_.axes.terms : settings_.lines_of(operand), most);
+    }
+
+    /// Gives the operands and the stores the packs that the tile allows.
+    FUSEL_DETAIL_COLD void fit_packs(std::size_t store_width) {
+        for (gemm_operand& operand : operands()) {
+            const type of = type_of(operand);
+            const std::size_t run = operand.along_terms ? settings_.tile.depth : settings_.tile_lines_of(operand);
+            const std::size_t widest =
+                settings_.instruction != no_instruction ? tuning::gpu_pack_bytes / size_of(of) : settings_.tile.width;
+            operand.pack = is_complex(of) ? 1 : pack_of(operand, std::gcd(widest, run));
+        }
+        settings_.stores_packs = pack_along(settings_.axes.columns, store_width) == store_width;
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t nearest_terms_of_right() const {
+        return in_memory_order(settings_.axes.terms, distances_in(settings_.operands[1].value)).fastest();
+    }
+
+    /// Whether the factors have their neighbours along different axes of the terms.
+    [[nodiscard]] bool have_crossing_terms() const {
+        const bool run_along_terms = settings_.operands[0].along_terms && settings_.operands[1].along_terms;
+        return device_.gpu_schedule && run_along_terms && nearest_terms_of_right() != settings_.axes.terms.fastest();
+    }
+
+    /// Counts those two axes in blocks, so that both factors are loaded in packs.
+    FUSEL_DETAIL_COLD void block_terms() {
+        axis_group& terms = settings_.axes.terms;
+        gemm_operand &left = settings_.operands[0], &right = settings_.operands[1];
+        const std::size_t of_right = nearest_terms_of_right();
+        std::size_t side = std::gcd(std::gcd(left.pack, right.pack), extents_.extents[of_right]);
+        while (side * side > settings_.tile.depth) side /= 2;
+        if (side == 1) return;
+        std::swap(*std::find(terms.axes.begin(), terms.axes.end(), of_right), terms.axes[terms.count - 2]);
+        terms.block = left.pack = right.pack = side;
+        right.is_across_blocks = true;
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD bool is_symmetric() const {
+        const gemm_axes& axes = settings_.axes;
+        const bool is_square = axes.rows.count == 1 && axes.columns.count == 1 && size_.m == size_.n;
+        if (!is_square || size_.terms < tuning::least_symmetric_terms) return false;
+        const bool starts_at_corner =
+            range_.positions.begin == 0 || (axes.rows.axes[0] != 0 && axes.columns.axes[0] != 0);
+        const node& product = code_.values[product_];
+        return starts_at_corner && size_.m > settings_.tile.tile_rows() &&
+               transpose_test(work_, code_, axes.rows.axes[0], axes.columns.axes[0])
+                   .holds(product.in[0], product.in[1]);
+    }
+
+    /// Changes the settings to use this row of `matrix_instructions`, if it can multiply the factors.
+    FUSEL_DETAIL_COLD bool try_instruction(std::size_t row) {
+        const matrix_instruction& instruction = matrix_instructions.at(row);
+        if (!can_run(instruction, device_) || size_.terms < instruction.terms) return false;
+        gemm_settings tried = settings_;
+        tried.instruction = row;
+        for (gemm_operand& factor : std::span(tried.operands).first(2)) {
+            factor.value = factor_for(instruction, code_, factor.value);
+            if (factor.value == no_value) return false;
+        }
+        if (!fit_matrix_unit_tile(tried, size_, device_)) return false;
+        settings_ = tried;
+        return true;
+    }
+
+    FUSEL_DETAIL_COLD bool try_matrix_units() {
+        if (std::min(size_.m, size_.n) < tuning::least_matrix_unit_side) return false;
+        for (std::size_t row = 0; row < matrix_instructions.size(); ++row)
+            if (try_instruction(row)) return true;
+        return false;
+    }
+
+    /// The tuned tiles are too shallow for blocks of terms, or leave too few registers for their indices.
+    [[nodiscard]] FUSEL_DETAIL_COLD gemm_tile tile_for_plain_arithmetic(type of) const {
+        if (size_of(of) == sizeof(float) && !have_crossing_terms())
+            if (const std::optional<gemm_tile> tuned = tuned_tile_of_words(size_, device_)) return *tuned;
+        return choose_gemm_tile(size_, of, device_);
+    }
+
+    FUSEL_DETAIL_COLD kernel_recipe choose_for_product() {
+        const node& product = code_.values[product_];
+        settings_.operand_count = 2;
+        settings_.operands = {{{product.in[0], true}, {product.in[1], false}}};
+        orient_operands();
+
+        const bool has_matrix_units = try_matrix_units();
+        if (!has_matrix_units) settings_.tile = tile_for_plain_arithmetic(product.of);
+        fit_packs(has_matrix_units ? tuning::gpu_pack_bytes / size_of(product.of) : settings_.tile.width);
+        if (have_crossing_terms()) block_terms();
+        settings_.is_symmetric = is_symmetric();
+        return has_matrix_units ? recipe_of<generate_matrix_unit_gemm>(settings_) : recipe_of<generate_gemm>(settings_);
+    }
+
+    FUSEL_DETAIL_COLD bool operands_fit() {
+        std::size_t bytes = 0;
+        for (const gemm_operand& operand : operands()) bytes += local_bytes_of(settings_, operand, type_of(operand));
+        const bool fits_registers = bytes <= tuning::product_bytes * settings_.tile.group();
+        return fits_registers && bytes + spare_local_bytes <= device_.local_bytes;
+    }
+
+    FUSEL_DETAIL_COLD kernel_recipe choose_for_reductions() {
+        std::size_t count = 0;
+        bool has_complex_total = false;
+        for (const node& n : code_.values) {
+            if (n.kind != op::reduce) continue;
+            ++count;
+            has_complex_total = has_complex_total || is_complex(n.of);
+        }
+        settings_.tile = choose_reduction_tile(size_, count, has_complex_total, device_);
+        operand_finder(code_, settings_).add_operands();
+        orient_operands();
+        while (settings_.tile.depth > 1 && !operands_fit()) settings_.tile.depth /= 2;
+        while (!operands_fit()) settings_.operands.at(--settings_.operand_count) = {};
+        fit_packs(settings_.tile.width);
+        return recipe_of<generate_tiled_reductions>(settings_);
+    }
 };
 
-/// The most terms that a work-group takes at a time.
-inline constexpr std::size_t deepest_product_tile = 32;
-
-/// Halves a GPU's depth until the terms that are on their way fit in registers, and those in use in local memory.
-inline void fit_depth(gemm_settings& tile, std::size_t element_bytes, std::size_t fetched_bytes,
-                      const device_traits& device) {
-    const std::size_t lines = tile.tile_rows() + tile.tile_columns();
-    const auto fits = [&] {
-        const bool fits_registers = tile.depth * lines <= tile.group() * fetched_bytes / element_bytes;
-        return fits_registers && tile.depth * (lines + 2 * tile.width) * element_bytes + 64 <= device.local_bytes;
-    };
-    while (tile.depth > 1 && !fits()) tile.depth /= 2;
-}
-
-/// Gives a GPU's tile, which has its width, the work-items and their patches.
-inline void fit_gpu_tile(gemm_settings& tile, const product_size& size, type of, const device_traits& device) {
-    const std::size_t all_rows = std::bit_ceil(size.m), all_packs = std::bit_ceil(size.n) / tile.width;
-    const std::size_t group = group_size(device, 0), large_side = of == type::c64 ? 4 : 8;
-    // Large patches spare local memory's bandwidth, but leave too few work-items for a small result.
-    const bool fills_device = size.m * size.n * size.batch >= device.compute_units * group * large_side * large_side;
-    const bool is_large = fills_device && std::min(size.m, size.n) > 8 * large_side;
-    const std::size_t side = is_large ? large_side : large_side / 2;
-
-    tile.packs = std::clamp<std::size_t>(side / tile.width, 1, all_packs);
-    tile.items_across = std::min({all_packs / tile.packs, std::size_t{16}, group});
-    tile.rows = std::clamp<std::size_t>(all_rows * tile.items_across / tuning::least_product_group, 1,
-                                        std::min(side, all_rows));
-    tile.items_down = std::min({all_rows / tile.rows, group / tile.items_across, std::size_t{128}});
-    if (tile.group() == 2) { // PoCL 3.1 aborts on this kernel in a group of two
-        tile.rows *= std::exchange(tile.items_down, 1);
-        tile.packs *= std::exchange(tile.items_across, 1);
-    }
-    fit_depth(tile, size_of(of), is_large ? tuning::large_product_bytes : tuning::product_bytes, device);
-}
-
-/// The largest tile that the device, and each extent, has use for.
-inline gemm_settings choose_gemm_tile(const product_size& size, type of, const device_traits& device) {
-    const std::size_t all_columns = std::bit_ceil(size.n);
-    const std::size_t lanes = (device.gpu_schedule ? tuning::gpu_pack_bytes : device.vector_bytes) / size_of(of);
-    gemm_settings tile;
-    tile.width = is_complex(of) ? 1 : std::clamp<std::size_t>(lanes, 1, std::min(all_columns, widest_vector));
-    tile.depth = std::min(std::bit_ceil(size.terms), deepest_product_tile);
-    if (device.gpu_schedule) {
-        fit_gpu_tile(tile, size, of, device);
-    } else {
-        tile.rows = std::min<std::size_t>(std::bit_ceil(size.m), 8);
-        tile.packs = std::min<std::size_t>(all_columns / tile.width, 2);
-    }
-    return tile;
-}
-
-/// Whether the largest array that a factor loads has its neighbours along the terms, and not along `line_axis`.
-inline bool runs_along_terms(const pass& work, value_id factor, std::size_t line_axis) {
-    const small_vector<char> needed = needed_for(work.code, factor);
-    const access* largest = nullptr;
-    for (const access& load : work.accesses) {
-        const bool is_of_factor = load.value < needed.size() && needed[load.value] != 0 && load.map != no_map;
-        if (is_of_factor && (largest == nullptr || load.data->bytes() > largest->data->bytes())) largest = &load;
-    }
-    if (largest == nullptr) return true;
-    const auto& steps = work.maps[largest->map].interior.steps;
-    return std::abs(steps[work.domain.rank - 1]) <= std::abs(steps[line_axis]);
-}
-
-/// Each access has its packs along its own axis. One that two factors, or the rest, share may have several.
-inline bool has_aligned_packs(const pass& work, const launch_range& range, std::size_t slot, type product) {
-    const access& used = work.accesses[slot];
-    if (used.map == no_map || !work.maps[used.map].linear || size_of(used.of) > size_of(product)) return false;
-    for (std::size_t axis = work.domain.rank - 3; axis < work.domain.rank; ++axis)
-        if (work.maps[used.map].interior.steps[axis] == 1 && !is_aligned(work, range, slot, axis)) return false;
-    return true;
-}
-
-inline void prepare_gemm(const pass& work, launch_range& range) {
-    const node& product = work.code.values[find_product(work.code)];
-    const shape extents = shape_of_range(work, range);
-    const std::size_t y_axis = extents.rank - 3;
-    const product_size size{.m = extents.extents[y_axis],
-                            .n = extents.extents[y_axis + 1],
-                            .terms = extents.extents[y_axis + 2],
-                            .batch = count_between(extents, 0, y_axis)};
-
-    gemm_settings settings = choose_gemm_tile(size, product.of, work.traits(range.part));
-    settings.left_along_terms = runs_along_terms(work, product.in[0], y_axis);
-    settings.right_along_terms = runs_along_terms(work, product.in[1], y_axis + 1);
-    settings.splits_terms = work.splits_terms;
-
-    variant form = variant_for(work, range);
-    form.transposed = form.aligned = {};
-    for (std::size_t slot = 0; slot < work.accesses.size(); ++slot)
-        if (has_aligned_packs(work, range, slot, product.of)) form.aligned.add(slot);
-    prepare(work, range, form, recipe_of<generate_gemm>(settings));
-
-    const std::size_t rows = divide_up(size.m, settings.tile_rows()),
-                      columns = divide_up(size.n, settings.tile_columns());
-    std::size_t chunk_length = size.terms;
-    if (work.splits_terms)
-        chunk_length =
-            divide_up(divide_up(size.terms, extents.extents[0]), deepest_product_tile) * deepest_product_tile;
-    range.grid.groups = size.batch * rows * columns;
-    range.grid.set(launch_number::rows, rows);
-    range.grid.set(launch_number::columns, columns);
-    range.grid.set(launch_number::chunk_length, chunk_length);
-}
-
 inline void schedule_gemm(pass& work, division& divided) {
-    for (launch_range& range : divided.ranges) prepare_gemm(work, range);
+    for (launch_range& range : divided.ranges) gemm_launch(work, range).prepare_kernel();
     launch_all(work, divided);
 }
 

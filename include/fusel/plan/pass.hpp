@@ -72,7 +72,7 @@ class division;
 enum class pass_family : std::uint8_t {
     plain,      ///< stores and reductions of all elements
     rows,       ///< reductions along one axis, and stores that use their results
-    gemm,       ///< a matrix product, and stores that use it
+    gemm,       ///< a contraction, such as a matrix product, and stores that use it
     scan,       ///< scans and compactions
     scatter,    ///< additions at indices that come from data
     recurrence, ///< a recurrence along one axis, and stores that use its states
@@ -82,6 +82,12 @@ enum class pass_family : std::uint8_t {
 struct pass_schedule {
     pass_family family = pass_family::plain;
     void (*launch)(pass&, division&) = nullptr; ///< a plain pass has `schedule_pass`
+};
+
+/// The roles that codegen/gemm_settings.hpp gives the axes of a contraction's pass. Any other axis is of the batch.
+struct contracted_axes {
+    std::size_t rows, columns; ///< a bit for each axis
+    std::size_t terms;         ///< how many of the last axes
 };
 
 /// What one kernel does: stores and reductions over one shape, then an epilogue of single values.
@@ -98,6 +104,9 @@ struct pass : indexed_graph {
     bool splits_terms = false;         ///< its first axis numbers chunks of a product's terms
     std::size_t effort = 1;            ///< the elements that a position reads, if it loops
     std::span<const std::size_t> cuts; ///< the positions of each part, if an `op::own` has fixed them
+
+    /// Of a contraction. If it has no terms, the last three axes are the rows, the columns and the terms.
+    contracted_axes contracted{};
 
     FUSEL_DETAIL_NOINLINE pass(plan_builder& builder, const shape& extents, const axis_order& axes = same_order)
         : out(&builder) {
@@ -116,8 +125,8 @@ struct pass : indexed_graph {
     [[nodiscard]] pass_family family() const { return schedule.family; }
     [[nodiscard]] const device_traits& traits(std::size_t part) const { return out->devices.traits(part); }
 
-    /// The axes that the stores run along. A pass that stores once a row has one more.
-    [[nodiscard]] shape stored() const { return domain.rank > size.rank ? domain.without(size.rank) : domain; }
+    /// The axes that the stores run along. A pass that stores what it has reduced has further ones.
+    [[nodiscard]] shape stored() const { return domain.rank > size.rank ? shape{size.rank, domain.extents} : domain; }
 
     /// The positions along the first axis of the pass; none if it has no elements.
     [[nodiscard]] interval positions() const {

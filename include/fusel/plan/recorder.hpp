@@ -70,7 +70,12 @@ public:
     }
 
     /// The kernel's node for a reduction whose terms are at `f`, and of which each result has `term_count`.
-    FUSEL_DETAIL_NOINLINE node reduction_of(node_id id, const frame& f, std::size_t term_count) {
+    node reduction_of(node_id id, const frame& f, std::size_t term_count) {
+        return reduction_of(id, g.nodes[id].in[0], f, term_count);
+    }
+
+    /// As above, for a kernel that takes the `terms` from a node under the reduction's source.
+    FUSEL_DETAIL_NOINLINE node reduction_of(node_id id, node_id terms, const frame& f, std::size_t term_count) {
         const array_node& n = g.nodes[id];
         const auto details = g.attributes<reduce_attributes>(id);
         const reduction* kind = details.kind;
@@ -78,7 +83,7 @@ public:
         node result{.kind = op::reduce, .of = n.of, .definition = must_be_exact ? kind->exact_form : kind};
 
         const bool was_reducing = std::exchange(is_reducing, true);
-        result.in[0] = value(n.in[0], f);
+        result.in[0] = value(terms, f);
         is_reducing = was_reducing;
 
         if (kind->takes_count)
@@ -195,8 +200,23 @@ private:
         return moved;
     }
 
+    [[nodiscard]] bool is_window_index(node_id id) const {
+        return g.nodes[id].kind == array_op::builtin &&
+               g.attributes<builtin_attributes>(id).row == interned<window_index>();
+    }
+
+    /// A sliding window's index is linear in the positions, so its loads move packs and have a known footprint.
+    frame within_window(node_id id, const frame& f) {
+        const array_node &n = g.nodes[id], &index = g.nodes[n.in[1]];
+        frame within{f.at, &g.shape_of(n.in[0])};
+        within.at[g.attributes<gather_attributes>(id).axis] =
+            kernel.sum(position(index.in[0], f), position(index.in[1], f));
+        return within;
+    }
+
     bounded_frame gathered(node_id id, const frame& f, bool writes) {
         const array_node& n = g.nodes[id];
+        if (!writes && is_window_index(n.in[1])) return {within_window(id, f)};
         const auto gather = g.attributes<gather_attributes>(id);
         const shape& source = g.shape_of(n.in[0]);
         const bool has_outside = n.in[2] != no_node;
