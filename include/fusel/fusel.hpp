@@ -53,6 +53,7 @@
 #include <fusel/expr/views/roll.hpp>
 #include <fusel/expr/views/shift.hpp>
 #include <fusel/expr/views/slice.hpp>
+#include <fusel/expr/views/sliding_window.hpp>
 #include <fusel/expr/views/squeeze.hpp>
 #include <fusel/expr/views/take.hpp>
 #include <fusel/expr/views/tile.hpp>
@@ -74,6 +75,7 @@
 
 #ifdef FUSEL_WITH_CLBLAST
 #include <fusel/interop/clblast.hpp>
+#include <fusel/linalg/einsum.hpp>
 #endif
 
 #include <fusel/base/pop_macros.inc>

@@ -50,7 +50,8 @@
 #include <fusel/io/matrix_market_format.ipp>
 #include <fusel/io/npy.ipp>
 #include <fusel/ir/interned.ipp>
-#include <fusel/linalg/prod.ipp>
+#include <fusel/linalg/einsum.ipp>
+#include <fusel/linalg/matrix_product.ipp>
 #include <fusel/linalg/solvers/ilu0_kernels.ipp>
 #include <fusel/linalg/solvers/small_eigenproblem.ipp>
 #include <fusel/linalg/sparse/merge_rows.ipp>

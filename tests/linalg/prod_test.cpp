@@ -99,5 +99,5 @@ TEST_CASE("a product of rank 3 multiplies matrix by matrix") {
         CHECK(fusel::equal(z, flatten(prod(reshape(x, batch, m, k), reshape(y, batch, k, n)))));
     }
     check_error<fusel::size_mismatch>(
-        [&] { (void)prod(reshape(fusel::iota(ctx, 8), 2, 2, 2), reshape(fusel::iota(ctx, 4), 1, 2, 2)).size(); });
+        [&] { (void)prod(reshape(fusel::iota(ctx, 8), 2, 2, 2), reshape(fusel::iota(ctx, 12), 3, 2, 2)).size(); });
 }

@@ -81,6 +81,9 @@ void statistics(const fusel::tensor<double, 3>& a, const fusel::tensor<double, 3
     SAME("np.median(a, 1) + np.quantile(b, 0.3, 1)", median(a, axis(1)) + quantile(b, 0.3, axis(1)));
     SAME("np.cumsum(a, 1) + np.cumprod(b, 0)", cumulative_sum(a, axis(1)) + cumulative_prod(b, axis(0)));
     SAME("np.tensordot(a, b, ([1, 0], [1, 0]))", tensordot(a, b, fusel::axes(1, 0), fusel::axes(1, 0)));
+    SAME("np.einsum('ijk,ljk->li', a, b)", fusel::einsum<"ijk,ljk->li">(a, b));
+    SAME("np.einsum('i...,k...,klm->...il', a, b, a)", fusel::einsum<"i...,k...,klm->...il">(a, b, a));
+    SAME("np.lib.stride_tricks.sliding_window_view(a, (2, 3), (2, 0))", sliding_window(a, {2, 3}, fusel::axes(-1, 0)));
     SAME("a @ np.transpose(b, (0, 2, 1))", prod(a, transpose(b, {0, 2, 1})));
     const fusel::vector<double> x = flatten(a), y = flatten(b);
     SAME("np.flatnonzero(a > 0)", nonzero(x > 0));

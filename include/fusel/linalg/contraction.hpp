@@ -6,59 +6,43 @@
 #include <fusel/expr/views/transpose.hpp>
 #include <fusel/linalg/prod.hpp>
 
-#include <array>
 #include <cstddef>
 
 namespace fusel {
 namespace detail {
 
-/// An array as a matrix whose columns run over the `summed` axes, or as a vector if those are all. It adds the extents
-/// of the others to `kept`.
-template <class E, std::size_t N> auto unfolded(const E& e, const axis_list<N>& summed, shape& kept) {
-    constexpr std::size_t rank = rank_of<E>;
-    const std::size_t bits = bits_of(summed, rank);
-    const shape size = shape_of(e);
-    reordering<rank> rule{};
-    std::size_t next = 0, rows = 1, cols = 1;
-    for (std::size_t k = 0; k < rank; ++k) {
-        if ((bits >> k & 1U) != 0) continue;
-        rule.order[next++] = k;
-        rows *= size.extents[k];
-        kept.add_axis(size.extents[k]);
+/// The subscripts of a `tensordot`. Throws what that does.
+template <std::size_t N>
+subscripts tensordot_subscripts(const shape& a, const shape& b, const axis_list<N>& of_a, const axis_list<N>& of_b) {
+    const std::size_t summed_of_a = bits_of(of_a, a.rank), summed_of_b = bits_of(of_b, b.rank);
+    subscripts axes;
+    for (std::size_t axis = 0; axis < a.rank; ++axis) {
+        axes.operands[0].add(axis);
+        if ((summed_of_a >> axis & 1U) == 0) axes.result.add(axis);
     }
-    for (const std::int64_t given : summed.values) {
-        const std::size_t k = resolve_axis(given, rank);
-        rule.order[next++] = k;
-        cols *= size.extents[k];
+    for (std::size_t axis = 0; axis < b.rank; ++axis) {
+        axes.operands[1].add(a.rank + axis);
+        if ((summed_of_b >> axis & 1U) == 0) axes.result.add(a.rank + axis);
     }
-    const auto ordered = make_axes_view<rank, false>(e, rule);
-    if constexpr (rank == N)
-        return fusel::flatten(ordered);
-    else
-        return fusel::reshape(ordered, rows, cols);
+    for (std::size_t k = 0; k < N; ++k) {
+        const std::size_t axis_a = resolve_axis(of_a.values[k], a.rank), axis_b = resolve_axis(of_b.values[k], b.rank);
+        check_paired(a, b, axis_a, axis_b);
+        axes.operands[1].labels[axis_b] = axes.operands[0].labels[axis_a];
+    }
+    return axes;
 }
 
 } // namespace detail
 
-/// `tensordot` over pairs of axes, as `tensordot(a, b, axes(1, 2), axes(0, 1))`. It is one matrix product. Throws
-/// `out_of_range`, `invalid_argument` for an axis that is named twice, or `size_mismatch`.
+/// `tensordot` over pairs of axes, as `tensordot(a, b, axes(1, 2), axes(0, 1))`. Throws `out_of_range`,
+/// `invalid_argument` for an axis that is named twice, or `size_mismatch`.
 template <class A, class B, std::size_t N>
     requires detail::factors<A, B> && (N <= rank_of<A>) && (N <= rank_of<B>) &&
              (rank_of<A> + rank_of<B> - 2 * N <= detail::max_rank)
 [[nodiscard]] auto tensordot(const A& a, const B& b, const axis_list<N>& of_a, const axis_list<N>& of_b) {
-    constexpr std::size_t rank = rank_of<A> + rank_of<B> - 2 * N;
-    const auto& x = detail::borrow_tree(a);
-    const auto& y = detail::borrow_tree(b);
-    detail::shape kept;
-    const auto left = detail::unfolded(x, of_a, kept);
-    const auto right = fusel::transpose(detail::unfolded(y, of_b, kept));
-    for (std::size_t k = 0; k < N; ++k)
-        detail::place_factors(detail::shape::line(x.extent(of_a.values[k])),
-                              detail::shape::line(y.extent(of_b.values[k])), 0, 0);
-    if constexpr (rank == 0)
-        return fusel::tensordot(left, right, 0, 0);
-    else
-        return fusel::reshape(fusel::prod(left, right), kept.as_array<rank>());
+    const detail::subscripts axes =
+        detail::tensordot_subscripts(shape_of(detail::borrow_tree(a)), shape_of(detail::borrow_tree(b)), of_a, of_b);
+    return detail::make_einsum<rank_of<A> + rank_of<B> - 2 * N>(axes, a, b);
 }
 
 } // namespace fusel

@@ -24,11 +24,16 @@ struct placement {
     }
 };
 
-/// Where two shapes lie in that of their products: `a`'s axes, then `b`'s but for the one that it shares with `a`.
-inline std::array<placement, 2> place_factors(const shape& a, const shape& b, std::size_t axis_a, std::size_t axis_b) {
-    if (axis_a != no_axis && a.extents[axis_a] != b.extents[axis_b])
+/// Throws `size_mismatch` unless two axes that are summed over together have one extent.
+inline void check_paired(const shape& a, const shape& b, std::size_t axis_a, std::size_t axis_b) {
+    if (a.extents[axis_a] != b.extents[axis_b])
         fail<size_mismatch>(
             {"cannot multiply ", to_string(a), " by ", to_string(b), " along axes ", axis_a, " and ", axis_b});
+}
+
+/// Where two shapes lie in that of their products: `a`'s axes, then `b`'s but for the one that it shares with `a`.
+inline std::array<placement, 2> place_factors(const shape& a, const shape& b, std::size_t axis_a, std::size_t axis_b) {
+    if (axis_a != no_axis) check_paired(a, b, axis_a, axis_b);
     placement first{{a.rank, a.extents}}, second;
     for (std::size_t k = 0; k < a.rank; ++k) first.drivers[k] = k;
     for (std::size_t k = 0; k < b.rank; ++k) {

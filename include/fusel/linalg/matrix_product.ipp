@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fusel/linalg/gemm.hpp>
-#include <fusel/linalg/prod.hpp>
+#include <fusel/linalg/matrix_product.hpp>
 #include <fusel/plan/product.hpp>
 
 #include <cstddef>
@@ -25,7 +25,19 @@ inline node_id add_product_by_sums(statement& s, node_id a, node_id b, shape siz
                         false);
 }
 
+/// A stack of one matrix is repeated to be as long as the other stack.
+inline node_id as_long_as(statement& s, node_id stack, const shape& other) {
+    const shape size = s.sized(stack);
+    if (size.rank != 3 || size.extents[0] != 1 || other.extents[0] == 1) return stack;
+    axis_plan repeated = axis_plan::same_as(size);
+    repeated.size.extents[0] = other.extents[0];
+    repeated.routes[0].driver = no_axis;
+    return s.view(stack, repeated);
+}
+
 FUSEL_DETAIL_API node_id add_product(statement& s, node_id a, node_id b, const reduction* sum) {
+    a = as_long_as(s, a, s.sized(b));
+    b = as_long_as(s, b, s.sized(a));
     const shape left = s.sized(a), right = s.sized(b);
     const std::size_t last = left.rank - 1, terms = left.extents[last];
     if (terms != right.extents[last - 1] || (left.rank == 3 && left.extents[0] != right.extents[0]))
