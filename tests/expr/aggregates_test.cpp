@@ -130,6 +130,35 @@ TEST_CASE("aggregates are scanned, compressed and sorted") {
     CHECK((fusel::to_host(z) == charges));
 }
 
+TEST_CASE("pairs are scanned by an operator that does not commute, in launches that do not grow with their number") {
+    using map = fusel::fixed_vector<unsigned, 2>; // from x to map[0] * x + map[1]
+    const fusel::context ctx = each_context();
+    const auto then = [](auto f, auto g) {
+        auto both = f;
+        both[0] = g[0] * f[0];
+        both[1] = g[0] * f[1] + g[1];
+        return both;
+    };
+    const auto n = static_cast<std::size_t>(largest_or(70000)) / 7 * 7;
+    const std::vector<map> host = tabulate(n, [](unsigned i) { return map(2 * i + 1, i * i); });
+    std::vector<map> expected(n);
+    fusel::vector<map> x(ctx, host), y(ctx, n);
+
+    const std::size_t before = ctx.stats().launches;
+    fusel::inclusive_scan(x, y, then);
+    CHECK(ctx.stats().launches - before <= 4 * ctx.size());
+    std::inclusive_scan(host.begin(), host.end(), expected.begin(), then);
+    CHECK((fusel::to_host(y) == expected));
+
+    fusel::inclusive_scan(reshape(x, 7, n / 7), reshape(y, 7, n / 7), fusel::axis(1), then);
+    for (std::size_t i = 0; i < n; ++i) expected[i] = i % (n / 7) == 0 ? host[i] : then(expected[i - 1], host[i]);
+    CHECK((fusel::to_host(y) == expected));
+
+    fusel::exclusive_scan(x, x, map(3, 5), then);
+    for (std::size_t i = 0; i < n; ++i) expected[i] = i == 0 ? map(3, 5) : then(expected[i - 1], host[i - 1]);
+    CHECK((fusel::to_host(x) == expected));
+}
+
 TEST_CASE("small systems are solved with pivoting, as Eigen solves them") {
     const fusel::context ctx = each_context();
     using square = fusel::fixed_matrix<double, 4, 4>;

@@ -10,7 +10,9 @@
 #include <fusel/expr/views/member.hpp>
 #include <fusel/expr/views/shift.hpp>
 
+#include <array>
 #include <functional>
+#include <span>
 
 namespace fusel {
 namespace detail {
@@ -22,6 +24,10 @@ concept scans_into =
 /// Adds a `scan` with an optional start, or a `segmented_scan` with its heads. The source has one axis.
 /// Throws `size_mismatch`, or `unsupported` if the reproducible mode cannot have it.
 node_id add_scan(statement& s, array_op kind, node_id source, node_id start_or_heads, const function* combine);
+
+/// Adds an inclusive scan of structs, which begins anew at the `heads` if there are any. Returns one member of it.
+node_id add_scan_of_members(statement& s, std::span<const node_id> members, std::size_t wanted, node_id heads,
+                            const function* combine);
 
 /// Runs a scan along an axis, unless that is better taken as lines. With a `start`, it is exclusive.
 bool run_scan_across(statement& s, node_id target, node_id source, std::size_t axis, node_id start,
@@ -44,23 +50,44 @@ void scan_trees(const In& in, const Out& out, const Start& start, const function
     s.run();
 }
 
-/// An inclusive scan in place, of elements that the scan's kernels do not take. A standard functor acts on each lane
-/// alone; any other operator takes a pass for each doubling of the distance.
-template <class T, class Heads, class Op> void scan_aggregates(vector<T>& x, const Heads& heads, const Op& combine) {
-    if constexpr (element<lane_of<T>> && (element<T> || is_standard_functor<Op>)) {
-        const function* each = operator_function<lane_of<T>>(combine);
-        for (std::size_t k = 0; k < scalar_count<T>; ++k)
-            scan_trees(member_view<lane_of<T>>(x, k), member_view<lane_of<T>>(x, k), heads, each);
-    } else {
-        vector<position_t<T>> before = positions_of(x); // the elements of its run before each
-        if constexpr (is_tree<Heads>)
-            scan_trees(fusel::cast<std::int64_t>(!heads && before > 0), as_tree(before), heads,
-                       operator_function<std::int64_t>(std::plus<>()));
-        const auto joined =
-            traced([&](const auto& a, const auto& b) { return to_symbols<T>(transparent(combine)(a, b)); });
-        for (std::int64_t distance = 1; std::cmp_less(distance, x.size()); distance *= 2)
-            x = fusel::where(before >= distance, joined(fusel::shift(x, -distance, boundary::clamp), x), x);
+/// The scan of structs or fixed vectors `T` by the user's operator. `start` is as in `scan_trees`.
+template <class T, class In, class Start> struct struct_scan_leaf {
+    using value_type = T;
+    static constexpr properties traits{.rank = 1};
+
+    In in;
+    Start start;
+    const function* combine;
+    std::size_t size;
+
+    node_id lower(statement& s) const {
+        std::array<node_id, scalar_count<T>> members = lower_scalars<T>(in, s);
+        for (node_id& member : members) member = s.broadcast(member, shape::line(size));
+        node_id heads = no_node;
+        if constexpr (vector_expression<Start>) {
+            heads = detail::lower(start, s, type::boolean);
+        } else if constexpr (is_tree<Start>) {
+            const std::array<node_id, scalar_count<T>> first = lower_scalars<T>(start, s);
+            const std::int64_t back = -1;
+            for (std::size_t k = 0; k < members.size(); ++k)
+                members[k] = s.shift(members[k], &back, boundary_rule::clamp, first[k]);
+        }
+        return add_scan_of_members(s, members, s.chosen_member(), heads, combine);
     }
+};
+
+template <class T, class In, class Out, class Start, class Op>
+void scan_structs(const In& in, const Out& out, const Start& start, const Op& combine) {
+    const auto on_symbols = [&](const auto& a, const auto& b) { return to_symbols<T>(transparent(combine)(a, b)); };
+    const function* traced_operator = tracing<decltype(on_symbols), T, T>::run(on_symbols).definition;
+    assign(out, make_terminal(struct_scan_leaf<T, In, Start>{in, start, traced_operator, out.size()}));
+}
+
+/// An inclusive scan in place, by an operator that acts on each lane alone.
+template <class T, class Heads, class Op> void scan_lanes(vector<T>& x, const Heads& heads, const Op& combine) {
+    const function* each = operator_function<lane_of<T>>(combine);
+    for (std::size_t k = 0; k < scalar_count<T>; ++k)
+        scan_trees(member_view<lane_of<T>>(x, k), member_view<lane_of<T>>(x, k), heads, each);
 }
 
 template <class In, class Out, class Start, class Op>
@@ -77,14 +104,16 @@ void scan(const In& in, Out& out, const Start& start, const Op& combine) {
     using wide = with_lanes<value, computed<lane_of<value>>>;
     if constexpr (element<value> && std::same_as<wide, value>) {
         scan_trees(borrow_tree(in), borrow_tree(out), start, operator_function<value>(combine));
+    } else if constexpr (!element<lane_of<wide>> || (!element<wide> && !is_standard_functor<Op>)) {
+        scan_structs<wide>(borrow_tree(in), borrow_tree(out), start, combine);
     } else {
         vector<wide> work(context_for(out), borrow_tree(out).size(), uninitialized);
         assign(as_tree(work), borrow_tree(in));
         if constexpr (scalar_operand<Start>) {
             work = fusel::shift(work, -1, boundary::value(start));
-            scan_aggregates(work, nullptr, combine);
+            scan_lanes(work, nullptr, combine);
         } else {
-            scan_aggregates(work, start, combine);
+            scan_lanes(work, start, combine);
         }
         assign(borrow_tree(out), as_tree(work));
     }

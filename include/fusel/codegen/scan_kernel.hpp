@@ -184,7 +184,7 @@ FUSEL_DETAIL_COLD inline std::string scan_for_results(program_text& program, con
 /// The work-items of a GPU's group, and the odd number of elements that each has.
 FUSEL_DETAIL_COLD inline std::pair<std::size_t, std::size_t> scan_layout(const scan_state& state, bool single_pass,
                                                                          const device_traits& device) {
-    const std::size_t element = size_of(state.held().of);
+    const std::size_t element = state.element.bytes();
     const std::size_t group =
         std::max(group_size(device, 8 * std::max(state.bytes, element)), single_pass ? tuning::gpu_scan_radix : 1);
     // Besides the tile, local memory holds the runs' totals and marks, and a single pass's siblings.
@@ -194,7 +194,7 @@ FUSEL_DETAIL_COLD inline std::pair<std::size_t, std::size_t> scan_layout(const s
     const std::size_t longest = std::min({tuning::gpu_scan_item_bytes / std::max<std::size_t>(element, 4),
                                           ((device.local_bytes - for_group) / group - for_item) / element,
                                           state.is_plain() ? tuning::gpu_scan_item_bytes : tuning::gpu_flagged_run});
-    return {group, (longest - 1) | 1U};
+    return {group, (std::max<std::size_t>(longest, 1) - 1) | 1U};
 }
 
 FUSEL_DETAIL_COLD inline std::string skeleton_of_stage(program_text& program, const scan_state& state) {
@@ -233,7 +233,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_scan(program_text& program, c
                {"element", state.of(element.flag, element.value)}});
     for (std::string* text : {&body, &program.definitions})
         *text = fill_holes(*text, {{"T", state.name},
-                                   {"E", program.spell(state.held().of)},
+                                   {"E", state.element.spell(program)},
                                    {"zero", state.zero},
                                    {"tile", tile},
                                    {"group", group},

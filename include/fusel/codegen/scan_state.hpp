@@ -1,11 +1,12 @@
 #pragma once
 
-#include <fusel/codegen/value_writer.hpp>
+#include <fusel/codegen/scan_element.hpp>
 
 #include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace fusel::detail {
 
@@ -45,14 +46,15 @@ public:
     };
 
     const scan_stage stage;
-    const node* scanned = nullptr; ///< the output that gets the scan's values, if any
+    const scan_element element;
+    const node* scanned = nullptr; ///< the output that gets the scan's values, or their last member, if any
     const node* compacted = nullptr;
     std::string name = "state", zero = "{0}";
     std::size_t bytes = 0;
 
     /// Defines the type, and `combine`.
     FUSEL_DETAIL_COLD scan_state(program_text& program, const graph& code, scan_stage of_launch)
-        : stage(of_launch), program_(program), code_(code) {
+        : stage(of_launch), element(code), program_(program), code_(code) {
         for (const node& output : code.outputs) {
             if (output.kind == op::compact)
                 compacted = &output;
@@ -64,16 +66,17 @@ public:
             program.definitions += counting_state_skeleton;
             return;
         }
-        define_operator(program, scanned->defined_by<function>(), is_plain() ? "combine" : "combine_values");
+        element.define(program, is_plain() ? "combine" : "combine_values");
         if (is_plain()) {
-            name = program.spell(scanned->of);
-            zero = "0";
-            bytes = size_of(scanned->of);
+            name = element.spell(program);
+            if (!element.is_struct()) zero = "0";
+            bytes = element.bytes();
         } else {
-            const bool fills_gap = program.device.mishandles_gaps && size_of(scanned->of) > bytes;
+            const bool fills_gap = program.device.mishandles_gaps && element.alignment() > bytes;
             program.definitions += fill_holes(segmented_state_skeleton,
-                                              {{"F", fills_gap ? "long" : "index"}, {"V", type_name(scanned->of)}});
-            bytes = 2 * std::max(bytes, size_of(scanned->of));
+                                              {{"F", fills_gap ? "long" : "index"}, {"V", element.spell(program)}});
+            const std::size_t alignment = std::max(bytes, element.alignment());
+            bytes = alignment + (element.bytes() + alignment - 1) / alignment * alignment;
         }
     }
 
@@ -107,7 +110,10 @@ public:
         value_writer body(program_, code_);
         body.interior = interior;
         const bool unused = output == nullptr || (output == compacted && stage == scan_stage::totals);
-        loaded at{"", unused ? "0" : value_of(body, output->in[0])};
+        loaded at{"", "0"};
+        if (!unused && output == compacted) at.value = value_of(body, output->in[0]);
+        if (!unused && output != compacted)
+            at.value = element.made_of([&](std::size_t k) { return value_of(body, element.members[k]->in[0]); });
         if (with_flag) at.flag = value_of(body, (compacted != nullptr ? compacted : scanned)->in[2]);
         at.text = std::move(body.text);
         return at;
@@ -130,9 +136,15 @@ public:
     /// Stores the value of a scan that does not compact, at the position `i`.
     [[nodiscard]] FUSEL_DETAIL_COLD std::string store(std::string_view value) const {
         value_writer address(program_, code_);
-        address.write(needed_for(code_, scanned->in[1]));
-        const std::string at = address.subscript(*scanned, scanned->in[1], 0);
-        return concat({address.text, program_.data(*scanned), "[", at, "] = ", value, ";"});
+        address.text = concat({"const ", element.spell(program_), " stored = ", value, ";\n"});
+        for (std::size_t k = 0; k < element.members.size(); ++k) {
+            const node& output = *element.members[k];
+            address.write(needed_for(code_, output.in[1]));
+            const std::string at = address.subscript(output, output.in[1], 0);
+            append(address.text,
+                   {program_.data(output), "[", at, "] = stored", element.is_struct() ? concat({".m", k}) : "", ";\n"});
+        }
+        return std::move(address.text);
     }
 
     /// Stores a kept element at `place`. Each launch compacts into the front of its own positions.

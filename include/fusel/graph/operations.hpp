@@ -46,7 +46,8 @@ enum class array_op : std::uint8_t {
     sparse_product, ///< [vector or flat matrix, arguments that point to the sparse matrix's arrays]
     filter,         ///< [padded source, weights]: the sum of their products, wherever the weights fit
     transform,      ///< [source]: its Fourier transform
-    scan,           ///< [source; start]: inclusive, or exclusive if it has a start
+    scan,           ///< [source; start]: inclusive, or exclusive if it has a start. A source that is a list of
+                    ///< arguments has the members of structs, and the scan then has a result for each.
     segmented_scan, ///< [source, heads]: an inclusive scan that begins anew at each head
     recurrence,     ///< [list of inputs, list of starts]: one of the states that a step carries along each line
     sort,           ///< [keys; values]: the sorted keys. A second result has the values, moved with their keys.
@@ -105,6 +106,7 @@ constexpr operation_row row(array_op kind, std::string_view name, op_class group
 }
 
 using enum input_use;
+inline constexpr std::size_t any_number = ~std::size_t{0}; ///< of results
 inline constexpr op_class leaf = op_class::leaf, elementwise = op_class::elementwise, view = op_class::view,
                           costly = op_class::costly, write = op_class::write;
 
@@ -137,8 +139,8 @@ inline constexpr std::array all{
     row<sparse_product_attributes>(array_op::sparse_product, "sparse_product", costly, {from_memory, in_step}),
     row(array_op::filter, "filter", costly, {swept, swept}),
     row<transform_attributes>(array_op::transform, "transform", costly, {swept}),
-    row<scan_attributes>(array_op::scan, "scan", costly, {swept, swept}),
-    row<scan_attributes>(array_op::segmented_scan, "segmented_scan", costly, {swept, swept}),
+    row<scan_attributes>(array_op::scan, "scan", costly, {swept, swept}, any_number),
+    row<scan_attributes>(array_op::segmented_scan, "segmented_scan", costly, {swept, swept}, any_number),
     row<recurrence_attributes>(array_op::recurrence, "recurrence", costly, {swept, swept}),
     row<sort_attributes>(array_op::sort, "sort", costly, {swept, swept}, 2),
     row<sort_attributes>(array_op::merge, "merge", costly, {swept, swept}, 2),

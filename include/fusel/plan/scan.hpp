@@ -21,10 +21,12 @@ public:
     }
 
     /// `locate` gives the place of the results. It is called last, so that the loads have the first arguments.
-    template <class Locate> void add_scan(node_id id, Locate locate) {
+    /// A scan of structs is added once for each member, with that as its `source`.
+    template <class Locate> void add_scan(node_id id, Locate locate, node_id source = no_node) {
         const array_node& n = record.g.nodes[id];
         const op kind = n.kind == array_op::scan ? op::scan : op::segmented_scan;
-        add(kind, n.in[0], n.in[1], locate).definition = record.g.attributes<scan_attributes>(id).combine;
+        add(kind, source == no_node ? n.in[0] : source, n.in[1], locate).definition =
+            record.g.attributes<scan_attributes>(id).combine;
     }
 
     template <class Locate> node& add(op kind, node_id source, node_id start_or_flags, Locate locate) {
@@ -39,14 +41,25 @@ public:
     place locate(node_id target) { return record.locate(target, kernel.everywhere()); }
 };
 
+/// What a scan's source has: the members of structs, or only itself.
+inline small_vector<node_id> members_of_scan(const array_graph& g, node_id source) {
+    return g.nodes[source].kind == array_op::argument ? g.arguments_of(source) : small_vector<node_id>{source};
+}
+
 inline void compute_scan(planner& plans, node_id id) {
     const shape& size = plans.g.shape_of(id);
-    const type of = plans.g.nodes[id].of;
-    const array_layout& result = plans.temporary_like(size, of, 1);
     scan_pass scan(plans, size);
-    scan.add_scan(id, [&] { return place{&result, of, position_map}; });
+    const small_vector<node_id> members = members_of_scan(plans.g, plans.g.nodes[id].in[0]);
+    small_vector<const array_layout*> results;
+    for (const node_id member : members) {
+        const type of = plans.g.nodes[member].of;
+        results.push_back(&plans.temporary_like(size, of, 1));
+        scan.add_scan(id, [&] { return place{results.back(), of, position_map}; }, member);
+    }
     plan_scan_pass(scan.kernel);
-    plans.keep(id, result);
+    for (std::size_t k = 0; k < members.size(); ++k)
+        if (const node_id result = k == 0 ? id : find_result(plans, id, k); result != no_node)
+            plans.keep(result, *results[k]);
 }
 
 /// Whether a place runs along a line through its array, with no division and no index from data.
@@ -65,7 +78,7 @@ inline bool scan_in_place(planner& plans, node_id update) {
     const node_id target = g.nodes[update].in[0], id = g.nodes[update].in[1];
     const std::optional<contiguous_bytes> range = contiguous(g, target);
     const bool is_dense = range && !range->by_lines;
-    if (!is_line(g, target) && !is_dense) return false;
+    if ((!is_line(g, target) && !is_dense) || members_of_scan(g, g.nodes[id].in[0]).size() > 1) return false;
 
     scan_pass scan(plans, g.shape_of(id));
     scan.add_scan(id, [&] {

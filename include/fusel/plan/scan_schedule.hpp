@@ -7,6 +7,7 @@
 #include <fusel/codegen/scan_kernel.hpp>
 #include <fusel/plan/stores.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,10 +18,12 @@ inline void prepare_scan(const pass& work, launch_range& range, scan_stage stage
     range.grid.groups = divide_up(static_cast<std::size_t>(range.positions.size()), range.kernel->tile);
 }
 
-inline bool allows_single_pass(const device_traits& device) {
-    constexpr std::size_t least_group = 32, least_local_bytes = 16384;
+/// The tree of tiles takes local memory in proportion to an element's size.
+inline bool allows_single_pass(const device_traits& device, const scan_element& element) {
+    constexpr std::size_t least_group = 32, least_local_bytes = 16384, least_local_elements = 512;
     return device.gpu_schedule && device.groups_progress && device.max_group >= least_group &&
-           device.local_bytes >= least_local_bytes;
+           device.local_bytes >=
+               std::max(least_local_bytes, least_local_elements * (element.bytes() + sizeof(std::int64_t)));
 }
 
 inline void scan_in_one_pass(const pass& work, division& divided, scratch_use scratch) {
@@ -85,7 +88,8 @@ inline void pass_carries(const pass& work, const division& divided, const scratc
 /// tile from its carry. There is one of `uses` for each range, in which a compaction has set `kept`.
 inline void scan_ranges(const pass& work, division& divided, scratch_uses uses) {
     if (divided.ranges.empty()) return;
-    if (divided.ranges.size() == 1 && allows_single_pass(work.traits(divided.ranges[0].part))) {
+    if (divided.ranges.size() == 1 &&
+        allows_single_pass(work.traits(divided.ranges[0].part), scan_element(work.code))) {
         scan_in_one_pass(work, divided, uses[0]);
         return;
     }
