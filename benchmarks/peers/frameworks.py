@@ -37,6 +37,8 @@ class Peer:
     sorted_rows: Callable[[Array], Array]
     top: Callable[[Array, int], Array]
     filtered: Callable[[Array, Array], Array]
+    convolved: Callable[[Array, Array], Array]  # with the channels last, and no padding
+    converted: Callable[[Array, str], Array]
     compiled: Callable[[Callable[..., Array]], Callable[..., Array]]
     wait: Callable[[Array], object]
 
@@ -56,7 +58,9 @@ def jax_peer() -> Peer:
                 lambda n, end: jax.random.randint(key, (n,), 0, end, "int64" if end > 2**20 else "int32"),
                 jax.nn.softmax, partial(standardised, axis=1), jax.numpy.transpose, lambda out, at, x: out.at[at].add(x),
                 lambda a: jax.numpy.pad(a, 2), jax.numpy.sort, jax.lax.top_k,
-                lambda a, w: jax.lax.conv(a[None, None], w[None, None], (1, 1), "SAME"), jax.jit, jax.block_until_ready)
+                lambda a, w: jax.lax.conv(a[None, None], w[None, None], (1, 1), "SAME"),
+                lambda a, w: jax.lax.conv_general_dilated(a, w, (1, 1), "VALID", dimension_numbers=("NHWC", "HWIO", "NHWC")),
+                lambda a, name: a.astype(name), jax.jit, jax.block_until_ready)
 
 
 def torch_peer() -> Peer:
@@ -68,7 +72,9 @@ def torch_peer() -> Peer:
                 lambda a: a.softmax(1), lambda a: functional.layer_norm(a, a.shape[1:]),
                 lambda a, axes: a.permute(axes).contiguous(), lambda out, at, x: out.index_add_(0, at, x),
                 lambda a: functional.pad(a, (2, 2, 2, 2)), torch.sort, torch.topk,
-                lambda a, w: functional.conv2d(a[None, None], w[None, None], padding="same"), lambda f: f, lambda _: torch.cuda.synchronize())
+                lambda a, w: functional.conv2d(a[None, None], w[None, None], padding="same"),
+                lambda a, w: functional.conv2d(a.permute(0, 3, 1, 2), w.permute(3, 2, 0, 1)),
+                lambda a, name: a.to(getattr(torch, name)), lambda f: f, lambda _: torch.cuda.synchronize())
 
 
 def softmax(length: int, p: Peer) -> Job:
@@ -81,6 +87,29 @@ def layer_norm(length: int, p: Peer) -> Job:
 
 def square_products(count: int, side: int, p: Peer) -> Job:
     return p.xp.matmul, [p.floats(count, side, side) for _ in range(2)]
+
+
+def typed_products(size: tuple[int, ...], dtype: str, p: Peer) -> Job:
+    return p.xp.matmul, [p.converted(p.floats(*size), dtype) for _ in range(2)]
+
+
+def min_plus(p: Peer) -> Job:
+    return lambda a, b: p.xp.amin(a[:, :, None] + b[None], 1), [p.floats(2048, 2048) for _ in range(2)]
+
+
+def gaussians(p: Peer) -> Job:
+    return lambda x, y: p.xp.exp(-((x[:, None] - y[None]) ** 2).sum(2)).sum(1), [p.floats(32768, 3) for _ in range(2)]
+
+
+def distances(p: Peer) -> Job:
+    return lambda x, y: abs(x[:, None] - y[None]).sum(2), [p.floats(8192, 64) for _ in range(2)]
+
+
+def scan_of_pairs(p: Peer) -> Job | None:
+    if p.name != "JAX":
+        return None
+    scan = importlib.import_module("jax").lax.associative_scan
+    return lambda a, b: scan(lambda f, g: (g[0] * f[0], g[0] * f[1] + g[1]), (a, b)), [p.floats(N // 2) / 2, p.floats(N // 2)]
 
 
 def written_filter(p: Peer) -> Job:
@@ -105,8 +134,8 @@ def convolve(width: int, p: Peer) -> Job:
 
 ROW_LENGTHS = (3, 32, 100, 1024, 5000, 131072)
 
-# By the names that rows/ gives them.
-ROWS: dict[str, Callable[[Peer], Job]] = {
+# By the names that rows/ gives them. A library that cannot do a row gives None.
+ROWS: dict[str, Callable[[Peer], Job | None]] = {
     **{f"softmax of {length}/float": partial(softmax, length) for length in ROW_LENGTHS},
     **{f"layer norm of {length}/float": partial(layer_norm, length) for length in ROW_LENGTHS},
     "standardise columns/float": lambda p: (partial(standardised, axis=0), [p.floats(N // 32, 32)]),
@@ -118,6 +147,21 @@ ROWS: dict[str, Callable[[Peer], Job]] = {
     "products of 16/float": partial(square_products, N // 2048, 16),
     "products of 4/float": partial(square_products, N // 128, 4),
     "square product/float": lambda p: (p.xp.matmul, [p.floats(4096, 4096) for _ in range(2)]),
+    **{f"contraction: product/{name}": partial(typed_products, (4096, 4096), dtype)
+       for name, dtype in (("float", "float32"), ("double", "float64"), ("half", "float16"), ("bfloat16", "bfloat16"))},
+    "contraction: product/complex double": partial(typed_products, (2048, 2048), "complex128"),
+    "contraction: products of 96/double": partial(typed_products, (4096, 96, 96), "float64"),
+    "contraction: product of 1001/float": partial(typed_products, (1001, 1001), "float32"),
+    "contraction: product with its transpose/float": lambda p: (lambda a: a @ a.T, [p.floats(4096, 4096)]),
+    "contraction: tensordot over the middle axis/float": lambda p: (partial(p.xp.einsum, "ikj,kl->ijl"),
+                                                                    [p.floats(256, 256, 256), p.floats(256, 256)]),
+    "contraction: einsum of aebf and dfce/float": lambda p: (partial(p.xp.einsum, "aebf,dfce->abcd"),
+                                                             [p.floats(56, 56, 56, 56) for _ in range(2)]),
+    "contraction: convolution of 64 channels/float": lambda p: (p.convolved, [p.floats(64, 58, 58, 64), p.floats(3, 3, 64, 64)]),
+    "contraction: min-plus product/float": min_plus,
+    "contraction: Gaussians of all pairs/float": gaussians,
+    "contraction: L1 distances/float": distances,
+    "scan of pairs/float": scan_of_pairs,
     "filter of 5 x 5/float": written_filter,
     "division/long": lambda p: (lambda a: a // 1000 + a % 7, [p.integers(N // 2, 2**24)]),
     **{f"scatter_add into {bins}/float": partial(scatter_add, bins) for bins in (1, 16, 4096, 2**20)},
@@ -157,7 +201,8 @@ def measure(framework: str, wanted: list[str]) -> None:
         return
     p = {"JAX": jax_peer, "PyTorch": torch_peer}[framework]()
     for row in rows:
-        print(json.dumps({"name": f"{row}/{p.name}", "median_us": median_us(p, ROWS[row](p))}), flush=True)
+        if job := ROWS[row](p):
+            print(json.dumps({"name": f"{row}/{p.name}", "median_us": median_us(p, job)}), flush=True)
 
 
 if __name__ == "__main__":

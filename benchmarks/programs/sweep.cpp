@@ -13,6 +13,7 @@
 #include <map>
 #include <random>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace {
@@ -46,6 +47,7 @@ public:
         arranged();
         scattered();
         multiplied();
+        contracted();
     }
 
 private:
@@ -167,6 +169,37 @@ private:
                 shaped(out_, std::array{m, n}) = prod(shaped(in_, std::array{m, k}), shaped(in_, std::array{k, n}));
             },
             static_cast<double>(m * k * n));
+    }
+
+    /// An array whose axes have these extents, and lie in memory in a random order, which `work` is told.
+    auto shuffled(fusel::vector<T>& x, const std::array<std::size_t, 3>& size, std::string& work) {
+        std::array<std::size_t, 3> o{0, 1, 2}, in_memory{};
+        std::shuffle(o.begin(), o.end(), bits_);
+        for (std::size_t k = 0; k < o.size(); ++k) in_memory.at(o.at(k)) = size.at(k);
+        work += ", by " + listed(o, " ");
+        return transpose(shaped(x, in_memory), {o[0], o[1], o[2]});
+    }
+
+    /// The extents grow as those of `multiplied` do, and all three arrays fit.
+    void contracted() {
+        std::array<std::size_t, 4> size = extents<4>(2);
+        const auto [i, j, k, l] = std::tie(size[0], size[1], size[2], size[3]);
+        for (int turn = 0; turn < 2 && 8 * std::max({i * j * k, i * j * l, j * k * l}) <= size_; ++turn)
+            for (std::size_t& extent : size) extent = 2 * extent - below(2);
+        while (std::max({i * j * k, i * j * l, j * k * l}) > size_) *std::ranges::max_element(size) /= 2;
+        const auto products = static_cast<double>(i * j * k * l);
+
+        std::string work = listed(size);
+        const auto a = shuffled(in_, {i, j, k}, work), b = shuffled(in_, {j, k, l}, work);
+        time(
+            "einsum over two axes", work, a.size() + b.size() + i * l,
+            [&] { shaped(out_, std::array{i, l}) = fusel::einsum<"ijk,jkl->il">(a, b); }, products);
+        auto result = shuffled(out_, {i, j, l}, work);
+        const std::size_t moved = a.size() + b.size() + result.size();
+        time("einsum of stacks", work, moved, [&] { result = fusel::einsum<"ijk,jkl->ijl">(a, b); }, products);
+        time(
+            "min-plus product", work, moved,
+            [&] { result = min(expand_dims(a, axis(3)) + expand_dims(b, axis(0)), axis(2)); }, 2 * products);
     }
 };
 

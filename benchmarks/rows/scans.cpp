@@ -28,7 +28,35 @@ row scan_along_row(int along) {
             .by_fusel = on_vectors<float>(1, run)};
 }
 
+/// Composes the maps from `x` to `a * x + b`, which solves a linear recurrence.
+row scan_of_pairs_row() {
+    using map = fusel::fixed_vector<float, 2>;
+    static constexpr std::size_t remembered = 200; // every `a` is at most 0.75
+    const auto expected = [](std::size_t i) {
+        double x = 0;
+        for (std::size_t k = i - std::min(i, remembered); k <= i; ++k) x = in(k, 0) / 2 * x + in(k, 1);
+        return x;
+    };
+    const auto then = [](auto f, auto g) {
+        auto both = f;
+        both[0] = g[0] * f[0];
+        both[1] = g[0] * f[1] + g[1];
+        return both;
+    };
+    const auto make = [=](std::size_t n) {
+        const fusel::context ctx;
+        const auto maps = std::make_shared<fusel::vector<map>>(ctx, n),
+                   composed = std::make_shared<fusel::vector<map>>(ctx, n);
+        fusel::component<0>(*maps) = device_input(ctx, n, 0) / 2;
+        fusel::component<1>(*maps) = device_input(ctx, n, 1);
+        return trial{[=] { fusel::inclusive_scan(*maps, *composed, then); }, [=] { ctx.finish(); },
+                     [=](std::size_t i) { return static_cast<double>(static_cast<map>((*composed)[i])[1]); }};
+    };
+    return {.name = "scan of pairs/float", .n = everyday_size() / 2, .expected = expected, .by_fusel = make};
+}
+
 const registration scans([] {
+    add_row(scan_of_pairs_row());
     add_row(float_scan_row());
     add_row(integer_scan_row());
     add_row(scan_along_row(0));
