@@ -1,5 +1,8 @@
 #pragma once
 
+// A statement that runs at once must come after the deferred ones that write what it reads, or use what it writes. This
+// file finds how it uses each array, and has those windows run; see `runtime/windows.hpp`.
+
 #include <fusel/exec/statement_class.hpp>
 #include <fusel/graph/node_walk.hpp>
 #include <fusel/graph/places.hpp>

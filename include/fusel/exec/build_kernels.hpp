@@ -1,5 +1,8 @@
 #pragma once
 
+// The step between planning and running. A plan's kernels are only source at first. This builds those that each part
+// lacks, together, and tells the caller to plan again if the driver allows one of them only smaller work-groups.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/exec/context_devices.hpp>
 #include <fusel/plan/steps.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which statements may wait in a window.
+// Which statements may wait in a window. To *wait* here is to be deferred. The host does not wait.
 
 #include <fusel/exec/context_devices.hpp>
 #include <fusel/exec/statement_key.hpp>
@@ -58,6 +58,7 @@ inline bool has_shared_blocks(const statement& s) {
     return false;
 }
 
+/// Whether a statement may be deferred. If not, it runs at once, after the windows that hold its arrays.
 inline bool can_wait(const statement& s) {
     for (const array_output& output : s.outputs) {
         const array_op kind = s.nodes[output.node].kind;

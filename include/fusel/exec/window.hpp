@@ -61,7 +61,11 @@ public:
 
 private:
     /// What the plan may assume of an array.
-    enum class fate : std::uint8_t { lives, dies, dies_without_memory };
+    enum class fate : std::uint8_t {
+        lives,               ///< it may be read after the window, so its last version must be in its memory
+        dies,                ///< its container is gone, but it has memory, which may hold values that the window reads
+        dies_without_memory, ///< it was made and destroyed within the window, so it is a temporary of the plan at most
+    };
 
     plan_cache& plans_;
     statement_log log_;

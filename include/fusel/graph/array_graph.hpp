@@ -43,8 +43,8 @@ struct array_node {
 
 struct array_output {
     node_id node;
-    std::uint32_t statement =
-        0; ///< statements run in the order of these numbers, and the outputs are in that order too
+    /// Statements run in the order of these numbers, and the outputs are in that order too.
+    std::uint32_t statement = 0;
 };
 
 /// A reduction, apart from its elements.

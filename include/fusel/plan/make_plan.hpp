@@ -1,5 +1,8 @@
 #pragma once
 
+// The planner's entry. It chooses what to store for the whole graph, and then plans each statement in turn: first the
+// nodes that were chosen, and then one pass for each shape among its outputs. `docs/architecture.md` has an example.
+
 #include <fusel/base/small_vector.hpp>
 #include <fusel/graph/print_graph.hpp>
 #include <fusel/plan/assignments.hpp>

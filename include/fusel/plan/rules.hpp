@@ -16,7 +16,8 @@ struct output_range;
 
 /// How one kind of node is planned. Leaves, plain formulas and views need no rule, since the `recorder` knows them.
 struct planning_rule {
-    /// Adds the node's value to the kernel that needs it. It may decline by returning `no_value`.
+    /// Adds the node's value to the kernel that needs it, and returns its `value_id`. It may decline by returning
+    /// `no_value`. The node is then stored by `compute`, as it always is if there is no `join`.
     std::uint32_t (*join)(recorder&, node_id, const frame&) = nullptr;
 
     /// Plans the steps that leave the node in memory, and tells the planner where that is, by `keep`.

@@ -2,6 +2,7 @@
 
 // A pass over a finished plan. A launch costs the host several microseconds, which is more than a small step takes on
 // the device. So each run of small steps on one part is replaced by one launch, of a sequence's kernel.
+// `codegen/sequence_kernel.hpp` says what a sequence is. Only the plans of windows get this pass.
 //
 // Each step keeps its code and its work-groups, so it makes the same operations in the same order. Only the driver's
 // choice of which products to fuse with a sum may differ, and in the reproducible mode it fuses none.

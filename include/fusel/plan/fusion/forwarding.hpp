@@ -7,11 +7,12 @@
 // An assignment is forwarded if three things hold.
 //
 // 1. It is a *candidate*: it writes all of an array or its interior, nobody sees that version after the window, and
-// each
-//    statement reads it back in the form in which it was written.
+//    each statement reads it back in the form in which it was written.
 // 2. It pays. All candidates are forwarded on trial, and `choose_stored` says which of their values it would store
-// anyway.
+//    anyway.
 // 3. The arrays that its formula reads are not overwritten before its last reader runs.
+//
+// Every candidate starts as forwarded. Each function named `keep_...` then takes some back: it *keeps* their writes.
 
 #include <fusel/plan/choose_stored.hpp>
 #include <fusel/plan/fusion/dead_writes.hpp>

@@ -41,7 +41,7 @@ private:
         const array_layout* guide = nullptr; ///< an array that its positions are cut like
         std::size_t outputs = 0, reads = 0, nodes = 0;
         bool has_epilogue = false;
-        bool is_open = true;
+        bool is_open = true; ///< it is one plain pass, which may share its kernel with other statements
     };
 
     struct array_history {

@@ -15,6 +15,8 @@ namespace fusel::detail {
 
 /// The plan of some neighbouring statements of a log, from number `first` on. The passes here make fewer and larger
 /// statements of them. Those are then planned as any statement is.
+///
+/// A pass only adds nodes and changes the outputs. `end_pass` then drops the writes that nothing reads any longer.
 inline plan plan_window(const statement_log& log, std::size_t first, std::size_t count, const planning_rules& rules,
                         std::span<const array_layout> arrays, planned_devices& devices, std::string* printed_graph) {
     const auto g = std::make_unique<array_graph>();

@@ -11,7 +11,8 @@ namespace fusel::detail {
 
 inline constexpr std::uint32_t no_output = ~std::uint32_t{0};
 
-/// For each node, the output whose value it reads back; `no_output` for most.
+/// For each node, the output whose value it reads back; `no_output` for most. A node *reads back* a write if it is the
+/// same place in the version that the write makes, so that the written formula could stand for it.
 class writer_map {
 public:
     void add(node_id read_back, std::size_t output) {

@@ -87,6 +87,7 @@ inline output_range statement_before(const array_graph& g, std::size_t end) {
     return {first, end};
 }
 
+/// Copies logged statements into the window's graph, with the window's numbers for their arrays, scalars and shapes.
 class statement_joiner {
 public:
     explicit statement_joiner(const window_graph& window)
