@@ -12,8 +12,10 @@ int main(int argc, char** argv) try {
     u(middle, middle, middle) = 1;
 
     const auto at = [&](int i, int j, int k) { return shift(u, {i, j, k}, fusel::boundary::periodic); };
-    for (int step = 0; step < steps; ++step)
-        u += (at(1, 0, 0) + at(-1, 0, 0) + at(0, 1, 0) + at(0, -1, 0) + at(0, 0, 1) + at(0, 0, -1) - 6 * u) / 8;
+    fusel::fuse(ctx, [&] {
+        for (int step = 0; step < steps; ++step)
+            u += (at(1, 0, 0) + at(-1, 0, 0) + at(0, 1, 0) + at(0, -1, 0) + at(0, 0, 1) + at(0, 0, -1) - 6 * u) / 8;
+    });
 
     const char* path = argc > 1 ? argv[1] : "field.npy";
     fusel::save_npy(path, u);

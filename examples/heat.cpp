@@ -15,7 +15,9 @@ int main() try {
     const fusel::context ctx = launch::context();
     const auto start = sin(5 * pi * dx * (fusel::iota(ctx, points) + 1));
     fusel::vector u = start;
-    for (int step = 0; step < steps; ++step) u += dt / (dx * dx) * (shift(u, -1) - 2 * u + shift(u, 1));
+    fusel::fuse(ctx, [&] { // the steps share kernels and launches
+        for (int step = 0; step < steps; ++step) u += dt / (dx * dx) * (shift(u, -1) - 2 * u + shift(u, 1));
+    });
 
     const double error = fusel::norm_inf(u - std::exp(-25 * pi * pi * dt * steps) * start);
     std::cout << "peak " << fusel::max(u) << ", " << error << " from the exact solution\n";

@@ -15,7 +15,7 @@ struct atom {
 };
 FUSEL_STRUCT(atom, position, velocity, force, potential);
 
-constexpr int side = 12, cells = 5, steps = 200;
+constexpr int side = 12, cells = 5, steps = 200, steps_per_report = 50;
 constexpr double spacing = 1.1, box = side * spacing, cutoff = 2.5, dt = 0.002;
 
 /// The number of the cell that lies `dx`, `dy` and `dz` cells from that of a position.
@@ -71,12 +71,15 @@ int main() try {
 
     find_forces(atoms);
     const double first = energy(), bound = 1e-3 * kinetic();
-    for (int step = 1; step <= steps; ++step) {
-        velocity += dt / 2 * force;
-        position += dt * velocity;
-        find_forces(atoms);
-        velocity += dt / 2 * force;
-        if (step % 50 != 0) continue;
+    for (int step = steps_per_report; step <= steps; step += steps_per_report) {
+        fusel::fuse(ctx, [&] {
+            for (int k = 0; k < steps_per_report; ++k) {
+                velocity += dt / 2 * force;
+                position += dt * velocity;
+                find_forces(atoms);
+                velocity += dt / 2 * force;
+            }
+        });
         const double drift = energy() - first;
         std::cout << "step " << step << ": kinetic energy " << kinetic() << ", drift of the total " << drift << '\n'
                   << std::flush;

@@ -24,11 +24,13 @@ int main(int argc, char** argv) try {
     for (int drop = 1; drop <= 12; ++drop)
         v.block(drop * 67 % (rows - 9), drop * drop * 53 % (cols - 9), 5 + drop % 4, 8) = 0.5;
 
-    for (int step = 0; step < steps; ++step) {
-        const auto reaction = u * v * v;
-        fusel::tie(u, v) = std::tuple(u + 0.2 * laplacian(u) - reaction + feed * (1 - u),
-                                      v + 0.1 * laplacian(v) + reaction - (feed + kill) * v);
-    }
+    fusel::fuse(ctx, [&] {
+        for (int step = 0; step < steps; ++step) {
+            const auto reaction = u * v * v;
+            fusel::tie(u, v) = std::tuple(u + 0.2 * laplacian(u) - reaction + feed * (1 - u),
+                                          v + 0.1 * laplacian(v) + reaction - (feed + kill) * v);
+        }
+    });
 
     const std::vector<unsigned char> pixels =
         fusel::to_host(fusel::cast<unsigned char>(255 * (1 - v / fusel::lazy::max(v))));
