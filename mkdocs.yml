@@ -36,6 +36,7 @@ nav:
       - guides/getting-started.md
       - guides/from-numpy.md
       - guides/how-a-statement-runs.md
+      - guides/whole-programs.md
       - guides/stencils.md
       - guides/sparse-systems.md
       - guides/particles.md
@@ -71,5 +72,7 @@ nav:
   - Background:
       - performance.md
       - architecture.md
+      - architecture-of-programs.md
+      - extending.md
       - drivers.md
       - testing.md
