@@ -52,8 +52,8 @@ void check_unit_product(const fusel::context& ctx, std::array<std::size_t, 3> si
         tabulate_rows(m, terms, [](std::size_t i, std::size_t k) { return total(unit_entry<T>(i, k)); });
     const std::vector<total> right =
         tabulate_rows(n, terms, [](std::size_t j, std::size_t k) { return total(unit_entry<T>(k, j)); });
-    check_rows(c, m, n, [&, terms = terms](std::size_t i, std::size_t j) {
-        return std::inner_product(&left[i * terms], &left[i * terms] + terms, &right[j * terms], total(1));
+    check_rows(c, m, n, [&, length = terms](std::size_t i, std::size_t j) {
+        return std::inner_product(&left[i * length], &left[i * length] + length, &right[j * length], total(1));
     });
 }
 
@@ -113,8 +113,8 @@ TEST_CASE("the tiles that are tuned for floats are right on both sides of their 
         const std::vector<int> right =
             tabulate_rows(n, terms, [](std::size_t j, std::size_t k) { return entry(k, j); });
         check_rows(fusel::matrix(prod(entries<float>(ctx, m, terms), entries<float>(ctx, terms, n))), m, n,
-                   [&, terms = terms](std::size_t i, std::size_t j) {
-                       return std::inner_product(&left[i * terms], &left[i * terms] + terms, &right[j * terms], 0);
+                   [&, length = terms](std::size_t i, std::size_t j) {
+                       return std::inner_product(&left[i * length], &left[i * length] + length, &right[j * length], 0);
                    });
     }
 }

@@ -39,11 +39,11 @@ std::vector<T> host_einsum(std::string_view subscripts, const Operand&... operan
     for (const auto& [letter, extent] : extents) positions *= extent;
     std::vector<std::size_t> result_size;
     for (const char letter : result) result_size.push_back(extents[letter]);
-    std::array<std::size_t, 128> at{};
+    std::array<std::size_t, 256> at{};
     const auto index_in = [&](const std::string& own, const std::vector<std::size_t>& size) {
         std::size_t index = 0;
         for (std::size_t axis = 0; axis < own.size(); ++axis)
-            index = index * size[axis] + at[static_cast<std::size_t>(own[axis])] % size[axis];
+            index = index * size[axis] + at[static_cast<unsigned char>(own[axis])] % size[axis];
         return index;
     };
 
@@ -51,7 +51,7 @@ std::vector<T> host_einsum(std::string_view subscripts, const Operand&... operan
     for (std::size_t position = 0; position < positions; ++position) {
         std::size_t rest = position;
         for (const auto& [letter, extent] : extents) {
-            at[static_cast<std::size_t>(letter)] = rest % extent;
+            at[static_cast<unsigned char>(letter)] = rest % extent;
             rest /= extent;
         }
         int product = 1;

@@ -39,6 +39,9 @@ inline constexpr std::string_view reduce_tiles_skeleton = R"(
     }
     ${add_batches})";
 
+inline constexpr std::string_view extremum_skeleton =
+    R"(asm("${name}.NaN.f32 %0, %0, %1;" : "+f"(patch${id}[e].value) : "f"(${term}));)";
+
 class tiled_reductions {
 public:
     FUSEL_DETAIL_COLD tiled_reductions(program_text& program, const graph& recorded, const gemm_settings& settings)
@@ -93,8 +96,7 @@ private:
     [[nodiscard]] FUSEL_DETAIL_COLD std::string addition(value_id id, std::string_view term) const {
         if (adds_batches(id)) return concat({"batch", id, "[e] += ", term, ";\n"});
         if (has_extremum_instruction(id))
-            return concat({"asm(\"", kind_of(id).name, ".NaN.f32 %0, %0, %1;\" : \"+f\"(patch", id,
-                           "[e].value) : \"f\"(", term, "));\n"});
+            return fill_holes(extremum_skeleton, {{"name", kind_of(id).name}, {"id", id}, {"term", term}}) + "\n";
         return concat({"state", id, "_add(&patch", id, "[e], ", term, ", done + k);\n"});
     }
 

@@ -254,6 +254,15 @@ template <class Leaf> node_id lower_weak(const Leaf& leaf, statement& s, type to
     }
 }
 
+/// The row itself, or a quicker one that suits these operands, which may change for it.
+template <const builtin& Row>
+FUSEL_DETAIL_NO_SYMBOL const builtin* row_to_apply(statement& s, std::array<node_id, 3>& operands) {
+    if constexpr (is_power<Row>)
+        return row_for_power(s, interned<Row>(), operands);
+    else
+        return interned<Row>();
+}
+
 /// Adds an expression, converted to `to`, to a statement. A weak one is computed in the precision of `to` if that is
 /// single, so that a program of floats has no double in its kernels; `wide_numbers.hpp` has the exception.
 template <class Expr>
@@ -282,8 +291,7 @@ node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename 
                 quick != no_node)
                 return s.convert(quick, to);
         const type result = declared == type::own ? s.nodes[in[1]].of : in_single_if(declared, narrow);
-        const builtin* row = interned<own::row>();
-        if constexpr (is_power<own::row>) row = row_for_power(s, row, in);
+        const builtin* row = row_to_apply<own::row>(s, in);
         return apply_to_operands(s, row, result, asked, in, {to, rule});
     } else if constexpr (own::traits.weak) {
         return lower_weak(node.child0, s, to, rule);

@@ -203,7 +203,7 @@ private:
         gemm_settings tried = settings_;
         tried.instruction = row;
         for (gemm_operand& factor : std::span(tried.operands).first(2)) {
-            factor.value = factor_for(instruction, code_, factor.value);
+            factor.value = operand_of_instruction(instruction, code_, factor.value);
             if (factor.value == no_value) return false;
         }
         if (!fit_matrix_unit_tile(tried, size_, device_)) return false;

@@ -66,7 +66,7 @@ private:
 };
 
 /// A factor in the type that an instruction takes; `no_value` if it cannot have that exactly.
-inline value_id factor_for(const matrix_instruction& instruction, const graph& code, value_id factor) {
+inline value_id operand_of_instruction(const matrix_instruction& instruction, const graph& code, value_id factor) {
     const node& n = code.values[factor];
     if (n.of != instruction.total) return no_value;
     if (!instruction.last_step.empty() &&
