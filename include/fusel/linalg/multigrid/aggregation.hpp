@@ -26,8 +26,8 @@ auto fold_rows(const vector<I>& starts, I longest, const Start& start, const Fol
 
 /// For each of one part's rows, the sum of an array of its entries. No row has more than `longest`.
 template <class I, class T> vector<T> row_sums(const vector<I>& starts, I longest, const vector<T>& values) {
-    static const auto total = traced([](auto first, auto last, auto start, auto all) {
-        return for_loop(first, last, start, [&](auto k, auto sum) { return sum + all[k]; });
+    static const auto total = traced([](auto first, auto last, auto start, auto entries) {
+        return for_loop(first, last, start, [&](auto k, auto sum) { return sum + entries[k]; });
     });
     return fold_rows(starts, longest, T{}, [&](const auto& from, const auto& to, const auto& sum) {
         return total(from, to, sum, fusel::pointer(values));
@@ -44,8 +44,8 @@ template <class T, class I = std::int64_t> struct couplings {
     /// An entry is strong if it opposes the diagonal by `threshold` times the most that one of its row does. A row that
     /// its diagonal dominates needs no coarse level, and has none.
     couplings(const local_rows<T, I>& a, I longest, double threshold) : row(owners_of(a.starts, a.columns.size())) {
-        static const auto greatest = traced([](auto first, auto last, auto start, auto all) {
-            return for_loop(first, last, start, [&](auto k, auto most) { return fusel::fmax(most, all[k]); });
+        static const auto greatest = traced([](auto first, auto last, auto start, auto entries) {
+            return for_loop(first, last, start, [&](auto k, auto most) { return fusel::fmax(most, entries[k]); });
         });
         const vector<T> diagonal = row_sums(a.starts, longest, vector<T>(fusel::where(a.columns == row, a.values, 0)));
         phase = fusel::where(diagonal != 0, diagonal / fusel::abs(diagonal), 1);

@@ -45,13 +45,13 @@ rows_by_part<T> rows_of_aggregates(const aggregates<I>& found, const std::vector
     for_own_parts(found.labels.context(), [&](std::size_t d) {
         const vector<I> labels = part_of(found.labels, d);
         const std::size_t count = labels.size() * width;
-        local_rows<T> all{iota(labels.context(), labels.size() + 1) * as_index(width),
-                          vector<I>(labels.context(), count, uninitialized),
-                          vector<T>(labels.context(), count, uninitialized)};
+        local_rows<T> padded{iota(labels.context(), labels.size() + 1) * as_index(width),
+                             vector<I>(labels.context(), count, uninitialized),
+                             vector<T>(labels.context(), count, uninitialized)};
         for (std::size_t c = 0; c < width && count > 0; ++c)
-            fusel::tie(fusel::slice(all.columns, c, count, width), fusel::slice(all.values, c, count, width)) =
+            fusel::tie(fusel::slice(padded.columns, c, count, width), fusel::slice(padded.values, c, count, width)) =
                 std::tuple(labels * as_index(width) + as_index(c), +part_of(columns[c], d));
-        parts[d] = kept_entries(all, all.columns >= 0);
+        parts[d] = kept_entries(padded, padded.columns >= 0);
     });
     return parts;
 }
