@@ -30,6 +30,7 @@
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/tensor.hpp>
 #include <fusel/container/vector.hpp>
+#include <fusel/derivative/derivatives.hpp>
 #include <fusel/exec/fuse.hpp>
 #include <fusel/expr/any_expression.hpp>
 #include <fusel/expr/axis_reductions.hpp>

@@ -1,4 +1,4 @@
-#include "support/fixture.hpp"
+#include "support/differences.hpp"
 
 #include <fusel/interop/fft.hpp>
 
@@ -85,4 +85,11 @@ TEST_CASE("a real transform keeps half of the frequencies, and has an inverse fo
     check_elements(fusel::irfft(fusel::rfft(fusel::matrix<double>(ctx, 4, 5, values)), 5), values, 1e-12);
     check_elements(fusel::fftshift(fusel::fftfreq(ctx, 5, 0.1)), std::vector{-4.0, -2.0, 0.0, 2.0, 4.0}, 1e-14);
     check_elements(fusel::ifftshift(fusel::rfftfreq(ctx, 4)), std::vector{0.25, 0.5, 0.0});
+}
+
+TEST_CASE("derivatives of Fourier transforms") {
+    const fusel::context ctx = each_context();
+    check_derivatives(ctx, random_values<double>(24, 3, 0.1, 0.9), [](real_vector& x) {
+        return real_vector(abs(fusel::fft(x)) + imag(fusel::ifft(x * x)) + fusel::irfft(square(fusel::rfft(x))));
+    });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/algorithm/signals.hpp>
+#include <fusel/expr/symbolic.hpp>
 #include <fusel/plan/filter.hpp>
 
 #include <array>
@@ -62,6 +63,21 @@ inline constexpr std::string_view interpolation_skeleton = R"(if (isnan(x)) retu
     if (!isnan(from_left)) return from_left;
     return y0 == y1 ? y0 : slope * (x - x1) + y1;)";
 
+/// The straight line itself, without the care for extreme numbers, for its derivatives.
+inline const function* interpolation_formula(type real) {
+    statement body;
+    std::array<node_id, 5> inputs{};
+    for (std::size_t k = 0; k < inputs.size(); ++k)
+        inputs[k] = body.add_with({.kind = array_op::input, .of = real}, input_attributes{k});
+    const auto [x, x0, x1, y0, y1] = inputs;
+    const auto minus = [&](node_id a, node_id b) { return body.apply(interned<rows::minus>(), real, a, b); };
+    const node_id share = body.apply(interned<rows::over>(), real, minus(x, x0), minus(x1, x0));
+    const node_id on_line = body.apply(interned<rows::fma_row>(), real, share, minus(y1, y0), y0);
+    const node_id is_one_point = body.apply(interned<rows::equal>(), type::boolean, x0, x1);
+    body.outputs.push_back({body.apply(interned<choose>(), real, is_one_point, y0, on_line)});
+    return function_of(body);
+}
+
 inline const function* interpolation_function(type real) {
     return intern_once(static_cast<std::uint64_t>(real), [&] {
         function made{
@@ -70,6 +86,7 @@ inline const function* interpolation_function(type real) {
             .parameters = {},
             .body = fill_holes(interpolation_skeleton,
                                {{"T", type_name(real)}, {"least_normal", real == type::f32 ? "FLT_MIN" : "DBL_MIN"}})};
+        made.as_formula = interpolation_formula;
         for (const char* name : {"x", "x0", "x1", "y0", "y1"}) made.parameters.push_back({real, false, name});
         return made;
     });

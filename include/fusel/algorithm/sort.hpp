@@ -98,6 +98,8 @@ void sort_pairs(const Keys& keys, sort_order order, const Values& values) {
         k = &storage_to_sort(keys, key_copy, true);
         v = &storage_to_sort(values, value_copy, true);
     }
+    if constexpr (floating_element<computed<typename Values::value_type>>)
+        order.value = type_of<typename Values::value_type>;
     sort_storage(*k, *v, order);
     store_sorted(values, std::move(value_copy));
     store_sorted(keys, std::move(key_copy));

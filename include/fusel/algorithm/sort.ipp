@@ -31,7 +31,7 @@ inline void run_sorter(const storage& keys, const storage& values, const sort_or
                        const std::vector<std::size_t>& shares = {}) {
     statement s;
     const std::size_t bytes = values.element_bytes;
-    const type value = bytes == size_of(type::c64) ? type::c64 : integer_type(bytes, false);
+    const type value = order.value != type::own ? order.value : integer_type(bytes, false);
     const node_id all_keys = s.elements(keys, order.key);
     const node_id all_values = values.ctx ? s.elements(values, value) : no_node;
 

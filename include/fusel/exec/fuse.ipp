@@ -32,4 +32,16 @@ FUSEL_DETAIL_API void run_in_window(context_state& ctx, action_ref body) {
     windows.close(own);
 }
 
+FUSEL_DETAIL_API void run_watched(context_state& ctx, statement_watcher& watcher, action_ref body) {
+    thread_windows::slot& own = *windows_of(ctx).find(ctx);
+    own.watchers.push_back(&watcher);
+    try {
+        body();
+    } catch (...) {
+        own.watchers.pop_back();
+        throw;
+    }
+    own.watchers.pop_back();
+}
+
 } // namespace fusel::detail

@@ -24,7 +24,7 @@ struct held_array {
 
     [[nodiscard]] bool is_dead() const {
         for (const counted_ptr<block>& held : data.blocks)
-            if (held && (held->holders > 1 || held->is_exposed())) return false;
+            if (held && (held->holders > 1 + held->watchers || held->is_exposed())) return false;
         return true;
     }
 

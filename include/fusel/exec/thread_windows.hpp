@@ -7,6 +7,7 @@
 
 #include <fusel/exec/array_uses.hpp>
 #include <fusel/exec/can_wait.hpp>
+#include <fusel/exec/statement_watcher.hpp>
 #include <fusel/exec/window.hpp>
 #include <fusel/runtime/windows.hpp>
 
@@ -25,6 +26,8 @@ public:
         std::thread::id thread;
         const context_state* ctx = nullptr; ///< null while it is closed
         std::size_t depth = 0;              ///< of nested blocks
+
+        small_vector<statement_watcher*, 4> watchers; ///< that see the thread's next statement; the innermost is last
 
         std::mutex mutex; ///< for the members below
         window statements;
@@ -72,7 +75,12 @@ public:
 
     bool take(statement& s) override {
         slot* own = find(*s.ctx);
-        if (own == nullptr || !can_wait(s)) return false;
+        if (own == nullptr) return false;
+        if (!own->watchers.empty()) {
+            with_innermost_watcher(*own, [&](statement_watcher& watcher) { watcher.run(s); });
+            return true;
+        }
+        if (!can_wait(s)) return false;
         check_targets_now(s, checked_statements_);
         if (open_count_ > 1) run_others_before(s, *own);
 
@@ -87,7 +95,17 @@ public:
         if (slot* own = find(ctx)) run(*own);
     }
 
-    void run_before(const block& used, data_use use) override { run_before(used, use, nullptr); }
+    void run_before(const block& used, data_use use) override {
+        if (used.watchers > 0)
+            for (slot* own : own_slots()) tell_watchers(*own, used, use);
+        run_before(used, use, nullptr);
+    }
+
+    /// This thread's window on a context; null if it has none.
+    slot* find(const context_state& ctx) {
+        const std::lock_guard lock(mutex_);
+        return find_locked(ctx);
+    }
 
 private:
     std::mutex mutex_; // for the list, and for who owns each slot
@@ -100,9 +118,33 @@ private:
         return nullptr;
     }
 
-    slot* find(const context_state& ctx) {
+    small_vector<slot*, 4> own_slots() {
+        small_vector<slot*, 4> own;
         const std::lock_guard lock(mutex_);
-        return find_locked(ctx);
+        for (slot& each : slots_)
+            if (each.ctx != nullptr && each.thread == std::this_thread::get_id()) own.push_back(&each);
+        return own;
+    }
+
+    /// Calls `action(watcher)` while that watcher is out of the list, so that it does not see what it does itself.
+    template <class Action> static void with_innermost_watcher(slot& own, Action action) {
+        statement_watcher* innermost = own.watchers.back();
+        own.watchers.pop_back();
+        try {
+            action(*innermost);
+        } catch (...) {
+            own.watchers.push_back(innermost);
+            throw;
+        }
+        own.watchers.push_back(innermost);
+    }
+
+    static void tell_watchers(slot& own, const block& used, data_use use) {
+        if (own.watchers.empty()) return;
+        with_innermost_watcher(own, [&](statement_watcher& watcher) {
+            watcher.before_other_use(used, use);
+            tell_watchers(own, used, use);
+        });
     }
 
     slot& closed_slot() {

@@ -15,6 +15,8 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API const function* control_flow::define(control_
     case control_kind::while_loop: made.control = control_flow_text::while_loop; break;
     case control_kind::branch: made.control = control_flow_text::branch; break;
     }
+    if (kind != control_kind::branch)
+        made.region_inputs = regions_.back()->trace.outputs.size() + (kind == control_kind::for_loop ? 1 : 0);
     for (const node_id argument : arguments_) {
         made.parameters.push_back({around_.body().nodes[argument].of});
         last_argument = around_.body().argument(argument, last_argument);

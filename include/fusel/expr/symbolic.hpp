@@ -14,6 +14,9 @@
 namespace fusel {
 namespace detail {
 
+/// The function whose parameters are a graph's `input` nodes, and whose results are its outputs.
+const function* function_of(const array_graph& body);
+
 /// A value of some trace.
 struct symbol {
     node_id value = no_node;

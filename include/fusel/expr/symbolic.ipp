@@ -122,7 +122,7 @@ FUSEL_DETAIL_API void trace::leave_history(const function* made) {
     numbers_.remember(std::move(tape));
 }
 
-FUSEL_DETAIL_COLD inline const function* function_of(const array_graph& body) {
+FUSEL_DETAIL_COLD FUSEL_DETAIL_API const function* function_of(const array_graph& body) {
     function made{.name = "traced", .result = body.nodes[body.outputs[0].node].of, .parameters = {}};
     small_vector<value_id> values(body.nodes.size());
     for (node_id id = 0; id < values.size(); ++id) {

@@ -78,6 +78,14 @@ FUSEL_DETAIL_COLD inline small_vector<char> nodes_in_use(const array_graph& g) {
     return is_used;
 }
 
+/// A node whose inputs have been replaced by their `new_ids`; the node itself if none has changed.
+inline node_id with_new_inputs(array_graph& g, node_id id, const small_vector<node_id>& new_ids) {
+    array_node n = g.nodes[id];
+    for (node_id& input : n.in)
+        if (input != no_node) input = new_ids[input];
+    return n.in == g.nodes[id].in ? id : g.add_changed(n);
+}
+
 /// Puts each node after its inputs. A heap sort takes far less time to compile than `std::sort`.
 FUSEL_DETAIL_NOINLINE inline void sort_nodes(small_vector<node_id, 64>& nodes) {
     std::make_heap(nodes.begin(), nodes.end());

@@ -35,6 +35,14 @@ inline bool is_scatter(const array_graph& g, node_id place) {
     return false;
 }
 
+/// The same chain of views, of another node of the root's shape.
+inline node_id with_root(array_graph& g, node_id place, node_id root) {
+    array_node n = g.nodes[place];
+    if (!is_view(n.kind)) return root;
+    n.in[0] = with_root(g, n.in[0], root);
+    return g.add_changed(n);
+}
+
 /// Whether a place has each element of its array, which holds `bytes` as the lines of `grid`.
 inline bool is_whole_array(const array_graph& g, node_id place, std::size_t bytes, const line_grid& grid) {
     const node_id root = root_of(g, place);

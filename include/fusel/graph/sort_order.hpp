@@ -15,6 +15,8 @@ struct sort_order {
 
     /// A radix sort needs only these bits: the lower ones are in order already, and the higher ones are 0.
     std::size_t first_bit = 0, last_bit = 64;
+
+    type value = type::own; ///< of what moves with the keys, unless that is integers
 };
 
 } // namespace fusel::detail

@@ -43,6 +43,11 @@ struct function {
     /// so that neighbours read neighbours.
     std::string serial_body{};
     control_writer control = nullptr;
+    std::size_t region_inputs = 0; ///< of a loop: its index and state, which each region takes before what it captures
+
+    /// Of one of fusel's own functions in OpenCL C: gives a traced one with the same derivatives.
+    const function* (*as_formula)(type) = nullptr;
+
     std::size_t result_lanes = 1;
     std::vector<std::string> preambles{}; ///< the user's text, of which each goes once before all functions
     std::string options{};                ///< the user's, for the compiler

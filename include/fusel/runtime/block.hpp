@@ -22,6 +22,7 @@ public:
     std::atomic<std::uint64_t> fault_stamp = 0;
 
     std::atomic<std::size_t> waiting_windows = 0; ///< that have a statement which uses it
+    std::atomic<std::size_t> watchers = 0;        ///< the derivatives that keep track of it
     std::atomic<bool> is_lost = false;            ///< a window that was to write it has failed
 
     /// Within `fuse`, it gets its buffer only when that is needed, which may be never.
@@ -52,7 +53,7 @@ public:
             buffer_() = nullptr;
     }
 
-    [[nodiscard]] bool is_current() const { return waiting_windows == 0 && !is_lost; }
+    [[nodiscard]] bool is_current() const { return waiting_windows == 0 && watchers == 0 && !is_lost; }
 
     /// Goes before each use of the buffer. It runs the windows that must come first.
     void make_current(data_use use) {
@@ -98,8 +99,8 @@ public:
     /// Whether a user has had its buffer, or has chosen its flags.
     [[nodiscard]] bool is_exposed() const { return !private_; }
 
-    /// Whether nobody could tell if another block took this one's place. A window that holds it does not count.
-    [[nodiscard]] bool is_private() const { return private_ && holders <= 1 + waiting_windows; }
+    /// Whether nobody could tell if another block took this one's place. Windows and watchers do not count.
+    [[nodiscard]] bool is_private() const { return private_ && holders <= 1 + waiting_windows + watchers; }
 
 private:
     std::shared_ptr<context_state> owner_;

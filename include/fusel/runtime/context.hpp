@@ -121,6 +121,10 @@ public:
     void set_reproducible(bool on) const;
     [[nodiscard]] bool reproducible() const;
 
+    /// Sets the most device memory that a gradient may take for saved values, over all devices. Past it, values are
+    /// computed again from checkpoints. 0 restores the default, which is half of what is free when the gradient begins.
+    void set_tape_limit(std::size_t bytes) const;
+
     friend bool operator==(const context&, const context&) = default;
 
     /// The devices' names, separated by commas.

@@ -144,6 +144,8 @@ FUSEL_DETAIL_API void context::set_reproducible(bool on) const {
 
 FUSEL_DETAIL_API bool context::reproducible() const { return state_->reproducible; }
 
+FUSEL_DETAIL_API void context::set_tape_limit(std::size_t bytes) const { state_->tape_limit = bytes; }
+
 FUSEL_DETAIL_API statistics context::stats() const {
     const detail::counters& c = state_->counts;
     statistics s{c.kernels_built.get(),  c.disk_cache_hits.get(),  c.launches.get(),       c.host_waits.get(),

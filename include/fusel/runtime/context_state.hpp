@@ -45,6 +45,9 @@ struct context_state : std::enable_shared_from_this<context_state> {
     std::unique_ptr<open_windows> own_windows;
     std::atomic<open_windows*> known_windows = nullptr;
 
+    std::shared_ptr<void> adjoints;          ///< made and understood by `derivative/`, under `windows_mutex`
+    std::atomic<std::size_t> tape_limit = 0; ///< 0 for the default
+
     std::mutex alone_mutex;
     std::vector<std::weak_ptr<context_state>> parts_alone; ///< the contexts whose `whole` this is
 

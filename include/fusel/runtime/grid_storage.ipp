@@ -43,11 +43,13 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_grid(context_state& ctx, std::si
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer_own_lines(direction way, const storage& data, void* host) {
     const std::size_t length = data.grid.length * data.element_bytes, pitch = data.grid.pitch * data.element_bytes;
     if (data.size() == 0) return;
+    for (const counted_ptr<block>& held : data.blocks)
+        if (held) held->make_current(use_by_transfer(way, true));
     const auto [first, end] = data.ctx->own_parts();
     for (std::size_t d = first; d < end; ++d) {
         if (!data.blocks[d]) continue;
         part& where = *data.ctx->parts[d];
-        cl_mem buffer = data.handle(d, use_by_transfer(way, true));
+        cl_mem buffer = data.current_handle(d);
         std::byte* start = static_cast<std::byte*>(host) + (first_line(data, d) - first_line(data, first)) * length;
         // The last line goes alone: NVIDIA's driver wants its padding too, which a wrapped buffer need not have.
         const std::size_t last = first_line(data, d + 1) - first_line(data, d) - 1;

@@ -76,9 +76,9 @@ struct storage {
 
     /// The buffer of a part, for one use; null if the part is empty. Any statements of `fuse` that must come first run
     /// now.
-    [[nodiscard]] cl_mem handle(std::size_t d, data_use use = data_use::change) const;
+    [[nodiscard]] cl_mem handle(std::size_t d) const;
 
-    /// As `handle`, for a plan, whose caller has seen to the windows. It orders the queues and looks at the stamp.
+    /// As `handle`, for a caller that has seen to the windows itself. It orders the queues and looks at the stamp.
     [[nodiscard]] cl_mem current_handle(std::size_t d) const;
 
     /// Whether nobody could tell if other blocks took the place of these.

@@ -56,8 +56,8 @@ FUSEL_DETAIL_API void storage::stamp_written(std::uint64_t fault_stamp) const {
         if (written && fault_stamp != 0) written->fault_stamp = fault_stamp;
 }
 
-FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d, data_use use) const {
-    if (blocks[d]) blocks[d]->make_current(use);
+FUSEL_DETAIL_API cl_mem storage::handle(std::size_t d) const {
+    if (blocks[d]) blocks[d]->make_current(data_use::change);
     return current_handle(d);
 }
 

@@ -9,9 +9,9 @@
 
 namespace fusel::detail {
 
-inline data_use use_by_transfer(direction way, bool moves_whole_part) {
+inline data_use use_by_transfer(direction way, bool moves_all) {
     if (way == direction::down) return data_use::read;
-    return moves_whole_part ? data_use::overwrite : data_use::change;
+    return moves_all ? data_use::overwrite : data_use::change;
 }
 
 /// Moves those bytes of `data` from `first` on that this process has to or from the host, and waits.

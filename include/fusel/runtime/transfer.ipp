@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/runtime/block.hpp>
 #include <fusel/runtime/exchange.hpp>
 #include <fusel/runtime/transfer.hpp>
 
@@ -11,11 +12,12 @@ namespace fusel::detail {
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer_own(direction way, const storage& data, std::size_t first,
                                                          void* host, std::size_t bytes) {
+    const data_use use = use_by_transfer(way, bytes == data.bytes());
     for_each_part(data, first, bytes, [&](std::size_t d, std::size_t offset, std::size_t done, std::size_t size) {
+        data.blocks[d]->make_current(use); // all processes must know of it
         if (!data.ctx->is_here(d)) return;
-        const bool is_whole = size == data.part_size(d) * data.element_bytes;
-        move_now(*data.ctx->parts[d], {way, data.handle(d, use_by_transfer(way, is_whole)), offset,
-                                       static_cast<std::byte*>(host) + done, size});
+        move_now(*data.ctx->parts[d],
+                 {way, data.current_handle(d), offset, static_cast<std::byte*>(host) + done, size});
         count_transfer(*data.ctx, way, size);
     });
 }

@@ -52,14 +52,10 @@ struct window_graph {
 
     /// The same elements of another version of the array.
     [[nodiscard]] node_id in_version(node_id place, std::uint32_t version) const {
-        array_node n = g.nodes[place];
-        if (is_view(n.kind)) {
-            n.in[0] = in_version(n.in[0], version);
-            return g.add_changed(n);
-        }
-        auto layout = g.attributes<data_attributes>(place);
+        const node_id root = root_of(g, place);
+        auto layout = g.attributes<data_attributes>(root);
         layout.source.version = version;
-        return g.add_with(n, layout);
+        return with_root(g, place, g.add_with(g.nodes[root], layout));
     }
 
     /// For each array, the version that the window leaves in it; 0 if nobody can read it afterwards.
@@ -71,14 +67,6 @@ struct window_graph {
         return versions;
     }
 };
-
-/// A node whose inputs have been replaced by their `new_ids`; the node itself if none has changed.
-inline node_id with_new_inputs(array_graph& g, node_id id, const small_vector<node_id>& new_ids) {
-    array_node n = g.nodes[id];
-    for (node_id& input : n.in)
-        if (input != no_node) input = new_ids[input];
-    return n.in == g.nodes[id].in ? id : g.add_changed(n);
-}
 
 /// The outputs of the statement that ends before output number `end`.
 inline output_range statement_before(const array_graph& g, std::size_t end) {
