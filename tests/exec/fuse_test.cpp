@@ -285,3 +285,17 @@ TEST_CASE("fuse changes no bit in the reproducible mode") {
     };
     check_elements(fusel::fuse(ctx, program), fusel::to_host(program()));
 }
+
+TEST_CASE("a sort within fuse may take its keys from an array that is cut elsewhere") {
+    const fusel::context ctx = each_context();
+    const std::vector<int> host = random_values<int>(24, 4);
+    const fusel::matrix<int> table = reshape(fusel::vector<int>(ctx, host), 4, 6);
+    const fusel::vector<int> sorted = fusel::fuse(ctx, [&] {
+        fusel::vector<int> keys = flatten(table);
+        fusel::sort(keys);
+        return keys;
+    });
+    std::vector<int> expected = host;
+    std::ranges::sort(expected);
+    check_elements(sorted, expected);
+}

@@ -59,6 +59,15 @@ inline bool has_shared_blocks(const statement& s) {
 }
 
 /// Whether a statement may be deferred. If not, it runs at once, after the windows that hold its arrays.
+/// What such a sort gives depends on where its keys lie, and a window may put another array in their place.
+inline bool sorts_each_part(const statement& s) {
+    for (node_id id = 0; id < s.nodes.size() && s.ctx->size() > 1; ++id) {
+        const bool is_sort = s.nodes[id].kind == array_op::sort || s.nodes[id].kind == array_op::merge;
+        if (is_sort && s.attributes<sort_attributes>(id).by_parts) return true;
+    }
+    return false;
+}
+
 inline bool can_wait(const statement& s) {
     for (const array_output& output : s.outputs) {
         const array_op kind = s.nodes[output.node].kind;
@@ -71,7 +80,7 @@ inline bool can_wait(const statement& s) {
 
     // Any one process may have to run its window early, for a call that the others do not make.
     if (s.ctx->network && !needs_no_exchange(s)) return false;
-    return has_ordinary_arrays(s) && !has_shared_blocks(s);
+    return has_ordinary_arrays(s) && !has_shared_blocks(s) && !sorts_each_part(s);
 }
 
 /// Whether the window must run straight after the statement: the host needs a result, or a user has one of its buffers.
