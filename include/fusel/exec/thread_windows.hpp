@@ -6,7 +6,7 @@
 // that window. So each window has a lock. No thread ever holds two of those locks.
 
 #include <fusel/exec/array_uses.hpp>
-#include <fusel/exec/can_wait.hpp>
+#include <fusel/exec/deferral.hpp>
 #include <fusel/exec/statement_watcher.hpp>
 #include <fusel/exec/window.hpp>
 #include <fusel/runtime/windows.hpp>
@@ -80,7 +80,7 @@ public:
             with_innermost_watcher(*own, [&](statement_watcher& watcher) { watcher.run(s); });
             return true;
         }
-        if (!can_wait(s)) return false;
+        if (!can_be_deferred(s)) return false;
         check_targets_now(s, checked_statements_);
         if (open_count_ > 1) run_others_before(s, *own);
 

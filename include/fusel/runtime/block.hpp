@@ -30,8 +30,8 @@ public:
         : root(nullptr), owner_(ctx.shared_from_this()), pool_(ctx.is_here(d) ? &ctx.parts[d]->pool : nullptr),
           bytes_(bytes), private_(flags == 0) {
         if (pool_ == nullptr) return;
-        const bool can_wait = flags == 0 && bytes <= pool_->capacity && ctx.is_collecting();
-        if (!can_wait) buffer_ = pool_->take(bytes, flags);
+        const bool can_be_deferred = flags == 0 && bytes <= pool_->capacity && ctx.is_collecting();
+        if (!can_be_deferred) buffer_ = pool_->take(bytes, flags);
         root = buffer_();
     }
 

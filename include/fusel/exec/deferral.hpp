@@ -1,6 +1,6 @@
 #pragma once
 
-// Which statements may wait in a window. To *wait* here is to be deferred. The host does not wait.
+// Which statements may be deferred in a window. To *wait* here is to be deferred. The host does not wait.
 
 #include <fusel/exec/context_devices.hpp>
 #include <fusel/exec/statement_key.hpp>
@@ -68,7 +68,7 @@ inline bool sorts_each_part(const statement& s) {
     return false;
 }
 
-inline bool can_wait(const statement& s) {
+inline bool can_be_deferred(const statement& s) {
     for (const array_output& output : s.outputs) {
         const array_op kind = s.nodes[output.node].kind;
         if (kind == array_op::compact || kind == array_op::custom || is_done_by_driver(kind)) return false;
