@@ -34,7 +34,7 @@ class Peer:
     permuted: Callable[..., Array]
     scatter_add: Callable[[Array, Array, Array], Array]
     padded: Callable[[Array], Array]
-    sorted_rows: Callable[[Array], Array]
+    sorted: Callable[..., Array]  # along the last axis, or a given one
     top: Callable[[Array, int], Array]
     filtered: Callable[[Array, Array], Array]
     convolved: Callable[[Array, Array], Array]  # with the channels last, and no padding
@@ -43,7 +43,7 @@ class Peer:
     wait: Callable[[Array], object]
 
 
-def standardised(a: Array, axis: int) -> Array:
+def standardised(a: Array, axis: int | tuple[int, ...]) -> Array:
     deviations = a - a.mean(axis, keepdims=True)
     return deviations * ((deviations * deviations).mean(axis, keepdims=True) + 1e-5) ** -0.5
 
@@ -112,6 +112,19 @@ def scan_of_pairs(p: Peer) -> Job | None:
     return lambda a, b: scan(lambda f, g: (g[0] * f[0], g[0] * f[1] + g[1]), (a, b)), [p.floats(N // 2) / 2, p.floats(N // 2)]
 
 
+def attention(p: Peer) -> Job:
+    def formula(q: Array, k: Array, v: Array) -> Array:
+        scores = p.xp.einsum("hic,hjc->hij", q, k) / 8
+        return p.softmax(scores.reshape(-1, 1024)).reshape(scores.shape) @ v
+
+    return formula, [p.floats(64, 1024, 64) for _ in range(3)]
+
+
+def bytes_to_planes(p: Peer) -> Job:
+    pixels = p.converted(100 * p.floats(256, 448, 448, 3), "uint8")
+    return lambda a: p.converted(p.permuted(a, (0, 3, 1, 2)), "float32") / 255, [pixels]
+
+
 def written_filter(p: Peer) -> Job:
     def formula(a: Array) -> Array:
         padded = p.padded(a)
@@ -161,6 +174,12 @@ ROWS: dict[str, Callable[[Peer], Job | None]] = {
     "contraction: min-plus product/float": min_plus,
     "contraction: Gaussians of all pairs/float": gaussians,
     "contraction: L1 distances/float": distances,
+    "layer: attention/float": attention,
+    "layer: batch norm/float": lambda p: (partial(standardised, axis=(0, 2, 3)), [p.floats(64, 128, 112, 112)]),
+    "layer: scatter_add of rows/float": lambda p: (p.scatter_add, [p.floats(50000, 128), p.integers(N // 128, 50000),
+                                                                   p.floats(N // 128, 128)]),
+    "layer: bytes to planes/float": bytes_to_planes,
+    "layer: sort of columns/float": lambda p: (lambda a: p.sorted(a, 0), [p.floats(32768, 4000)]),
     "scan of pairs/float": scan_of_pairs,
     "filter of 5 x 5/float": written_filter,
     "division/long": lambda p: (lambda a: a // 1000 + a % 7, [p.integers(N // 2, 2**24)]),
@@ -171,7 +190,7 @@ ROWS: dict[str, Callable[[Peer], Job | None]] = {
     "transpose to 3 last/float": partial(transpose, (N // 4096, 3, 1024), (0, 2, 1)),
     "transpose from 3 last/float": partial(transpose, (N // 4096, 1024, 3), (0, 2, 1)),
     "systems of 4/float": lambda p: (p.xp.linalg.solve, [p.floats(2**22, 4, 4), p.floats(2**22, 4, 1)]),
-    "sort of rows/float": lambda p: (p.sorted_rows, [p.floats(N // 1024, 1024)]),
+    "sort of rows/float": lambda p: (p.sorted, [p.floats(N // 1024, 1024)]),
     "top 8 of rows/float": lambda p: (lambda a: p.top(a, 8), [p.floats(N // 1024, 1024)]),
     "top 100/float": lambda p: (lambda a: p.top(a, 100), [p.floats(N // 2)]),
     "median/float": lambda p: (p.xp.median, [p.floats(N // 2)]),
