@@ -61,6 +61,7 @@
 #include <fusel/expr/views/transpose.hpp>
 #include <fusel/io/npy.hpp>
 #include <fusel/linalg/contraction.hpp>
+#include <fusel/linalg/dense.hpp>
 #include <fusel/linalg/matrix_market.hpp>
 #include <fusel/linalg/prod.hpp>
 #include <fusel/linalg/solvers/amg.hpp>

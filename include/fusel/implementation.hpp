@@ -51,6 +51,9 @@
 #include <fusel/io/matrix_market_format.ipp>
 #include <fusel/io/npy.ipp>
 #include <fusel/ir/interned.ipp>
+#include <fusel/linalg/dense/spectra.ipp>
+#include <fusel/linalg/dense/stacks.ipp>
+#include <fusel/linalg/dense/systems.ipp>
 #include <fusel/linalg/einsum.ipp>
 #include <fusel/linalg/matrix_product.ipp>
 #include <fusel/linalg/solvers/ilu0_kernels.ipp>

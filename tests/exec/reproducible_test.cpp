@@ -149,6 +149,19 @@ TEST_CASE("reproducible amg and lobpcg give the same bytes on any split", "[larg
     CHECK(same_bytes(compute(mode.ctx), expected));
 }
 
+TEST_CASE("reproducible dense factorisations give the same bytes on any split", "[large]") {
+    const auto compute = [](const fusel::context& ctx) {
+        namespace linalg = fusel::linalg;
+        const fusel::tensor<double, 3> a(ctx, {3, 35, 35}, random_values<double>(3 * 35 * 35, 1));
+        const fusel::tensor<double, 3> inverses = linalg::inverse(a), vectors = linalg::eigh(a).vectors;
+        return std::array{fusel::to_host(inverses), fusel::to_host(vectors), fusel::to_host(linalg::svd(a).u)};
+    };
+    static const auto expected = compute(other_schedule());
+    const reproducibly mode(each_context());
+    const auto found = compute(mode.ctx);
+    for (std::size_t k = 0; k < found.size(); ++k) CHECK(same_bytes(found.at(k), expected.at(k)));
+}
+
 TEST_CASE("the reproducible mode refuses what would depend on the split") {
     const fusel::context ctx = each_context();
     const auto a = grid_matrix<double>(3).on(ctx);

@@ -44,6 +44,12 @@ public:
     using error::error;
 };
 
+/// A matrix has a zero pivot, or `cholesky` finds that it is not positive definite.
+class FUSEL_DETAIL_VISIBLE singular_matrix : public error {
+public:
+    using error::error;
+};
+
 /// No OpenCL device matches.
 class FUSEL_DETAIL_VISIBLE no_device : public error {
 public:

@@ -174,6 +174,25 @@ struct line_sort_attributes {
     word<bool> gives_positions; ///< within its line, of each sorted key, in place of the key
 };
 
+struct lu_solve_attributes {
+    word<bool> is_adjoint; ///< it solves with the conjugate transpose of the matrix
+};
+
+struct determinant_attributes {
+    word<bool> takes_logarithm; ///< of the magnitude. The result has the matrix's type all the same.
+};
+
+struct triangular_solve_attributes {
+    word<bool> is_upper;          ///< which triangle of the matrix it reads
+    word<bool> is_adjoint;        ///< it solves with the conjugate transpose of that triangle
+    word<bool> has_unit_diagonal; ///< which is then not read
+};
+
+struct jacobi_sweep_attributes {
+    word<bool> is_one_sided;
+    word<bool> is_thorough; ///< it also removes elements that matter only to very small eigenvalues
+};
+
 struct result_attributes {
     word<std::size_t> number; ///< from 1 on, since result 0 is the node itself
 };

@@ -56,6 +56,19 @@ enum class array_op : std::uint8_t {
     result,         ///< [a node with several results]: a later one of those
     copy,           ///< [old]: a new array with these elements, for a write to change
 
+    // Dense linear algebra. Each input and result is a stack of matrices, with three axes. A status has a row for each
+    // matrix, which begins with the number of its first bad pivot plus one, or else with 0.
+    lu,          ///< [a]: L and U in one matrix. Then the row of `a` that each of their product's is, and a status.
+    lu_solve,    ///< [L U, those factors, b]: the solution
+    determinant, ///< [L U, those factors]: its determinant
+    cholesky,    ///< [a]: the lower factor, from the lower triangle of `a`. Then a status.
+    triangular_solve,  ///< [a, b]: the solution. Then a status.
+    tridiagonal_solve, ///< [arguments: the three diagonals, b]: a solution for each column. Then each one's status.
+    qr,                ///< [a]: R. Then the thin Q.
+    jacobi_sweep,      ///< [a; basis]: both, rotated. Then the basis, and a number that is 0 once `a` has converged.
+    eigh,              ///< [a, the diagonal matrix B a B^H, B]: a row of rising eigenvalues. Then the eigenvectors.
+    svd,               ///< [a, the orthogonal rows B a, B]: a row of falling singular values. Then U, and V^H.
+
     // A *place* is a `data` or `copy` node, or a chain of views of one. A write gives that array's next version.
     update,      ///< [place, value]: stores the value
     scatter_add, ///< [place, value]: adds it atomically, since the place may name an element several times
@@ -86,6 +99,7 @@ enum class input_use : std::uint8_t {
     reread,      ///< such a pass reads each element many times
     from_memory, ///< the input must be in memory, since any element may be needed
     place,       ///< it is written, not read
+    unread,      ///< the node is a function of it, but the other inputs have all that computing the node needs
 };
 
 struct operation_row {
@@ -147,6 +161,17 @@ inline constexpr std::array all{
     row<line_sort_attributes>(array_op::line_sort, "line_sort", costly, {swept}),
     row<result_attributes>(array_op::result, "result", costly, {from_memory}),
     row(array_op::copy, "copy", costly, {swept}),
+
+    row(array_op::lu, "lu", costly, {swept}, 3),
+    row<lu_solve_attributes>(array_op::lu_solve, "lu_solve", costly, {unread, swept, swept}),
+    row<determinant_attributes>(array_op::determinant, "determinant", costly, {unread, swept}),
+    row(array_op::cholesky, "cholesky", costly, {swept}, 2),
+    row<triangular_solve_attributes>(array_op::triangular_solve, "triangular_solve", costly, {swept, swept}, 2),
+    row(array_op::tridiagonal_solve, "tridiagonal_solve", costly, {swept, swept}, 2),
+    row(array_op::qr, "qr", costly, {swept}, 2),
+    row<jacobi_sweep_attributes>(array_op::jacobi_sweep, "jacobi_sweep", costly, {swept, swept}, 3),
+    row(array_op::eigh, "eigh", costly, {unread, swept, swept}, 2),
+    row(array_op::svd, "svd", costly, {unread, swept, swept}, 3),
 
     row<write_attributes>(array_op::update, "update", write, {place, in_step}),
     row<write_attributes>(array_op::scatter_add, "scatter_add", write, {place, in_step}),

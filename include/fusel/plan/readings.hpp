@@ -138,8 +138,8 @@ private:
         }
         const reading within = row.group == op_class::costly ? reading_within_costly(id, own) : own;
         for (std::size_t k = 0; k < n.in.size(); ++k) {
-            if (n.in[k] == no_node) continue;
             const input_use use = row.inputs[k];
+            if (n.in[k] == no_node || use == input_use::unread) continue;
             reading of_input = use == input_use::moved ? moved_by(id, own) : within;
             if (use == input_use::from_memory || use == input_use::reread) of_input = reading_of_whole(n.in[k], own);
             add(n.in[k], of_input);

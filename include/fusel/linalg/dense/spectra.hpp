@@ -1,0 +1,61 @@
+#pragma once
+
+// QR, eigenvalues and singular values, below their templates. Each of these runs the statement that it is given, of
+// which `matrices` is a node in the user's shape.
+//
+// All of them square elements. So they first divide a matrix by a power of two near its size, which changes no digit.
+
+#include <fusel/linalg/dense/stacks.hpp>
+
+#include <optional>
+#include <string_view>
+
+namespace fusel::detail {
+
+struct qr_factors {
+    shape given;
+    device_stack q, r;
+
+    qr_factors(statement& s, node_id matrices);
+
+    /// The solutions of least squares, for right sides in the user's shape. It runs the statement, and waits. Throws
+    /// `size_mismatch` or `singular_matrix`.
+    [[nodiscard]] device_stack solve(statement& s, node_id b) const;
+};
+
+/// The values are rows.
+struct eigenpairs {
+    shape given;
+    device_stack values, vectors;
+
+    /// Waits. Throws `size_mismatch`, or `invalid_argument` if an element is not finite.
+    eigenpairs(statement& s, node_id matrices, bool needs_vectors, std::string_view operation);
+};
+
+/// The values are rows.
+struct singular_triplets {
+    shape given;
+    device_stack u, values, vh;
+
+    /// Waits. Throws `invalid_argument` if an element is not finite.
+    singular_triplets(statement& s, node_id matrices, bool needs_vectors, std::string_view operation);
+
+    // A singular value counts as zero unless it is above `cutoff` times the largest. By default, that is epsilon times
+    // the larger extent. These throw `invalid_argument` for one that is negative.
+
+    [[nodiscard]] node_id rank(statement& s, std::optional<double> cutoff) const;
+    [[nodiscard]] node_id pseudoinverse(statement& s, std::optional<double> cutoff) const;
+    [[nodiscard]] node_id solve(statement& s, node_id b, std::optional<double> cutoff) const;
+
+private:
+    [[nodiscard]] node_id is_significant(statement& s, std::optional<double> cutoff) const;
+
+    /// Divides each row of a stack by its singular value, or makes it zero.
+    [[nodiscard]] node_id divided_by_values(statement& s, node_id stack, std::optional<double> cutoff) const;
+};
+
+} // namespace fusel::detail
+
+#ifndef FUSEL_COMPILED
+#include <fusel/linalg/dense/spectra.ipp>
+#endif
