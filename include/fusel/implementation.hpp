@@ -57,7 +57,6 @@
 #include <fusel/linalg/einsum.ipp>
 #include <fusel/linalg/matrix_product.ipp>
 #include <fusel/linalg/solvers/ilu0_kernels.ipp>
-#include <fusel/linalg/solvers/small_eigenproblem.ipp>
 #include <fusel/linalg/sparse/merge_rows.ipp>
 #include <fusel/linalg/sparse/pattern.ipp>
 #include <fusel/runtime/bandwidth.ipp>

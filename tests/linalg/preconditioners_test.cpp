@@ -249,7 +249,7 @@ TEST_CASE("amg inverts a last level that needs pivoting, is badly scaled or is s
     check_inverts(triplets<double>{2, 2, {1}, {1}, {0}});
     check_inverts(triplets<double>{1, 1, {0}, {0}, {-3}});
 
-    // The unknown that is left without a pivot costs one more iteration.
+    // A singular matrix gets its pseudoinverse.
     const triplets<double> singular = spring_chain(11, 1.0);
     CHECK(iterations_with(singular, singular.on(ctx), fusel::amg(singular.on(ctx))) <= 2);
 }

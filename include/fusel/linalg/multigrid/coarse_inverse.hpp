@@ -1,21 +1,22 @@
 #pragma once
 
-// The inverse of the last level of a multigrid hierarchy. The host scales the matrix, the devices eliminate, and the
-// host undoes the scaling and the exchanges.
+// The inverse of the last level of a multigrid hierarchy. The host scales the matrix, the devices invert it, and the
+// host undoes the scaling.
 
+#include <fusel/base/floating.hpp>
 #include <fusel/container/matrix.hpp>
-#include <fusel/container/scalar.hpp>
-#include <fusel/expr/tie.hpp>
+#include <fusel/expr/axis_reductions.hpp>
+#include <fusel/expr/views/expand_dims.hpp>
+#include <fusel/linalg/dense.hpp>
+#include <fusel/linalg/prod.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
-#include <numeric>
-#include <tuple>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -82,87 +83,48 @@ private:
     }
 };
 
-/// Inverts in place an equilibrated matrix of `n` rows, by Gauss and Jordan's elimination with
-/// complete pivoting. Step `k` exchanges row `k` and column `k` with those of its pivot. Returns the place that each
-/// pivot had in `m`. It ends when all that is left is lost in rounding, so a singular matrix has fewer than `n` pivots.
-/// Waits.
-template <class T> std::vector<std::size_t> invert_with_pivoting(vector<T>& m, std::int64_t n) {
-    const double least = std::sqrt(std::numeric_limits<real_t<T>>::epsilon());
-    scalar<std::size_t> chosen(m.context());
-    vector<std::size_t> places(m.context(), place_at(n) + 1);
-    const std::size_t no_pivot = m.size();
-
-    const auto position = positions_of(m);
-    const auto everywhere = position * constant<0>; // spreads one index over the matrix
-    const auto i = position / n;
-    const auto j = position - i * n;
-    // The place of the pivot of a step, or `no_pivot`. The diagonal wins a near tie, so that the result is Hermitian
-    // for a semidefinite matrix too.
-    const auto pivot_among = [&](const auto& values, std::int64_t step) {
-        const auto is_candidate = i >= step && j >= step && fusel::abs(values) > least;
-        const auto merit = fusel::where(is_candidate, fusel::abs(values) * (1 + (i == j)), 0);
-        return fusel::where(lazy::max(merit) > 0, lazy::argmax(merit), no_pivot);
-    };
-    const auto first_pivot = pivot_among(m, 0);
-    fusel::tie(chosen, places[0]) = std::tuple(first_pivot, first_pivot);
-
-    const auto has_pivot = chosen != no_pivot;
-    const auto place = fusel::cast<std::int64_t>(fusel::where(has_pivot, chosen, 0));
-    const auto pivot_row = place / n;
-    const auto pivot_column = place - pivot_row * n;
-    for (std::int64_t k = 0; k < n; ++k) {
-        const auto exchanged = [&](const auto& index, const auto& other) {
-            return fusel::where(index == k, other, fusel::where(index == other, k, index));
-        };
-        const auto row = exchanged(i, pivot_row);
-        const auto column = exchanged(j, pivot_column);
-        const auto own = fusel::where(j == k, 0, picked(m, row * n + column));
-        const auto in_pivot_row =
-            fusel::where(j == k, 1, picked(m, pivot_row * n + column)) / picked(m, everywhere + place);
-        const auto eliminated =
-            fusel::where(i == k, in_pivot_row, own - picked(m, row * n + pivot_column) * in_pivot_row);
-        const auto next = fusel::where(has_pivot, eliminated, m);
-        const auto next_pivot = pivot_among(next, k + 1);
-        fusel::tie(m, chosen, places[place_at(k + 1)]) = std::tuple(next, next_pivot, next_pivot);
-    }
-    std::vector<std::size_t> pivots = fusel::to_host(places);
-    pivots.erase(std::find(pivots.begin(), pivots.end(), no_pivot), pivots.end());
-    return pivots;
+/// An element of an equilibrated matrix's inverse that is larger than this is mostly rounding.
+template <class T> real_of<T> largest_trusted_element() {
+    return 1 / std::sqrt(std::numeric_limits<real_of<T>>::epsilon());
 }
 
-/// The inverse of a small matrix. An unknown that gets no pivot, as the last of a singular matrix, is only divided by
-/// its diagonal entry. Waits.
+/// The inverse of an equilibrated matrix, unless that is singular or nearly so. Waits.
+template <class T> std::optional<std::vector<T>> regular_inverse(const matrix<T>& a) try {
+    std::vector<T> inverse = fusel::to_host(linalg::inverse(a));
+    for (const T& element : inverse)
+        if (!is_finite(std::abs(element)) || std::abs(element) > largest_trusted_element<T>()) return std::nullopt;
+    return inverse;
+} catch (const singular_matrix&) {
+    return std::nullopt;
+}
+
+/// The pseudoinverse of an equilibrated matrix, plus the projection on its null space. The sum is regular, and
+/// Hermitian if the matrix is. A singular value counts as zero if it would add too large an element. Waits.
+template <class T> std::vector<T> regularised_inverse(const matrix<T>& a) {
+    const auto [u, s, vh] = linalg::svd(a);
+    const vector<real_of<T>> peaks = fusel::norm_inf(u, axis(0)) * fusel::norm_inf(vh, axis(1));
+    const auto values = fusel::expand_dims(s, axis(1));
+    const auto is_kept = values * largest_trusted_element<T>() > fusel::expand_dims(peaks, axis(1));
+    const matrix<T> divided = fusel::where(is_kept, fusel::conj(fusel::transpose(u)) / values, vh);
+    return fusel::to_host(matrix<T>(fusel::prod(fusel::conj(fusel::transpose(vh)), divided)));
+}
+
+/// The inverse of a small matrix, or of a singular one a substitute. It is NaN if an entry is not finite. Waits.
 template <class T> matrix<T> coarse_inverse(const sparse_matrix<T>& a) {
     const std::size_t n = a.rows();
     const std::vector<host_entry<T>> list = entries_on_host(a);
     const equilibration factors(list, n);
-    std::vector<T> given(n * n);
-    for (const host_entry<T>& e : list) given[e.row * n + e.column] = factors.scaled(e.value, e.row, e.column);
-
-    vector<T> m(a.context(), given);
-    const std::vector<std::size_t> pivots = invert_with_pivoting(m, as_index(n));
-    const std::vector<T> inverted = fusel::to_host(m);
-
-    // The equation in each row of `m`, and the unknown in each column.
-    std::vector<std::size_t> equations(n);
-    std::iota(equations.begin(), equations.end(), 0);
-    std::vector<std::size_t> unknowns = equations;
-    const std::size_t rank = pivots.size();
-    for (std::size_t k = 0; k < rank; ++k) {
-        std::swap(equations[k], equations[pivots[k] / n]);
-        std::swap(unknowns[k], unknowns[pivots[k] % n]);
+    std::vector<T> scaled(n * n);
+    for (const host_entry<T>& e : list) {
+        const T value = scaled[e.row * n + e.column] = factors.scaled(e.value, e.row, e.column);
+        if (!is_finite(std::abs(value))) return {a.context(), n, n, T(std::numeric_limits<real_of<T>>::quiet_NaN())};
     }
 
-    std::vector<T> inverse(n * n);
-    const auto set = [&](std::size_t i, std::size_t j, T value) {
-        inverse[unknowns[i] * n + equations[j]] = factors.scaled(value, equations[j], unknowns[i]);
-    };
-    for (std::size_t i = 0; i < rank; ++i)
-        for (std::size_t j = 0; j < rank; ++j) set(i, j, inverted[i * n + j]);
-    for (std::size_t k = rank; k < n; ++k) {
-        const T diagonal = given[equations[k] * n + unknowns[k]];
-        set(k, k, diagonal == T{} ? T{1} : T{1} / diagonal);
-    }
+    const matrix<T> equilibrated(a.context(), n, n, scaled);
+    std::optional<std::vector<T>> regular = regular_inverse(equilibrated);
+    std::vector<T> inverse = regular ? std::move(*regular) : regularised_inverse(equilibrated);
+    for (std::size_t i = 0; i < n; ++i)
+        for (std::size_t j = 0; j < n; ++j) inverse[i * n + j] = factors.scaled(inverse[i * n + j], j, i);
     return {a.context(), n, n, inverse};
 }
 

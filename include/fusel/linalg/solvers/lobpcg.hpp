@@ -7,9 +7,9 @@
 #include <fusel/container/scalar.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/views/expand_dims.hpp>
+#include <fusel/linalg/dense.hpp>
 #include <fusel/linalg/solvers/jacobi.hpp>
 #include <fusel/linalg/solvers/residual.hpp>
-#include <fusel/linalg/solvers/small_eigenproblem.hpp>
 #include <fusel/linalg/solvers/solver_options.hpp>
 
 #include <algorithm>
@@ -51,22 +51,32 @@ namespace detail {
 
 /// Tall matrices whose columns are bases, and the small ones on the host that combine those.
 template <class T> struct column_bases {
-    using small = std::vector<small_eigenproblem::number>;
+    using small = std::vector<T>;
 
-    static small inner(const matrix<T>& x, const matrix<T>& y) {
-        const std::vector<T> products = fusel::to_host(matrix<T>(fusel::prod(fusel::conj(fusel::transpose(x)), y)));
-        return {products.begin(), products.end()};
+    /// The eigenpairs of a small Hermitian matrix, on the host.
+    struct eigenpairs {
+        std::vector<real_of<T>> values; ///< they rise
+        small vectors;
+
+        /// Waits. Throws `invalid_argument` if an element is not finite.
+        explicit eigenpairs(const matrix<T>& a) {
+            const linalg::eigh_result<T> found = linalg::eigh(a);
+            values = fusel::to_host(found.values);
+            vectors = fusel::to_host(found.vectors);
+        }
+
+        /// Element `i` of eigenvector `k`.
+        [[nodiscard]] T element(std::size_t i, std::size_t k) const { return vectors[i * values.size() + k]; }
+    };
+
+    static matrix<T> inner(const matrix<T>& x, const matrix<T>& y) {
+        return fusel::prod(fusel::conj(fusel::transpose(x)), y);
     }
 
+    static matrix<T> combined(const matrix<T>& x, const matrix<T>& weights) { return fusel::prod(x, weights); }
+
     static matrix<T> combined(const matrix<T>& x, const small& weights) {
-        std::vector<T> narrow(weights.size());
-        for (std::size_t k = 0; k < narrow.size(); ++k) {
-            if constexpr (complex_element<T>)
-                narrow[k] = T(weights[k]);
-            else
-                narrow[k] = static_cast<T>(weights[k].real());
-        }
-        return fusel::prod(x, matrix<T>(x.context(), x.cols(), weights.size() / x.cols(), narrow));
+        return combined(x, matrix<T>(x.context(), x.cols(), weights.size() / x.cols(), weights));
     }
 
     static void normalize(matrix<T>& x) {
@@ -78,7 +88,7 @@ template <class T> struct column_bases {
     /// which go last; it returns the number of the others.
     static std::size_t orthonormalize(matrix<T>& x, double least) {
         const std::size_t n = x.cols();
-        const small_eigenproblem gram(inner(x, x), n);
+        const eigenpairs gram(inner(x, x));
         small weights(n * n);
         std::size_t kept = 0;
         for (; kept < n && gram.values[n - 1 - kept] > least; ++kept)
@@ -119,13 +129,12 @@ template <class T> struct column_bases {
     template <class A>
     static small ritz_weights(const A& a, const matrix<T>& basis, std::size_t used, bool highest,
                               std::vector<double>& values) {
-        const small all = inner(basis, image(a, basis));
-        small projected(used * used), weights(basis.cols() * values.size());
-        for (std::size_t k = 0; k < projected.size(); ++k) {
-            projected[k] = all[k / used * basis.cols() + k % used];
-            if (!is_finite(std::abs(projected[k]))) return {};
-        }
-        const small_eigenproblem pairs(std::move(projected), used);
+        const matrix<T> products = inner(basis, image(a, basis));
+        const matrix<T> projected = products.block(0, 0, used, used);
+        for (const T& element : fusel::to_host(projected))
+            if (!is_finite(std::abs(element))) return {};
+        const eigenpairs pairs(projected);
+        small weights(basis.cols() * values.size());
         for (std::size_t c = 0; c < values.size(); ++c) {
             const std::size_t k = highest ? used - 1 - c : c;
             values[c] = pairs.values[k];
@@ -279,7 +288,7 @@ template <floating_element T, layout Layout, linear_operator<T> A, preconditione
         if (weights.empty()) break;
         now = bases::combined(basis, weights);
         bases::normalize(now);
-        std::fill_n(weights.begin(), k * k, 0);
+        std::fill_n(weights.begin(), k * k, T{});
         search.block(0, k, n, k) = bases::combined(basis, weights);
 
         const matrix<T> images = bases::image(a, now);
