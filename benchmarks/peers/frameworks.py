@@ -145,6 +145,42 @@ def convolve(width: int, p: Peer) -> Job:
     return p.filtered, [p.floats(8192, 8192), p.floats(width, width)]
 
 
+def dense(work: str, dtype: str, size: tuple[int, ...], p: Peer) -> Job:
+    """A job of rows/factorizations.cpp. JAX hands these to cuSOLVER, cuBLAS and cuSPARSE."""
+    def general(*extents: int) -> Array:
+        return p.xp.asarray(p.floats(*extents) - 1, dtype=getattr(p.xp, dtype))
+
+    def positive_definite(n: int) -> Array:
+        a = general(n, n)
+        return a + a.T + p.xp.diag(0 * a[0] + n)
+
+    lax = importlib.import_module("jax").lax.linalg
+    jobs: dict[str, Callable[[], Job]] = {
+        "LU": lambda: (lax.lu, [general(*size)]),
+        "Cholesky": lambda: (partial(lax.cholesky, symmetrize_input=False), [positive_definite(size[0])]),
+        "triangular solve": lambda: (partial(lax.triangular_solve, left_side=True, lower=True),
+                                     [positive_definite(size[0]), general(*size)]),
+        "QR": lambda: (p.xp.linalg.qr, [general(*size)]),
+        "SVD": lambda: (partial(p.xp.linalg.svd, full_matrices=False), [general(*size)]),
+        "eigh": lambda: (partial(lax.eigh, symmetrize_input=False), [general(*size)]),
+        "solve": lambda: (p.xp.linalg.solve, [general(*size), general(*size[:-1], 1)]),
+        "tridiagonal": lambda: (lax.tridiagonal_solve, [general(*size), general(*size) + 2, general(*size), general(*size, 1)]),
+    }
+    return jobs[work]()
+
+
+# Only JAX runs these.
+DENSE_ROWS: dict[str, tuple[str, tuple[int, ...]]] = {
+    **{f"{work} of {n}": (work, (n, n)) for work in ("LU", "Cholesky") for n in (1024, 8192)},
+    "triangular solve of 8192": ("triangular solve", (8192, 8192)),
+    "triangular solve of 8192 x 1": ("triangular solve", (8192, 1)),
+    **{f"{work} of 2048": (work, (2048, 2048)) for work in ("QR", "SVD", "eigh")},
+    **{f"{work} of {2**20} x 64": (work, (2**20, 64)) for work in ("QR", "SVD")},
+    "eighs of 32": ("eigh", (2**14, 32, 32)),
+    "solves of 32": ("solve", (2**14, 32, 32)),
+    "tridiagonal systems": ("tridiagonal", (2**14, 1024)),
+}
+
 ROW_LENGTHS = (3, 32, 100, 1024, 5000, 131072)
 
 # By the names that rows/ gives them. A library that cannot do a row gives None.
@@ -195,6 +231,8 @@ ROWS: dict[str, Callable[[Peer], Job | None]] = {
     "top 100/float": lambda p: (lambda a: p.top(a, 100), [p.floats(N // 2)]),
     "median/float": lambda p: (p.xp.median, [p.floats(N // 2)]),
     **{f"convolve by {width}/float": partial(convolve, width) for width in (3, 7, 15)},
+    **{f"linalg {name}/{c_type}": partial(dense, work, dtype, size) for name, (work, size) in DENSE_ROWS.items()
+       for c_type, dtype in (("float", "float32"), ("double", "float64"))},
 }
 
 
@@ -215,7 +253,7 @@ def median_us(p: Peer, job: Job) -> float:
 
 
 def measure(framework: str, wanted: list[str]) -> None:
-    rows = [row for row in ROWS if row in wanted]
+    rows = [row for row in ROWS if row in wanted and (framework == "JAX" or not row.startswith("linalg"))]
     if not rows:
         return
     p = {"JAX": jax_peer, "PyTorch": torch_peer}[framework]()
