@@ -38,6 +38,7 @@ nav:
       - guides/how-a-statement-runs.md
       - guides/whole-programs.md
       - guides/stencils.md
+      - guides/dense-systems.md
       - guides/sparse-systems.md
       - guides/particles.md
       - guides/several-devices.md
@@ -64,6 +65,7 @@ nav:
       - reference/signals.md
       - reference/files.md
       - reference/dense.md
+      - reference/linalg.md
       - reference/sparse.md
       - reference/solvers.md
       - reference/odeint.md
