@@ -1,6 +1,8 @@
 # What only whole processes show, and what other compilers make of the headers: the parts programs, released and compilers.
 
 add_executable(statements programs/statements.cpp)
+add_executable(observed programs/observed.cpp)
+target_compile_options(observed PRIVATE -g -O0)
 add_executable(own_settings programs/own_settings.cpp)
 add_library(header_only_file OBJECT programs/static_objects.cpp)
 add_executable(static_objects programs/second_file.cpp)
@@ -23,12 +25,17 @@ add_executable(guest programs/guest.cpp)
 target_compile_options(guest PRIVATE -O1 -ffast-math)
 target_link_libraries(guest PRIVATE guest_library ${CMAKE_DL_LIBS})
 
-foreach(program statements own_settings mixed_modes guest guest_library guest_sin guest_cos)
+foreach(program statements observed own_settings mixed_modes guest guest_library guest_sin guest_cos)
   target_link_libraries(${program} PRIVATE fusel_strict)
 endforeach()
 
 add_script_test(programs/cache programs NEEDS statements)
 add_script_test(programs/environment programs NEEDS statements)
+find_program(FUSEL_GDB gdb)
+add_script_test(programs/observed programs -DGDB=${FUSEL_GDB} NEEDS observed)
+if(NOT FUSEL_GDB)
+  leave_out(programs "the printers for gdb" gdb)
+endif()
 add_script_test(programs/exit programs NEEDS static_objects mixed_modes own_settings)
 add_script_test(programs/guest programs NEEDS guest guest_sin guest_cos)
 add_script_test(programs/matrix_market programs NEEDS matrix_market)

@@ -302,6 +302,10 @@ cl_int clGetEventInfo(cl_event, cl_event_info query, size_t room, void* value, s
     return reply{room, value, size}.with(cl_int{CL_COMPLETE});
 }
 
+cl_int clGetEventProfilingInfo(cl_event, cl_profiling_info, size_t, void*, size_t*) {
+    return CL_PROFILING_INFO_NOT_AVAILABLE;
+}
+
 // Buffers
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {

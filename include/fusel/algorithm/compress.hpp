@@ -29,7 +29,8 @@ template <class Keys> auto heads_of(const Keys& keys) {
 /// The elements at which `mask` is not zero, in their order. Waits. Throws `size_mismatch`.
 template <vector_expression E, vector_expression Mask>
     requires detail::real_expression<Mask>
-[[nodiscard]] vector<value_t<E>> compress(const E& e, const Mask& mask) {
+[[nodiscard]] vector<value_t<E>> compress(const E& e, const Mask& mask, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using namespace detail;
     using value = value_t<E>;
     if constexpr (aggregate_element<value>) {
@@ -42,7 +43,9 @@ template <vector_expression E, vector_expression Mask>
 }
 
 /// The first element of each run of equal neighbours; sort first for all distinct values. Waits.
-template <vector_expression E> [[nodiscard]] vector<value_t<E>> unique(const E& e) {
+template <vector_expression E>
+[[nodiscard]] vector<value_t<E>> unique(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return fusel::compress(e, detail::heads_of(e));
 }
 

@@ -114,7 +114,9 @@ vector<Total> binned(const E& e, element_count bins, double low, double high, co
 /// `invalid_argument`.
 template <detail::real_expression E>
     requires(detail::tree_of<E>::traits.components == 0)
-[[nodiscard]] vector<std::size_t> histogram(const E& e, detail::element_count bins, double low, double high) {
+[[nodiscard]] vector<std::size_t> histogram(const E& e, detail::element_count bins, double low, double high,
+                                            detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::binned<std::size_t>(e, bins, low, high, [&](const context& ctx, const auto& places) {
         return detail::count_places(ctx, places, bins.value);
     });
@@ -125,7 +127,9 @@ template <detail::real_expression E>
 template <detail::real_expression E, detail::number_expression Weights>
     requires(detail::tree_of<E>::traits.components == 0) && (detail::tree_of<Weights>::traits.components == 0) &&
             (rank_of<Weights> == rank_of<E>)
-[[nodiscard]] auto histogram(const E& e, detail::element_count bins, double low, double high, const Weights& weights) {
+[[nodiscard]] auto histogram(const E& e, detail::element_count bins, double low, double high, const Weights& weights,
+                             detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using total = std::conditional_t<std::integral<value_t<Weights>>, std::int64_t, detail::computed<value_t<Weights>>>;
     const detail::shape size = shape_of(detail::borrow_tree(e)), given = shape_of(detail::borrow_tree(weights));
     if (size != given) fail_to_agree(size, given);

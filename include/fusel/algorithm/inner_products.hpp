@@ -90,7 +90,8 @@ template <vector_expression X, detail::range_of_vectors Range> [[nodiscard]] aut
 /// The inner products of `x` with each of a tuple, such as `std::tie(a, b)`, as a `std::array`. Waits.
 template <vector_expression X, vector_expression... Y>
     requires(sizeof...(Y) > 0)
-[[nodiscard]] auto dot(const X& x, const std::tuple<Y...>& others) {
+[[nodiscard]] auto dot(const X& x, const std::tuple<Y...>& others, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const auto products = lazy::dot(x, others);
     std::array<value_t<decltype(products)>, sizeof...(Y)> values{};
     detail::leaf_in(products).read(values.data());
@@ -98,7 +99,9 @@ template <vector_expression X, vector_expression... Y>
 }
 
 /// The inner products of `x` with each of a range, as a `std::vector`. Waits.
-template <vector_expression X, detail::range_of_vectors Range> [[nodiscard]] auto dot(const X& x, const Range& others) {
+template <vector_expression X, detail::range_of_vectors Range>
+[[nodiscard]] auto dot(const X& x, const Range& others, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const auto products = lazy::dot(x, others);
     std::vector<value_t<decltype(products)>> values(products.size());
     detail::leaf_in(products).read(values.data());

@@ -16,7 +16,9 @@ namespace fusel {
 /// As `inclusive_scan`, but it starts anew wherever a key differs from the one before.
 template <vector_expression Keys, class In, class Out, class Op = std::plus<>>
     requires detail::scans_into<In, Out> && detail::operator_on<Op, value_t<Out>>
-void inclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Op& combine = {}) {
+void inclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Op& combine = {},
+                           detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::scan(in, out, detail::heads_of(keys), combine);
 }
 
@@ -24,7 +26,9 @@ void inclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Op& 
 template <vector_expression Keys, class In, class Out, detail::scalar_operand Start = int, class Op = std::plus<>>
     requires detail::scans_into<In, Out> && detail::assignable_to<Start, detail::tree_of<Out>> &&
              detail::operator_on<Op, value_t<Out>>
-void exclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Start& start = 0, const Op& combine = {}) {
+void exclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Start& start = 0, const Op& combine = {},
+                           detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::scan_segments_from(in, out, detail::heads_of(keys), start, combine);
 }
 
@@ -32,7 +36,9 @@ void exclusive_scan_by_key(const Keys& keys, const In& in, Out&& out, const Star
 /// associative. Waits. Throws `size_mismatch`.
 template <vector_expression Keys, vector_expression Values, detail::operator_on<value_t<Values>> Op = std::plus<>>
 [[nodiscard]] std::pair<vector<value_t<Keys>>, vector<value_t<Values>>>
-reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {}) {
+reduce_by_key(const Keys& keys, const Values& values, const Op& combine = {},
+              detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using namespace detail;
     using key = value_t<Keys>;
     using value = value_t<Values>;

@@ -65,7 +65,9 @@ template <class Line> std::optional<as_floating<value_t<Line>>> quantile_by_samp
 /// `invalid_argument` for no elements, or a `q` outside 0 to 1.
 template <detail::plain_array E>
     requires detail::real_expression<E>
-[[nodiscard]] detail::as_floating<value_t<E>> quantile(const E& e, double q) {
+[[nodiscard]] detail::as_floating<value_t<E>> quantile(const E& e, double q,
+                                                       detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const double place = detail::quantile_place(q, e.size());
     if (const auto found = detail::quantile_by_sample(fusel::flatten(e), q)) return *found;
     vector<value_t<E>> sorted = fusel::flatten(e);

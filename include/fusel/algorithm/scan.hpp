@@ -171,13 +171,15 @@ concept scans_lazily = plain_array<E> && element<value_t<E>> && !small_floating<
 struct inclusive_scan_function {
     template <class In, class Out, class Op = std::plus<>>
         requires scans_along<In, Out> && operator_on<Op, value_t<Out>>
-    void operator()(const In& in, Out&& out, axis k, const Op& combine = {}) const {
+    void operator()(const In& in, Out&& out, axis k, const Op& combine = {}, source_line line = here()) const {
+        const line_scope scope(line);
         scan_along(in, out, k, nullptr, combine);
     }
 
     template <class In, class Out, class Op = std::plus<>>
         requires scans_into<In, Out> && operator_on<Op, value_t<Out>>
-    void operator()(const In& in, Out&& out, const Op& combine = {}) const {
+    void operator()(const In& in, Out&& out, const Op& combine = {}, source_line line = here()) const {
+        const line_scope scope(line);
         scan(in, out, nullptr, combine);
     }
 };
@@ -185,13 +187,17 @@ struct inclusive_scan_function {
 struct exclusive_scan_function {
     template <class In, class Out, scalar_operand Start = int, class Op = std::plus<>>
         requires scans_along<In, Out> && assignable_to<Start, tree_of<Out>> && operator_on<Op, value_t<Out>>
-    void operator()(const In& in, Out&& out, axis k, const Start& start = 0, const Op& combine = {}) const {
+    void operator()(const In& in, Out&& out, axis k, const Start& start = 0, const Op& combine = {},
+                    source_line line = here()) const {
+        const line_scope scope(line);
         scan_along(in, out, k, start, combine);
     }
 
     template <class In, class Out, scalar_operand Start = int, class Op = std::plus<>>
         requires scans_into<In, Out> && assignable_to<Start, tree_of<Out>> && operator_on<Op, value_t<Out>>
-    void operator()(const In& in, Out&& out, const Start& start = 0, const Op& combine = {}) const {
+    void operator()(const In& in, Out&& out, const Start& start = 0, const Op& combine = {},
+                    source_line line = here()) const {
+        const line_scope scope(line);
         scan(in, out, borrow_tree(start), combine);
     }
 };
@@ -210,27 +216,35 @@ inline constexpr detail::inclusive_scan_function inclusive_scan{};
 inline constexpr detail::exclusive_scan_function exclusive_scan{};
 
 /// The inclusive sums along an axis, in a new container, of the type that `sum` has.
-template <detail::plain_array E> [[nodiscard]] auto cumulative_sum(const E& e, axis k) {
+template <detail::plain_array E>
+[[nodiscard]] auto cumulative_sum(const E& e, axis k, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     array_of<detail::accumulator_for<value_t<E>>, rank_of<E>> sums;
     inclusive_scan(e, sums, k);
     return sums;
 }
 
 /// The same of all elements, row by row.
-template <detail::plain_array E> [[nodiscard]] auto cumulative_sum(const E& e) {
+template <detail::plain_array E>
+[[nodiscard]] auto cumulative_sum(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     vector<detail::accumulator_for<value_t<E>>> sums;
     inclusive_scan(fusel::flatten(e), sums);
     return sums;
 }
 
 /// As `cumulative_sum`, of products.
-template <detail::plain_array E> [[nodiscard]] auto cumulative_prod(const E& e, axis k) {
+template <detail::plain_array E>
+[[nodiscard]] auto cumulative_prod(const E& e, axis k, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     array_of<detail::accumulator_for<value_t<E>>, rank_of<E>> products;
     inclusive_scan(e, products, k, std::multiplies<>());
     return products;
 }
 
-template <detail::plain_array E> [[nodiscard]] auto cumulative_prod(const E& e) {
+template <detail::plain_array E>
+[[nodiscard]] auto cumulative_prod(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     vector<detail::accumulator_for<value_t<E>>> products;
     inclusive_scan(fusel::flatten(e), products, std::multiplies<>());
     return products;

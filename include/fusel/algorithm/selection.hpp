@@ -19,7 +19,8 @@
 namespace fusel {
 
 /// The positions of the elements that are not zero: a vector, or for several axes an array of one for each. Waits.
-template <detail::plain_array E> [[nodiscard]] auto nonzero(const E& e) {
+template <detail::plain_array E> [[nodiscard]] auto nonzero(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     vector<detail::position_t<E>> places = fusel::compress(element_index(), fusel::flatten(e) != value_t<E>{});
     if constexpr (rank_of<E> == 1) {
         return places;
@@ -36,7 +37,8 @@ template <detail::plain_array E> [[nodiscard]] auto nonzero(const E& e) {
 /// The first position, row by row, at which an element is not zero; the size if there is none. Waits.
 template <detail::plain_array E>
     requires detail::real_expression<E>
-[[nodiscard]] std::size_t find_first(const E& e) {
+[[nodiscard]] std::size_t find_first(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const std::size_t n = e.size();
     return n == 0
                ? 0
@@ -47,7 +49,8 @@ template <detail::plain_array E>
 /// Waits.
 template <detail::sortable X, vector_expression Mask>
     requires detail::real_expression<Mask>
-std::size_t partition(X&& x, const Mask& mask) {
+std::size_t partition(X&& x, const Mask& mask, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const vector<value_t<X>> front = fusel::compress(x, mask), back = fusel::compress(x, !mask);
     detail::assign(detail::borrow_tree(x), fusel::concat(front, back));
     return front.size();
@@ -78,7 +81,9 @@ template <array_expression E, vector_expression Times>
 /// The distinct elements, in rising order, and how often each occurs. No NaN equals another. Waits.
 template <detail::plain_array E>
     requires detail::real_expression<E>
-[[nodiscard]] std::pair<vector<value_t<E>>, vector<std::int64_t>> unique_counts(const E& e) {
+[[nodiscard]] std::pair<vector<value_t<E>>, vector<std::int64_t>>
+unique_counts(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     vector<value_t<E>> sorted = fusel::flatten(e);
     fusel::sort(sorted);
     return fusel::reduce_by_key(sorted, fusel::cast<std::int64_t>(iota(sorted.context(), sorted.size()) >= 0));
@@ -87,7 +92,9 @@ template <detail::plain_array E>
 /// The same values, and for each element its position among them.
 template <detail::plain_array E>
     requires detail::real_expression<E>
-[[nodiscard]] std::pair<vector<value_t<E>>, array_of<std::int64_t, rank_of<E>>> unique_inverse(const E& e) {
+[[nodiscard]] std::pair<vector<value_t<E>>, array_of<std::int64_t, rank_of<E>>>
+unique_inverse(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const vector<detail::position_t<E>> order = fusel::argsort(fusel::flatten(e));
     const vector<value_t<E>> sorted = fusel::take(e, order);
     vector<detail::position_t<E>> inverse(order.context(), order.size(), uninitialized);
@@ -98,7 +105,8 @@ template <detail::plain_array E>
 /// The same values, the first position of each, what `unique_inverse` adds, and what `unique_counts` does.
 template <detail::plain_array E>
     requires detail::real_expression<E>
-[[nodiscard]] auto unique_all(const E& e) {
+[[nodiscard]] auto unique_all(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     auto [values, inverse] = fusel::unique_inverse(e);
     const vector<detail::position_t<E>> order = fusel::argsort(fusel::flatten(inverse)),
                                         numbers = fusel::take(inverse, order);

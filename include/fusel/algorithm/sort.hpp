@@ -124,7 +124,9 @@ void sort_pairs(const Keys& keys, sort_order order, const Values&... values) {
 } // namespace detail
 
 /// Sorts in place. Equal elements keep their order, and NaN goes last. It waits only on several devices.
-template <detail::sortable X, detail::order_on<value_t<X>> Less = std::less<>> void sort(X&& x, const Less& less = {}) {
+template <detail::sortable X, detail::order_on<value_t<X>> Less = std::less<>>
+void sort(X&& x, const Less& less = {}, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const auto& keys = detail::borrow_tree(x);
     if (!detail::has_pairs(keys)) return;
     detail::storage copy;
@@ -139,14 +141,17 @@ auto sort(X&&, const Less&...) FUSEL_DETAIL_REFUSED("only a writable vector, or 
 
 /// Sorts `keys` as `sort` does, and moves each value with its key. Throws `size_mismatch` or `context_mismatch`.
 template <detail::sortable Keys, detail::sortable Values, detail::order_on<value_t<Keys>> Less = std::less<>>
-void sort_by_key(Keys&& keys, Values&& values, const Less& less = {}) {
+void sort_by_key(Keys&& keys, Values&& values, const Less& less = {}, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::sort_pairs(detail::borrow_tree(keys), detail::order_of<value_t<Keys>>(less), detail::borrow_tree(values));
 }
 
 /// The same with several vectors of values, from `std::tie` or `std::forward_as_tuple`.
 template <detail::sortable Keys, detail::sortable... Values, detail::order_on<value_t<Keys>> Less = std::less<>>
     requires(sizeof...(Values) > 0) && ((std::is_reference_v<Values> || detail::is_tree<Values>) && ...)
-void sort_by_key(Keys&& keys, const std::tuple<Values...>& values, const Less& less = {}) {
+void sort_by_key(Keys&& keys, const std::tuple<Values...>& values, const Less& less = {},
+                 detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const detail::sort_order order = detail::order_of<value_t<Keys>>(less);
     std::apply(
         [&](const auto&... v) { detail::sort_pairs(detail::borrow_tree(keys), order, detail::borrow_tree(v)...); },
@@ -155,13 +160,17 @@ void sort_by_key(Keys&& keys, const std::tuple<Values...>& values, const Less& l
 
 /// The same, from `fusel::tie`.
 template <detail::sortable Keys, detail::sortable... Values, detail::order_on<value_t<Keys>> Less = std::less<>>
-void sort_by_key(Keys&& keys, const detail::tied<Values...>& values, const Less& less = {}) {
+void sort_by_key(Keys&& keys, const detail::tied<Values...>& values, const Less& less = {},
+                 detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     fusel::sort_by_key(keys, values.trees(), less);
 }
 
 /// The positions of the elements, in the order that `sort` would give them.
 template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
-[[nodiscard]] vector<std::int64_t> argsort(const E& e, const Less& less = {}) {
+[[nodiscard]] vector<std::int64_t> argsort(const E& e, const Less& less = {},
+                                           detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const detail::storage keys = detail::materialize<value_t<E>>(detail::borrow_tree(e));
     if (!keys.ctx) return {};
     return detail::sort_positions<std::int64_t>(keys, detail::order_of<value_t<E>>(less));

@@ -67,7 +67,9 @@ template <class Rows> auto greatest_places(const Rows& rows, std::int64_t count)
 
 /// For each line along an axis, the positions within it in the order that `sort` would give them.
 template <detail::plain_array E, detail::order_on<value_t<E>> Less = std::less<>>
-[[nodiscard]] array_of<std::int64_t, rank_of<E>> argsort(const E& e, axis k, const Less& less = {}) {
+[[nodiscard]] array_of<std::int64_t, rank_of<E>> argsort(const E& e, axis k, const Less& less = {},
+                                                         detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     vector places = detail::vector_over<std::int64_t>(detail::short_lines_sorted(e, k, less, true));
     if (places.empty()) {
         const std::int64_t length = detail::line_length(e, k);
@@ -81,7 +83,8 @@ template <detail::plain_array E, detail::order_on<value_t<E>> Less = std::less<>
 /// Sorts each line along an axis in place, as `sort` does a vector.
 template <writable_expression X, detail::order_on<value_t<X>> Less = std::less<>>
     requires detail::plain_array<X>
-void sort(X&& x, axis k, const Less& less = {}) {
+void sort(X&& x, axis k, const Less& less = {}, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     if (const vector sorted = detail::vector_over<value_t<X>>(detail::short_lines_sorted(x, k, less, false));
         !sorted.empty())
         detail::assign(detail::borrow_tree(x), detail::from_lines(sorted, x, k));
@@ -95,7 +98,8 @@ void sort(X&& x, axis k, const Less& less = {}) {
 template <detail::plain_array E>
     requires detail::real_expression<E>
 [[nodiscard]] std::pair<array_of<value_t<E>, rank_of<E>>, array_of<std::int64_t, rank_of<E>>>
-top_k(const E& e, detail::element_count count, axis k) {
+top_k(const E& e, detail::element_count count, axis k, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const std::size_t length = detail::borrow_tree(e).extent(k.value);
     if (count.value > length)
         detail::fail<out_of_range>(
@@ -118,7 +122,8 @@ top_k(const E& e, detail::element_count count, axis k) {
 /// The same among all elements, row by row.
 template <detail::plain_array E>
     requires detail::real_expression<E>
-[[nodiscard]] auto top_k(const E& e, detail::element_count count) {
+[[nodiscard]] auto top_k(const E& e, detail::element_count count, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return fusel::top_k(fusel::flatten(e), count, axis(0));
 }
 

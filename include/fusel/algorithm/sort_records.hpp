@@ -64,7 +64,9 @@ template <class... Moved> void gather_in_place(const vector<std::int64_t>& order
 /// `std::tie`, and `less` takes all fields of one record, then all of another. It is stable, and waits. Throws
 /// `size_mismatch`, or `invalid_argument` if `less` is no strict weak order.
 template <detail::sortable... Keys, detail::sortable... Values, detail::record_order<Keys...> Less>
-void sort_by_key(const std::tuple<Keys...>& keys, const std::tuple<Values...>& values, const Less& less) {
+void sort_by_key(const std::tuple<Keys...>& keys, const std::tuple<Values...>& values, const Less& less,
+                 detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const auto with_order = [&](auto&... k) {
         std::apply(
             [&](auto&... v) {
@@ -80,18 +82,21 @@ void sort_by_key(const std::tuple<Keys...>& keys, const std::tuple<Values...>& v
 /// The same for keys that are aggregates.
 template <detail::sortable Keys, detail::sortable Values, detail::record_order<Keys> Less>
     requires detail::aggregate_keys<Keys>
-void sort_by_key(Keys&& keys, Values&& values, const Less& less) {
+void sort_by_key(Keys&& keys, Values&& values, const Less& less, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     fusel::sort_by_key(std::tie(keys), std::tie(values), less);
 }
 
 template <detail::sortable X, detail::record_order<X> Less>
     requires detail::aggregate_keys<X>
-void sort(X&& x, const Less& less) {
+void sort(X&& x, const Less& less, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     fusel::sort_by_key(std::tie(x), std::tuple(), less);
 }
 
 template <detail::aggregate_keys E, detail::record_order<E> Less>
-[[nodiscard]] vector<std::int64_t> argsort(const E& e, const Less& less) {
+[[nodiscard]] vector<std::int64_t> argsort(const E& e, const Less& less, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::order_of_records(less, e);
 }
 

@@ -29,7 +29,8 @@ template <class A, class B> auto has_partner(const A& a, const B& b) {
 
 /// Whether `sort` would leave the elements as they are. Waits.
 template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
-[[nodiscard]] bool is_sorted(const E& e, const Less& less = {}) {
+[[nodiscard]] bool is_sorted(const E& e, const Less& less = {}, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using value = value_t<E>;
     return !fusel::any_of(detail::make_call<bool(value, value)>(
         detail::order_of<value>(less).before, 0, detail::as_tree(e), fusel::shift(e, -1, boundary::clamp)));
@@ -37,7 +38,8 @@ template <vector_expression E, detail::order_on<value_t<E>> Less = std::less<>>
 
 /// The elements of both, in order. Of equal ones, those of `a` go first.
 template <vector_expression A, vector_expression B, detail::order_on<value_t<A>> Less = std::less<>>
-[[nodiscard]] auto merge(const A& a, const B& b, const Less& less = {}) {
+[[nodiscard]] auto merge(const A& a, const B& b, const Less& less = {}, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     vector both = fusel::concat(a, b);
     fusel::sort(both, less);
     return both;
@@ -45,18 +47,22 @@ template <vector_expression A, vector_expression B, detail::order_on<value_t<A>>
 
 /// The elements of `a` that are in `b` too. Waits.
 template <detail::sorted_range A, detail::sorted_range B>
-[[nodiscard]] vector<value_t<A>> set_intersection(const A& a, const B& b) {
+[[nodiscard]] vector<value_t<A>> set_intersection(const A& a, const B& b, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return fusel::compress(a, detail::has_partner(a, b));
 }
 
 /// Those that are not. Waits.
 template <detail::sorted_range A, detail::sorted_range B>
-[[nodiscard]] vector<value_t<A>> set_difference(const A& a, const B& b) {
+[[nodiscard]] vector<value_t<A>> set_difference(const A& a, const B& b, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return fusel::compress(a, !detail::has_partner(a, b));
 }
 
 /// The elements that are in either. Waits.
-template <detail::sorted_range A, detail::sorted_range B> [[nodiscard]] auto set_union(const A& a, const B& b) {
+template <detail::sorted_range A, detail::sorted_range B>
+[[nodiscard]] auto set_union(const A& a, const B& b, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return fusel::merge(a, fusel::set_difference(b, a));
 }
 

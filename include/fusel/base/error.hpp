@@ -2,6 +2,7 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/base/source_line.hpp>
 #include <fusel/base/text.hpp>
 
 #include <memory>
@@ -11,10 +12,11 @@
 
 namespace fusel {
 
-/// The base of every exception that fusel throws.
+/// The base of every exception that fusel throws. Its message ends with the line of the statement, if that is known.
 class FUSEL_DETAIL_VISIBLE error : public std::runtime_error {
 public:
-    explicit error(const std::string& cause) : std::runtime_error(detail::concat({"fusel: ", cause})) {}
+    explicit error(const std::string& cause)
+        : std::runtime_error(detail::concat({"fusel: ", detail::with_current_line(cause)})) {}
 
     /// The OpenCL status that is nearest to the cause, as `cl::Error` has one.
     [[nodiscard]] virtual int err() const noexcept { return -30; } // CL_INVALID_VALUE
@@ -46,6 +48,12 @@ public:
 
 /// A matrix has a zero pivot, or `cholesky` finds that it is not positive definite.
 class FUSEL_DETAIL_VISIBLE singular_matrix : public error {
+public:
+    using error::error;
+};
+
+/// Under `FUSEL_CHECK`, a statement would store a NaN, although it has read none.
+class FUSEL_DETAIL_VISIBLE not_a_number : public error {
 public:
     using error::error;
 };

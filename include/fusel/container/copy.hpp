@@ -214,14 +214,16 @@ template <std::indirectly_readable Out, class Otherwise> struct written_by<Out, 
 /// Copies a host range to a container or a view, converting each element. Waits. Throws `size_mismatch`.
 template <host_range From, detail::device_target To>
     requires detail::copies_to<std::ranges::range_value_t<From>, value_t<To>>
-void copy(From&& from, To&& to) {
+void copy(From&& from, To&& to, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::copy_up(from, detail::host_order(detail::borrow_tree(to)));
 }
 
 /// Copies any expression to a host range, converting each element. Waits. Throws `size_mismatch`.
 template <detail::device_range From, host_range To>
     requires detail::copies_to<value_t<From>, std::ranges::range_value_t<To>>
-void copy(const From& from, To&& to) {
+void copy(const From& from, To&& to, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const auto source = detail::host_order(detail::borrow_tree(from));
     const std::size_t n = detail::shape_of(source).count();
     detail::check_copy_sizes(n, detail::host_size(to), source);
@@ -232,7 +234,8 @@ void copy(const From& from, To&& to) {
 template <detail::device_range From, detail::device_target To>
     requires detail::copies_to<value_t<From>, value_t<To>> && (rank_of<From> == rank_of<To>) &&
              (expression<From> || rank_of<From> == 1 || std::same_as<From, std::remove_cvref_t<To>>)
-void copy(const From& from, To&& to) {
+void copy(const From& from, To&& to, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::copy_across(detail::borrow_tree(from), detail::borrow_tree(to));
 }
 
@@ -258,7 +261,9 @@ Out copy(In first, In last, Out out) {
 // NOLINTEND(*-unnecessary-value-param)
 
 /// The elements of an expression: a matrix's in its own order, and any other's row by row. Waits.
-template <detail::device_range E> [[nodiscard]] std::vector<value_t<E>> to_host(const E& e) {
+template <detail::device_range E>
+[[nodiscard]] std::vector<value_t<E>> to_host(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     std::vector<value_t<E>> values(detail::shape_of(detail::borrow_tree(e)).count());
     fusel::copy(e, values);
     return values;

@@ -13,8 +13,9 @@
 namespace fusel {
 namespace detail {
 
-template <class T> T read_element(const storage& data, std::size_t i) {
+template <class T> T read_element(const storage& data, std::size_t i, source_line line = unknown_line) {
     check_index(i, data.size());
+    const line_scope scope(line);
     std::array<std::byte, sizeof(T)> bytes{};
     download(data, i * sizeof(T), bytes.data(), sizeof(T));
     if constexpr (std::same_as<T, bool>) make_bools(bytes.data(), 1);
@@ -72,18 +73,20 @@ concept updates_on_device = number_type<T> != type::own && !std::same_as<T, bool
 template <storable T> class element_reference : public proxy_base<T> {
 public:
     /// Throws `out_of_range`.
-    element_reference(detail::storage_handle source, std::size_t i) : leaf_{std::move(source), i} {
+    element_reference(detail::storage_handle source, std::size_t i, detail::source_line line = detail::unknown_line)
+        : leaf_{std::move(source), i}, line_(line) {
         detail::check_index(i, data().size());
     }
     template <detail::would_narrow<T> Other> element_reference(Other /*number*/) { detail::refuse_proxy_from<Other>(); }
     element_reference(const element_reference&) = default;
     ~element_reference() = default;
 
-    operator T() const { return detail::read_element<T>(data(), leaf_.index); }
+    operator T() const { return detail::read_element<T>(data(), leaf_.index, line_); }
 
     // NOLINTBEGIN(*-unconventional-assign-operator, *-c-copy-assignment-signature, *-self-assignment): it is a proxy
     const element_reference& operator=(const T& value) const {
         detail::check_index(leaf_.index, data().size());
+        const detail::line_scope scope(line_);
         detail::fill_element(data(), leaf_.index, &value, detail::number_type<T>);
         return *this;
     }
@@ -95,6 +98,7 @@ public:
         if (from.ctx != to.ctx || may_be_same_memory) return *this = static_cast<T>(other);
         detail::check_index(other.leaf_.index, from.size());
         detail::check_index(leaf_.index, to.size());
+        const detail::line_scope scope(line_);
         detail::copy_element(from, other.leaf_.index, to, static_cast<std::int64_t>(leaf_.index),
                              detail::number_type<T>);
         return *this;
@@ -104,6 +108,7 @@ public:
     template <expression E>
         requires detail::assignable_to<E, detail::terminal<detail::element_leaf<T>>>
     const element_reference& operator=(const E& e) const {
+        const detail::line_scope scope(line_);
         detail::assign(detail::make_terminal(leaf_), detail::borrow_tree(e));
         return *this;
     }
@@ -113,6 +118,7 @@ public:
     template <class U>                                                                                                 \
         requires requires(T& x, const U& y) { x assignment y; }                                                        \
     const element_reference& operator assignment(const U & y) const {                                                  \
+        const detail::line_scope scope(line_);                                                                         \
         if constexpr (detail::updates_on_device<T, U>) {                                                               \
             if (data().flags == 0) {                                                                                   \
                 auto target = detail::make_terminal(leaf_);                                                            \
@@ -159,6 +165,7 @@ public:
 
 private:
     detail::element_leaf<T> leaf_;
+    detail::source_line line_ = detail::unknown_line; // of the brackets
 
     [[nodiscard]] const detail::storage& data() const { return leaf_.source->current(); }
 };

@@ -70,8 +70,7 @@ FUSEL_DETAIL_API void kernel::enqueue(std::size_t d, const cl::NDRange& global, 
     const std::size_t width = *std::max_element(global.get(), global.get() + global.dimensions());
     state.launch(*state.parts[d], std::hash<std::string>{}(label_) + (chosen ? local.get()[0] : width), width, [&] {
         state.parts[d]->enqueue(handles_[d](), static_cast<cl_uint>(global.dimensions()), nullptr, global.get(),
-                                chosen ? local.get() : nullptr,
-                                [&] { return std::pair<std::string, std::size_t>(label_, 0); });
+                                chosen ? local.get() : nullptr, 0, [&] { return label_; });
     });
     state.counts.launches += 1;
 }

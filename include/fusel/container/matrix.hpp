@@ -30,6 +30,8 @@ class matrix : public detail::line_container<T>,
     static constexpr bool by_columns = std::same_as<Layout, column_major>;
     using leaf = detail::matrix_leaf<T, by_columns>;
     using as_target = detail::terminal<leaf>;
+    using assignment = detail::container_assignment<as_target>;
+    friend assignment;
 
 public:
     using layout_type = Layout;
@@ -40,12 +42,14 @@ public:
     matrix() = default;
 
     /// Zeros.
-    matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, memory_flags flags = {})
-        : matrix(ctx, rows, cols, T{}, flags) {}
+    matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, memory_flags flags = {},
+           detail::source_line line = detail::here())
+        : matrix(ctx, rows, cols, T{}, flags, line) {}
 
     matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, const T& value,
-           memory_flags flags = {})
+           memory_flags flags = {}, detail::source_line line = detail::here())
         : matrix(ctx, rows, cols, uninitialized, flags) {
+        const detail::line_scope scope(line);
         fill(value);
     }
 
@@ -63,14 +67,16 @@ public:
     template <host_range R>
         requires detail::copies_to<std::ranges::range_value_t<R>, T>
     matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols, R&& values,
-           memory_flags flags = {})
+           memory_flags flags = {}, detail::source_line line = detail::here())
         : matrix(ctx, rows, cols, uninitialized, flags) {
+        const detail::line_scope scope(line);
         fusel::copy(values, *this);
     }
 
     matrix(const fusel::context& ctx, detail::element_count rows, detail::element_count cols,
-           std::initializer_list<T> values)
+           std::initializer_list<T> values, detail::source_line line = detail::here())
         : matrix(ctx, rows, cols, uninitialized) {
+        const detail::line_scope scope(line);
         fusel::copy(values, *this);
     }
 
@@ -89,13 +95,13 @@ public:
     /// The values of an expression, with its shape and context.
     template <matrix_expression E>
         requires detail::assignable_to<E, as_target>
-    matrix(const E& e) {
+    matrix(const E& e, detail::source_line line = detail::here()) {
+        const detail::line_scope scope(line);
         assign(detail::borrow_tree(e));
     }
 
     matrix(const matrix& other) : base(), detail::container_base<matrix>(), brackets() { *this = other; }
     matrix(matrix&&) noexcept = default;
-    matrix& operator=(matrix&&) & noexcept = default;
     ~matrix() = default;
 
     /// A matrix over the caller's buffer, whose lines start `pitch` elements apart. It is not copied, never replaced,
@@ -111,11 +117,22 @@ public:
     }
 
     /// Takes the shape and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::assignable_to<as_target> E> matrix& operator=(const E& e) & {
-        assign(detail::borrow_tree(e));
+    matrix& operator=(detail::right_side<matrix, assignment> source) & {
+        source.assign_to(*this);
         return *this;
     }
 
+    // `container_assignment` says why copying and moving are declared in this way.
+    matrix& operator=(const matrix&) &
+        requires false
+    = delete;
+
+    template <class = void> matrix& operator=(matrix&& other) & noexcept {
+        data_ = std::move(other.data_);
+        return *this;
+    }
+
+    template <class = void>
     matrix& operator=(const matrix& other) & { // NOLINT(*-self-assignment): the statement allows it
         assign(detail::as_tree(other));
         return *this;
@@ -157,13 +174,15 @@ public:
     using brackets::operator(), brackets::operator[];
 
     /// Element access waits, and throws `out_of_range`.
-    [[nodiscard]] reference operator()(std::size_t i, std::size_t j) & { return {data_.share(), place_of(i, j)}; }
+    [[nodiscard]] reference operator()(std::size_t i, std::size_t j, detail::source_line line = detail::here()) & {
+        return {data_.share(), place_of(i, j), line};
+    }
     reference at(std::size_t i, std::size_t j) & { return (*this)(i, j); }
     [[nodiscard]] reference front() & { return (*this)(0, 0); }
     [[nodiscard]] reference back() & { return (*this)(rows() - 1, cols() - 1); }
     // NOLINTBEGIN(*-const-return-type, *-use-nodiscard): const refuses an assignment, and `at` may only check
-    [[nodiscard]] const T operator()(std::size_t i, std::size_t j) const& {
-        return detail::read_element<T>(data_.data(), place_of(i, j));
+    [[nodiscard]] const T operator()(std::size_t i, std::size_t j, detail::source_line line = detail::here()) const& {
+        return detail::read_element<T>(data_.data(), place_of(i, j), line);
     }
     const T at(std::size_t i, std::size_t j) const& { return (*this)(i, j); }
     [[nodiscard]] const T front() const& { return (*this)(0, 0); }

@@ -33,6 +33,8 @@ template <element T, std::size_t N>
     requires(N > 0)
 class multivector : public expression_base, public detail::container_base<multivector<T, N>> {
     using as_target = detail::terminal<detail::multivector_leaf<T, N>>;
+    using assignment = detail::container_assignment<as_target>;
+    friend assignment;
 
 public:
     using value_type = T;
@@ -53,22 +55,33 @@ public:
     /// The values of an expression, with its size and context.
     template <array_expression E>
         requires detail::assignable_to<E, as_target>
-    multivector(const E& e) {
+    multivector(const E& e, detail::source_line line = detail::here()) {
+        const detail::line_scope scope(line);
         detail::shape_of(detail::borrow_tree(e));
         assign(detail::borrow_tree(e));
     }
 
     multivector(const multivector&) = default;
     multivector(multivector&&) noexcept = default;
-    multivector& operator=(multivector&&) & noexcept = default;
     ~multivector() = default;
 
     /// Takes the size and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::assignable_to<as_target> E> multivector& operator=(const E& e) & {
-        assign(detail::borrow_tree(e));
+    multivector& operator=(detail::right_side<multivector, assignment> source) & {
+        source.assign_to(*this);
         return *this;
     }
 
+    // `container_assignment` says why copying and moving are declared in this way.
+    multivector& operator=(const multivector&) &
+        requires false
+    = delete;
+
+    template <class = void> multivector& operator=(multivector&& other) & noexcept {
+        components_ = std::move(other.components_);
+        return *this;
+    }
+
+    template <class = void>
     multivector& operator=(const multivector& other) & { // NOLINT(*-self-assignment): the statement allows it
         assign(detail::as_tree(other));
         return *this;

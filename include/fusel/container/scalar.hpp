@@ -35,6 +35,8 @@ template <class T> struct scalar_leaf {
 /// One value in device memory. Assigning it and using it in expressions do not wait; only `get()` does.
 template <computable T> class scalar : public expression_base {
     using as_target = detail::terminal<detail::scalar_leaf<T>>;
+    using assignment = detail::container_assignment<as_target>;
+    friend assignment;
     static constexpr detail::container_form form{detail::number_type<T>, detail::lower_scalar};
 
 public:
@@ -47,21 +49,32 @@ public:
     /// The value of a lazy reduction or a formula of scalars, in its context.
     template <expression E>
         requires detail::assignable_to<E, as_target>
-    scalar(const E& e) {
+    scalar(const E& e, detail::source_line line = detail::here()) {
+        const detail::line_scope scope(line);
         assign(detail::borrow_tree(e));
     }
 
     scalar(const scalar& other) : expression_base(), data_(detail::duplicate(other.data_.data(), form)) {}
     scalar(scalar&&) noexcept = default;
-    scalar& operator=(scalar&&) & noexcept = default;
     ~scalar() = default;
 
     /// Takes a host value, a lazy reduction or a formula of scalars. Throws `context_mismatch`.
-    template <detail::assignable_to<as_target> E> scalar& operator=(const E& e) & {
-        assign(detail::borrow_tree(e));
+    scalar& operator=(detail::right_side<scalar, assignment> source) & {
+        source.assign_to(*this);
         return *this;
     }
 
+    // `container_assignment` says why copying and moving are declared in this way.
+    scalar& operator=(const scalar&) &
+        requires false
+    = delete;
+
+    template <class = void> scalar& operator=(scalar&& other) & noexcept {
+        data_ = std::move(other.data_);
+        return *this;
+    }
+
+    template <class = void>
     scalar& operator=(const scalar& other) & { // NOLINT(*-self-assignment): the statement allows it
         assign(detail::as_tree(other));
         return *this;
@@ -73,9 +86,9 @@ public:
     friend void swap(scalar& a, scalar& b) noexcept { a.swap(b); }
 
     /// Waits for the value.
-    [[nodiscard]] T get() const {
+    [[nodiscard]] T get(detail::source_line line = detail::here()) const {
         detail::context_of_scalar(data_.data());
-        return detail::read_element<T>(data_.data(), 0);
+        return detail::read_element<T>(data_.data(), 0, line);
     }
 
     [[nodiscard]] fusel::context context() const {

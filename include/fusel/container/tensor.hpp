@@ -29,6 +29,8 @@ class tensor : public detail::line_container<T>,
     using base::data_;
     using leaf = detail::tensor_leaf<T, Rank>;
     using as_target = detail::terminal<leaf>;
+    using assignment = detail::container_assignment<as_target>;
+    friend assignment;
     using per_axis_sizes = detail::per_axis<std::size_t, Rank>;
 
 public:
@@ -40,12 +42,13 @@ public:
 
     /// Zeros.
     tensor(const fusel::context& ctx, const per_axis_sizes& extents, split_axis split = split_axis(0),
-           memory_flags flags = {})
-        : tensor(ctx, extents, T{}, split, flags) {}
+           memory_flags flags = {}, detail::source_line line = detail::here())
+        : tensor(ctx, extents, T{}, split, flags, line) {}
 
     tensor(const fusel::context& ctx, const per_axis_sizes& extents, const T& value, split_axis split = split_axis(0),
-           memory_flags flags = {})
+           memory_flags flags = {}, detail::source_line line = detail::here())
         : tensor(ctx, extents, uninitialized, split, flags) {
+        const detail::line_scope scope(line);
         fill(value);
     }
 
@@ -58,14 +61,16 @@ public:
     template <host_range R>
         requires detail::copies_to<std::ranges::range_value_t<R>, T>
     tensor(const fusel::context& ctx, const per_axis_sizes& extents, R&& values, split_axis split = split_axis(0),
-           memory_flags flags = {})
+           memory_flags flags = {}, detail::source_line line = detail::here())
         : tensor(ctx, extents, uninitialized, split, flags) {
+        const detail::line_scope scope(line);
         fusel::copy(values, *this);
     }
 
     tensor(const fusel::context& ctx, const per_axis_sizes& extents, std::initializer_list<T> values,
-           split_axis split = split_axis(0))
+           split_axis split = split_axis(0), detail::source_line line = detail::here())
         : tensor(ctx, extents, uninitialized, split) {
+        const detail::line_scope scope(line);
         fusel::copy(values, *this);
     }
 
@@ -82,7 +87,8 @@ public:
     /// The values of an expression, with its shape and context.
     template <array_expression E>
         requires(rank_of<E> == Rank) && detail::assignable_to<E, as_target>
-    tensor(const E& e, split_axis split = split_axis(0)) {
+    tensor(const E& e, split_axis split = split_axis(0), detail::source_line line = detail::here()) {
+        const detail::line_scope scope(line);
         detail::storage none;
         none.split_axis = detail::resolve_split(split, Rank);
         data_.reset(std::move(none));
@@ -91,7 +97,6 @@ public:
 
     tensor(const tensor& other) : tensor(other, other.split()) {}
     tensor(tensor&&) noexcept = default;
-    tensor& operator=(tensor&&) & noexcept = default;
     ~tensor() = default;
 
     /// A tensor over the caller's buffer, row by row, with `pitch` elements from one index of the first axis to the
@@ -110,11 +115,22 @@ public:
     }
 
     /// Takes the shape and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::assignable_to<as_target> E> tensor& operator=(const E& e) & {
-        assign(detail::borrow_tree(e));
+    tensor& operator=(detail::right_side<tensor, assignment> source) & {
+        source.assign_to(*this);
         return *this;
     }
 
+    // `container_assignment` says why copying and moving are declared in this way.
+    tensor& operator=(const tensor&) &
+        requires false
+    = delete;
+
+    template <class = void> tensor& operator=(tensor&& other) & noexcept {
+        data_ = std::move(other.data_);
+        return *this;
+    }
+
+    template <class = void>
     tensor& operator=(const tensor& other) & { // NOLINT(*-self-assignment): the statement allows it
         assign(detail::as_tree(other));
         return *this;

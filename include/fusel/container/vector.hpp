@@ -52,6 +52,8 @@ class vector : public expression_base,
                public detail::container_base<vector<T>>,
                public detail::indexable<vector<T>, 1, true> {
     using as_target = detail::terminal<detail::data_leaf<T>>;
+    using assignment = detail::container_assignment<as_target>;
+    friend assignment;
     static constexpr detail::container_form form{detail::number_type<T>, detail::lower_vector};
 
 public:
@@ -67,11 +69,14 @@ public:
     vector() = default;
 
     /// `n` zeros.
-    explicit vector(const fusel::context& ctx, detail::element_count n = 0, memory_flags flags = {})
-        : vector(ctx, n, T{}, flags) {}
+    explicit vector(const fusel::context& ctx, detail::element_count n = 0, memory_flags flags = {},
+                    detail::source_line line = detail::here())
+        : vector(ctx, n, T{}, flags, line) {}
 
-    vector(const fusel::context& ctx, detail::element_count n, const T& value, memory_flags flags = {})
+    vector(const fusel::context& ctx, detail::element_count n, const T& value, memory_flags flags = {},
+           detail::source_line line = detail::here())
         : vector(ctx, n, uninitialized, flags) {
+        const detail::line_scope scope(line);
         fill(value);
     }
 
@@ -81,13 +86,16 @@ public:
     /// The range's elements, converted. Waits.
     template <host_range R>
         requires detail::elements_for<R, T>
-    vector(const fusel::context& ctx, R&& values, memory_flags flags = {})
+    vector(const fusel::context& ctx, R&& values, memory_flags flags = {}, detail::source_line line = detail::here())
         : vector(ctx, detail::host_size(values), uninitialized, flags) {
+        const detail::line_scope scope(line);
         fusel::copy(values, *this);
     }
 
-    vector(const fusel::context& ctx, std::initializer_list<T> values, memory_flags flags = {})
+    vector(const fusel::context& ctx, std::initializer_list<T> values, memory_flags flags = {},
+           detail::source_line line = detail::here())
         : vector(ctx, values.size(), uninitialized, flags) {
+        const detail::line_scope scope(line);
         fusel::copy(values, *this);
     }
 
@@ -110,13 +118,12 @@ public:
     /// The values of an expression, with its size and context.
     template <vector_expression E>
         requires detail::assignable_to<E, as_target>
-    vector(const E& e) : data_(detail::materialize<T>(detail::borrow_tree(e))) {}
+    vector(const E& e, detail::source_line line = detail::here()) : data_(values_of(e, line)) {}
 
     vector(const vector& other)
         : expression_base(), detail::container_base<vector>(), detail::indexable<vector, 1, true>(),
           data_(detail::duplicate(other.data_.data(), form)) {}
     vector(vector&&) noexcept = default;
-    vector& operator=(vector&&) & noexcept = default;
     ~vector() = default;
 
     /// A vector over the caller's buffer, of `n` elements or as many as fit. It is not copied, and never replaced.
@@ -138,12 +145,22 @@ public:
     }
 
     /// Takes the size and the values of the right side. Throws `size_mismatch` or `context_mismatch`.
-    template <detail::assignable_to<as_target> E> vector& operator=(const E& e) & {
-        detail::assign_variables<T>(std::array{&data_}, detail::borrow_tree(e));
+    vector& operator=(detail::right_side<vector, assignment> source) & {
+        source.assign_to(*this);
         return *this;
     }
 
-    vector& operator=(const vector& other) & { // NOLINT(*-self-assignment): both ways allow it
+    // `container_assignment` says why copying and moving are declared in this way.
+    vector& operator=(const vector&) &
+        requires false
+    = delete;
+
+    template <class = void> vector& operator=(vector&& other) & noexcept {
+        data_ = std::move(other.data_);
+        return *this;
+    }
+
+    template <class = void> vector& operator=(const vector& other) & { // NOLINT(*-self-assignment): both ways allow it
         if constexpr (element<T>)
             detail::assign_variables<T>(std::array{&data_}, detail::as_tree(other));
         else
@@ -187,10 +204,12 @@ public:
     using detail::indexable<vector, 1, true>::operator[];
 
     /// Reading an element waits, and writing one does not. These throw `out_of_range`.
-    [[nodiscard]] reference operator[](std::size_t i) & { return {data_.share(), i}; }
+    [[nodiscard]] reference operator[](detail::index_at_line i) & { return {data_.share(), i.value, i.line}; }
     reference at(std::size_t i) & { return (*this)[i]; }
     // NOLINTBEGIN(*-const-return-type, *-use-nodiscard): const refuses an assignment, and `at` may only check
-    [[nodiscard]] const T operator[](std::size_t i) const& { return detail::read_element<T>(data_.data(), i); }
+    [[nodiscard]] const T operator[](detail::index_at_line i) const& {
+        return detail::read_element<T>(data_.data(), i.value, i.line);
+    }
     const T at(std::size_t i) const& { return (*this)[i]; }
     // NOLINTEND(*-const-return-type, *-use-nodiscard)
 
@@ -228,6 +247,15 @@ private:
     detail::variable data_;
 
     explicit vector(detail::storage data) : data_(std::move(data)) {}
+
+    template <class E> static detail::storage values_of(const E& e, detail::source_line line) {
+        const detail::line_scope scope(line);
+        return detail::materialize<T>(detail::borrow_tree(e));
+    }
+
+    template <class Source> void assign(const Source& source) {
+        detail::assign_variables<T>(std::array{&data_}, source);
+    }
 
     template <class U, bool Writable> [[nodiscard]] auto view_as() const {
         auto other = detail::make_terminal(detail::data_leaf<U, Writable>{data_.share()});

@@ -99,6 +99,7 @@ private:
     /// Runs a statement again, into new arrays. One that it also reads begins as a copy, which `fuse` mostly does
     /// without.
     void compute_results(const taped_statement& taped) {
+        const line_scope scope(taped.line);
         std::vector<storage> targets(taped.after.size()), saved;
         for (std::size_t k = 0; k < targets.size(); ++k) {
             if (taped.after[k] == no_taped_value) continue;
@@ -152,6 +153,7 @@ private:
     }
 
     void run_recipes(const taped_statement& taped) {
+        const line_scope scope(taped.line.as(source_line::relation::derivative_of));
         for (std::size_t k = 0; k < taped.after.size(); ++k)
             if (keeps_adjoint(taped, k))
                 tape_.values[taped.before[k]].adjoint = std::move(tape_.values[taped.after[k]].adjoint);

@@ -48,6 +48,7 @@ struct taped_statement {
     std::vector<value_number> before, after; ///< by its arrays; `no_taped_value` where it reads or writes none
     value_number first_saved = 0;            ///< its saved values have the numbers from this on
     std::vector<element_bits> scalars;
+    source_line line = current_line();
 
     /// Calls `visit(number)` for each value that it makes.
     template <class Visit> void for_each_result(Visit visit) const {

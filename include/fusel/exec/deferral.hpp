@@ -58,7 +58,6 @@ inline bool has_shared_blocks(const statement& s) {
     return false;
 }
 
-/// Whether a statement may be deferred. If not, it runs at once, after the windows that hold its arrays.
 /// What such a sort gives depends on where its keys lie, and a window may put another array in their place.
 inline bool sorts_each_part(const statement& s) {
     for (node_id id = 0; id < s.nodes.size() && s.ctx->size() > 1; ++id) {
@@ -68,7 +67,9 @@ inline bool sorts_each_part(const statement& s) {
     return false;
 }
 
+/// Whether a statement may be deferred. If not, it runs at once, after the windows that hold its arrays.
 inline bool can_be_deferred(const statement& s) {
+    if (s.ctx->checks_statements) return false;
     for (const array_output& output : s.outputs) {
         const array_op kind = s.nodes[output.node].kind;
         if (kind == array_op::compact || kind == array_op::custom || is_done_by_driver(kind)) return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/exec/statement_class.hpp>
+#include <fusel/plan/step_lines.hpp>
 #include <fusel/runtime/block.hpp>
 #include <fusel/runtime/exchange.hpp>
 
@@ -48,12 +49,27 @@ public:
     }
 
     void run() {
-        for (const step& next : plan_.steps) run(next);
+        run_each([&](const step& next) { run(next); });
+    }
+
+    /// For the plan of a window, whose statements have these lines.
+    void run_fused(std::span<const source_line> statement_lines) {
+        const bool is_logged = process::get().activity.is_on;
+        run_each([&](const step& next) {
+            const bool needs_lines = is_logged || (next.kind == step::action::launch && next.kernel->may_fault);
+            const step_lines lines = needs_lines ? lines_of_step(plan_, next, statement_lines) : step_lines();
+            const fused_lines_scope scope({lines.data(), lines.size()});
+            run(next);
+        });
+    }
+
+private:
+    template <class RunStep> void run_each(RunStep run_step) {
+        for (const step& next : plan_.steps) run_step(next);
         for (const storage* data : s_.arrays) data->order_queues();
         stamp_targets();
     }
 
-private:
     struct bound_buffer {
         cl_mem handle = nullptr;
         memory_pool* pool = nullptr; // of a temporary that is held now
@@ -85,7 +101,11 @@ private:
         case step::action::send:
             traffic_.send(resolve(next.at), resolve(next.to), {next.bytes, next.lines, next.pitch});
             return;
-        case step::action::complete: traffic_.complete(next.at.part); return;
+        case step::action::complete: {
+            const host_span exchanging(host_activity::exchange);
+            traffic_.complete(next.at.part);
+            return;
+        }
         case step::action::download: download(next); return;
         default: break;
         }
@@ -188,13 +208,14 @@ private:
     void enqueue(const cached_kernel& kernel, const step& next, part& where) {
         const std::size_t total = next.groups * kernel.group;
         const std::size_t most = where.kernels->traits.most_work_items / kernel.group * kernel.group;
-        const auto describe = [&] { return std::pair(label_of(kernel.name, kernel.source), next.bytes); };
+        const auto label = [&] { return label_of(kernel.name, kernel.source); };
         std::size_t done = 0;
         do {
             const std::size_t items = std::min(most, total - done);
             // PoCL loads a kernel anew for its first launch with an offset.
             ctx_.launch(where, kernel.identity + (done > 0 ? 1 : 0), items, [&] {
-                where.enqueue(kernel.handle(), 1, done > 0 ? &done : nullptr, &items, &kernel.group, describe);
+                where.enqueue(kernel.handle(), 1, done > 0 ? &done : nullptr, &items, &kernel.group,
+                              done > 0 ? 0 : next.bytes, label);
             });
             ctx_.counts.launches += 1;
             done += items;
@@ -208,8 +229,11 @@ private:
                                               .second_input = handle(bound[bound.size() - 2].bits),
                                               .output = handle(bound.back().bits)};
         const library_function callee = s_.libraries[static_cast<std::size_t>(problem.callee)];
-        ctx_.launch(*ctx_.parts[next.at.part], problem.hash(), 1,
-                    [&] { callee({&ctx_, next.at.part, problem, buffers}); });
+        const part& where = *ctx_.parts[next.at.part];
+        const cl::Event before = where.track != nullptr ? where.mark() : cl::Event();
+        ctx_.launch(where, problem.hash(), 1, [&] { callee({&ctx_, next.at.part, problem, buffers}); });
+        if (where.track != nullptr)
+            where.log_commands(before(), where.mark()(), problem.callee == library::gemm ? "CLBlast" : "VkFFT", 0);
         ctx_.counts.launches += 1;
     }
 

@@ -7,6 +7,7 @@
 #include <fusel/exec/context_devices.hpp>
 #include <fusel/exec/plan_runner.hpp>
 #include <fusel/exec/statement.hpp>
+#include <fusel/exec/statement_check.hpp>
 #include <fusel/exec/statement_key.hpp>
 #include <fusel/plan/describe.hpp>
 #include <fusel/plan/make_plan.hpp>
@@ -111,7 +112,11 @@ FUSEL_DETAIL_NOINLINE inline plan_cache::handle plan_afresh(statement& s, statem
     plan steps = make_plan(s, s.rules, layouts, devices, printed_graph);
     while (build_kernels(devices, steps) == build_outcome::plan_again)
         steps = make_plan(s, s.rules, layouts, devices, printed_graph);
-    if (s.ctx->shows_plans) std::fputs((graph_text + describe(steps, s.arrays.size(), devices.size)).c_str(), stderr);
+    if (s.ctx->shows_plans)
+        std::fputs(concat({"// statement: ", describe(lines_at_work()), "\n", graph_text,
+                           describe(steps, s.arrays.size(), devices.size)})
+                       .c_str(),
+                   stderr);
     return plan_cache::handle(new cached_plan{{}, steps, {words.data(), words.data() + words.size()}});
 }
 
@@ -121,7 +126,15 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void statement::run() {
     process::refuse_after_fork();
     if (localise_borrowed_ != nullptr) localise_borrowed_(*this);
     check_flags(*this);
+    if (activity_log& log = process::get().activity; log.is_on) log.count_call();
     if (open_windows* windows = ctx->windows(); windows != nullptr && windows->take(*this)) return;
+    if (ctx->checks_statements)
+        statement_check(*this).run();
+    else
+        run_now();
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void statement::run_now() {
     make_arrays_current(*this);
 
     statement_key key(*this);

@@ -90,6 +90,9 @@ public:
     /// `fuse`, they may run later.
     void run();
 
+    /// The last stage of `run`: it finds or makes the plan, and enqueues that. No window or check sees the statement.
+    void run_now();
+
 private:
     bool lacks_members_ = false;
 

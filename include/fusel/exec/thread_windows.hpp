@@ -59,7 +59,7 @@ public:
         if (--own.depth > 0) return;
         std::exception_ptr failure;
         try {
-            run(own);
+            run(own, "the block of fuse ends");
         } catch (...) {
             failure = std::current_exception();
         }
@@ -87,12 +87,12 @@ public:
         const std::lock_guard lock(own->mutex);
         own->raise_failure();
         own->statements.add(s);
-        if (ends_window(s)) own->statements.run(&s.results);
+        if (ends_window(s)) own->statements.run("the host needs a result, or has one of its buffers", &s.results);
         return true;
     }
 
     void run_own(const context_state& ctx) override {
-        if (slot* own = find(ctx)) run(*own);
+        if (slot* own = find(ctx)) run(*own, "the host asks for that, as finish() does");
     }
 
     void run_before(const block& used, data_use use) override {
@@ -153,9 +153,9 @@ private:
         return slots_.emplace_back(plans_);
     }
 
-    static void run(slot& own) {
+    static void run(slot& own, const char* reason) {
         const std::lock_guard lock(own.mutex);
-        own.statements.run();
+        own.statements.run(reason);
         own.raise_failure();
     }
 
@@ -186,7 +186,7 @@ private:
             const std::lock_guard lock(each.which->mutex);
             if (!each.which->statements.must_precede(used, use)) continue;
             try {
-                each.which->statements.run();
+                each.which->statements.run("something that cannot wait in it, such as a transfer, uses its data");
             } catch (...) {
                 if (each.is_of_other_thread) each.which->failure = std::current_exception();
                 throw;

@@ -35,7 +35,7 @@ public:
 
     /// Logs a statement. The earlier ones run first if the window is full.
     void add(const statement& s) {
-        if (must_run_before(s)) run();
+        if (const char* reason = reason_to_run_before(s)) run(reason);
         try {
             log(s);
         } catch (...) { // the host is out of memory, and the lists may disagree
@@ -46,8 +46,10 @@ public:
     }
 
     /// Runs the statements, and leaves the window empty whatever happens. `results` gets what the last gives the host.
-    void run(small_vector<std::uint64_t, 64>* results = nullptr) {
+    /// The `reason` why they cannot wait any longer is for `FUSEL_SHOW_KERNELS`.
+    void run(const char* reason, small_vector<std::uint64_t, 64>* results = nullptr) {
         if (log_.size() == 0) return;
+        reason_to_run_ = reason;
         try {
             process::refuse_after_fork();
             if (!try_to_run_together()) run_one_by_one();
@@ -69,6 +71,8 @@ private:
 
     plan_cache& plans_;
     statement_log log_;
+    small_vector<source_line> lines_; // by statement; they are no part of any key
+    const char* reason_to_run_ = "";
     held_arrays arrays_;
     statement inputs_;            // it has no graph: only the arrays, scalars and rules of all statements
     small_vector<fate> fates_;    // by array
@@ -78,6 +82,7 @@ private:
 
     void clear() noexcept {
         log_.clear();
+        lines_.clear();
         arrays_.clear();
         inputs_.arrays.clear();
         inputs_.scalars.clear();
@@ -109,16 +114,19 @@ private:
         inputs_.rules.add_all(s.rules);
         for (std::size_t k = 0; k < s.libraries.size(); ++k)
             if (s.libraries[k] != nullptr) inputs_.libraries[k] = s.libraries[k];
+        lines_.push_back(current_line());
         log_.add(s, {numbers.data(), numbers.size()});
     }
 
-    [[nodiscard]] bool must_run_before(const statement& s) const {
+    /// Null if the statement can join those that are here.
+    [[nodiscard]] const char* reason_to_run_before(const statement& s) const {
         // A loop's windows then all begin at the same statement, and so have the same plan.
         const bool ends_a_turn = log_.size() >= tuning::window_statements && resembles_first(s);
-        if (ends_a_turn || log_.size() >= tuning::most_window_statements || hoards_memory()) return true;
+        if (ends_a_turn || log_.size() >= tuning::most_window_statements) return "it is full";
+        if (hoards_memory()) return "it holds too much memory of containers that have died";
         for (const storage* data : s.arrays)
-            if (arrays_.has_in_other_form(*data)) return true;
-        return false;
+            if (arrays_.has_in_other_form(*data)) return "the next statement sees one of its arrays in another form";
+        return nullptr;
     }
 
     [[nodiscard]] bool resembles_first(const statement& s) const {
@@ -157,6 +165,13 @@ private:
     /// Has the plan bind no memory for an array.
     void leave_unbound(std::size_t array) { inputs_.arrays[array] = &no_storage_; }
 
+    [[nodiscard]] std::span<const source_line> lines() const { return {lines_.data(), lines_.size()}; }
+
+    [[nodiscard]] std::string describe_window(std::size_t count, std::span<const source_line> own_lines) const {
+        return concat({"// window of ", count, count == 1 ? " statement: " : " statements: ", describe(own_lines),
+                       "\n//   it runs because ", reason_to_run_, line_remark, describe(lines_at_work()), ")\n"});
+    }
+
     plan plan_and_build(statement_key& key, std::size_t first, std::size_t count) {
         context_state& ctx = *inputs_.ctx;
         small_vector<array_layout, 8> layouts = key.layouts();
@@ -164,6 +179,11 @@ private:
             layouts[k].is_dead = fates_[k] != fate::lives;
             layouts[k].is_scratch = fates_[k] == fate::dies_without_memory;
         }
+
+        step_lines own_lines;
+        for (std::size_t k = first; k < first + count; ++k) add_line(own_lines, lines_[k]);
+        const std::string heading = ctx.shows_plans ? describe_window(count, {own_lines.data(), own_lines.size()}) : "";
+        const fused_lines_scope scope({own_lines.data(), own_lines.size()});
 
         context_devices devices(ctx);
         std::string graph_text;
@@ -175,7 +195,8 @@ private:
         };
         plan steps = make();
         while (build_kernels(devices, steps, agreement::none) == build_outcome::plan_again) steps = make();
-        if (ctx.shows_plans) std::fputs((graph_text + describe(steps, layouts.size(), devices.size)).c_str(), stderr);
+        if (ctx.shows_plans)
+            std::fputs((heading + graph_text + describe(steps, layouts.size(), devices.size, lines())).c_str(), stderr);
         return steps;
     }
 
@@ -210,7 +231,7 @@ private:
         }
 
         try {
-            plan_runner(inputs_, steps->content).run();
+            plan_runner(inputs_, steps->content).run_fused(lines());
         } catch (const out_of_range&) { // a download has found a bad index, and that was the last step
             throw;
         } catch (...) {
@@ -255,6 +276,7 @@ private:
     }
 
     FUSEL_DETAIL_COLD void run_alone(std::size_t number) {
+        const line_scope scope(lines_[number]);
         decide_fates(number + 1);
         statement_key key(inputs_);
         const plan steps = plan_and_build(key, number, 1);

@@ -74,6 +74,14 @@ public:
     array_ref(E&& e) // NOLINT(*-forwarding-reference-overload): `erasable` leaves copies out
         : base(base_expr{{detail::erase_type<T>(detail::as_tree(std::forward<E>(e)))}}) {}
 
+    array_ref(const array_ref&) = default;
+    array_ref(array_ref&&) noexcept = default;
+    ~array_ref() = default;
+
+    // Its own assignments would take what converts to an `array_ref`, and so compete with those of a view.
+    array_ref& operator=(const array_ref&)
+        requires false
+    = delete;
     using base::operator=;
 
     /// The context of its data, or the default one if that has none.

@@ -116,6 +116,19 @@ template <class... Tree> std::tuple<host_value<Tree>...> evaluate_trees(const Tr
 
 template <class Tree> host_value<Tree> evaluate_tree(const Tree& source) { return std::get<0>(evaluate_trees(source)); }
 
+/// The rule of a `right_side` for a container, which is a `TargetTree` in a statement.
+///
+/// An expression converts both to that and to the container. Of two such overloads, C++ prefers the one that is no
+/// template. So a container's copy and move assignments are templates, and a declaration that is never viable keeps the
+/// compiler from adding its own.
+template <class TargetTree> struct container_assignment {
+    template <class Source> static constexpr bool accepts = assignable_to<Source, TargetTree>;
+
+    template <class Container, class Source> static void assign(Container& target, const Source& source) {
+        target.assign(borrow_tree(source));
+    }
+};
+
 template <class Tree> struct tree_operations {
     template <class Source>
     static constexpr bool accepts = assignable_to<Source, Tree> && !std::same_as<std::remove_cvref_t<Source>, Tree>;
@@ -159,6 +172,22 @@ template <detail::scalar_operand... E>
     requires(sizeof...(E) > 0)
 [[nodiscard]] auto evaluate(const E&... values) {
     return detail::evaluate_trees(detail::borrow_tree(values)...);
+}
+
+// No default argument can follow a pack, so the usual numbers of values have overloads that learn their line.
+
+/// `evaluate` of two values.
+template <detail::scalar_operand A, detail::scalar_operand B>
+[[nodiscard]] auto evaluate(const A& a, const B& b, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
+    return detail::evaluate_trees(detail::borrow_tree(a), detail::borrow_tree(b));
+}
+
+/// `evaluate` of three values.
+template <detail::scalar_operand A, detail::scalar_operand B, detail::scalar_operand C>
+[[nodiscard]] auto evaluate(const A& a, const B& b, const C& c, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
+    return detail::evaluate_trees(detail::borrow_tree(a), detail::borrow_tree(b), detail::borrow_tree(c));
 }
 
 } // namespace fusel

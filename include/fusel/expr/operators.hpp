@@ -104,11 +104,24 @@ concept updates =
      (writable_expression<Target> &&
       assignable_to<decltype(apply<Row>(std::declval<Target&>(), std::declval<Source>())), tree_of<Target>>));
 
-template <const builtin& Row, class Target, class Source> void update(Target& target, Source&& source) {
-    if constexpr (is_symbolic<Target>)
-        target = to_symbols<value_t<Target>>(apply<Row>(target, std::forward<Source>(source)));
-    else
-        assign(borrow_tree(target), apply<Row>(old_value(target), std::forward<Source>(source)));
+/// The rule of a `right_side` for a compound assignment. `Target` is as a forwarding reference deduces it.
+template <const builtin& Row, class Target> struct compound_assignment {
+    template <class Source> static constexpr bool accepts = updates<Row, Target, Source>;
+
+    template <class Source> static void assign(std::remove_reference_t<Target>& target, const Source& source) {
+        detail::assign(borrow_tree(target), detail::apply<Row>(old_value(target), source));
+    }
+};
+
+template <const builtin& Row, class Target>
+using update_source = right_side<std::remove_reference_t<Target>, compound_assignment<Row, Target>>;
+
+/// It stands for a value within a traced function, so assigning to it runs no statement.
+template <class Target>
+concept symbolic_target = is_symbolic<std::remove_cvref_t<Target>>;
+
+template <const builtin& Row, class Target, class Source> void update_symbol(Target& target, const Source& source) {
+    target = to_symbols<value_t<Target>>(apply<Row>(target, source));
 }
 
 } // namespace fusel::detail
@@ -128,8 +141,10 @@ template <const builtin& Row, class Target, class Source> void update(Target& ta
 
 #define FUSEL_DETAIL_COMPOUND(symbol, assignment, row) \
     FUSEL_DETAIL_BINARY(symbol, row) \
-    template <class A, class B> requires detail::updates<detail::rows::row, A, B> \
-    A&& operator assignment(A&& a, const B& b) { detail::update<detail::rows::row>(a, b); return std::forward<A>(a); } \
+    template <expression A> requires (!detail::symbolic_target<A>) \
+    A&& operator assignment(A&& a, std::type_identity_t<detail::update_source<detail::rows::row, A>> b) { b.assign_to(a); return std::forward<A>(a); } \
+    template <class A, class B> requires detail::symbolic_target<A> && detail::updates<detail::rows::row, A, B> \
+    A&& operator assignment(A&& a, const B& b) { detail::update_symbol<detail::rows::row>(a, b); return std::forward<A>(a); } \
     template <expression A, class B> requires (operand<B> && !detail::updates<detail::rows::row, A, B> && !detail::differ_in_rank<A, B>) \
     auto operator assignment(A&&, const B&) FUSEL_DETAIL_REFUSED("the target is read-only or a temporary copy, or cannot take this result"); \
     template <class A, class B> requires detail::differ_in_rank<A, B> \

@@ -180,7 +180,10 @@ template <detail::number_expression E, element Start, detail::operator_on<detail
 
 /// Runs the reduction of this name in `fusel::lazy`, and waits for its value: for a multivector, a `std::array`.
 #define FUSEL_DETAIL_HOST_REDUCTION(name, concept_name)                                                                \
-    template <concept_name E> [[nodiscard]] auto name(const E& e) { return detail::evaluate_tree(lazy::name(e)); }
+    template <concept_name E> [[nodiscard]] auto name(const E& e, detail::source_line line = detail::here()) {         \
+        const detail::line_scope scope(line);                                                                          \
+        return detail::evaluate_tree(lazy::name(e));                                                                   \
+    }
 
 FUSEL_DETAIL_HOST_REDUCTION(min, detail::ordered_lanes)
 FUSEL_DETAIL_HOST_REDUCTION(max, detail::ordered_lanes)
@@ -197,7 +200,8 @@ FUSEL_DETAIL_HOST_REDUCTION(index_norm_inf, detail::number_expression)
 #undef FUSEL_DETAIL_HOST_REDUCTION
 
 /// Runs `lazy::mean`, and waits. On a device without double, integers are summed there and divided here.
-template <detail::lane_expression E> [[nodiscard]] auto mean(const E& e) {
+template <detail::lane_expression E> [[nodiscard]] auto mean(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     if constexpr (std::integral<value_t<E>>) {
         const detail::extent known = extent_of(detail::borrow_tree(e));
         if (known.ctx != nullptr && !has_double(*known.ctx) && known.size.count() > 0) {
@@ -223,21 +227,24 @@ template <detail::lane_expression E> [[nodiscard]] auto mean(const E& e) {
 /// Runs `lazy::sum`, and waits.
 template <class T = void, array_expression E>
     requires detail::accumulates<T, E>
-[[nodiscard]] auto sum(const E& e) {
+[[nodiscard]] auto sum(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::evaluate_tree(lazy::sum<T>(e));
 }
 
 /// Runs `lazy::product`, and waits.
 template <class T = void, array_expression E>
     requires detail::accumulates<T, E>
-[[nodiscard]] auto product(const E& e) {
+[[nodiscard]] auto product(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::evaluate_tree(lazy::product<T>(e));
 }
 
 /// Runs `lazy::dot`, and waits.
 template <class X, class Y>
     requires detail::dot_operands<X, Y>
-[[nodiscard]] auto dot(const X& x, const Y& y) {
+[[nodiscard]] auto dot(const X& x, const Y& y, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::evaluate_tree(lazy::dot(x, y));
 }
 
@@ -248,7 +255,8 @@ auto dot(const X&, const Y&)
 
 /// Runs `lazy::reduce`, and waits.
 template <detail::number_expression E, element Start, detail::operator_on<detail::fold_type<E, Start>> Op>
-[[nodiscard]] auto reduce(const E& e, Start start, const Op& combine) {
+[[nodiscard]] auto reduce(const E& e, Start start, const Op& combine, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::evaluate_tree(lazy::reduce(e, start, combine));
 }
 

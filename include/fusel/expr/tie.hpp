@@ -38,42 +38,63 @@ template <class Source> struct one_component_leaf {
 template <class E, std::size_t N>
 concept spreads_over = operand<E> && (tree_of<E>::traits.components == 0 || tree_of<E>::traits.components == N);
 
+template <class Sources>
+concept has_tuple_size = requires { std::tuple_size<Sources>::value; };
+
+/// A source for each target.
+template <class Sources, class... Target>
+concept tuple_for = (std::tuple_size<Sources>::value == sizeof...(Target)) &&
+                    each_assignable<Sources, std::index_sequence_for<Target...>, Target...>;
+
 /// What `tie` returns.
 template <class... Target> class tied {
+    /// The rule of a `right_side` for `=`. It takes a source for each target, or one formula for all.
+    struct assignment {
+        template <class Source>
+        static constexpr bool accepts =
+            tuple_for<Source, Target...> || (!has_tuple_size<Source> && spreads_over<Source, sizeof...(Target)>);
+
+        template <class Source> static void assign(tied& all, const Source& source) {
+            if constexpr (has_tuple_size<Source>)
+                all.assign_each(source, std::index_sequence_for<Target...>{});
+            else
+                all = all.spread(source, [](const auto& /*target*/, auto own) { return own; });
+        }
+    };
+
+    /// The rule for a compound assignment.
+    template <const builtin& Row> struct update {
+        template <class Source> static constexpr bool accepts = spreads_over<Source, sizeof...(Target)>;
+
+        template <class Source> static void assign(tied& all, const Source& source) {
+            all = all.spread(source, [](const auto& target, auto own) {
+                return detail::apply<Row>(old_value(target), std::move(own));
+            });
+        }
+    };
+
 public:
     explicit tied(Target... targets) : targets_(std::move(targets)...) {}
     tied(const tied&) = default;
     ~tied() = default;
 
     /// Computes every source from the data as it is now, and stores each in its target. Targets of one shape
-    /// share a pass.
+    /// share a pass. The right side is a tuple, or one formula whose components the targets get.
     /// Throws `size_mismatch`, `context_mismatch`, or `invalid_argument` for targets that overlap.
-    template <class Sources>
-        requires(std::tuple_size<Sources>::value == sizeof...(Target)) &&
-                each_assignable<Sources, std::index_sequence_for<Target...>, Target...>
-    tied& operator=(const Sources& sources) {
-        assign_each(sources, std::index_sequence_for<Target...>{});
+    tied& operator=(right_side<tied, assignment> sources) {
+        sources.assign_to(*this);
         return *this;
     }
 
-    /// The same with one formula for all targets, which are its components.
-    template <spreads_over<sizeof...(Target)> E>
-        requires(!requires { std::tuple_size<E>::value; })
-    tied& operator=(const E& e) {
-        *this = spread(e, [](const auto& /*target*/, auto own) { return own; });
-        return *this;
+#define FUSEL_DETAIL_UPDATE(symbol, row)                                                                               \
+    tied& operator symbol(right_side<tied, update<rows::row>> source) { /* NOLINT(*-macro-parentheses) */              \
+        source.assign_to(*this);                                                                                       \
+        return *this;                                                                                                  \
     }
-
-#define FUSEL_DETAIL_UPDATE(assignment, symbol)                                                                        \
-    template <spreads_over<sizeof...(Target)> E>                                                                       \
-    tied& operator assignment(const E & e) { /* NOLINT(*-macro-parentheses) */                                         \
-        return *this =                                                                                                 \
-                   spread(e, [](const auto& target, auto own) { return old_value(target) symbol std::move(own); });    \
-    }
-    FUSEL_DETAIL_UPDATE(+=, +)
-    FUSEL_DETAIL_UPDATE(-=, -)
-    FUSEL_DETAIL_UPDATE(*=, *)
-    FUSEL_DETAIL_UPDATE(/=, /)
+    FUSEL_DETAIL_UPDATE(+=, plus)
+    FUSEL_DETAIL_UPDATE(-=, minus)
+    FUSEL_DETAIL_UPDATE(*=, times)
+    FUSEL_DETAIL_UPDATE(/=, over)
 #undef FUSEL_DETAIL_UPDATE
 
     /// `tie(a, b) = tie(b, a)`.

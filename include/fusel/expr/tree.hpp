@@ -10,6 +10,7 @@
 #include <fusel/expr/element_proxy.hpp>
 #include <fusel/expr/extent_list.hpp>
 #include <fusel/expr/indexable.hpp>
+#include <fusel/expr/right_side.hpp>
 #include <fusel/expr/typing.hpp>
 
 #include <boost/proto/domain.hpp>
@@ -134,10 +135,10 @@ public:
     // NOLINTBEGIN(*-unconventional-assign-operator, *-self-assignment, *-noexcept-move-*, *-exception-escape)
 
     /// Writes through a view. Throws `size_mismatch` or `context_mismatch`.
-    template <class Source>
-        requires(writable && tree_operations<tree>::template accepts<Source>)
-    tree& operator=(Source&& source) {
-        tree_operations<tree>::assign(*this, std::forward<Source>(source));
+    tree& operator=(right_side<tree, tree_operations<tree>> source)
+        requires writable
+    {
+        source.assign_to(*this);
         return *this;
     }
 

@@ -40,7 +40,8 @@ concept savable = expression<E> && element<value_t<E>> && (tree_of<E>::traits.co
 /// an earlier file whole.
 template <detail::savable E>
     requires(!std::same_as<value_t<E>, bfloat16>)
-void save_npy(const std::filesystem::path& path, const E& e) {
+void save_npy(const std::filesystem::path& path, const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::statement s;
     detail::write_npy(path, s, lower(detail::borrow_tree(e), s));
 }
@@ -50,7 +51,8 @@ void save_npy(const std::filesystem::path& path, const E& e) {
 /// then keeps its values.
 template <writable_expression Target>
     requires detail::savable<Target>
-void load_npy(const std::filesystem::path& path, Target&& target) {
+void load_npy(const std::filesystem::path& path, Target&& target, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using namespace detail;
     using value = value_t<Target>;
     const extent known = extent_of(borrow_tree(target));

@@ -115,7 +115,9 @@ private:
 
 /// The LU factorisation of a square matrix, with partial pivoting. Waits. Throws `size_mismatch`, or `singular_matrix`
 /// for a pivot of zero.
-template <matrices A> [[nodiscard]] lu_factorization<value_t<A>, rank_of<A>> lu(const A& a) {
+template <matrices A>
+[[nodiscard]] lu_factorization<value_t<A>, rank_of<A>> lu(const A& a, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return lu_factorization<value_t<A>, rank_of<A>>(a);
 }
 
@@ -161,7 +163,10 @@ private:
 
 /// Cholesky's factorisation of a Hermitian positive definite matrix, of which it reads the lower triangle. Waits.
 /// Throws `size_mismatch`, or `singular_matrix` if the matrix is not positive definite.
-template <matrices A> [[nodiscard]] cholesky_factorization<value_t<A>, rank_of<A>> cholesky(const A& a) {
+template <matrices A>
+[[nodiscard]] cholesky_factorization<value_t<A>, rank_of<A>> cholesky(const A& a,
+                                                                      detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return cholesky_factorization<value_t<A>, rank_of<A>>(a);
 }
 
@@ -201,13 +206,17 @@ private:
 };
 
 /// The QR factorisation of a matrix of any shape, by Householder's reflections. It does not wait.
-template <matrices A> [[nodiscard]] qr_factorization<value_t<A>, rank_of<A>> qr(const A& a) {
+template <matrices A>
+[[nodiscard]] qr_factorization<value_t<A>, rank_of<A>> qr(const A& a, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return qr_factorization<value_t<A>, rank_of<A>>(a);
 }
 
 /// The `x` with `A x = b`, by `lu`. Waits. Throws `size_mismatch` or `singular_matrix`.
 template <matrices A, detail::right_side_for<value_t<A>, rank_of<A>> B>
-[[nodiscard]] array_of<value_t<A>, rank_of<B>> solve(const A& a, const B& b) {
+[[nodiscard]] array_of<value_t<A>, rank_of<B>> solve(const A& a, const B& b,
+                                                     detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element = value_t<A>;
     detail::statement factoring;
     const detail::lu_factors factors(factoring, detail::lower_as<element>(factoring, a), "solve");
@@ -221,7 +230,9 @@ template <matrices A, detail::right_side_for<value_t<A>, rank_of<A>> B>
 }
 
 /// The inverse, by `lu`. Waits. Throws `size_mismatch` or `singular_matrix`.
-template <matrices A> [[nodiscard]] array_of<value_t<A>, rank_of<A>> inverse(const A& a) {
+template <matrices A>
+[[nodiscard]] array_of<value_t<A>, rank_of<A>> inverse(const A& a, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element = value_t<A>;
     detail::statement factoring;
     const detail::lu_factors factors(factoring, detail::lower_as<element>(factoring, a), "inverse");
@@ -232,7 +243,10 @@ template <matrices A> [[nodiscard]] array_of<value_t<A>, rank_of<A>> inverse(con
 }
 
 /// The determinant, by `lu`: a `scalar`, or for a stack an array. It does not wait. Throws `size_mismatch`.
-template <matrices A> [[nodiscard]] detail::container_of<value_t<A>, rank_of<A> - 2> determinant(const A& a) {
+template <matrices A>
+[[nodiscard]] detail::container_of<value_t<A>, rank_of<A> - 2> determinant(const A& a,
+                                                                           detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element = value_t<A>;
     detail::statement factoring;
     const detail::lu_factors factors(factoring, detail::lower_as<element>(factoring, a), "determinant");
@@ -244,7 +258,9 @@ template <matrices A> [[nodiscard]] detail::container_of<value_t<A>, rank_of<A> 
 /// The `x` with `A x = b`, where only one triangle of `A` is read. Waits. Throws `size_mismatch`, or `singular_matrix`
 /// for a zero on the diagonal.
 template <matrices A, detail::right_side_for<value_t<A>, rank_of<A>> B>
-[[nodiscard]] array_of<value_t<A>, rank_of<B>> solve_triangular(const A& a, const B& b, triangle which) {
+[[nodiscard]] array_of<value_t<A>, rank_of<B>> solve_triangular(const A& a, const B& b, triangle which,
+                                                                detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element = value_t<A>;
     const detail::shape given = detail::shape_of_operand(a);
     require_square(given, "solve_triangular");
@@ -264,7 +280,9 @@ template <array_expression L, array_expression D, array_expression U, array_expr
              detail::array_for<U, value_t<D>> && detail::array_for<B, value_t<D>> && (rank_of<L> == rank_of<B>) &&
              (rank_of<D> == rank_of<B>) && (rank_of<U> == rank_of<B>)
 [[nodiscard]] array_of<value_t<D>, rank_of<B>> solve_tridiagonal(const L& below, const D& diagonal, const U& above,
-                                                                 const B& b, axis k = axis(-1)) {
+                                                                 const B& b, axis k = axis(-1),
+                                                                 detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element = value_t<D>;
     const std::size_t along = detail::resolve_axis(k.value, rank_of<B>);
     detail::statement s;
@@ -282,7 +300,9 @@ template <floating_element T, std::size_t Rank = 2> struct eigh_result {
 
 /// The eigenvalues and orthonormal eigenvectors of a Hermitian matrix, of which it reads the lower triangle. Waits.
 /// Throws `size_mismatch`, `invalid_argument` if an element is not finite, or `error` if it does not converge.
-template <matrices A> [[nodiscard]] eigh_result<value_t<A>, rank_of<A>> eigh(const A& a) {
+template <matrices A>
+[[nodiscard]] eigh_result<value_t<A>, rank_of<A>> eigh(const A& a, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element = value_t<A>;
     detail::statement s;
     const detail::eigenpairs found(s, detail::lower_as<element>(s, a), true, "eigh");
@@ -292,7 +312,10 @@ template <matrices A> [[nodiscard]] eigh_result<value_t<A>, rank_of<A>> eigh(con
 }
 
 /// The rising eigenvalues of a Hermitian matrix. It waits and throws as `eigh` does.
-template <matrices A> [[nodiscard]] array_of<real_t<value_t<A>>, rank_of<A> - 1> eigvalsh(const A& a) {
+template <matrices A>
+[[nodiscard]] array_of<real_t<value_t<A>>, rank_of<A> - 1> eigvalsh(const A& a,
+                                                                    detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::statement s;
     const detail::eigenpairs found(s, detail::lower_as<value_t<A>>(s, a), false, "eigvalsh");
     return detail::to_container<real_t<value_t<A>>, rank_of<A> - 1>(shape_for_rows(found.given, found.values),
@@ -308,7 +331,9 @@ template <floating_element T, std::size_t Rank = 2> struct svd_result {
 
 /// The thin singular value decomposition of a matrix of any shape. Waits. Throws `invalid_argument` if an element is
 /// not finite, or `error` if it does not converge.
-template <matrices A> [[nodiscard]] svd_result<value_t<A>, rank_of<A>> svd(const A& a) {
+template <matrices A>
+[[nodiscard]] svd_result<value_t<A>, rank_of<A>> svd(const A& a, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element = value_t<A>;
     detail::statement s;
     const detail::singular_triplets found(s, detail::lower_as<element>(s, a), true, "svd");
@@ -319,7 +344,10 @@ template <matrices A> [[nodiscard]] svd_result<value_t<A>, rank_of<A>> svd(const
 }
 
 /// The falling singular values. It waits and throws as `svd` does.
-template <matrices A> [[nodiscard]] array_of<real_t<value_t<A>>, rank_of<A> - 1> svdvals(const A& a) {
+template <matrices A>
+[[nodiscard]] array_of<real_t<value_t<A>>, rank_of<A> - 1> svdvals(const A& a,
+                                                                   detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::statement s;
     const detail::singular_triplets found(s, detail::lower_as<value_t<A>>(s, a), false, "svdvals");
     return detail::to_container<real_t<value_t<A>>, rank_of<A> - 1>(shape_for_rows(found.given, found.values),
@@ -330,7 +358,9 @@ template <matrices A> [[nodiscard]] array_of<real_t<value_t<A>>, rank_of<A> - 1>
 /// are above `cutoff` times the largest; by default, that is epsilon times the larger extent. It waits and throws as
 /// `svd` does, and throws `size_mismatch`.
 template <matrices A, detail::right_side_for<value_t<A>, rank_of<A>> B>
-[[nodiscard]] array_of<value_t<A>, rank_of<B>> lstsq(const A& a, const B& b, std::optional<double> cutoff = {}) {
+[[nodiscard]] array_of<value_t<A>, rank_of<B>> lstsq(const A& a, const B& b, std::optional<double> cutoff = {},
+                                                     detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element = value_t<A>;
     detail::statement factoring;
     const detail::singular_triplets found(factoring, detail::lower_as<element>(factoring, a), true, "lstsq");
@@ -342,7 +372,9 @@ template <matrices A, detail::right_side_for<value_t<A>, rank_of<A>> B>
 
 /// The pseudoinverse. `cutoff` is as in `lstsq`. It waits and throws as `svd` does.
 template <matrices A>
-[[nodiscard]] array_of<value_t<A>, rank_of<A>> pinv(const A& a, std::optional<double> cutoff = {}) {
+[[nodiscard]] array_of<value_t<A>, rank_of<A>> pinv(const A& a, std::optional<double> cutoff = {},
+                                                    detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::statement factoring;
     const detail::singular_triplets found(factoring, detail::lower_as<value_t<A>>(factoring, a), true, "pinv");
     detail::shape size = found.given;
@@ -353,7 +385,10 @@ template <matrices A>
 
 /// How many singular values do not count as zero: a `std::size_t`, or for a stack an array of `std::int64_t`. `cutoff`
 /// is as in `lstsq`. It waits and throws as `svd` does.
-template <matrices A> [[nodiscard]] auto matrix_rank(const A& a, std::optional<double> cutoff = {}) {
+template <matrices A>
+[[nodiscard]] auto matrix_rank(const A& a, std::optional<double> cutoff = {},
+                               detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     detail::statement factoring;
     const detail::singular_triplets found(factoring, detail::lower_as<value_t<A>>(factoring, a), false, "matrix_rank");
     auto ranks = detail::to_container<std::int64_t, rank_of<A> - 2>(

@@ -55,8 +55,9 @@ public:
         for (node_id id = 0; id < g_.nodes.size(); ++id) {
             if (readings_[id].count == 0) continue;
             costs_[id] = cost_of(id);
-            if (!should_store(id)) continue;
-            plans_.facts[id].is_chosen = true;
+            const char* const reason = reason_to_store(id);
+            if (reason == nullptr) continue;
+            store(id, reason);
             costs_[id] = cost_of_loading(id);
         }
         store_repeated_costly_nodes();
@@ -154,14 +155,23 @@ private:
         return readings_[id].elements >= elements_of(id) || costs_[id].nodes > tuning::most_partly_read_nodes;
     }
 
-    [[nodiscard]] bool should_store(node_id id) const {
+    void store(node_id id, const char* reason) {
+        plans_.facts[id].is_chosen = true;
+        plans_.facts[id].why_chosen = reason;
+    }
+
+    /// Null if the node should not be stored.
+    [[nodiscard]] const char* reason_to_store(node_id id) const {
         const array_op kind = g_.nodes[id].kind;
-        if (kind == array_op::copy) return true;
-        if (!is_assigned_.empty() && is_assigned_[id] != 0 && stays_in_its_container(id)) return true;
-        if (!can_be_stored(id)) return false;
-        if (costs_[id].nodes > tuning::most_formula_nodes) return true;
-        if (is_costly(kind) || is_write(kind)) return false;
-        return would_bloat_kernels(id) || is_heavy_and_shared(id) || storing_saves_time(id);
+        if (kind == array_op::copy) return "a write changes it";
+        if (!is_assigned_.empty() && is_assigned_[id] != 0 && stays_in_its_container(id))
+            return "the program assigns it";
+        if (!can_be_stored(id)) return nullptr;
+        if (costs_[id].nodes > tuning::most_formula_nodes) return "its formula is too long for one kernel";
+        if (is_costly(kind) || is_write(kind)) return nullptr;
+        if (would_bloat_kernels(id)) return "repeating it for each reading would make a kernel too long";
+        if (is_heavy_and_shared(id)) return "it is slow to compute, and several kernels read it";
+        return storing_saves_time(id) ? "that is quicker than computing it for each reading" : nullptr;
     }
 
     /// Whether a value that the program assigns should be stored, although a formula like it would not.
@@ -216,7 +226,7 @@ private:
             if (!repeats || plans_.facts[id].is_chosen) continue;
             const array_node& n = g_.nodes[id];
             if (is_costly(n.kind) || is_write(n.kind)) {
-                plans_.facts[id].is_chosen = true;
+                store(id, "it is costly, and is read more than once");
                 continue;
             }
             for (const node_id input : n.in)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/plan/step_lines.hpp>
 #include <fusel/plan/steps.hpp>
 
 #include <cstddef>
@@ -9,8 +10,9 @@
 
 namespace fusel::detail {
 
-/// A plan as comments, a step on each line.
-FUSEL_DETAIL_COLD inline std::string describe(const plan& steps, std::size_t arrays, std::size_t parts) {
+/// A plan as comments, a step on each line. A window's plan comes with the lines of its statements.
+FUSEL_DETAIL_COLD inline std::string describe(const plan& steps, std::size_t arrays, std::size_t parts,
+                                              std::span<const source_line> statement_lines = {}) {
     const auto name = [&](std::uint64_t buffer) {
         return buffer < arrays * parts ? concat({"array ", buffer / parts})
                                        : concat({"temporary ", buffer - arrays * parts});
@@ -44,6 +46,10 @@ FUSEL_DETAIL_COLD inline std::string describe(const plan& steps, std::size_t arr
         case step::action::flush: append(text, {"flush", on}); break;
         case step::action::adopt: append(text, {"replace ", name(s.to.buffer), " by ", at}); break;
         case step::action::download: append(text, {"download ", s.bytes, " bytes from ", at}); break;
+        }
+        if (s.kind == step::action::launch && !statement_lines.empty()) {
+            const step_lines lines = lines_of_step(steps, s, statement_lines);
+            append(text, {"; for ", describe({lines.data(), lines.size()})});
         }
         text += '\n';
     }

@@ -27,6 +27,7 @@ inline void plan_pass(planner& plans, output_range outputs) {
 
 FUSEL_DETAIL_NOINLINE inline void plan_statement(planner& plans, output_range outputs) {
     const array_graph& g = plans.g;
+    const std::size_t first_step = plans.made.steps.size();
     plans.begin_statement(outputs);
     if (first_pass_of(g, outputs).end != outputs.end) check_targets_are_separate(plans, outputs);
 
@@ -34,11 +35,23 @@ FUSEL_DETAIL_NOINLINE inline void plan_statement(planner& plans, output_range ou
     for (const node_id id : plans.needed())
         if (plans.facts[id].is_chosen && g.shape_of(id).count() > 0) plans.stored(id);
 
-    while (outputs.first < outputs.end) {
-        const output_range pass = first_pass_of(g, outputs);
+    for (output_range rest = outputs; rest.first < rest.end;) {
+        const output_range pass = first_pass_of(g, rest);
         plan_pass(plans, pass);
-        outputs.first = pass.end;
+        rest.first = pass.end;
     }
+
+    for (std::size_t k = first_step; k < plans.made.steps.size(); ++k) {
+        plans.made.steps[k].first_output = static_cast<std::uint32_t>(outputs.first);
+        plans.made.steps[k].end_output = static_cast<std::uint32_t>(outputs.end);
+    }
+}
+
+FUSEL_DETAIL_COLD inline std::string remark_on_storing(const node_facts& facts) {
+    if (facts.stored.data == nullptr) return {};
+    return concat({", stored because ", facts.is_chosen
+                                            ? facts.why_chosen
+                                            : "its reader needs it in memory, or it needs a kernel of its own"});
 }
 
 /// The plan of a graph, from that, the layouts of its arrays and the devices' traits alone.
@@ -61,8 +74,7 @@ FUSEL_DETAIL_NOINLINE inline plan make_plan(array_graph& g, const planning_rules
         if (const std::size_t array = array_written_by(g, output.node); array != no_array)
             plans.made.written_arrays.push_back(static_cast<std::uint32_t>(array));
     if (printed_graph != nullptr)
-        *printed_graph =
-            describe(g, [&](node_id id) { return plans.facts[id].stored.data != nullptr ? ", stored" : ""; });
+        *printed_graph = describe(g, [&](node_id id) { return remark_on_storing(plans.facts[id]); });
     return std::move(plans).finish();
 }
 

@@ -31,9 +31,10 @@ struct stored_node {
 };
 
 struct node_facts {
-    std::uint8_t paths = 0;  ///< that lead to it from the outputs: 0, 1, or 2 for more
-    bool is_chosen = false;  ///< by `choose_stored`, to be stored
-    bool has_joined = false; ///< it is costly, and some kernel computes it
+    std::uint8_t paths = 0;      ///< that lead to it from the outputs: 0, 1, or 2 for more
+    bool is_chosen = false;      ///< by `choose_stored`, to be stored
+    bool has_joined = false;     ///< it is costly, and some kernel computes it
+    const char* why_chosen = ""; ///< for `FUSEL_SHOW_KERNELS`
 
     std::uint32_t costly_depth = 0; ///< the longest chain of costly nodes that ends in it
     std::uint32_t last_output = 0;  ///< the number of the last output that needs it

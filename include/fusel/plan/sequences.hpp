@@ -107,11 +107,22 @@ private:
 
     void close(std::size_t d) {
         sequence_builder& collected = open_[d];
-        if (collected.is_worthwhile())
+        if (collected.is_worthwhile()) {
+            const std::size_t first = result_.size();
             tables_.push_back(collected.finish(devices_, tables_.size(), result_));
-        else
+            for (std::size_t k = first; k < result_.size(); ++k)
+                if (result_[k].joined > 0) take_outputs(result_[k], collected);
+        } else {
             result_.append(collected.steps.data(), collected.steps.size());
+        }
         collected = sequence_builder(plan_);
+    }
+
+    /// A sequence's launch works for the outputs of all its steps.
+    static void take_outputs(step& launch, const sequence_builder& collected) {
+        launch.first_output = collected.steps[0].first_output;
+        for (const step& joined : collected.steps)
+            if (!may_lie_between_launches(joined)) launch.end_output = std::max(launch.end_output, joined.end_output);
     }
 
     void close_all() {

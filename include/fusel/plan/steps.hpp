@@ -69,6 +69,9 @@ struct step {
     std::size_t workspace_bytes = 0;
     std::size_t joined = 0;  ///< of a sequence's launch: how many launches, copies and fills it stands for
     std::size_t problem = 0; ///< of a call: its number among the plan's
+
+    /// The outputs of the graph that it works for: from the first up to, but not including, the end.
+    std::uint32_t first_output = 0, end_output = 0;
 };
 
 class sequence_store;
@@ -83,6 +86,10 @@ struct plan {
     small_vector<std::uint32_t, 4> written_arrays;
     bool buffers_may_overlap = false;       ///< two numbers may stand for the same memory
     small_vector<std::uint64_t, 4> results; ///< what the host gets, before the downloads overwrite it
+
+    /// In a window: the numbers of the statements that each output computes. Those of output k begin at
+    /// `first_source[k]`, and end where the next one's begin.
+    small_vector<std::uint32_t, 1> sources, first_source;
 
     [[nodiscard]] std::span<const bound_argument> arguments_of(const step& s) const {
         return {arguments.data() + s.first_argument, s.argument_count};

@@ -113,7 +113,7 @@ public:
     [[nodiscard]] std::vector<std::size_t> partition(std::size_t n) const;
 
     /// Waits for all that is queued.
-    void finish() const;
+    void finish(detail::source_line line = detail::here()) const;
 
     [[nodiscard]] statistics stats() const;
 

@@ -129,11 +129,15 @@ FUSEL_DETAIL_API std::vector<std::size_t> context::partition(std::size_t n) cons
     return detail::split(state_->weights, n);
 }
 
-FUSEL_DETAIL_API void context::finish() const {
+FUSEL_DETAIL_API void context::finish(detail::source_line line) const {
+    const detail::line_scope scope(line);
     detail::process::refuse_after_fork();
     state_->run_window();
-    for (const auto& p : state_->parts)
-        if (p->is_here()) p->check(clFinish(p->queue()), "clFinish");
+    for (const auto& p : state_->parts) {
+        if (!p->is_here()) continue;
+        const detail::host_span waiting(detail::host_activity::wait);
+        p->check(clFinish(p->queue()), "clFinish");
+    }
     state_->after_wait();
 }
 

@@ -37,6 +37,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
     mutable std::exception_ptr deferred;            ///< what failed in this process alone, until the others can be told
     std::atomic<std::uint64_t> sparse_patterns = 0; ///< made so far
     const bool shows_plans = switched_on("FUSEL_SHOW_KERNELS");
+    bool checks_statements = switched_on("FUSEL_CHECK");
 
     /// If not 0, its data may be a guest in the statements of another such context. No two have one number.
     std::uint64_t guest_number = 0;
@@ -157,6 +158,7 @@ struct context_state : std::enable_shared_from_this<context_state> {
     /// Ends every other call that waited. Throws `out_of_range` if a kernel has met a bad index.
     FUSEL_DETAIL_NOINLINE void after_wait() {
         counts.host_waits += 1;
+        if (activity_log& log = process::get().activity; log.is_on) log.count_wait();
         if (whole || !faults.concern_this_thread()) return;
         // A rank that has a failure to tell checks too, so that all ranks close their reports at the same call.
         const std::exception_ptr earlier = network ? std::exchange(deferred, nullptr) : nullptr;

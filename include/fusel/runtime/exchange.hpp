@@ -122,16 +122,22 @@ private:
         const std::size_t last = block.lines - 1;
         const cl_uint waits = after != nullptr ? 1 : 0;
         const cl_event* list = after != nullptr ? &after : nullptr;
+        cl::Event lines_done, own_done;
+        cl_event* const last_done = done != nullptr ? done : where.if_timed(own_done);
         if (last > 0) {
             const std::array<std::size_t, 3> source{from.offset % from_pitch, from.offset / from_pitch, 0},
                 target{to.offset % to_pitch, to.offset / to_pitch, 0}, region{block.bytes, last, 1};
             where.check(clEnqueueCopyBufferRect(where.queue(), from.buffer, to.buffer, source.data(), target.data(),
-                                                region.data(), from_pitch, 0, to_pitch, 0, waits, list, nullptr),
+                                                region.data(), from_pitch, 0, to_pitch, 0, waits, list,
+                                                where.if_timed(lines_done)),
                         "clEnqueueCopyBufferRect");
         }
         where.check(clEnqueueCopyBuffer(where.queue(), from.buffer, to.buffer, from.offset + last * from_pitch,
-                                        to.offset + last * to_pitch, block.bytes, waits, list, done),
+                                        to.offset + last * to_pitch, block.bytes, waits, list, last_done),
                     "clEnqueueCopyBuffer");
+        if (where.track != nullptr)
+            where.log_commands(last > 0 ? lines_done() : *last_done, *last_done,
+                               from.part == to.part ? "copy" : "exchange", 2 * block.total());
         where.after_enqueue();
         if (done != nullptr) where.flush();
     }

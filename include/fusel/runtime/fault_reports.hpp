@@ -16,8 +16,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <utility>
 
@@ -27,6 +29,45 @@ namespace fusel::detail {
 struct kernel_fault {
     static constexpr cl_long none = 0, bad_index = 1, loop_cut_short = 2;
     cl_long kind = none, index = 0, extent = 0;
+};
+
+/// The lines whose kernels may have met a bad index since a report was opened.
+class suspect_lines {
+public:
+    void clear() {
+        lines_.clear();
+        files_.clear();
+        has_more_ = false;
+    }
+
+    FUSEL_DETAIL_NOINLINE void add(const source_line& line) {
+        for (const source_line& known : lines_)
+            if (known == line) return;
+        has_more_ = lines_.size() == most;
+        if (has_more_) return;
+        lines_.push_back(line);
+        files_.append(line.file, std::strlen(line.file) + 1);
+    }
+
+    /// The end of an error's message.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string remark() const {
+        std::string text;
+        const char* file = files_.data();
+        for (const source_line& line : lines_) {
+            const source_line copy(line.is, line.number, file);
+            append(text, {text.empty() ? "" : " or ", describe({&copy, 1})});
+            file += std::strlen(file) + 1;
+        }
+        if (text.empty()) return text;
+        return concat({line_remark, text, has_more_ ? " or a later one" : "",
+                       lines_.size() > 1 ? "; FUSEL_CHECK=1 tells which)" : ")"});
+    }
+
+private:
+    static constexpr std::size_t most = 12;
+    small_vector<source_line, most> lines_;
+    small_vector<char, 1024> files_; // copies of their names, since a module may be unloaded before the next wait
+    bool has_more_ = false;
 };
 
 /// A pointer that expires when the calling thread ends.
@@ -59,7 +100,9 @@ public:
     /// To be called once a kernel that may fault is enqueued.
     void expect_faults(const part& where) {
         const std::lock_guard lock(mutex_);
-        for (fault_buffer& known : own_report().buffers) known.is_unread = known.is_unread || known.where == &where;
+        report& own = own_report();
+        for (fault_buffer& known : own.buffers) known.is_unread = known.is_unread || known.where == &where;
+        for (const source_line& line : lines_at_work()) own.suspects.add(line);
     }
 
     /// The stamp for data that this thread writes now, or 0 if that data is beyond doubt.
@@ -98,13 +141,19 @@ public:
         if (open_count_ == 0) return;
         const std::lock_guard lock(mutex_);
         kernel_fault first;
-        for (report& r : reports_)
-            if (const kernel_fault found = check_one(r, next); first.kind == kernel_fault::none) first = found;
+        std::string lines;
+        for (report& r : reports_) {
+            const kernel_fault found = check_one(r, next);
+            if (first.kind != kernel_fault::none || found.kind == kernel_fault::none) continue;
+            first = found;
+            lines = r.suspects.remark();
+        }
         if (first.kind == kernel_fault::loop_cut_short)
-            fail<unsupported>({"the driver ended a loop of an earlier kernel too soon, so its results are wrong"});
+            fail<unsupported>(
+                {"the driver ended a loop of an earlier kernel too soon, so its results are wrong", lines});
         if (first.kind == kernel_fault::bad_index)
-            fail<out_of_range>(
-                {"an earlier permute or pointer met the index ", first.index, ", outside a size of ", first.extent});
+            fail<out_of_range>({"an earlier permute or pointer met the index ", first.index, ", outside a size of ",
+                                first.extent, lines});
     }
 
 private:
@@ -119,6 +168,7 @@ private:
         std::thread::id owner;
         std::weak_ptr<void> owner_lives;
         stable_list<fault_buffer> buffers;
+        suspect_lines suspects;
         small_vector<std::thread::id, 2> readers; // that have yet to check it
         small_vector<std::thread::id, 2> told;    // the readers that have had its error
         kernel_fault inherited;                   // from a report that its owner read, and that was closed since
@@ -164,6 +214,7 @@ private:
         opened.serial = ++last_serial_;
         opened.readers.clear();
         opened.told.clear();
+        opened.suspects.clear();
         opened.inherited = {};
         ++open_count_;
         return opened;
@@ -215,8 +266,11 @@ private:
 
     /// The other readers have yet to wait, and will find the report closed.
     void pass_to_readers(const report& source, const kernel_fault& found) {
-        for (report& r : reports_)
-            if (r.serial != 0 && r.owner != this_thread() && has(source.readers, r.owner)) r.inherited = found;
+        for (report& r : reports_) {
+            if (r.serial == 0 || r.owner == this_thread() || !has(source.readers, r.owner)) continue;
+            r.inherited = found;
+            r.suspects = source.suspects;
+        }
     }
 
     enum class after_reading : std::uint8_t { keep, clear };

@@ -58,8 +58,11 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer_own_lines(direction way, co
             return enqueue(where.queue(), buffer, CL_TRUE, origin.data(), origin.data(), region.data(), pitch, 0,
                            length, 0, start, 0, nullptr, nullptr);
         };
-        if (last > 0)
+        if (last > 0) {
+            const host_span moving(way == direction::up ? host_activity::upload : host_activity::download,
+                                   last * length);
             check(way == direction::up ? move(clEnqueueWriteBufferRect) : move(clEnqueueReadBufferRect), "a transfer");
+        }
         move_now(where, {way, buffer, last * pitch, start + last * length, length});
     }
     count_transfer(*data.ctx, way, (first_line(data, end) - first_line(data, first)) * length);

@@ -79,6 +79,8 @@ public:
 
     /// Builds kernels of this cache. One may then allow smaller groups than its own.
     FUSEL_DETAIL_COLD void build(std::span<cached_kernel* const> kernels) {
+        if (kernels.empty()) return;
+        const host_span building(host_activity::build, is_remote() ? 0 : kernels.size());
         if (kernels.size() > 1 && !is_remote()) {
             small_vector<const generated_kernel*> sources;
             for (const cached_kernel* kernel : kernels) sources.push_back(kernel);

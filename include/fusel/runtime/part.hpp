@@ -11,7 +11,6 @@
 
 #include <atomic>
 #include <bit>
-#include <chrono>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -34,7 +33,7 @@ public:
     const cl::Context context;
     const cl::Device device;
     const bool on_pocl = device() != nullptr && is_pocl(device);
-    const bool profiling = switched_on("FUSEL_PROFILE");
+    device_track* track = nullptr;         ///< null unless its commands are timed
     std::shared_ptr<kernel_cache> kernels; ///< shared with the other parts on the same device
     part_description about;
     memory_pool pool;
@@ -53,6 +52,8 @@ public:
           pool(context(), queue(), device), pinned(context(), queue()) {
         about.model = std::hash<std::string>{}(
             concat({identity_of(device), device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)}));
+        if (activity_log& log = process::get().activity; log.is_on)
+            track = log.add_track(device_text(device, CL_DEVICE_NAME));
         process::get().join(*this);
     }
 
@@ -62,6 +63,7 @@ public:
     FUSEL_DETAIL_COLD ~part() {
         process::get().leave(*this);
         if (is_here()) clFinish(queue());
+        if (track != nullptr) process::get().activity.end_track(*track);
     }
 
     [[nodiscard]] bool is_here() const { return queue() != nullptr; }
@@ -69,24 +71,23 @@ public:
     /// Throws an error that names this device, unless a call has succeeded.
     void check(cl_int status, const char* call) const { check_on(device, status, call); }
 
-    /// Enqueues a kernel whose arguments are set. `describe` gives its label and bytes, and only the profile calls it.
-    template <class Describe>
+    /// Where a command is to leave its event: nowhere, unless commands are timed.
+    [[nodiscard]] cl_event* if_timed(cl::Event& event) const { return track != nullptr ? &event() : nullptr; }
+
+    /// Gives the profile and the trace the commands from `first` to `last`, which read and write so many bytes.
+    FUSEL_DETAIL_COLD void log_commands(cl_event first, cl_event last, std::string_view name, std::size_t bytes) const {
+        process::get().activity.add_command(*track, first, last, std::string(name), bytes);
+    }
+
+    /// Enqueues a kernel whose arguments are set. Only the trace calls `label`, which gives the kernel's.
+    template <class Label>
     void enqueue(cl_kernel kernel, cl_uint dimensions, const std::size_t* offset, const std::size_t* global,
-                 const std::size_t* local, Describe describe) {
-        std::chrono::steady_clock::time_point start;
-        if (profiling) {
-            clFinish(queue());
-            start = std::chrono::steady_clock::now();
-        }
-        check(clEnqueueNDRangeKernel(queue(), kernel, dimensions, offset, global, local, 0, nullptr, nullptr),
+                 const std::size_t* local, std::size_t bytes, Label label) {
+        cl::Event done;
+        check(clEnqueueNDRangeKernel(queue(), kernel, dimensions, offset, global, local, 0, nullptr, if_timed(done)),
               "clEnqueueNDRangeKernel");
-        if (profiling) clFinish(queue());
+        if (track != nullptr) log_commands(done(), done(), process::get().activity.is_tracing ? label() : "", bytes);
         after_enqueue();
-        if (profiling) {
-            const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-            const auto [label, bytes] = describe();
-            process::get().profile.add(label, time.count(), bytes);
-        }
     }
 
     /// Follows each command that does not block.
@@ -108,8 +109,10 @@ public:
     void fill(cl_mem buffer, const void* pattern, std::size_t pattern_bytes, std::size_t offset,
               std::size_t bytes) const {
         if (!is_here()) return;
-        check(clEnqueueFillBuffer(queue(), buffer, pattern, pattern_bytes, offset, bytes, 0, nullptr, nullptr),
+        cl::Event done;
+        check(clEnqueueFillBuffer(queue(), buffer, pattern, pattern_bytes, offset, bytes, 0, nullptr, if_timed(done)),
               "clEnqueueFillBuffer");
+        if (track != nullptr) log_commands(done(), done(), "fill", bytes);
         after_enqueue();
     }
 
@@ -132,8 +135,10 @@ public:
     /// Enqueues a copy between two ranges that do not overlap.
     void copy(cl_mem from, std::size_t from_offset, cl_mem to, std::size_t to_offset, std::size_t bytes) const {
         if (!is_here()) return;
-        check(clEnqueueCopyBuffer(queue(), from, to, from_offset, to_offset, bytes, 0, nullptr, nullptr),
+        cl::Event done;
+        check(clEnqueueCopyBuffer(queue(), from, to, from_offset, to_offset, bytes, 0, nullptr, if_timed(done)),
               "clEnqueueCopyBuffer");
+        if (track != nullptr) log_commands(done(), done(), "copy", 2 * bytes);
         after_enqueue();
     }
 

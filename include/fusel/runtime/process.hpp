@@ -1,10 +1,10 @@
 #pragma once
 
 #include <fusel/base/small_vector.hpp>
+#include <fusel/runtime/activity.hpp>
 #include <fusel/runtime/opencl.hpp>
 #include <fusel/runtime/pocl_entries.hpp>
 #include <fusel/runtime/process_wide.hpp>
-#include <fusel/runtime/profile.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -41,7 +41,7 @@ protected:
 /// and nothing is released.
 class process {
 public:
-    profile_table profile;
+    activity_log activity;
     pocl_entries loaded_by_pocl;
     /// How many buffers fusel has made or been given. While it stays the same, so does the buffer that a handle means.
     std::atomic<std::uint64_t> buffers_met = 0;
@@ -70,7 +70,7 @@ public:
         std::atexit([] {
             begin_exit();
             get().drain();
-            if (!get().forked_) get().profile.print();
+            if (!get().forked_ && get().activity.is_on) get().activity.report();
         });
 #ifdef FUSEL_DETAIL_FORKS
         pthread_atfork(nullptr, nullptr, [] { get().leaving_ = get().forked_ = true; });
@@ -109,6 +109,25 @@ private:
     std::mutex mutex_;
     small_vector<process_member*> members_;
     bool watching_ = false;
+};
+
+/// Times what the host does while this lives, for the profile and the trace.
+class host_span {
+public:
+    /// `amount` is as in `activity_log::add_span`.
+    explicit host_span(host_activity what, std::size_t amount = 0)
+        : log_(process::get().activity), what_(what), amount_(amount), start_(log_.is_on ? log_.now() : 0) {}
+    host_span(const host_span&) = delete;
+    host_span& operator=(const host_span&) = delete;
+    ~host_span() {
+        if (log_.is_on) log_.add_span(what_, start_, amount_);
+    }
+
+private:
+    activity_log& log_;
+    host_activity what_;
+    std::size_t amount_;
+    std::int64_t start_;
 };
 
 } // namespace fusel::detail

@@ -13,7 +13,6 @@
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/disk_cache.hpp>
 #include <fusel/runtime/process.hpp>
-#include <fusel/runtime/profile.hpp>
 #include <fusel/runtime/ptx_repairs.hpp>
 #include <fusel/runtime/traits_of.hpp>
 

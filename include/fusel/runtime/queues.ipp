@@ -14,6 +14,7 @@ namespace fusel::detail {
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API cl::CommandQueue make_queue(cl_context context, const cl::Device& device,
                                                                cl_command_queue_properties properties) {
+    if (process::get().activity.is_on) properties |= CL_QUEUE_PROFILING_ENABLE;
     cl_int status = CL_SUCCESS;
     // The call is deprecated for users who target OpenCL 2, but it is the only one that every driver has.
 #if defined(__GNUC__)

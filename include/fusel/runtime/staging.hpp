@@ -92,6 +92,7 @@ FUSEL_DETAIL_COLD inline void move_staged(part& where, const move_order& order) 
 /// Carries out an order and waits for it.
 FUSEL_DETAIL_NOINLINE inline void move_now(part& where, const move_order& order) {
     process::refuse_after_fork();
+    const host_span moving(order.way == direction::up ? host_activity::upload : host_activity::download, order.bytes);
     if (order.bytes >= staging::least_bytes && where.kernels->traits.gpu_schedule && !where.pinned.holds(order.host))
         move_staged(where, order);
     else

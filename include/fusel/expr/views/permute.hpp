@@ -70,7 +70,8 @@ template <writable_expression Target, detail::indices_for<Target> I, class E>
     requires(detail::tree_of<Target>::traits.components == 0) &&
             (!std::same_as<detail::lane_of<value_t<Target>>, bool>) && detail::lane_expression<Target> &&
             detail::assignable_to<E, decltype(permute(std::declval<Target&>(), std::declval<const I&>()))>
-void scatter_add(Target&& target, const I& indices, const E& e) {
+void scatter_add(Target&& target, const I& indices, const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using element_type = value_t<Target>;
     using lane = detail::lane_of<element_type>;
     if constexpr (sizeof(lane) < sizeof(int)) {

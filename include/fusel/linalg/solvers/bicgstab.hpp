@@ -60,7 +60,8 @@ std::size_t bicgstab_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vecto
 /// products. The preconditioner acts from the right. All else is as for `cg`.
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
 [[nodiscard]] solver_result bicgstab(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
-                                     const M& m = {}) {
+                                     const M& m = {}, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const auto method = [&](detail::solver_cycle<T>& cycle, vector<T>& r) {
         return detail::bicgstab_cycle(a, m, cycle, r);
     };
@@ -71,8 +72,9 @@ template <floating_element T, linear_operator<T> A, vector_expression B, precond
 /// `bicgstab` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
 template <detail::grid_of_unknowns X, class A, array_expression B, class M = no_preconditioner>
     requires(rank_of<B> == rank_of<X>)
-[[nodiscard]] solver_result bicgstab(const A& a, const B& b, X& x, const solver_options& options = {},
-                                     const M& m = {}) {
+[[nodiscard]] solver_result bicgstab(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {},
+                                     detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::solve_on_grid(a, b, x, m,
                                  [&](const auto& on_flat, const auto& rhs, auto& flat, const auto& inverse) {
                                      return fusel::bicgstab(on_flat, rhs, flat, options, inverse);

@@ -54,7 +54,8 @@ std::size_t cg_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vector<T>& 
 /// and the preconditioner must be Hermitian and definite. Waits. Throws `size_mismatch` or `invalid_argument`.
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
 [[nodiscard]] solver_result cg(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
-                               const M& m = {}) {
+                               const M& m = {}, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const auto method = [&](detail::solver_cycle<T>& cycle, vector<T>& r) { return detail::cg_cycle(a, m, cycle, r); };
     return detail::solve(a, b, x, options, {.has_cheap_iterations = detail::is_cheap<M>, .minimises_energy = true},
                          method);
@@ -63,7 +64,9 @@ template <floating_element T, linear_operator<T> A, vector_expression B, precond
 /// `cg` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
 template <detail::grid_of_unknowns X, class A, array_expression B, class M = no_preconditioner>
     requires(rank_of<B> == rank_of<X>)
-[[nodiscard]] solver_result cg(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {}) {
+[[nodiscard]] solver_result cg(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {},
+                               detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::solve_on_grid(a, b, x, m,
                                  [&](const auto& on_flat, const auto& rhs, auto& flat, const auto& inverse) {
                                      return fusel::cg(on_flat, rhs, flat, options, inverse);

@@ -127,7 +127,8 @@ std::size_t gmres_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vector<T
 /// as many vectors. The preconditioner acts from the right. All else is as for `cg`.
 template <floating_element T, linear_operator<T> A, vector_expression B, preconditioner<T> M = no_preconditioner>
 [[nodiscard]] solver_result gmres(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
-                                  const M& m = {}) {
+                                  const M& m = {}, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     const auto method = [&](detail::solver_cycle<T>& cycle, vector<T>& r) {
         return detail::gmres_cycle(a, m, cycle, r);
     };
@@ -137,7 +138,9 @@ template <floating_element T, linear_operator<T> A, vector_expression B, precond
 /// `gmres` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.
 template <detail::grid_of_unknowns X, class A, array_expression B, class M = no_preconditioner>
     requires(rank_of<B> == rank_of<X>)
-[[nodiscard]] solver_result gmres(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {}) {
+[[nodiscard]] solver_result gmres(const A& a, const B& b, X& x, const solver_options& options = {}, const M& m = {},
+                                  detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return detail::solve_on_grid(a, b, x, m,
                                  [&](const auto& on_flat, const auto& rhs, auto& flat, const auto& inverse) {
                                      return fusel::gmres(on_flat, rhs, flat, options, inverse);

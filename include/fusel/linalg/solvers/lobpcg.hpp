@@ -260,8 +260,9 @@ private:
 /// conjugate gradients. The columns of `x` are the guesses, and become orthonormal eigenvectors. Waits. Throws
 /// `size_mismatch` or `invalid_argument`.
 template <floating_element T, layout Layout, linear_operator<T> A, preconditioner<T> M = no_preconditioner>
-[[nodiscard]] eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& options = {},
-                                  const M& m = {}) {
+[[nodiscard]] eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& options = {}, const M& m = {},
+                                  detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     using bases = detail::column_bases<T>;
     const std::size_t n = x.rows(), k = x.cols();
     if (k == 0 || k > n) detail::fail<invalid_argument>({"lobpcg needs from 1 to ", n, " guesses, not ", k});

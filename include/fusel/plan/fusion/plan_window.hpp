@@ -4,6 +4,7 @@
 #include <fusel/plan/fusion/forwarding.hpp>
 #include <fusel/plan/fusion/grouping.hpp>
 #include <fusel/plan/fusion/statement_log.hpp>
+#include <fusel/plan/fusion/statement_sources.hpp>
 #include <fusel/plan/make_plan.hpp>
 
 #include <cstddef>
@@ -28,6 +29,7 @@ inline plan plan_window(const statement_log& log, std::size_t first, std::size_t
 
     statement_joiner joiner(window);
     for (std::size_t k = first; k < first + count; ++k) joiner.add(log[k]);
+    const statement_sources sources(*g, count);
     end_pass("joining the statements");
     if (g->outputs.empty()) return make_plan(*g, rules, arrays, devices, printed_graph);
 
@@ -37,7 +39,9 @@ inline plan plan_window(const statement_log& log, std::size_t first, std::size_t
     grouping(window, devices).run();
     end_pass("grouping");
 
-    return make_plan(*g, rules, arrays, devices, printed_graph);
+    plan made = make_plan(*g, rules, arrays, devices, printed_graph);
+    sources.add_to(made, *g, first);
+    return made;
 }
 
 } // namespace fusel::detail

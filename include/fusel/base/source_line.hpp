@@ -1,0 +1,139 @@
+#pragma once
+
+// Which line of the user's program a thread is working for.
+//
+// A public function learns its caller's line from a default argument, `source_line line = here()`, and opens a
+// `line_scope` with it. All that happens until the scope ends belongs to that line: errors, launches, waits and builds.
+// A line within fusel's own headers opens no scope, so a solver's statements belong to the line that called the solver.
+//
+// C++ gives some calls no way to learn their line, such as a copy assignment. They count as *after* the last known one.
+
+#include <fusel/base/text.hpp>
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+
+namespace fusel::detail {
+
+/// Unlike a `std::source_location`, it does not put the name of the calling function into the program.
+struct source_line {
+    enum class relation : std::uint8_t { unknown, at, derivative_of, after };
+
+    relation is;
+    unsigned number;
+    const char* file;
+
+    // It has no default, so that `{}` in a user's call never means a line.
+    constexpr source_line(relation how, unsigned line_number, const char* path)
+        : is(how), number(line_number), file(path) {}
+
+    [[nodiscard]] bool is_exact() const { return is == relation::at || is == relation::derivative_of; }
+
+    [[nodiscard]] source_line as(relation other) const { return {is_exact() ? other : is, number, file}; }
+
+    bool operator==(const source_line&) const = default;
+};
+
+inline constexpr source_line unknown_line(source_line::relation::unknown, 0, "");
+
+/// As a default argument, it gives the line of the call.
+constexpr source_line here(const char* file = __builtin_FILE(), unsigned number = __builtin_LINE()) {
+    return {source_line::relation::at, number, file};
+}
+
+struct thread_lines {
+    source_line current = unknown_line;
+    std::span<const source_line> fused; ///< while a window runs: the lines that its present step stands for
+    std::uint64_t scope_changes = 0;    ///< it tells one call at a line from the next
+};
+
+inline thread_lines& lines_of_thread() {
+    static constinit thread_local thread_lines own;
+    return own;
+}
+
+inline source_line current_line() { return lines_of_thread().current; }
+
+/// The lines that this thread's work belongs to just now. There is at least one.
+inline std::span<const source_line> lines_at_work() {
+    const thread_lines& own = lines_of_thread();
+    return own.fused.empty() ? std::span(&own.current, 1) : own.fused;
+}
+
+/// Makes a line the current one, unless it is fusel's own.
+class line_scope {
+public:
+    FUSEL_DETAIL_NOINLINE explicit line_scope(source_line line) : outer_(current_line()) {
+        const bool is_users_file = line.file == outer_.file || !is_within_fusel(line.file);
+        is_open_ = is_users_file && line.is != source_line::relation::unknown;
+        if (is_open_) change_to(line);
+    }
+    line_scope(const line_scope&) = delete;
+    line_scope& operator=(const line_scope&) = delete;
+    FUSEL_DETAIL_NOINLINE ~line_scope() {
+        if (is_open_) change_to(outer_.is_exact() ? outer_ : current_line().as(source_line::relation::after));
+    }
+
+private:
+    source_line outer_;
+    bool is_open_ = false;
+
+    static bool is_within_fusel(const char* file) {
+#ifdef _WIN32
+        if (std::strstr(file, "include\\fusel") != nullptr) return true;
+#endif
+        return std::strstr(file, "include/fusel") != nullptr;
+    }
+
+    static void change_to(source_line line) {
+        lines_of_thread().current = line;
+        ++lines_of_thread().scope_changes;
+    }
+};
+
+/// Has a window's work belong to the lines of its statements, and not to the line that makes it run.
+class fused_lines_scope {
+public:
+    explicit fused_lines_scope(std::span<const source_line> lines) : outer_(lines_of_thread().fused) {
+        lines_of_thread().fused = lines;
+    }
+    fused_lines_scope(const fused_lines_scope&) = delete;
+    fused_lines_scope& operator=(const fused_lines_scope&) = delete;
+    ~fused_lines_scope() { lines_of_thread().fused = outer_; }
+
+private:
+    std::span<const source_line> outer_;
+};
+
+/// Such as `heat.cpp:12, 13, after heat.cpp:20`.
+FUSEL_DETAIL_COLD inline std::string describe(std::span<const source_line> lines) {
+    using enum source_line::relation;
+    std::string text;
+    source_line previous = unknown_line;
+    for (const source_line& line : lines) {
+        if (line.is == unknown)
+            append_item(text, {"an unknown line"});
+        else if (line.is == after)
+            append_item(text, {"after ", line.file, ":", line.number});
+        else if (line.is == previous.is && line.file == previous.file)
+            append_item(text, {line.number});
+        else
+            append_item(text, {line.is == derivative_of ? "the derivative of " : "", line.file, ":", line.number});
+        previous = line;
+    }
+    return text;
+}
+
+/// What an error's message ends with, if it names its lines.
+inline constexpr std::string_view line_remark = " (line: ";
+
+/// An error's cause, with the current line unless that is not known or the cause has one.
+FUSEL_DETAIL_COLD inline std::string with_current_line(const std::string& cause) {
+    const source_line line = current_line();
+    if (!line.is_exact() || contains(cause, line_remark)) return cause;
+    return concat({cause, line_remark, describe({&line, 1}), ")"});
+}
+
+} // namespace fusel::detail
