@@ -28,6 +28,7 @@
 #include <fusel/container/matrix.hpp>
 #include <fusel/container/multivector.hpp>
 #include <fusel/container/scalar.hpp>
+#include <fusel/container/show.hpp>
 #include <fusel/container/tensor.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/derivative/derivatives.hpp>

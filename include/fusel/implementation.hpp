@@ -29,6 +29,7 @@
 #include <fusel/container/kernel.ipp>
 #include <fusel/container/mapped_range.ipp>
 #include <fusel/container/ownership.ipp>
+#include <fusel/container/show.ipp>
 #include <fusel/derivative/derivatives.ipp>
 #include <fusel/exec/division_by_scalar.ipp>
 #include <fusel/exec/driver_writes.ipp>
