@@ -43,6 +43,7 @@ nav:
       - guides/particles.md
       - guides/several-devices.md
       - guides/existing-program.md
+      - guides/debugging.md
       - guides/why-is-it-slow.md
       - migrating.md
       - pitfalls.md
