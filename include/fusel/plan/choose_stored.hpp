@@ -8,6 +8,7 @@
 //
 // Costs are counted in instructions on one `float`, and a byte of memory traffic is worth several of those.
 
+#include <fusel/graph/source_size.hpp>
 #include <fusel/ir/function.hpp>
 #include <fusel/plan/readings.hpp>
 
@@ -101,7 +102,9 @@ private:
         if (n.kind == array_op::data) return cost_of_loading(id);
         if (is_costly(n.kind) || is_write(n.kind)) return cost_of_costly(id);
 
-        formula_cost cost{.work = own_work(id), .nodes = 1, .has_position = n.kind == array_op::position};
+        formula_cost cost{.work = own_work(id),
+                          .nodes = static_cast<double>(source_size(g_, id)),
+                          .has_position = n.kind == array_op::position};
         for (std::size_t k = 0; k < n.in.size(); ++k)
             if (n.in[k] != no_node && row_of(n.kind).inputs[k] != input_use::from_memory) add_share(cost, id, n.in[k]);
 
