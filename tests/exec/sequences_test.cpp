@@ -109,10 +109,10 @@ TEST_CASE("copies and fills of any alignment join the launches around them") {
         program.copy_bytes(0, first, 1, target, count);
         std::iota(&expected[target], &expected[target] + count, static_cast<std::uint8_t>(first));
     }
-    program.assign(pairs, pairs * std::complex<float>(0, 1));
+    for (int turn = 0; turn < 5; ++turn) program.assign(pairs, pairs * std::complex<float>(0, 1));
     program.finish(true);
     program.run();
-    CHECK(occurrences(program.description(), "it runs 7 steps") == (joins_launches(ctx) ? 1 : 0));
+    CHECK(occurrences(program.description(), "it runs 11 steps") == (joins_launches(ctx) ? 1 : 0));
     check_elements(moved, expected);
     check_elements(pairs, std::vector(7, std::complex<float>(2, 1)));
 }
@@ -122,7 +122,7 @@ TEST_CASE("a sequence takes new scalars with no wait, and a longer one builds no
     fusel::vector<std::int64_t> x(ctx, 20, 0);
     std::int64_t expected = 0;
     std::size_t kernels = 0;
-    for (const std::size_t length : {4, 2500}) {
+    for (const std::size_t length : {8, 2500}) {
         support::statement_list program(ctx, x);
         for (std::size_t k = 0; k < length; ++k) program.assign(x, x + std::int64_t{1});
         program.finish(true);
@@ -143,8 +143,8 @@ TEST_CASE("a bad index within a sequence is reported") {
     const fusel::context ctx = new_context(1);
     fusel::vector<int> places(ctx, 10, 0), x(ctx, 10, 5), y(ctx, 10);
     support::statement_list program(ctx, places, x, y);
-    for (int k = 0; k < 3; ++k) {
-        program.assign(places, places + 4);
+    for (int k = 0; k < 4; ++k) {
+        program.assign(places, places + 3);
         program.assign(y, permute(x, places));
     }
     program.finish(true);
@@ -160,12 +160,12 @@ TEST_CASE("two threads run one plan of a sequence, each with its own data and sc
     std::array<support::statement_list, 2> programs{support::statement_list(ctx, data[0]),
                                                     support::statement_list(ctx, data[1])};
     for (std::size_t t = 0; t < 2; ++t) {
-        for (int k = 0; k < 5; ++k) programs[t].assign(data[t], reverse(data[t]) + static_cast<int>(t + 1));
+        for (int k = 0; k < 10; ++k) programs[t].assign(data[t], reverse(data[t]) + static_cast<int>(t + 1));
         programs[t].finish(true);
     }
     programs[1].steps = programs[0].steps;
     const auto work = [&](std::size_t t) {
-        for (int run = 0; run < 50; ++run) programs[t].run();
+        for (int run = 0; run < 25; ++run) programs[t].run();
     };
     std::thread other(work, 1);
     work(0);
@@ -184,12 +184,13 @@ TEST_CASE("only launches that depend on each other wait for each other") {
     program.assign(d, c + 1); // it reads what the phase wrote
     program.assign(a, b + 1);
     program.assign(b, c + 1); // it writes what the phase read
+    for (int k = 0; k < 3; ++k) program.assign(b, b + 1);
     program.finish(false);
     fusel::detail::context_devices devices(state_of(ctx));
     const std::vector<std::int32_t> words = fusel::detail::sequence_finder(program.steps, devices).run().at(0).words;
-    std::array<fusel::detail::joined_launch, 5> launches;
+    std::array<fusel::detail::joined_launch, 8> launches;
     std::memcpy(static_cast<void*>(launches.data()), &words[words.size() - sizeof launches / 4], sizeof launches);
-    CHECK(tabulate(5, [&](std::size_t k) { return launches.at(k).waits_for; }) == std::vector{0, 0, 2, 2, 4});
+    CHECK(tabulate(8, [&](std::size_t k) { return launches.at(k).waits_for; }) == std::vector{0, 0, 2, 2, 4, 5, 6, 7});
 }
 
 TEST_CASE("within fuse, a loop of shifts, reductions and writes of elements is one launch") {

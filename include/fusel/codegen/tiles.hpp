@@ -50,6 +50,18 @@ inline constexpr std::string_view whole_or_ragged_patch = R"(
         }
     })";
 
+inline constexpr std::string_view interior_or_edge_patch = R"(
+    ${corners}
+    if (${is_interior}) {
+        ${wide}
+    } else {
+        for (index row = y; row < y + ${height}; ++row) {
+            for (index i = x; i < x + ${width}; ++i) {
+                ${single}
+            }
+        }
+    })";
+
 /// A CPU walks down a tile's rows, which run through all other axes, with no division.
 inline constexpr std::string_view cpu_tile_skeleton = R"(
     const index left = (block % ${columns} << ${log_across}) * ${width}, right = min(left + (${width} << ${log_across}), ${x_count});
@@ -210,7 +222,8 @@ private:
 
     FUSEL_DETAIL_COLD std::string whole_patch() {
         stable_list<value_writer> patch;
-        for (std::size_t r = 0; r < layout_.height; ++r) add_writer(patch, layout_, concat({"y + ", r}), "x");
+        for (std::size_t r = 0; r < layout_.height; ++r)
+            add_writer(patch, layout_, concat({"y + ", r}), "x").interior = tile_.has_interior;
         for (value_id id = 0; id < needed_.size(); ++id)
             if (loads_down_columns(id)) load_transposed(patch, id);
         return write_rows(patch);
@@ -219,7 +232,41 @@ private:
     FUSEL_DETAIL_COLD std::string with_ragged_patch(std::string_view skeleton) {
         stable_list<value_writer> single;
         add_writer(single, {}, "row", "i");
-        return fill_holes(skeleton, {{"wide", whole_patch()}, {"single", write_rows(single)}});
+        const std::string one_element = write_rows(single);
+        const std::string wide = tile_.has_interior ? interior_or_edge(one_element) : whole_patch();
+        return fill_holes(skeleton, {{"wide", wide}, {"single", one_element}});
+    }
+
+    /// The indices that boundaries check are linear, so they are within bounds if they are at the patch's corners.
+    FUSEL_DETAIL_COLD std::string interior_or_edge(std::string_view one_element) {
+        std::string text, is_interior = "true";
+        stable_list<value_writer> corners;
+        for (const std::size_t down : {std::size_t{0}, layout_.height - 1}) {
+            for (const std::size_t across : {std::size_t{0}, layout_.width - 1}) {
+                value_writer& corner = add_writer(corners, {}, concat({"y + ", down}), concat({"x + ", across}));
+                corner.suffix = concat({"_corner", corners.size()});
+                corner.interior = true;
+                append_bounds_checks(corner, is_interior);
+                text += corner.text;
+                if (layout_.width == 1) break;
+            }
+        }
+        return fill_holes(
+            interior_or_edge_patch,
+            {{"corners", text}, {"is_interior", is_interior}, {"wide", whole_patch()}, {"single", one_element}});
+    }
+
+    FUSEL_DETAIL_COLD void append_bounds_checks(value_writer& corner, std::string& condition) const {
+        for (value_id id = 0; id < needed_.size(); ++id) {
+            const node& n = code_.values[id];
+            const bool has_bounds = is_boundary(n.kind) || n.kind == op::inside;
+            if (needed_[id] == 0 || !has_bounds || !code_.is_linear(n.in[0])) continue;
+            corner.write(needed_for(code_, n.in[0]));
+            corner.write(needed_for(code_, n.in[1]));
+            const std::string check =
+                concat({" & ((${U})", corner.lane(n.in[0], 0), " < (${U})", corner.lane(n.in[1], 0), ")"});
+            if (condition.find(check) == std::string::npos) condition += check;
+        }
     }
 
     /// In place of a row past the end, a work-item loads its first again: no other one writes there.

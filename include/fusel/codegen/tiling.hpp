@@ -20,6 +20,7 @@ struct tile_layout {
     bool interleaved = false;    ///< the rows of neighbouring work-items alternate
     bool layered = false;        ///< it has several layers
     bool transposes = false;     ///< a load's neighbours in memory lie down its columns
+    bool has_interior = false;   ///< a patch that meets no boundary has code of its own, which checks none
     access_set staged{};         ///< the loads that are transposed in local memory
 
     bool operator==(const tile_layout&) const = default;

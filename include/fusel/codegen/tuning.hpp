@@ -57,17 +57,19 @@ inline constexpr double costly_node_size = 32;
 // Windows of statements
 
 /// A window runs once it has this many statements, as soon as its first statement comes round again.
-inline constexpr std::size_t window_statements = 256;
+inline constexpr std::size_t window_statements = 64;
 /// The most statements of a window.
 inline constexpr std::size_t most_window_statements = 768;
 /// The plans of windows that a context keeps.
-inline constexpr std::size_t window_plans = 128;
+inline constexpr std::size_t window_plans = 512;
 /// The most device memory that a window holds on to for containers that have died.
 inline constexpr std::size_t most_dead_bytes = std::size_t{256} << 20U;
 /// The most outputs of statements that share a kernel.
 inline constexpr std::size_t most_group_outputs = 12;
-/// The most arrays that statements in one kernel read and write, where each statement counts its own.
-inline constexpr std::size_t most_group_reads = 48;
+/// The most outputs of a chain of element-wise statements that share a kernel. Few of those are stored.
+inline constexpr std::size_t most_chain_outputs = 48;
+/// The most loads of statements that share a kernel.
+inline constexpr std::size_t most_group_loads = 40;
 /// The most nodes of statements that share a kernel.
 inline constexpr std::size_t most_group_nodes = 400;
 /// How many of the latest kernels a statement may join.
@@ -104,6 +106,10 @@ inline constexpr std::size_t stencil_layers = 4;
 inline constexpr std::size_t transposed_rows = 4;
 /// The rows of a patch that is one column wide.
 inline constexpr std::size_t column_patch_rows = 8;
+/// The rows of a patch that is one column wide, in a pass that is too small to fill the device.
+inline constexpr std::size_t small_patch_rows = 2;
+/// The fewest columns for which few enough patches lie at an edge to repay code for the others.
+inline constexpr std::size_t least_interior_columns = 512;
 /// The rows of a patch that is one column wide, where a load is transposed.
 inline constexpr std::size_t transposed_column_rows = 16;
 /// The most accesses of all rows of a patch that is one column wide.
@@ -138,6 +144,8 @@ inline constexpr std::size_t cpu_sum_batch = 8;
 
 /// The loads of a GPU's work-item that repay merging its total with its neighbours'.
 inline constexpr std::size_t axis_reduction_steps = 32;
+/// The loads that a GPU's work-item may be left with, so that a small reduction fills the device.
+inline constexpr std::size_t small_reduction_steps = 4;
 /// The loads of a CPU's work-item that repay leaving a partial result.
 inline constexpr std::size_t cpu_axis_reduction_steps = 128;
 /// The work-groups for each compute unit, of a reduction down few columns.
@@ -182,7 +190,7 @@ inline constexpr std::size_t least_tiled_plane = 8192;
 // Sequences of small launches
 
 /// The fewest launches that repay a sequence's kernel and its table.
-inline constexpr std::size_t least_joined_launches = 3;
+inline constexpr std::size_t least_joined_launches = 8;
 /// A launch is small if it has at most this many work-groups for each compute unit.
 inline constexpr std::size_t joined_groups_per_unit = 4;
 /// A launch is small if each of its work-groups reads and writes at most this much, with each tap of a stencil counted.

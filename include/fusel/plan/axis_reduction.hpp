@@ -32,16 +32,21 @@ public:
             in_row_ ? across * layout_.width : layout_.group / across; // of a group, along the axis
         const std::size_t least_steps =
             device_.gpu_schedule ? tuning::axis_reduction_steps : tuning::cpu_axis_reduction_steps;
-        const std::size_t chunks =
-            std::clamp<std::size_t>(length_ / (step * least_steps), 1, most_chunks(tiles(across)));
+        std::size_t chunks = std::clamp<std::size_t>(length_ / (step * least_steps), 1, most_chunks(tiles(across)));
+
+        // Long lines are worth a second launch, if the device is then no longer idle in part.
+        if (device_.gpu_schedule && length_ >= step * least_steps) {
+            const std::size_t filling = 2 * device_.compute_units / tiles(across);
+            chunks = std::max(chunks, std::min(filling, length_ / (step * tuning::small_reduction_steps)));
+        }
         return with(across, divide_up(divide_up(length_, chunks), step) * step);
     }
 
     /// For the launch that only merges, and so has one chunk of no positions.
-    [[nodiscard]] launch_grid for_merging() const {
-        // A few columns need all work-items of a group for each.
-        const bool has_few_columns =
-            !in_row_ && size_.without(axis_).count() <= device_.compute_units * tuning::gpu_reading_groups;
+    [[nodiscard]] launch_grid for_merging(std::size_t partial_results) const {
+        // A few columns with many partial results need all work-items of a group for each.
+        const bool has_few_columns = !in_row_ && partial_results > tuning::axis_reduction_steps &&
+                                     size_.without(axis_).count() <= device_.compute_units * tuning::gpu_reading_groups;
         return with(has_few_columns ? 1 : items_across(), 0);
     }
 
@@ -60,11 +65,19 @@ private:
         return std::max<std::size_t>(divide_up(elements, layout_.width), 1);
     }
 
+    /// How many work-items must share each row for all compute units to have a group, as far as a row has packs for
+    /// them.
+    [[nodiscard]] std::size_t items_that_fill_device() const {
+        const std::size_t rows = std::max<std::size_t>(size_.without(axis_).count(), 1);
+        return std::min(2 * device_.compute_units * layout_.group / rows, packs() / 2);
+    }
+
     /// The work-items of a group that have neighbouring packs.
     [[nodiscard]] std::size_t items_across() const {
         if (in_row_) {
             if (packs() <= tuning::least_items_across) return 1;
-            const std::size_t repaid = std::bit_floor(packs() / tuning::axis_reduction_steps);
+            const std::size_t repaid =
+                std::bit_floor(std::max(packs() / tuning::axis_reduction_steps, items_that_fill_device()));
             return std::min(std::max(repaid, tuning::least_items_across), layout_.group);
         }
         const std::size_t useful = std::min(std::bit_ceil(packs()), layout_.group);
@@ -140,7 +153,7 @@ inline void reduce_within_ranges(const pass& work, division& divided, std::size_
         if (uses[k].last) continue;
         launch_range& range = divided.ranges[k];
         const std::size_t chunks = range.grid.partials;
-        range.grid = axis_reduction_grid(work, range).for_merging();
+        range.grid = axis_reduction_grid(work, range).for_merging(chunks);
         launch(work, range, {.buffer = uses[k].buffer, .merged = chunks, .last = true});
     }
 }
@@ -153,7 +166,9 @@ inline void reduce_across_ranges(const pass& work, division& divided, std::size_
     }
     launch_range merging = merging_range(divided, finisher, {0, static_cast<std::int64_t>(work.domain.extents[0])});
     if (merging.kernel == nullptr) prepare_axis_reduction(work, merging);
-    merging.grid = axis_reduction_grid(work, merging).for_merging();
+    std::size_t chunks = 0;
+    for (const launch_range& range : divided.ranges) chunks += range.grid.partials;
+    merging.grid = axis_reduction_grid(work, merging).for_merging(chunks);
     partial_results(work, merging, outputs).launch_and_merge(divided);
 }
 

@@ -60,8 +60,12 @@ public:
 
     [[nodiscard]] FUSEL_DETAIL_COLD tile_layout choose() const {
         const bool has_loops = has_control_flow(work_.code) || loops_over_memory(work_.code);
-        if (!device_.gpu_schedule) return has_loops ? tile_layout{} : for_cpu();
-        return has_loops || packs_suit() ? in_packs() : in_columns();
+        if (has_loops) return device_.gpu_schedule ? in_packs() : tile_layout{};
+
+        tile_layout tile = device_.gpu_schedule ? for_gpu() : for_cpu();
+        const bool has_plain_patches = tile.x_axes == 1 && tile.y_axes == 1 && !tile.interleaved && !tile.transposes;
+        tile.has_interior = has_plain_patches && columns() >= tuning::least_interior_columns && nests_stencils();
+        return tile;
     }
 
 private:
@@ -96,6 +100,25 @@ private:
         std::size_t first = end - 1;
         while (first > 0 && count_between(size_, first, end) < wanted) --first;
         return end - first;
+    }
+
+    /// Whether an index that meets a boundary is moved, and meets another. Checking both would cost more than the
+    /// loads.
+    [[nodiscard]] FUSEL_DETAIL_COLD bool nests_stencils() const {
+        for (const index_map& map : work_.maps) {
+            if (!map.linear || !is_boundary(map.kind)) continue;
+            const index_map* source = &work_.maps[map.parent];
+            while (source->kind == op::affine) source = &work_.maps[source->parent];
+            if (is_boundary(source->kind)) return true;
+        }
+        return false;
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD tile_layout for_gpu() const { return packs_suit() ? in_packs() : in_columns(); }
+
+    /// Whether tall patches would leave some of the device without work.
+    [[nodiscard]] bool is_small() const {
+        return size_.count() < device_.compute_units * tuning::gpu_group * tuning::column_patch_rows;
     }
 
     /// A CPU keeps its vectors, unless a transposed load leaves them only short rows.
@@ -138,10 +161,14 @@ private:
         return {.y_axes = y_axes, .layered = is_stencil_ && y_axes + 1 < size_.rank};
     }
 
+    [[nodiscard]] std::size_t usual_column() const {
+        return is_small() && !transposes_ ? tuning::small_patch_rows : tuning::column_patch_rows;
+    }
+
     /// The most rows of a patch that is one column.
     [[nodiscard]] FUSEL_DETAIL_COLD std::size_t tallest_column() const {
         const bool is_large_transpose = transposes_ && std::min(rows(), columns()) >= tuning::transposed_column_rows;
-        const std::size_t tuned = is_large_transpose ? tuning::transposed_column_rows : tuning::column_patch_rows;
+        const std::size_t tuned = is_large_transpose ? tuning::transposed_column_rows : usual_column();
         const std::size_t bearable = tuning::patch_accesses / std::max<std::size_t>(work_.accesses.size(), 1);
         return std::bit_floor(std::clamp<std::size_t>(bearable, 1, tuned));
     }
@@ -154,7 +181,7 @@ private:
 
         // A stencil's patch has neighbouring rows, which share most of their loads.
         if (is_stencil_ && !transposes_ && size_.extents[x_first_ - 1] >= least_stencil_rows)
-            return {.x_axes = x_axes(), .y_axes = 1, .column_rows = tuning::column_patch_rows, .layered = x_first_ > 1};
+            return {.x_axes = x_axes(), .y_axes = 1, .column_rows = usual_column(), .layered = x_first_ > 1};
 
         tile_layout tile{.x_axes = x_axes(),
                          .y_axes = axes_of_rows(x_first_, tuning::tile_rows),
