@@ -299,3 +299,68 @@ TEST_CASE("a sort within fuse may take its keys from an array that is cut elsewh
     std::ranges::sort(expected);
     check_elements(sorted, expected);
 }
+
+TEST_CASE("element-wise steps whose values cross share one launch") {
+    const fusel::context ctx = each_context();
+    const std::vector<unsigned> start = random_values<unsigned>(many_elements(), 6, 0, 100);
+    fusel::vector<unsigned> x(ctx, start), y(ctx, start);
+    const auto steps = [&] {
+        for (int step = 0; step < 6; ++step) {
+            const fusel::vector<bool> is_odd = (x + y) % 2 == 1;
+            const fusel::vector<unsigned> next_x = where(is_odd, x * y, x + 1);
+            y = where(is_odd, y + 3, x ^ y);
+            x = next_x;
+        }
+    };
+    CHECK(cost_of_fused(ctx, steps).launches == ctx.size());
+    check_elements(x, tabulate(start.size(), [&](std::size_t i) {
+                       unsigned a = start[i], b = start[i];
+                       for (int step = 0; step < 12; ++step)
+                           std::tie(a, b) = (a + b) % 2 == 1 ? std::pair(a * b, b + 3) : std::pair(a + 1, a ^ b);
+                       return a;
+                   }));
+}
+
+TEST_CASE("blocked steps on a wide grid are right at its edges") {
+    const fusel::context ctx = each_context();
+    constexpr int rows = 70, columns = 531;
+    std::vector<int> host = random_values<int>(std::size_t{rows} * columns, 7, 0, 1000);
+    fusel::matrix<int> u = reshape(fusel::vector<int>(ctx, host), rows, columns);
+    const auto step = [](const auto& f) {
+        return shift(f, {1, 0}, fusel::boundary::periodic) - shift(f, {0, -1}, fusel::boundary::reflect) +
+               shift(f, {-2, 1});
+    };
+    fusel::fuse(ctx, [&] {
+        u = step(u);
+        u = step(u);
+    });
+    for (int turn = 0; turn < 2; ++turn) {
+        host = tabulate(host.size(), [&](std::size_t k) {
+            const int i = static_cast<int>(k) / columns, j = static_cast<int>(k) % columns;
+            const int diagonal = i >= 2 && j + 1 < columns ? host[(i - 2) * columns + j + 1] : 0;
+            return host[(i + 1) % rows * columns + j] - host[i * columns + std::abs(j - 1)] + diagonal;
+        });
+    }
+    check_elements(u, host);
+}
+
+TEST_CASE("statements that reduce the same rows share a launch") {
+    const fusel::context ctx = each_context();
+    constexpr std::size_t rows = 300, columns = 200;
+    const std::vector<int> host = random_values<int>(rows * columns, 8);
+    const fusel::matrix<int> table = reshape(fusel::vector<int>(ctx, host), rows, columns);
+    fusel::vector<int> highest(ctx, rows), lowest(ctx, rows);
+    const auto extremes = [&] {
+        highest = max(table, fusel::axis(1));
+        lowest = min(table, fusel::axis(1));
+    };
+    const std::size_t of_tie = cost_of_fused(ctx, [&] {
+                                   fusel::tie(highest, lowest) =
+                                       std::tuple(max(table, fusel::axis(1)), min(table, fusel::axis(1)));
+                               }).launches;
+    highest = lowest = 0;
+    CHECK(cost_of_fused(ctx, extremes).launches == of_tie);
+    const auto row = [&](std::size_t i) { return std::span(host).subspan(i * columns, columns); };
+    check_elements(highest, tabulate(rows, [&](std::size_t i) { return std::ranges::max(row(i)); }));
+    check_elements(lowest, tabulate(rows, [&](std::size_t i) { return std::ranges::min(row(i)); }));
+}

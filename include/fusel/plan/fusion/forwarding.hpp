@@ -33,7 +33,6 @@ public:
     void run() {
         find_candidates();
         keep_what_memory_must_hold();
-        is_in_use_ = nodes_in_use(g_);
         if (forwards_any()) keep_what_should_be_stored();
         keep_what_would_be_stale();
         note_versions_in_memory();
@@ -58,7 +57,6 @@ private:
     small_vector<write_facts> writes_; // by output
     writer_map writers_;
     read_finder finder_;
-    small_vector<char> is_in_use_;          // by node, before any rewriting
     small_vector<write_facts> kept_writes_; // those of `writes_` that the latest rewriting has left
 
     [[nodiscard]] bool forwards_any() const {
@@ -169,15 +167,29 @@ private:
         return write.value;
     }
 
-    /// The outputs that remain when those with `is_forwarded` are. The nodes that they need are added to the graph.
-    small_vector<array_output, 32> rewritten_outputs() {
-        small_vector<node_id> new_ids(is_in_use_.size());
-        for (node_id id = 0; id < new_ids.size(); ++id) {
-            if (is_in_use_[id] == 0) continue;
+    /// Finds the new nodes for an output. Those of all earlier outputs, whose values it may read back, are known.
+    void rewrite(node_id write, node_walk& walk, small_vector<node_id>& new_ids) {
+        small_vector<node_id, 64> unknown;
+        walk.restart();
+        walk.reach(write);
+        for (node_id id = walk.next(); id != no_node; id = walk.next()) {
+            if (new_ids[id] != no_node) continue;
+            unknown.push_back(id);
+            for (const node_id input : g_.nodes[id].in) walk.reach(input);
+        }
+        sort_nodes(unknown);
+        for (const node_id id : unknown) {
             const std::uint32_t writer = writers_[id];
             const bool is_replaced = writer != no_output && writes_[writer].is_forwarded;
             new_ids[id] = is_replaced ? forwarded_value(writer, new_ids) : with_new_inputs(g_, id, new_ids);
         }
+    }
+
+    /// The outputs that remain when those with `is_forwarded` are. The nodes that they need are added to the graph.
+    small_vector<array_output, 32> rewritten_outputs() {
+        small_vector<node_id> new_ids(g_.nodes.size(), no_node);
+        node_walk walk(g_);
+        for (const array_output& output : g_.outputs) rewrite(output.node, walk, new_ids);
 
         small_vector<array_output, 32> outputs;
         kept_writes_.clear();
@@ -204,7 +216,7 @@ private:
             const bool is_harmless = read.manner == read_manner::as_base || read.writer == output;
             reads_neighbours = reads_neighbours || (read.source.array == array && !is_harmless);
         }
-        if (!reads_neighbours || !finder_.is_one_plain_pass) return;
+        if (!reads_neighbours || !finder_.is_one_plain_pass || finder_.lines.terms.rank > 0) return;
 
         update.in[1] = with_rim(window_, update.in[0], update.in[1], write.rim_version);
         update.in[0] = window_.in_version(g_.nodes[update.in[0]].in[0], 0);

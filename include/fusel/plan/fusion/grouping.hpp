@@ -6,6 +6,9 @@
 // The statements are taken in order. Each joins one of the latest groups, or starts a new one. Joining moves it ahead
 // of the groups in between, so it must not depend on those. All outputs of a group read before any of them writes. A
 // statement that reads what the group writes therefore gets the formula in place of the read.
+//
+// It runs twice. Before forwarding it merges only *chains*: runs of neighbouring statements in which each position
+// reads only its own elements. However their values cross, one kernel is best for them, and most of their writes die.
 
 #include <fusel/plan/fusion/reads.hpp>
 #include <fusel/plan/memory_order.hpp>
@@ -16,11 +19,13 @@
 
 namespace fusel::detail {
 
+enum class grouping_scope : std::uint8_t { chains, all_statements };
+
 class grouping {
 public:
-    grouping(const window_graph& window, const planned_devices& devices)
-        : window_(window), g_(window.g), devices_(devices), finder_(window, writers_), walks_(window.g),
-          arrays_(window.arrays.size()), group_of_(g_.outputs.size()) {}
+    grouping(const window_graph& window, const planned_devices& devices, grouping_scope scope)
+        : window_(window), g_(window.g), devices_(devices), takes_only_chains_(scope == grouping_scope::chains),
+          finder_(window, writers_), walks_(window.g), arrays_(window.arrays.size()), group_of_(g_.outputs.size()) {}
 
     void run() {
         for (output_range statement{0, 0}; statement.end < g_.outputs.size();) {
@@ -37,9 +42,10 @@ private:
 
     struct group {
         shape positions; ///< of rank 0 if it has only single values
+        reduced_lines lines;
         axis_order order = same_order;
         const array_layout* guide = nullptr; ///< an array that its positions are cut like
-        std::size_t outputs = 0, reads = 0, nodes = 0;
+        std::size_t outputs = 0, loads = 0, nodes = 0;
         bool has_epilogue = false;
         bool is_open = true; ///< it is one plain pass, which may share its kernel with other statements
     };
@@ -52,6 +58,7 @@ private:
     const window_graph& window_;
     array_graph& g_;
     const planned_devices& devices_;
+    bool takes_only_chains_;
     writer_map writers_;
     read_finder finder_;
     memory_walks walks_;
@@ -86,14 +93,36 @@ private:
         return std::max(history.last_write + (hides_last_write ? 0 : 1), history.last_read + (can_follow_read ? 0 : 1));
     }
 
+    /// Whether the statement writes whole arrays, and reads only single values and the elements at its own positions.
+    [[nodiscard]] bool is_link_of_chain(output_range statement) const {
+        if (finder_.has_epilogue) return false;
+        for (std::size_t k = statement.first; k < statement.end; ++k)
+            if (!window_.covers_its_array(window_.place_at(k))) return false;
+        for (const array_read& read : finder_.reads)
+            if (read.manner == read_manner::elsewhere && window_.arrays[read.source.array].size() > 1) return false;
+        return finder_.lines.terms.rank == 0;
+    }
+
+    /// The loads that the statement would add to a group's kernel.
+    [[nodiscard]] std::size_t new_loads(group_number number) const {
+        std::size_t count = 0;
+        for (const array_read& read : finder_.reads) {
+            const array_history& history = arrays_[read.source.array];
+            const bool is_at_hand =
+                read.manner == read_manner::in_step && (history.last_read == number || history.last_write == number);
+            if (read.manner != read_manner::as_base && !is_at_hand) ++count;
+        }
+        return count;
+    }
+
     /// The statement as a group by itself.
     group describe(output_range statement) {
         group own{.positions = finder_.positions,
+                  .lines = finder_.lines,
                   .outputs = statement.end - statement.first,
-                  .reads = finder_.reads.size(),
                   .nodes = finder_.node_count,
                   .has_epilogue = finder_.has_epilogue,
-                  .is_open = finder_.is_one_plain_pass};
+                  .is_open = finder_.is_one_plain_pass && (!takes_only_chains_ || is_link_of_chain(statement))};
         for (std::size_t k = statement.first; k < statement.end; ++k) {
             if (window_.array_at(k) == no_array || shape_of_output(g_, window_.write_at(k)).rank == 0) continue;
             own.order = walks_.best_order(window_.place_at(k));
@@ -123,14 +152,16 @@ private:
 
     [[nodiscard]] bool should_join(const group& own, group_number number) const {
         const group& other = groups_[number];
-        const bool fits_one_kernel = own.outputs + other.outputs <= tuning::most_group_outputs &&
-                                     own.reads + other.reads <= tuning::most_group_reads &&
+        const std::size_t most_outputs = takes_only_chains_ ? tuning::most_chain_outputs : tuning::most_group_outputs;
+        const bool fits_one_kernel = own.outputs + other.outputs <= most_outputs &&
+                                     other.loads + new_loads(number) <= tuning::most_group_loads &&
                                      own.nodes + other.nodes <= tuning::most_group_nodes;
         if (!own.is_open || !other.is_open || !fits_one_kernel) return false;
 
         // A formula of single values costs nothing in an epilogue, but giving a kernel one is not free.
         if (own.positions.rank == 0) return other.has_epilogue;
-        if (own.positions != other.positions || !have_one_layout(own, other)) return false;
+        if (own.positions != other.positions || own.lines != other.lines || !have_one_layout(own, other)) return false;
+        if (takes_only_chains_) return number + 1 == groups_.size() && shares_an_array(number);
         return shares_an_array(number) || own.positions.count() <= tuning::launch_bound_elements;
     }
 
@@ -146,7 +177,7 @@ private:
             if (!should_join(own, number)) continue;
             group& joined = groups_[number];
             joined.outputs += own.outputs;
-            joined.reads += own.reads;
+            joined.loads += new_loads(number);
             joined.nodes += own.nodes;
             joined.has_epilogue = joined.has_epilogue || own.has_epilogue;
             if (joined.guide == nullptr) {
@@ -156,6 +187,7 @@ private:
             return number;
         }
         groups_.push_back(own);
+        groups_.back().loads = new_loads(next);
         return next;
     }
 

@@ -33,10 +33,13 @@ inline plan plan_window(const statement_log& log, std::size_t first, std::size_t
     end_pass("joining the statements");
     if (g->outputs.empty()) return make_plan(*g, rules, arrays, devices, printed_graph);
 
+    grouping(window, devices, grouping_scope::chains).run();
+    end_pass("grouping chains");
+
     forwarding(window, rules, devices).run();
     end_pass("forwarding");
 
-    grouping(window, devices).run();
+    grouping(window, devices, grouping_scope::all_statements).run();
     end_pass("grouping");
 
     plan made = make_plan(*g, rules, arrays, devices, printed_graph);

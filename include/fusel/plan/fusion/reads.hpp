@@ -2,6 +2,7 @@
 
 // Finds the versions of arrays that some outputs read, and how they read them.
 
+#include <fusel/graph/source_size.hpp>
 #include <fusel/plan/fusion/versions.hpp>
 
 #include <cstddef>
@@ -39,14 +40,23 @@ struct array_read {
     std::uint32_t writer = no_output; ///< if it is read back by a node in the `writer_map`
 };
 
+/// The lines that a statement reduces, one for each of its positions, as `sum(a, axis(1))` does.
+struct reduced_lines {
+    shape terms; ///< of rank 0 if it reduces none
+    std::size_t axis = no_axis;
+
+    bool operator==(const reduced_lines&) const = default;
+};
+
 class read_finder {
 public:
     // What the latest call of `find` has found.
     small_vector<array_read, 32> reads;
-    shape positions;                ///< that the outputs, and the reductions in their epilogue, run over
+    shape positions; ///< that the outputs, and the reductions in their epilogue, run over
+    reduced_lines lines;
     std::size_t node_count = 0;     ///< of their formulas
     bool has_epilogue = false;      ///< some of them are single values
-    bool is_one_plain_pass = false; ///< they have one shape, and need no special kind of kernel
+    bool is_one_plain_pass = false; ///< they have one shape, and need no special kind of kernel but for those lines
 
     read_finder(const window_graph& window, const writer_map& writers)
         : window_(window), g_(window.g), writers_(writers) {}
@@ -55,6 +65,7 @@ public:
         ++search_;
         reads.clear();
         positions = shape_of_pass(g_, outputs);
+        lines = {};
         node_count = 0;
         has_epilogue = false;
         is_one_plain_pass = true;
@@ -117,7 +128,7 @@ private:
 
     void look_at(visit current) {
         const array_node& n = g_.nodes[current.id];
-        ++node_count;
+        node_count += source_size(g_, current.id);
         if (writers_[current.id] != no_output || names_array(n.kind)) {
             reads.push_back({g_.array_of(root_of(g_, current.id)), current.manner, writers_[current.id]});
             return;
@@ -130,10 +141,21 @@ private:
             return;
         }
 
-        const bool suits_plain_pass = n.kind == array_op::reduce || n.kind == array_op::sparse_product;
-        if ((is_costly(n.kind) && !suits_plain_pass) || is_write(n.kind)) is_one_plain_pass = false;
+        if (!suits_plain_pass(current)) is_one_plain_pass = false;
         for (std::size_t k = 0; k < n.in.size(); ++k)
             if (n.in[k] != no_node) reach(n.in[k], manner_of_input(current, k));
+    }
+
+    /// It notes the `lines` of the first reduction along an axis. Any other must have the same.
+    bool suits_plain_pass(visit current) {
+        const array_node& n = g_.nodes[current.id];
+        if (n.kind == array_op::axis_reduce && current.manner == read_manner::in_step) {
+            const reduced_lines own{g_.shape_of(n.in[0]), g_.attributes<reduce_attributes>(current.id).axis};
+            if (lines.terms.rank == 0) lines = own;
+            return lines == own;
+        }
+        const bool joins_any_kernel = n.kind == array_op::reduce || n.kind == array_op::sparse_product;
+        return joins_any_kernel || (!is_costly(n.kind) && !is_write(n.kind));
     }
 
     [[nodiscard]] read_manner manner_of_input(visit reader, std::size_t k) const {
