@@ -105,7 +105,10 @@ def arrays_within(value):
 
 
 def shape_of(tree):
-    """The shape that an expression's containers and shifts give it, or None. Other views work theirs out only when used."""
+    """The shape that an expression's containers and shifts give it, or None.
+
+    Other views store no shape: they work it out when they are used.
+    """
     children = members_of(tree["proto_expr_"])
     if EXPRESSION.match(name_of(children[0])):
         shapes = [shape_of(child) for child in children]

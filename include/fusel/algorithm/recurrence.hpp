@@ -17,7 +17,8 @@
 namespace fusel {
 namespace detail {
 
-/// Adds one state of a recurrence. `inputs` is the last link of a list of arguments. Throws `size_mismatch`.
+/// Adds the node of one state of a recurrence. The other states get nodes with the same inputs, and the planner runs
+/// them together. `inputs` is the last link of a list of `argument` nodes. Throws `size_mismatch`.
 node_id add_recurrence(statement& s, const recurrence_attributes& details, std::span<const node_id> starts,
                        node_id inputs);
 
@@ -36,7 +37,7 @@ template <class... Input>
 concept recurrence_inputs =
     compatible<Input...> && (joint_traits<Input...>.rank > 0) && (joint_traits<Input...>.components == 0);
 
-/// A user's step as one from a tuple of states to another, even if it has only one.
+/// Adapts the user's step, so that it always takes and returns a tuple of states, even if there is only one state.
 template <class Step, bool TakesTuple> struct step_of_tuples {
     const Step* step;
 
@@ -48,7 +49,7 @@ template <class Step, bool TakesTuple> struct step_of_tuples {
     }
 };
 
-/// The step as the body of a loop, for the type of its result alone.
+/// Presents the step as a loop's body, so that `loop_state` can find the types of the states. It is never called.
 template <class Step, class... Parameter> struct step_as_body {
     template <class States>
     auto operator()(States& states) const -> std::invoke_result_t<const Step&, States&, symbolic_t<Parameter>&...>;

@@ -17,7 +17,9 @@
 
 namespace fusel::detail {
 
-/// Unlike a `std::source_location`, it does not put the name of the calling function into the program.
+/// A place in the user's source, and how some work relates to it: the work was asked for `at` that line, computes the
+/// derivative of that line, or came some time `after` it. Unlike a `std::source_location`, it does not put the name of
+/// the calling function into the program.
 struct source_line {
     enum class relation : std::uint8_t { unknown, at, derivative_of, after };
 
@@ -29,8 +31,10 @@ struct source_line {
     constexpr source_line(relation how, unsigned line_number, const char* path)
         : is(how), number(line_number), file(path) {}
 
+    /// Whether the work is known to come from this very line.
     [[nodiscard]] bool is_exact() const { return is == relation::at || is == relation::derivative_of; }
 
+    /// This place with another relation. A line that is not exact stays as it is.
     [[nodiscard]] source_line as(relation other) const { return {is_exact() ? other : is, number, file}; }
 
     bool operator==(const source_line&) const = default;

@@ -81,8 +81,8 @@ inline constexpr std::string_view tiled_recurrence_skeleton = R"(
         barrier(CLK_LOCAL_MEM_FENCE);
     })";
 
-/// A mover's elements of the tile that starts at step `${first}`. One that lies past the end of the array stands for
-/// the nearest within it, so that no branch keeps the loads apart.
+/// A mover's elements of the tile that starts at step `${first}`. For one that lies past the end of the array, it reads
+/// the nearest within it. So the loads need no branch, and can all be in flight at once.
 inline constexpr std::string_view moved_elements_skeleton = R"(
     #pragma unroll
     for (index k = 0; k < ${run}; ++k) {
@@ -112,7 +112,7 @@ struct recurrence_settings {
 struct recurrence_tile {
     std::size_t lines = 0, steps = 0;
     std::size_t run = 0;         ///< the elements of one mover; 0 if no tile fits the device
-    std::string row{}, column{}; ///< of the mover's element `k`
+    std::string row{}, column{}; ///< OpenCL C for the place in the tile of the mover's element `k`
 
     /// An odd distance between the rows puts the runners' elements in different banks.
     [[nodiscard]] std::size_t pitch() const { return steps | 1U; }

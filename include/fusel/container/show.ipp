@@ -22,6 +22,7 @@ inline constexpr std::size_t most_elements = 1000, edge_items = 3, line_width = 
 inline constexpr int precision = 8;
 } // namespace print_options
 
+/// Whether only the ends of this axis are shown, with `...` between them.
 inline bool is_abridged(const shape& size, std::size_t axis) {
     return size.count() > print_options::most_elements && size.extents[axis] > 2 * print_options::edge_items;
 }
@@ -65,6 +66,7 @@ public:
             fraction_width_ = std::max(fraction_width_, own.fraction.size());
             exponent_width_ = std::max(exponent_width_, own.exponent.size());
         }
+        // A name such as `-inf` may be wider than all the numbers.
         for (const double value : values)
             if (!is_finite(value))
                 whole_width_ += name_of_special(value).size() - std::min(width(), name_of_special(value).size());
@@ -91,6 +93,7 @@ private:
 
     [[nodiscard]] std::size_t width() const { return whole_width_ + 1 + fraction_width_ + exponent_width_; }
 
+    /// NumPy's rule: all get an exponent if any is very large or small, or if they differ by more than 1000 times.
     static std::chars_format style_for(const std::vector<double>& values) {
         double least = 0, greatest = 0;
         for (const double value : values) {

@@ -1,10 +1,14 @@
 #pragma once
 
-// `FUSEL_CHECK`: each statement is examined before it runs.
+// `FUSEL_CHECK`: a statement is examined for new NaNs before it runs, and for bad indices right afterwards.
 //
-// No kernel is changed for this. A second statement over the same graph computes the values that the first would store,
-// and the host looks through them. It asks for the operands only once it has found a NaN. Under MPI every process gets
-// all values, so all raise the same error.
+// No kernel is changed for this. A second statement over the same graph, the *probe*, computes the values that the
+// first would store, and the host looks through them. Only once it has found a NaN does it fetch the operands too. A
+// NaN is *new* if no operand brings one from memory or from a host number at that position.
+//
+// The statement's own kernel reports a bad index, but not where it was. So a probe then computes each gather's indices.
+//
+// Under MPI every process gets all values, so all raise the same error.
 
 #include <fusel/base/floating.hpp>
 #include <fusel/exec/statement_class.hpp>
@@ -134,6 +138,7 @@ private:
         return concat({line_remark, describe(lines_at_work()), ")"});
     }
 
+    /// Throws `out_of_range` with the position of a gather's first bad index. It returns if there is none.
     FUSEL_DETAIL_COLD void refuse_bad_index(node_id gather) const {
         const auto details = s_.attributes<gather_attributes>(gather);
         const shape &source = s_.shape_of(s_.nodes[gather].in[0]), &positions = s_.shape_of(gather);
@@ -169,6 +174,7 @@ private:
         return !sorts && row_of(kind).group != op_class::leaf;
     }
 
+    /// Throws `not_a_number` if the statement would store a new NaN, or give one to the host.
     FUSEL_DETAIL_COLD void refuse_new_nans() const {
         node_values stored(s_);
         small_vector<node_id> writes;
@@ -250,6 +256,7 @@ private:
         values.request(value, positions);
         values.fetch();
 
+        // An operand's NaN excuses the result's only if it was read. A view or a reduction may also have made its own.
         small_vector<char> passes_nan_on;
         for (std::size_t k = 0; k < operands.size(); ++k)
             passes_nan_on.push_back(values.has_nan(k) && reads_nan(operands[k]) ? 1 : 0);

@@ -22,7 +22,7 @@ namespace detail {
 template <class T, std::size_t Rank> inline constexpr bool is_tree<any_expression<T, Rank>> = true;
 template <class T, std::size_t Rank> inline constexpr bool is_tree<array_ref<T, Rank>> = true;
 
-/// An array of this rank that is no multivector, and no `Holder` itself.
+/// What a `Holder` can be made from: an array of this rank that is no multivector. Another `Holder` is simply copied.
 template <class E, class Holder, std::size_t Rank>
 concept erasable = !std::same_as<std::remove_cvref_t<E>, Holder> && array_expression<E> && (rank_of<E> == Rank) &&
                    (tree_of<E>::traits.components == 0);

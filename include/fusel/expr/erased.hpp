@@ -42,7 +42,11 @@ private:
     mutable const erased_tree* next_unused_ = nullptr;
 };
 
-/// Lowers an erased tree, and each of those within it once. It lives for that long.
+/// Lowers an erased tree, and each of those within it once. It lives while the outermost tree is being lowered, and the
+/// inner ones find it through `statement::erased`.
+///
+/// It recurses only `most_depth` trees deep. A tree below that is postponed: it is lowered first, from an empty stack,
+/// and the tree that needed it is then begun again, and finds it in the table.
 class erased_lowering {
 public:
     /// A tree, with the scalar that is wanted of its elements if those are aggregates.

@@ -18,12 +18,12 @@ template <class Array> struct indexing;
 /// Whether `I` is an array of indices or a mask.
 template <class I> inline constexpr bool is_index_array = false;
 
-/// The arguments of `e(...)`, of which a container takes plain integers itself.
+/// The arguments of `e(...)`. Plain integers alone are left to a container's own `operator()`, which gives an element.
 template <bool IsContainer, class... S>
 concept view_arguments =
     ((axis_selection<S> || is_index_array<S>) && ...) && !(IsContainer && (host_integer<S> && ...));
 
-/// The argument of `e[...]`, of which some arrays take a plain integer themselves.
+/// The argument of `e[...]`. With `TakesIntegers`, a plain integer is left to the array's own `operator[]`.
 template <class I, bool TakesIntegers>
 concept subscript = (axis_selection<I> && !(TakesIntegers && host_integer<I>)) || is_index_array<I>;
 

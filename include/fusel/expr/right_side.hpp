@@ -9,7 +9,8 @@
 namespace fusel::detail {
 
 /// The parameter of an assignment operator. An operator cannot have a default argument, but this constructor can, and
-/// so the assignment learns its line. The source's type is then known only here, so this also keeps what is to be done.
+/// so the assignment learns its line. The operator is then no template, and does not know the source's type. So the
+/// constructor also keeps a pointer to the function that assigns that type, which `assign_to` calls.
 ///
 /// A `Rule` has the constant `accepts<Source>`, and the function `assign(target, source)`.
 template <class Target, class Rule> class right_side {

@@ -18,7 +18,7 @@
 
 namespace fusel::detail {
 
-/// `size` is that of one launch, in the order of its pass.
+/// Chooses between the forms of `codegen/recurrence_kernel.hpp`. `size` is that of one launch, in its pass's order.
 inline recurrence_settings choose_recurrence_form(const shape& size, std::size_t axis, const device_traits& device) {
     using form = recurrence_settings::form;
     const std::size_t length = size.extents[axis], lines = size.without(axis).count();
@@ -64,7 +64,7 @@ inline bool share_recurrence(const array_graph& g, node_id a, node_id b) {
     return static_cast<const function*>(first.step) == second.step && first.axis == second.axis;
 }
 
-/// Makes a kernel that of a recurrence, which it reads in the frame `f`.
+/// Turns the kernel that is being recorded into one that runs this recurrence, whose node it reads in the frame `f`.
 inline void add_recurrence_to(recorder& record, node_id id, const frame& f, line_direction lines) {
     const array_graph& g = record.g;
     const auto details = g.attributes<recurrence_attributes>(id);
@@ -125,6 +125,8 @@ inline std::optional<line_direction> lines_in(const pass& kernel, const frame& f
     return lines;
 }
 
+/// The value of a state within the kernel that reads it, or `no_value` if the recurrence needs a kernel of its own. A
+/// kernel runs at most one recurrence, and then no reduction.
 inline value_id join_recurrence(recorder& record, node_id id, const frame& f) {
     const pass& kernel = record.kernel;
     if (record.recurrence.id != no_node) {

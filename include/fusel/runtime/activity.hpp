@@ -39,7 +39,7 @@ struct device_track {
     std::int64_t busy_until = -1;  ///< on the log's clock; negative before the first command
 };
 
-/// The process has one. Nothing but `is_on` is used unless that is set.
+/// Collects the profile and the trace. The process has one. Callers use it only if `is_on`.
 class activity_log {
 public:
     const bool is_profiling = switched_on("FUSEL_PROFILE"), is_tracing = switched_on("FUSEL_TRACE");
@@ -60,6 +60,7 @@ public:
         return &added;
     }
 
+    /// Notes a command that has just been enqueued, for the lines at work. Its time is read later, from its events.
     FUSEL_DETAIL_COLD void add_command(device_track& track, cl_event first, cl_event last, const std::string& name,
                                        std::size_t bytes) {
         constexpr std::size_t commands_between_readings = 64;
@@ -73,7 +74,7 @@ public:
         if (++track.added % commands_between_readings == 0) read_complete(track);
     }
 
-    /// `amount` is the bytes of a transfer, or the kernels of a build.
+    /// Notes what the host did from `start` until now. `amount` is the bytes of a transfer, or the kernels of a build.
     FUSEL_DETAIL_COLD void add_span(host_activity what, std::int64_t start, std::size_t amount) {
         static constexpr std::array names{"wait", "upload", "download", "exchange", "build"};
         const std::int64_t end = now();
@@ -87,7 +88,7 @@ public:
                 {host_track(), start, end, names[static_cast<std::size_t>(what)], row.lines, is_build ? 0 : amount});
     }
 
-    /// One call may make several statements, and counts once.
+    /// Counts a call at the current line. One call may make several statements, and counts once.
     FUSEL_DETAIL_COLD void count_call() {
         static thread_local std::uint64_t counted = ~std::uint64_t{0};
         const thread_lines& own = lines_of_thread();
@@ -126,20 +127,21 @@ private:
     stable_list<std::string> names_;
     std::size_t track_count_ = 0; // with those of the host's threads
 
-    /// As the launchers of MPI tell it; empty without one.
+    /// This process's rank, as `mpirun` or `srun` puts it in the environment; empty without those.
     FUSEL_DETAIL_COLD static std::string rank() {
         for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"})
             if (std::string value = environment(name); !value.empty()) return value;
         return {};
     }
 
-    /// Rank 2 makes `run.2.json` of `run.json`.
+    /// The trace's file. For `FUSEL_TRACE=run.json`, that of rank 2 is `run.2.json`.
     FUSEL_DETAIL_COLD static std::string timeline_path() {
         std::string path = environment("FUSEL_TRACE");
         const std::size_t extension = path.size() - (path.ends_with(".json") ? std::strlen(".json") : 0);
         return rank().empty() ? path : path.insert(extension, "." + rank());
     }
 
+    /// A copy of a name that lives as long as the log, and so outlasts the command's kernel.
     FUSEL_DETAIL_COLD const char* kept(const std::string& name) {
         for (const std::string& known : names_)
             if (known == name) return known.c_str();
@@ -159,6 +161,7 @@ private:
         return status == CL_SUCCESS ? static_cast<std::int64_t>(time) : -1;
     }
 
+    /// Reads and releases the commands that have finished, up to the first that has not. It does not wait.
     FUSEL_DETAIL_COLD void read_complete(device_track& track) {
         std::size_t done = 0;
         for (const device_track::command& next : track.pending) {
@@ -182,6 +185,7 @@ private:
         done.row->bytes += static_cast<double>(done.bytes);
         if (!timeline_.is_open()) return;
 
+        // A device has its own clock. Both clocks have told when the first command was enqueued, which aligns them.
         if (track.busy_until < 0)
             track.clock_offset = done.enqueued_at - time_of(done.last, CL_PROFILING_COMMAND_QUEUED);
         // A viewer drops slices that overlap.

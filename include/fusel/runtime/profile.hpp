@@ -26,6 +26,7 @@ struct profile_row {
 /// The table that `FUSEL_PROFILE` asks for. Its owner locks it.
 class profile_table {
 public:
+    /// The row of these lines, which is added if they are new. A hash finds it again, so that a launch builds no text.
     FUSEL_DETAIL_NOINLINE profile_row& row_for(std::span<const source_line> lines) {
         constexpr std::uint64_t mixer = 0x9e3779b97f4a7c15;
         std::uint64_t hash = 0;

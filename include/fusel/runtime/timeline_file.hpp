@@ -76,7 +76,7 @@ private:
         std::fflush(file_);
     }
 
-    /// In no locale.
+    /// The format counts microseconds. An exponent needs no decimal point, which the locale might change.
     static std::string microseconds(std::int64_t nanoseconds) { return concat({nanoseconds, "e-3"}); }
 };
 

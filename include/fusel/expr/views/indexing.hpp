@@ -19,7 +19,8 @@ namespace fusel::detail {
 
 template <array_expression I> inline constexpr bool is_index_array<I> = std::integral<value_t<I>>;
 
-/// Takes a position, counted row by row, on to the next axis. It stays -1 once an index was outside its axis.
+/// Folds one more index into a position that is counted row by row: `position * extent + index`. It is -1 once an index
+/// was outside its axis, so that the gather reports it, and does not read from a neighbouring row.
 inline constexpr builtin along_next_axis =
     named("along_next_axis", {"xxx", operand_rule::common, result_rule::same,
                               "${a} < 0 || ${b} < 0 || ${b} >= ${c} ? (${T})-1 : ${a} * ${c} + ${b}", "", ""});
@@ -48,7 +49,8 @@ template <class... S> struct index_array_among {
     static constexpr auto axis =
         static_cast<std::size_t>(std::count(is_single.begin(), is_single.begin() + place, false));
 
-    /// NumPy moves the array's axes to the front if a kept axis stands between it and a single index.
+    /// NumPy moves the array's axes to the front if a kept axis stands between it and a single index, as in
+    /// `T[k, :, indices]`. So this counts the separate runs of arrays and single indices.
     static constexpr bool is_moved_by_numpy = [] {
         std::size_t runs = 0;
         for (std::size_t k = 0; k < sizeof...(S); ++k)
@@ -95,6 +97,7 @@ private:
             return chosen;
     }
 
+    /// `e(...)` with arrays of indices. One is a `take` from the view of the other selections. Several are paired.
     template <class... S> static auto gathered(Array& e, const S&... chosen) {
         using arrays = index_array_among<S...>;
         static_assert(((axis_selection<S> || indices_for<S, Array>) && ...),
@@ -114,7 +117,7 @@ private:
         }
     }
 
-    /// `Leading` numbers all axes but the last.
+    /// The one element at these places. `Leading` numbers all axes but the last.
     template <std::size_t... Leading>
     static decltype(auto) element(Array& e, const std::array<axis_place, rank>& places,
                                   std::index_sequence<Leading...> /*axes*/) {

@@ -8,7 +8,8 @@
 
 namespace fusel::detail {
 
-/// A mask as an array of the target's rank. One with fewer axes stands for the first ones. Throws `size_mismatch`.
+/// A mask as an array of the target's rank. One with fewer axes matches the target's first axes, and is repeated along
+/// the rest, so that a vector chooses whole rows. Throws `size_mismatch`.
 inline node_id fitted_mask(array_graph& g, node_id mask, const shape& target) {
     const shape own = g.shape_of(mask);
     if (own.rank == 0) return mask; // it is made of positions
@@ -42,6 +43,7 @@ template <class Target, class Mask, bool Writable> struct masked_leaf {
     Mask mask;
 
     node_id lower(statement& /*s*/) const {
+        // Only reading lowers this leaf, and an array's rank is never 0. So every read fails with this message.
         static_assert(traits.rank == 0, "x[mask] can only be assigned to: read it with compress(x, mask)");
         return no_node;
     }

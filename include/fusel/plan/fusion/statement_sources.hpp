@@ -12,10 +12,10 @@
 
 namespace fusel::detail {
 
-/// Statements are named by their versions here, which count from 1.
+/// A statement is named here by the version of the arrays that it writes, which is its place in the window, from 1.
 class statement_sources {
 public:
-    /// `joined` has the outputs of so many statements, and no pass has changed it yet.
+    /// Notes which earlier statements each one reads. `joined` is the graph of `count` statements, before any pass.
     FUSEL_DETAIL_COLD statement_sources(const array_graph& joined, std::size_t count)
         : count_(static_cast<std::uint32_t>(count)) {
         node_walk walk(joined);
