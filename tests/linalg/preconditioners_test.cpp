@@ -249,7 +249,10 @@ TEST_CASE("amg inverts a last level that needs pivoting, is badly scaled or is s
     check_inverts(triplets<double>{2, 2, {1}, {1}, {0}});
     check_inverts(triplets<double>{1, 1, {0}, {0}, {-3}});
 
-    // A singular matrix gets its pseudoinverse.
+    triplets<double> mostly_zero = spring_chain(3, 2.0); // it has too many loose unknowns to pin
+    mostly_zero.rows = mostly_zero.cols = 14;
+    check_inverts(mostly_zero);
+
     const triplets<double> singular = spring_chain(11, 1.0);
     CHECK(iterations_with(singular, singular.on(ctx), fusel::amg(singular.on(ctx))) <= 2);
 }

@@ -16,8 +16,6 @@
 #include <complex>
 #include <cstddef>
 #include <limits>
-#include <optional>
-#include <utility>
 #include <vector>
 
 namespace fusel::detail {
@@ -88,14 +86,39 @@ template <class T> real_of<T> largest_trusted_element() {
     return 1 / std::sqrt(std::numeric_limits<real_of<T>>::epsilon());
 }
 
-/// The inverse of an equilibrated matrix, unless that is singular or nearly so. Waits.
-template <class T> std::optional<std::vector<T>> regular_inverse(const matrix<T>& a) try {
-    std::vector<T> inverse = fusel::to_host(linalg::inverse(a));
+template <class T> bool is_trusted(const std::vector<T>& inverse) {
     for (const T& element : inverse)
-        if (!is_finite(std::abs(element)) || std::abs(element) > largest_trusted_element<T>()) return std::nullopt;
-    return inverse;
+        if (!is_finite(std::abs(element)) || std::abs(element) > largest_trusted_element<T>()) return false;
+    return true;
+}
+
+/// The inverse of `n` rows, after `shift` is added to their diagonal; nothing if a pivot is zero. Waits.
+template <class T>
+std::vector<T> shifted_inverse(const context& ctx, std::vector<T> a, std::size_t n, real_of<T> shift) try {
+    for (std::size_t k = 0; k < n; ++k) a[k * n + k] += shift;
+    return fusel::to_host(linalg::inverse(matrix<T>(ctx, n, n, a)));
 } catch (const singular_matrix&) {
-    return std::nullopt;
+    return {};
+}
+
+/// The inverse of an equilibrated matrix of `n` rows. If that is singular, a few unknowns are pinned as if by springs,
+/// which changes no solution but to make it unique. Gives nothing if a few are not enough. Waits.
+template <class T> std::vector<T> pinned_inverse(const context& ctx, std::vector<T> a, std::size_t n) {
+    constexpr int most_pins = 8; // a solid has six rigid motions
+    const real_of<T> tiny = 16 * std::numeric_limits<real_of<T>>::epsilon();
+    for (int pins = 0; pins <= most_pins; ++pins) {
+        std::vector<T> inverse = shifted_inverse(ctx, a, n, 0);
+        if (!inverse.empty() && is_trusted(inverse)) return inverse;
+        if (inverse.empty()) inverse = shifted_inverse(ctx, a, n, tiny);
+        if (inverse.empty()) break;
+
+        // The null space makes up most of this inverse, whose diagonal therefore shows the loosest unknown.
+        std::size_t loosest = 0;
+        for (std::size_t k = 0; k < n * n; k += n + 1)
+            if (std::abs(inverse[k]) > std::abs(inverse[loosest])) loosest = k;
+        a[loosest] += a[loosest] == T{} ? T{1} : a[loosest];
+    }
+    return {};
 }
 
 /// The pseudoinverse of an equilibrated matrix, plus the projection on its null space. The sum is regular, and
@@ -120,9 +143,9 @@ template <class T> matrix<T> coarse_inverse(const sparse_matrix<T>& a) {
         if (!is_finite(std::abs(value))) return {a.context(), n, n, T(std::numeric_limits<real_of<T>>::quiet_NaN())};
     }
 
-    const matrix<T> equilibrated(a.context(), n, n, scaled);
-    std::optional<std::vector<T>> regular = regular_inverse(equilibrated);
-    std::vector<T> inverse = regular ? std::move(*regular) : regularised_inverse(equilibrated);
+    // The singular value decomposition is the last resort, since it has many more kernels to build.
+    std::vector<T> inverse = pinned_inverse(a.context(), scaled, n);
+    if (inverse.empty()) inverse = regularised_inverse(matrix<T>(a.context(), n, n, scaled));
     for (std::size_t i = 0; i < n; ++i)
         for (std::size_t j = 0; j < n; ++j) inverse[i * n + j] = factors.scaled(inverse[i * n + j], j, i);
     return {a.context(), n, n, inverse};
