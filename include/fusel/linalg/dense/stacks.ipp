@@ -5,7 +5,7 @@
 #include <fusel/linalg/prod.hpp>
 #include <fusel/plan/dense/dense_node.hpp>
 #include <fusel/runtime/context_state.hpp>
-#include <fusel/runtime/grid_storage.hpp>
+#include <fusel/runtime/transfer.hpp>
 
 #include <algorithm>
 #include <string>
@@ -26,7 +26,16 @@ FUSEL_DETAIL_API device_stack::device_stack(statement& s, node_id value)
     data.grid = grid;
     data_ = std::make_shared<const storage>(std::move(data));
     const node_id place = node(s);
-    if (size_.count() > 0) s.store(place, value);
+    if (size_.count() == 0) return;
+
+    // With the axes that it has in memory, a result can be handed over with no copy. But a stack of several matrices
+    // keeps its three, since they may have to be transposed.
+    if (is_integer(of_))
+        s.store(s.elements(*data_, of_), s.flatten(value));
+    else if (count == 1)
+        s.store(s.lines(*data_, of_, false), s.reshape(value, matrix_shape(grid, false)));
+    else
+        s.store(place, value);
 }
 
 FUSEL_DETAIL_API node_id device_stack::node(statement& s) const {
@@ -36,10 +45,7 @@ FUSEL_DETAIL_API node_id device_stack::node(statement& s) const {
 
 FUSEL_DETAIL_API std::vector<std::int64_t> device_stack::integers() const {
     std::vector<std::int64_t> elements(size_.count());
-    if (data_->grid.pitch != data_->grid.length)
-        transfer_lines(direction::down, *data_, elements.data());
-    else if (!elements.empty())
-        download(*data_, 0, elements.data(), data_->bytes());
+    if (!elements.empty()) download(*data_, 0, elements.data(), data_->bytes());
     return elements;
 }
 

@@ -56,9 +56,9 @@ FUSEL_DETAIL_API lu_factors::lu_factors(statement& s, node_id matrices, std::str
     const node_id a = as_stack(s, matrices);
     const std::size_t count = s.shape_of(a).extents[0], n = s.shape_of(a).extents[1];
     const node_id factors = add_like(s, a, array_op::lu, lu_rule, {a, no_node, no_node});
-    factors_ = {s, factors};
     permutation_ = {s, add_later_result(s, factors, 1, type::i64, stack_shape(count, 1, n))};
     status_ = {s, add_later_result(s, factors, 2, type::i64, stack_shape(count, 1, lu_status_length))};
+    factors_ = {s, factors}; // nothing needs the node after this, so its memory can be handed over
     s.run();
 }
 

@@ -17,9 +17,10 @@
 namespace fusel::detail {
 
 /// The elements from one row to the next. Factorisations walk down columns, which a large power of two would put into
-/// one set of a cache.
+/// one set of a cache. Integers are statuses and permutations, which are not padded.
 inline std::size_t dense_pitch(std::size_t columns, type of) {
     constexpr std::size_t conflicting_bytes = 1024, cache_line_bytes = 128;
+    if (is_integer(of)) return std::max<std::size_t>(columns, 1);
     const std::size_t pitch = pitch_for(columns, size_of(of));
     return pitch * size_of(of) % conflicting_bytes == 0 ? pitch + cache_line_bytes / size_of(of) : pitch;
 }
