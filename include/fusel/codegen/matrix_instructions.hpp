@@ -28,7 +28,7 @@ struct fragment_maps {
     fragment_map left, right, totals;
 };
 
-/// Those of all instructions of 16 rows and 8 columns that take eight registers' worth of terms.
+/// The maps of every instruction of 16 rows and 8 columns in which the terms of one row fill eight registers.
 inline constexpr fragment_maps maps_of_16_by_8{
     .left = {16, 4, "${lane} / 4 + ${r} % 2 * 8", "(${lane} % 4 + ${r} / 2 * 4) * ${p} + ${h}"},
     .right = {8, 2, "${lane} / 4", "(${lane} % 4 + ${r} * 4) * ${p} + ${h}"},
@@ -37,7 +37,8 @@ inline constexpr fragment_maps maps_of_16_by_8{
 struct matrix_instruction {
     type operand, total;
 
-    /// The built-in that each factor must end in. It is empty where they are converted as numbers are, or not at all.
+    /// The built-in that must be the last operation of each factor, which shows that `operand` holds the factor
+    /// exactly. It is empty where the factors need only a plain conversion, or none.
     std::string_view last_step;
 
     std::size_t terms;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Lowers Einstein's notation to views, products of elements and sums along axes, two operands at a time. The planner
-// then finds which of those sums are worth tiles; see plan/contraction.hpp.
+// then finds which of those sums are worth tiles; see plan/find_contraction.hpp.
 
 #include <fusel/linalg/einsum.hpp>
 #include <fusel/linalg/matrix_product.hpp>
@@ -39,7 +39,8 @@ private:
         axis_labels axes;
     };
 
-    /// The best way to contract some operands: those of `first` and the others each among themselves, then the two.
+    /// The best way to contract a set of operands. Those in `first` are contracted into one array, and the rest into
+    /// another, and then those two. `work` counts the multiplications of all that.
     struct choice {
         double work;
         operand_set first;

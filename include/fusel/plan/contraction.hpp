@@ -40,7 +40,7 @@ struct contraction {
     [[nodiscard]] bool is_product() const { return right.node != no_node; }
 };
 
-/// The positions along those axes of a shape whose bits are set.
+/// The product of the extents of those axes whose bits are set.
 inline std::size_t count_along(const shape& size, std::size_t axes) {
     std::size_t count = 1;
     for (std::size_t axis = 0; axis < size.rank; ++axis)
@@ -109,7 +109,8 @@ private:
     const device_traits& device_;
     product_size extents_{};
 
-    /// The pass's axes that some of the result's run along, as bits. All are set if one has no such axis to itself.
+    /// Maps some axes of the result to the axes of the pass that they run along. Both are sets of bits. It fails, and
+    /// sets all bits, if one of them runs along no axis of the pass, or two along the same.
     [[nodiscard]] FUSEL_DETAIL_COLD std::size_t axes_in_pass(pass& kernel, const frame& f,
                                                              std::size_t of_result) const {
         const coordinates own = kernel.pass_coordinates();
@@ -139,7 +140,8 @@ private:
         kernel.contracted = {axes_in_pass(kernel, f, first_.rows), axes_in_pass(kernel, f, first_.columns),
                              first_.terms.rank};
 
-        // The stores have their neighbours along the pass's later axes, and a patch has its along the columns.
+        // A store's neighbours in memory lie along the pass's later axes, and the kernel stores packs along the
+        // columns. So the side that has the later axes serves as the columns.
         const bool is_transposed = kernel.contracted.rows > kernel.contracted.columns;
         if (is_transposed) std::swap(kernel.contracted.rows, kernel.contracted.columns);
 

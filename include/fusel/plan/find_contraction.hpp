@@ -238,7 +238,7 @@ private:
         return product;
     }
 
-    /// The kept axes along which just the same of these arrays vary as along one of them.
+    /// The axes of the result that can be grouped with `axis`: each array varies along both or along neither.
     [[nodiscard]] std::size_t axes_like(std::size_t axis, const small_vector<std::size_t>& arrays) const {
         std::size_t alike = ~reduced_ & ((std::size_t{1} << size().rank) - 1);
         for (const std::size_t varies : arrays) alike &= (varies >> axis & 1U) != 0 ? varies : ~varies;

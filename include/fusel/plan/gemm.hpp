@@ -20,6 +20,7 @@
 
 namespace fusel::detail {
 
+/// A pass that names no roles is a plain product, whose last three axes are the rows, the columns and the terms.
 inline gemm_axes roles_of_axes(const pass& work) {
     const std::size_t rank = work.domain.rank;
     contracted_axes roles = work.contracted;
@@ -94,7 +95,8 @@ private:
         return true;
     }
 
-    /// Those of the largest array that a value loads. An axis along which that stays in place counts as the farthest.
+    /// The distances in the largest array that a value loads. An axis along which that array does not vary counts as
+    /// the farthest.
     [[nodiscard]] FUSEL_DETAIL_COLD distances distances_in(value_id value) const {
         const small_vector<char> needed = needed_for(code_, value);
         const access* largest = nullptr;

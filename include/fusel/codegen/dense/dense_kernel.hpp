@@ -6,6 +6,10 @@
 // the stack that the variable `which` numbers. Elements have the type `number`, which may be complex, and so are
 // multiplied by `times` and divided by `over`.
 //
+// A *panel* is the few columns, or rows, that one launch factors. It takes them one after another, and a *turn* is the
+// work on one of them. `item` numbers the work-items of a group. Where several groups share a matrix, `member` numbers
+// those. A *status* is a few integers for each matrix, from which the host learns whether a pivot was bad.
+//
 // The kernels whose names end in "in memory" run in a group of any size, and round alike in all. CPUs and the
 // reproducible mode use only those. The ones "in registers" are for GPUs.
 

@@ -8,8 +8,8 @@
 
 namespace fusel::detail {
 
-/// A rotation is kept as its sine and as 1 less its cosine. Small angles then lose nothing to the rounding of a cosine
-/// near 1, which would make the vectors grow.
+/// A rotation is kept as its sine and its *versine*, which is 1 minus its cosine. Small angles then lose nothing to the
+/// rounding of a cosine near 1, which would make the vectors grow.
 inline constexpr std::string_view rotation_functions = R"(
     void rotate_pair(number* x, number* y, real versine, number sine) {
         const number old = *x;
@@ -20,7 +20,8 @@ inline constexpr std::string_view rotation_functions = R"(
 /// In each round the rows form disjoint pairs, as the players of a tournament do, and all pairs are rotated at once. A
 /// *sweep* has the rounds in which each row meets each other. An odd order gets a row of zeros.
 ///
-/// `last_change` is the latest round that has rotated anything. The work-items form rows of `across`.
+/// `turn` counts the rounds of all sweeps, and `last_change` is the latest that has rotated anything. The work-items
+/// form `lanes` rows of `across` each. A row of them takes one pair at a time.
 inline constexpr std::string_view jacobi_skeleton = R"(
     local number matrix[${capacity}][${capacity} + 1], basis[${capacity}][${capacity}], sines[${capacity} / 2];
     local real versines[${capacity} / 2], shifts[${capacity} / 2];

@@ -13,7 +13,8 @@ namespace fusel::detail {
 
 inline constexpr std::size_t lu_status_length = 2;
 
-/// NaN must win the choice of a pivot, or a column of NaN would have none. Of equal candidates the first wins.
+/// A candidate for the pivot has a `merit`, which is its magnitude, and a `place`, which is its row. NaN must win the
+/// choice, or a column of NaN would have no pivot. Of equal candidates the first wins.
 inline constexpr std::string_view pivot_functions = R"(
     real merit_of(number x) { return isnan(magnitude(x)) ? INFINITY : magnitude(x); }
     void keep_better(real* merit, index* place, real other_merit, index other_place) {

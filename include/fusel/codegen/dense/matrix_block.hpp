@@ -17,7 +17,8 @@ struct matrix_block {
     std::size_t stack_step = 0, row_step = 0, column_step = 1;
     bool is_conjugated = false; ///< it stands for the conjugates of what is in memory
 
-    /// Products and Jacobi's rotations can work on several such blocks of each matrix at once.
+    /// Products and Jacobi's rotations can work on several such blocks of each matrix at once. Those are its *panes*:
+    /// they have one shape, and each begins `pane_step` elements after the one before.
     std::size_t panes = 1, pane_step = 0;
 
     [[nodiscard]] bool empty() const { return count * rows * columns == 0; }

@@ -23,7 +23,7 @@ struct qr_factors {
     [[nodiscard]] device_stack solve(statement& s, node_id b) const;
 };
 
-/// The values are rows.
+/// `given` is the user's shape of the matrices. `values` has one row for each matrix.
 struct eigenpairs {
     shape given;
     device_stack values, vectors;
@@ -32,7 +32,7 @@ struct eigenpairs {
     eigenpairs(statement& s, node_id matrices, bool needs_vectors, std::string_view operation);
 };
 
-/// The values are rows.
+/// The thin SVD. `given` is the user's shape of the matrices. `values` has one row for each matrix.
 struct singular_triplets {
     shape given;
     device_stack u, values, vh;

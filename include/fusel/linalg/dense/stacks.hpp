@@ -82,7 +82,7 @@ node_id add_diagonal(statement& s, node_id stack);
 
 node_id add_stack_product(statement& s, node_id left, node_id right);
 
-/// Has `make(statement)` add its node.
+/// The leaf of an expression whose node is whatever `make(statement)` adds. It lets a container be made from a node.
 template <class T, std::size_t Rank, class Make> struct made_leaf {
     using value_type = T;
     static constexpr properties traits{.rank = Rank};

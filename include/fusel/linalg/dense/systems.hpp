@@ -10,6 +10,9 @@
 namespace fusel::detail {
 
 // The nodes that graph/operations.hpp describes. Where they would have no elements, these give other nodes instead.
+//
+// `product` is the matrices that were factored, with their rows permuted, and so equals L times U. No kernel reads it.
+// It is an input so that the graph shows what the result is a function of.
 
 node_id add_lu_solve(statement& s, node_id product, node_id factors, node_id b, bool is_adjoint);
 node_id add_determinant(statement& s, node_id product, node_id factors, bool takes_logarithm);
@@ -27,7 +30,7 @@ public:
 
     [[nodiscard]] const shape& given_shape() const { return given_; }
 
-    /// Throws `singular_matrix`. Waits.
+    /// Throws `singular_matrix` if any matrix had a pivot of zero. Waits.
     void require_regular(std::string_view operation) const;
 
     [[nodiscard]] node_id lower(statement& s) const;

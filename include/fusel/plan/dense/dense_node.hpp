@@ -16,14 +16,15 @@
 
 namespace fusel::detail {
 
-/// The first matrix of each part, and then their number. `by_weight` is where the context would cut them.
+/// The first matrix of each part, and then the number of all matrices. `by_weight` is where the context would cut
+/// them, which stands unless there is only one matrix. That goes to the lead part.
 inline std::vector<std::size_t> cuts_of_stack(std::vector<std::size_t> by_weight, std::size_t lead) {
     if (by_weight.back() != 1) return by_weight;
     for (std::size_t d = 0; d < by_weight.size(); ++d) by_weight[d] = d > lead ? 1 : 0;
     return by_weight;
 }
 
-/// The steps of a reshaped array, if it has any.
+/// The strides that show an array in the shape `to` without moving an element, if there are any. No extent may be 0.
 FUSEL_DETAIL_COLD inline std::optional<strides> reshaped_strides(const strides& given, const shape& from,
                                                                  const shape& to) {
     strides layout{given.offset};
@@ -112,6 +113,7 @@ private:
     std::size_t own_part_, first_, count_;
 };
 
+/// What the rule of one node works with: its inputs in memory, room for its results, and each part's share of both.
 class dense_node {
 public:
     /// `matrices` is the input whose size decides how the parts share the stack.
@@ -152,6 +154,7 @@ public:
 
     [[nodiscard]] bool needs_result(std::size_t number) const { return find_result(plans_, id_, number) != no_node; }
 
+    /// Declares that `stack` holds the node's result of this number.
     void keep(std::size_t number, const stored_stack& stack) const {
         const node_id result = number == 0 ? id_ : find_result(plans_, id_, number);
         if (result != no_node) plans_.keep(result, *stack.place.data, stack.place.layout);
@@ -172,6 +175,7 @@ private:
     type of_;
     std::vector<std::size_t> cuts_;
 
+    /// Whether each part already holds all elements of its own matrices, with no negative step.
     [[nodiscard]] bool suits_parts(const stored_node& found, const shape& size) const {
         const auto& steps = found.layout.steps;
         if (std::min({steps[0], steps[1], steps[2]}) < 0) return false;

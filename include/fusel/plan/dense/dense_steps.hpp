@@ -30,6 +30,7 @@ inline constexpr builtin conjugate_factor =
 inline constexpr builtin subtract_product =
     named("subtract", {"xx", operand_rule::common, result_rule::same, "", "${a} - ${b}", "${a} - ${b}"});
 
+/// Adds launches to one part's plan, for matrices with elements of the type `of`. It computes nothing itself.
 class dense_steps {
 public:
     const type of;
@@ -38,7 +39,7 @@ public:
     dense_steps(plan_builder& builder, std::size_t part, type element)
         : of(element), device(builder.devices.traits(part)), builder_(builder), part_(part) {}
 
-    /// Whether the steps may differ from device to device.
+    /// Whether the steps may be chosen to suit the device. In the reproducible mode, all devices must round alike.
     [[nodiscard]] bool is_tuned() const { return !builder_.devices.reproducible; }
     [[nodiscard]] bool is_tuned_for_gpu() const { return is_tuned() && largest_group() >= 2 * panel_width; }
 
@@ -228,8 +229,9 @@ private:
     }
 };
 
-/// Where a recursive factorisation divides `width` columns of a matrix of this order: in the middle, at a whole panel.
-/// But the first share is only as wide as its product needs to run well, since all of it must be solved for first.
+/// How many of `width` columns a recursive factorisation takes first, in a matrix of this order. That is half of them,
+/// rounded up to whole panels. But it is no more than the product that updates the other columns needs to run well,
+/// since the triangular solve before that product is slower than it, and grows with this width.
 inline std::size_t first_share(const dense_steps& steps, std::size_t width, std::size_t order) {
     const std::size_t widest =
         steps.is_tuned_for_gpu() ? std::clamp<std::size_t>(std::bit_floor(order / 16), panel_width, 512) : 256;

@@ -38,6 +38,7 @@ public:
         : steps_(steps), is_one_sided_(details.is_one_sided), is_thorough_(details.is_thorough), unsettled_(unsettled) {
     }
 
+    /// Sets `made` to what one sweep makes of `given`, and `unsettled` to 1 for each matrix that needs another.
     FUSEL_DETAIL_COLD void sweep(const state& given, const state& made) const {
         steps_.set_zero(unsettled_);
         if (given.a.rows <= largest_order())
@@ -51,7 +52,7 @@ private:
     bool is_one_sided_, is_thorough_;
     matrix_block unsettled_;
 
-    /// That the kernel can take. Any device has room for 16.
+    /// The order of the largest matrix that the kernel can keep in local memory. Any device has room for 16.
     [[nodiscard]] std::size_t largest_order() const {
         std::size_t order = steps_.is_tuned() ? 64 : 16;
         while (jacobi_kernel::bytes_for(order, steps_.of) > steps_.device.local_bytes) order /= 2;
@@ -72,7 +73,8 @@ private:
         return is_thorough_ ? of_underflow : of_epsilon;
     }
 
-    /// `length` is that of the rows from which the products have made `a`, or 0. Their rounding must count as zero.
+    /// Where `a` has come from products, `length` is the number of terms in each of their sums, and otherwise 0. The
+    /// kernel must take the rounding errors of those sums for zeros, or it would never finish.
     [[nodiscard]] jacobi_kernel kernel_for(const matrix_block& a, const matrix_block& rotation,
                                            std::size_t length) const {
         const std::size_t capacity =

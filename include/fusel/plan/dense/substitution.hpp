@@ -31,6 +31,7 @@ inline substitution_kernel substitution_by(substitution_method method, const den
     return {{settings, method}, t.square, x, t.is_upper, t.has_unit_diagonal};
 }
 
+/// For a GPU and few right sides. Each launch solves for the next rows, as many as a group has work-items.
 FUSEL_DETAIL_COLD inline void substitute_by_rows(const dense_steps& steps, const triangle_block& t,
                                                  const matrix_block& x) {
     dense_settings settings = steps.settings(2 * panel_width);
@@ -40,6 +41,7 @@ FUSEL_DETAIL_COLD inline void substitute_by_rows(const dense_steps& steps, const
         steps.launch(x.count * x.columns * divide_up(x.rows - kernel.first, settings.group), kernel);
 }
 
+/// Takes one launch. On a GPU, the triangle may then have at most `panel_width` rows.
 FUSEL_DETAIL_COLD inline void substitute_at_once(const dense_steps& steps, const triangle_block& t,
                                                  const matrix_block& x) {
     constexpr std::size_t cpu_share = 128;
