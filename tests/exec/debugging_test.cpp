@@ -54,6 +54,12 @@ TEST_CASE("an error names the line of its statement", "[quick]") {
     check_line<mismatch>(__LINE__, [&] { fusel::fuse(ctx, [&] { x -= y; }); });
 }
 
+TEST_CASE("what the standard library does with a container is not named by a line of that library") {
+    const fusel::context ctx = each_context();
+    std::vector<fusel::vector<int>> copies(1, fusel::vector<int>(ctx, 3));
+    CHECK(fusel::detail::current_line().number == __LINE__ - 1);
+}
+
 TEST_CASE("containers are copied and moved as members, and take braces") {
     STATIC_REQUIRE(std::is_nothrow_move_assignable_v<holds_containers>);
     const fusel::context ctx = each_context();
@@ -140,4 +146,13 @@ TEST_CASE("a NaN in an adjoint has the line of the statement that it came from")
     };
     check_error<fusel::not_a_number>([&] { static_cast<void>(fusel::grad(body, x)); },
                                      {"position 1 of 2", "the derivative of", line.c_str()});
+}
+
+TEST_CASE("a checked solver may divide 0 by 0 once it has converged") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<float> b(ctx, 8, 2);
+    fusel::vector<float> x(ctx, 8);
+    const checking_statements checking(ctx);
+    CHECK(fusel::bicgstab([](const auto& v) { return 2 * v; }, b, x).converged);
+    check_elements(x, std::vector<float>(8, 1), 1e-6);
 }

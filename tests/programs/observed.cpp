@@ -3,8 +3,12 @@
 
 #include <iostream>
 
+namespace {
+
 // A debugger stops here.
 [[gnu::noinline]] void inspect() { std::cout << std::flush; }
+
+} // namespace
 
 int main() try {
     const fusel::context ctx;

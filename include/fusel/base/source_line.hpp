@@ -14,6 +14,7 @@
 #include <cstring>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace fusel::detail {
 
@@ -49,8 +50,9 @@ constexpr source_line here(const char* file = __builtin_FILE(), unsigned number 
 
 struct thread_lines {
     source_line current = unknown_line;
-    std::span<const source_line> fused; ///< while a window runs: the lines that its present step stands for
-    std::uint64_t scope_changes = 0;    ///< it tells one call at a line from the next
+    std::span<const source_line> fused;        ///< while a window runs: the lines that its present step stands for
+    std::uint64_t scope_changes = 0;           ///< it tells one call at a line from the next
+    const source_line* expects_nans = nullptr; ///< see `nans_expected`
 };
 
 inline thread_lines& lines_of_thread() {
@@ -66,11 +68,11 @@ inline std::span<const source_line> lines_at_work() {
     return own.fused.empty() ? std::span(&own.current, 1) : own.fused;
 }
 
-/// Makes a line the current one, unless it is fusel's own.
+/// Makes a line the current one, unless it is in a library's header.
 class line_scope {
 public:
     FUSEL_DETAIL_NOINLINE explicit line_scope(source_line line) : outer_(current_line()) {
-        const bool is_users_file = line.file == outer_.file || !is_within_fusel(line.file);
+        const bool is_users_file = line.file == outer_.file || !is_within_library(line.file);
         is_open_ = is_users_file && line.is != source_line::relation::unknown;
         if (is_open_) change_to(line);
     }
@@ -84,11 +86,15 @@ private:
     source_line outer_;
     bool is_open_ = false;
 
-    static bool is_within_fusel(const char* file) {
-#ifdef _WIN32
-        if (std::strstr(file, "include\\fusel") != nullptr) return true;
-#endif
-        return std::strstr(file, "include/fusel") != nullptr;
+    /// The standard library and odeint make statements on behalf of the user, as fusel's own algorithms do.
+    static bool is_within_library(const char* file) {
+        for (const char* at = std::strstr(file, "include"); at != nullptr; at = std::strstr(at + 1, "include")) {
+            std::string_view rest = at + std::strlen("include");
+            if (!rest.starts_with('/') && !rest.starts_with('\\')) continue;
+            rest.remove_prefix(1);
+            if (rest.starts_with("fusel") || rest.starts_with("c++") || rest.starts_with("boost")) return true;
+        }
+        return false;
     }
 
     static void change_to(source_line line) {
@@ -109,6 +115,25 @@ public:
 
 private:
     std::span<const source_line> outer_;
+};
+
+/// Has `FUSEL_CHECK` let the statements of the current line make NaNs, for an algorithm that deals with them itself.
+/// Those of a user's callback have other lines, and are checked.
+class nans_expected {
+public:
+    nans_expected() { lines_of_thread().expects_nans = &line_; }
+    nans_expected(const nans_expected&) = delete;
+    nans_expected& operator=(const nans_expected&) = delete;
+    ~nans_expected() { lines_of_thread().expects_nans = outer_; }
+
+    static bool at_current_line() {
+        const thread_lines& own = lines_of_thread();
+        return own.expects_nans != nullptr && *own.expects_nans == own.current;
+    }
+
+private:
+    source_line line_ = current_line();
+    const source_line* outer_ = lines_of_thread().expects_nans;
 };
 
 /// Such as `heat.cpp:12, 13, after heat.cpp:20`.

@@ -100,7 +100,11 @@ public:
         assign(detail::borrow_tree(e));
     }
 
-    matrix(const matrix& other) : base(), detail::container_base<matrix>(), brackets() { *this = other; }
+    matrix(const matrix& other, detail::source_line line = detail::here())
+        : base(), detail::container_base<matrix>(), brackets() {
+        const detail::line_scope scope(line);
+        *this = other;
+    }
     matrix(matrix&&) noexcept = default;
     ~matrix() = default;
 

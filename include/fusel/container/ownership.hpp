@@ -55,7 +55,7 @@ void assign_variables(const std::array<variable*, N>& targets, const Source& sou
 context context_of(const storage& data);
 
 /// A copy with the same partition, and the same flags but for those that restrict access.
-storage duplicate(const storage& data, container_form form = {});
+storage duplicate(const storage& data, container_form form = {}, source_line line = unknown_line);
 
 /// `target = source`, for elements that are only stored.
 void assign_bytes(variable& target, const storage& source, std::size_t element);

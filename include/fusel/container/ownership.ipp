@@ -59,8 +59,9 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void take_lines(statement& s, variable& t
 
 FUSEL_DETAIL_API context context_of(const storage& data) { return data.ctx ? context(data.ctx) : context(); }
 
-FUSEL_DETAIL_API storage duplicate(const storage& data, container_form form) {
+FUSEL_DETAIL_API storage duplicate(const storage& data, container_form form, source_line line) {
     if (!data.ctx) return {};
+    const line_scope scope(line);
     storage copy =
         make_cut(*data.ctx, data.element_bytes, data.offsets, data.flags & ~(kernel_access_flags | host_access_flags));
     copy.pattern = data.pattern;

@@ -42,7 +42,9 @@ template <computable T> class scalar : public expression_base {
 public:
     using value_type = T;
 
-    explicit scalar(const fusel::context& ctx = {}, T value = {}) : data_(allocate(state_of(ctx))) {
+    explicit scalar(const fusel::context& ctx = {}, T value = {}, detail::source_line line = detail::here())
+        : data_(allocate(state_of(ctx))) {
+        const detail::line_scope scope(line);
         detail::fill_elements(data_.data(), &value, form);
     }
 
@@ -54,7 +56,8 @@ public:
         assign(detail::borrow_tree(e));
     }
 
-    scalar(const scalar& other) : expression_base(), data_(detail::duplicate(other.data_.data(), form)) {}
+    scalar(const scalar& other, detail::source_line line = detail::here())
+        : expression_base(), data_(detail::duplicate(other.data_.data(), form, line)) {}
     scalar(scalar&&) noexcept = default;
     ~scalar() = default;
 

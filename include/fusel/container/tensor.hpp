@@ -95,7 +95,7 @@ public:
         assign(detail::borrow_tree(e));
     }
 
-    tensor(const tensor& other) : tensor(other, other.split()) {}
+    tensor(const tensor& other, detail::source_line line = detail::here()) : tensor(other, other.split(), line) {}
     tensor(tensor&&) noexcept = default;
     ~tensor() = default;
 

@@ -120,9 +120,9 @@ public:
         requires detail::assignable_to<E, as_target>
     vector(const E& e, detail::source_line line = detail::here()) : data_(values_of(e, line)) {}
 
-    vector(const vector& other)
+    vector(const vector& other, detail::source_line line = detail::here())
         : expression_base(), detail::container_base<vector>(), detail::indexable<vector, 1, true>(),
-          data_(detail::duplicate(other.data_.data(), form)) {}
+          data_(detail::duplicate(other.data_.data(), form, line)) {}
     vector(vector&&) noexcept = default;
     ~vector() = default;
 

@@ -91,7 +91,7 @@ public:
     /// Runs the statement, and waits if it checks indices. Throws `out_of_range`, or `not_a_number` before it has run.
     FUSEL_DETAIL_COLD void run() {
         try {
-            refuse_new_nans();
+            if (!nans_expected::at_current_line()) refuse_new_nans();
             s_.run_now();
             if (s_.ctx->faults.concern_this_thread()) s_.ctx->after_wait();
         } catch (const out_of_range&) {

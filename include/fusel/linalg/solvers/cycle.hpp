@@ -101,6 +101,7 @@ template <class T> struct solver_cycle {
         double lowest = 1;
         while (true) {
             const std::size_t batch = next_batch(queued);
+            const nans_expected past_convergence; // iterations go on until the host next looks, and may divide 0 by 0
             fusel::fuse(x.context(), [&] {
                 for (std::size_t k = 0; k < batch; ++k) iteration();
             });
