@@ -1,5 +1,7 @@
 #include "support/dense.hpp"
 
+#include <numbers>
+
 namespace {
 namespace dense_systems {
 using namespace support::dense;
@@ -18,7 +20,7 @@ template <class T> void check_lu(const fusel::context& ctx, const host_matrix& g
     CHECK(residual<T>(permuted, {l, u}) < bound_for_systems);
     CHECK(norm(triangle_of(l, true) - identity(n)) == 0);
     CHECK(norm(u - triangle_of(u, true)) == 0);
-    const double largest_multiplier = fusel::complex_element<T> ? 1.4143 : 1.00001;
+    const double largest_multiplier = 1.00001 * (fusel::complex_element<T> ? std::numbers::sqrt2 : 1.0);
     CHECK(std::ranges::all_of(l.values, [&](number x) { return std::abs(x) <= largest_multiplier; }));
 
     const fusel::matrix<T> b = on_device<T>(ctx, a * random_matrix<T>(n, sides));

@@ -142,8 +142,8 @@ inline std::vector<double> values_of(spectrum kind, std::size_t n, double least)
 }
 
 template <class T> host_matrix with_singular_values(std::size_t rows, std::size_t cols, const std::vector<double>& s) {
-    const host_matrix d = tabulated(cols, rows, [&](std::size_t i, std::size_t j) { return i == j ? s[i] : 0.0; });
-    return mixed<T>(adjoint(mixed<T>(d, 1)), 2);
+    const host_matrix d = tabulated(rows, cols, [&](std::size_t i, std::size_t j) { return i == j ? s[i] : 0.0; });
+    return mixed<T>(adjoint(mixed<T>(adjoint(d), 1)), 2);
 }
 
 template <class T> host_matrix with_eigenvalues(const std::vector<double>& values) {

@@ -102,7 +102,7 @@ template <class T> struct container_of_rank<T, 0> {
 template <class T, std::size_t Rank> using container_of = typename container_of_rank<T, Rank>::type;
 
 /// A stack in a user's shape, which may have no axes.
-node_id from_stack(statement& s, node_id stack, const shape& size);
+node_id from_stack(statement& s, node_id source, const shape& size);
 
 /// A new container of this shape, with the elements of the stack that `make(statement)` adds.
 template <class T, std::size_t Rank, class Make> container_of<T, Rank> to_container(const shape& size, Make make) {

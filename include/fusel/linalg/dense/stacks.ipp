@@ -80,10 +80,10 @@ FUSEL_DETAIL_API shape shape_of_solution(const shape& matrices, const shape& b) 
     return size;
 }
 
-FUSEL_DETAIL_API node_id from_stack(statement& s, node_id stack, const shape& size) {
-    if (size.rank > 0) return s.reshape(stack, size);
+FUSEL_DETAIL_API node_id from_stack(statement& s, node_id source, const shape& size) {
+    if (size.rank > 0) return s.reshape(source, size);
     // The sum of a single element has no axes.
-    return reduce_all(s, stack, s.nodes[stack].of, {interned<reductions::short_sum>()}, no_node);
+    return reduce_all(s, source, s.nodes[source].of, {interned<reductions::short_sum>()}, no_node);
 }
 
 FUSEL_DETAIL_API void require_square(const shape& matrices, std::string_view operation) {

@@ -87,8 +87,8 @@ public:
     }
 
     /// The memory through which groups cooperate. There are two sets of messages, for odd and even turns.
-    [[nodiscard]] group_team new_team(std::size_t count, std::size_t messages, std::size_t length) const {
-        const group_team team{scratch(count, 2 * messages, length), scratch(count, 1, 1)};
+    [[nodiscard]] group_team new_team(std::size_t count, std::size_t slots, std::size_t length) const {
+        const group_team team{scratch(count, 2 * slots, length), scratch(count, 1, 1)};
         set_zero(team.arrivals);
         return team;
     }

@@ -32,15 +32,15 @@ private:
 
     FUSEL_DETAIL_COLD void factor_columns(std::size_t first, std::size_t width) {
         while (width > panel_width) {
-            const std::size_t left = first_share(steps_, width, a_.rows), right = width - left, middle = first + left;
-            const std::size_t below = a_.rows - middle;
-            factor_columns(first, left);
-            const matrix_block upper = a_.block(first, middle, left, right);
-            substitute_by_halves(steps_, {.square = a_.block(first, first, left, left), .has_unit_diagonal = true},
-                                 upper);
-            steps_.subtract(a_.block(middle, middle, below, right), a_.block(middle, first, below, left), upper);
+            const std::size_t share = first_share(steps_, width, a_.rows), middle = first + share;
+            factor_columns(first, share);
+            width -= share;
+            const triangle_block lower{.square = a_.block(first, first, share, share), .has_unit_diagonal = true};
+            const matrix_block upper = a_.block(first, middle, share, width);
+            substitute_by_halves(steps_, lower, upper);
+            const std::size_t height = a_.rows - middle;
+            steps_.subtract(a_.block(middle, middle, height, width), a_.block(middle, first, height, share), upper);
             first = middle;
-            width = right;
         }
         factor_panel(first, width);
     }

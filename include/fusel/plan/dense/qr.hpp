@@ -45,12 +45,12 @@ private:
         return whole.block(first, first, whole.rows - first, width_at(first));
     }
 
-    /// `target -= outer * (adjoint(inner) * target)`
-    FUSEL_DETAIL_COLD void reflect(const matrix_block& target, const matrix_block& outer,
+    /// `rest -= outer * (adjoint(inner) * rest)`
+    FUSEL_DETAIL_COLD void reflect(const matrix_block& rest, const matrix_block& outer,
                                    const matrix_block& inner) const {
-        const matrix_block weights = weights_.block(0, 0, inner.columns, target.columns);
-        steps_.multiply(weights, inner.adjoint(), target);
-        steps_.subtract(target, outer, weights);
+        const matrix_block weights = weights_.block(0, 0, inner.columns, rest.columns);
+        steps_.multiply(weights, inner.adjoint(), rest);
+        steps_.subtract(rest, outer, weights);
     }
 
     FUSEL_DETAIL_COLD void factor_panel(const matrix_block& a, const matrix_block& v, const matrix_block& z) {
