@@ -160,6 +160,8 @@ inline constexpr std::string_view lu_in_registers_skeleton = R"(
         row[${panel} - 1] = finished;
     }
 
+    // Other work-items have read the rows and the origins that this one overwrites.
+    ${barrier}
     if (i < n) {
         #pragma unroll
         for (int c = 0; c < ${panel}; ++c)
