@@ -105,6 +105,8 @@ TEST_CASE("a checked statement raises its bad index at once, with the position")
     check_error<fusel::out_of_range>(gather, {"index -7", "size of 3", "position 2 of 4", line.c_str()});
     check_error<fusel::out_of_range>([&] { fusel::fuse(ctx, gather); }, {"position 2 of 4", line.c_str()});
     check_error<fusel::out_of_range>([&] { permute(x, indices) = 1; }, {"index -7", "position 2 of 4"});
+    fusel::vector<int> own(ctx, {1, 2, 5, 0}); // the statement overwrites its indices
+    check_error<fusel::out_of_range>([&] { own = permute(own, own); }, {"index 5", "position 2 of 4"});
     ctx.finish();
 }
 

@@ -10,6 +10,7 @@
 
 #include <fusel/base/text.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -50,8 +51,10 @@ constexpr source_line here(const char* file = __builtin_FILE(), unsigned number 
 
 struct thread_lines {
     source_line current = unknown_line;
-    std::span<const source_line> fused;        ///< while a window runs: the lines that its present step stands for
-    std::uint64_t scope_changes = 0;           ///< it tells one call at a line from the next
+    std::span<const source_line> fused; ///< while a window runs: the lines that its present step stands for
+    std::uint64_t scope_changes = 0;    ///< it tells one call at a line from the next
+    const char* latest_file = nullptr;  ///< of the latest scope
+    const char* its_lasting_copy = nullptr;
     const source_line* expects_nans = nullptr; ///< see `nans_expected`
 };
 
@@ -68,13 +71,29 @@ inline std::span<const source_line> lines_at_work() {
     return own.fused.empty() ? std::span(&own.current, 1) : own.fused;
 }
 
+/// A copy of a file's name that is never freed. The name itself goes when its module is unloaded.
+FUSEL_DETAIL_COLD inline const char* lasting_copy(const char* file) {
+    struct kept_name {
+        std::string name;
+        const kept_name* next;
+    };
+    static constinit std::atomic<const kept_name*> newest = nullptr;
+    for (const kept_name* kept = newest; kept != nullptr; kept = kept->next)
+        if (kept->name == file) return kept->name.c_str();
+
+    auto* added = new kept_name{file, newest};
+    while (!newest.compare_exchange_weak(added->next, added)) {
+    }
+    return added->name.c_str();
+}
+
 /// Makes a line the current one, unless it is in a library's header.
 class line_scope {
 public:
     FUSEL_DETAIL_NOINLINE explicit line_scope(source_line line) : outer_(current_line()) {
-        const bool is_users_file = line.file == outer_.file || !is_within_library(line.file);
+        const bool is_users_file = line.file == lines_of_thread().latest_file || !is_within_library(line.file);
         is_open_ = is_users_file && line.is != source_line::relation::unknown;
-        if (is_open_) change_to(line);
+        if (is_open_) change_to({line.is, line.number, lasting_name(line.file)});
     }
     line_scope(const line_scope&) = delete;
     line_scope& operator=(const line_scope&) = delete;
@@ -92,9 +111,20 @@ private:
             std::string_view rest = at + std::strlen("include");
             if (!rest.starts_with('/') && !rest.starts_with('\\')) continue;
             rest.remove_prefix(1);
-            if (rest.starts_with("fusel") || rest.starts_with("c++") || rest.starts_with("boost")) return true;
+            if (is_folder_of_library(rest.substr(0, rest.find_first_of("/\\")))) return true;
         }
         return false;
+    }
+
+    static bool is_folder_of_library(std::string_view name) {
+        return name == "fusel" || name == "c++" || name == "boost" || name.starts_with("boost-");
+    }
+
+    static const char* lasting_name(const char* file) {
+        thread_lines& own = lines_of_thread();
+        if (own.latest_file != file) own.its_lasting_copy = lasting_copy(file);
+        own.latest_file = file;
+        return own.its_lasting_copy;
     }
 
     static void change_to(source_line line) {

@@ -6,7 +6,8 @@
 // first would store, and the host looks through them. Only once it has found a NaN does it fetch the operands too. A
 // NaN is *new* if no operand brings one from memory or from a host number at that position.
 //
-// The statement's own kernel reports a bad index, but not where it was. So a probe then computes each gather's indices.
+// The statement's own kernel reports a bad index, but not where it was. So a probe first computes each gather's
+// indices.
 //
 // Under MPI every process gets all values, so all raise the same error.
 
@@ -90,15 +91,14 @@ public:
 
     /// Runs the statement, and waits if it checks indices. Throws `out_of_range`, or `not_a_number` before it has run.
     FUSEL_DETAIL_COLD void run() {
+        const std::string bad_index = describe_first_bad_index(); // the statement may overwrite its own indices
         try {
             if (!nans_expected::at_current_line()) refuse_new_nans();
             s_.run_now();
             if (s_.ctx->faults.concern_this_thread()) s_.ctx->after_wait();
         } catch (const out_of_range&) {
-            const small_vector<char> is_used = nodes_in_use(s_);
-            for (node_id id = 0; id < is_used.size(); ++id)
-                if (is_used[id] != 0 && s_.nodes[id].kind == array_op::gather) refuse_bad_index(id);
-            throw; // it was a pointer's, within a function
+            if (bad_index.empty()) throw; // it was a pointer's, within a function
+            fail<out_of_range>({bad_index});
         }
     }
 
@@ -138,11 +138,19 @@ private:
         return concat({line_remark, describe(lines_at_work()), ")"});
     }
 
-    /// Throws `out_of_range` with the position of a gather's first bad index. It returns if there is none.
-    FUSEL_DETAIL_COLD void refuse_bad_index(node_id gather) const {
+    /// The message for the first bad index of any gather; empty if there is none.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string describe_first_bad_index() const {
+        const small_vector<char> is_used = nodes_in_use(s_);
+        std::string message;
+        for (node_id id = 0; id < is_used.size() && message.empty(); ++id)
+            if (is_used[id] != 0 && s_.nodes[id].kind == array_op::gather) message = describe_bad_index(id);
+        return message;
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string describe_bad_index(node_id gather) const {
         const auto details = s_.attributes<gather_attributes>(gather);
         const shape &source = s_.shape_of(s_.nodes[gather].in[0]), &positions = s_.shape_of(gather);
-        if (details.boundary != boundary_rule::check || positions.rank == 0 || positions.count() == 0) return;
+        if (details.boundary != boundary_rule::check || positions.rank == 0 || positions.count() == 0) return {};
         const std::size_t extent = source.extents[source.rank == 1 ? 0 : std::size_t{details.axis}];
 
         node_values indices(s_);
@@ -150,8 +158,9 @@ private:
         indices.fetch();
         for (std::size_t position = 0; position < indices.count(0); ++position)
             if (const host_number index = indices.at(0, position); index.integer >= extent)
-                fail<out_of_range>({"a statement met the index ", describe_number(index), ", outside a size of ",
-                                    extent, ", at ", describe_position(position, positions), remark_on_line()});
+                return concat({"a statement met the index ", describe_number(index), ", outside a size of ", extent,
+                               ", at ", describe_position(position, positions), remark_on_line()});
+        return {};
     }
 
     [[nodiscard]] bool can_be_nan(node_id id) const {

@@ -16,7 +16,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -36,7 +35,6 @@ class suspect_lines {
 public:
     void clear() {
         lines_.clear();
-        files_.clear();
         has_more_ = false;
     }
 
@@ -46,18 +44,12 @@ public:
         has_more_ = lines_.size() == most;
         if (has_more_) return;
         lines_.push_back(line);
-        files_.append(line.file, std::strlen(line.file) + 1);
     }
 
     /// The end of an error's message.
     [[nodiscard]] FUSEL_DETAIL_COLD std::string remark() const {
         std::string text;
-        const char* file = files_.data();
-        for (const source_line& line : lines_) {
-            const source_line copy(line.is, line.number, file);
-            append(text, {text.empty() ? "" : " or ", describe({&copy, 1})});
-            file += std::strlen(file) + 1;
-        }
+        for (const source_line& line : lines_) append(text, {text.empty() ? "" : " or ", describe({&line, 1})});
         if (text.empty()) return text;
         return concat({line_remark, text, has_more_ ? " or a later one" : "",
                        lines_.size() > 1 ? "; FUSEL_CHECK=1 tells which)" : ")"});
@@ -66,7 +58,6 @@ public:
 private:
     static constexpr std::size_t most = 12;
     small_vector<source_line, most> lines_;
-    small_vector<char, 1024> files_; // copies of their names, since a module may be unloaded before the next wait
     bool has_more_ = false;
 };
 
