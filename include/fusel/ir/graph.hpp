@@ -157,10 +157,11 @@ struct graph {
         }
     }
 
-    /// Whether a linear index is clamped or wrapped, as a shift's is.
+    /// Whether a linear index is clamped or wrapped, as a shift's is, or is only asked whether it lies inside.
     [[nodiscard]] FUSEL_DETAIL_NOINLINE bool meets_boundaries() const {
-        return std::any_of(values.begin(), values.end(),
-                           [&](const node& n) { return is_boundary(n.kind) && is_linear(n.in[0]); });
+        return std::any_of(values.begin(), values.end(), [&](const node& n) {
+            return (is_boundary(n.kind) || n.kind == op::inside) && is_linear(n.in[0]);
+        });
     }
 
     [[nodiscard]] FUSEL_DETAIL_NOINLINE bool has_output(op kind) const {
