@@ -32,6 +32,7 @@
 #include <fusel/container/tensor.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/derivative/derivatives.hpp>
+#include <fusel/derivative/lbfgs.hpp>
 #include <fusel/exec/fuse.hpp>
 #include <fusel/expr/any_expression.hpp>
 #include <fusel/expr/axis_reductions.hpp>
