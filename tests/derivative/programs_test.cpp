@@ -169,3 +169,104 @@ TEST_CASE("a long run stays within the tape's limit, and has the same gradient")
     };
     CHECK_THROWS_AS(fusel::grad(with_uploads, x), fusel::out_of_memory);
 }
+
+TEST_CASE("derivatives through elements, masks, equal indices and erased arrays") {
+    const fusel::context ctx = each_context();
+    const fusel::vector<int> twice(ctx, {4, 7, 4, 4});
+    const auto doubled = [](const fusel::any_expression<double, 1>& e) -> fusel::any_expression<double, 1> {
+        return e + e;
+    };
+    check_derivatives(ctx, program_points(), [&](real_vector& x) {
+        const auto kept = x[3] * sin(x);
+        x[x > 0.7] = 0.5;
+        x[1] = x[2];
+        real_vector y = kept, none(ctx, 0);
+        permute(y, twice) = x[9] * slice(x, 0, 4);
+        none = slice(x, 0, 0);
+        return real_vector(doubled(y * x) + fusel::lazy::sum(none));
+    });
+
+    const real_vector x(ctx, {1, 3});
+    CHECK_THROWS_AS(fusel::grad([&] { return fusel::lazy::sum(x * x[0]); }, x), fusel::invalid_argument);
+    check_error<fusel::unsupported>(
+        [&] { return fusel::grad([&] { return fusel::lazy::sum(compress(x, x > 2)); }, x); }, {"compress"});
+}
+
+TEST_CASE("gradients by padded columns, fixed vectors, halves and empty arrays") {
+    const fusel::context ctx = each_context();
+    const std::vector<double> numbers = program_points(std::size_t{3} * 130);
+    const std::vector<double> doubled = tabulate(numbers.size(), [&](std::size_t i) { return 2 * numbers[i]; });
+    fusel::matrix<double, fusel::column_major> a = reshape(real_vector(ctx, numbers), 130, 3);
+    const auto squared = [&] {
+        auto copy = a;
+        a.row(1) = 0;
+        copy *= copy;
+        return fusel::scalar<double>(fusel::lazy::sum(copy));
+    };
+    check_elements(flatten(fusel::grad(squared, a)), doubled, 1e-14);
+
+    using point = fusel::fixed_vector<double, 3>;
+    const fusel::vector<point> points(ctx, {point{1, 2, 3}, point{4, 5, 6}});
+    const auto lengths = [&] {
+        const fusel::vector<point> copy = points;
+        return fusel::scalar<double>(fusel::lazy::sum(dot(copy, points)));
+    };
+    CHECK(fusel::to_host(fusel::grad(lengths, points))[1][2] == 12);
+
+    const fusel::vector<fusel::half> halves = real_vector(ctx, {1, 2.5});
+    const real_vector none(ctx, 0);
+    const auto [value, by_halves, by_none] =
+        fusel::value_and_grad([&] { return fusel::lazy::sum(halves * halves) + fusel::lazy::sum(none); }, halves, none);
+    CHECK(value.get() == 7.25);
+    check_elements(fusel::cast<double>(by_halves), std::vector{2.0, 5.0});
+    CHECK(by_none.empty());
+}
+
+TEST_CASE("an input may have two roles, a body may throw, and gradients nest") {
+    const fusel::context ctx = each_context();
+    real_vector x(ctx, {1, 2});
+    const auto failing = [&]() -> fusel::scalar<double> {
+        x *= x;
+        throw std::runtime_error("from the body");
+    };
+    CHECK_THROWS_WITH(fusel::grad(failing, x), "from the body");
+    check_elements(x, std::vector{1.0, 4.0});
+
+    const auto cubes = [&] { return fusel::lazy::sum(x * x * x); };
+    const auto [value, first, second] = fusel::value_and_grad(cubes, x, x);
+    check_elements(first, std::vector{3.0, 48.0});
+    check_elements(second, std::vector{3.0, 48.0});
+    const auto slopes = [&] { return fusel::scalar<double>(fusel::lazy::sum(fusel::grad(cubes, x))); };
+    check_elements(fusel::grad(slopes, x), std::vector{6.0, 24.0});
+}
+
+TEST_CASE("gradients in the reproducible mode") {
+    const fusel::context ctx = new_context(one_then_three());
+    ctx.set_reproducible(true);
+    check_derivatives(ctx, program_points(), [](real_vector& x) {
+        return real_vector(x * fusel::lazy::mean(x) + fusel::lazy::norm_2(x) * fusel::lazy::sum(x));
+    });
+}
+
+TEST_CASE("lbfgs finds the minimum of Rosenbrock's function") {
+    real_vector x(each_context(), {-1.2, 1, -1.2, 1});
+    const auto rosenbrock = [&] {
+        const auto a = slice(x, 0, 3), b = slice(x, 1, 4);
+        return fusel::lazy::sum(100 * square(b - a * a) + square(1 - a));
+    };
+    std::vector<double> values;
+    const auto note = [&](std::size_t /*iterations*/, double value) { values.push_back(value); };
+    const fusel::lbfgs_result cut_short = fusel::lbfgs(rosenbrock, x, {.max_iterations = 3, .progress = note});
+    CHECK(!cut_short.converged);
+    CHECK(values.size() == 4);
+    CHECK(std::is_sorted(values.rbegin(), values.rend()));
+    CHECK(near(cut_short.value, fusel::scalar<double>(rosenbrock()).get(), 1e-12));
+
+    x = 0;
+    const auto [converged, iterations, value] = fusel::lbfgs(rosenbrock, x);
+    CHECK(converged);
+    CHECK(iterations < 100);
+    CHECK(value < 1e-12);
+    check_elements(x, std::vector(4, 1.0), 1e-6);
+    CHECK_THROWS_AS(fusel::lbfgs(rosenbrock, x, {.history = 0}), fusel::invalid_argument);
+}

@@ -131,3 +131,29 @@ TEST_CASE("a function may be given its derivatives") {
     const real_vector x(ctx, inner_points());
     CHECK_THROWS_AS(fusel::grad([&] { return fusel::lazy::sum(f(x, x)); }, x), fusel::unsupported);
 }
+
+TEST_CASE("derivatives of recurrences") {
+    const fusel::context ctx = each_context();
+    const auto filter = [](auto y, auto a, auto b) { return sin(y) * a + b; };
+    CHECK_RULE(fusel::recurrence(fusel::lazy::mean(x), filter, fusel::axis(0), x, fusel::lazy::max(x)));
+    CHECK_RULE(fusel::recurrence(slice(x, 0, 6), filter, fusel::axis(0), reshape(x, 4, 6), 0.5));
+
+    const auto counted = [](auto states, auto a) {
+        const auto [count, u, v] = states;
+        return std::tuple(count + 1, u * a + v / (count + 1), cos(u));
+    };
+    check_derivatives(ctx, inner_points(), [&](real_vector& x) {
+        const auto states =
+            fusel::recurrence(std::tuple(0, slice(x, 0, 4), 1.0), counted, fusel::axis(1), reshape(x, 4, 6));
+        return flat_copy(std::get<1>(states) * std::get<2>(states));
+    });
+}
+
+TEST_CASE("derivatives of contractions and windows") {
+    const fusel::context ctx = each_context();
+    CHECK_RULE(square(sliding_window(x, 5)));
+    CHECK_RULE(tensordot(reshape(x, 2, 3, 4), reshape(x * x, 3, 4, 2), 1, 0));
+    CHECK_RULE(min(expand_dims(reshape(x, 4, 6), fusel::axis(2)) + expand_dims(reshape(x * x, 6, 4), fusel::axis(0)),
+                   fusel::axis(1)));
+    CHECK_RULE(fusel::convolve(concat(x, x), concat(x, slice(x, 0, 5))));
+}

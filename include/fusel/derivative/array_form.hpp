@@ -80,6 +80,9 @@ public:
         if (is_whole && is_better) whole_ = {of, g.shape_of(id), g.attributes<data_attributes>(id)};
     }
 
+    /// The values of a sparse matrix get their pattern only after they have been computed.
+    void learn_pattern(const storage& data) { model_.pattern = data.pattern; }
+
     void learn_number(type number) {
         mixes_precisions_ = mixes_precisions_ || (number_ != type::own && number_ != number);
         number_ = number;

@@ -103,23 +103,32 @@ inline void sort_adjoint(reverse_pass& cotangents, term node, term cotangent) {
         cotangents.add(node.input(0), transposed_gather(gathered_by_sort(node, node.input(0)), cotangent));
 }
 
-/// The node of which this is a later result. So far, only those of sorts have derivatives.
-inline term sort_behind(term result) {
-    const array_op kind = result.input(0).node().kind;
-    if (kind != array_op::sort && kind != array_op::merge)
-        fail_without_derivative(concat({"this result of ", row_of(kind).name}));
-    return result.input(0);
-}
-
-inline term result_tangent(forward_pass& tangents, term node) {
-    const term sort = sort_behind(node), values = sort.input(1);
+inline term sorted_values_tangent(forward_pass& tangents, term result) {
+    const term sort = result.input(0), values = sort.input(1);
     return tangents[values] ? gathered_by_sort(sort, tangents.shaped(values)) : term{};
 }
 
-inline void result_adjoint(reverse_pass& cotangents, term node, term cotangent) {
-    const term sort = sort_behind(node), values = sort.input(1);
+inline void sorted_values_adjoint(reverse_pass& cotangents, term result, term cotangent) {
+    const term sort = result.input(0), values = sort.input(1);
     if (cotangents.is_active[values.id])
         cotangents.add(values, transposed_gather(gathered_by_sort(sort, values), cotangent));
+}
+
+/// The rules of the node of which this is a later result.
+inline const derivative_rule& rule_behind(term result) {
+    const array_op kind = result.input(0).node().kind;
+    const derivative_rule& rule = rule_of(kind);
+    if (rule.later_tangent == nullptr)
+        fail_without_derivative(concat({"a later result of ", row_of(kind).name}), rule.refusal);
+    return rule;
+}
+
+inline term result_tangent(forward_pass& tangents, term node) {
+    return rule_behind(node).later_tangent(tangents, node);
+}
+
+inline void result_adjoint(reverse_pass& cotangents, term node, term cotangent) {
+    rule_behind(node).later_adjoint(cotangents, node, cotangent);
 }
 
 } // namespace fusel::detail::derivative

@@ -17,7 +17,9 @@ namespace fusel::detail::derivative {
 
 class backward_sweep {
 public:
-    backward_sweep(tape& recorded, context_state& ctx) : tape_(recorded), ctx_(ctx) {}
+    /// A sweep that `spends` its tape lets go of each value as soon as it can. Any other can be repeated.
+    backward_sweep(tape& recorded, context_state& ctx, bool spends = true)
+        : tape_(recorded), ctx_(ctx), spends_(spends) {}
 
     /// The adjoint of a value, which is made of zeros if it has none yet.
     storage& adjoint_of(value_number number) {
@@ -37,6 +39,7 @@ public:
 private:
     tape& tape_;
     context_state& ctx_;
+    bool spends_;
     const storage nothing_;
 
     /// The bytes of the values that a statement has made, an adjoint reads, and the tape lacks.
@@ -133,16 +136,28 @@ private:
         for (const value_number result : taped.after)
             has_seed = has_seed || (result != no_taped_value && tape_.values[result].adjoint);
         if (has_seed) run_recipes(taped);
+        if (taped.solve) run_adjoint_solve(taped);
+        taped.for_each_result([&](value_number result) { tape_.values[result].adjoint.reset(); });
+        if (!spends_) return;
 
-        taped.for_each_result([&](value_number result) {
-            tape_.values[result].adjoint.reset();
-            tape_.let_go(tape_.values[result]);
-        });
+        taped.for_each_result([&](value_number result) { tape_.let_go(tape_.values[result]); });
         for (const value_number operand : taped.before) {
             if (operand == no_taped_value) continue;
             taped_value& value = tape_.values[operand];
             if (value.first_reader == number && !value.is_read_by_producers_adjoint) tape_.let_go(value);
         }
+    }
+
+    /// Nothing but the solve has read the residual, so that has no adjoint yet.
+    void run_adjoint_solve(const taped_statement& taped) {
+        const std::unique_ptr<storage> cotangent = std::move(tape_.values[taped.solve->solution].adjoint);
+        if (!cotangent) return;
+        std::vector<const storage*> operands;
+        operands.reserve(taped.before.size());
+        for (const value_number operand : taped.before) operands.push_back(&held(operand));
+        taped_value& residual = tape_.values[taped.solve->residual];
+        residual.adjoint =
+            std::make_unique<storage>(residual.form->copy_of(taped.solve->adjoint(*cotangent, operands)));
     }
 
     /// Where a statement wrote only some elements of an active array, one adjoint serves for before and after.

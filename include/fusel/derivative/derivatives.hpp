@@ -8,11 +8,13 @@
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/tensor.hpp>
 #include <fusel/container/vector.hpp>
+#include <fusel/derivative/stop_gradient.hpp>
 #include <fusel/exec/fuse.hpp>
 
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <tuple>
@@ -31,10 +33,14 @@ struct differentiated_array {
 
 /// Calls `body`, which sets `result`, and then `seed`, which sets the result's `derivative`. Then it sets that of each
 /// input. The caller is within `fuse`.
+///
+/// Both modes are templates, of the type of a sparse matrix's indices, so that only their callers compile them.
+template <class Index = std::int64_t>
 void run_reverse_mode(context_state& ctx, std::span<differentiated_array> inputs, differentiated_array& result,
                       action_ref body, action_ref seed);
 
 /// Calls `body`, which sets `result`, and sets the result's `derivative` from those of the inputs.
+template <class Index = std::int64_t>
 void run_forward_mode(context_state& ctx, std::span<differentiated_array> inputs, differentiated_array& result,
                       action_ref body);
 
@@ -115,9 +121,6 @@ auto pull_back(Body&& body, const Cotangent& cotangent, const Input&... inputs) 
     });
 }
 
-inline constexpr builtin stopped_gradient =
-    named("stop_gradient", {"x", operand_rule::common, result_rule::same, "${a}", "${a}", "${a}"});
-
 /// The value `a`, whose derivative by `c` is `b`.
 inline constexpr builtin with_derivative =
     named("with_derivative", {"xxx", operand_rule::floating, result_rule::same, "", "${a}", "${a}"});
@@ -184,11 +187,6 @@ template <detail::differentiable_body Body, class... Input, class... Tangent>
 template <detail::differentiable_body Body, detail::differentiable_container Input, operand Tangent>
 [[nodiscard]] auto jvp(Body&& body, const Input& input, const Tangent& tangent) {
     return fusel::jvp(std::forward<Body>(body), std::tie(input), std::tie(tangent));
-}
-
-/// `e`, which a derivative takes as a constant.
-template <expression E> [[nodiscard]] auto stop_gradient(const E& e) {
-    return detail::apply<detail::stopped_gradient>(e);
 }
 
 /// What `with_derivatives` returns.

@@ -59,15 +59,16 @@ inline storage zeros_like(const storage& data, type of) {
 
 FUSEL_DETAIL_API storage uninitialised_like(const storage& model) { return derivative::array_form(model).make(); }
 
-FUSEL_DETAIL_API void run_reverse_mode(context_state& ctx, std::span<differentiated_array> inputs,
-                                       differentiated_array& result, action_ref body, action_ref seed) {
+template <class Index>
+void run_reverse_mode(context_state& ctx, std::span<differentiated_array> inputs, differentiated_array& result,
+                      action_ref body, action_ref seed) {
     using namespace derivative;
     check_inputs(ctx, inputs);
     tape recorded(tape_limit_of(ctx));
     std::vector<value_number> input_values;
     value_number result_value = no_taped_value;
     {
-        recording recorder(recorded, adjoints_of(ctx));
+        recording recorder(recorded, adjoints_of(ctx), locate_entries<Index>);
         for (differentiated_array& input : inputs) {
             input_values.push_back(recorder.add_input(*input.data, input.of));
             if (input.data->size() == 0) input.derivative = uninitialised_like(*input.data);
@@ -86,16 +87,23 @@ FUSEL_DETAIL_API void run_reverse_mode(context_state& ctx, std::span<differentia
         if (input_values[k] != no_taped_value) inputs[k].derivative = sharing(sweep.adjoint_of(input_values[k]));
 }
 
-FUSEL_DETAIL_API void run_forward_mode(context_state& ctx, std::span<differentiated_array> inputs,
-                                       differentiated_array& result, action_ref body) {
+template <class Index>
+void run_forward_mode(context_state& ctx, std::span<differentiated_array> inputs, differentiated_array& result,
+                      action_ref body) {
     using namespace derivative;
     check_inputs(ctx, inputs);
-    forward_mode tangents;
+    forward_mode tangents(locate_entries<Index>);
     for (differentiated_array& input : inputs) tangents.add_input(*input.data, input.of, std::move(input.derivative));
     run_watched(ctx, tangents, body);
     check_inputs(ctx, {&result, 1});
     const storage* found = tangents.find_tangent(*result.data);
     result.derivative = found != nullptr ? sharing(*found) : zeros_like(*result.data, result.of);
 }
+
+#ifdef FUSEL_COMPILED
+template void run_reverse_mode<>(context_state&, std::span<differentiated_array>, differentiated_array&, action_ref,
+                                 action_ref);
+template void run_forward_mode<>(context_state&, std::span<differentiated_array>, differentiated_array&, action_ref);
+#endif
 
 } // namespace fusel::detail

@@ -57,9 +57,19 @@ inline void check_keeps_derivatives(const statement& s, const activity& is_activ
 
 class differentiator : public statement_watcher {
 public:
+    explicit differentiator(entry_locator locate) : locate_(locate) {}
+
+    [[nodiscard]] bool follows(const storage& data) const final { return active_form(data) != nullptr; }
+
+    storage sparse_values(const storage& like, const storage& keys, const storage& given, type of) final {
+        return values_in_slots(like, places_of(like, locate_), keys, given, of);
+    }
+
     void run(statement& s) final {
         const array_op kind = s.nodes[s.outputs[0].node].kind;
-        if (kind == array_op::custom)
+        if (is_paused())
+            run_without_derivative(s);
+        else if (kind == array_op::custom)
             run_custom_kernel(s);
         else if (!is_done_by_driver(kind))
             run_formulas(s);
@@ -68,6 +78,15 @@ public:
     }
 
 protected:
+    [[nodiscard]] entry_locator locator() const { return locate_; }
+
+    /// Throws if this use of an active array, by something that is no statement, would lose its derivative.
+    void check_other_use(data_use use) const {
+        if (is_paused()) return;
+        if (use == data_use::read) fail_to_leave_for_host();
+        if (use == data_use::change) fail_outside_statements();
+    }
+
     /// Null unless the array depends on an input.
     [[nodiscard]] virtual const array_form* active_form(const storage& data) const = 0;
 
@@ -84,8 +103,12 @@ protected:
     }
 
 private:
+    entry_locator locate_;
+
     void run_without_derivative(statement& s) {
-        for (const array_output& output : s.outputs) before_unknown_write(*s.arrays[array_written_by(s, output.node)]);
+        for (const array_output& output : s.outputs)
+            if (const std::size_t array = array_written_by(s, output.node); array != no_array)
+                before_unknown_write(*s.arrays[array]);
         s.run();
     }
 

@@ -104,7 +104,7 @@ inline void bounded_view_adjoint(reverse_pass& cotangents, term node, term cotan
 }
 
 inline bool reverse_pass::is_better_added_in_place(term node) const {
-    if (!is_view(node.node().kind)) return false;
+    if (!is_view(node.node().kind) || node.size().rank == 0) return false; // a view without axes is no place
     bool has_gather = false, is_one_to_one = true;
     term link = node;
     for (; is_view(link.node().kind); link = link.input(0)) {
@@ -114,7 +114,7 @@ inline bool reverse_pass::is_better_added_in_place(term node) const {
         if (kind == array_op::view) is_one_to_one = is_one_to_one && transposed_view(link).is_one_to_one();
     }
     if (link.node().kind != array_op::data || link.size().rank == 0) return false;
-    if (has_gather) return node.size().rank > 0 && !is_small_float(node.of()); // there are no atomics on 16 bits
+    if (has_gather) return !is_small_float(node.of()); // there are no atomics on 16 bits
     return is_one_to_one && node.size().count() <= link.size().count() / 4;
 }
 

@@ -15,6 +15,8 @@ namespace fusel::detail::derivative {
 
 class forward_mode final : public differentiator {
 public:
+    using differentiator::differentiator;
+
     void add_input(const storage& data, type of, storage tangent) {
         if (data.size() == 0) return;
         if (arrays_.find(data) != nullptr)
@@ -33,9 +35,15 @@ public:
     void before_other_use(const block& used, data_use use) override {
         const entry* known = arrays_.find(used);
         if (known == nullptr) return;
-        if (use == data_use::read) fail_to_leave_for_host();
-        if (use == data_use::change) fail_outside_statements();
-        arrays_.remove(*known);
+        check_other_use(use);
+        if (use != data_use::read) arrays_.remove(*known);
+    }
+
+    void follow_solution(const solved_system& system) override {
+        const storage tangent = system.invert(*find_tangent(*system.residual));
+        entry& solution = arrays_.add(*system.solution);
+        solution.form->learn_number(real_part(system.of));
+        solution.state = solution.form->copy_of(tangent);
     }
 
 private:
@@ -77,6 +85,7 @@ private:
             if (!tangents.is_active[id] || !names_array(s.nodes[id].kind)) continue;
             entry& known = *arrays_.find(*s.arrays[s.array_of(id).array]);
             known.form->learn_from(s, id);
+            known.state.pattern = s.arrays[s.array_of(id).array]->pattern;
             const term leaf{&s, of_array(s, id, s.number_of(known.state))};
             tangents.set(id, s.nodes[id].kind == array_op::data ? leaf.as(computed_type(leaf.of())) : leaf);
         }

@@ -48,6 +48,15 @@ inline small_vector<node_id> add_trace(statement& g, const graph& trace, const s
     return results;
 }
 
+/// The activity of a function's graph, whose `inputs` are the nodes of its parameters.
+inline activity activity_in_function(statement& g, const small_vector<node_id>& inputs,
+                                     const active_parameters& is_active_parameter) {
+    return {g, [&](node_id id) {
+                const auto k = static_cast<std::size_t>(std::find(inputs.begin(), inputs.end(), id) - inputs.begin());
+                return k < inputs.size() && is_active_parameter[k] != 0;
+            }};
+}
+
 inline const function* tangent_of_trace(const function& f, const active_parameters& is_active_parameter) {
     const auto body = std::make_unique<statement>();
     statement& g = *body;
@@ -63,10 +72,7 @@ inline const function* tangent_of_trace(const function& f, const active_paramete
     }
     const small_vector<node_id> results = add_trace(g, f.trace, inputs);
 
-    const activity is_active(g, [&](node_id id) {
-        const auto k = static_cast<std::size_t>(std::find(inputs.begin(), inputs.end(), id) - inputs.begin());
-        return k < inputs.size() && is_active_parameter[k] != 0;
-    });
+    const activity is_active = activity_in_function(g, inputs, is_active_parameter);
     forward_pass tangents(g, is_active);
     for (std::size_t k = 0; k < inputs.size(); ++k)
         if (is_active[inputs[k]]) tangents.set(inputs[k], {&g, input_tangents[k]});
@@ -159,13 +165,17 @@ inline term call_tangent(forward_pass& tangents, term node) {
     return use.tangent([&](std::size_t k) { return tangents.or_zero(node.with(use.arguments[k])); });
 }
 
+inline void refuse_pointer_in_reverse(term argument) {
+    if (argument.node().kind == array_op::pointer || argument.node().kind == array_op::address)
+        fail_without_derivative("in reverse mode, a function's pointer(e)", "pass the array by a view, or use jvp");
+}
+
 inline void call_adjoint(reverse_pass& cotangents, term node, term cotangent) {
     const differentiated_call use(node, cotangents.is_active);
     for (std::size_t k = 0; k < use.arguments.size(); ++k) {
         const term argument = node.with(use.arguments[k]);
         if (!cotangents.is_active[argument.id]) continue;
-        if (argument.node().kind == array_op::pointer || argument.node().kind == array_op::address)
-            fail_without_derivative("in reverse mode, a function's pointer(e)", "pass the array by a view, or use jvp");
+        refuse_pointer_in_reverse(argument);
 
         // A function need not be holomorphic, so a complex argument is moved along either axis in turn.
         const type of = computed_type(argument.of());

@@ -111,7 +111,8 @@ inline term unpaired_spectrum(use u) {
 // clang-format off
 inline constexpr partial_rule table[] = { // NOLINT(*-avoid-c-arrays): its length is deduced
     // Arithmetic
-    {"add identity real to_half to_bfloat16 from_half from_bfloat16 to_odd", [](use u) { return u.number(1); }},
+    {"add identity real", [](use u) { return u.number(1); }},
+    {"to_half to_bfloat16 from_half from_bfloat16 to_odd round_to_tf32", [](use u) { return u.number(1); }},
     {"subtract", [](use u) { return u.number(u.by == 0 ? 1 : -1); }},
     {"negate", [](use u) { return u.number(-1); }},
     {"multiply chain_product", [](use u) { return u.by == 0 ? u.b : u.a; }},

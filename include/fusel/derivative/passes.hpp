@@ -11,6 +11,7 @@
 #include <fusel/derivative/term.hpp>
 #include <fusel/graph/node_walk.hpp>
 
+#include <array>
 #include <cstddef>
 #include <string_view>
 
@@ -30,6 +31,13 @@ struct derivative_rule {
 
     /// Why it has neither. A kind without rules raises an error if it is ever active.
     std::string_view refusal{};
+
+    /// The same two rules for a `result` node that stands for one of its later results.
+    term (*later_tangent)(forward_pass&, term result) = nullptr;
+    void (*later_adjoint)(reverse_pass&, term result, term cotangent) = nullptr;
+
+    /// The inputs that it is a function of. Any other only helps to compute it, as the factors of a matrix do.
+    std::array<bool, 3> depends_on{true, true, true};
 };
 
 inline const derivative_rule& rule_of(array_op kind);
@@ -65,9 +73,10 @@ private:
 
     [[nodiscard]] bool has_active_input(term node) const {
         const array_node n = node.node();
-        if (n.kind == array_op::result) return (*this)[node.input(0).node().in[1]] || (*this)[n.in[0]];
-        const bool has_one = (*this)[n.in[0]] || (*this)[n.in[1]] || (*this)[n.in[2]];
-        return has_one && !is_piecewise_constant(node);
+        if (n.kind == array_op::result) return has_active_input(node.input(0));
+        for (std::size_t k = 0; k < n.in.size(); ++k)
+            if ((*this)[n.in[k]] && rule_of(n.kind).depends_on[k]) return !is_piecewise_constant(node);
+        return false;
     }
 };
 
@@ -149,8 +158,8 @@ public:
         if (!cotangent || !is_active[node.id]) return;
         const bool is_broadcast = cotangent.size() != node.size();
         if (is_broadcast && has_position_[node.id] != 0) {
-            hand_on(node,
-                    cotangent); // its elements differ along the axes that it lacks, so they cannot be added up yet
+            // Its elements differ along the axes that it lacks, so they cannot be added up yet.
+            hand_on(node, cotangent);
             return;
         }
         const term own = sum_to(cotangent, node.size());
@@ -161,13 +170,16 @@ public:
     void run() {
         for (node_id id = is_active.size(); id-- > 0;) {
             const term node{&g, id}, cotangent{&g, cotangents_[id]};
-            if (!cotangent || node.size().count() == 0) continue;
+            if (!cotangent || node.size().count() == 0 || node.node().kind == array_op::input) continue;
             if (node.node().kind == array_op::data || is_better_added_in_place(node))
                 contributions.push_back({id, cotangent.id});
             else
                 hand_on(node, cotangent);
         }
     }
+
+    /// A node's cotangent, after `run`; absent if that is 0.
+    term operator[](term node) const { return {&g, cotangents_[node.id]}; }
 
 private:
     small_vector<node_id> cotangents_;

@@ -3,6 +3,7 @@
 // The way forward in reverse mode: it runs the body's statements, and writes them on a tape.
 
 #include <fusel/derivative/tape.hpp>
+#include <fusel/derivative/taped_operator.hpp>
 #include <fusel/derivative/watched_arrays.hpp>
 #include <fusel/exec/statement_key.hpp>
 
@@ -49,7 +50,8 @@ private:
 
 class recording final : public differentiator {
 public:
-    recording(tape& written, adjoint_cache& adjoints) : tape_(written), adjoints_(adjoints) {}
+    recording(tape& written, adjoint_cache& adjoints, entry_locator locate)
+        : differentiator(locate), tape_(written), adjoints_(adjoints) {}
 
     /// The value that an array has now; `no_taped_value` if it has no elements.
     value_number value_in(const storage& data) { return data.size() == 0 ? no_taped_value : watch(data).state.current; }
@@ -65,10 +67,31 @@ public:
     void before_other_use(const block& used, data_use use) override {
         entry* known = arrays_.find(used);
         if (known == nullptr) return;
-        const bool is_active = tape_.values[known->state.current].is_active;
-        if (is_active && use == data_use::read) fail_to_leave_for_host();
-        if (is_active && use == data_use::change) fail_outside_statements();
+        if (tape_.values[known->state.current].is_active) check_other_use(use);
         if (use != data_use::read) forget_before_write(*known);
+    }
+
+    void follow_solution(const solved_system& system) override {
+        const std::shared_ptr<taped_operator> a = record_operator(system);
+        taped_statement taped;
+        taped.kind = std::make_shared<statement_adjoint>();
+        for (value_number number = 0; number < a->recorded.values.size(); ++number) {
+            taped_value& value = a->recorded.values[number];
+            if (!value.is_read_by_adjoint) a->recorded.let_go(value);
+            if (!value.held || value.is_tapes_alone) continue;
+            a->borrowed.push_back(number);
+            taped.before.push_back(note_read(watch(*value.held), *value.held, true));
+            value.held.reset();
+        }
+
+        before_unknown_write(*system.solution); // its new value cannot be computed again
+        taped.solve = std::make_unique<taped_solve>();
+        taped.solve->residual = value_in(*system.residual);
+        taped.solve->solution = add_input(*system.solution, system.of);
+        taped.solve->adjoint = [a](const storage& cotangent, std::span<const storage* const> operands) {
+            return a->solve_transposed(cotangent, operands);
+        };
+        tape_.statements.push_back(std::move(taped));
     }
 
 private:
@@ -80,6 +103,17 @@ private:
     tape& tape_;
     adjoint_cache& adjoints_;
     watched_arrays<array_state> arrays_; // all that a statement has used
+
+    std::shared_ptr<taped_operator> record_operator(const solved_system& system) {
+        auto a = std::make_shared<taped_operator>();
+        a->solver = system.make_lasting_solver();
+        recording recorder(a->recorded, adjoints_, locator());
+        a->argument = recorder.add_input(*system.solution, system.of);
+        storage product;
+        run_watched(*system.solution->ctx, recorder, [&] { product = system.apply(*system.solution); });
+        a->product = recorder.value_in(product);
+        return a;
+    }
 
     value_number new_value(const std::shared_ptr<array_form>& form, std::size_t bytes) {
         taped_value& added = tape_.values.emplace_back();
@@ -136,6 +170,9 @@ private:
         forget_dead_arrays();
         tape_.keep_within_limit();
 
+        if (std::any_of(s.arrays.begin(), s.arrays.end(), [&](const storage* data) { return follows(*data); }))
+            add_entry_places(s, locator());
+
         taped_statement taped;
         taped.kind = adjoints_.adjoint_of(s, active_forms_of(s));
         for (const array_graph::host_scalar& scalar : s.scalars) taped.scalars.push_back(scalar.bits);
@@ -151,17 +188,24 @@ private:
         tape_.statements.push_back(std::move(taped));
     }
 
+    /// Notes that the tape's next entry reads an array. Returns its value.
+    value_number note_read(entry& array, const storage& data, bool is_read_by_adjoint) {
+        taped_value& value = tape_.values[array.state.current];
+        value.first_reader = std::min(value.first_reader, tape_.statements.size());
+        value.last_reader = tape_.statements.size();
+        value.is_read_by_adjoint = value.is_read_by_adjoint || is_read_by_adjoint;
+        if (is_read_by_adjoint || tape_.is_checkpoint(value)) hold(array, data);
+        if (data.pattern) array.form->learn_pattern(data);
+        if (data.pattern && value.held) value.held->pattern = data.pattern;
+        return array.state.current;
+    }
+
     void note_reads(const statement& s, const small_vector<entry*>& arrays, taped_statement& taped) {
         taped.before.assign(arrays.size(), no_taped_value);
         for (std::size_t k = 0; k < arrays.size(); ++k) {
             const statement_adjoint::array_facts& facts = taped.kind->arrays[k];
-            if (arrays[k] == nullptr || !facts.is_read) continue;
-            taped.before[k] = arrays[k]->state.current;
-            taped_value& value = tape_.values[taped.before[k]];
-            value.first_reader = std::min(value.first_reader, tape_.statements.size());
-            value.last_reader = tape_.statements.size();
-            value.is_read_by_adjoint = value.is_read_by_adjoint || facts.adjoint_reads_before;
-            if (facts.adjoint_reads_before || tape_.is_checkpoint(value)) hold(*arrays[k], *s.arrays[k]);
+            if (arrays[k] != nullptr && facts.is_read)
+                taped.before[k] = note_read(*arrays[k], *s.arrays[k], facts.adjoint_reads_before);
         }
         for (std::size_t k = 0; k < arrays.size(); ++k)
             if (arrays[k] != nullptr && taped.kind->arrays[k].is_written) rescue(*arrays[k]);

@@ -33,8 +33,8 @@ public:
     /// `factor` is a tangent or a cotangent for each term. This multiplies it by the slope, or by its conjugate.
     [[nodiscard]] term times_slope(term factor, bool is_reverse) const {
         const std::string_view name = details_.kind->name;
-        if (name == "sum") return factor;
-        if (name == "mean") return factor / factor.size_number(count());
+        if (name == "sum" || name == "short_sum" || name == "exact_sum") return factor;
+        if (name == "mean" || name == "exact_mean") return factor / factor.size_number(count());
         const term slopes = slopes_of(name);
         return call<chain_product>(is_reverse ? conjugate(slopes) : slopes, factor);
     }
@@ -60,7 +60,8 @@ private:
             const term is_candidate = equals(terms_, result).as(terms_.of());
             return is_candidate / for_each_term(sum(is_candidate));
         }
-        if (name == "single_norm" || name == "double_norm") return partials::ratio_or_zero(terms_, result);
+        if (name == "single_norm" || name == "double_norm" || name == "exact_norm")
+            return partials::ratio_or_zero(terms_, result);
         if (name == "product" || name == "complex_product") return product_of_others();
         if (name != "variance" && name != "stddev") fail_without_derivative(concat({"the reduction ", name}));
 
@@ -155,7 +156,13 @@ inline term after_start(term elements, term start) {
     return elements.with(elements.g->shift(elements.id, &back, boundary_rule::clamp, start.id));
 }
 
+inline void refuse_scan_of_structs(term scan) {
+    if (scan.input(0).node().kind == array_op::argument)
+        fail_without_derivative("a scan of structs or fixed vectors", "write it as a recurrence");
+}
+
 inline linearised_scan linearise_scan(term node) {
+    refuse_scan_of_structs(node);
     const function* combine = node.attributes<scan_attributes>().combine;
     if (node.node().kind == array_op::segmented_scan) return {node.input(0), node, node.input(1), combine};
     return {node.input(1) ? after_start(node.input(0), node.input(1)) : node.input(0), node, {}, combine};
@@ -164,6 +171,7 @@ inline linearised_scan linearise_scan(term node) {
 inline bool is_exclusive(term scan) { return scan.node().kind == array_op::scan && scan.input(1); }
 
 inline term scan_tangent(forward_pass& tangents, term node) {
+    refuse_scan_of_structs(node);
     const term of_elements = tangents.shaped(node.input(0));
     return linearise_scan(node).forward(is_exclusive(node) ? after_start(of_elements, tangents.or_zero(node.input(1)))
                                                            : of_elements);

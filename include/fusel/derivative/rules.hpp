@@ -3,9 +3,12 @@
 // The table of derivatives. Each kind of node in `graph/operations.hpp` has its two rules here, or the reason why not.
 
 #include <fusel/derivative/array_rules.hpp>
+#include <fusel/derivative/dense_rules.hpp>
 #include <fusel/derivative/formula_rules.hpp>
 #include <fusel/derivative/function_rules.hpp>
+#include <fusel/derivative/recurrence_rules.hpp>
 #include <fusel/derivative/reduction_rules.hpp>
+#include <fusel/derivative/sparse_rules.hpp>
 
 #include <array>
 #include <string_view>
@@ -15,6 +18,14 @@ namespace fusel::detail::derivative {
 constexpr derivative_rule without_rules(array_op kind, std::string_view reason) {
     return {kind, nullptr, nullptr, reason};
 }
+
+/// A kind that has further inputs, which only help to compute it.
+constexpr derivative_rule function_of_inputs(std::array<bool, 3> depends_on, derivative_rule rule) {
+    rule.depends_on = depends_on;
+    return rule;
+}
+
+inline constexpr std::array first_input{true, false, false};
 
 inline constexpr std::string_view is_a_leaf = "the passes begin and end at a leaf";
 inline constexpr std::string_view gives_integers = "its results are integers";
@@ -46,24 +57,45 @@ inline constexpr std::array derivative_rules{
     derivative_rule{array_op::list, list_tangent, list_adjoint},
     without_rules(array_op::histogram, gives_integers),
     derivative_rule{array_op::product, bilinear_tangent, product_adjoint},
-    without_rules(array_op::sparse_product, "use a dense product"),
+    derivative_rule{array_op::sparse_product, sparse_product_tangent, sparse_product_adjoint},
     derivative_rule{array_op::filter, bilinear_tangent, filter_adjoint},
     derivative_rule{array_op::transform, linear_tangent, transform_adjoint},
     derivative_rule{array_op::scan, scan_tangent, scan_adjoint},
     derivative_rule{array_op::segmented_scan, scan_tangent, scan_adjoint},
-    derivative_rule{array_op::sort, sort_tangent, sort_adjoint},
-    derivative_rule{array_op::merge, sort_tangent, sort_adjoint},
+    derivative_rule{array_op::sort, sort_tangent, sort_adjoint, {}, sorted_values_tangent, sorted_values_adjoint},
+    derivative_rule{array_op::merge, sort_tangent, sort_adjoint, {}, sorted_values_tangent, sorted_values_adjoint},
     derivative_rule{array_op::line_sort, sort_tangent, sort_adjoint},
-    without_rules(array_op::recurrence, "write it as a loop of statements"),
+    derivative_rule{array_op::recurrence, recurrence_tangent, recurrence_adjoint},
     derivative_rule{array_op::result, result_tangent, result_adjoint},
     derivative_rule{array_op::copy, linear_tangent, identity_adjoint},
+
+    derivative_rule{array_op::lu, dense::lu_tangent, transposed_tangent},
+    function_of_inputs({true, false, true}, {array_op::lu_solve, dense::solve_tangent, dense::solve_adjoint}),
+    function_of_inputs(first_input, {array_op::determinant, dense::determinant_tangent, transposed_tangent}),
+    derivative_rule{array_op::cholesky, dense::cholesky_tangent, transposed_tangent},
+    derivative_rule{array_op::triangular_solve, dense::solve_tangent, dense::solve_adjoint},
+    derivative_rule{array_op::tridiagonal_solve, dense::tridiagonal_tangent, dense::tridiagonal_adjoint},
+    without_rules(array_op::qr, "for least squares, use linalg::lstsq"),
+    function_of_inputs({}, without_rules(array_op::jacobi_sweep, "its results only help eigh and svd")),
+    function_of_inputs(first_input, {array_op::eigh,
+                                     dense::eigenvalues_tangent,
+                                     transposed_tangent,
+                                     {},
+                                     dense::eigenvectors_tangent,
+                                     transposed_tangent}),
+    function_of_inputs(first_input, {array_op::svd,
+                                     dense::singular_values_tangent,
+                                     transposed_tangent,
+                                     {},
+                                     dense::singular_vectors_tangent,
+                                     transposed_tangent}),
 
     without_rules(array_op::update, is_an_output),
     derivative_rule{array_op::scatter_add, scatter_add_tangent, scatter_add_adjoint},
     without_rules(array_op::compact, "compress the positions instead, and permute the values by those"),
     without_rules(array_op::fill, is_an_output),
     without_rules(array_op::copy_bytes, is_an_output),
-    without_rules(array_op::custom, "keep the work that sets up a matrix or a preconditioner out of the body"),
+    without_rules(array_op::custom, "make a preconditioner from stop_gradient of its matrix, or before the body"),
     without_rules(array_op::to_host, is_an_output),
 };
 

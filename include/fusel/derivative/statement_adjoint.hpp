@@ -260,24 +260,33 @@ private:
 
     /// Has the adjoint load the costly values that it needs, and not compute them again.
     void use_saved_values() {
-        const auto count = static_cast<node_id>(g_.nodes.size());
-        small_vector<node_id> new_ids(count, no_node);
-        small_vector<char> is_needed(count);
+        small_vector<char> is_needed(g_.nodes.size());
         const std::array all{&seed_copies_, &zeroings_, &whole_additions_, &lone_additions_};
         for (const outputs* list : all)
             for (const node_id output : *list) is_needed[output] = 1;
 
-        for (node_id id = count; id-- > 0;) {
-            if (is_needed[id] == 0) continue;
-            if (id < original_.nodes.size()) new_ids[id] = target_holding(id);
-            if (new_ids[id] == no_node && is_worth_saving(id)) new_ids[id] = saved_copy(id);
-            for (const node_id input : g_.nodes[id].in)
-                if (input != no_node && new_ids[id] == no_node) is_needed[input] = 1;
-        }
-        for (node_id id = 0; id < count; ++id)
+        small_vector<node_id> new_ids = choose_loaded_values(is_needed);
+        for (node_id id = 0; id < new_ids.size(); ++id)
             if (is_needed[id] != 0 && new_ids[id] == no_node) new_ids[id] = with_new_inputs(g_, id, new_ids);
         for (outputs* list : all)
             for (node_id& output : *list) output = new_ids[output];
+    }
+
+    /// For each node, the load that takes its place, or `no_node`. It marks the inputs of the other needed nodes.
+    small_vector<node_id> choose_loaded_values(small_vector<char>& is_needed) {
+        const auto count = static_cast<node_id>(is_needed.size());
+        small_vector<node_id> new_ids(count, no_node);
+        small_vector<char> gives_later_result(count);
+        for (node_id id = count; id-- > 0;) {
+            if (is_needed[id] == 0) continue;
+            if (id < original_.nodes.size() && gives_later_result[id] == 0) new_ids[id] = target_holding(id);
+            if (new_ids[id] == no_node && is_worth_saving(id)) new_ids[id] = saved_copy(id);
+            if (new_ids[id] != no_node) continue;
+            if (g_.nodes[id].kind == array_op::result) gives_later_result[g_.nodes[id].in[0]] = 1;
+            for (const node_id input : g_.nodes[id].in)
+                if (input != no_node) is_needed[input] = 1;
+        }
+        return new_ids;
     }
 
     void cut_recipes() {
@@ -286,7 +295,8 @@ private:
         for (const node_id output : lone_additions_) made_.backward.emplace_back(g_, outputs{output});
         for (const recipe& step : made_.backward) {
             for (const array_role& role : step.arrays) {
-                if (role.is == array_role::before) made_.arrays[role.number].adjoint_reads_before = true;
+                if (role.is == array_role::before) // the places of a sparse matrix's entries are read only here
+                    made_.arrays[role.number].is_read = made_.arrays[role.number].adjoint_reads_before = true;
                 if (role.is == array_role::after) made_.arrays[role.number].adjoint_reads_after = true;
             }
         }

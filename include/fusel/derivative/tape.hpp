@@ -16,7 +16,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -43,11 +45,20 @@ struct taped_value {
     [[nodiscard]] bool can_be_recomputed() const { return producer != never; }
 };
 
+/// What stands on the tape for a solved system, in place of the solver's iterations.
+struct taped_solve {
+    value_number residual = no_taped_value, solution = no_taped_value;
+
+    /// The adjoint of the residual, from that of the solution. `operands` are the values that its entry has `before`.
+    std::function<storage(const storage& cotangent, std::span<const storage* const> operands)> adjoint;
+};
+
 struct taped_statement {
     std::shared_ptr<const statement_adjoint> kind;
     std::vector<value_number> before, after; ///< by its arrays; `no_taped_value` where it reads or writes none
     value_number first_saved = 0;            ///< its saved values have the numbers from this on
     std::vector<element_bits> scalars;
+    std::unique_ptr<taped_solve> solve; ///< null for a statement proper; else `kind` is empty
     source_line line = current_line();
 
     /// Calls `visit(number)` for each value that it makes.

@@ -44,4 +44,17 @@ FUSEL_DETAIL_API void run_watched(context_state& ctx, statement_watcher& watcher
     own.watchers.pop_back();
 }
 
+FUSEL_DETAIL_API void run_unwatched(context_state& ctx, action_ref body) {
+    thread_windows::slot& own = *windows_of(ctx).find(ctx);
+    const auto watchers = own.watchers;
+    own.watchers.clear();
+    try {
+        body();
+    } catch (...) {
+        own.watchers = watchers;
+        throw;
+    }
+    own.watchers = watchers;
+}
+
 } // namespace fusel::detail

@@ -101,6 +101,15 @@ public:
         run_before(used, use, nullptr);
     }
 
+    statement_watcher* innermost_watcher(const context_state& ctx, const storage* followed) override {
+        const slot* own = find(ctx);
+        for (std::size_t k = own != nullptr ? own->watchers.size() : 0; k-- > 0;) {
+            statement_watcher* watcher = own->watchers[k];
+            if (!watcher->is_paused() && (followed == nullptr || watcher->follows(*followed))) return watcher;
+        }
+        return nullptr;
+    }
+
     /// This thread's window on a context; null if it has none.
     slot* find(const context_state& ctx) {
         const std::lock_guard lock(mutex_);

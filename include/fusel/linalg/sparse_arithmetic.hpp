@@ -2,6 +2,7 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/derivative/stop_gradient.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
 #include <cstddef>
@@ -57,6 +58,11 @@ template <floating_element T> [[nodiscard]] sparse_matrix<T> conj(const sparse_m
         return detail::mapped(a, [](const auto& x) { return fusel::conj(x); });
     else
         return sparse_matrix<T>(detail::shared(values_of(a))); // computed, unlike a copy
+}
+
+/// A copy of the values, which a derivative takes as constants.
+template <floating_element T> [[nodiscard]] sparse_matrix<T> stop_gradient(const sparse_matrix<T>& a) {
+    return detail::mapped(a, [](const auto& x) { return fusel::stop_gradient(x); });
 }
 
 /// The sum. Waits.

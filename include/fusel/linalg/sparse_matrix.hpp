@@ -2,6 +2,7 @@
 
 #include <fusel/base/push_macros.inc>
 
+#include <fusel/exec/statement_watcher.hpp>
 #include <fusel/linalg/sparse/given.hpp>
 #include <fusel/linalg/sparse/multiply.hpp>
 
@@ -163,10 +164,16 @@ public:
         vector<T> values = in_given_order(given, val);
         if (given.count == 0) return;
         row_size_ratio_ = {};
+        const bool has_keys = given.keys.ctx || !given.on_host.empty();
+        vector<index> keys;
+        if (has_keys)
+            keys = given.keys.ctx ? vector_over<index>(duplicate(given.keys)) : vector<index>(context(), given.on_host);
+        if (statement_watcher* derivative = watcher_that_follows(storage_of(values))) {
+            data_.reset(derivative->sparse_values(data_.data(), storage_of(keys), storage_of(values), type_of<T>));
+            return;
+        }
         rows_by_part<T> parts(values.nparts());
-        if (given.keys.ctx || !given.on_host.empty()) {
-            vector<index> keys =
-                given.keys.ctx ? vector_over<index>(duplicate(given.keys)) : vector<index>(context(), given.on_host);
+        if (has_keys) {
             parts = assemble(detail::entries<T>{std::move(keys), std::move(values)}, {rows(), cols()});
         } else {
             const auto entries_in = [&](std::size_t d) { return total_of(row_starts_of<index>(*pattern(), d)); };
@@ -244,8 +251,18 @@ private:
         detail::entries<T> given{
             keys_of(code, on_devices<index>(ctx, first), on_devices<index>(ctx, col), size_of_array(val)),
             on_devices<T>(ctx, val)};
+
+        // Values that depend on the input of a derivative are kept out of the set-up, and put in afterwards.
+        statement_watcher* derivative = watcher_that_follows(storage_of(given.values));
+        detail::entries<T> followed;
+        if (derivative != nullptr)
+            followed = {given.keys, std::exchange(given.values, vector<T>(ctx, given.keys.size()))};
+
         given_order order;
         storage values = store_given(std::move(given), code, order, host_range<const Columns>);
+        if (derivative != nullptr)
+            values =
+                derivative->sparse_values(values, storage_of(followed.keys), storage_of(followed.values), type_of<T>);
         return {std::move(values), std::move(order)};
     }
 

@@ -14,7 +14,9 @@ namespace fusel::detail {
 
 class block;
 class statement;
+class statement_watcher;
 struct context_state;
+struct storage;
 
 enum class data_use : std::uint8_t {
     read,
@@ -44,6 +46,9 @@ public:
 
     /// Runs each window, of whichever thread, that must come before this use of a block.
     virtual void run_before(const block& used, data_use use) = 0;
+
+    /// This thread's innermost watcher on that context that is not paused, and follows the array if one is given.
+    virtual statement_watcher* innermost_watcher(const context_state& ctx, const storage* followed) = 0;
 
 protected:
     std::atomic<std::size_t> open_count_ = 0;

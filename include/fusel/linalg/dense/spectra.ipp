@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fusel/base/floating.hpp>
+#include <fusel/derivative/stop_gradient.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/functions.hpp>
 #include <fusel/linalg/dense/spectra.hpp>
@@ -203,8 +204,9 @@ FUSEL_DETAIL_API singular_triplets::singular_triplets(statement& s, node_id matr
     const bool is_wide = m < n;
     const scaled_stack start(s, is_wide ? add_adjoint(s, a) : a, given, operation);
 
-    statement factoring;
-    const qr_nodes factors = add_qr_of_scaled(factoring, start.scaled.node(factoring));
+    statement factoring; // the derivative is that of the `svd` node, so it need not pass through here
+    const node_id constant = factoring.apply(interned<stopped_gradient>(), of, start.scaled.node(factoring));
+    const qr_nodes factors = add_qr_of_scaled(factoring, constant);
     const device_stack q(factoring, factors.q), r(factoring, factors.r);
     factoring.run();
     const jacobi_result found(r, true, operation);

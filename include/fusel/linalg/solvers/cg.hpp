@@ -3,7 +3,7 @@
 #include <fusel/base/push_macros.inc>
 
 #include <fusel/linalg/solvers/grid_unknowns.hpp>
-#include <fusel/linalg/solvers/iteration.hpp>
+#include <fusel/linalg/solvers/implicit_derivative.hpp>
 
 namespace fusel {
 namespace detail {
@@ -48,6 +48,14 @@ std::size_t cg_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vector<T>& 
     });
 }
 
+struct cg_solver {
+    template <class A, class T, class M>
+    static solver_result run(const A& a, const vector<T>& b, vector<T>& x, const solver_options& options, const M& m) {
+        const auto method = [&](solver_cycle<T>& cycle, vector<T>& r) { return cg_cycle(a, m, cycle, r); };
+        return solve(a, b, x, options, {.has_cheap_iterations = is_cheap<M>, .minimises_energy = true}, method);
+    }
+};
+
 } // namespace detail
 
 /// Solves `a x = b` by conjugate gradients, from the guess in `x`; a default-constructed `x` starts at zero. The matrix
@@ -56,9 +64,8 @@ template <floating_element T, linear_operator<T> A, vector_expression B, precond
 [[nodiscard]] solver_result cg(const A& a, const B& b, vector<T>& x, const solver_options& options = {},
                                const M& m = {}, detail::source_line line = detail::here()) {
     const detail::line_scope scope(line);
-    const auto method = [&](detail::solver_cycle<T>& cycle, vector<T>& r) { return detail::cg_cycle(a, m, cycle, r); };
-    return detail::solve(a, b, x, options, {.has_cheap_iterations = detail::is_cheap<M>, .minimises_energy = true},
-                         method);
+    const vector<T> rhs = b; // `b` may be made of `x`
+    return detail::solve_differentiably<detail::cg_solver>(a, rhs, x, options, m);
 }
 
 /// `cg` for unknowns that are a matrix or a tensor. A callable gets an expression of their shape.

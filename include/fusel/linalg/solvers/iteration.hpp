@@ -178,14 +178,13 @@ solver_options options_for_correction(const solver_options& given, const vector<
 
 /// Checks the arguments of a solver, and solves until small rows are solved as well as large ones.
 /// `method(cycle, residual)` runs one cycle, and returns its iterations.
-template <class A, class B, class T, class Method>
-solver_result solve(const A& a, const B& b, vector<T>& x, solver_options options, method_traits traits,
+template <class A, class T, class Method>
+solver_result solve(const A& a, const vector<T>& rhs, vector<T>& x, solver_options options, method_traits traits,
                     const Method& method) {
     constexpr std::size_t most_corrections = 4;
     if (is_nan(options.tolerance) || options.tolerance < 0 || options.restart == 0 || options.check_interval == 0)
         fail<invalid_argument>({"a solver needs a tolerance of at least 0, and a restart and check_interval above 0"});
     options.tolerance = default_solver_tolerance.resolve<T>(options.tolerance);
-    const vector<T> rhs = b; // `b` may be made of `x`
     if (x.nparts() == 0) x = vector<T>(rhs.context(), rhs.size());
     checked_result<T> first = run_cycles(a, rhs, x, options, traits, method, 0);
     solver_result result = first.result;

@@ -5,11 +5,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
 // A sparse matrix is a storage of its values, to which its pattern is attached. Neither changes, so copies share both.
 namespace fusel::detail {
+
+/// Which entry each *slot* of a matrix's values holds. Only derivatives need this. All elements are `std::int64_t`.
+struct entry_places {
+    storage rows, columns; ///< of each slot; -1 for padding
+    storage keys, slots;   ///< of each entry, row by row
+};
 
 /// All of a sparse matrix but its values. Each part has a list of its own in each storage.
 struct sparse_pattern : sparse_structure {
@@ -24,6 +31,9 @@ struct sparse_pattern : sparse_structure {
     storage totals; ///< of a split matrix: the number of each row's sum, counted through all stages; -1 if it is empty
     storage ghosts; ///< the columns of other parts that a part's rows name, which rise. It numbers them after its own.
     storage wanted; ///< the elements that it sends, by their places in it
+
+    /// Null until a derivative has needed them. It is read and set under the context's `windows_mutex`.
+    mutable std::unique_ptr<const entry_places> places;
 
     /// With the cuts alone.
     sparse_pattern(const context& ctx, std::size_t rows, std::size_t cols);

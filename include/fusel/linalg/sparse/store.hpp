@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/exec/statement_watcher.hpp>
 #include <fusel/linalg/sparse/layout.hpp>
 
 #include <algorithm>
@@ -104,6 +105,11 @@ template <class U, class T, class I = std::int64_t, class F> storage mapped_valu
 
 /// The rows of a matrix, with columns as each part numbers them. Waits.
 template <class T, class I = std::int64_t> rows_by_part<T> local_rows_of(const storage& values) {
+    if (watcher_that_follows(values) != nullptr)
+        fail<unsupported>(
+            {"a sparse matrix's transpose, sum, product with another, diagonal, entries and preconditioners "
+             "have no derivative, but its values depend on an input; if they should count as constants, use "
+             "stop_gradient of the matrix"});
     const sparse_pattern& a = *pattern_of(values);
     rows_by_part<T> parts(values.blocks.size());
     for_own_parts(context(values.ctx), [&](std::size_t d) {
