@@ -129,17 +129,18 @@ def cavity(n: int, steps: int) -> Job:
     return partial(repeat, steps, step), [jnp.zeros((n, n))] * 3
 
 
+def phase_rate(f: Array) -> Array:
+    return jnp.roll(f, 1, 0) + jnp.roll(f, -1, 0) + jnp.roll(f, 1, 1) + jnp.roll(f, -1, 1) - 3 * f - f * f * f
+
+
 def runge_kutta(n: int, steps: int) -> Job:
     dt = 0.01
 
-    def rate(f: Array) -> Array:
-        return jnp.roll(f, 1, 0) + jnp.roll(f, -1, 0) + jnp.roll(f, 1, 1) + jnp.roll(f, -1, 1) - 3 * f - f * f * f
-
     def step(u: Array) -> Arrays:
-        k1 = rate(u)
-        k2 = rate(u + dt / 2 * k1)
-        k3 = rate(u + dt / 2 * k2)
-        k4 = rate(u + dt * k3)
+        k1 = phase_rate(u)
+        k2 = phase_rate(u + dt / 2 * k1)
+        k3 = phase_rate(u + dt / 2 * k2)
+        k4 = phase_rate(u + dt * k3)
         return (u + dt / 6 * (k1 + 2 * k2 + 2 * k3 + k4),)
 
     return partial(repeat, steps, step), [numbers(0, n, n, less=1)]
@@ -325,6 +326,80 @@ def correlations(n: int, _: int) -> Job:
 
 
 # By the names that whole_programs/ gives them.
+Model = tuple[Callable[..., Array], list[Array], int]
+"""A loss, its operands, and how many of the first of those it is differentiated by."""
+
+
+def rosenbrock(n: int, _: int) -> Model:
+    return lambda x: (100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum(), [numbers(0, n)], 1
+
+
+def rk4_steps(n: int, steps: int) -> Model:
+    advance, operands = runge_kutta(n, steps)
+    return lambda u: (advance(u)[0] ** 2).sum(), operands, 1
+
+
+def long_run(n: int, steps: int) -> Model:
+    """JAX must be told where its checkpoints are: after each stretch of about the root of the steps."""
+    stretch = math.gcd(steps, 100)
+    step = jax.checkpoint(lambda u: (u + 1e-4 * phase_rate(u),), prevent_cse=False)
+    advance = jax.checkpoint(partial(repeat, stretch, step), prevent_cse=False)
+    return lambda u: (repeat(steps // stretch, advance, u)[0] ** 2).sum(), [floats(0, n, n, less=1)], 1
+
+
+def logistic_loss(n: int, _: int) -> Model:
+    def loss(weights: Array, samples: Array, labels: Array) -> Array:
+        scores = samples @ weights
+        return (jnp.log1p(jnp.exp(scores)) - labels * scores).mean()
+
+    return loss, [floats(2, 128, less=1), floats(0, n, 128, less=1), (floats(1, n) > 1).astype("float32")], 1
+
+
+def perceptron(n: int, _: int) -> Model:
+    width = max(n // 32, 4)
+
+    def weights(k: int, *shape: int) -> Array:
+        return floats(k, *shape, less=1) * (4 / math.sqrt(width))
+
+    def loss(first: Array, second: Array, third: Array, samples: Array, targets: Array) -> Array:
+        return ((jnp.tanh(jnp.tanh(samples @ first) @ second) @ third - targets) ** 2).mean()
+
+    layers = [weights(1, width, width), weights(2, width, width), weights(3, width)]
+    return loss, [*layers, floats(0, n, width, less=1), floats(4, n)], 3
+
+
+def gaussian_mixture(n: int, _: int) -> Model:
+    def loss(means: Array, logs: Array, points: Array) -> Array:
+        scores = (logs - jnp.exp(logs) * (points[:, None] - means) ** 2).sum(2) / 2
+        return -jax.nn.logsumexp(scores, 1).mean()
+
+    return loss, [numbers(1, 16, 8), numbers(2, 16, 8), numbers(0, n, 8)], 2
+
+
+def value_of(model: Callable[[int, int], Model], n: int, steps: int) -> Job:
+    loss, operands, _ = model(n, steps)
+    return lambda *arrays: (loss(*arrays),), operands
+
+
+def gradient_of(model: Callable[[int, int], Model], n: int, steps: int) -> Job:
+    loss, operands, inputs = model(n, steps)
+
+    def run(*arrays: Array) -> Arrays:
+        value, gradients = jax.value_and_grad(loss, tuple(range(inputs)))(*arrays)
+        return (*gradients, value)
+
+    return run, operands
+
+
+MODELS = {
+    "Rosenbrock/double": rosenbrock,
+    "RK4 steps/double": rk4_steps,
+    "logistic loss/float": logistic_loss,
+    "perceptron/float": perceptron,
+    "Gaussian mixture/double": gaussian_mixture,
+    "long run/float": long_run,
+}
+
 PROGRAMS: dict[str, Callable[[int, int], Job]] = {
     "Jacobi sweeps/double": jacobi_sweeps,
     "Jacobi steps on a large grid/float": jacobi_steps,
@@ -350,6 +425,8 @@ PROGRAMS: dict[str, Callable[[int, int], Job]] = {
     "logistic regression/float": logistic_regression,
     "k-means/double": k_means,
     "correlations/double": correlations,
+    **{f"value of {name}": partial(value_of, model) for name, model in MODELS.items()},
+    **{f"gradient of {name}": partial(gradient_of, model) for name, model in MODELS.items()},
 }
 
 
