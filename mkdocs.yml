@@ -40,6 +40,7 @@ nav:
       - guides/stencils.md
       - guides/dense-systems.md
       - guides/sparse-systems.md
+      - guides/derivatives.md
       - guides/particles.md
       - guides/several-devices.md
       - guides/existing-program.md
@@ -69,6 +70,7 @@ nav:
       - reference/linalg.md
       - reference/sparse.md
       - reference/solvers.md
+      - reference/derivatives.md
       - reference/odeint.md
       - reference/mpi.md
       - glossary.md

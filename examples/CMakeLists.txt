@@ -1,4 +1,4 @@
-foreach(example demo conjugate_gradients diffusion_3d gaussian_process heat lorenz matrix_market molecular_dynamics monte_carlo nist reaction_diffusion)
+foreach(example demo conjugate_gradients diffusion_3d gaussian_process heat lorenz matrix_market molecular_dynamics monte_carlo nist reaction_diffusion recover_diffusivity)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE fusel_strict)
 endforeach()

@@ -9,6 +9,7 @@ expect(0 "mean state" ${EXAMPLES}/lorenz)
 expect(0 "price 10.[67].*Black-Scholes 10.69" ${EXAMPLES}/monte_carlo)
 expect(0 "step 200.*1728 atoms stayed within" ${EXAMPLES}/molecular_dynamics)
 expect(0 "largest error" ${EXAMPLES}/spectral_poisson)
+expect(0 "iteration 10: misfit.*wrote flaws.pgm" ${EXAMPLES}/recover_diffusivity flaws.pgm)
 
 expect(0 "mean concentration is 0.1" ${EXAMPLES}/reaction_diffusion maze.pgm)
 file(SIZE ${SCRATCH}/maze.pgm size)
