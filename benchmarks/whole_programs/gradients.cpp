@@ -5,7 +5,7 @@
 #include "whole_programs/program.hpp"
 
 #include <complex>
-#include <optional>
+#include <memory>
 #include <tuple>
 
 namespace {
@@ -45,14 +45,15 @@ template <class Model> auto all_gradients(const Model& model) {
 
 template <class Model> struct gradient_of : program {
     Model model{static_cast<const program&>(*this)};
-    std::optional<decltype(all_gradients(std::declval<Model>()))> found{};
+    using gradients = decltype(all_gradients(std::declval<Model>()));
+    std::unique_ptr<gradients> found{};
 
     void run() {
         ctx.set_tape_limit(std::size_t{8} << 30U);
         found.reset();
-        found.emplace(all_gradients(model));
+        found = std::make_unique<gradients>(all_gradients(model));
     }
-    [[nodiscard]] const auto& result() const { return std::get<1>(found.value()); }
+    [[nodiscard]] const auto& result() const { return std::get<1>(*found); }
 
     static host_vector on_host(std::size_t n, int steps) {
         constexpr double step = 1e-30;

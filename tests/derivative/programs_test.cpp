@@ -1,6 +1,12 @@
 // Derivatives of programs that overwrite their arrays, and the cases in which a gradient is easily wrong.
 #include "support/differences.hpp"
 
+struct tagged_mass {
+    double mass;
+    int tag;
+};
+FUSEL_STRUCT(tagged_mass, mass, tag);
+
 namespace {
 
 std::vector<double> program_points(std::size_t n = 30) { return random_values<double>(n, 5, 0.1, 0.9); }
@@ -14,9 +20,9 @@ std::vector<double> slopes_at(const fusel::context& ctx, const std::vector<doubl
 
 /// One of the statements of a random program. All keep the values near 1.
 void random_smooth_step(std::array<real_vector, 3>& data, fusel::scalar<double>& total, std::mt19937& bits) {
-    const auto pick = [&](std::size_t count) { return static_cast<int>(bits() % count); };
+    const auto pick = [&](std::size_t count) { return static_cast<std::size_t>(bits() % count); };
     real_vector &a = data[pick(3)], &b = data[pick(3)], &c = data[pick(3)];
-    const int n = static_cast<int>(a.size());
+    const std::size_t n = a.size();
     switch (pick(12)) {
     case 0: a = sin(b) * c + 0.5; break;
     case 1: a *= cos(b); break;
@@ -208,10 +214,13 @@ TEST_CASE("gradients by padded columns, fixed vectors, halves and empty arrays")
     using point = fusel::fixed_vector<double, 3>;
     const fusel::vector<point> points(ctx, {point{1, 2, 3}, point{4, 5, 6}});
     const auto lengths = [&] {
-        const fusel::vector<point> copy = points;
+        fusel::vector<point> copy = points;
+        copy[0] = point{0, 0, 0};
         return fusel::scalar<double>(fusel::lazy::sum(dot(copy, points)));
     };
-    CHECK(fusel::to_host(fusel::grad(lengths, points))[1][2] == 12);
+    const std::vector<point> by_points = fusel::to_host(fusel::grad(lengths, points));
+    CHECK(by_points[0][2] == 0);
+    CHECK(by_points[1][2] == 12);
 
     const fusel::vector<fusel::half> halves = real_vector(ctx, {1, 2.5});
     const real_vector none(ctx, 0);
@@ -269,4 +278,17 @@ TEST_CASE("lbfgs finds the minimum of Rosenbrock's function") {
     CHECK(value < 1e-12);
     check_elements(x, std::vector(4, 1.0), 1e-6);
     CHECK_THROWS_AS(fusel::lbfgs(rosenbrock, x, {.history = 0}), fusel::invalid_argument);
+}
+
+TEST_CASE("derivatives through structs") {
+    const fusel::context ctx = each_context();
+    check_derivatives(ctx, program_points(), [&](real_vector& x) {
+        fusel::vector<tagged_mass> bodies(ctx, x.size());
+        fusel::member<&tagged_mass::mass>(bodies) = x * x;
+        fusel::member<&tagged_mass::tag>(bodies) = fusel::iota(ctx, x.size());
+        fusel::vector<tagged_mass> copy = bodies;
+        copy[2] = tagged_mass{0.5, 7};
+        copy = reverse(copy);
+        return real_vector(fusel::member<&tagged_mass::mass>(copy) * fusel::member<&tagged_mass::tag>(bodies) * x);
+    });
 }

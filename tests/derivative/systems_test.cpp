@@ -73,3 +73,21 @@ TEST_CASE("a solver's operator may be a callable whose data change, also for a s
     };
     check_error<fusel::error>([&] { return fusel::vjp(cut_short, 1.0, x); }, {"has not converged"});
 }
+
+TEST_CASE("solves and sparse products between checkpoints") {
+    const fusel::context ctx = new_context(one_then_three());
+    const scattered_entries given;
+    const real_vector x(ctx, given.values);
+    const auto loss = [&] {
+        const fusel::sparse_matrix<double> a = given.with(ctx, x);
+        real_vector u = slice(x, 0, 6);
+        for (int step = 0; step < 200; ++step) {
+            u += 0.01 * sin(a * u);
+            if (step % 100 == 50) CHECK(fusel::gmres(a, u, u, to_rounding).converged);
+        }
+        return fusel::lazy::sum(u);
+    };
+    const std::vector<double> expected = fusel::to_host(fusel::grad(loss, x));
+    ctx.set_tape_limit(4000);
+    check_elements(fusel::grad(loss, x), expected, 1e-9);
+}

@@ -110,7 +110,8 @@ auto pull_back(Body&& body, const Cotangent& cotangent, const Input&... inputs) 
         std::optional<container_of_body<Body>> value;
         differentiated_array result;
         run_reverse_mode(
-            state_of(ctx), arrays, result, [&] { result = array_in(value.emplace(std::forward<Body>(body)())); },
+            state_of(ctx), arrays, result,
+            [&] { result = array_in(value.emplace(container_of_body<Body>(std::forward<Body>(body)()))); },
             [&] { result.derivative = values_like(*value, cotangent); });
 
         return std::apply(
@@ -150,9 +151,9 @@ template <detail::loss_body Body, detail::differentiable_container Input>
 template <detail::differentiable_body Body, operand Cotangent, detail::differentiable_container... Input>
     requires(sizeof...(Input) > 0)
 [[nodiscard]] auto vjp(Body&& body, const Cotangent& cotangent, const Input&... inputs) {
-    if constexpr (detail::differentiable_result<Cotangent>) { // the body may overwrite what it is made of
-        const typename decltype(detail::container_for<Cotangent>())::type kept = cotangent;
-        return detail::pull_back(std::forward<Body>(body), kept, inputs...);
+    if constexpr (detail::differentiable_result<Cotangent>) { // it is copied, since the body may overwrite it
+        using container = typename decltype(detail::container_for<Cotangent>())::type;
+        return detail::pull_back(std::forward<Body>(body), container(cotangent), inputs...);
     } else {
         return detail::pull_back(std::forward<Body>(body), cotangent, inputs...);
     }
@@ -176,8 +177,9 @@ template <detail::differentiable_body Body, class... Input, class... Tangent>
 
         std::optional<container_of_body<Body>> value;
         differentiated_array result;
-        run_forward_mode(state_of(ctx), arrays, result,
-                         [&] { result = array_in(value.emplace(std::forward<Body>(body)())); });
+        run_forward_mode(state_of(ctx), arrays, result, [&] {
+            result = array_in(value.emplace(container_of_body<Body>(std::forward<Body>(body)())));
+        });
         auto tangent = container_with(*value, std::move(result.derivative));
         return std::tuple{std::move(*value), std::move(tangent)};
     });

@@ -67,9 +67,11 @@ public:
 
     void run(statement& s) final {
         const array_op kind = s.nodes[s.outputs[0].node].kind;
-        if (is_paused())
+        if (is_paused()) {
             run_without_derivative(s);
-        else if (kind == array_op::custom)
+            return;
+        }
+        if (kind == array_op::custom)
             run_custom_kernel(s);
         else if (!is_done_by_driver(kind))
             run_formulas(s);

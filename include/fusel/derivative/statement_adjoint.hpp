@@ -12,7 +12,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
 namespace fusel::detail::derivative {
@@ -52,7 +51,7 @@ struct statement_adjoint {
     };
     std::vector<array_facts> arrays;
 
-    std::optional<recipe> forward; ///< the statement with its saved values; none if it cannot be run again
+    std::unique_ptr<recipe> forward; ///< the statement with its saved values; null if it cannot be run again
     std::vector<recipe> backward;
     std::vector<new_array> saved, seeds;
 
@@ -307,7 +306,7 @@ private:
             if (kind == array_op::compact) return;
             if (kind != array_op::to_host) own.push_back(output.node);
         }
-        made_.forward.emplace(g_, own);
+        made_.forward = std::make_unique<recipe>(g_, own);
     }
 };
 

@@ -171,10 +171,8 @@ private:
         thin(segment_starts_.size() - 1);
         thinned_segments_ = segment_starts_.size() - 1;
         if (held_bytes_ > limit)
-            fail<out_of_memory>({"a derivative must keep ", held_bytes_,
-                                 " bytes that it cannot compute again, and the tape's "
-                                 "limit is ",
-                                 limit, "; raise that with set_tape_limit"});
+            fail<out_of_memory>({"a derivative must keep ", held_bytes_, " bytes that it cannot compute again, ",
+                                 "and the tape's limit is ", limit, "; raise that with set_tape_limit"});
     }
 };
 
