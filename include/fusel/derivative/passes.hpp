@@ -40,10 +40,10 @@ struct derivative_rule {
     std::array<bool, 3> depends_on{true, true, true};
 };
 
-inline const derivative_rule& rule_of(array_op kind);
+const derivative_rule& rule_of(array_op kind);
 
 /// Whether a node's value is the same near almost any values of its inputs, as that of `floor` is.
-inline bool is_piecewise_constant(term node);
+bool is_piecewise_constant(term node);
 
 [[noreturn]] inline void fail_without_derivative(std::string_view what, std::string_view advice = {}) {
     fail<unsupported>({what, " has no derivative, but its operand depends on an input; ",
