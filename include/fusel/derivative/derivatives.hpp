@@ -8,8 +8,8 @@
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/tensor.hpp>
 #include <fusel/container/vector.hpp>
-#include <fusel/derivative/stop_gradient.hpp>
 #include <fusel/exec/fuse.hpp>
+#include <fusel/expr/stop_gradient.hpp>
 
 #include <array>
 #include <concepts>

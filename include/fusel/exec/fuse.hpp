@@ -27,7 +27,7 @@ void run_in_window(context_state& ctx, action_ref body);
 /// It does not wait. If the body throws, the statements before that point have run. Blocks may nest.
 template <std::invocable Body> std::invoke_result_t<Body> fuse(const context& ctx, Body&& body) {
     using result = std::invoke_result_t<Body>;
-    const context kept = ctx; // the body may assign to the caller's
+    const context kept = ctx; // NOLINT(*-unnecessary-copy-initialization): the body may assign to the caller's
     if constexpr (std::is_void_v<result>) {
         detail::run_in_window(state_of(kept), [&] { std::invoke(std::forward<Body>(body)); });
     } else if constexpr (std::is_reference_v<result>) {

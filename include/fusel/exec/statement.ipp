@@ -23,8 +23,8 @@
 
 namespace fusel::detail {
 
-FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API statement::statement() {
-} // NOLINT(*-use-equals-default): that would zero its lists
+// NOLINTNEXTLINE(*-use-equals-default): that would zero its lists
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API statement::statement() {}
 FUSEL_DETAIL_API statement::~statement() = default;
 
 FUSEL_DETAIL_API void statement::join(context_state* other) {

@@ -49,7 +49,9 @@ void add_store(statement& s, const Target& target, const Source& source, array_o
 }
 
 /// What a compound assignment reads of its target.
-template <class Target> const Target& old_value(const Target& target) { return target; }
+template <class Target> const Target& old_value(const Target& target) {
+    return target; // NOLINT(*-return-const-ref-from-parameter): the target outlives its statement
+}
 
 /// Adds `target = source` to a statement, for a target that keeps its shape.
 template <class Target, class Source> void add_assignment(statement& s, const Target& target, const Source& source) {

@@ -29,9 +29,9 @@ inline shape matrix_shape(const line_grid& grid, bool by_columns) {
 inline std::size_t pitch_for(std::size_t length, std::size_t element) {
     constexpr std::size_t load_bytes = 16, cache_line_bytes = 128;
     const std::size_t bytes = length * element;
-    const std::size_t unit = bytes >= 8 * cache_line_bytes ? cache_line_bytes
-                             : bytes >= 2 * load_bytes     ? load_bytes
-                                                           : 1;
+    std::size_t unit = 1;
+    if (bytes >= 2 * load_bytes) unit = load_bytes;
+    if (bytes >= 8 * cache_line_bytes) unit = cache_line_bytes;
     const std::size_t elements = unit / std::gcd(unit, element);
     return std::max<std::size_t>((length + elements - 1) / elements * elements, 1);
 }

@@ -2,7 +2,7 @@
 
 #include <fusel/base/push_macros.inc>
 
-#include <fusel/derivative/stop_gradient.hpp>
+#include <fusel/expr/stop_gradient.hpp>
 #include <fusel/linalg/sparse_matrix.hpp>
 
 #include <cstddef>

@@ -190,7 +190,8 @@ private:
 
         constexpr std::size_t most_searched = 16;
         const std::uint32_t statement = kernels_[own.kernel].statement;
-        for (std::size_t k = kernels_.size(); k-- > 0 && k + most_searched >= kernels_.size();) {
+        const std::size_t oldest = kernels_.size() - std::min(kernels_.size(), most_searched);
+        for (std::size_t k = kernels_.size(); k-- > oldest;) {
             const expected_kernel& known = kernels_[k];
             if (known.reduction != no_node && known.statement == statement && plans_.are_siblings(id, known.reduction))
                 return {static_cast<std::uint32_t>(k), own_positions, elements_of(source)};

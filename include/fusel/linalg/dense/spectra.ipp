@@ -1,9 +1,9 @@
 #pragma once
 
 #include <fusel/base/floating.hpp>
-#include <fusel/derivative/stop_gradient.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/functions.hpp>
+#include <fusel/expr/stop_gradient.hpp>
 #include <fusel/linalg/dense/spectra.hpp>
 #include <fusel/linalg/dense/systems.hpp>
 #include <fusel/plan/dense/jacobi.hpp>

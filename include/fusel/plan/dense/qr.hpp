@@ -48,9 +48,9 @@ private:
     /// `rest -= outer * (adjoint(inner) * rest)`
     FUSEL_DETAIL_COLD void reflect(const matrix_block& rest, const matrix_block& outer,
                                    const matrix_block& inner) const {
-        const matrix_block weights = weights_.block(0, 0, inner.columns, rest.columns);
-        steps_.multiply(weights, inner.adjoint(), rest);
-        steps_.subtract(rest, outer, weights);
+        const matrix_block amounts = weights_.block(0, 0, inner.columns, rest.columns);
+        steps_.multiply(amounts, inner.adjoint(), rest);
+        steps_.subtract(rest, outer, amounts);
     }
 
     FUSEL_DETAIL_COLD void factor_panel(const matrix_block& a, const matrix_block& v, const matrix_block& z) {

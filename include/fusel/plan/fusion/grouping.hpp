@@ -173,7 +173,8 @@ private:
 
         const group own = describe(statement);
         const auto next = static_cast<group_number>(groups_.size());
-        for (group_number number = next; number-- > earliest && number + tuning::searched_groups >= next;) {
+        earliest = std::max(earliest, next - std::min(next, tuning::searched_groups));
+        for (group_number number = next; number-- > earliest;) {
             if (!should_join(own, number)) continue;
             group& joined = groups_[number];
             joined.outputs += own.outputs;
