@@ -4,6 +4,7 @@ The printers read only the host's memory, so they work on a core dump, and never
 """
 
 import re
+from itertools import pairwise
 
 import gdb
 import gdb.printing
@@ -80,7 +81,7 @@ class ContainerPrinter:
             return f"{text}, on one device"
         axis = 1 if by_columns else int(storage["split_axis"])
         pitch = max(int(storage["grid"]["pitch"]), 1)
-        shares = [str(-(-(end - start) // pitch)) for start, end in zip(offsets, offsets[1:])]
+        shares = [str(-(-(end - start) // pitch)) for start, end in pairwise(offsets)]
         return f"{text}, split along axis {axis} as {' + '.join(shares)}"
 
 
@@ -95,7 +96,8 @@ def members_of(value):
 
 
 def extents_of_leaf(leaf):
-    return extents_of(storage_behind(leaf["source"]), name_of(leaf).startswith("fusel::detail::matrix_leaf<") and name_of(leaf).endswith("true>"))
+    is_by_columns = name_of(leaf).startswith("fusel::detail::matrix_leaf<") and name_of(leaf).endswith("true>")
+    return extents_of(storage_behind(leaf["source"]), is_by_columns)
 
 
 def arrays_within(value):

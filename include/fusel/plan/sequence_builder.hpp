@@ -253,8 +253,8 @@ private:
     /// A window may start anywhere in a loop. In the order of their sources, its kernels still make the same program.
     void sort_kernels() {
         const std::vector<const generated_kernel*> as_met = kernels_;
-        std::stable_sort(kernels_.begin(), kernels_.end(),
-                         [](const generated_kernel* a, const generated_kernel* b) { return a->source < b->source; });
+        std::sort(kernels_.begin(), kernels_.end(),
+                  [](const generated_kernel* a, const generated_kernel* b) { return a->source < b->source; });
         for (joined_launch& launch : launches_) {
             if (launch.which_case < joined_launch::first_kernel) continue;
             const generated_kernel* kernel =

@@ -112,19 +112,32 @@ FUSEL_DETAIL_COLD inline void check_host_alignment(const cl::Buffer& buffer, con
                                 ", cannot load; allocate it with alignas(16) or std::aligned_alloc"});
 }
 
+inline bool belongs_to(const cl::Buffer& buffer, const part& where) {
+    return query<cl_context>(clGetMemObjectInfo, buffer(), CL_MEM_CONTEXT) == where.context();
+}
+
+/// A buffer for each part. All are null but that of the first part whose OpenCL context has `lone`, or of the last.
+FUSEL_DETAIL_COLD inline std::vector<cl::Buffer> place_lone_buffer(const context_state& ctx, const cl::Buffer& lone) {
+    std::vector<cl::Buffer> buffers(ctx.size());
+    std::size_t d = 0;
+    while (d + 1 < ctx.size() && lone() != nullptr && !belongs_to(lone, *ctx.parts[d])) ++d;
+    buffers[d] = lone;
+    return buffers;
+}
+
+FUSEL_DETAIL_COLD inline void check_is_given_once(const std::vector<cl::Buffer>& buffers, std::size_t d) {
+    for (std::size_t earlier = 0; earlier < d; ++earlier)
+        if (buffers[earlier]() == buffers[d]())
+            fail<invalid_argument>({"parts ", earlier, " and ", d, " are one buffer"});
+}
+
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_buffers(context_state& ctx, std::size_t element,
                                                         std::vector<cl::Buffer> buffers, const std::size_t* n) {
     ctx.refuse_ranks("wrapping a buffer");
-    const auto belongs = [&](const cl::Buffer& buffer, std::size_t d) {
-        return query<cl_context>(clGetMemObjectInfo, buffer(), CL_MEM_CONTEXT) == ctx.parts[d]->context();
-    };
     const bool lone = buffers.size() == 1;
     if (lone) {
         if (buffers[0]() == nullptr && (n == nullptr || *n > 0)) fail<invalid_argument>({"the buffer to wrap is null"});
-        while (buffers.size() < ctx.size() && buffers.back()() != nullptr &&
-               !belongs(buffers.back(), buffers.size() - 1))
-            buffers.insert(buffers.begin(), cl::Buffer());
-        buffers.resize(ctx.size());
+        buffers = place_lone_buffer(ctx, buffers[0]);
     }
     if (buffers.size() != ctx.size())
         fail<invalid_argument>({"there are ", buffers.size(), " buffers for ", ctx.size(), " devices"});
@@ -134,11 +147,9 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_buffers(context_state& ctx, std:
     for (std::size_t d = 0; d < ctx.size(); ++d) {
         std::size_t room = 0;
         if (buffers[d]() != nullptr) {
-            if (!belongs(buffers[d], d))
+            if (!belongs_to(buffers[d], *ctx.parts[d]))
                 fail<context_mismatch>({"a buffer to wrap is not of device ", d, "'s OpenCL context"});
-            for (std::size_t earlier = 0; earlier < d; ++earlier)
-                if (buffers[earlier]() == buffers[d]())
-                    fail<invalid_argument>({"parts ", earlier, " and ", d, " are one buffer"});
+            check_is_given_once(buffers, d);
             check_host_alignment(buffers[d], *ctx.parts[d], element);
             data.flags |= query<cl_mem_flags>(clGetMemObjectInfo, buffers[d](), CL_MEM_FLAGS) & kernel_access_flags;
             room = query<std::size_t>(clGetMemObjectInfo, buffers[d](), CL_MEM_SIZE) / element;
@@ -150,8 +161,8 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API storage wrap_buffers(context_state& ctx, std:
         fail<size_mismatch>({"cannot wrap ", *n, " elements in buffers that hold ", data.size()});
     data.find_home();
     for (std::size_t d = 0; lone && data.home != no_part && d < ctx.size(); ++d)
-        data.roams =
-            data.roams || (belongs(buffers[data.home], d) && ctx.parts[d]->device() != ctx.parts[data.home]->device());
+        data.roams = data.roams || (belongs_to(buffers[data.home], *ctx.parts[d]) &&
+                                    ctx.parts[d]->device() != ctx.parts[data.home]->device());
     return data;
 }
 
