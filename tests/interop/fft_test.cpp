@@ -6,10 +6,10 @@
 
 namespace {
 
-using spectrum = std::vector<std::complex<double>>;
+using complex_values = std::vector<std::complex<double>>;
 
 /// By the definition, along the axis of `length` elements that lie `step` apart.
-spectrum host_transform(const spectrum& x, std::size_t length, std::size_t step, double sign = -1) {
+complex_values host_transform(const complex_values& x, std::size_t length, std::size_t step, double sign = -1) {
     return tabulate(x.size(), [&](std::size_t i) {
         const std::size_t k = i / step % length;
         std::complex<double> total;
@@ -25,7 +25,7 @@ spectrum host_transform(const spectrum& x, std::size_t length, std::size_t step,
 TEST_CASE("transforms of any length follow NumPy's conventions, and leave their source alone", "[quick]") {
     const fusel::context ctx = each_context();
     for (const std::size_t n : {0, 1, 2, 60, 101}) {
-        const spectrum values = random_values<std::complex<double>>(n, 1, -1, 1);
+        const complex_values values = random_values<std::complex<double>>(n, 1, -1, 1);
         fusel::vector x(ctx, values);
         check_elements(fft(x), host_transform(values, n, 1), 1e-12);
         check_elements(x, values);
@@ -36,7 +36,7 @@ TEST_CASE("transforms of any length follow NumPy's conventions, and leave their 
 
 TEST_CASE("transforms run over all axes or one, of any view") {
     const fusel::context ctx = each_context();
-    const spectrum values = random_values<std::complex<double>>(3 * 4 * 10, 2, -1, 1);
+    const complex_values values = random_values<std::complex<double>>(3 * 4 * 10, 2, -1, 1);
     const fusel::vector x(ctx, values);
     const auto cube = reshape(x, 3, 4, 10);
     check_elements(fft(cube), host_transform(host_transform(host_transform(values, 3, 40), 4, 10), 10, 1), 1e-12);
@@ -47,7 +47,7 @@ TEST_CASE("transforms run over all axes or one, of any view") {
     fusel::matrix<std::complex<double>> a = reshape(x, 30, 4);
     const fusel::matrix<std::complex<double>, fusel::column_major> b = a;
     a = fft(a);
-    const spectrum both = host_transform(host_transform(values, 30, 4), 4, 1);
+    const complex_values both = host_transform(host_transform(values, 30, 4), 4, 1);
     check_elements(a, both, 1e-12);
     check_elements(fft(b), both, 1e-12);
 }
