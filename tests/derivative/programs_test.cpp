@@ -246,9 +246,9 @@ TEST_CASE("an input may have two roles, a body may throw, and gradients nest") {
     real_vector x(ctx, {1, 2});
     const auto failing = [&]() -> fusel::scalar<double> {
         x *= x;
-        throw std::runtime_error("from the body");
+        throw std::domain_error("from the body");
     };
-    CHECK_THROWS_WITH(fusel::grad(failing, x), "from the body");
+    CHECK_THROWS_AS(fusel::grad(failing, x), std::domain_error);
     check_elements(x, std::vector{1.0, 4.0});
 
     const auto cubes = [&] { return fusel::lazy::sum(x * x * x); };

@@ -73,10 +73,15 @@ inline term power(use u) {
     return select(is_zero(u.a), u.number(0), u.y * logarithm_of(u.a));
 }
 
-/// The operands that equal the result share its derivative evenly.
+/// The operand that is the result gets its derivative, and equal ones share it evenly. The result may come from a
+/// kernel that rounded the operands differently, so this takes the nearer one.
 inline term share_of_result(use u) {
-    const term count = u.indicator(equals(u.a, u.y)) + u.indicator(equals(u.b, u.y));
-    return ratio_or_zero(u.indicator(equals(u.chosen(), u.y)), count);
+    const auto distance = [&](term operand) {
+        return select(equals(operand, u.y), u.number(0), call<rows::abs_row>(operand - u.y));
+    };
+    const term own = distance(u.chosen()), other = distance(u.by == 0 ? u.b : u.a);
+    const term if_unequal = select(is_zero(own), u.number(1), u.indicator(is_less(own, other)));
+    return select(equals(own, other), u.number(0.5), if_unequal);
 }
 
 inline term clamped(use u) {

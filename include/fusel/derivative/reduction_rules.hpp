@@ -55,11 +55,8 @@ private:
     }
 
     [[nodiscard]] term slopes_of(std::string_view name) const {
+        if (name == "min" || name == "max" || name == "greatest_magnitude") return shares_of_extreme();
         const term result = for_each_term(node_);
-        if (name == "min" || name == "max" || name == "greatest_magnitude") {
-            const term is_candidate = equals(terms_, result).as(terms_.of());
-            return is_candidate / for_each_term(sum(is_candidate));
-        }
         if (name == "single_norm" || name == "double_norm" || name == "exact_norm")
             return partials::ratio_or_zero(terms_, result);
         if (name == "product" || name == "complex_product") return product_of_others();
@@ -68,6 +65,16 @@ private:
         const term distances = terms_ - for_each_term(reduced(terms_, interned<reductions::mean>()));
         const term divisor = node_.input(1);
         return name == "variance" ? 2 * distances / divisor : partials::ratio_or_zero(distances / divisor, result);
+    }
+
+    /// The terms that equal the result share its derivative evenly. Two kernels may round one formula differently, so
+    /// a formula is stored, and its extreme is found again.
+    [[nodiscard]] term shares_of_extreme() const {
+        const bool is_only_loaded = node_.with(root_of(*node_.g, terms_.id)).node().kind == array_op::data;
+        const term candidates = is_only_loaded ? terms_ : node_.with(node_.g->copy(terms_.id));
+        const term extreme = is_only_loaded ? node_ : reduced(candidates, details_.kind);
+        const term is_candidate = equals(candidates, for_each_term(extreme)).as(terms_.of());
+        return is_candidate / for_each_term(sum(is_candidate));
     }
 
     /// It divides by no zero. Where just one other term is 0, it has that term as a factor, for the second derivative.

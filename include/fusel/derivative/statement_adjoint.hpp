@@ -162,7 +162,9 @@ private:
 
     /// Of the elements that a scatter sends to one place, those whose value is found there share its cotangent.
     term share_of_winners(const array_node& write, term cotangent) {
-        const term value = cotangent.with(write.in[1]).as(cotangent.of());
+        // It is saved, since the adjoint's kernel might round its formula differently.
+        const term sent = cotangent.with(write.in[1]).broadcast(cotangent.size());
+        const term value = cotangent.with(saved_copy(sent.id)).as(cotangent.of());
         const term found = place_as(write.in[0], array_role::after).as(cotangent.of());
         const term has_won = equals(found, value).as(type::i32).broadcast(cotangent.size());
 
