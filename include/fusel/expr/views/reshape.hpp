@@ -42,7 +42,7 @@ template <class Source> void complete_shape(shape& size, const Source& source) {
     size.extents[open] = given.count() / others.count();
 }
 
-template <bool Writable, class Source> auto flat_view(Source source) {
+template <bool Writable, class Source> auto flat_view(Source source) { // NOLINT(*-value-param): most are moved
     if constexpr (Source::traits.rank == 1 && Source::writable == Writable)
         return source;
     else
