@@ -57,6 +57,9 @@ template <class E>
 concept differentiable_result =
     expression<E> && (tree_of<E>::traits.components == 0) && floating_element<computed<lane_of<value_t<E>>>>;
 
+template <class E>
+concept array_of_aggregates = expression<E> && aggregate_element<value_t<E>>;
+
 template <class Body> using result_of_body = std::remove_cvref_t<std::invoke_result_t<Body>>;
 
 template <class Body>
@@ -214,7 +217,10 @@ private:
             return value;
         } else {
             const auto& argument = std::get<K>(std::tie(arguments...));
-            if constexpr (detail::differentiable_result<std::remove_cvref_t<decltype(argument)>>)
+            using argument_type = std::remove_cvref_t<decltype(argument)>;
+            static_assert(detail::differentiable_result<argument_type> || !detail::array_of_aggregates<argument_type>,
+                          "with_derivatives has no derivative by a struct; pass its members one by one");
+            if constexpr (detail::differentiable_result<argument_type>)
                 return attach<K + 1>(detail::apply<detail::with_derivative>(
                                          value, fusel::cast<value_t<Value>>(std::get<K>(partials_)(arguments...)),
                                          fusel::cast<value_t<Value>>(argument)),
