@@ -6,7 +6,7 @@ TEST_CASE("a scan can stand within a formula", "[quick]") {
     for (const std::size_t n : bearable({0, 1, 1000, 40001})) {
         const std::vector<int> host = random_values<int>(n, 1);
         std::vector<std::int64_t> sums(n);
-        std::inclusive_scan(host.begin(), host.end(), sums.begin(), std::plus<std::int64_t>(), std::int64_t{0});
+        std::inclusive_scan(host.begin(), host.end(), sums.begin(), std::plus<>(), std::int64_t{0});
         const fusel::vector<int> x(ctx, host);
         const auto running = fusel::lazy::cumulative_sum(x);
         check_elements(2 * running - reverse(running),

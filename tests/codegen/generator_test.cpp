@@ -90,5 +90,6 @@ TEST_CASE("a hole that nothing fills is an error, unless it is in a user's funct
         .name = "commented", .result = detail::type::i32, .parameters = {}, .body = "return 1; // ${not a hole}"};
     detail::program_text program(device, {});
     const std::string call = program.define(commented) + "();";
-    CHECK(occurrences(std::move(program).finish("whole", 1, call).source, "${not a hole}") == 1);
+    const std::string source = std::move(program).finish("whole", 1, call).source;
+    CHECK(occurrences(source, "${not a hole}") == 1);
 }

@@ -1,5 +1,6 @@
 #include "support/fixture.hpp"
 
+#include <numbers>
 #include <thread>
 
 namespace {
@@ -139,7 +140,9 @@ TEST_CASE("a softmax in four statements is one kernel") {
               p = e / expand_dims(total, across);
           }).launches == 1);
     check_elements(
-        p, tabulate(p.size(), [](int i) { return std::exp(static_cast<float>(i % 2)) / (32 + 32 * std::exp(1.0F)); }),
+        p,
+        tabulate(p.size(),
+                 [](int i) { return std::exp(static_cast<float>(i % 2)) / (32 + 32 * std::numbers::e_v<float>); }),
         rounding<float>);
 }
 
