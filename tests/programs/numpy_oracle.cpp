@@ -155,6 +155,7 @@ private:
     template <std::size_t Rank> array<Rank> sliced(const array<Rank>& e) {
         formula_ += '[';
         std::vector<fusel::range> ranges;
+        ranges.reserve(Rank);
         for (int k = 0; k < static_cast<int>(Rank); ++k) ranges.push_back(random_range(extent(e, k)));
         formula_ += ']';
         return [&]<std::size_t... K>(std::index_sequence<K...>) {
