@@ -133,7 +133,7 @@ private:
     usage usage_;
     std::atomic<std::size_t> dropped_ = 0; // since the host last waited here
 
-    cl::Buffer remove(std::size_t k) noexcept {
+    cl::Buffer remove(std::size_t k) noexcept { // NOLINT(*-exception-escape): the wrapper retains nothing
         cl::Buffer buffer(spare_[k].buffer);
         usage_.pooled -= spare_[k].bytes;
         for (; k + 1 < spare_.size(); ++k) spare_[k] = spare_[k + 1];

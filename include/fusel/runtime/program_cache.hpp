@@ -121,7 +121,7 @@ private:
     };
     std::shared_ptr<table> table_{new table};
 
-    struct compiled {
+    struct compiled { // NOLINT(*-exception-escape): only if the driver fails to release a program
         cl::Program program;
         std::string binary{}; ///< empty unless the disk cache should get it
     };
