@@ -52,7 +52,8 @@ FUSEL_DETAIL_NOINLINE inline void plan_stores(pass& kernel) {
             continue;
         }
         const bool local = stays_local(kernel, target, shares);
-        if (goes_later || is_hazard(kernel, target) || (!local && (outputs > 1 || !kernel.cuts.empty())))
+        const bool can_be_masked = outputs <= 1 && kernel.cuts.empty();
+        if (goes_later || is_hazard(kernel, target) || (!local && !can_be_masked))
             alias_temporaries.emplace_back(kernel, k, home, shares, local);
         else if (!local)
             mask_store(kernel, shares);

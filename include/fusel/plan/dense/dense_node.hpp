@@ -139,7 +139,8 @@ public:
     /// A copy of an input, or of its transpose, that the steps may overwrite.
     [[nodiscard]] FUSEL_DETAIL_COLD stored_stack working_copy(node_id input, bool transposes = false) const {
         const shape& size = plans_.g.shape_of(input);
-        const stored_stack copy = new_stack(size.extents[transposes ? 2 : 1], size.extents[transposes ? 1 : 2]);
+        const std::size_t rows = size.extents[1], columns = size.extents[2];
+        const stored_stack copy = new_stack(transposes ? columns : rows, transposes ? rows : columns);
         store_node(plans_, input, size, *copy.place.data, (transposes ? copy.transposed() : copy).place.layout);
         return copy;
     }

@@ -90,7 +90,9 @@ private:
         const bool hides_last_write = is_whole || place == history.last_place;
         // A write to what the group reads may need a temporary, which is free only if it can take the array's place.
         const bool can_follow_read = is_whole && window_.arrays[array].replaceable;
-        return std::max(history.last_write + (hides_last_write ? 0 : 1), history.last_read + (can_follow_read ? 0 : 1));
+        const group_number after_write = hides_last_write ? history.last_write : history.last_write + 1;
+        const group_number after_read = can_follow_read ? history.last_read : history.last_read + 1;
+        return std::max(after_write, after_read);
     }
 
     /// Whether the statement writes whole arrays, and reads only single values and the elements at its own positions.
