@@ -42,6 +42,17 @@ TEST_CASE("the pool stays bounded under ever new sizes") {
     CHECK(ctx.stats().bytes_pooled < 128 * 2000);
 }
 
+TEST_CASE("the pool keeps the many buffers of a long history") {
+    const fusel::context ctx = new_context(1);
+    const auto allocations_for_history = [&] {
+        const std::size_t before = ctx.stats().allocations;
+        const std::vector history(1000, fusel::vector<float>(ctx, 64));
+        return ctx.stats().allocations - before;
+    };
+    CHECK(allocations_for_history() > 1000);
+    CHECK(allocations_for_history() == 0);
+}
+
 TEST_CASE("a loop over slices that shrink or grow allocates a few times, and then no more") {
     const fusel::context ctx = new_context(1);
     const bool grows = GENERATE(false, true);

@@ -1,25 +1,15 @@
 #pragma once
 
-#include <fusel/base/small_vector.hpp>
 #include <fusel/runtime/device_info.hpp>
 #include <fusel/runtime/process.hpp>
+#include <fusel/runtime/spare_buffers.hpp>
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <mutex>
 #include <utility>
 
 namespace fusel::detail {
-
-/// The largest size in the class of `bytes`. Small sizes are rounded up to a power of two, and large ones by at most an
-/// eighth.
-inline std::size_t top_of_size_class(std::size_t bytes) {
-    constexpr std::size_t smallest = 256, largest_power = std::size_t{1} << 20U;
-    if (bytes <= largest_power) return std::bit_ceil(std::max(bytes, smallest));
-    const std::size_t grain = std::bit_floor(bytes) / 8;
-    return ((bytes - 1) / grain + 1) * grain;
-}
 
 /// The size that a buffer was made with; 0 if the driver does not say.
 inline std::size_t size_of_buffer(cl_mem buffer) noexcept {
@@ -57,25 +47,16 @@ public:
     /// A buffer of at least `bytes`, or `out_of_memory`. One with flags is always new, and has exactly that size.
     cl::Buffer take(std::size_t bytes, cl_mem_flags flags) {
         if (flags != 0) return allocate(bytes, bytes, flags);
-        const std::size_t top = top_of_size_class(bytes);
         bool has_outgrown_spare = false;
         {
             const std::lock_guard lock(mutex_);
-            std::size_t best = none;
-            for (std::size_t k = spare_.size(); k-- > 0;) {
-                if (spare_[k].top != top) continue;
-                if (spare_[k].bytes < bytes)
-                    has_outgrown_spare = true;
-                else if (best == none || spare_[k].bytes < spare_[best].bytes)
-                    best = k;
-                if (spare_[k].bytes == bytes) break;
-            }
-            if (best != none) {
+            if (cl_mem spare = spares_.take_best_for(bytes).buffer) {
                 usage_.in_use += bytes;
-                return remove(best);
+                return cl::Buffer(spare);
             }
+            has_outgrown_spare = spares_.has_class_of(bytes);
         }
-        return allocate(bytes, has_outgrown_spare ? top : bytes, flags);
+        return allocate(bytes, has_outgrown_spare ? top_of_size_class(bytes) : bytes, flags);
     }
 
     /// `asked` is the size that the buffer was taken for.
@@ -86,12 +67,12 @@ public:
         if (!reusable) dropped_ += asked;
         if (!reusable || process::exiting()) return;
         const std::size_t bytes = std::max(asked, size_of_buffer(buffer()));
-        while (!spare_.empty() && (spare_.size() == most_spares || usage_.pooled + bytes > capacity / 4)) {
-            dropped_ += spare_[0].bytes;
-            remove(0);
+        while (spares_.count() > 0 && (spares_.count() == most_spares || spares_.bytes() + bytes > capacity / 4)) {
+            const spare_buffers::spare oldest = spares_.take_oldest();
+            dropped_ += oldest.bytes;
+            clReleaseMemObject(oldest.buffer);
         }
-        spare_.push_back({std::exchange(buffer(), nullptr), bytes, top_of_size_class(bytes)});
-        usage_.pooled += bytes;
+        spares_.add(std::exchange(buffer(), nullptr), bytes);
     }
 
     /// A buffer of exactly `bytes`, with the first bytes of another. It waits, so that any queue may use the copy.
@@ -107,39 +88,26 @@ public:
 
     FUSEL_DETAIL_COLD void trim() {
         const std::lock_guard lock(mutex_);
-        while (!spare_.empty()) remove(spare_.size() - 1);
+        spares_.take_all([](cl_mem buffer) { clReleaseMemObject(buffer); });
     }
 
     [[nodiscard]] usage used() {
         const std::lock_guard lock(mutex_);
+        usage_.pooled = spares_.bytes();
         return usage_;
     }
 
 private:
-    struct spare {
-        cl_mem buffer;
-        std::size_t bytes;
-        std::size_t top; ///< of its class
-    };
-    static constexpr std::size_t none = ~std::size_t{0};
-    static constexpr std::size_t most_spares = 128, most_dropped = std::size_t{256} << 20U;
+    static constexpr std::size_t most_spares = 32768, most_dropped = std::size_t{256} << 20U;
 
     std::size_t largest_ = 0;
     cl_context context_ = nullptr;
     cl_command_queue queue_ = nullptr;
     cl::Device device_;
     std::mutex mutex_;
-    small_vector<spare, most_spares> spare_; // the oldest first
+    spare_buffers spares_;
     usage usage_;
     std::atomic<std::size_t> dropped_ = 0; // since the host last waited here
-
-    cl::Buffer remove(std::size_t k) noexcept { // NOLINT(*-exception-escape): the wrapper retains nothing
-        cl::Buffer buffer(spare_[k].buffer);
-        usage_.pooled -= spare_[k].bytes;
-        for (; k + 1 < spare_.size(); ++k) spare_[k] = spare_[k + 1];
-        spare_.pop_back();
-        return buffer;
-    }
 
     /// No buffer if the driver has no room. A driver may allocate at the first use, so this uses it.
     FUSEL_DETAIL_COLD cl::Buffer try_to_create(std::size_t bytes, cl_mem_flags flags) {
