@@ -3,7 +3,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
 
 # The public headers are those that fusel.hpp lists, and those that the manual names as <fusel/...> for its users.
 file(GLOB_RECURSE pages ${SOURCE}/docs/*.md)
-list(FILTER pages EXCLUDE REGEX "/(architecture|testing)\\.md$")
+list(FILTER pages EXCLUDE REGEX "/(architecture|architecture-of-programs|extending|testing)\\.md$")
 set(headers fusel/interop/odeint.hpp fusel/interop/ublas.hpp)
 foreach(page IN LISTS pages ITEMS ${SOURCE}/README.md ${SOURCE}/include/fusel/fusel.hpp)
   file(READ ${page} text)

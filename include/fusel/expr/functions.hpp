@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/base/push_macros.inc>
+
 #include <fusel/expr/apply.hpp>
 
 #include <cmath>
@@ -312,3 +314,5 @@ template <class X, class Low, class High>
 #undef FUSEL_DETAIL_OPERANDS_xx
 #undef FUSEL_DETAIL_OPERANDS_xi
 #undef FUSEL_DETAIL_OPERANDS_xxx
+
+#include <fusel/base/pop_macros.inc>
