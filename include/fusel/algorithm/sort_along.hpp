@@ -31,13 +31,28 @@ template <class E, class Less> storage short_lines_sorted(const E& e, axis k, co
                             order_of<value_t<E>>(less).before, gives_positions);
 }
 
-/// Sorts positions by their lines. That is stable, so it keeps the order within each.
-template <class I> void group_by_lines(vector<I>& places, I length, std::size_t lines) {
+/// Sorts values by the numbers of their lines. That is stable, so it keeps the order within each.
+template <class I, class T> void sort_by_lines(vector<I>& numbers, std::size_t lines, vector<T>& values) {
     if (lines < 2) return;
-    vector<I> numbers = places / length;
     sort_order order = order_of<I>(std::less<>());
     order.last_bit = static_cast<std::size_t>(std::bit_width(lines - 1));
-    sort_pairs(as_tree(numbers), order, as_tree(places));
+    sort_pairs(as_tree(numbers), order, as_tree(values));
+}
+
+/// Sorts positions by the lines that they lie in.
+template <class I> void group_by_lines(vector<I>& places, I length, std::size_t lines) {
+    vector<I> numbers = places / length;
+    sort_by_lines(numbers, lines, places);
+}
+
+/// Sorts all elements, with the numbers of their lines, and then by those numbers. There are fewer than 2^32 lines.
+template <class E, class Less> vector<value_t<E>> long_lines_sorted(const E& e, axis k, const Less& less) {
+    vector<value_t<E>> keys = lines_along(e, k);
+    const std::int64_t length = line_length(e, k);
+    vector<std::uint32_t> numbers = positions_of(keys) / length;
+    fusel::sort_by_key(keys, numbers, less);
+    sort_by_lines(numbers, keys.size() / static_cast<std::size_t>(length), keys);
+    return keys;
 }
 
 /// The positions of the `count` greatest elements of each row. No fewer lie at or above the least of the maxima of
@@ -85,8 +100,10 @@ template <writable_expression X, detail::order_on<value_t<X>> Less = std::less<>
     requires detail::plain_array<X>
 void sort(X&& x, axis k, const Less& less = {}, detail::source_line line = detail::here()) {
     const detail::line_scope scope(line);
-    if (const vector sorted = detail::vector_over<value_t<X>>(detail::short_lines_sorted(x, k, less, false));
-        !sorted.empty())
+    vector sorted = detail::vector_over<value_t<X>>(detail::short_lines_sorted(x, k, less, false));
+    const bool can_number_lines = x.size() / static_cast<std::size_t>(detail::line_length(x, k)) <= UINT32_MAX;
+    if (sorted.empty() && x.size() > 0 && can_number_lines) sorted = detail::long_lines_sorted(x, k, less);
+    if (!sorted.empty())
         detail::assign(detail::borrow_tree(x), detail::from_lines(sorted, x, k));
     else
         detail::assign(detail::borrow_tree(x), fusel::take_along_axis(x, fusel::argsort(x, k, less), k));
