@@ -127,6 +127,29 @@ TEST_CASE("steps of a stencil by slices agree with the host, in any number") {
     }
 }
 
+TEST_CASE("a history of states is written without copies") {
+    const fusel::context ctx = new_context(1);
+    constexpr std::size_t n = 100000, steps = 4;
+    std::vector<unsigned> expected = random_values<unsigned>(n, 3, 0, 9);
+    fusel::vector<unsigned> state(ctx, expected);
+    std::vector history(steps, state);
+    const std::size_t before = ctx.stats().launches;
+    fusel::fuse(ctx, [&] {
+        for (fusel::vector<unsigned>& saved : history) {
+            state = reverse(state) + fusel::lazy::sum(state);
+            saved = state;
+        }
+        state = 0;
+    });
+    CHECK(ctx.stats().launches - before <= 3 * steps + 1); // a sum may take two launches
+    for (const fusel::vector<unsigned>& saved : history) {
+        const unsigned total = std::accumulate(expected.begin(), expected.end(), 0U);
+        std::reverse(expected.begin(), expected.end());
+        for (unsigned& element : expected) element += total;
+        check_elements(saved, expected);
+    }
+}
+
 TEST_CASE("a softmax in four statements is one kernel") {
     const fusel::context ctx = new_context(1);
     const int columns = 64, rows = many_elements() / columns;

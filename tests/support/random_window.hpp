@@ -65,7 +65,7 @@ private:
     void step() {
         for (std::size_t* operand : {&a_, &b_, &c_}) *operand = number(0, count - 1);
         factor_ = number(1, 9);
-        const int kind = number(0, 25);
+        const int kind = number(0, 28);
         description_ += fusel::detail::concat({" ", kind, "(", a_, b_, c_, ")"});
         if (kind < 8)
             assign_whole(kind);
@@ -73,8 +73,19 @@ private:
             assign_view(kind - 8);
         else if (kind < 20)
             use_single_values(kind - 14);
-        else
+        else if (kind < 26)
             handle_containers(kind - 20);
+        else
+            copy_costly_value();
+    }
+
+    /// Forwarding leaves such a copy to coalescing.
+    void copy_costly_value() {
+        const numbers old_b = model_[b_];
+        data_[a_] = fusel::lazy::cumulative_sum(data_[b_]);
+        data_[c_] = data_[a_];
+        std::inclusive_scan(old_b.begin(), old_b.end(), model_[a_].begin());
+        model_[c_] = model_[a_];
     }
 
     void assign_whole(int kind) {

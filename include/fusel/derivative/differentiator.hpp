@@ -8,7 +8,6 @@
 #include <fusel/derivative/rules.hpp>
 #include <fusel/exec/statement_watcher.hpp>
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -185,7 +184,7 @@ inline void copy_statement(const statement& from, statement& to) {
 /// The same node of another array.
 inline node_id of_array(statement& g, node_id leaf, std::uint32_t array) {
     array_node n = g.nodes[leaf];
-    n.first_word = std::bit_cast<std::uint64_t>(array_version{array});
+    n.set_array({array});
     return g.add_changed(n);
 }
 

@@ -5,7 +5,6 @@
 
 #include <fusel/derivative/differentiator.hpp>
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -64,8 +63,7 @@ public:
             n.shape_id = shape_ids[n.shape_id];
             for (node_id& input : n.in)
                 if (input != no_node) input = node_ids[input];
-            if (names_array(n.kind))
-                n.first_word = std::bit_cast<std::uint64_t>(array_version{s.number_of(*bound[n.first_word])});
+            if (names_array(n.kind)) n.set_array({s.number_of(*bound[n.array().array])});
             node_ids.push_back(s.add_words(n, {words_.data() + n.more_words_at, n.more_word_count}));
         }
 
@@ -75,7 +73,7 @@ public:
     }
 
 private:
-    std::vector<array_node> nodes_; // the first word of an array's or a scalar's node is its number in the list here
+    std::vector<array_node> nodes_; // they number arrays and scalars by the lists here
     std::vector<std::uint64_t> words_;
     std::vector<shape> shapes_;
     std::vector<node_id> outputs_;
@@ -87,19 +85,19 @@ private:
             if (input != no_node) input = new_ids[input];
         n.more_words_at = static_cast<std::uint32_t>(words_.size());
         words_.insert(words_.end(), from.more_words_of(id).begin(), from.more_words_of(id).end());
-        if (names_array(n.kind)) n.first_word = number_for(from.array_of(id).array);
+        if (names_array(n.kind)) n.set_array({number_for(n.array().array)});
         if (n.kind == array_op::scalar) {
-            scalars_.push_back(from.attributes<scalar_attributes>(id).number);
-            n.first_word = scalars_.size() - 1;
+            scalars_.push_back(n.scalar());
+            n.set_scalar(scalars_.size() - 1);
         }
         nodes_.push_back(n);
     }
 
-    std::size_t number_for(std::uint32_t encoded) {
-        for (std::size_t k = 0; k < arrays.size(); ++k)
+    std::uint32_t number_for(std::uint32_t encoded) {
+        for (std::uint32_t k = 0; k < arrays.size(); ++k)
             if (arrays[k].encoded() == encoded) return k;
         arrays.push_back(array_role::decode(encoded));
-        return arrays.size() - 1;
+        return static_cast<std::uint32_t>(arrays.size() - 1);
     }
 };
 

@@ -19,6 +19,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -39,6 +40,14 @@ struct array_node {
     std::array<node_id, 3> in{no_node, no_node, no_node};
     std::uint32_t more_words_at = 0; ///< in `array_graph::attribute_words`
     std::uint64_t first_word = 0;    ///< of the attributes. Most kinds have no more.
+
+    /// Of a `data` or `pointer` node, whose attributes begin with that.
+    [[nodiscard]] array_version array() const { return std::bit_cast<array_version>(first_word); }
+    void set_array(array_version source) { first_word = std::bit_cast<std::uint64_t>(source); }
+
+    /// Of a `scalar` node: its number among the graph's scalars.
+    [[nodiscard]] std::size_t scalar() const { return static_cast<std::size_t>(first_word); }
+    void set_scalar(std::size_t number) { first_word = number; }
 };
 
 struct array_output {
@@ -110,7 +119,7 @@ public:
     }
 
     /// The array that a `data` or `pointer` node stands for.
-    [[nodiscard]] array_version array_of(node_id id) const { return attributes<pointer_attributes>(id).source; }
+    [[nodiscard]] array_version array_of(node_id id) const { return nodes[id].array(); }
 
     /// The values in a list of `argument` nodes, from first to last.
     [[nodiscard]] small_vector<node_id> arguments_of(node_id last_argument) const;

@@ -65,18 +65,20 @@ private:
         return false;
     }
 
-    /// The outputs of such a statement share most of their formulas, which forwarding one of them would compute twice.
-    bool is_long_chain(output_range statement) {
+    /// Whether a statement's outputs share work that forwarding one of them would do twice. Those of a long chain share
+    /// most of their formulas, and costly nodes share their passes.
+    bool outputs_share_work(output_range statement) {
         if (statement.end - statement.first == 1) return false;
         finder_.find(statement);
-        return static_cast<double>(finder_.node_count) > tuning::most_forwarded_nodes / 2;
+        const bool is_long_chain = static_cast<double>(finder_.node_count) > tuning::most_forwarded_nodes / 2;
+        return is_long_chain || !finder_.is_one_plain_pass;
     }
 
     void find_candidates() {
         const small_vector<std::uint32_t> final_versions = window_.final_versions();
         for (output_range statement{0, 0}; statement.end < g_.outputs.size();) {
             statement = statement_from(g_, statement.end);
-            if (is_long_chain(statement)) continue;
+            if (outputs_share_work(statement)) continue;
             for (std::size_t k = statement.first; k < statement.end; ++k) {
                 if (!window_.is_plain_update(k) || !window_.is_only_write(k, statement)) continue;
                 const node_id place = window_.place_at(k);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/plan/fusion/coalescing.hpp>
 #include <fusel/plan/fusion/dead_writes.hpp>
 #include <fusel/plan/fusion/forwarding.hpp>
 #include <fusel/plan/fusion/grouping.hpp>
@@ -38,6 +39,9 @@ inline plan plan_window(const statement_log& log, std::size_t first, std::size_t
 
     forwarding(window, rules, devices).run();
     end_pass("forwarding");
+
+    coalescing(window).run();
+    end_pass("coalescing");
 
     grouping(window, devices, grouping_scope::all_statements).run();
     end_pass("grouping");

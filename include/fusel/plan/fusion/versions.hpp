@@ -12,7 +12,6 @@
 #include <fusel/plan/output_passes.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -50,12 +49,15 @@ struct window_graph {
         return true;
     }
 
-    /// The same elements of another version of the array.
+    /// The same elements of another array, or of another version.
+    [[nodiscard]] node_id in_array(node_id place, array_version other) const {
+        array_node root = g.nodes[root_of(g, place)];
+        root.set_array(other);
+        return with_root(g, place, g.add_changed(root));
+    }
+
     [[nodiscard]] node_id in_version(node_id place, std::uint32_t version) const {
-        const node_id root = root_of(g, place);
-        auto layout = g.attributes<data_attributes>(root);
-        layout.source.version = version;
-        return with_root(g, place, g.add_with(g.nodes[root], layout));
+        return in_array(place, {g.array_of(root_of(g, place)).array, version});
     }
 
     /// For each array, the version that the window leaves in it; 0 if nobody can read it afterwards.
@@ -112,13 +114,10 @@ private:
         for (node_id& input : n.in)
             if (input != no_node) input = node_ids_[input];
 
-        // A scalar's number and an array's version each fill the first word of their node's attributes.
-        if (n.kind == array_op::scalar) n.first_word += statement.first_scalar;
+        if (n.kind == array_op::scalar) n.set_scalar(statement.first_scalar + n.scalar());
         if (names_array(n.kind)) {
-            auto source = std::bit_cast<array_version>(n.first_word);
-            source.array = static_cast<std::uint32_t>(statement.arrays[source.array]);
-            source.version = latest_[source.array].version;
-            n.first_word = std::bit_cast<std::uint64_t>(source);
+            const auto array = static_cast<std::uint32_t>(statement.arrays[n.array().array]);
+            n.set_array({array, latest_[array].version});
         }
         return g_.add_words(n, statement.attribute_words.subspan(n.more_words_at, n.more_word_count));
     }
