@@ -42,6 +42,8 @@ TEST_CASE("an error names the line of its statement", "[quick]") {
     check_line<mismatch>(__LINE__, [&] { a = a + b; });
     check_line<mismatch>(__LINE__, [&] { a.row(0) = y; });
     check_line<mismatch>(__LINE__, [&] { a.row(0) *= y; });
+    check_line<mismatch>(__LINE__, [&] { static_cast<void>(fusel::var(x + y)); });
+    check_line<mismatch>(__LINE__, [&] { static_cast<void>(evaluate(fusel::lazy::sum(x + y))); });
     check_line<mismatch>(__LINE__, [&] { total = fusel::lazy::sum(x + y); });
     check_line<mismatch>(__LINE__, [&] { x[0] = fusel::lazy::sum(x + y); });
     check_line<mismatch>(__LINE__, [&] { fusel::tie(x, y) = std::tuple(y, x); });
@@ -52,6 +54,16 @@ TEST_CASE("an error names the line of its statement", "[quick]") {
     check_line<mismatch>(__LINE__, [&] { fusel::inclusive_scan(x, y); });
     check_line<mismatch>(__LINE__, [&] { fusel::copy(x, y); });
     check_line<mismatch>(__LINE__, [&] { fusel::fuse(ctx, [&] { x -= y; }); });
+}
+
+TEST_CASE("a copy and a fill have their lines, and a bad view has the one before it") {
+    const fusel::context ctx = each_context();
+    fusel::matrix<int> a(ctx, 2, 3), b(ctx, 3, 2);
+    a = b;
+    CHECK(fusel::detail::current_line().number == __LINE__ - 1);
+    b.fill(1);
+    const std::string before = fusel::detail::concat({"after ", __FILE__, ":", __LINE__ - 1});
+    check_error<fusel::out_of_range>([&] { return a.row(7); }, {before.c_str()});
 }
 
 TEST_CASE("what the standard library does with a container is not named by a line of that library") {
@@ -85,14 +97,22 @@ TEST_CASE("a bad index that a later wait finds names the statement that met it")
     const auto body = [&] { chosen = permute(x, indices); };
     const int line = __LINE__ - 1;
     check_line<fusel::out_of_range>(line, [&] {
+        other = permute(other, 0 * other);
         body();
-        other += 1;
+        other = permute(other, 0 * other);
         ctx.finish();
     });
     check_line<fusel::out_of_range>(line, [&] {
         fusel::fuse(ctx, body);
         ctx.finish();
     });
+}
+
+TEST_CASE("a bad index of a pair is reported with its own axis") {
+    const fusel::context ctx = each_context();
+    const fusel::matrix<int> a(ctx, 3, 4);
+    const fusel::vector<int> rows(ctx, {0, 1}), columns(ctx, {2, 5});
+    check_error<fusel::out_of_range>([&] { return fusel::sum(a(rows, columns)); }, {"index 5, outside a size of 4"});
 }
 
 TEST_CASE("a checked statement raises its bad index at once, with the position") {

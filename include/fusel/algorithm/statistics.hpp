@@ -177,13 +177,9 @@ template <spread_measure Measure, class E, class... Option> auto real_spread(con
     return compose<value, rank>(rule, e);
 }
 
-/// Runs a reduction that was given no option but a correction.
-template <class... Option, class Tree> auto on_host_if_whole(const Tree& lazy) {
-    if constexpr ((std::same_as<Option, correction> && ...))
-        return evaluate_tree(lazy);
-    else
-        return lazy;
-}
+/// Options that leave some axes, and so ask for an expression.
+template <class... Option>
+concept options_for_array = (variance_option<Option> && ...) && !(std::same_as<Option, correction> && ...);
 
 } // namespace detail
 
@@ -216,19 +212,37 @@ template <detail::lane_expression E, detail::variance_option... Option>
 
 } // namespace lazy
 
-/// As in `lazy`; without axes or `keepdims` they run, and wait for the value.
-template <detail::lane_expression E, detail::variance_option... Option>
-[[nodiscard]] auto var(const E& e, Option... options) {
-    return detail::on_host_if_whole<Option...>(lazy::var(e, options...));
+/// `lazy::var` of all elements, as a host value. Waits.
+template <detail::lane_expression E>
+[[nodiscard]] auto var(const E& e, correction taken = correction(0), detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
+    return detail::evaluate_tree(lazy::var(e, taken));
 }
 
-template <detail::lane_expression E, detail::variance_option... Option>
+/// With axes or `keepdims`, it is `lazy::var`.
+template <detail::lane_expression E, class... Option>
+    requires detail::options_for_array<Option...>
+[[nodiscard]] auto var(const E& e, Option... options) {
+    return lazy::var(e, options...);
+}
+
+/// `lazy::stddev` of all elements, as a host value. Waits.
+template <detail::lane_expression E>
+[[nodiscard]] auto stddev(const E& e, correction taken = correction(0), detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
+    return detail::evaluate_tree(lazy::stddev(e, taken));
+}
+
+/// With axes or `keepdims`, it is `lazy::stddev`.
+template <detail::lane_expression E, class... Option>
+    requires detail::options_for_array<Option...>
 [[nodiscard]] auto stddev(const E& e, Option... options) {
-    return detail::on_host_if_whole<Option...>(lazy::stddev(e, options...));
+    return lazy::stddev(e, options...);
 }
 
 /// The sum of the diagonal. Waits.
-template <matrix_expression E> [[nodiscard]] auto trace(const E& e) {
+template <matrix_expression E> [[nodiscard]] auto trace(const E& e, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
     return fusel::sum(detail::make_axes_view<1, false>(detail::as_tree(e), detail::main_diagonal{}));
 }
 

@@ -6,7 +6,8 @@
 // `line_scope` with it. All that happens until the scope ends belongs to that line: errors, launches, waits and builds.
 // A line within fusel's own headers opens no scope, so a solver's statements belong to the line that called the solver.
 //
-// C++ gives some calls no way to learn their line, such as a copy assignment. They count as *after* the last known one.
+// C++ gives some calls no way to learn their line, such as one with any number of arguments. They count as *after* the
+// last known one.
 
 #include <fusel/base/text.hpp>
 
@@ -191,7 +192,7 @@ inline constexpr std::string_view line_remark = " (line: ";
 /// An error's cause, with the current line unless that is not known or the cause has one.
 FUSEL_DETAIL_COLD inline std::string with_current_line(const std::string& cause) {
     const source_line line = current_line();
-    if (!line.is_exact() || contains(cause, line_remark)) return cause;
+    if (line.is == source_line::relation::unknown || contains(cause, line_remark)) return cause;
     return concat({cause, line_remark, describe({&line, 1}), ")"});
 }
 

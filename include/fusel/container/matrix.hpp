@@ -131,14 +131,13 @@ public:
         requires false
     = delete;
 
-    template <class = void> matrix& operator=(matrix&& other) & noexcept {
-        data_ = std::move(other.data_);
+    template <std::same_as<const matrix> Same> matrix& operator=(Same& other) & {
+        assign(detail::as_tree(other));
         return *this;
     }
 
-    template <class = void>
-    matrix& operator=(const matrix& other) & { // NOLINT(*-self-assignment): the statement allows it
-        assign(detail::as_tree(other));
+    template <class = void> matrix& operator=(matrix&& other) & noexcept {
+        data_ = std::move(other.data_);
         return *this;
     }
 
@@ -161,7 +160,8 @@ public:
         data_.swap(fresh.data_);
     }
 
-    void fill(const T& value) {
+    void fill(const T& value, detail::source_line line = detail::here()) {
+        const detail::line_scope scope(line);
         if (!data_.data().wrapped)
             detail::fill_elements(data_.data(), &value, {detail::number_type<T>, detail::lower_matrix<by_columns>});
         else if constexpr (element<T>)

@@ -76,14 +76,13 @@ public:
         requires false
     = delete;
 
-    template <class = void> multivector& operator=(multivector&& other) & noexcept {
-        components_ = std::move(other.components_);
+    template <std::same_as<const multivector> Same> multivector& operator=(Same& other) & {
+        assign(detail::as_tree(other));
         return *this;
     }
 
-    template <class = void>
-    multivector& operator=(const multivector& other) & { // NOLINT(*-self-assignment): the statement allows it
-        assign(detail::as_tree(other));
+    template <class = void> multivector& operator=(multivector&& other) & noexcept {
+        components_ = std::move(other.components_);
         return *this;
     }
 
@@ -114,7 +113,8 @@ public:
             if (fresh[k].ctx) variable_of(components_[k]).reset(std::move(fresh[k]));
     }
 
-    void fill(T value) {
+    void fill(T value, detail::source_line line = detail::here()) {
+        const detail::line_scope scope(line);
         for (vector<T>& component : components_) component.fill(value);
     }
 

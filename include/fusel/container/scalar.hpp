@@ -72,14 +72,13 @@ public:
         requires false
     = delete;
 
-    template <class = void> scalar& operator=(scalar&& other) & noexcept {
-        data_ = std::move(other.data_);
+    template <std::same_as<const scalar> Same> scalar& operator=(Same& other) & {
+        assign(detail::as_tree(other));
         return *this;
     }
 
-    template <class = void>
-    scalar& operator=(const scalar& other) & { // NOLINT(*-self-assignment): the statement allows it
-        assign(detail::as_tree(other));
+    template <class = void> scalar& operator=(scalar&& other) & noexcept {
+        data_ = std::move(other.data_);
         return *this;
     }
 

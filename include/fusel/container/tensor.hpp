@@ -125,14 +125,13 @@ public:
         requires false
     = delete;
 
-    template <class = void> tensor& operator=(tensor&& other) & noexcept {
-        data_ = std::move(other.data_);
+    template <std::same_as<const tensor> Same> tensor& operator=(Same& other) & {
+        assign(detail::as_tree(other));
         return *this;
     }
 
-    template <class = void>
-    tensor& operator=(const tensor& other) & { // NOLINT(*-self-assignment): the statement allows it
-        assign(detail::as_tree(other));
+    template <class = void> tensor& operator=(tensor&& other) & noexcept {
+        data_ = std::move(other.data_);
         return *this;
     }
 
@@ -157,7 +156,8 @@ public:
         swap(fresh);
     }
 
-    void fill(const T& value) {
+    void fill(const T& value, detail::source_line line = detail::here()) {
+        const detail::line_scope scope(line);
         if (data_.data().wrapped) // the padding of its lines is the caller's
             detail::copy_by_statement(detail::as_tree(value), detail::as_tree(*this));
         else

@@ -160,11 +160,18 @@ public:
         return *this;
     }
 
-    template <class = void> vector& operator=(const vector& other) & { // NOLINT(*-self-assignment): both ways allow it
-        if constexpr (element<T>)
-            detail::assign_variables<T>(std::array{&data_}, detail::as_tree(other));
-        else
-            detail::assign_bytes(data_, other.data_.data(), sizeof(T));
+    template <std::same_as<const vector> Same>
+        requires element<T>
+    vector& operator=(Same& other) & {
+        assign(detail::as_tree(other));
+        return *this;
+    }
+
+    /// Elements that are no numbers are copied as bytes.
+    template <class = void>
+        requires(!element<T>)
+    vector& operator=(const vector& other) & { // NOLINT(*-self-assignment): `assign_bytes` allows it
+        detail::assign_bytes(data_, other.data_.data(), sizeof(T));
         return *this;
     }
 
@@ -191,7 +198,10 @@ public:
         if (n.value != size()) data_.reset(detail::resized(data_.data(), sizeof(T), n.value, &value));
     }
 
-    void fill(const T& value) { detail::fill_elements(data_.data(), &value, form); }
+    void fill(const T& value, detail::source_line line = detail::here()) {
+        const detail::line_scope scope(line);
+        detail::fill_elements(data_.data(), &value, form);
+    }
 
     /// A view of the same memory as other elements. Throws `invalid_argument` unless each part holds a whole number.
     template <storable U> [[nodiscard]] auto reinterpret() { return view_as<U, true>(); }

@@ -142,19 +142,33 @@ private:
     [[nodiscard]] FUSEL_DETAIL_COLD std::string describe_first_bad_index() const {
         const small_vector<char> is_used = nodes_in_use(s_);
         std::string message;
-        for (node_id id = 0; id < is_used.size() && message.empty(); ++id)
-            if (is_used[id] != 0 && s_.nodes[id].kind == array_op::gather) message = describe_bad_index(id);
+        for (node_id id = 0; id < is_used.size() && message.empty(); ++id) {
+            if (is_used[id] == 0) continue;
+            if (s_.nodes[id].kind == array_op::gather) message = check_gather(id);
+            if (is_builtin(s_, id, interned<along_next_axis>())) message = check_paired_index(id);
+        }
         return message;
     }
 
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string describe_bad_index(node_id gather) const {
-        const auto details = s_.attributes<gather_attributes>(gather);
-        const shape &source = s_.shape_of(s_.nodes[gather].in[0]), &positions = s_.shape_of(gather);
-        if (details.boundary != boundary_rule::check || positions.rank == 0 || positions.count() == 0) return {};
-        const std::size_t extent = source.extents[source.rank == 1 ? 0 : std::size_t{details.axis}];
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string check_paired_index(node_id folding) const {
+        const array_node& n = s_.nodes[folding];
+        const auto extent = static_cast<std::size_t>(s_.scalars[s_.nodes[n.in[2]].scalar()].bits[0]);
+        return describe_bad_index(n.in[1], s_.shape_of(folding), extent);
+    }
 
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string check_gather(node_id gather) const {
+        const auto details = s_.attributes<gather_attributes>(gather);
+        if (details.boundary != boundary_rule::check) return {};
+        const shape& source = s_.shape_of(s_.nodes[gather].in[0]);
+        const std::size_t extent = source.extents[source.rank == 1 ? 0 : std::size_t{details.axis}];
+        return describe_bad_index(s_.nodes[gather].in[1], s_.shape_of(gather), extent);
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD std::string describe_bad_index(node_id given, const shape& positions,
+                                                                   std::size_t extent) const {
+        if (positions.rank == 0 || positions.count() == 0) return {};
         node_values indices(s_);
-        indices.request(s_.nodes[gather].in[1], positions);
+        indices.request(given, positions);
         indices.fetch();
         for (std::size_t position = 0; position < indices.count(0); ++position)
             if (const host_number index = indices.at(0, position); index.integer >= extent)

@@ -120,9 +120,12 @@ template <class Tree> host_value<Tree> evaluate_tree(const Tree& source) { retur
 
 /// The rule of a `right_side` for a container, which is a `TargetTree` in a statement.
 ///
-/// An expression converts both to that and to the container. Of two such overloads, C++ prefers the one that is no
-/// template. So a container's copy and move assignments are templates, and a declaration that is never viable keeps the
-/// compiler from adding its own.
+/// A copy assignment goes that way too, and so learns its line. Three more declarations are needed for that:
+///
+/// - One that is never viable keeps the compiler from adding a copy assignment of its own.
+/// - One takes a const container. GCC allows no conversion when it copies the members of a user's struct.
+/// - The move assignment is a template. An expression converts both to a `right_side` and to a temporary container, and
+///   of two such overloads C++ prefers the one that is no template.
 template <class TargetTree> struct container_assignment {
     template <class Source> static constexpr bool accepts = assignable_to<Source, TargetTree>;
 
@@ -171,12 +174,18 @@ namespace fusel {
 
 /// Computes lazy reductions, and formulas of them, in one pass. Waits, and returns a tuple of host values.
 template <detail::scalar_operand... E>
-    requires(sizeof...(E) > 0)
+    requires(sizeof...(E) > 3)
 [[nodiscard]] auto evaluate(const E&... values) {
     return detail::evaluate_trees(detail::borrow_tree(values)...);
 }
 
 // No default argument can follow a pack, so the usual numbers of values have overloads that learn their line.
+
+/// `evaluate` of one value.
+template <detail::scalar_operand A> [[nodiscard]] auto evaluate(const A& a, detail::source_line line = detail::here()) {
+    const detail::line_scope scope(line);
+    return detail::evaluate_trees(detail::borrow_tree(a));
+}
 
 /// `evaluate` of two values.
 template <detail::scalar_operand A, detail::scalar_operand B>

@@ -3,6 +3,7 @@
 #include <fusel/base/source_line.hpp>
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <type_traits>
 
@@ -19,6 +20,11 @@ public:
         requires(Rule::template accepts<Source>)
     FUSEL_DETAIL_NO_SYMBOL right_side(const Source& source, source_line line = here())
         : source_(std::addressof(source)), assign_(&assign<Source>), line_(line) {}
+
+    template <class Same>
+        requires std::is_same_v<const Same, const Target> && Rule::template
+    accepts<Target> right_side(std::reference_wrapper<Same> source, source_line line = here())
+        : right_side(source.get(), line) {}
 
     void assign_to(Target& target) const {
         const line_scope scope(line_);

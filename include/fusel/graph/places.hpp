@@ -4,6 +4,7 @@
 
 #include <fusel/graph/array_graph.hpp>
 #include <fusel/graph/partition.hpp>
+#include <fusel/ir/interned.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -87,6 +88,15 @@ inline std::optional<contiguous_bytes> contiguous(const array_graph& g, node_id 
     if (!whole || whole->by_lines) return std::nullopt;
     whole->first += static_cast<std::size_t>(route.offset) * whole->element_bytes;
     return whole;
+}
+
+inline bool is_builtin(const array_graph& g, node_id id, const builtin* row) {
+    return g.nodes[id].kind == array_op::builtin && g.attributes<builtin_attributes>(id).row == row;
+}
+
+/// Whether a node is the gather of a `sliding_window`, whose index is the sum of two positions.
+inline bool is_sliding_window(const array_graph& g, node_id id) {
+    return g.nodes[id].kind == array_op::gather && is_builtin(g, g.nodes[id].in[1], interned<window_index>());
 }
 
 } // namespace fusel::detail

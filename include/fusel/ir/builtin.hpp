@@ -94,6 +94,12 @@ constexpr builtin faulting(std::string_view signature, std::string_view formula)
 inline constexpr builtin checked_index =
     named("checked_index", not_unrolled(faulting("xx", "checked_index_long(${a}, ${b}, fault)")));
 
+/// Folds one more index into a position that is counted row by row: `position * extent + index`. An index outside its
+/// axis is reported. The position is then -1, so that a store is dropped, and does not go to a neighbouring row.
+inline constexpr builtin along_next_axis =
+    named("along_next_axis",
+          faulting("xxx", "checked_index_long(${b}, ${c}, fault) != ${b} || ${a} < 0 ? (${T})-1 : ${a} * ${c} + ${b}"));
+
 /// A window's place plus a position within the window. As the indices of a gather, it is known to be within bounds.
 inline constexpr builtin window_index =
     named("window_index", {"xx", operand_rule::common, result_rule::same, "${a} + ${b}", "", ""});

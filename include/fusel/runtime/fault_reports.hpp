@@ -12,6 +12,7 @@
 #include <fusel/base/small_vector.hpp>
 #include <fusel/base/stable_list.hpp>
 #include <fusel/runtime/part.hpp>
+#include <fusel/runtime/suspect_lines.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -28,37 +29,6 @@ namespace fusel::detail {
 struct kernel_fault {
     static constexpr cl_long none = 0, bad_index = 1, loop_cut_short = 2;
     cl_long kind = none, index = 0, extent = 0;
-};
-
-/// The lines whose kernels may have met a bad index since a report was opened.
-class suspect_lines {
-public:
-    void clear() {
-        lines_.clear();
-        has_more_ = false;
-    }
-
-    FUSEL_DETAIL_NOINLINE void add(const source_line& line) {
-        for (const source_line& known : lines_)
-            if (known == line) return;
-        has_more_ = lines_.size() == most;
-        if (has_more_) return;
-        lines_.push_back(line);
-    }
-
-    /// The end of an error's message.
-    [[nodiscard]] FUSEL_DETAIL_COLD std::string remark() const {
-        std::string text;
-        for (const source_line& line : lines_) append(text, {text.empty() ? "" : " or ", describe({&line, 1})});
-        if (text.empty()) return text;
-        return concat({line_remark, text, has_more_ ? " or a later one" : "",
-                       lines_.size() > 1 ? "; FUSEL_CHECK=1 tells which)" : ")"});
-    }
-
-private:
-    static constexpr std::size_t most = 12;
-    small_vector<source_line, most> lines_;
-    bool has_more_ = false;
 };
 
 /// A pointer that expires when the calling thread ends.
@@ -83,17 +53,18 @@ public:
     cl_mem buffer_on(const part& where) {
         const std::lock_guard lock(mutex_);
         report& own = own_report();
+        const std::size_t number = own.suspects.number_of(lines_at_work());
         for (const fault_buffer& known : own.buffers)
-            if (known.where == &where) return known.memory();
-        return add_buffer(own, where);
+            if (known.is_for(where, number)) return known.memory();
+        return add_buffer(own, where, number);
     }
 
     /// To be called once a kernel that may fault is enqueued.
     void expect_faults(const part& where) {
         const std::lock_guard lock(mutex_);
         report& own = own_report();
-        for (fault_buffer& known : own.buffers) known.is_unread = known.is_unread || known.where == &where;
-        for (const source_line& line : lines_at_work()) own.suspects.add(line);
+        const std::size_t number = own.suspects.number_of(lines_at_work());
+        for (fault_buffer& known : own.buffers) known.is_unread = known.is_unread || known.is_for(where, number);
     }
 
     /// The stamp for data that this thread writes now, or 0 if that data is beyond doubt.
@@ -137,7 +108,7 @@ public:
             const kernel_fault found = check_one(r, next);
             if (first.kind != kernel_fault::none || found.kind == kernel_fault::none) continue;
             first = found;
-            lines = r.suspects.remark();
+            lines = r.culprit.remark();
         }
         if (first.kind == kernel_fault::loop_cut_short)
             fail<unsupported>(
@@ -150,8 +121,14 @@ public:
 private:
     struct fault_buffer {
         const part* where;
+        std::size_t suspect_number;
         cl::Buffer memory;
         bool is_unread = false;
+        kernel_fault content{}; // as the latest check has read it
+
+        [[nodiscard]] bool is_for(const part& other, std::size_t number) const {
+            return where == &other && suspect_number == number;
+        }
     };
 
     struct report {
@@ -159,7 +136,8 @@ private:
         std::thread::id owner;
         std::weak_ptr<void> owner_lives;
         stable_list<fault_buffer> buffers;
-        suspect_lines suspects;
+        suspect_list suspects;
+        suspect culprit;                          // of the fault that was found last
         small_vector<std::thread::id, 2> readers; // that have yet to check it
         small_vector<std::thread::id, 2> told;    // the readers that have had its error
         kernel_fault inherited;                   // from a report that its owner read, and that was closed since
@@ -211,12 +189,12 @@ private:
         return opened;
     }
 
-    FUSEL_DETAIL_COLD static cl_mem add_buffer(report& own, const part& where) {
+    FUSEL_DETAIL_COLD static cl_mem add_buffer(report& own, const part& where, std::size_t suspect_number) {
         kernel_fault clean;
         cl_int status = CL_SUCCESS;
         const cl::Buffer memory(clCreateBuffer(where.context(), CL_MEM_COPY_HOST_PTR, sizeof clean, &clean, &status));
         where.check(status, "clCreateBuffer");
-        return own.buffers.emplace_back(fault_buffer{&where, memory}).memory();
+        return own.buffers.emplace_back(fault_buffer{&where, suspect_number, memory}).memory();
     }
 
     /// Its owner may in turn have used the data of other reports, so this thread reads those too.
@@ -260,28 +238,42 @@ private:
         for (report& r : reports_) {
             if (r.serial == 0 || r.owner == this_thread() || !has(source.readers, r.owner)) continue;
             r.inherited = found;
-            r.suspects = source.suspects;
+            r.culprit = source.culprit;
         }
     }
 
     enum class after_reading : std::uint8_t { keep, clear };
 
-    FUSEL_DETAIL_NOINLINE static kernel_fault read(report& r, after_reading action) {
-        kernel_fault first;
-        for (fault_buffer& buffer : r.buffers) {
+    /// Downloads the unread buffers, with one wait for each part.
+    static void fetch(report& r) {
+        for (std::size_t k = 0; k < r.buffers.size(); ++k) {
+            fault_buffer& buffer = r.buffers[k];
             if (!buffer.is_unread) continue;
+            bool is_last_of_part = true;
+            for (std::size_t later = k + 1; later < r.buffers.size(); ++later)
+                if (r.buffers[later].is_unread && r.buffers[later].where == buffer.where) is_last_of_part = false;
             const part& where = *buffer.where;
-            kernel_fault found;
-            where.check(clEnqueueReadBuffer(where.queue(), buffer.memory(), CL_TRUE, 0, sizeof found, &found, 0,
-                                            nullptr, nullptr),
+            where.check(clEnqueueReadBuffer(where.queue(), buffer.memory(), is_last_of_part ? CL_TRUE : CL_FALSE, 0,
+                                            sizeof buffer.content, &buffer.content, 0, nullptr, nullptr),
                         "clEnqueueReadBuffer");
-            if (first.kind == kernel_fault::none) first = found;
+        }
+    }
+
+    /// The fault of the earliest suspect that has one, which becomes the report's `culprit`.
+    FUSEL_DETAIL_NOINLINE static kernel_fault read(report& r, after_reading action) {
+        fetch(r);
+        const fault_buffer* first = nullptr;
+        for (fault_buffer& buffer : r.buffers) {
+            const bool has_fault = buffer.is_unread && buffer.content.kind != kernel_fault::none;
+            if (has_fault && (first == nullptr || buffer.suspect_number < first->suspect_number)) first = &buffer;
             if (action == after_reading::keep) continue;
-            if (const cl_long zero = 0; found.kind != kernel_fault::none)
-                where.fill(buffer.memory(), &zero, sizeof zero, 0, sizeof found);
+            if (const cl_long zero = 0; has_fault)
+                buffer.where->fill(buffer.memory(), &zero, sizeof zero, 0, sizeof buffer.content);
             buffer.is_unread = false;
         }
-        return first;
+        if (first == nullptr) return {};
+        r.culprit = r.suspects[first->suspect_number];
+        return first->content;
     }
 };
 

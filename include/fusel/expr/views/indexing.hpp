@@ -19,12 +19,6 @@ namespace fusel::detail {
 
 template <array_expression I> inline constexpr bool is_index_array<I> = std::integral<value_t<I>>;
 
-/// Folds one more index into a position that is counted row by row: `position * extent + index`. It is -1 once an index
-/// was outside its axis, so that the gather reports it, and does not read from a neighbouring row.
-inline constexpr builtin along_next_axis =
-    named("along_next_axis", {"xxx", operand_rule::common, result_rule::same,
-                              "${a} < 0 || ${b} < 0 || ${b} >= ${c} ? (${T})-1 : ${a} * ${c} + ${b}", "", ""});
-
 /// The elements of `source` whose index along each axis comes from an array. Those arrays must fit each other.
 inline node_id add_paired_take(statement& s, node_id source, std::initializer_list<node_id> indices) {
     const shape size = s.sized(source);
