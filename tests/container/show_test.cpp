@@ -14,6 +14,11 @@ TEST_CASE("show writes numbers as NumPy does") {
               ctx, {1, static_cast<float>(not_a_number), static_cast<float>(-infinity)})) == "[  1.  nan -inf]");
     CHECK(fusel::show(fusel::vector<std::complex<float>>(ctx, {{1, 2.5F}, {-3, -4}})) == "[ 1.+2.5j -3.-4.j ]");
     CHECK(fusel::show(fusel::scalar<int>(ctx, 7)) == "7");
+    CHECK(fusel::show(fusel::scalar<float>(ctx, 3)) == "3.0");
+    CHECK(fusel::show(fusel::scalar<double>(ctx, 1.0 / 3)) == "0.3333333333333333");
+    CHECK(fusel::show(fusel::scalar<double>(ctx, -2.5e-7)) == "-2.5e-07");
+    CHECK(fusel::show(fusel::scalar<std::complex<float>>(ctx, {1, -2.5F})) == "(1-2.5j)");
+    CHECK(fusel::show(fusel::vector<fusel::half>(ctx, {fusel::half(0.1), fusel::half(3.14159)})) == "[0.1  3.14]");
 }
 
 TEST_CASE("show wraps long rows, and parts the blocks of three axes") {

@@ -21,6 +21,19 @@ std::vector<std::int64_t> shown_positions(const shape& size);
 /// Each number as NumPy writes it among these others.
 std::vector<std::string> format_numbers(const std::vector<host_number>& numbers);
 
+/// A number by itself, as NumPy writes it.
+std::string format_single(const host_number& number);
+
+/// The number with the fewest decimal digits that a type of 16 bits would round to this value.
+float with_fewest_digits(float value, type of);
+
+template <element T> host_number shown_number(T value) {
+    if constexpr (small_floating<T>)
+        return number_of(with_fewest_digits(static_cast<float>(value), type_of<T>));
+    else
+        return number_of(value);
+}
+
 /// The text of an array, from that of its shown elements.
 std::string lay_out(const shape& size, std::vector<std::string> elements);
 
@@ -32,7 +45,7 @@ template <class T> std::vector<std::string> format_elements(const std::vector<T>
     if constexpr (element<T>) {
         std::vector<host_number> numbers;
         numbers.reserve(values.size());
-        for (const T value : values) numbers.push_back(number_of(value));
+        for (const T value : values) numbers.push_back(shown_number(value));
         return format_numbers(numbers);
     } else {
         std::vector<std::string> texts;
@@ -50,7 +63,9 @@ template <expression E>
     requires detail::showable<value_t<E>> && (detail::tree_of<E>::traits.components == 0)
 [[nodiscard]] std::string show(const E& e, detail::source_line line = detail::here()) {
     const detail::line_scope scope(line);
-    if constexpr (rank_of<E> == 0) {
+    if constexpr (rank_of<E> == 0 && element<value_t<E>>) {
+        return detail::format_single(detail::shown_number(detail::evaluate_tree(detail::borrow_tree(e))));
+    } else if constexpr (rank_of<E> == 0) {
         const std::vector<value_t<E>> value(1, detail::evaluate_tree(detail::borrow_tree(e)));
         return detail::format_elements(value)[0];
     } else {

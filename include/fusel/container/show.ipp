@@ -165,6 +165,41 @@ FUSEL_DETAIL_API std::vector<std::string> format_numbers(const std::vector<host_
     return texts;
 }
 
+FUSEL_DETAIL_API float with_fewest_digits(float value, type of) {
+    if (!is_finite(value) || magnitude_bits(value) == 0) return value;
+    const auto rounded = [of](double number) { return bits_as(of, {type::f64, 0, number}); };
+    const double leading_place = std::floor(std::log10(std::abs(double{value})));
+    for (int further_digits = 0; further_digits < print_options::precision; ++further_digits) {
+        const double unit = std::pow(10.0, leading_place - further_digits), shorter = std::round(value / unit) * unit;
+        if (rounded(shorter) == rounded(value)) return static_cast<float>(shorter);
+    }
+    return value;
+}
+
+/// As Python writes a number: with all the digits that it needs, and with no point if it is whole.
+inline std::string shortest_text(double value, type of) {
+    if (is_nan(value)) return "nan";
+    const bool needs_exponent = magnitude_bits(value) != 0 && (std::abs(value) < 1e-4 || std::abs(value) >= 1e16);
+    const std::chars_format style = needs_exponent ? std::chars_format::scientific : std::chars_format::fixed;
+    std::array<char, 64> text{};
+    if (is_double_precision(of))
+        std::to_chars(text.data(), &text.back(), value, style);
+    else
+        std::to_chars(text.data(), &text.back(), static_cast<float>(value), style);
+    return text.data();
+}
+
+FUSEL_DETAIL_API std::string format_single(const host_number& number) {
+    if (number.of == type::boolean) return number.integer != 0 ? "True" : "False";
+    if (is_integer(number.of)) return format_integer(number);
+    const std::string real = shortest_text(number.real, number.of);
+    if (!is_complex(number.of)) return real.find_first_not_of("-0123456789") == std::string::npos ? real + ".0" : real;
+
+    const std::string imaginary = shortest_text(number.imag, number.of);
+    if (real == "0") return imaginary + "j";
+    return concat({"(", real, imaginary.starts_with('-') ? "" : "+", imaginary, "j)"});
+}
+
 /// Puts the shown elements of an array into brackets.
 class array_writer {
 public:
