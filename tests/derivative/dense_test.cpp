@@ -34,10 +34,33 @@ TEST_CASE("derivatives of dense solves and determinants") {
     });
     check_derivatives(ctx, matrix_elements(),
                       [](real_vector& x) { return linalg::solve_tridiagonal(sin(x), 4 + x, reverse(x), x * x); });
+}
 
-    const real_vector x(ctx, matrix_elements());
-    check_error<fusel::unsupported>(
-        [&] { return fusel::vjp([&] { return linalg::qr(definite_matrix(x)).r(); }, 1.0, x); }, {"qr"});
+TEST_CASE("derivatives of QR factorisations") {
+    namespace linalg = fusel::linalg;
+    const fusel::context ctx = each_context();
+    check_derivatives(ctx, matrix_elements(15), [](real_vector& x) {
+        const auto tall = linalg::qr(real_matrix(reshape(x, 5, 3))), wide = linalg::qr(real_matrix(reshape(x, 3, 5)));
+        return real_vector(concat(flatten(tall.q() + transpose(wide.r())), flatten(tall.r() * wide.q()),
+                                  tall.solve(real_vector(slice(x, 0, 5)))));
+    });
+
+    // It is factored in chunks, of which the last has one row.
+    check_derivatives(ctx, matrix_elements(std::size_t{2049} * 2),
+                      [](real_vector& x) { return flat_matrix(linalg::qr(real_matrix(reshape(x, 2049, 2))).r()); });
+}
+
+TEST_CASE("derivatives of least squares where singular values are equal or 0") {
+    namespace linalg = fusel::linalg;
+    const fusel::context ctx = each_context();
+    check_derivatives(ctx, {1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0}, [](real_vector& x) {
+        const real_matrix tall = reshape(x, 4, 3), wide = transpose(tall);
+        return real_vector(concat(linalg::lstsq(tall, real_vector(2 + slice(x, 0, 4))), flatten(linalg::pinv(wide))));
+    });
+    check_derivatives(ctx, matrix_elements(7), [](real_vector& x) {
+        const real_matrix of_rank_one = fusel::einsum<"i,j->ij">(slice(x, 0, 4), slice(x, 4, 7));
+        return flat_matrix(linalg::pinv(of_rank_one, 1e-9));
+    });
 }
 
 TEST_CASE("derivatives of eigenvalues and singular values, and of their vectors") {
@@ -50,7 +73,8 @@ TEST_CASE("derivatives of eigenvalues and singular values, and of their vectors"
     });
     check_derivatives(ctx, matrix_elements(15), [](real_vector& x) {
         const real_matrix tall = reshape(x, 5, 3), wide = reshape(x, 3, 5);
-        return real_vector(linalg::svdvals(wide) + linalg::lstsq(tall, real_vector(slice(x, 0, 5))));
+        const auto [u, s, vh] = linalg::svd(tall);
+        return real_vector(concat(linalg::svdvals(wide) * s, flatten(u * u), flatten(vh * vh)));
     });
 }
 
@@ -58,8 +82,8 @@ TEST_CASE("derivatives of complex factorisations") {
     namespace linalg = fusel::linalg;
     check_derivatives(new_context(1), matrix_elements(), [](real_vector& x) {
         const complex_matrix a = fusel::polar(definite_matrix(x), reshape(0.3 * reverse(x), 4, 4));
-        const complex_matrix all =
-            linalg::pinv(a) + linalg::cholesky(a).solve(a) + linalg::inverse(a) * linalg::determinant(a);
+        const complex_matrix all = linalg::pinv(a) + linalg::qr(a).q() * linalg::qr(a).r() +
+                                   linalg::cholesky(a).solve(a) + linalg::inverse(a) * linalg::determinant(a);
         return flat_matrix(real(all) + 2 * imag(all));
     });
 }

@@ -173,6 +173,51 @@ inline term cholesky_tangent(forward_pass& tangents, term lower) {
     return matrix_product(lower, by_triangle(x, 0.5 * x, filled_like(x, 0)));
 }
 
+/// A `known_qr` node. The first columns of R are a square triangle `T`, and `dA` is cut to as many columns.
+struct qr_node {
+    term r, q;
+    term moved;    ///< `dA T^-1`
+    term rotation; ///< `Q^H dQ`. It is skew, and agrees with `Q^H moved` below its diagonal.
+
+    qr_node(const forward_pass& tangents, term node)
+        : r(node), q(later_result(node, 1, node.of(), node.input(2).size())) {
+        const std::size_t order = r.size().extents[1];
+        const term triangle = slice_along(r, 2, 0, order);
+        const term change = slice_along(tangents.shaped(node.input(0)), 2, 0, order);
+        moved = adjoint_matrix(triangular_solve(triangle, adjoint_matrix(change), {true, true, false}));
+
+        const term x = matrix_product(adjoint_matrix(q), moved);
+        rotation = by_triangle(x, 0.5 * (x - conjugate(x)), -adjoint_matrix(x));
+    }
+};
+
+inline term r_tangent(forward_pass& tangents, term r) {
+    const qr_node qr(tangents, r);
+    const term change =
+        matrix_product(adjoint_matrix(qr.q), tangents.shaped(r.input(0))) - matrix_product(qr.rotation, r);
+    return by_triangle(filled_like(r, 0), change, change);
+}
+
+inline term q_tangent(forward_pass& tangents, term q) {
+    const qr_node qr(tangents, q.input(0));
+    return qr.moved + matrix_product(q, qr.rotation - matrix_product(adjoint_matrix(q), qr.moved));
+}
+
+/// Golub and Pereyra's `dP = -P dA P + P P^H dA^H (1 - A P) + (1 - P A) dA^H P^H P`, for the pseudoinverse `P` of a
+/// matrix that keeps its rank. `A` has at least as many rows as columns, so the products are grouped to stay narrow.
+inline term change_of_pseudoinverse(term a, term p, term change) {
+    const term turned = matrix_product(p, change);
+    const term toward_range = matrix_product(matrix_product(p, adjoint_matrix(p)), adjoint_matrix(change));
+    const term toward_kernel = adjoint_matrix(turned) - matrix_product(matrix_product(p, a), adjoint_matrix(turned));
+    return toward_range + matrix_product(toward_kernel - turned - matrix_product(toward_range, a), p);
+}
+
+inline term pseudoinverse_tangent(forward_pass& tangents, term p) {
+    const term a = p.input(0), change = tangents.shaped(a);
+    if (a.size().extents[1] >= a.size().extents[2]) return change_of_pseudoinverse(a, p, change);
+    return adjoint_matrix(change_of_pseudoinverse(adjoint_matrix(a), adjoint_matrix(p), adjoint_matrix(change)));
+}
+
 inline term eigenvalues_tangent(forward_pass& tangents, term values) {
     const term a = values.input(0), vectors = later_result(values, 1, a.of(), a.size());
     return real_part_of(dots_of_columns(vectors, matrix_product(tangents.shaped(a), vectors)));

@@ -75,7 +75,7 @@ inline constexpr std::array derivative_rules{
     derivative_rule{array_op::cholesky, dense::cholesky_tangent, transposed_tangent},
     derivative_rule{array_op::triangular_solve, dense::solve_tangent, dense::solve_adjoint},
     derivative_rule{array_op::tridiagonal_solve, dense::tridiagonal_tangent, dense::tridiagonal_adjoint},
-    without_rules(array_op::qr, "for least squares, use linalg::lstsq"),
+    function_of_inputs({}, without_rules(array_op::qr, "known_qr has its derivative")),
     function_of_inputs({}, without_rules(array_op::jacobi_sweep, "its results only help eigh and svd")),
     function_of_inputs(first_input, {array_op::eigh,
                                      dense::eigenvalues_tangent,
@@ -89,6 +89,10 @@ inline constexpr std::array derivative_rules{
                                      {},
                                      dense::singular_vectors_tangent,
                                      transposed_tangent}),
+    function_of_inputs(
+        first_input,
+        {array_op::known_qr, dense::r_tangent, transposed_tangent, {}, dense::q_tangent, transposed_tangent}),
+    function_of_inputs(first_input, {array_op::known_pseudoinverse, dense::pseudoinverse_tangent, transposed_tangent}),
 
     without_rules(array_op::update, is_an_output),
     derivative_rule{array_op::scatter_add, scatter_add_tangent, scatter_add_adjoint},

@@ -79,11 +79,14 @@ void run_watched(context_state& ctx, statement_watcher& watcher, action_ref body
 /// `fuse` on the context.
 void run_unwatched(context_state& ctx, action_ref body);
 
-/// This thread's innermost watcher on an array's context that is not paused; null if there is none.
-inline statement_watcher* watcher_beside(const storage& data) {
-    open_windows* windows = data.ctx ? data.ctx->windows() : nullptr;
-    return windows != nullptr ? windows->innermost_watcher(*data.ctx, nullptr) : nullptr;
+/// This thread's innermost watcher on a context that is not paused; null if there is none.
+inline statement_watcher* watcher_on(context_state& ctx) {
+    open_windows* windows = ctx.windows();
+    return windows != nullptr ? windows->innermost_watcher(ctx, nullptr) : nullptr;
 }
+
+/// The watcher on an array's context.
+inline statement_watcher* watcher_beside(const storage& data) { return data.ctx ? watcher_on(*data.ctx) : nullptr; }
 
 /// As `watcher_beside`, but only one for which the array depends on an input.
 inline statement_watcher* watcher_that_follows(const storage& data) {

@@ -69,6 +69,11 @@ enum class array_op : std::uint8_t {
     eigh,              ///< [a, the diagonal matrix B a B^H, B]: a row of rising eigenvalues. Then the eigenvectors.
     svd,               ///< [a, the orthogonal rows B a, B]: a row of falling singular values. Then U, and V^H.
 
+    // These only hand on what other nodes have computed from `a`. They stand where the steps that led there have no
+    // derivative, although their result has one.
+    known_qr,            ///< [a, R, Q]: R. Then Q.
+    known_pseudoinverse, ///< [a, its pseudoinverse]: that
+
     // A *place* is a `data` or `copy` node, or a chain of views of one. A write gives that array's next version.
     update,      ///< [place, value]: stores the value
     scatter_add, ///< [place, value]: adds it atomically, since the place may name an element several times
@@ -172,6 +177,8 @@ inline constexpr std::array all{
     row<jacobi_sweep_attributes>(array_op::jacobi_sweep, "jacobi_sweep", costly, {swept, swept}, 3),
     row(array_op::eigh, "eigh", costly, {unread, swept, swept}, 2),
     row(array_op::svd, "svd", costly, {unread, swept, swept}, 3),
+    row(array_op::known_qr, "known_qr", costly, {unread, swept, swept}, 2),
+    row(array_op::known_pseudoinverse, "known_pseudoinverse", costly, {unread, swept}),
 
     row<write_attributes>(array_op::update, "update", write, {place, in_step}),
     row<write_attributes>(array_op::scatter_add, "scatter_add", write, {place, in_step}),

@@ -69,7 +69,9 @@ public:
     }
 
     /// The `x` with `A x = b`. Throws `size_mismatch`.
-    template <detail::right_side_for<T, Rank> B> [[nodiscard]] array_of<T, rank_of<B>> solve(const B& b) const {
+    template <detail::right_side_for<T, Rank> B>
+    [[nodiscard]] array_of<T, rank_of<B>> solve(const B& b, detail::source_line line = detail::here()) const {
+        const detail::line_scope scope(line);
         return detail::to_container<T, rank_of<B>>(detail::shape_of_operand(b), [&](detail::statement& s) {
             const detail::node_id sides = as_right_sides(s, detail::lower_as<T>(s, b), shape(), "solve");
             return factors_.solve(s, given_.node(s), sides);
@@ -133,7 +135,9 @@ public:
     }
 
     /// The `x` with `A x = b`. Throws `size_mismatch`.
-    template <detail::right_side_for<T, Rank> B> [[nodiscard]] array_of<T, rank_of<B>> solve(const B& b) const {
+    template <detail::right_side_for<T, Rank> B>
+    [[nodiscard]] array_of<T, rank_of<B>> solve(const B& b, detail::source_line line = detail::here()) const {
+        const detail::line_scope scope(line);
         return detail::to_container<T, rank_of<B>>(detail::shape_of_operand(b), [&](detail::statement& s) {
             const detail::node_id sides = as_right_sides(s, detail::lower_as<T>(s, b), shape_, "solve");
             return add_cholesky_solve(s, lower_.node(s), sides);
@@ -180,7 +184,9 @@ public:
 
     /// The `x` that minimises the norm of `A x - b`. Waits. Throws `size_mismatch`, also for a matrix with fewer rows
     /// than columns, or `singular_matrix` if R has a zero on its diagonal.
-    template <detail::right_side_for<T, Rank> B> [[nodiscard]] array_of<T, rank_of<B>> solve(const B& b) const {
+    template <detail::right_side_for<T, Rank> B>
+    [[nodiscard]] array_of<T, rank_of<B>> solve(const B& b, detail::source_line line = detail::here()) const {
+        const detail::line_scope scope(line);
         detail::statement s;
         const detail::device_stack x = factors_.solve(s, detail::lower_as<T>(s, b));
         return detail::to_container<T, rank_of<B>>(shape_of_solution(factors_.given, detail::shape_of_operand(b)), x);
@@ -363,10 +369,10 @@ template <matrices A, detail::right_side_for<value_t<A>, rank_of<A>> B>
     const detail::line_scope scope(line);
     using element = value_t<A>;
     detail::statement factoring;
-    const detail::singular_triplets found(factoring, detail::lower_as<element>(factoring, a), true, "lstsq");
+    const detail::least_squares found(factoring, detail::lower_as<element>(factoring, a), "lstsq");
     return detail::to_container<element, rank_of<B>>(
-        shape_of_solution(found.given, detail::shape_of_operand(b)), [&](detail::statement& s) {
-            return found.solve(s, as_right_sides(s, detail::lower_as<element>(s, b), found.given, "lstsq"), cutoff);
+        shape_of_solution(found.given(), detail::shape_of_operand(b)), [&](detail::statement& s) {
+            return found.solve(s, as_right_sides(s, detail::lower_as<element>(s, b), found.given(), "lstsq"), cutoff);
         });
 }
 
@@ -376,8 +382,8 @@ template <matrices A>
                                                     detail::source_line line = detail::here()) {
     const detail::line_scope scope(line);
     detail::statement factoring;
-    const detail::singular_triplets found(factoring, detail::lower_as<value_t<A>>(factoring, a), true, "pinv");
-    detail::shape size = found.given;
+    const detail::least_squares found(factoring, detail::lower_as<value_t<A>>(factoring, a), "pinv");
+    detail::shape size = found.given();
     std::swap(size.extents[size.rank - 2], size.extents[size.rank - 1]);
     return detail::to_container<value_t<A>, rank_of<A>>(
         size, [&](detail::statement& s) { return found.pseudoinverse(s, cutoff); });

@@ -54,6 +54,24 @@ private:
     [[nodiscard]] node_id divided_by_values(statement& s, node_id stack, std::optional<double> cutoff) const;
 };
 
+/// What `lstsq` and `pinv` share. Their derivative is that of the pseudoinverse, and does not pass through the singular
+/// vectors, which have none where two singular values are equal.
+class least_squares {
+public:
+    /// Waits, and throws, as `singular_triplets` does.
+    least_squares(statement& s, node_id matrices, std::string_view operation);
+
+    /// The user's shape of the matrices.
+    [[nodiscard]] const shape& given() const { return svd_.given; }
+
+    [[nodiscard]] node_id pseudoinverse(statement& s, std::optional<double> cutoff) const;
+    [[nodiscard]] node_id solve(statement& s, node_id b, std::optional<double> cutoff) const;
+
+private:
+    device_stack a_; // only within a derivative
+    singular_triplets svd_;
+};
+
 } // namespace fusel::detail
 
 #ifndef FUSEL_COMPILED

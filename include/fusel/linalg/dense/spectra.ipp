@@ -1,12 +1,14 @@
 #pragma once
 
 #include <fusel/base/floating.hpp>
+#include <fusel/exec/statement_watcher.hpp>
 #include <fusel/expr/axis_reductions.hpp>
 #include <fusel/expr/functions.hpp>
 #include <fusel/expr/stop_gradient.hpp>
 #include <fusel/linalg/dense/spectra.hpp>
 #include <fusel/linalg/dense/systems.hpp>
 #include <fusel/plan/dense/jacobi.hpp>
+#include <fusel/plan/dense/known_results.hpp>
 
 #include <algorithm>
 #include <array>
@@ -84,8 +86,28 @@ inline qr_nodes add_qr(statement& s, node_id a) {
     return {scaled.q, add_scaled(s, scaled.r, largest, scaling::back)};
 }
 
+inline node_id add_stopped_gradient(statement& s, node_id a) {
+    return s.apply(interned<stopped_gradient>(), s.nodes[a].of, a);
+}
+
+/// Whether a derivative may pass through a node that has elements.
+inline bool may_be_differentiated(const statement& s, node_id a) {
+    return s.ctx != nullptr && watcher_on(*s.ctx) != nullptr && s.shape_of(a).count() > 0;
+}
+
+/// A chunk of rows may lack the full rank that the whole matrix has, and so have no derivative.
+inline qr_nodes add_differentiable_qr(statement& s, node_id a) {
+    const qr_nodes found = add_qr(s, add_stopped_gradient(s, a));
+    const type of = s.nodes[a].of;
+    s.rules.add(array_op::known_qr, known_results_rule);
+    const node_id r =
+        s.add({.kind = array_op::known_qr, .of = of, .in = {a, found.r, found.q}}, shape{s.shape_of(found.r)});
+    return {s.result(r, 1, of, shape{s.shape_of(found.q)}), r};
+}
+
 FUSEL_DETAIL_API qr_factors::qr_factors(statement& s, node_id matrices) : given(s.shape_of(matrices)) {
-    const qr_nodes factors = add_qr(s, as_stack(s, matrices));
+    const node_id a = as_stack(s, matrices);
+    const qr_nodes factors = may_be_differentiated(s, a) ? add_differentiable_qr(s, a) : add_qr(s, a);
     q = {s, factors.q};
     r = {s, factors.r};
     s.run();
@@ -205,8 +227,7 @@ FUSEL_DETAIL_API singular_triplets::singular_triplets(statement& s, node_id matr
     const scaled_stack start(s, is_wide ? add_adjoint(s, a) : a, given, operation);
 
     statement factoring; // the derivative is that of the `svd` node, so it need not pass through here
-    const node_id constant = factoring.apply(interned<stopped_gradient>(), of, start.scaled.node(factoring));
-    const qr_nodes factors = add_qr_of_scaled(factoring, constant);
+    const qr_nodes factors = add_qr_of_scaled(factoring, add_stopped_gradient(factoring, start.scaled.node(factoring)));
     const device_stack q(factoring, factors.q), r(factoring, factors.r);
     factoring.run();
     const jacobi_result found(r, true, operation);
@@ -264,6 +285,26 @@ FUSEL_DETAIL_API node_id singular_triplets::solve(statement& s, node_id b, std::
     const node_id projected = add_stack_product(s, add_adjoint(s, u.node(s)), b);
     const node_id v = add_adjoint(s, vh.node(s));
     return add_stack_product(s, v, divided_by_values(s, projected, cutoff));
+}
+
+/// A stack that the statement stores, if a derivative may need it.
+inline device_stack kept_for_derivative(statement& s, node_id matrices) {
+    return may_be_differentiated(s, matrices) ? device_stack(s, as_stack(s, matrices)) : device_stack();
+}
+
+FUSEL_DETAIL_API least_squares::least_squares(statement& s, node_id matrices, std::string_view operation)
+    : a_(kept_for_derivative(s, matrices)), svd_(s, add_stopped_gradient(s, matrices), true, operation) {}
+
+FUSEL_DETAIL_API node_id least_squares::pseudoinverse(statement& s, std::optional<double> cutoff) const {
+    const node_id found = svd_.pseudoinverse(s, cutoff);
+    if (!a_.has_value()) return found;
+    s.rules.add(array_op::known_pseudoinverse, known_results_rule);
+    return s.add({.kind = array_op::known_pseudoinverse, .of = s.nodes[found].of, .in = {a_.node(s), found, no_node}},
+                 shape{s.shape_of(found)});
+}
+
+FUSEL_DETAIL_API node_id least_squares::solve(statement& s, node_id b, std::optional<double> cutoff) const {
+    return a_.has_value() ? add_stack_product(s, pseudoinverse(s, cutoff), b) : svd_.solve(s, b, cutoff);
 }
 
 } // namespace fusel::detail
