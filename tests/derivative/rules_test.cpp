@@ -152,6 +152,8 @@ TEST_CASE("derivatives of recurrences") {
 TEST_CASE("derivatives of contractions and windows") {
     const fusel::context ctx = each_context();
     CHECK_RULE(square(sliding_window(x, 5)));
+    CHECK_RULE(fusel::einsum<"chwij,ocij->ohw">(sliding_window(reshape(x, 2, 4, 3), {3, 2}, fusel::axes(1, 2)),
+                                                reshape(sin(x), 2, 2, 3, 2)));
     CHECK_RULE(tensordot(reshape(x, 2, 3, 4), reshape(x * x, 3, 4, 2), 1, 0));
     CHECK_RULE(min(expand_dims(reshape(x, 4, 6), fusel::axis(2)) + expand_dims(reshape(x * x, 6, 4), fusel::axis(0)),
                    fusel::axis(1)));

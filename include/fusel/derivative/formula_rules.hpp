@@ -37,10 +37,21 @@ inline term builtin_tangent(forward_pass& tangents, term node) {
     return sum;
 }
 
+/// Whether a node makes the terms of a contraction, such as `einsum`'s. Its cotangent then comes from a sum.
+inline bool is_term_of_contraction(term node, term cotangent) {
+    if (row_in(node).name != "multiply" || !repeats_elements(cotangent)) return false;
+    const term a = node.input(0), b = node.input(1);
+    return repeats_elements(a) && repeats_elements(b) && a.of() == cotangent.of() && b.of() == cotangent.of();
+}
+
+/// The adjoint of a contraction has plain products, as that of `prod` has. Only those run on the matrix units.
 inline void builtin_adjoint(reverse_pass& cotangents, term node, term cotangent) {
-    for (std::size_t k = 0; k < 3; ++k)
-        if (cotangents.is_active[node.input(k).id])
-            cotangents.add(node.input(k), partial(node, partial_rule_for(node), k).reverse(cotangent));
+    const bool is_contracted = is_term_of_contraction(node, cotangent);
+    for (std::size_t k = 0; k < 3; ++k) {
+        if (!cotangents.is_active[node.input(k).id]) continue;
+        cotangents.add(node.input(k), is_contracted ? conjugate(node.input(1 - k)) * cotangent
+                                                    : partial(node, partial_rule_for(node), k).reverse(cotangent));
+    }
 }
 
 inline term conversion_tangent(forward_pass& tangents, term node) {
@@ -73,7 +84,7 @@ inline void view_adjoint(reverse_pass& cotangents, term node, term cotangent) {
 }
 
 inline void reshape_adjoint(reverse_pass& cotangents, term node, term cotangent) {
-    cotangents.add(node.input(0), cotangent.reshape(node.input(0).size()));
+    cotangents.add(node.input(0), transposed_reshape(cotangent, node.input(0).size()));
 }
 
 /// The input of a shift or a gather that stands for what lies outside its source.
@@ -105,17 +116,18 @@ inline void bounded_view_adjoint(reverse_pass& cotangents, term node, term cotan
 
 inline bool reverse_pass::is_better_added_in_place(term node) const {
     if (!is_view(node.node().kind) || node.size().rank == 0) return false; // a view without axes is no place
-    bool has_gather = false, is_one_to_one = true;
+    bool has_gather = false;
     term link = node;
     for (; is_view(link.node().kind); link = link.input(0)) {
         const array_op kind = link.node().kind;
         if (kind == array_op::shift || is_active[link.node().in[2]] || g.shape_of(link.id).stretch != 0) return false;
+        if (is_sliding_window(g, link.id)) return false;
+        if (!has_gather && repeats_elements(link)) return false; // a sum is quicker than a scatter of all the repeats
         has_gather = has_gather || kind == array_op::gather;
-        if (kind == array_op::view) is_one_to_one = is_one_to_one && transposed_view(link).is_one_to_one();
     }
     if (link.node().kind != array_op::data || link.size().rank == 0) return false;
     if (has_gather) return !is_small_float(node.of()); // there are no atomics on 16 bits
-    return is_one_to_one && node.size().count() <= link.size().count() / 4;
+    return node.size().count() <= link.size().count() / 4;
 }
 
 /// For a `scatter_add` that is a value.

@@ -7,6 +7,7 @@
 
 #include <fusel/derivative/term.hpp>
 #include <fusel/expr/views/permute.hpp>
+#include <fusel/graph/places.hpp>
 
 #include <algorithm>
 #include <array>
@@ -105,6 +106,38 @@ private:
     }
 };
 
+/// Whether a term has some elements several times over, or may stretch to have them.
+inline bool repeats_elements(term a) {
+    if (a.g->shape_of(a.id).stretch != 0) return true;
+    return a.node().kind == array_op::view && !transposed_view(a).is_one_to_one();
+}
+
+/// The transpose of a `reshape` of a source with these extents.
+///
+/// A sum over several axes merges them first. Its cotangent is a view that repeats along the merged axis, and stays a
+/// view when that is split again. The planner can then still see along which axes it varies, as a contraction needs.
+inline term transposed_reshape(term cotangent, const shape& source) {
+    if (cotangent.node().kind != array_op::view) return cotangent.reshape(source);
+    const shape merged = cotangent.size();
+    const auto routes = cotangent.attributes<view_attributes>().routes;
+    const std::size_t inner_rank = cotangent.input(0).size().rank;
+
+    axis_plan split{source};
+    for (std::size_t k = 0; k < inner_rank; ++k) split.routes[k].path = {routes[k].offset, routes[k].step};
+    for (std::size_t axis = 0, end = 0; axis < merged.rank; ++axis) {
+        const std::size_t first = end;
+        std::size_t count = 1;
+        while (end < source.rank && (end == first || count < merged.extents[axis])) count *= source.extents[end++];
+        if (count != merged.extents[axis]) return cotangent.reshape(source);
+        for (std::size_t k = 0; k < inner_rank; ++k) {
+            if (routes[k].driver != axis) continue;
+            if (end - first != 1) return cotangent.reshape(source);
+            split.routes[k].driver = first;
+        }
+    }
+    return cotangent.input(0).view(split);
+}
+
 /// Along one axis of a shift, element `i` of the cotangent belongs to index `i + distance` of the source, which has
 /// `extent` elements. This adds what lies beyond either end to the nearest element.
 inline term fold_clamped(term cotangent, std::size_t axis, std::int64_t distance, std::size_t extent) {
@@ -169,9 +202,26 @@ inline term transposed_shift(term shift, term cotangent) {
     return cotangent;
 }
 
+/// The transpose of a sliding window. Tap `i` of the window at `p` is element `p + i` of the source, which therefore
+/// gets the cotangent at `p - i`. With the taps in reverse, that is a sliding window again.
+inline term transposed_window(term window, term cotangent) {
+    statement& g = *window.g;
+    const shape source = window.input(0).size(); // it has the axis of the taps already
+    const std::size_t axis = window.attributes<gather_attributes>().axis;
+    const std::size_t taps = window.input(1).input(1).attributes<position_attributes>().axis;
+    const std::size_t margin = source.extents[taps] - 1;
+
+    const term padded = placed_along(cotangent, axis, static_cast<std::int64_t>(margin), source.extents[axis] + margin);
+    const node_id indices =
+        g.apply(interned<window_index>(), type::i64, g.position(axis, source), g.position(taps, source));
+    const node_id moved = g.gather(flip_along(padded, taps).id, indices, axis, boundary_rule::clamp, no_node);
+    return flip_along(window.with(moved), taps);
+}
+
 /// The transpose of a `gather`, as far as its source goes.
 inline term transposed_gather(term gather, term cotangent) {
     statement& g = *gather.g;
+    if (is_sliding_window(g, gather.id)) return transposed_window(gather, cotangent);
     const auto details = gather.attributes<gather_attributes>();
     const shape source = gather.input(0).size();
     shape sums = source.rank > 1 ? cotangent.size() : source; // wider than the source where that stretches

@@ -200,11 +200,6 @@ private:
         return moved;
     }
 
-    [[nodiscard]] bool is_window_index(node_id id) const {
-        return g.nodes[id].kind == array_op::builtin &&
-               g.attributes<builtin_attributes>(id).row == interned<window_index>();
-    }
-
     /// A sliding window's index is linear in the positions, so its loads move packs and have a known footprint.
     frame within_window(node_id id, const frame& f) {
         const array_node &n = g.nodes[id], &index = g.nodes[n.in[1]];
@@ -216,7 +211,7 @@ private:
 
     bounded_frame gathered(node_id id, const frame& f, bool writes) {
         const array_node& n = g.nodes[id];
-        if (!writes && is_window_index(n.in[1])) return {within_window(id, f)};
+        if (!writes && is_sliding_window(g, id)) return {within_window(id, f)};
         const auto gather = g.attributes<gather_attributes>(id);
         const shape& source = g.shape_of(n.in[0]);
         const bool has_outside = n.in[2] != no_node;
