@@ -210,6 +210,13 @@ TEST_CASE("a softmax is one kernel a part, with no temporary", "[quick]") {
     }
 }
 
+TEST_CASE("a softmax of a product computes the product once", "[quick]") {
+    described_statement s;
+    const auto a = s.matrix(4096, 64), b = s.matrix(64, 1024);
+    s.plan(s.matrix(4096, 1024), softmax_of(prod(a, b)));
+    CHECK(s.count(planned::launch) == 2);
+}
+
 TEST_CASE("a few long rows are shared among work-groups, and each reduction still runs once", "[quick]") {
     described_statement s;
     s.plan(s.matrix(2, 1 << 24), softmax_of(s.matrix(2, 1 << 24)));
@@ -274,10 +281,11 @@ TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vend
                                                          .has_ballots = true}
                                  : described_h100);
     const auto x = s.vector<double>(1 << 24), y = s.vector<double>(1 << 24);
+    const auto places = s.vector<std::int64_t>(1 << 24);
     detail::statement norms, scan, sort;
     for (int k = 0; k < 8; ++k) add_host_value(norms, fusel::lazy::norm_2(x + k));
     add_store(scan, y, fusel::lazy::cumulative_sum(x));
-    add_store(sort, s.vector<std::int64_t>(1 << 24), fusel::lazy::argsort(x));
+    add_store(sort, places, fusel::lazy::argsort(x));
     for (detail::statement* each : {&norms, &scan, &sort}) s.plan(*each);
     s.plan(s.matrix(999, 5000), softmax_of(s.matrix(999, 5000)));
     s.plan(s.matrix(999, 999), prod(s.matrix(999, 999), s.matrix(999, 999)));

@@ -37,6 +37,8 @@ inline constexpr double cpu_launch_work = 4e5;
 inline constexpr double load_work = 2;
 /// What memory moves for one element at a random index.
 inline constexpr double random_read_bytes = 32;
+/// A formula of less work has no function such as `exp`.
+inline constexpr double light_work = 20;
 /// A formula of this much work is never computed in two kernels.
 inline constexpr double heavy_work = 100;
 /// The most loads that all readings of a stencil have together.
@@ -108,10 +110,14 @@ inline constexpr std::size_t transposed_rows = 4;
 inline constexpr std::size_t column_patch_rows = 8;
 /// The rows of a patch that is one column wide, in a pass that is too small to fill the device.
 inline constexpr std::size_t small_patch_rows = 2;
+/// The rows of a patch that is one column wide, where their loops share loads.
+inline constexpr std::size_t looped_rows = 4;
 /// The fewest columns for which few enough patches lie at an edge to repay code for the others.
 inline constexpr std::size_t least_interior_columns = 512;
 /// The rows of a patch that is one column wide, where a load is transposed.
 inline constexpr std::size_t transposed_column_rows = 16;
+/// A load whose elements along a row are at most this far apart is not transposed.
+inline constexpr std::size_t near_column_bytes = 4;
 /// The most accesses of all rows of a patch that is one column wide.
 inline constexpr std::size_t patch_accesses = 64;
 /// The local memory in which a tile may transpose its loads.
@@ -219,10 +225,16 @@ inline constexpr std::size_t least_product_chunk = 512;
 inline constexpr std::size_t least_deep_product = 1024;
 /// The fewest rows and columns of a contraction that repay tiles.
 inline constexpr std::size_t least_contraction_side = 4;
+/// A product with this many terms for each result, or for each element of a factor, repays storing that.
+inline constexpr std::size_t least_stored_terms = 32;
+/// The most elements of a result or a factor that is stored only to make a product quicker.
+inline constexpr std::size_t most_stored_elements = std::size_t{1} << 27U;
 /// The fewest results, and terms, of a reduction that is tiled only because all its results read the same terms.
 inline constexpr std::size_t least_shared_terms = 256;
 /// The fewest work-items for each compute unit that repay tiles, in a contraction that is no product.
 inline constexpr std::size_t least_contraction_items = 128;
+/// The patches of a contraction that is no product shrink until its group has this many work-items.
+inline constexpr std::size_t least_reduction_group = 32;
 /// The most values of all elements of a patch, in a contraction whose loop over the terms is unrolled.
 inline constexpr std::size_t most_unrolled_values = 256;
 /// The fewest rows and columns of a product that repay the matrix units.
@@ -247,6 +259,8 @@ inline constexpr std::size_t sparse_window = 16384;
 inline constexpr std::size_t scatter_local_bytes = 32768;
 /// The local memory in which a CPU's work-group adds first.
 inline constexpr std::size_t cpu_scatter_local_bytes = 1048576;
+/// The rows of a GPU's work-item, in a scatter of whole rows.
+inline constexpr std::size_t scatter_rows = 8;
 /// The bins that a work-group caches, if it has no room for all.
 inline constexpr std::size_t scatter_cache_lines = 1024;
 /// The most counters of a histogram that is counted in local memory.

@@ -263,11 +263,17 @@ inline void compute_axis_reduction(planner& plans, node_id id) {
     for (std::size_t k = 0; k < siblings.size(); ++k) plans.keep(siblings[k], *results[k], strides_of_results(kernel));
 }
 
+/// Within another reduction, a contraction either runs as a loop or is stored. Tiles are many times quicker for a deep
+/// product, but its results may be far more than any array of the program has.
+inline bool is_worth_storing(const array_graph& g, const contraction& inner) {
+    const bool is_deep_product = inner.is_product() && inner.terms.count() >= tuning::least_stored_terms;
+    return is_deep_product && g.shape_of(inner.id).count() <= tuning::most_stored_elements;
+}
+
 inline value_id join_axis_reduction(recorder& record, node_id id, const frame& f) {
-    // Within another reduction, a loop saves a temporary that may be very large.
-    if (record.is_reducing) return axis_fusion(record, id, f).join();
     const auto all = find_contractions(record.plans, id);
     if (all.empty()) return axis_fusion(record, id, f).join();
+    if (record.is_reducing) return is_worth_storing(record.g, all[0]) ? no_value : axis_fusion(record, id, f).join();
     return all.size() == 1 ? contraction_plan(record.plans, all[0]).join(record, f) : no_value;
 }
 

@@ -50,7 +50,10 @@ public:
     /// more readily, since that is what the program would do without `fuse`.
     storing_choice(planner& plans, std::span<const char> is_assigned)
         : plans_(plans), g_(plans.g), is_assigned_(is_assigned), readings_(plans), costs_(g_.nodes.size()),
-          is_on_gpu_(plans.devices.traits(plans.devices.lead).gpu_schedule) {}
+          is_on_gpu_(plans.devices.traits(plans.devices.lead).gpu_schedule) {
+        for (node_id id = 0; id < g_.nodes.size(); ++id)
+            if (g_.nodes[id].kind == array_op::data) largest_array_ = std::max(largest_array_, elements_of(id));
+    }
 
     FUSEL_DETAIL_NOINLINE void choose() {
         for (node_id id = 0; id < g_.nodes.size(); ++id) {
@@ -71,6 +74,7 @@ private:
     reading_count readings_;
     small_vector<formula_cost, 32> costs_;
     bool is_on_gpu_;
+    double largest_array_ = 0; // the elements of the largest that the graph reads or writes
 
     [[nodiscard]] double elements_of(node_id id) const { return static_cast<double>(g_.shape_of(id).count()); }
     [[nodiscard]] double bytes_of(node_id id) const {
@@ -174,6 +178,7 @@ private:
         if (is_costly(kind) || is_write(kind)) return nullptr;
         if (would_bloat_kernels(id)) return "repeating it for each reading would make a kernel too long";
         if (is_heavy_and_shared(id)) return "it is slow to compute, and several kernels read it";
+        if (is_slow_factor(id)) return "a product would compute it again for each tile";
         return storing_saves_time(id) ? "that is quicker than computing it for each reading" : nullptr;
     }
 
@@ -204,6 +209,20 @@ private:
         return readings_[id].kernels > 1 && costs_[id].work >= tuning::heavy_work * width_of(id);
     }
 
+    /// A product's kernel has no time or registers to spare while it fills its tiles.
+    [[nodiscard]] bool is_slow_factor(node_id id) const {
+        const bool is_heavy = costs_[id].work >= tuning::light_work * width_of(id);
+        return readings_[id].is_tiled && is_heavy && g_.shape_of(id).count() <= tuning::most_stored_elements;
+    }
+
+    /// The positions of one reading at which a node's work can hide. Only broadcasting makes more positions than any
+    /// array has elements, and those wait for no memory. They still hide a light formula, which a tile computes once.
+    [[nodiscard]] double waiting_positions(node_id id) const {
+        const double positions = readings_[id].elements / readings_[id].count;
+        const bool is_light = costs_[id].work < tuning::light_work * width_of(id);
+        return is_light ? positions : std::min(positions, largest_array_);
+    }
+
     [[nodiscard]] bool storing_saves_time(node_id id) const {
         const formula_cost& cost = costs_[id];
         const node_readings& readings = readings_[id];
@@ -213,7 +232,7 @@ private:
         // A stored node would be loaded in each reading, so only the rest of its work is saved. And a kernel waits for
         // memory anyway, at least for about half of this node's size at each position. Work hides in that time.
         const double repeated_work = (readings.elements - elements_of(id)) * (cost.work - cost_of_loading(id).work);
-        const double positions = readings.elements / readings.count * readings.kernels;
+        const double positions = waiting_positions(id) * readings.kernels;
         const double hidden_work = positions * static_cast<double>(size_of(g_.nodes[id].of)) / 2 * work_per_byte;
         const double saved_work = std::max(repeated_work - hidden_work, 0.0);
         const double saved_bytes = (readings.kernels - 1) * cost.bytes;

@@ -87,7 +87,7 @@ public:
         const pass& kernel = record.kernel;
         const bool can_have_tiles = record.takes_rows && record.loops == 0 && kernel.family() == pass_family::plain &&
                                     kernel.domain.rank + first_.terms.rank <= max_rank && !kernel.positions().empty();
-        if (!can_have_tiles || chunks() > 1) return no_value;
+        if (!can_have_tiles || chunks() > 1 || is_reduced_too()) return no_value;
         const std::size_t all_axes = ~std::size_t{0}, followed = axes_in_pass(record.kernel, f, all_axes);
         if (followed == all_axes || count_along(kernel.domain, ~followed) > 1) return no_value;
         return record_totals(record, f, {&first_, 1})[0];
@@ -108,6 +108,22 @@ private:
     type of_;
     const device_traits& device_;
     product_size extents_{};
+
+    /// Whether a reduction along an axis needs the results as well, as that of a softmax does. Tiles cannot reduce
+    /// their rows, so joining would compute the contraction twice.
+    [[nodiscard]] FUSEL_DETAIL_COLD bool is_reduced_too() const {
+        if (plans_.facts[first_.id].paths < 2 || plans_.facts[first_.id].is_chosen) return false;
+        small_vector<char> depends(plans_.g.nodes.size());
+        depends[first_.id] = 1;
+        for (const node_id id : plans_.needed()) {
+            const array_node& n = plans_.g.nodes[id];
+            bool reads_it = false;
+            for (const node_id input : n.in) reads_it = reads_it || (input != no_node && depends[input] != 0);
+            if (reads_it && n.kind == array_op::axis_reduce) return true;
+            if (reads_it && !plans_.facts[id].is_chosen) depends[id] = 1;
+        }
+        return false;
+    }
 
     /// Maps some axes of the result to the axes of the pass that they run along. Both are sets of bits. It fails, and
     /// sets all bits, if one of them runs along no axis of the pass, or two along the same.

@@ -25,6 +25,7 @@ struct node_readings {
     std::uint32_t kernels = 0;        ///< of different kernels among those
     double elements = 0;              ///< that they compute together. Broadcasting makes those more than the node has.
     bool is_read_irregularly = false; ///< at indices from data, or many times over, as a product's factor is
+    bool is_tiled = false;            ///< it is a factor of a product that has many rows and many columns
 };
 
 class reading_count {
@@ -147,7 +148,14 @@ private:
             const bool is_gathered = n.kind == array_op::gather && use == input_use::moved;
             if (is_gathered || use == input_use::reread || use == input_use::from_memory)
                 totals_[n.in[k]].is_read_irregularly = true;
+            if (is_wide_product(id)) totals_[n.in[k]].is_tiled = true;
         }
+    }
+
+    [[nodiscard]] bool is_wide_product(node_id id) const {
+        if (g_.nodes[id].kind != array_op::product) return false;
+        const shape& size = g_.shape_of(id);
+        return std::min(size.extents[size.rank - 2], size.extents[size.rank - 1]) >= tuning::least_stored_terms;
     }
 
     [[nodiscard]] reading moved_by(node_id view, reading own) const {
