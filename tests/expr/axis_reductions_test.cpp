@@ -87,6 +87,22 @@ TEST_CASE("a sum along an axis is compensated, may feed its own matrix, and some
                                          {"max"});
 }
 
+TEST_CASE("the distances of many points from a few centres are right to the last row", "[large]") {
+    const fusel::context ctx = each_context();
+    constexpr int points = 20001, centres = 17, coordinates = 3;
+    const fusel::matrix<int> p = reshape(fusel::iota(ctx, points * coordinates) % 13, points, coordinates);
+    const fusel::matrix<int> c = reshape(fusel::iota(ctx, centres * coordinates) % 7, centres, coordinates);
+    const fusel::matrix<int> distances =
+        sum(abs(expand_dims(p, fusel::axis(1)) - expand_dims(c, fusel::axis(0))), fusel::axis(2));
+    check_elements(distances, tabulate(points * centres, [](int k) {
+                       int total = 0;
+                       for (int d = 0; d < coordinates; ++d)
+                           total +=
+                               std::abs((k / centres * coordinates + d) % 13 - (k % centres * coordinates + d) % 7);
+                       return total;
+                   }));
+}
+
 TEST_CASE("a reduction down columns of bytes builds, though a work-item has sixteen") {
     const fusel::context ctx = each_context();
     const fusel::matrix<signed char> a = reshape(fusel::iota(ctx, 120), 3, 40);

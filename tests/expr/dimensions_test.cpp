@@ -40,6 +40,34 @@ TEST_CASE("flatten reads and writes a padded matrix row by row") {
     check_elements(permute(a.row(5), fusel::vector<int>(ctx, {69, 2})), std::vector{420 + entry(6, 0), 6});
 }
 
+TEST_CASE("a reshape of a view is right whether or not its rows are whole packs") {
+    const fusel::context ctx = each_context();
+    const int length = GENERATE(24, 22, 21);
+    const fusel::vector<int> x = fusel::iota(ctx, 6 * 5 * length);
+    const auto merged = reshape(transpose(reshape(x, 6, 5, length), {1, 0, 2}), 5, 6 * length);
+    const auto element = [&](int row, int column) { return (column / length * 5 + row) * length + column % length; };
+    for (const int skipped : {0, 2, 4}) {
+        const int columns = 6 * length - skipped;
+        const fusel::matrix<int> rest = merged(fusel::all, fusel::from(skipped));
+        check_elements(rest, tabulate(5 * columns, [&](int k) { return element(k / columns, k % columns + skipped); }));
+    }
+    check_elements(sum(merged, fusel::axis(1)), tabulate(5, [&](int row) {
+                       std::int64_t total = 0;
+                       for (int column = 0; column < 6 * length; ++column) total += element(row, column);
+                       return total;
+                   }));
+}
+
+TEST_CASE("the colours of an image's bytes become planes") {
+    const fusel::context ctx = each_context();
+    constexpr int rows = 5, columns = 70, colours = 3;
+    const fusel::vector<std::uint8_t> bytes = fusel::iota(ctx, rows * columns * colours) % 251;
+    const fusel::tensor<float, 3> planes = transpose(reshape(bytes, rows, columns, colours), {2, 0, 1});
+    check_elements(planes, tabulate(bytes.size(), [](int k) {
+                       return static_cast<float>((k % (rows * columns) * colours + k / (rows * columns)) % 251);
+                   }));
+}
+
 TEST_CASE("broadcast follows NumPy's rule") {
     const fusel::context ctx = each_context();
     const fusel::vector<int> down = fusel::iota(ctx, 50), across = fusel::iota(ctx, 37) * 100;

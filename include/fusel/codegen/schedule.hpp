@@ -98,8 +98,11 @@ FUSEL_DETAIL_COLD inline std::size_t rows_of_packs(const graph& code, const vari
                                                    const access_summary& accesses, const device_traits& device) {
     if (!form.transposed.empty()) return tuning::transposed_rows;
     if (form.rank == 1) return 1;
-    const bool gathers_on_gpu = accesses.has_gather && device.gpu_schedule;
-    return code.meets_boundaries() || gathers_on_gpu ? tuning::stencil_rows : 1;
+
+    // A GPU needs many loads in flight if they are slow, or if each brings only a few bytes.
+    const bool has_narrow_loads = accesses.loaded_bytes > 0 && 2 * accesses.loaded_bytes < accesses.widest;
+    const bool needs_more_loads = device.gpu_schedule && (accesses.has_gather || has_narrow_loads);
+    return code.meets_boundaries() || needs_more_loads ? tuning::stencil_rows : 1;
 }
 
 /// The lanes of a GPU's work-item in a pass over one axis. One pack is best, unless too few bytes would be in flight.
@@ -132,6 +135,9 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, const vari
         return {.group = 1, .width = width, .pack = width, .height = height};
     }
     if (loops_over_memory(code)) return {.group = group};
+
+    // Atomic additions move no packs, so neighbouring work-items must have neighbouring elements.
+    if (form.rank > 1 && code.has_output(op::add)) return {.group = group, .height = tuning::scatter_rows};
 
     const std::size_t pack = tuning::gpu_pack_bytes / accesses.widest;
     if (form.rank > 1) {

@@ -97,6 +97,8 @@ private:
         case op::call: return callee_of(n).control != nullptr ? control_flow(id, n) : operation(id, n);
         case op::affine: return values[n.in[0]].is_linear() ? scaled_index(id, n) : operation(id, n);
         case op::sum: return is_linear_sum(n) ? summed_index(id, n) : operation(id, n);
+        case op::quotient:
+        case op::remainder: return divides_whole_pack(n) ? divided_index(id, n) : operation(id, n);
         case op::convert: return only_widens_index(n) ? widened_index(id, n) : operation(id, n);
         default: break;
         }
@@ -120,6 +122,17 @@ private:
 
     [[nodiscard]] FUSEL_DETAIL_COLD bool only_widens_index(const node& n) const {
         return values[n.in[0]].is_linear() && (n.of == type::i64 || n.of == type::u64) && !program.device.loses_signs;
+    }
+
+    [[nodiscard]] FUSEL_DETAIL_COLD bool divides_whole_pack(const node& n) const {
+        const written_value& index = values[n.in[0]];
+        return index.is_linear() && index.has_unit_step && layout.width <= program.form.undivided_pack;
+    }
+
+    FUSEL_DETAIL_COLD written_value divided_index(value_id id, const node& n) {
+        const std::string &index = values[n.in[0]].name, &divisor = values[n.in[1]].name;
+        if (n.kind == op::quotient) return define(id, value_form::scalar, concat({index, " / ", divisor}));
+        return define_with_step(id, concat({index, " % ", divisor}), values[n.in[0]]);
     }
 
     /// Defines a linear index that has the step of another.

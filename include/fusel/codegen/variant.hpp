@@ -46,6 +46,8 @@ struct variant {
     // Only a pass over several axes has these.
     access_set transposed{}; ///< their neighbours in memory lie along the axis before the last
     access_set aligned{};    ///< their packs of neighbours start at multiples of 16 bytes
+    /// The lanes of a pack of up to this many get one quotient, wherever a reshape divides their indices.
+    std::size_t undivided_pack = 1;
 
     bool operator==(const variant&) const = default;
 };

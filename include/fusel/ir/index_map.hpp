@@ -125,6 +125,7 @@ FUSEL_DETAIL_NOINLINE inline std::int64_t divisor_of(const index_maps& maps, map
     case op::parameter: return map.own.offset;
     case op::affine: return std::gcd(map.own.offset, map.own.step * divisor_of(maps, map.parent, axis, start));
     case op::sum: return std::gcd(divisor_of(maps, map.parent, axis, start), divisor_of(maps, map.other, axis, start));
+    case op::remainder: return std::gcd(divisor_of(maps, map.parent, axis, start), map.extent);
     default: return 1;
     }
 }

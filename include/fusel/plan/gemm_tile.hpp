@@ -119,10 +119,19 @@ inline gemm_tile choose_gemm_tile(const product_size& size, type of, const devic
     return tile;
 }
 
+/// The rows and columns of a work-item's patch. Few results get smaller patches, so that they still fill a group.
+inline std::size_t side_of_reduction_patch(const product_size& size) {
+    std::size_t side = 4;
+    const auto items = [&] { return divide_up(size.m, side) * divide_up(size.n, side); };
+    while (side > 1 && items() < tuning::least_reduction_group) side /= 2;
+    return side;
+}
+
 /// For `count` reductions of any formulas, on a GPU. The depth has yet to be fitted to the operands.
 inline gemm_tile choose_reduction_tile(const product_size& size, std::size_t count, bool has_complex_total,
                                        const device_traits& device) {
-    constexpr std::size_t side = 4, usual_depth = 16, depth_of_one_row = 128;
+    constexpr std::size_t usual_depth = 16, depth_of_one_row = 128;
+    const std::size_t side = side_of_reduction_patch(size);
     const std::size_t all_rows = std::bit_ceil(size.m), columns = std::min(side, std::bit_ceil(size.n));
     const std::size_t all_across = std::bit_ceil(size.n) / columns;
     const std::size_t group = std::min(group_size(device, 0), tuning::gpu_group / (size.m == 1 ? 2 : 1));

@@ -8,6 +8,7 @@
 // 4. `launch`, or `launch_all`, adds the step, with a value for each argument that the kernel has declared.
 
 #include <fusel/base/small_vector.hpp>
+#include <fusel/plan/divided_packs.hpp>
 #include <fusel/plan/division.hpp>
 #include <fusel/plan/index_width.hpp>
 #include <fusel/plan/kernel_recipe.hpp>
@@ -43,7 +44,9 @@ inline void describe_access(variant& form, const pass& work, const launch_range&
     const std::size_t last = work.domain.rank - 1;
     const auto& steps = map.interior.steps;
     if (map.linear && steps[last] == 0) return; // all lanes have one element
-    const bool is_transposed = map.linear && !map.looped && steps[last] != 1 && steps[last - 1] == 1;
+    const bool runs_down_columns = map.linear && !map.looped && steps[last] != 1 && steps[last - 1] == 1;
+    const bool is_transposed =
+        runs_down_columns && !work.has_near_columns(work.accesses[slot], work.traits(range.part));
     if (is_transposed) form.transposed.add(slot);
     if (is_aligned(work, range, slot, is_transposed ? last - 1 : last)) form.aligned.add(slot);
 }
@@ -65,11 +68,17 @@ FUSEL_DETAIL_NOINLINE inline variant variant_for(const pass& work, const launch_
     return form;
 }
 
-/// A CPU's lanes lie along the last axis. A large pass repays a kernel whose vectors are no longer than that.
+/// For a kernel whose packs lie along the last of several axes.
 inline void fit_lanes(variant& form, const pass& work, const launch_range& range) {
-    if (form.rank == 1 || work.traits(range.part).gpu_schedule) return;
-    if (work.domain.count() < tuning::cpu_chunk_elements) return;
-    form.most_lanes = std::bit_floor(std::min(form.most_lanes, work.domain.extents[form.rank - 1]));
+    if (form.rank == 1) return;
+    const std::size_t last = form.rank - 1;
+    if (work.traits(range.part).gpu_schedule) {
+        constexpr std::size_t pack = tuning::gpu_pack_bytes / sizeof(float);
+        if (divisions_keep_packs(work.maps, last, pack)) form.undivided_pack = pack;
+    } else if (work.domain.count() >= tuning::cpu_chunk_elements) {
+        // A large pass repays a kernel whose vectors are no longer than a row.
+        form.most_lanes = std::bit_floor(std::min(form.most_lanes, work.domain.extents[last]));
+    }
 }
 
 /// Finds a launch range's kernel.

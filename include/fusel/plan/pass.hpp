@@ -133,6 +133,15 @@ struct pass : indexed_graph {
         return {0, domain.count() == 0 ? 0 : static_cast<std::int64_t>(domain.extents[0])};
     }
 
+    /// Whether a GPU's loads along a long last axis lie so close together that they need no transposing, as one colour
+    /// of an image's bytes does.
+    [[nodiscard]] bool has_near_columns(const access& load, const device_traits& device) const {
+        const std::size_t last = domain.rank - 1;
+        const auto step = static_cast<std::size_t>(std::abs(maps[load.map].interior.steps[last]));
+        const bool is_long = domain.extents[last] >= tuning::tile_columns;
+        return device.gpu_schedule && !load.writes() && is_long && step * size_of(load.of) <= tuning::near_column_bytes;
+    }
+
     coordinates pass_coordinates() {
         coordinates at{};
         for (std::size_t axis = 1; axis < domain.rank; ++axis) at[axis] = position(axis, domain.extents[axis]);

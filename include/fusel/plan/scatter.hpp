@@ -17,7 +17,7 @@ namespace fusel::detail {
 class scatter_bins {
 public:
     scatter_bins(const pass& work, const launch_range& range)
-        : device_(work.traits(range.part)), positions_(static_cast<std::size_t>(range.positions.size())) {
+        : device_(work.traits(range.part)), positions_(shape_of_range(work, range).count()) {
         const node& output = work.code.outputs[0];
         held_ = range.bindings[output.slot].held;
         touched_ = intersect(reach(work, work.accesses[output.slot], range.positions), held_);

@@ -52,7 +52,7 @@ public:
         for (const access& load : work.accesses) {
             if (!is_linear_load(load)) continue;
             const joined_columns columns(size, steps_of(load), 0);
-            if (!columns.turns) continue;
+            if (!columns.turns || work.has_near_columns(load, device)) continue;
             x_first_ = std::max(x_first_, columns.first);
             transposes_ = true;
         }
@@ -60,7 +60,7 @@ public:
 
     [[nodiscard]] FUSEL_DETAIL_COLD tile_layout choose() const {
         const bool has_loops = has_control_flow(work_.code) || loops_over_memory(work_.code);
-        if (has_loops) return device_.gpu_schedule ? in_packs() : tile_layout{};
+        if (has_loops) return device_.gpu_schedule ? around_loops() : tile_layout{};
 
         tile_layout tile = device_.gpu_schedule ? for_gpu() : for_cpu();
         const bool has_plain_patches = tile.x_axes == 1 && tile.y_axes == 1 && !tile.interleaved && !tile.transposes;
@@ -159,6 +159,26 @@ private:
         const std::size_t wanted_rows = is_stencil_ ? least_stencil_rows : SIZE_MAX;
         const std::size_t y_axes = form_.transposed.empty() ? axes_of_rows(size_.rank - 1, wanted_rows) : 1;
         return {.y_axes = y_axes, .layered = is_stencil_ && y_axes + 1 < size_.rank};
+    }
+
+    /// Whether a loop loads something that is the same for all rows, as the centres are in the distances from points.
+    [[nodiscard]] FUSEL_DETAIL_COLD bool rows_share_looped_load() const {
+        for (const access& load : work_.accesses) {
+            if (load.kind != op::load || !load.follows_positions()) continue;
+            const index_map& map = work_.maps[load.map];
+            bool is_shared = map.linear && map.looped;
+            for (std::size_t axis = 0; axis + 1 < size_.rank; ++axis)
+                is_shared = is_shared && map.interior.steps[axis] == 0;
+            if (is_shared) return true;
+        }
+        return false;
+    }
+
+    /// A GPU's work-item has one position, unless several rows can share the loads of their unrolled loops.
+    [[nodiscard]] FUSEL_DETAIL_COLD tile_layout around_loops() const {
+        tile_layout tile = in_packs();
+        if (is_unrolled(work_.code) && !is_small() && rows_share_looped_load()) tile.column_rows = tuning::looped_rows;
+        return tile;
     }
 
     [[nodiscard]] std::size_t usual_column() const {
