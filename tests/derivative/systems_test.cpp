@@ -91,3 +91,25 @@ TEST_CASE("solves and sparse products between checkpoints") {
     ctx.set_tape_limit(4000);
     check_elements(fusel::grad(loss, x), expected, 1e-9);
 }
+
+TEST_CASE("a fused time loop with solves has its derivative through erased types, also when it is checked") {
+    const fusel::context ctx = each_context();
+    const bool was_checking = std::exchange(state_of(ctx).checks_statements, GENERATE(false, true));
+    const auto reaction = [](const fusel::any_expression<double, 1>& u) -> fusel::any_expression<double, 1> {
+        return u + 0.1 * u * (1 - u);
+    };
+    check_derivatives(ctx, random_values<double>(9, 4, 0.1, 0.9), [&](real_vector& x) {
+        const real_vector coupling = -0.2 * x;
+        const auto diffusion = [&](const real_vector& v) { return (2 + x) * v - 0.3 * (shift(v, -1) + shift(v, 1)); };
+        real_vector u = x, next = x;
+        fusel::fuse(ctx, [&] {
+            for (int step = 0; step < 2; ++step) {
+                u = fusel::linalg::solve_tridiagonal(coupling, 1 + x, coupling, reaction(u));
+                CHECK(fusel::cg(diffusion, u, next, {.tolerance = 1e-14}).converged);
+                swap(u, next);
+            }
+        });
+        return u;
+    });
+    state_of(ctx).checks_statements = was_checking;
+}

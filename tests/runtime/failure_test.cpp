@@ -171,13 +171,13 @@ struct injection {
 };
 
 /// Whether the program got as far as that call. The error that it ended with goes to `error`.
-bool run_with_failure(const fusel::context& ctx, const injection& failure, int call, std::string& error) {
+bool run_with_failure(const std::function<void()>& program, const injection& failure, int call, std::string& error) {
     driver.failing = failure.call;
     driver.status = failure.status;
     driver.countdown = call;
     driver.stays_broken = failure.stays_broken;
     try {
-        typical_program(ctx);
+        program();
     } catch (const fusel::out_of_memory&) {
         error = "out of memory";
     } catch (const fusel::build_error&) {
@@ -188,6 +188,52 @@ bool run_with_failure(const fusel::context& ctx, const injection& failure, int c
     driver.failing = {};
     return driver.countdown <= 0;
 }
+
+/// A few steps within `fuse`, and their gradient. All numbers are whole, so that the host's are exact.
+class stepped_program {
+public:
+    explicit stepped_program(const fusel::context& ctx) : start_(ctx, {1, 2, 3, 4}), state_(start_), copy_(start_) {}
+
+    void run(bool takes_gradient) {
+        if (takes_gradient)
+            gradient_ = fusel::grad([&] { return steps(); }, start_);
+        else
+            fusel::fuse(start_.context(), [&] { static_cast<void>(steps()); });
+    }
+
+    /// Each container has values that it should have had at some time, or else refuses to be read.
+    void check_nothing_is_made_up() const {
+        CHECK(fusel::to_host(start_) == history[0]);
+        for (const fusel::vector<float>* each : {&state_, &copy_}) {
+            std::vector<float> found;
+            try {
+                found = fusel::to_host(*each);
+            } catch (const fusel::error& e) {
+                CHECK(fusel::detail::contains(e.what(), "fuse"));
+                continue;
+            }
+            CHECK(std::find(history.begin(), history.end(), found) != history.end());
+        }
+    }
+
+    void check_result(bool has_gradient) const {
+        check_elements(state_, history.back());
+        if (has_gradient) check_elements(gradient_, std::vector<float>{40, 38, 32, 20});
+    }
+
+private:
+    const std::array<std::vector<float>, 4> history{{{1, 2, 3, 4}, {1, 3, 6, 10}, {1, 9, 36, 100}, {100, 36, 9, 1}}};
+    fusel::vector<float> start_, state_, copy_, gradient_;
+
+    fusel::scalar<float> steps() {
+        state_ = fusel::lazy::cumulative_sum(start_);
+        copy_ = state_;
+        const fusel::vector<float> squares = state_ * copy_;
+        copy_ = squares;
+        state_ = reverse(copy_);
+        return fusel::lazy::sum(state_);
+    }
+};
 
 } // namespace
 
@@ -208,8 +254,9 @@ TEST_CASE("each OpenCL call fails in turn: a typed error, no leak, and a context
         const fusel::context ctx = new_context(parts);
         int failures = 0;
         // Each cold run gets one kernel further: the one that failed last is built, and the next fails.
+        const auto program = [&] { typical_program(ctx); };
         for (std::string error;
-             run_with_failure(ctx, failure, failure.builds ? std::min(failures + 1, 2) : failures + 1, error);
+             run_with_failure(program, failure, failure.builds ? std::min(failures + 1, 2) : failures + 1, error);
              error.clear()) {
             INFO(failure.call << ", call " << ++failures);
             CHECK(error == expected);
@@ -219,6 +266,29 @@ TEST_CASE("each OpenCL call fails in turn: a typed error, no leak, and a context
         }
         CHECK(failures > 0);
     }
+    CHECK(driver.held() == before);
+}
+
+TEST_CASE("each allocation, build and launch of a window or a tape fails in turn, and no data is made up") {
+    const std::size_t parts = one_then_three();
+    const bool takes_gradient = GENERATE(false, true);
+    const injection failure = GENERATE(injection{"clCreateBuffer", CL_MEM_OBJECT_ALLOCATION_FAILURE, false, true},
+                                       injection{"clBuildProgram", CL_BUILD_PROGRAM_FAILURE, true, true},
+                                       injection{"clEnqueueNDRangeKernel", CL_OUT_OF_RESOURCES});
+    const auto before = driver.held();
+    int call = 1;
+    for (bool has_failed = true; has_failed; ++call) {
+        INFO(failure.call << ", call " << call << (takes_gradient ? " of a gradient" : " of a window"));
+        const fusel::context ctx = new_context(parts);
+        stepped_program program(ctx);
+        std::string error;
+        has_failed = run_with_failure([&] { program.run(takes_gradient); }, failure, call, error);
+        CHECK(has_failed == !error.empty());
+        program.check_nothing_is_made_up();
+        program.run(takes_gradient);
+        program.check_result(takes_gradient);
+    }
+    CHECK(call > 2);
     CHECK(driver.held() == before);
 }
 
