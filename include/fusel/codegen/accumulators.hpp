@@ -91,10 +91,15 @@ public:
     /// `sizeof(totals)` on every device.
     [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
-    /// Defines the accumulators of the loops.
-    FUSEL_DETAIL_COLD void define_loops(program_text& program) const {
-        for (value_id id = 0; id < code_.values.size(); ++id)
-            if (code_.values[id].kind == op::loop) define_state(program, id);
+    /// Defines the accumulators of the loops. A CPU that runs `width` of a loop at once gets a vector accumulator too.
+    FUSEL_DETAIL_COLD void define_loops(program_text& program, std::size_t width = 1) const {
+        program.loop_lanes = program.device.gpu_schedule ? 1 : width;
+        for (value_id id = 0; id < code_.values.size(); ++id) {
+            if (code_.values[id].kind != op::loop) continue;
+            define_state(program, id);
+            if (program.loop_lanes > 1 && kind_of(id).has_vector_form(element_of(id)))
+                define(program, id, accumulator_skeleton, concat({"lanes", id}), width, width);
+        }
     }
 
     /// Defines the types and their functions, and returns the statements that make the accumulators. `width`
@@ -228,7 +233,7 @@ private:
     }
 
     [[nodiscard]] FUSEL_DETAIL_COLD bool has_vector_state(value_id id) const {
-        return vector_width_ > 1 && longs_of(id) == 0 && !is_complex(element_of(id));
+        return vector_width_ > 1 && kind_of(id).has_vector_form(element_of(id));
     }
 
     [[nodiscard]] FUSEL_DETAIL_COLD bool folds_lanes(value_id id) const {

@@ -213,7 +213,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_pass(program_text& program, c
     const lane_layout layout =
         choose_layout(code, program.form, program.device, total_bytes, settings.tile.column_rows);
 
-    totals.define_loops(program);
+    totals.define_loops(program, layout.width);
     std::string body = layout.group > 1 ? "const index local_id = get_local_id(0);\n" : "const index local_id = 0;\n";
     if (reduces)
         body += write_reducing_pass(program, code, layout, totals, settings);

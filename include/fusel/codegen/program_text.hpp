@@ -32,6 +32,7 @@ public:
     const device_traits& device;
     const variant form;
     std::string definitions;      ///< generated functions and types, in the order of their use
+    std::size_t loop_lanes = 1;   ///< of the vector accumulators that `accumulators::define_loops` has defined
     bool uses_sub_groups = false; ///< OpenCL's
     bool forbids_fma = false;     ///< no product is fused with a sum, even outside the reproducible mode
     bool keeps_names = false;     ///< of the user's functions, for text that the user gets

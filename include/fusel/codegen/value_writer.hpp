@@ -10,6 +10,7 @@
 #include <fusel/codegen/lane_values.hpp>
 #include <fusel/ir/function.hpp>
 #include <fusel/ir/graph.hpp>
+#include <fusel/ir/reduction.hpp>
 #include <fusel/ir/shape.hpp>
 #include <fusel/ir/simplify.hpp>
 
@@ -211,15 +212,36 @@ private:
         const std::string states = concat({"states", id, suffix}), counter = counter_of(n);
         const std::size_t count = body.varies(n.in[0]) ? layout.width : 1;
         append(text, {"state", id, " ", states, "[", count, "];\n"});
-        for (std::size_t k = 0; k < count; ++k) {
+        const bool takes_vectors = count > 1 && count == program.loop_lanes &&
+                                   n.defined_by<reduction>().has_vector_form(code.values[n.in[0]].of);
+        const std::string after_loop = takes_vectors ? accumulate_vectors(id, body, states) : "";
+        for (std::size_t k = 0; k < count && !takes_vectors; ++k) {
             append(text, {"state", id, "_start(&", states, "[", k, "]);\n"});
             append(body.text,
                    {"state", id, "_add(&", states, "[", k, "], ", body.lane(n.in[0], k), ", ", counter, ");\n"});
         }
         if (program.device.gpu_schedule && !body.has_loop_) text += "#pragma unroll\n";
         append(text, {"for (index ", counter, " = 0; ", counter, " < ", loop_extent(n.slot), "; ++", counter, ") {\n",
-                      body.text, "}\n"});
+                      body.text, "}\n", after_loop});
         return result_of(id, states + "[${k}]", count > 1);
+    }
+
+    /// Has a loop's body add all its lanes to one vector accumulator. Returns the statements that then give each lane's
+    /// to `states`.
+    FUSEL_DETAIL_COLD std::string accumulate_vectors(value_id id, value_writer& body, std::string_view states) {
+        const node& n = code.values[id];
+        const std::string wide = concat({"wide", id, suffix});
+        append(text, {"lanes", id, " ", wide, ";\nlanes", id, "_start(&", wide, ");\n"});
+        append(body.text, {"lanes", id, "_add(&", wide, ", ", body.lanes(n.in[0], 0, layout.width), ", 0);\n"});
+
+        std::string statements;
+        for (std::size_t k = 0; k < layout.width; ++k) {
+            for (std::string_view rest = n.defined_by<reduction>().fields; !rest.empty();) {
+                const std::string_view field = take_until(rest, ' ');
+                append(statements, {states, "[", k, "].", field, " = ", wide, ".", field, swizzle(k), ";\n"});
+            }
+        }
+        return statements;
     }
 
     /// Writes a loop or a branch for each lane that needs its own, and so defines all of its results.

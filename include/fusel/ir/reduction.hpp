@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fusel/ir/type.hpp>
+
 #include <string_view>
 
 namespace fusel::detail {
@@ -34,6 +36,11 @@ struct reduction {
     /// Its floating result changes with the order, and it has no `exact_form`: the reproducible mode refuses it.
     bool depends_on_order = false;
     std::string_view name{}; ///< as a printed graph shows it
+
+    /// Whether its accumulator may have a vector in each field.
+    [[nodiscard]] constexpr bool has_vector_form(type element) const {
+        return !indexed && power == 0 && !is_complex(element);
+    }
 };
 
 /// A kind of reduction under a name.
