@@ -28,7 +28,7 @@ add_mpi_suites(mpi/1:cpu 1 cpu ${own_suites} reductions scalar matrix scan views
 add_mpi_suites(mpi/2:gpu 2 gpu ${own_suites} reductions scalar arranging control_flow scan solvers tensor views)
 add_mpi_suites(mpi/3:own 3 cpu ${own_suites})
 add_mpi_suites(mpi/3:cpu 3 cpu reductions scalar ${spanning})
-add_mpi_suites(mpi/3:programs 3 cpu fuse programs rules systems dense factorizations)
+add_mpi_suites(mpi/3:programs 3 cpu fuse programs rules systems dense dense_systems dense_spectra debugging)
 add_mpi_test(mpi/3:large 3 cpu "[#reproducible_test][large],lobpcg finds*")
 add_mpi_test(mpi/8:cpu 8 cpu [many_ranks])
 add_mpi_test(mpi/2:funneled 2 cpu [threads_in_turn])
