@@ -34,6 +34,8 @@ template <class T, bool ByColumns> struct matrix_leaf {
     node_id lower(statement& s) const {
         return chosen_scalar<T>(s, s.lines(source->current(), stored_type<T>, ByColumns));
     }
+
+    [[nodiscard]] shape stored_shape() const { return matrix_shape(source->current().grid, ByColumns); }
 };
 
 /// A matrix's elements in the order of its memory, without the padding.

@@ -34,6 +34,8 @@ inline storage make_tensor(context_state& ctx, std::size_t element, const shape&
 }
 
 inline node_id tensor_node(statement& s, const storage& data, type of, std::size_t rank) {
+    if (data.split_axis == 0) return s.reshape(s.lines(data, of, false), {rank, data.extents.extents});
+
     const shape size{rank, data.extents.extents}, others = size.without(data.split_axis);
     shape stored = shape::line(size.extents[data.split_axis]);
     axis_plan view{size};
@@ -42,8 +44,7 @@ inline node_id tensor_node(statement& s, const storage& data, type of, std::size
         stored.add_axis(others.extents[k]);
         view.routes[k + 1].driver = k < data.split_axis ? k : k + 1;
     }
-    const node_id in_order = s.reshape(s.lines(data, of, false), stored);
-    return data.split_axis == 0 ? in_order : s.view(in_order, view);
+    return s.view(s.reshape(s.lines(data, of, false), stored), view);
 }
 
 inline node_id lower_tensor(statement& s, const storage& data, type of) {
@@ -81,6 +82,8 @@ template <class T, std::size_t Rank> struct tensor_leaf {
     node_id lower(statement& s) const {
         return chosen_scalar<T>(s, tensor_node(s, source->current(), type_of<T>, Rank));
     }
+
+    [[nodiscard]] shape stored_shape() const { return {Rank, source->current().extents.extents}; }
 };
 
 } // namespace detail

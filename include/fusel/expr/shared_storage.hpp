@@ -65,6 +65,8 @@ template <class T, bool Writable = true> struct data_leaf {
             if (s.member == every_member) return s.elements(source->current(), type_of<T>);
         return chosen_scalar<T>(s, s.elements(source->current(), stored_type<T>, sizeof(T)));
     }
+
+    [[nodiscard]] shape stored_shape() const { return shape::line(source->current().bytes() / sizeof(T)); }
 };
 
 /// A tree over storage that is no variable's.

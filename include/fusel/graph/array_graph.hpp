@@ -148,11 +148,7 @@ public:
         if constexpr (std::is_empty_v<Attributes>) {
             return add_words(n, {});
         } else {
-            static_assert(std::has_unique_object_representations_v<Attributes>, "attributes must have no padding");
-            std::array<std::uint64_t, word_count<Attributes>> words{};
-            std::memcpy(words.data(), &its_attributes, sizeof its_attributes);
-            n.first_word = words[0];
-            return add_words(n, std::span(words).subspan(1));
+            return add_with_front<Attributes>(n, &its_attributes, sizeof its_attributes);
         }
     }
 
@@ -171,8 +167,8 @@ public:
         return more_words_of(id).subspan(word_count<Attributes> - 1);
     }
 
-    /// `n` has its shape and its first word.
-    node_id add_words(array_node n, std::span<const std::uint64_t> more_words);
+    /// `n` has its shape and its first word, and is none of `nodes`, which may move.
+    node_id add_words(const array_node& n, std::span<const std::uint64_t> more_words);
 
     /// Adds `changed`, which is a copy of a node of this graph with another type, shape or inputs.
     node_id add_changed(array_node changed);
@@ -236,6 +232,17 @@ public:
 
 private:
     template <class Attributes> static constexpr std::size_t word_count = (sizeof(Attributes) + 7) / 8;
+
+    /// Adds a node whose attributes begin with these bytes, and are 0 from there on.
+    template <class Attributes> node_id add_with_front(array_node& n, const void* front, std::size_t bytes) {
+        static_assert(std::has_unique_object_representations_v<Attributes>, "attributes must have no padding");
+        const std::size_t count = std::max<std::size_t>((bytes + 7) / 8, 1);
+        std::array<std::uint64_t, word_count<Attributes>> words; // NOLINT(*-member-init): only `count` are read
+        words[count - 1] = 0;
+        std::memcpy(words.data(), front, bytes);
+        n.first_word = words[0];
+        return add_words(n, std::span(words).subspan(1, count - 1));
+    }
 
     /// A hash table of the nodes: the newest in each bucket, and for each node the one before it there.
     small_vector<node_id, 64> buckets_;

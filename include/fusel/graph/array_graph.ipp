@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -99,7 +100,7 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::stretched(node_id va
 FUSEL_DETAIL_API node_id& array_graph::bucket_of(const array_node& n, std::span<const std::uint64_t> more_words) {
     constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
     std::uint64_t hash = n.first_word + (std::uint64_t{n.in[0]} << 8U) + (std::uint64_t{n.in[1]} << 24U) + n.shape_id;
-    for (const std::uint64_t each : more_words) hash = hash * odd + each;
+    for (const std::uint64_t each : more_words) hash = std::rotl(hash, 9) + each;
     hash = (hash ^ hash >> 32U) * odd >> 32U;
     return buckets_[hash & (buckets_.size() - 1)];
 }
@@ -145,7 +146,7 @@ array_graph::find_same_computation(const array_node& n, std::span<const std::uin
     return no_node;
 }
 
-FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add_words(array_node n,
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add_words(const array_node& n,
                                                                       std::span<const std::uint64_t> more_words) {
     while (!more_words.empty() && more_words.back() == 0) more_words = more_words.first(more_words.size() - 1);
     node_id& bucket = bucket_of(n, more_words);
@@ -157,12 +158,12 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add_words(array_node
         if (const node_id known = find_same_computation(n, more_words); known != no_node) return known;
 
     if (more_words.size() > UINT16_MAX) fail<unsupported>({"a ", row_of(n.kind).name, " has too many parts"});
-    n.more_word_count = static_cast<std::uint16_t>(more_words.size());
-    n.more_words_at = static_cast<std::uint32_t>(attribute_words.size());
+    const auto id = static_cast<node_id>(nodes.size());
+    array_node& added = nodes.push_back(n);
+    added.more_word_count = static_cast<std::uint16_t>(more_words.size());
+    added.more_words_at = static_cast<std::uint32_t>(attribute_words.size());
     attribute_words.append(more_words.data(), more_words.size());
 
-    const auto id = static_cast<node_id>(nodes.size());
-    nodes.push_back(n);
     earlier_in_bucket_.push_back(std::exchange(bucket, id));
     if (nodes.size() > 2 * buckets_.size()) grow_buckets();
     return id;
@@ -236,19 +237,23 @@ FUSEL_DETAIL_API node_id array_graph::broadcast(node_id value, const shape& exte
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::view(node_id source, const axis_plan& plan) {
     const shape& from = shape_of(source);
-    shape extents = plan.size;
-    view_attributes details;
+    std::size_t stretch = plan.size.stretch;
+    small_vector<view_attributes::route, max_rank> routes; // zeroing all of a `view_attributes` would double the time
     bool moves_nothing = true;
     for (std::size_t axis = 0; axis < from.rank; ++axis) {
         const auto& [driver, path] = plan.routes[axis];
-        const bool keeps_stretching = from.stretches(axis) && driver != no_axis && extents.extents[driver] == 1;
-        if (keeps_stretching) extents.stretch |= std::size_t{1} << driver;
-        details.routes[axis] = {driver, path.offset, path.step};
+        const bool keeps_stretching = from.stretches(axis) && driver != no_axis && plan.size.extents[driver] == 1;
+        if (keeps_stretching) stretch |= std::size_t{1} << driver;
+        routes.push_back({driver, path.offset, path.step});
         moves_nothing = moves_nothing && driver == axis && path == affine_map{};
     }
-    const bool is_identity = moves_nothing && extents == from && extents.stretch == from.stretch;
+    const bool is_identity = moves_nothing && plan.size == from && stretch == from.stretch;
     if (is_identity && from.rank > 1) return source;
-    return add({.kind = array_op::view, .of = nodes[source].of, .in = {source, no_node, no_node}}, extents, details);
+
+    array_node n{.kind = array_op::view, .of = nodes[source].of, .in = {source, no_node, no_node}};
+    n.shape_id =
+        stretch == plan.size.stretch ? shape_id(plan.size) : shape_id({plan.size.rank, plan.size.extents, stretch});
+    return add_with_front<view_attributes>(n, routes.data(), routes.size() * sizeof(view_attributes::route));
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::reshape(node_id source, const shape& extents) {

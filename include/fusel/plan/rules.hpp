@@ -2,7 +2,6 @@
 
 #include <fusel/graph/array_graph.hpp>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -40,22 +39,33 @@ struct planning_rule {
 /// compiles only those that it uses. They follow from the kinds of the nodes, and so are no part of a key.
 class planning_rules {
 public:
-    void add(array_op kind, const planning_rule& rule) { by_kind_[static_cast<std::size_t>(kind)] = &rule; }
+    FUSEL_DETAIL_NOINLINE void add(array_op kind, const planning_rule& rule) {
+        for (entry& known : entries_) {
+            if (known.kind != kind) continue;
+            known.rule = &rule;
+            return;
+        }
+        entries_.push_back({kind, &rule});
+    }
 
     void add_all(const planning_rules& others) {
-        for (std::size_t k = 0; k < by_kind_.size(); ++k)
-            if (others.by_kind_[k] != nullptr) by_kind_[k] = others.by_kind_[k];
+        for (const entry& each : others.entries_) add(each.kind, *each.rule);
     }
 
     /// A rule whose members are all null if the kind has none.
-    const planning_rule& operator[](array_op kind) const {
+    FUSEL_DETAIL_NOINLINE const planning_rule& operator[](array_op kind) const {
         static constexpr planning_rule none;
-        const planning_rule* rule = by_kind_[static_cast<std::size_t>(kind)];
-        return rule != nullptr ? *rule : none;
+        for (const entry& known : entries_)
+            if (known.kind == kind) return *known.rule;
+        return none;
     }
 
 private:
-    std::array<const planning_rule*, array_op_count> by_kind_{};
+    struct entry {
+        array_op kind;
+        const planning_rule* rule;
+    };
+    small_vector<entry> entries_; // most statements have none
 };
 
 /// If set, it sees the graph after each pass that makes or changes one. The tests set it to `verify`.

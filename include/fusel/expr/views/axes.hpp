@@ -26,9 +26,12 @@ template <class Source, std::size_t Rank, class Rule, bool Writable> struct axes
 
 /// Makes the view, and checks it once now.
 template <std::size_t Rank, bool Writable, class Source, class Rule> auto make_axes_view(Source source, Rule rule) {
-    auto view = make_terminal(axes_leaf<Source, Rank, Rule, Writable>{std::move(source), rule});
-    shape_of(view);
-    return view;
+    // A container knows its shape. Lowering it for that would take a loop over small arrays a third of its time.
+    if constexpr (requires { leaf_in(source).stored_shape(); })
+        rule(leaf_in(source).stored_shape());
+    else
+        rule(shape_of(source));
+    return make_terminal(axes_leaf<Source, Rank, Rule, Writable>{std::move(source), rule});
 }
 
 } // namespace fusel::detail
