@@ -38,6 +38,7 @@ add_custom_target(report USES_TERMINAL
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run --program $<TARGET_FILE:fusel_benchmarks>
           --charts ${PROJECT_SOURCE_DIR}/docs
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run --whole-programs --program $<TARGET_FILE:fusel_program_benchmarks>
+          --charts ${PROJECT_SOURCE_DIR}/docs
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/programs/first_call.py $<TARGET_FILE:first_call>
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/programs/compile_time.py ${CMAKE_CXX_COMPILER}
   COMMAND parts

@@ -1,4 +1,4 @@
-"""Draws the manual's charts of fusel beside NVIDIA's libraries. A chart is left alone unless all of its rows ran."""
+"""Draws the manual's charts of fusel beside its peers. A chart is left alone unless its rows ran."""
 
 import html
 import math
@@ -60,7 +60,35 @@ def draw_sweep(run: Run) -> str | None:
     return picture(520, 12, f"Time against elements, {run.device}", parts)
 
 
+def draw_programs(run: Run) -> str | None:
+    """A bar for each whole program that JAX has run too, on a logarithmic scale. The values of models are left out."""
+    measured = run.measured()
+    ratios = {row.split("/")[0]: jax["median_us"] / measured[row, "fusel"]["median_us"]
+              for (row, who), jax in measured.items()
+              if who == "JAX" and (row, "fusel, without fuse") in measured and (row, "fusel") in measured
+              and not row.startswith("value of")}
+    if not ratios:
+        return None
+
+    def across(ratio: float) -> int:
+        return round(470 + 55 * math.log2(min(max(ratio, 1 / 12), 8)))
+
+    bottom = 40 + 17 * len(ratios)
+    parts = []
+    for mark in (1 / 8, 1 / 4, 1 / 2, 1, 2, 4):
+        parts.append(f'<path d="M{across(mark)} 36V{bottom}" stroke="#e3e6ea"/>')
+        parts.append(f'<text x="{across(mark)}" y="{bottom + 16}" text-anchor="middle">{mark:g} x</text>')
+    for k, name in enumerate(sorted(ratios, key=lambda name: -ratios[name])):
+        ratio, top = ratios[name], 40 + 17 * k
+        left, right = sorted((across(1), across(ratio)))
+        colour = "#1f6feb" if ratio >= 1 else "#a8b1bb"
+        parts.append(f'<text x="225" y="{top + 11}" text-anchor="end">{html.escape(name)}</text>')
+        parts.append(f'<rect x="{left}" y="{top}" width="{max(right - left, 1)}" height="13" fill="{colour}"/>')
+        parts.append(f'<text x="{right + 5}" y="{top + 11}">{ratio:.2g}</text>')
+    return picture(bottom + 26, 12, f"fusel's speed over JAX's, {run.device}", parts)
+
+
 def draw_all(run: Run, folder: pathlib.Path) -> None:
-    for name, chart in (("speed.svg", draw_speed(run)), ("sweep.svg", draw_sweep(run))):
+    for name, chart in (("speed.svg", draw_speed(run)), ("sweep.svg", draw_sweep(run)), ("programs.svg", draw_programs(run))):
         if chart:
             (folder / name).write_text(chart, encoding="utf-8")

@@ -10,7 +10,7 @@ void check_formulas(const fusel::context& ctx, const std::vector<A>& a, const st
 }
 } // namespace
 
-TEST_CASE("the README's statement is right at every size") {
+TEST_CASE("a statement with a function and a scalar is right at every size") {
     const fusel::context ctx = each_context();
     for (const std::size_t n : awkward_sizes()) {
         const auto a = random_values<float>(n, 1, -1, 1), b = random_values<float>(n, 2);

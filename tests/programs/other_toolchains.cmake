@@ -3,7 +3,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/../support/scripts.cmake)
 
 set(program ${SOURCE}/tests/package/consumer/main.cpp)
 expect(0 "^$" ${CLANG} --driver-mode=g++ -std=c++20 -stdlib=libc++ -I${SOURCE}/include ${program} -lOpenCL -o consumer)
-expect(0 "^sum 12\n$" ./consumer)
+expect(0 "^5 .0.5  0.25.\n$" ./consumer)
 
 # Only the host's header-only libraries may be seen.
 file(MAKE_DIRECTORY ${SCRATCH}/libraries)

@@ -11,17 +11,13 @@ else()
     "PACKAGE_VERSION=${fusel_VERSION_MAJOR} * 10000 + ${fusel_VERSION_MINOR} * 100 + ${fusel_VERSION_PATCH}")
 endif()
 
+add_executable(header_only main.cpp)
+target_link_libraries(header_only PRIVATE fusel::fusel)
+
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE fusel::compiled $<TARGET_NAME_IF_EXISTS:fusel::clblast>)
 
 if(FROM_VEXCL)
   add_executable(from_vexcl from_vexcl.cpp)
   target_link_libraries(from_vexcl PRIVATE fusel::vexcl fusel::compiled)
-endif()
-
-if(README)
-  foreach(mode fusel compiled)
-    add_executable(readme_${mode} ${README})
-    target_link_libraries(readme_${mode} PRIVATE fusel::${mode})
-  endforeach()
 endif()
