@@ -61,6 +61,9 @@ TEST_CASE("derivatives of least squares where singular values are equal or 0") {
         const real_matrix of_rank_one = fusel::einsum<"i,j->ij">(slice(x, 0, 4), slice(x, 4, 7));
         return flat_matrix(linalg::pinv(of_rank_one, 1e-9));
     });
+    check_derivatives(ctx, {1, 0.1, 0, 0.5}, [](real_vector& x) { // the cutoff drops the second value
+        return flat_matrix(linalg::pinv(real_matrix(reshape(x, 2, 2)), 0.6));
+    });
 }
 
 TEST_CASE("derivatives of eigenvalues and singular values, and of their vectors") {

@@ -369,10 +369,10 @@ template <matrices A, detail::right_side_for<value_t<A>, rank_of<A>> B>
     const detail::line_scope scope(line);
     using element = value_t<A>;
     detail::statement factoring;
-    const detail::least_squares found(factoring, detail::lower_as<element>(factoring, a), "lstsq");
+    const detail::least_squares found(factoring, detail::lower_as<element>(factoring, a), cutoff, "lstsq");
     return detail::to_container<element, rank_of<B>>(
         shape_of_solution(found.given(), detail::shape_of_operand(b)), [&](detail::statement& s) {
-            return found.solve(s, as_right_sides(s, detail::lower_as<element>(s, b), found.given(), "lstsq"), cutoff);
+            return found.solve(s, as_right_sides(s, detail::lower_as<element>(s, b), found.given(), "lstsq"));
         });
 }
 
@@ -382,11 +382,11 @@ template <matrices A>
                                                     detail::source_line line = detail::here()) {
     const detail::line_scope scope(line);
     detail::statement factoring;
-    const detail::least_squares found(factoring, detail::lower_as<value_t<A>>(factoring, a), "pinv");
+    const detail::least_squares found(factoring, detail::lower_as<value_t<A>>(factoring, a), cutoff, "pinv");
     detail::shape size = found.given();
     std::swap(size.extents[size.rank - 2], size.extents[size.rank - 1]);
-    return detail::to_container<value_t<A>, rank_of<A>>(
-        size, [&](detail::statement& s) { return found.pseudoinverse(s, cutoff); });
+    return detail::to_container<value_t<A>, rank_of<A>>(size,
+                                                        [&](detail::statement& s) { return found.pseudoinverse(s); });
 }
 
 /// How many singular values do not count as zero: a `std::size_t`, or for a stack an array of `std::int64_t`. `cutoff`

@@ -43,6 +43,9 @@ struct singular_triplets {
     // A singular value counts as zero unless it is above `cutoff` times the largest. By default, that is epsilon times
     // the larger extent. These throw `invalid_argument` for one that is negative.
 
+    /// Whether the cutoff drops a value that the default would keep. Waits.
+    [[nodiscard]] bool is_truncated_by(double cutoff) const;
+
     [[nodiscard]] node_id rank(statement& s, std::optional<double> cutoff) const;
     [[nodiscard]] node_id pseudoinverse(statement& s, std::optional<double> cutoff) const;
     [[nodiscard]] node_id solve(statement& s, node_id b, std::optional<double> cutoff) const;
@@ -55,20 +58,22 @@ private:
 };
 
 /// What `lstsq` and `pinv` share. Their derivative is that of the pseudoinverse, and does not pass through the singular
-/// vectors, which have none where two singular values are equal.
+/// vectors, which have none where two singular values are equal. But if the cutoff drops a value that is more than
+/// rounding, the result is another matrix's pseudoinverse, and only the singular vectors say how that one changes.
 class least_squares {
 public:
     /// Waits, and throws, as `singular_triplets` does.
-    least_squares(statement& s, node_id matrices, std::string_view operation);
+    least_squares(statement& s, node_id matrices, std::optional<double> cutoff, std::string_view operation);
 
     /// The user's shape of the matrices.
     [[nodiscard]] const shape& given() const { return svd_.given; }
 
-    [[nodiscard]] node_id pseudoinverse(statement& s, std::optional<double> cutoff) const;
-    [[nodiscard]] node_id solve(statement& s, node_id b, std::optional<double> cutoff) const;
+    [[nodiscard]] node_id pseudoinverse(statement& s) const;
+    [[nodiscard]] node_id solve(statement& s, node_id b) const;
 
 private:
-    device_stack a_; // only within a derivative
+    std::optional<double> cutoff_;
+    device_stack a_; // only if the derivative is that of its pseudoinverse
     singular_triplets svd_;
 };
 

@@ -95,7 +95,8 @@ inline bool may_be_differentiated(const statement& s, node_id a) {
     return s.ctx != nullptr && watcher_on(*s.ctx) != nullptr && s.shape_of(a).count() > 0;
 }
 
-/// A chunk of rows may lack the full rank that the whole matrix has, and so have no derivative.
+/// The factors, with the derivative of the whole factorisation and not those of its chunks. A chunk of rows may lack
+/// the full rank that the matrix has.
 inline qr_nodes add_differentiable_qr(statement& s, node_id a) {
     const qr_nodes found = add_qr(s, add_stopped_gradient(s, a));
     const type of = s.nodes[a].of;
@@ -262,6 +263,17 @@ FUSEL_DETAIL_API node_id singular_triplets::is_significant(statement& s, std::op
                    s.apply(interned<rows::times>(), real, largest, share));
 }
 
+FUSEL_DETAIL_API bool singular_triplets::is_truncated_by(double cutoff) const {
+    statement s;
+    const node_id by_default = s.convert(is_significant(s, {}), type::i64);
+    const node_id by_cutoff = s.convert(is_significant(s, cutoff), type::i64);
+    const device_stack dropped(s, s.apply(interned<rows::minus>(), type::i64, by_default, by_cutoff));
+    s.run();
+    for (const std::int64_t flag : dropped.integers())
+        if (flag > 0) return true;
+    return false;
+}
+
 FUSEL_DETAIL_API node_id singular_triplets::rank(statement& s, std::optional<double> cutoff) const {
     const node_id ones = s.convert(is_significant(s, cutoff), type::i64);
     return reduce_along(s, ones, type::i64, {interned<reductions::integer_sum>()}, no_node, 0b100, false);
@@ -292,19 +304,23 @@ inline device_stack kept_for_derivative(statement& s, node_id matrices) {
     return may_be_differentiated(s, matrices) ? device_stack(s, as_stack(s, matrices)) : device_stack();
 }
 
-FUSEL_DETAIL_API least_squares::least_squares(statement& s, node_id matrices, std::string_view operation)
-    : a_(kept_for_derivative(s, matrices)), svd_(s, add_stopped_gradient(s, matrices), true, operation) {}
+FUSEL_DETAIL_API least_squares::least_squares(statement& s, node_id matrices, std::optional<double> cutoff,
+                                              std::string_view operation)
+    : cutoff_(cutoff), a_(kept_for_derivative(s, matrices)),
+      svd_(s, cutoff ? matrices : add_stopped_gradient(s, matrices), true, operation) {
+    if (a_.has_value() && cutoff && svd_.is_truncated_by(*cutoff)) a_ = {};
+}
 
-FUSEL_DETAIL_API node_id least_squares::pseudoinverse(statement& s, std::optional<double> cutoff) const {
-    const node_id found = svd_.pseudoinverse(s, cutoff);
+FUSEL_DETAIL_API node_id least_squares::pseudoinverse(statement& s) const {
+    const node_id found = svd_.pseudoinverse(s, cutoff_);
     if (!a_.has_value()) return found;
     s.rules.add(array_op::known_pseudoinverse, known_results_rule);
     return s.add({.kind = array_op::known_pseudoinverse, .of = s.nodes[found].of, .in = {a_.node(s), found, no_node}},
                  shape{s.shape_of(found)});
 }
 
-FUSEL_DETAIL_API node_id least_squares::solve(statement& s, node_id b, std::optional<double> cutoff) const {
-    return a_.has_value() ? add_stack_product(s, pseudoinverse(s, cutoff), b) : svd_.solve(s, b, cutoff);
+FUSEL_DETAIL_API node_id least_squares::solve(statement& s, node_id b) const {
+    return a_.has_value() ? add_stack_product(s, pseudoinverse(s), b) : svd_.solve(s, b, cutoff_);
 }
 
 } // namespace fusel::detail
