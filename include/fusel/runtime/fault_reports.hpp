@@ -126,6 +126,7 @@ private:
         bool is_unread = false;
         kernel_fault content{}; // as the latest check has read it
 
+        [[nodiscard]] bool has_fault() const { return is_unread && content.kind != kernel_fault::none; }
         [[nodiscard]] bool is_for(const part& other, std::size_t number) const {
             return where == &other && suspect_number == number;
         }
@@ -259,21 +260,31 @@ private:
         }
     }
 
-    /// The fault of the earliest suspect that has one, which becomes the report's `culprit`.
+    /// The fault of the earliest suspect that has one. In a loop, a later suspect's fault may have caused that, so all
+    /// that have one become the `culprit`.
+    static kernel_fault find_culprit(report& r) {
+        const fault_buffer* first = nullptr;
+        for (const fault_buffer& buffer : r.buffers)
+            if (buffer.has_fault() && (first == nullptr || buffer.suspect_number < first->suspect_number))
+                first = &buffer;
+        if (first == nullptr) return {};
+
+        r.culprit = r.suspects[first->suspect_number];
+        for (const fault_buffer& buffer : r.buffers)
+            if (buffer.has_fault()) r.culprit.add(r.suspects[buffer.suspect_number]);
+        return first->content;
+    }
+
     FUSEL_DETAIL_NOINLINE static kernel_fault read(report& r, after_reading action) {
         fetch(r);
-        const fault_buffer* first = nullptr;
+        const kernel_fault found = find_culprit(r);
+        if (action == after_reading::keep) return found;
         for (fault_buffer& buffer : r.buffers) {
-            const bool has_fault = buffer.is_unread && buffer.content.kind != kernel_fault::none;
-            if (has_fault && (first == nullptr || buffer.suspect_number < first->suspect_number)) first = &buffer;
-            if (action == after_reading::keep) continue;
-            if (const cl_long zero = 0; has_fault)
+            if (const cl_long zero = 0; buffer.has_fault())
                 buffer.where->fill(buffer.memory(), &zero, sizeof zero, 0, sizeof buffer.content);
             buffer.is_unread = false;
         }
-        if (first == nullptr) return {};
-        r.culprit = r.suspects[first->suspect_number];
-        return first->content;
+        return found;
     }
 };
 

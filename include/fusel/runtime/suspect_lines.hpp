@@ -36,6 +36,8 @@ public:
         }
     }
 
+    void add(const suspect& other) { add({other.lines_.data(), other.lines_.size()}); }
+
     /// The end of an error's message.
     [[nodiscard]] FUSEL_DETAIL_COLD std::string remark() const {
         std::string text;
