@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <new>
 #include <utility>
 
 namespace fusel::detail {
@@ -72,7 +73,12 @@ public:
             dropped_ += oldest.bytes;
             clReleaseMemObject(oldest.buffer);
         }
-        spares_.add(std::exchange(buffer(), nullptr), bytes);
+        try {
+            spares_.add(buffer(), bytes);
+            buffer() = nullptr;
+        } catch (const std::bad_alloc&) { // the host has no room to list it, so it is released
+            dropped_ += bytes;
+        }
     }
 
     /// A buffer of exactly `bytes`, with the first bytes of another. It waits, so that any queue may use the copy.
