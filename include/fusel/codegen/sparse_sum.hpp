@@ -73,8 +73,8 @@ struct run_sum {
     [[nodiscard]] const function& find() const {
         std::uint64_t key = batch;
         for (const type t : {entry, result, index}) key = key << 8U | static_cast<std::uint64_t>(t);
-        return *intern_once(key << 3U | (is_wide ? 4U : 0U) | (weighted ? 2U : 0U) | (has_ghosts ? 1U : 0U),
-                            [&] { return define(); });
+        for (const bool flag : {is_wide, weighted, has_ghosts}) key = key << 1U | (flag ? 1U : 0U);
+        return *intern_once(key, [&] { return define(); });
     }
 
 private:

@@ -225,8 +225,10 @@ inline constexpr std::size_t least_product_chunk = 512;
 inline constexpr std::size_t least_deep_product = 1024;
 /// The fewest rows and columns of a contraction that repay tiles.
 inline constexpr std::size_t least_contraction_side = 4;
-/// A product with this many terms for each result, or for each element of a factor, repays storing that.
+/// The fewest terms of a product that is stored, where it could be a loop within another reduction.
 inline constexpr std::size_t least_stored_terms = 32;
+/// The fewest rows and columns of a product that repay storing a slow factor.
+inline constexpr std::size_t least_wide_product = 32;
 /// The most elements of a result or a factor that is stored only to make a product quicker.
 inline constexpr std::size_t most_stored_elements = std::size_t{1} << 27U;
 /// The fewest results, and terms, of a reduction that is tiled only because all its results read the same terms.

@@ -176,17 +176,17 @@ inline term cholesky_tangent(forward_pass& tangents, term lower) {
 /// A `known_qr` node. The first columns of R are a square triangle `T`, and `dA` is cut to as many columns.
 struct qr_node {
     term r, q;
-    term moved;    ///< `dA T^-1`
-    term rotation; ///< `Q^H dQ`. It is skew, and agrees with `Q^H moved` below its diagonal.
+    term change_over_t; ///< `dA T^-1`
+    term rotation;      ///< `Q^H dQ`. It is skew, and agrees with `Q^H change_over_t` below its diagonal.
 
     qr_node(const forward_pass& tangents, term node)
         : r(node), q(later_result(node, 1, node.of(), node.input(2).size())) {
         const std::size_t order = r.size().extents[1];
         const term triangle = slice_along(r, 2, 0, order);
         const term change = slice_along(tangents.shaped(node.input(0)), 2, 0, order);
-        moved = adjoint_matrix(triangular_solve(triangle, adjoint_matrix(change), {true, true, false}));
+        change_over_t = adjoint_matrix(triangular_solve(triangle, adjoint_matrix(change), {true, true, false}));
 
-        const term x = matrix_product(adjoint_matrix(q), moved);
+        const term x = matrix_product(adjoint_matrix(q), change_over_t);
         rotation = by_triangle(x, 0.5 * (x - conjugate(x)), -adjoint_matrix(x));
     }
 };
@@ -200,16 +200,17 @@ inline term r_tangent(forward_pass& tangents, term r) {
 
 inline term q_tangent(forward_pass& tangents, term q) {
     const qr_node qr(tangents, q.input(0));
-    return qr.moved + matrix_product(q, qr.rotation - matrix_product(adjoint_matrix(q), qr.moved));
+    return qr.change_over_t + matrix_product(q, qr.rotation - matrix_product(adjoint_matrix(q), qr.change_over_t));
 }
 
 /// Golub and Pereyra's `dP = -P dA P + P P^H dA^H (1 - A P) + (1 - P A) dA^H P^H P`, for the pseudoinverse `P` of a
 /// matrix that keeps its rank. `A` has at least as many rows as columns, so the products are grouped to stay narrow.
 inline term change_of_pseudoinverse(term a, term p, term change) {
-    const term turned = matrix_product(p, change);
+    const term p_times_change = matrix_product(p, change);
     const term toward_range = matrix_product(matrix_product(p, adjoint_matrix(p)), adjoint_matrix(change));
-    const term toward_kernel = adjoint_matrix(turned) - matrix_product(matrix_product(p, a), adjoint_matrix(turned));
-    return toward_range + matrix_product(toward_kernel - turned - matrix_product(toward_range, a), p);
+    const term toward_kernel =
+        adjoint_matrix(p_times_change) - matrix_product(matrix_product(p, a), adjoint_matrix(p_times_change));
+    return toward_range + matrix_product(toward_kernel - p_times_change - matrix_product(toward_range, a), p);
 }
 
 inline term pseudoinverse_tangent(forward_pass& tangents, term p) {

@@ -135,8 +135,9 @@ inline constexpr builtin with_derivative =
 /// container like it. The inputs count with the values that they hold now, and the body may overwrite them. It returns
 /// a lazy reduction or a `scalar`, which must be real.
 ///
-/// It does not wait. Throws `unsupported` for an operation that has no derivative, `invalid_argument` if a value that
-/// depends on an input leaves for the host, and `out_of_memory` if even checkpoints pass the tape's limit.
+/// It waits only where the body does. Throws `unsupported` for an operation that has no derivative, `invalid_argument`
+/// if a value that depends on an input leaves for the host, and `out_of_memory` if even checkpoints pass the tape's
+/// limit.
 template <detail::loss_body Body, detail::differentiable_container... Input>
     requires(sizeof...(Input) > 0)
 [[nodiscard]] auto value_and_grad(Body&& body, const Input&... inputs) {

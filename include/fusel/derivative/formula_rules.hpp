@@ -114,20 +114,28 @@ inline void bounded_view_adjoint(reverse_pass& cotangents, term node, term cotan
     cotangents.add(outside, select(is_zero(node.with(g.add_changed(marks))), cotangent.number(0), cotangent));
 }
 
+/// Whether a view can be a link in the chain of a place, which is written and not only read.
+inline bool can_be_in_place(term view) {
+    const bool is_read_only = view.node().kind == array_op::shift || is_sliding_window(*view.g, view.id);
+    return !is_read_only && view.g->shape_of(view.id).stretch == 0;
+}
+
 inline bool reverse_pass::is_better_added_in_place(term node) const {
     if (!is_view(node.node().kind) || node.size().rank == 0) return false; // a view without axes is no place
     bool has_gather = false;
     term link = node;
     for (; is_view(link.node().kind); link = link.input(0)) {
-        const array_op kind = link.node().kind;
-        if (kind == array_op::shift || is_active[link.node().in[2]] || g.shape_of(link.id).stretch != 0) return false;
-        if (is_sliding_window(g, link.id)) return false;
-        if (!has_gather && repeats_elements(link)) return false; // a sum is quicker than a scatter of all the repeats
-        has_gather = has_gather || kind == array_op::gather;
+        const bool has_active_outside = is_active[link.node().in[2]];
+        const bool is_better_summed_first = !has_gather && repeats_elements(link);
+        if (!can_be_in_place(link) || has_active_outside || is_better_summed_first) return false;
+        has_gather = has_gather || link.node().kind == array_op::gather;
     }
-    if (link.node().kind != array_op::data || link.size().rank == 0) return false;
-    if (has_gather) return !is_small_float(node.of()); // there are no atomics on 16 bits
-    return node.size().count() <= link.size().count() / 4;
+    const bool ends_in_array = link.node().kind == array_op::data && link.size().rank > 0;
+    if (!ends_in_array) return false;
+
+    const bool has_atomics = !is_small_float(node.of());
+    const bool is_small_share = node.size().count() <= link.size().count() / 4;
+    return has_gather ? has_atomics : is_small_share;
 }
 
 /// For a `scatter_add` that is a value.

@@ -112,28 +112,29 @@ inline bool repeats_elements(term a) {
     return a.node().kind == array_op::view && !transposed_view(a).is_one_to_one();
 }
 
+/// The axis of `source` that a reshape to `merged` has left as its axis `wanted`; `no_axis` if there is none.
+inline std::size_t axis_before_reshape(const shape& source, const shape& merged, std::size_t wanted) {
+    const auto positions_before = [](const shape& size, std::size_t axis) { return shape{axis, size.extents}.count(); };
+    for (std::size_t axis = 0; axis < source.rank; ++axis) {
+        const bool starts_alike = positions_before(source, axis) == positions_before(merged, wanted);
+        if (starts_alike && source.extents[axis] == merged.extents[wanted]) return axis;
+    }
+    return no_axis;
+}
+
 /// The transpose of a `reshape` of a source with these extents.
 ///
 /// A sum over several axes merges them first. Its cotangent is a view that repeats along the merged axis, and stays a
 /// view when that is split again. The planner can then still see along which axes it varies, as a contraction needs.
 inline term transposed_reshape(term cotangent, const shape& source) {
     if (cotangent.node().kind != array_op::view) return cotangent.reshape(source);
-    const shape merged = cotangent.size();
     const auto routes = cotangent.attributes<view_attributes>().routes;
-    const std::size_t inner_rank = cotangent.input(0).size().rank;
-
     axis_plan split{source};
-    for (std::size_t k = 0; k < inner_rank; ++k) split.routes[k].path = {routes[k].offset, routes[k].step};
-    for (std::size_t axis = 0, end = 0; axis < merged.rank; ++axis) {
-        const std::size_t first = end;
-        std::size_t count = 1;
-        while (end < source.rank && (end == first || count < merged.extents[axis])) count *= source.extents[end++];
-        if (count != merged.extents[axis]) return cotangent.reshape(source);
-        for (std::size_t k = 0; k < inner_rank; ++k) {
-            if (routes[k].driver != axis) continue;
-            if (end - first != 1) return cotangent.reshape(source);
-            split.routes[k].driver = first;
-        }
+    for (std::size_t k = 0; k < cotangent.input(0).size().rank; ++k) {
+        split.routes[k].path = {routes[k].offset, routes[k].step};
+        if (routes[k].driver == no_axis) continue;
+        split.routes[k].driver = axis_before_reshape(source, cotangent.size(), routes[k].driver);
+        if (split.routes[k].driver == no_axis) return cotangent.reshape(source);
     }
     return cotangent.input(0).view(split);
 }
@@ -206,7 +207,7 @@ inline term transposed_shift(term shift, term cotangent) {
 /// gets the cotangent at `p - i`. With the taps in reverse, that is a sliding window again.
 inline term transposed_window(term window, term cotangent) {
     statement& g = *window.g;
-    const shape source = window.input(0).size(); // it has the axis of the taps already
+    const shape source = window.input(0).size(); // `with_window` has repeated it along the taps' axis
     const std::size_t axis = window.attributes<gather_attributes>().axis;
     const std::size_t taps = window.input(1).input(1).attributes<position_attributes>().axis;
     const std::size_t margin = source.extents[taps] - 1;

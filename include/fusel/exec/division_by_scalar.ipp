@@ -41,7 +41,7 @@ inline magic_divisor magic_divisor_of(std::uint64_t divisor) {
 FUSEL_DETAIL_API node_id divide_by_scalar(array_graph& g, node_id dividend, node_id divisor, bool remainder) {
     if (g.nodes[divisor].kind != array_op::scalar) return no_node;
     const type of = g.nodes[divisor].of;
-    const array_graph::host_scalar given = g.scalars[g.attributes<scalar_attributes>(divisor).number];
+    const array_graph::host_scalar given = g.scalars[g.nodes[divisor].scalar()];
     const std::uint64_t bits = given.bits[0] == 0 ? 1 : given.bits[0]; // as the operators take it
     const bool is_below_zero = of == type::i64 && bits >> 63U != 0;
     const magic_divisor magic = magic_divisor_of(is_below_zero ? 0 - bits : bits);

@@ -95,9 +95,8 @@ public:
         if (id == no_node || holds(wide, g_.nodes[id].of)) return true;
         const array_node& n = g_.nodes[id];
         if (n.kind != array_op::scalar && n.kind != array_op::constant) return false;
-        const std::uint64_t bits = n.kind == array_op::scalar
-                                       ? g_.scalars[g_.attributes<scalar_attributes>(id).number].bits[0]
-                                       : g_.attributes<constant_attributes>(id).bits;
+        const std::uint64_t bits = n.kind == array_op::scalar ? g_.scalars[g_.nodes[id].scalar()].bits[0]
+                                                              : g_.attributes<constant_attributes>(id).bits;
         const bool is_below_zero = is_signed_integer(n.of) && bits >> 63U != 0;
         if (is_below_zero) return is_signed_integer(wide) && ~bits <= greatest_of(wide);
         return bits <= greatest_of(wide);

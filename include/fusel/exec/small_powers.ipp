@@ -14,9 +14,8 @@ inline std::optional<double> known_number(const array_graph& g, node_id id) {
     const array_node& n = g.nodes[id];
     const bool is_known = n.kind == array_op::scalar || n.kind == array_op::constant;
     if (!is_known || !is_floating(n.of)) return std::nullopt;
-    const std::uint64_t bits = n.kind == array_op::constant
-                                   ? g.attributes<constant_attributes>(id).bits
-                                   : g.scalars[g.attributes<scalar_attributes>(id).number].bits[0];
+    const std::uint64_t bits = n.kind == array_op::constant ? g.attributes<constant_attributes>(id).bits
+                                                            : g.scalars[g.nodes[id].scalar()].bits[0];
     if (n.of == type::f64) return std::bit_cast<double>(bits);
     return static_cast<double>(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
 }

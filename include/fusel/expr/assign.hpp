@@ -120,7 +120,8 @@ template <class Tree> host_value<Tree> evaluate_tree(const Tree& source) { retur
 
 /// The rule of a `right_side` for a container, which is a `TargetTree` in a statement.
 ///
-/// A copy assignment goes that way too, and so learns its line. Three more declarations are needed for that:
+/// A copy assignment goes that way too, and so learns its line, unless its source is const. Three more declarations are
+/// needed for that:
 ///
 /// - One that is never viable keeps the compiler from adding a copy assignment of its own.
 /// - One takes a const container. GCC allows no conversion when it copies the members of a user's struct.

@@ -22,9 +22,8 @@ public:
         : source_(std::addressof(source)), assign_(&assign<Source>), line_(line) {}
 
     template <class Same>
-        requires std::is_same_v<const Same, const Target> && Rule::template
-    accepts<Target> right_side(std::reference_wrapper<Same> source, source_line line = here())
-        : right_side(source.get(), line) {}
+        requires(std::is_same_v<const Same, const Target> && Rule::template accepts<Target>)
+    right_side(std::reference_wrapper<Same> source, source_line line = here()) : right_side(source.get(), line) {}
 
     void assign_to(Target& target) const {
         const line_scope scope(line_);

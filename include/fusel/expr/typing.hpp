@@ -222,14 +222,17 @@ public:
     static constexpr bool weak =
         !any_strong && !std::same_as<lane, bool> && ((Row.signature[K] == 'b' || Operand::weak) && ...);
 
-    static constexpr bool valid =
-        whole::valid && ((shares(K) || !user_struct<typename Operand::whole>) && ...) &&
-        is_defined_on(Row, is_complex, std::integral<shared>) &&
+    // An operand that does not share the common type is a condition, or an integer such as an exponent.
+    static constexpr bool structs_are_shared = ((shares(K) || !user_struct<typename Operand::whole>) && ...);
+    static constexpr bool other_operands_fit =
         ((shares(K) || (Row.signature[K] == 'b' ? !complex_element<typename Operand::value_type>
                                                 : std::integral<typename Operand::value_type>)) &&
-         ...) &&
-        (Row.result != result_rule::twice_as_wide || sizeof(shared) < 8) &&
-        (Row.result != result_rule::floating || sizeof(shared) >= 4);
+         ...);
+    static constexpr bool result_type_exists = (Row.result != result_rule::twice_as_wide || sizeof(shared) < 8) &&
+                                               (Row.result != result_rule::floating || sizeof(shared) >= 4);
+
+    static constexpr bool valid = whole::valid && structs_are_shared && other_operands_fit && result_type_exists &&
+                                  is_defined_on(Row, is_complex, std::integral<shared>);
 };
 
 template <const builtin& Row, class... Operand>

@@ -128,7 +128,7 @@ FUSEL_DETAIL_API bool array_graph::computes_same(node_id a, node_id b) const {
     if (a == b || a == no_node || b == no_node) return a == b;
     const array_node &x = nodes[a], &y = nodes[b];
     if (x.kind == array_op::scalar && y.kind == array_op::scalar) {
-        const auto bits_of = [&](node_id id) { return scalars[attributes<scalar_attributes>(id).number].bits; };
+        const auto bits_of = [&](node_id id) { return scalars[nodes[id].scalar()].bits; };
         return x.of == y.of && bits_of(a) == bits_of(b);
     }
     return has_operation(a, y, more_words_of(b)) && computes_same(x.in[0], y.in[0]) &&

@@ -40,7 +40,7 @@ FUSEL_DETAIL_COLD inline std::string describe_attributes(const array_graph& g, n
         const array_version source = g.array_of(id);
         return concat({"array ", source.array, source.version == 0 ? "" : concat({" version ", source.version})});
     }
-    case array_op::scalar: return concat({std::size_t{g.attributes<scalar_attributes>(id).number}});
+    case array_op::scalar: return concat({g.nodes[id].scalar()});
     case array_op::builtin: return std::string(g.attributes<builtin_attributes>(id).row->name);
     case array_op::call: return g.attributes<call_attributes>(id).callee->name;
     case array_op::view: return describe_routes(g, id);

@@ -18,7 +18,7 @@ FUSEL_DETAIL_COLD inline custom_arguments arguments_from_node(planner& plans, no
         if (arguments[k].is_buffer())
             arguments[k].data = &plans.array_of(given[k]);
         else if (arguments[k].kind == custom_argument::role::scalar)
-            arguments[k].number = g.attributes<scalar_attributes>(given[k]).number;
+            arguments[k].number = g.nodes[given[k]].scalar();
         else
             arguments[k].number = g.attributes<constant_attributes>(given[k]).bits;
     }

@@ -155,7 +155,7 @@ private:
     [[nodiscard]] bool is_wide_product(node_id id) const {
         if (g_.nodes[id].kind != array_op::product) return false;
         const shape& size = g_.shape_of(id);
-        return std::min(size.extents[size.rank - 2], size.extents[size.rank - 1]) >= tuning::least_stored_terms;
+        return std::min(size.extents[size.rank - 2], size.extents[size.rank - 1]) >= tuning::least_wide_product;
     }
 
     [[nodiscard]] reading moved_by(node_id view, reading own) const {

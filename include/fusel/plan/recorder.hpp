@@ -115,7 +115,7 @@ private:
         switch (n.kind) {
         case array_op::data: return load_data(id, f);
         case array_op::pointer: return kernel.read(op::pointer, plans.array_of(id), n.of, no_map, f.in_epilogue());
-        case array_op::scalar: return kernel.add_parameter(n.of, g.attributes<scalar_attributes>(id).number, true);
+        case array_op::scalar: return kernel.add_parameter(n.of, g.nodes[id].scalar(), true);
         case array_op::position: return kernel.code.convert(kernel.index_of(position(id, f)), n.of);
         case array_op::broadcast: return value(n.in[0], {f.at, &g.shape_of(id)});
         case array_op::view:

@@ -155,14 +155,16 @@ private:
         const std::vector<std::size_t> cuts = cuts_after(counts);
         const array_layout& sums = temporary(cuts);
         for (std::size_t d = 0; d < counts.size(); ++d) {
-            for (std::size_t level = 0, first = cuts[d]; level < a_.stages.size();
-                 first += place_at(a_.stages[level++].runs[d])) {
-                pass kernel(plans_, over(place_at(a_.stages[level].runs[d])));
-                store(kernel, sums,
-                      sum_run(kernel, level, level == 0 ? x : sums, level == 0 ? ghosts : sums,
-                              kernel.index_of(position_map), kernel.pass_coordinates()[1]),
-                      first);
+            std::size_t first = cuts[d];
+            for (std::size_t level = 0; level < a_.stages.size(); ++level) {
+                const std::size_t runs = place_at(a_.stages[level].runs[d]);
+                const bool reads_vector = level == 0; // any later level adds up the sums of the one before
+                pass kernel(plans_, over(runs));
+                const value_id sum = sum_run(kernel, level, reads_vector ? x : sums, reads_vector ? ghosts : sums,
+                                             kernel.index_of(position_map), kernel.pass_coordinates()[1]);
+                store(kernel, sums, sum, first);
                 plan_on_part(kernel, d);
+                first += runs;
             }
         }
         return sums;

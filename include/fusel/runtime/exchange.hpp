@@ -239,13 +239,16 @@ private:
     void hold_until_unpacked(std::size_t source) noexcept {
         std::array<cl_event, 16> events{};
         cl_uint count = 0;
-        for (const parcel& p : parcels_) {
-            if (p.from == source && p.done != nullptr && p.way == route::by_event) events[count++] = p.done;
-            if (count == 0 || (count < events.size() && &p != &parcels_.back())) continue;
+        const auto hold_for_events = [&] {
             if (clEnqueueMarkerWithWaitList(ctx_.parts[source]->queue(), count, events.data(), nullptr) != CL_SUCCESS)
                 clWaitForEvents(count, events.data());
             count = 0;
+        };
+        for (const parcel& p : parcels_) {
+            if (p.from == source && p.done != nullptr && p.way == route::by_event) events[count++] = p.done;
+            if (count == events.size()) hold_for_events();
         }
+        if (count > 0) hold_for_events();
     }
 
     FUSEL_DETAIL_NOINLINE void clear() noexcept {

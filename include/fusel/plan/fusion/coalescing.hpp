@@ -39,7 +39,7 @@ public:
     }
 
 private:
-    /// Times are the numbers of statements.
+    /// A time is the present number of an output's statement. After grouping, that is not the version that it makes.
     static constexpr std::uint32_t never = UINT32_MAX;
 
     /// About an output, and the version that it makes.
@@ -50,7 +50,7 @@ private:
         std::uint32_t next_write = never; ///< to its array
 
         /// Of a coalesced pair, each has the other's number.
-        std::uint32_t copy = no_output, original = no_output;
+        std::uint32_t copied_by = no_output, copy_of = no_output;
     };
 
     const window_graph& window_;
@@ -132,15 +132,18 @@ private:
         const std::uint32_t original = original_of(copy);
         if (original == no_output) return false;
         write_facts& made = writes_[original];
-        const bool is_taken = made.copy != no_output || made.original != no_output;
+        const bool is_taken = made.copied_by != no_output || made.copy_of != no_output;
         if (!made.replaces_array || made.must_stay || is_taken) return false;
 
-        // The target must be free for the whole life of the original.
+        // The target must be free for the whole life of the original. A statement reads before it writes, so the last
+        // reader itself may overwrite the target.
         const std::size_t target = window_.array_at(copy);
-        if (last_use_[target] >= time_of(original) || made.last_read > writes_[copy].next_write) return false;
+        const bool is_still_in_use = last_use_[target] >= time_of(original);
+        const bool is_overwritten_too_soon = writes_[copy].next_write < made.last_read;
+        if (is_still_in_use || is_overwritten_too_soon) return false;
 
-        made.copy = static_cast<std::uint32_t>(copy);
-        writes_[copy].original = original;
+        made.copied_by = static_cast<std::uint32_t>(copy);
+        writes_[copy].copy_of = original;
         note_use(target, made.last_read);
         return true;
     }
@@ -150,8 +153,8 @@ private:
         const std::uint32_t writer = writer_of(source);
         if (writer == no_output) return source;
         const write_facts& write = writes_[writer];
-        if (write.copy != no_output) source.array = static_cast<std::uint32_t>(window_.array_at(write.copy));
-        if (write.original != no_output) source.version = window_.version_at(write.original);
+        if (write.copied_by != no_output) source.array = static_cast<std::uint32_t>(window_.array_at(write.copied_by));
+        if (write.copy_of != no_output) source.version = window_.version_at(write.copy_of);
         return source;
     }
 
@@ -163,10 +166,10 @@ private:
 
         small_vector<array_output, 32> kept;
         for (std::size_t k = 0; k < g_.outputs.size(); ++k) {
-            if (writes_[k].original != no_output) continue;
+            if (writes_[k].copy_of != no_output) continue;
             array_node write = g_.nodes[new_ids[window_.write_at(k)]];
-            if (writes_[k].copy != no_output) {
-                const auto target = static_cast<std::uint32_t>(window_.array_at(writes_[k].copy));
+            if (writes_[k].copied_by != no_output) {
+                const auto target = static_cast<std::uint32_t>(window_.array_at(writes_[k].copied_by));
                 write.in[0] = window_.in_array(write.in[0], {target, 0});
             }
             kept.push_back({g_.add_changed(write), time_of(k)});
