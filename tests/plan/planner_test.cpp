@@ -210,6 +210,17 @@ TEST_CASE("a softmax is one kernel a part, with no temporary", "[quick]") {
     }
 }
 
+TEST_CASE("a layer norm is one kernel, however long its rows are", "[quick]") {
+    for (const std::size_t length : {32U, 1024U, 5000U}) {
+        described_statement s;
+        const auto x = s.matrix(100000, length);
+        const fusel::axis rows(1);
+        s.plan(s.matrix(100000, length),
+               (x - mean(x, rows, fusel::keepdims)) * rsqrt(var(x, rows, fusel::keepdims) + 1e-5));
+        CHECK(s.count(planned::launch) == 1);
+    }
+}
+
 TEST_CASE("a softmax of a product computes the product once", "[quick]") {
     described_statement s;
     const auto a = s.matrix(4096, 64), b = s.matrix(64, 1024);

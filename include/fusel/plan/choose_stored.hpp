@@ -26,6 +26,7 @@ struct formula_cost {
     double bytes = 0; ///< that computing all elements reads from memory
 
     bool has_costly_node = false;
+    bool has_row_reduction = false; ///< one that runs in the same kernel as the formula's readers
     bool has_position = false;
 };
 
@@ -121,6 +122,7 @@ private:
     [[nodiscard]] formula_cost cost_of_costly(node_id id) const {
         formula_cost cost = cost_of_loading(id);
         cost.has_costly_node = true;
+        cost.has_row_reduction = readings_[id].joins_rows;
         cost.nodes = tuning::costly_node_size;
         for (const node_id input : g_.nodes[id].in)
             if (input != no_node) cost.nodes += costs_[input].nodes * share_of_one_use(input);
@@ -137,6 +139,7 @@ private:
         const double share = share_of_one_use(input);
         total.nodes += share * cost.nodes;
         total.has_costly_node = total.has_costly_node || cost.has_costly_node;
+        total.has_row_reduction = total.has_row_reduction || cost.has_row_reduction;
         total.has_position = total.has_position || cost.has_position;
 
         const bool is_same_everywhere = g_.shape_of(input).rank == 0 && !cost.has_position;
@@ -226,6 +229,9 @@ private:
     [[nodiscard]] bool storing_saves_time(node_id id) const {
         const formula_cost& cost = costs_[id];
         const node_readings& readings = readings_[id];
+        // Storing would take the reduction out of its reader's kernel, and so cost another pass over the rows.
+        if (cost.has_row_reduction && readings.kernels == 1) return false;
+
         const double work_per_byte = is_on_gpu_ ? tuning::gpu_work_per_byte : tuning::cpu_work_per_byte;
         const double launch = is_on_gpu_ ? tuning::gpu_launch_work : tuning::cpu_launch_work;
 

@@ -26,6 +26,7 @@ struct node_readings {
     double elements = 0;              ///< that they compute together. Broadcasting makes those more than the node has.
     bool is_read_irregularly = false; ///< at indices from data, or many times over, as a product's factor is
     bool is_tiled = false;            ///< it is a factor of a product that has many rows and many columns
+    bool joins_rows = false;          ///< it is a reduction that will run along the rows of its reader's kernel
 };
 
 class reading_count {
@@ -225,6 +226,7 @@ private:
         if (!has_shape || !has_axis || !takes_rows || !plans_.rules[array_op::axis_reduce].suits_rows(plans_, id))
             return false;
         reader.row_axis = axis;
+        totals_[id].joins_rows = true;
         return true;
     }
 };
