@@ -17,6 +17,14 @@ template <class Body> fusel::statistics cost_of_fused(const fusel::context& ctx,
     return spent;
 }
 
+/// How many of the context's devices belong to this process.
+std::size_t local_devices(const fusel::context& ctx) {
+    std::size_t count = 0;
+    for (std::size_t d = 0; d < ctx.size(); ++d)
+        if (ctx.is_local(d)) ++count;
+    return count;
+}
+
 /// Too many elements for their launches to be joined, so that a count of launches is one of kernels.
 int many_elements() { return largest_or(1 << 19); }
 
@@ -55,7 +63,7 @@ TEST_CASE("a polynomial in a loop is one launch, and its scalars are those of ea
         for (int k = 12; k > 0; --k) w = 1 + w * x / k;
     };
     const fusel::statistics spent = cost_of_fused(ctx, polynomial);
-    CHECK(spent.launches == ctx.size());
+    CHECK(spent.launches == local_devices(ctx));
     CHECK(spent.kernels_built + spent.host_waits == 0);
     check_elements(w,
                    tabulate(host.size(),
@@ -169,7 +177,7 @@ TEST_CASE("a softmax in four statements is one kernel") {
         rounding<float>);
 }
 
-TEST_CASE("whatever lets data out runs the window first", "[quick]") {
+TEST_CASE("whatever lets data out runs the window first", "[quick][process]") {
     const fusel::context ctx = each_context();
     fusel::vector<int> x(ctx, 30);
     fusel::fuse(ctx, [&] {
@@ -210,7 +218,7 @@ TEST_CASE("a statement is checked at once, and those before an exception have ru
     check_elements(x, std::vector(30, 2));
 }
 
-TEST_CASE("a statement that cannot be built stops its window, and leaves no made-up data") {
+TEST_CASE("a statement that cannot be built stops its window, and leaves no made-up data", "[process]") {
     const fusel::context ctx = each_context();
     FUSEL_FUNCTION(int, broken, (int n), return n + ;);
     fusel::vector<int> x(ctx, 30), later(ctx, 30), fresh;
@@ -244,7 +252,7 @@ TEST_CASE("a block on one context leaves the statements of another alone") {
     check_elements(x, std::vector(30, 9));
 }
 
-TEST_CASE("threads have windows of their own, and see what the others hand them", "[unsimulated]") {
+TEST_CASE("threads have windows of their own, and see what the others hand them", "[unsimulated][process]") {
     const fusel::context ctx = each_context();
     const fusel::vector<int> shared = fusel::iota(ctx, 100);
     fusel::vector<int> a(ctx, 100), b(ctx, 100);
@@ -338,7 +346,7 @@ TEST_CASE("element-wise steps whose values cross share one launch") {
             x = next_x;
         }
     };
-    CHECK(cost_of_fused(ctx, steps).launches == ctx.size());
+    CHECK(cost_of_fused(ctx, steps).launches == local_devices(ctx));
     check_elements(x, tabulate(start.size(), [&](std::size_t i) {
                        unsigned a = start[i], b = start[i];
                        for (int step = 0; step < 12; ++step)
@@ -370,7 +378,7 @@ TEST_CASE("blocked steps on a wide grid are right at its edges") {
     check_elements(u, host);
 }
 
-TEST_CASE("statements that reduce the same rows share a launch") {
+TEST_CASE("statements that reduce the same rows share a launch", "[process]") {
     const fusel::context ctx = each_context();
     constexpr std::size_t rows = 300, columns = 200;
     const std::vector<int> host = random_values<int>(rows * columns, 8);

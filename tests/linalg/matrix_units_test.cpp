@@ -106,7 +106,10 @@ TEST_CASE("a product of floats keeps its precision unless both factors are round
 
 TEST_CASE("the tiles that are tuned for floats are right on both sides of their edges") {
     const fusel::context ctx = with_matrix_units();
-    if (!traits(ctx, 0).has_ptx) return; // no other device gets them
+    if (!traits(ctx, 0).has_ptx) {
+        SUCCEED("skipped: only NVIDIA's devices get these tiles");
+        return;
+    }
     for (const auto& [m, terms, n] :
          {std::array<std::size_t, 3>{255, 1025, 254}, {127, 17, 250}, {127, 33, 63}, {61, 47, 127}}) {
         const std::vector<int> left = tabulate_rows(m, terms, entry);
