@@ -17,11 +17,11 @@ template <class Body> fusel::statistics cost_of_fused(const fusel::context& ctx,
     return spent;
 }
 
-/// How many of the context's devices belong to this process.
-std::size_t local_devices(const fusel::context& ctx) {
+/// How many of this process's devices hold elements of `x`.
+template <class T> std::size_t local_parts(const fusel::context& ctx, const fusel::vector<T>& x) {
     std::size_t count = 0;
     for (std::size_t d = 0; d < ctx.size(); ++d)
-        if (ctx.is_local(d)) ++count;
+        if (ctx.is_local(d) && x.part_size(d) > 0) ++count;
     return count;
 }
 
@@ -63,7 +63,7 @@ TEST_CASE("a polynomial in a loop is one launch, and its scalars are those of ea
         for (int k = 12; k > 0; --k) w = 1 + w * x / k;
     };
     const fusel::statistics spent = cost_of_fused(ctx, polynomial);
-    CHECK(spent.launches == local_devices(ctx));
+    CHECK(spent.launches == local_parts(ctx, x));
     CHECK(spent.kernels_built + spent.host_waits == 0);
     check_elements(w,
                    tabulate(host.size(),
@@ -346,7 +346,7 @@ TEST_CASE("element-wise steps whose values cross share one launch") {
             x = next_x;
         }
     };
-    CHECK(cost_of_fused(ctx, steps).launches == local_devices(ctx));
+    CHECK(cost_of_fused(ctx, steps).launches == local_parts(ctx, x));
     check_elements(x, tabulate(start.size(), [&](std::size_t i) {
                        unsigned a = start[i], b = start[i];
                        for (int step = 0; step < 12; ++step)
