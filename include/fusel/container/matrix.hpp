@@ -131,7 +131,7 @@ public:
         requires false
     = delete;
 
-    template <std::same_as<const matrix> Same> matrix& operator=(Same& other) & {
+    template <std::same_as<const matrix> Same> matrix& operator=(Same& other) & { // NOLINT(*-assign-operator)
         assign(detail::as_tree(other));
         return *this;
     }

@@ -72,7 +72,7 @@ public:
         requires false
     = delete;
 
-    template <std::same_as<const scalar> Same> scalar& operator=(Same& other) & {
+    template <std::same_as<const scalar> Same> scalar& operator=(Same& other) & { // NOLINT(*-assign-operator)
         assign(detail::as_tree(other));
         return *this;
     }

@@ -125,7 +125,7 @@ public:
         requires false
     = delete;
 
-    template <std::same_as<const tensor> Same> tensor& operator=(Same& other) & {
+    template <std::same_as<const tensor> Same> tensor& operator=(Same& other) & { // NOLINT(*-assign-operator)
         assign(detail::as_tree(other));
         return *this;
     }

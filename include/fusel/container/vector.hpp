@@ -162,7 +162,7 @@ public:
 
     template <std::same_as<const vector> Same>
         requires element<T>
-    vector& operator=(Same& other) & {
+    vector& operator=(Same& other) & { // NOLINT(*-assign-operator): `Same` is `const vector`
         assign(detail::as_tree(other));
         return *this;
     }
