@@ -301,7 +301,8 @@ TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vend
     s.plan(s.matrix(999, 5000), softmax_of(s.matrix(999, 5000)));
     s.plan(s.matrix(999, 999), prod(s.matrix(999, 999), s.matrix(999, 999)));
     const auto small = s.vector<double>(is_amd ? 100 : 32000);
-    s.plan(small, small - fusel::lazy::max(small + fusel::lazy::min(small)));
+    const auto two_more = [&](const auto& e) { return small - fusel::lazy::max(small + fusel::lazy::min(e)); };
+    s.plan(small, two_more(two_more(two_more(two_more(small))))); // enough launches for a sequence
     CHECK(detail::sequence_finder(s.steps, s.devices).run().size() == 1);
     for (const auto& kernel : s.devices.kernels)
         std::ofstream(kernel.name + std::to_string(std::hash<std::string>{}(kernel.source)) + (is_amd ? ".amd" : ".cl"))
