@@ -49,15 +49,6 @@ real_vector diffused(const real_vector& start, int steps) {
     return u;
 }
 
-/// With a GPU's work-groups on a CPU, a sequence of many long kernels overflows PoCL's stack. A device that limits its
-/// loops gets no sequences.
-void avoid_simulated_sequences(const fusel::context& ctx) {
-    for (std::size_t d = 0; d < ctx.size(); ++d) {
-        const bool is_cpu = (ctx.device(d).getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
-        if (is_cpu && traits(ctx, d).gpu_schedule) traits(ctx, d).most_iterations = 1U << 30U;
-    }
-}
-
 } // namespace
 
 TEST_CASE("value_and_grad calls its body once, and leaves what a plain call would", "[quick]") {
@@ -168,7 +159,6 @@ TEST_CASE("jvp of grad is the Hessian times a vector") {
 
 TEST_CASE("a long run stays within the tape's limit, and has the same gradient") {
     const fusel::context ctx = new_context(one_then_three());
-    avoid_simulated_sequences(ctx);
     const real_vector x(ctx, program_points(1000));
     const auto loss = [&] { return fusel::scalar<double>(fusel::lazy::sum(square(diffused(x, 150)))); };
     const std::vector<double> expected = fusel::to_host(fusel::grad(loss, x));
