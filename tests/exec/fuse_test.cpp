@@ -218,7 +218,7 @@ TEST_CASE("a statement is checked at once, and those before an exception have ru
     check_elements(x, std::vector(30, 2));
 }
 
-TEST_CASE("a statement that cannot be built stops its window, and leaves no made-up data", "[process]") {
+TEST_CASE("a statement that cannot be built stops its window, and leaves no made-up data", "[process][unsimulated]") {
     const fusel::context ctx = each_context();
     FUSEL_FUNCTION(int, broken, (int n), return n + ;);
     fusel::vector<int> x(ctx, 30), later(ctx, 30), fresh;
@@ -306,7 +306,7 @@ TEST_CASE("elements are read and written on the device, with no wait", "[quick]"
     check_elements(a, std::vector<double>{8, 4, 6, 4, 2, 3, 5, 8, 5});
 }
 
-TEST_CASE("fuse changes no bit in the reproducible mode") {
+TEST_CASE("fuse changes no bit in the reproducible mode", "[unsimulated]") {
     const fusel::context ctx = new_context(one_then_three());
     ctx.set_reproducible(true);
     const auto program = [&] {
