@@ -24,7 +24,8 @@ class KernelDiff(unittest.TestCase):
         self.assertEqual(shown.returncode, 0)
         self.assertEqual(set(re.findall(r"// throws: .*|// driver: .* has no answer .*", shown.stdout)), set())
         generator = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "include/fusel/codegen").rglob("*.?pp"))
-        named = set(re.findall(r'"(fusel_[a-z_]+)"', generator))
+        without_comments = re.sub(r"^//.*", "", generator, flags=re.MULTILINE)
+        named = set(re.findall(r'"(fusel_[a-z_]+)"', without_comments))
         self.assertIn("fusel_assign", named)
         self.assertEqual(named - set(re.findall(r"^//   launch (\w+)", shown.stdout, re.MULTILINE)), set())
 

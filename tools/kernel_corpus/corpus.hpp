@@ -28,6 +28,7 @@ void add_formulas(const corpus& cases);
 void add_reductions(const corpus& cases);
 void add_algorithms(const corpus& cases);
 void add_products(const corpus& cases);
+void add_programs(const corpus& cases);
 
 /// Large enough to fill a GPU, and no multiple of a vector's width.
 inline constexpr std::size_t long_vector = (std::size_t{1} << 22U) + 5;

@@ -30,6 +30,7 @@ int main(int argc, char** argv) try {
     add_reductions(cases);
     add_algorithms(cases);
     add_products(cases);
+    add_programs(cases);
 } catch (const std::exception& e) {
     std::cerr << e.what() << '\n';
     return 1;

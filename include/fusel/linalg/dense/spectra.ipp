@@ -133,11 +133,12 @@ struct scaled_stack {
         const node_id is_finite = s.apply(interned<rows::isfinite_row>(), type::boolean, sizes);
         scaled = {s, add_scaled(s, a, sizes, scaling::to_unit_size)};
         largest = {s, sizes};
-        const device_stack finite(s, s.convert(is_finite, type::i64));
+        const node_id is_refused = s.apply(interned<rows::logical_not>(), type::boolean, is_finite);
+        const device_stack refused(s, s.convert(is_refused, type::i64));
         s.run();
-        const std::vector<std::int64_t> flags = finite.integers();
+        const std::vector<std::int64_t> flags = refused.integers();
         for (std::size_t k = 0; k < flags.size(); ++k)
-            if (flags[k] == 0)
+            if (flags[k] != 0)
                 fail<invalid_argument>({operation, " needs finite elements, and ", name_of_matrix(given, k),
                                         " has one that is infinite or NaN"});
     }
