@@ -159,9 +159,11 @@ private:
             for (std::size_t level = 0; level < a_.stages.size(); ++level) {
                 const std::size_t runs = place_at(a_.stages[level].runs[d]);
                 const bool reads_vector = level == 0; // any later level adds up the sums of the one before
+                const array_layout& own_terms = reads_vector ? x : sums;
+                const array_layout& ghost_terms = reads_vector ? ghosts : sums;
                 pass kernel(plans_, over(runs));
-                const value_id sum = sum_run(kernel, level, reads_vector ? x : sums, reads_vector ? ghosts : sums,
-                                             kernel.index_of(position_map), kernel.pass_coordinates()[1]);
+                const value_id sum = sum_run(kernel, level, own_terms, ghost_terms, kernel.index_of(position_map),
+                                             kernel.pass_coordinates()[1]);
                 store(kernel, sums, sum, first);
                 plan_on_part(kernel, d);
                 first += runs;

@@ -141,7 +141,8 @@ public:
         const shape& size = plans_.g.shape_of(input);
         const std::size_t rows = size.extents[1], columns = size.extents[2];
         const stored_stack copy = new_stack(transposes ? columns : rows, transposes ? rows : columns);
-        store_node(plans_, input, size, *copy.place.data, (transposes ? copy.transposed() : copy).place.layout);
+        const stored_stack with_axes_of_input = transposes ? copy.transposed() : copy;
+        store_node(plans_, input, size, *copy.place.data, with_axes_of_input.place.layout);
         return copy;
     }
 
