@@ -32,11 +32,12 @@ protected:
     }
 
     FUSEL_DETAIL_NOINLINE void grow(std::size_t least, std::size_t element) {
-        void* larger = ::operator new(2 * least * element);
+        const std::size_t capacity = size_ == 0 ? least : 2 * least; // a copy gets no more than it needs
+        void* larger = ::operator new(capacity * element);
         std::memcpy(larger, first_, size_ * element);
         if (heap_ != nullptr) ::operator delete(heap_);
         first_ = heap_ = larger;
-        capacity_ = 2 * least;
+        capacity_ = capacity;
     }
 };
 

@@ -62,8 +62,6 @@ inline constexpr double costly_node_size = 32;
 inline constexpr std::size_t window_statements = 64;
 /// The most statements of a window.
 inline constexpr std::size_t most_window_statements = 768;
-/// The plans of windows that a context keeps.
-inline constexpr std::size_t window_plans = 512;
 /// The most device memory that a window holds on to for containers that have died.
 inline constexpr std::size_t most_dead_bytes = std::size_t{256} << 20U;
 /// The most outputs of statements that share a kernel.

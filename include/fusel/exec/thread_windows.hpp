@@ -119,7 +119,7 @@ public:
 private:
     std::mutex mutex_; // for the list, and for who owns each slot
     stable_list<slot> slots_;
-    plan_cache plans_{tuning::window_plans}, checked_statements_{tuning::window_plans};
+    plan_cache plans_, checked_statements_;
 
     slot* find_locked(const context_state& ctx) {
         for (slot& each : slots_)

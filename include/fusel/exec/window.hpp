@@ -24,7 +24,7 @@ namespace fusel::detail {
 /// It is not thread-safe: its owner locks it.
 class window {
 public:
-    /// The plans of windows are large, so they have a small cache of their own.
+    /// Windows have a cache of their own, so that their large plans do not push out those of single statements.
     explicit window(plan_cache& plans) : plans_(plans) {}
 
     /// Whether some statement here writes the block, or reads it while the use would write it.
