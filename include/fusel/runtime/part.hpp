@@ -2,6 +2,7 @@
 
 #include <fusel/runtime/device_sharing.hpp>
 #include <fusel/runtime/kernel_cache.hpp>
+#include <fusel/runtime/mailbox.hpp>
 #include <fusel/runtime/memory_pool.hpp>
 #include <fusel/runtime/pinned_memory.hpp>
 #include <fusel/runtime/process.hpp>
@@ -39,6 +40,8 @@ public:
     memory_pool pool;
     pinned_memory pinned;
     relay_pool relays{pinned, context, device};
+    mailbox small_results{pinned, queue()};
+    const bool uses_mailbox = device() != nullptr && is_nvidia(device);
     bool may_start_threads = true;
     std::mutex staging_mutex;
     std::byte* staging = nullptr; ///< pinned, and made by the first large transfer

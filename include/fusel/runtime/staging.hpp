@@ -95,6 +95,8 @@ FUSEL_DETAIL_NOINLINE inline void move_now(part& where, const move_order& order)
     const host_span moving(order.way == direction::up ? host_activity::upload : host_activity::download, order.bytes);
     if (order.bytes >= staging::least_bytes && where.kernels->traits.gpu_schedule && !where.pinned.holds(order.host))
         move_staged(where, order);
+    else if (where.uses_mailbox && order.way == direction::down && mailbox::takes(order.offset, order.bytes))
+        where.check(where.small_results.download(order.buffer, order.offset, {order.host, order.bytes}), "a transfer");
     else
         where.check(order.enqueue(where.queue()), "a transfer");
 }
