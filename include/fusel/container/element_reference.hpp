@@ -17,7 +17,7 @@ template <class T> T read_element(const storage& data, std::size_t i, source_lin
     check_index(i, data.size());
     const line_scope scope(line);
     std::array<std::byte, sizeof(T)> bytes{};
-    download(data, i * sizeof(T), bytes.data(), sizeof(T));
+    download_element(data, i, bytes.data());
     if constexpr (std::same_as<T, bool>) make_bools(bytes.data(), 1);
     return std::bit_cast<T>(bytes);
 }

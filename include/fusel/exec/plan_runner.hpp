@@ -65,6 +65,7 @@ public:
 
 private:
     template <class RunStep> void run_each(RunStep run_step) {
+        discard_host_copies();
         for (const step& next : plan_.steps) run_step(next);
         for (const storage* data : s_.arrays) data->order_queues();
         stamp_targets();
@@ -88,6 +89,12 @@ private:
 
     FUSEL_DETAIL_NOINLINE static void give_back(bound_buffer& buffer) noexcept {
         std::exchange(buffer.pool, nullptr)->give_back(cl::Buffer(buffer.handle), buffer.bytes, true);
+    }
+
+    void discard_host_copies() const {
+        for (const std::uint32_t array : plan_.written_arrays)
+            for (const counted_ptr<block>& written : s_.arrays[array]->blocks)
+                if (written) written->host_copy.discard();
     }
 
     void stamp_targets() const {

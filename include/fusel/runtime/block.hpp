@@ -2,6 +2,7 @@
 
 #include <fusel/base/counted.hpp>
 #include <fusel/runtime/context_state.hpp>
+#include <fusel/runtime/read_ahead.hpp>
 
 #include <atomic>
 #include <cstddef>
@@ -24,6 +25,8 @@ public:
     std::atomic<std::size_t> waiting_windows = 0; ///< that have a statement which uses it
     std::atomic<std::size_t> watchers = 0;        ///< the derivatives that keep track of it
     std::atomic<bool> is_lost = false;            ///< a window that was to write it has failed
+
+    read_ahead host_copy; ///< for reads of single elements
 
     /// Within `fuse`, it gets its buffer only when that is needed, which may be never.
     block(context_state& ctx, std::size_t d, std::size_t bytes, cl_mem_flags flags = 0)
@@ -58,6 +61,7 @@ public:
     /// Goes before each use of the buffer. It runs the windows that must come first.
     void make_current(data_use use) {
         if (!is_current()) wait_for_contents(use);
+        if (use != data_use::read) host_copy.discard();
     }
 
     [[nodiscard]] bool lacks_memory() const { return pool_ != nullptr && root.load() == nullptr; }

@@ -24,6 +24,9 @@ inline void download(const storage& data, std::size_t first, void* host, std::si
     transfer(direction::down, data, first, host, bytes);
 }
 
+/// Downloads element `i`, or takes it from the host's copy of its neighbours; see `read_ahead.hpp`.
+void download_element(const storage& data, std::size_t i, void* host);
+
 inline void upload(const storage& data, std::size_t first, const void* host, std::size_t bytes) {
     transfer(direction::up, data, first, const_cast<void*>(host), bytes); // it is only read
 }

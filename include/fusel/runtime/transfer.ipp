@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace fusel::detail {
@@ -32,6 +33,31 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void transfer(direction way, const storag
             data.ctx->network->broadcast(data.ctx->parts[d]->about.rank, {static_cast<std::byte*>(host) + done, size});
         });
     data.ctx->after_wait();
+}
+
+FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void download_element(const storage& data, std::size_t i, void* host) {
+    context_state& ctx = *data.ctx;
+    const std::size_t bytes = data.element_bytes;
+    std::size_t d = 0;
+    while (i >= data.offsets[d + 1]) ++d;
+
+    // Under MPI all ranks take part in each read. And whoever else has the buffer may write to it unnoticed.
+    if (ctx.network || !data.is_private()) {
+        download(data, i * bytes, host, bytes);
+        return;
+    }
+
+    data.blocks[d]->make_current(data_use::read);
+    cl_mem buffer = data.current_handle(d);
+    bool has_waited = false;
+    data.blocks[d]->host_copy.read((i - data.offsets[d]) * bytes, {static_cast<std::byte*>(host), bytes},
+                                   data.part_size(d) * bytes, [&](std::size_t offset, std::span<std::byte> to) {
+                                       move_now(*ctx.parts[d], {direction::down, buffer, offset, to.data(), to.size()});
+                                       count_transfer(ctx, direction::down, to.size());
+                                       has_waited = true;
+                                   });
+    // A read reports the bad indices of earlier statements, wherever its element comes from.
+    if (has_waited || ctx.faults.concern_this_thread()) ctx.after_wait();
 }
 
 } // namespace fusel::detail
