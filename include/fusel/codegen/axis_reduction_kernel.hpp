@@ -9,6 +9,7 @@
 #include <fusel/codegen/value_writer.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -31,24 +32,39 @@ inline constexpr std::string_view axis_reduction_skeleton = R"(
     ${gather}
     ${shared}
     ${unroll}
-    for (index k = 0; k < ${lanes}; ++k) {
-        const bool mine = kept + k < ${kept_extent}${unshared};
-        totals total = ${own};
-        for (index c = lane; mine && c < ${merged}; c += span) merge(&total, ${scratch}[c * outputs + place + k]);
+    for (index first_of_batch = 0; first_of_batch < ${lanes}; first_of_batch += ${batch}) {
+        totals total[${batch}];
+        bool mine[${batch}];
+        ${for_each_of_batch} {
+            total[b] = ${own};
+            mine[b] = kept + k < ${kept_extent}${unshared};
+        }
+        for (index c = lane; c < ${merged}; c += span) {
+            ${for_each_of_batch} {
+                if (mine[b]) merge(&total[b], ${scratch}[c * outputs + place + k]);
+            }
+        }
         ${reduce_in_sub_group}
-        if (mine && lane == 0 && !${last}) ${scratch}[(${slot} + rest) * outputs + place + k] = total;
-        if (mine && lane == 0 && ${last}) {
-            ${result}
+        ${for_each_of_batch} {
+            if (mine[b] && lane == 0 && !${last}) ${scratch}[(${slot} + rest) * outputs + place + k] = total[b];
+            if (mine[b] && lane == 0 && ${last}) {
+                ${result}
+            }
         }
     })";
 
+/// A work-item merges a *batch* of its outputs at once. Their loads are then in flight together, and they share
+/// barriers.
+inline constexpr std::string_view for_each_of_batch = R"(#pragma unroll
+    for (index b = 0, k = first_of_batch; b < ${batch}; ++b, ++k))";
+
 inline constexpr std::string_view reduce_in_sub_group = R"(
-    partial[local_id] = total;
+    for (index b = 0; b < ${batch}; ++b) partial[b * ${group} + local_id] = total[b];
     barrier(CLK_LOCAL_MEM_FENCE);
     for (index active = span / 2; active > 0; active /= 2) {
         if (lane < active) {
-            merge(&total, partial[local_id + active * neighbour]);
-            partial[local_id] = total;
+            for (index b = 0; b < ${batch}; ++b) merge(&total[b], partial[b * ${group} + local_id + active * neighbour]);
+            for (index b = 0; b < ${batch}; ++b) partial[b * ${group} + local_id] = total[b];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     })";
@@ -96,10 +112,10 @@ inline constexpr std::string_view gather_in_column = R"(
         }
     })";
 
-/// PoCL's compiler never ends if the barriers of many lanes are unrolled. Their loop gets a copy, so that the original
-/// stays in registers.
-inline constexpr std::size_t most_unrolled_lanes = 4;
-inline constexpr std::string_view lanes_in_turn = R"(
+/// PoCL's compiler never ends if the barriers of many batches are unrolled. Their loop gets a copy, so that the
+/// original stays in registers.
+inline constexpr std::size_t most_unrolled_batches = 4;
+inline constexpr std::string_view batches_in_turn = R"(
     totals gathered[${width}];
     for (index k = 0; k < ${width}; ++k) gathered[k] = each[k];
     #pragma unroll 1)";
@@ -139,21 +155,21 @@ public:
         const std::string results = store_results(outputs.slab);
 
         const bool has_neighbours = layout_.group > 1, overlaps_columns = !in_row_ && !program_.device.gpu_schedule;
-        const std::string body = fill_holes(
-            axis_reduction_skeleton,
-            {{"sub_group", sub_group()},
-             {"unshared", overlaps_columns ? " && kept + k >= tile * ${width}" : ""},
-             {"gather", gather},
-             {"shared",
-              has_neighbours ? program_.declare_local("totals", "partial", layout_.group, totals_.bytes()) : ""},
-             {"reduce_in_sub_group", has_neighbours ? reduce_in_sub_group : ""},
-             {"unroll", takes_lanes_in_turn() ? lanes_in_turn : "#pragma unroll"},
-             {"own", totals_of_lane()},
-             {"result", results},
-             {"outer_place", outputs.outer},
-             {"outputs", axis_ == 0 ? outputs.slab : concat({program_.extent(0), " * ", outputs.slab})},
-             {"outer_positions", outer_positions(program_, kept_.first, axis_)},
-             {"kept_positions", kept_.last - kept_.first > 1 ? kept_.split(program_, "kept", "") : ""}});
+        const std::string body =
+            fill_holes(axis_reduction_skeleton,
+                       {{"sub_group", sub_group()},
+                        {"unshared", overlaps_columns ? " && kept + k >= tile * ${width}" : ""},
+                        {"gather", gather},
+                        {"shared", has_neighbours ? declare_partial_results() : ""},
+                        {"for_each_of_batch", for_each_of_batch},
+                        {"reduce_in_sub_group", has_neighbours ? reduce_in_sub_group : ""},
+                        {"unroll", takes_batches_in_turn() ? batches_in_turn : "#pragma unroll"},
+                        {"own", totals_of_lane()},
+                        {"result", results},
+                        {"outer_place", outputs.outer},
+                        {"outputs", axis_ == 0 ? outputs.slab : concat({program_.extent(0), " * ", outputs.slab})},
+                        {"outer_positions", outer_positions(program_, kept_.first, axis_)},
+                        {"kept_positions", kept_.last - kept_.first > 1 ? kept_.split(program_, "kept", "") : ""}});
         const std::string filled = fill_holes(body, {{"log_across", program_.number(launch_number::log_across)},
                                                      {"columns", program_.number(launch_number::columns)},
                                                      {"chunk_length", program_.number(launch_number::chunk_length)},
@@ -165,7 +181,8 @@ public:
                                                      {"kept_extent", concat({"(", kept_.count(program_), ")"})},
                                                      {"group", layout_.group},
                                                      {"width", layout_.width},
-                                                     {"lanes", in_row_ ? 1 : layout_.width}});
+                                                     {"batch", batch()},
+                                                     {"lanes", outputs_of_item()}});
         program_.allow_joining(code_);
         generated_kernel kernel = std::move(program_).finish("fusel_reduce_axis", layout_.group, filled);
         kernel.layout = layout_;
@@ -190,8 +207,22 @@ private:
         return program_.device.gpu_schedule || program_.form.most_lanes <= tuning::folded_rows;
     }
 
-    [[nodiscard]] bool takes_lanes_in_turn() const {
-        return !in_row_ && layout_.group > 1 && layout_.width > most_unrolled_lanes;
+    [[nodiscard]] std::size_t outputs_of_item() const { return in_row_ ? 1 : layout_.width; }
+
+    /// How many of its outputs a work-item merges at once.
+    [[nodiscard]] std::size_t batch() const {
+        if (layout_.group == 1) return 1;
+        const std::size_t room = std::min(tuning::merged_columns_bytes, program_.device.local_bytes / 2);
+        const std::size_t fitting = std::bit_floor(room / (layout_.group * totals_.bytes()));
+        return std::clamp<std::size_t>(fitting, 1, outputs_of_item());
+    }
+
+    [[nodiscard]] bool takes_batches_in_turn() const {
+        return layout_.group > 1 && outputs_of_item() / batch() > most_unrolled_batches;
+    }
+
+    FUSEL_DETAIL_COLD std::string declare_partial_results() {
+        return program_.declare_local("totals", "partial", batch() * layout_.group, totals_.bytes());
     }
 
     [[nodiscard]] std::string_view sub_group() const {
@@ -201,7 +232,7 @@ private:
 
     [[nodiscard]] std::string_view totals_of_lane() const {
         if (in_row_) return "own";
-        return takes_lanes_in_turn() ? "gathered[k]" : "each[k]";
+        return takes_batches_in_turn() ? "gathered[k]" : "each[k]";
     }
 
     /// Adds a writer to `rows`, and returns its statements for the elements at these positions.
@@ -258,7 +289,7 @@ private:
 
     FUSEL_DETAIL_COLD std::string store_results(std::string_view slab) {
         value_writer results(program_, code_);
-        totals_.write_results(results, needed_values(code_, false, true), "total");
+        totals_.write_results(results, needed_values(code_, false, true), "total[b]");
         const std::string offset = axis_ == 0 ? "0" : concat({program_.number(launch_number::first), " * ", slab});
         for (const node& output : code_.outputs)
             append(results.text,

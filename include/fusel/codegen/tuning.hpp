@@ -158,6 +158,8 @@ inline constexpr std::size_t gpu_column_groups = 4;
 inline constexpr std::size_t column_items_across = 32;
 /// The rows that a reduction down columns takes in at once.
 inline constexpr std::size_t folded_rows = 4;
+/// The local memory in which a work-group merges its totals of several columns at once.
+inline constexpr std::size_t merged_columns_bytes = 8192;
 
 // Reductions along rows, within the kernel that uses their results
 
