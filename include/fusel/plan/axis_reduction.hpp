@@ -154,7 +154,7 @@ inline void reduce_within_ranges(const pass& work, division& divided, std::size_
         launch_range& range = divided.ranges[k];
         const std::size_t chunks = range.grid.partials;
         range.grid = axis_reduction_grid(work, range).for_merging(chunks);
-        launch(work, range, {.buffer = uses[k].buffer, .merged = chunks, .last = true});
+        launch(work, range, {.buffer = uses[k].buffer, .merged = chunks, .last = true, .only_merges = true});
     }
 }
 
