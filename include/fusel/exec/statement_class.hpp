@@ -48,6 +48,12 @@ public:
     small_vector<context_state*, 4> guests;  ///< the other contexts among them
     small_vector<std::uint64_t, 64> results; ///< what the outputs gave the host; single values take two each
 
+    struct lowered_formula {
+        const void* tree;
+        node_id node;
+    };
+    small_vector<lowered_formula, 4> shared_formulas; ///< see `linalg/solvers/shared_formula.hpp`
+
     statement();
     statement(const statement&) = delete;
     statement& operator=(const statement&) = delete;

@@ -102,9 +102,7 @@ template <class T> struct solver_cycle {
         while (true) {
             const std::size_t batch = next_batch(queued);
             const nans_expected past_convergence; // iterations go on until the host next looks, and may divide 0 by 0
-            fusel::fuse(x.context(), [&] {
-                for (std::size_t k = 0; k < batch; ++k) iteration();
-            });
+            queue(batch, iteration);
             queued += batch;
 
             const auto [done, square] = evaluate(iterations, residual_square);
@@ -124,6 +122,18 @@ template <class T> struct solver_cycle {
 
 private:
     static constexpr double epsilon = std::numeric_limits<real_of<T>>::epsilon();
+
+    /// The device is idle after a convergence check. So it gets the next iterations a few at a time, and works on those
+    /// while the host prepares more.
+    template <class Iteration> void queue(std::size_t count, Iteration& iteration) const {
+        constexpr std::size_t at_once = 8;
+        for (std::size_t first = 0; first < count; first += at_once) {
+            fusel::fuse(x.context(), [&] {
+                for (std::size_t k = first; k < std::min(count, first + at_once); ++k) iteration();
+            });
+            state_of(x.context()).run_window(); // the user's own `fuse` would keep it open
+        }
+    }
 
     [[nodiscard]] std::size_t longest_batch() const {
         constexpr std::size_t of_costly_iterations = 2;
