@@ -101,6 +101,18 @@ TEMPLATE_TEST_CASE("large dense systems are solved by blocks", "[large]", float,
     check_triangles<TestType>(ctx, 353, 2);
 }
 
+TEST_CASE("a long triangle is solved whether or not groups can wait for each other", "[large]") {
+    const fusel::context ctx = new_context(1);
+    // Where groups make progress, the device is NVIDIA's or has the coherent caches of a CPU.
+    if (traits(ctx, 0).groups_progress) traits(ctx, 0).has_grid_barrier = GENERATE(false, true);
+    for (const std::size_t sides : {1U, 3U}) check_triangles<float>(ctx, 333, sides);
+}
+
+TEST_CASE("a panel of several hundred rows is factored", "[large]") {
+    const fusel::context ctx = new_context(1);
+    check_lu<float>(ctx, random_matrix<float>(530, 530), 1);
+}
+
 TEST_CASE("the kernels of a factorisation do not grow in number with the matrix", "[large]") {
     const fusel::context ctx = new_context(1);
     const auto factor = [&](std::size_t n) {

@@ -245,7 +245,7 @@ private:
                 current.totals.add_lane(element, k, fill_holes(each, {{"k", k}}), element.position(axis_));
         });
         append(row.text, {current.totals.merge_vectors(program_, accumulators::lane_merge::plain_sum),
-                          sharing.all_reduce(program_, concat({number}), current.totals.bytes())});
+                          sharing.all_reduce(program_, concat({number}), current.totals.bytes()).text()});
         current.totals.write_results(row, extras, each, width > 1);
     }
 };

@@ -11,6 +11,7 @@
 // - a `joined_launch` for each launch.
 // The buffers are parameters of the kernel, and an argument that is a buffer is its number among them.
 
+#include <fusel/codegen/group_waits.hpp>
 #include <fusel/codegen/program_text.hpp>
 
 #include <algorithm>
@@ -127,29 +128,6 @@ inline constexpr std::string_view sequence_across_groups = R"(
         wait_until(finished_count, tickets);
         *drawn_count = 0;
         *finished_count = 0;
-    })";
-
-/// The acquiring load also empties the first-level cache, so that the group's later loads see what the others stored.
-inline constexpr std::string_view waiting_by_ptx = R"(
-    void wait_until(volatile global int* count, int wanted) {
-        int seen;
-        do {
-            asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(count) : "memory");
-        } while (seen < wanted);
-    }
-    void count_finished(volatile global int* count) {
-        asm volatile("red.release.gpu.global.add.s32 [%0], 1;" :: "l"(count) : "memory");
-    })";
-
-/// This is enough where all caches are coherent, as a CPU's are.
-inline constexpr std::string_view waiting_by_atomics = R"(
-    void wait_until(volatile global int* count, int wanted) {
-        while (atomic_add(count, 0) < wanted) {}
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
-    }
-    void count_finished(volatile global int* count) {
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
-        atomic_inc(count);
     })";
 
 /// A kernel's body as a function. Its names begin with `joined_`, so that the body's do not clash with them.
@@ -277,7 +255,7 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_sequence(const graph& code, v
     pieces.needs = needs_of(recipe.kernels);
     pieces.cases = fill_holes(around_cases, {{"cases", cases}});
     pieces.definitions = fill_holes(sequence_definitions, {{"group", group}});
-    if (recipe.crosses_groups) pieces.definitions += device.has_ptx ? waiting_by_ptx : waiting_by_atomics;
+    if (recipe.crosses_groups) pieces.definitions += waiting_functions(device);
     pieces.attributes = concat({"__attribute__((reqd_work_group_size(", group, ", 1, 1)))\n"});
     pieces.body =
         fill_holes(concat({sequence_start, recipe.crosses_groups ? sequence_across_groups : sequence_in_one_group}),

@@ -94,13 +94,21 @@ inline constexpr std::string_view reduce_across_runs = R"(
     ${own} = ${own}_shared[local_id - lane * ${neighbour}];
     for (index k = ${span}; k < ${lanes}; k += ${span}) ${merge}(&${own}, ${own}_shared[local_id + (k - lane) * ${neighbour}]);)";
 
+/// OpenCL C that works in local memory.
+struct group_code {
+    std::string locals{}; ///< their declarations, which must stand at the kernel's outermost level
+    std::string statements{};
+
+    [[nodiscard]] std::string text() const { return locals + statements; }
+};
+
 /// Some work-items of a group, whose numbers lie `neighbour` apart. Each knows its own `lane`.
 struct lane_set {
     std::size_t group, lanes, neighbour;
 
     /// Statements that give each of them the merger of their `own<tag>`, a `totals<tag>` of `bytes`. The whole group
-    /// must run them, at the kernel's outermost level.
-    FUSEL_DETAIL_COLD std::string all_reduce(program_text& program, std::string_view tag, std::size_t bytes) const {
+    /// must run them, and must pass a barrier before it runs them again.
+    FUSEL_DETAIL_COLD group_code all_reduce(program_text& program, std::string_view tag, std::size_t bytes) const {
         constexpr std::size_t run = 16;
         if (lanes == 1) return {};
         const std::size_t width = sub_groups::width(program.device);
@@ -131,7 +139,7 @@ struct lane_set {
                 fill_holes(filled(shuffle_skeleton), {{"shuffle", sub_groups(program).shuffle_xor()}});
         const std::string shared =
             span < lanes ? program.declare_local(filled("${S}"), filled("${own}_shared"), group, bytes) : "";
-        return filled(concat({shared, within_spans, span < lanes ? reduce_across_runs : "", "\n"}));
+        return {shared, filled(concat({within_spans, span < lanes ? reduce_across_runs : "", "\n"}))};
     }
 };
 

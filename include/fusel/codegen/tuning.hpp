@@ -244,6 +244,11 @@ inline constexpr std::size_t least_matrix_unit_side = 24;
 /// The fewest terms whose saving repays the scattered stores of a symmetric product's other triangle.
 inline constexpr std::size_t least_symmetric_terms = 256;
 
+// Dense factorisations
+
+/// The most of a panel of LU that a GPU's work-item keeps in registers.
+inline constexpr std::size_t panel_item_bytes = 512;
+
 // Sparse products
 
 /// The rows whose entries are interleaved on a GPU.

@@ -83,6 +83,15 @@ public:
                       });
     }
 
+    /// Sets all of a temporary on one part to zero. Its elements have at most 8 bytes.
+    FUSEL_DETAIL_COLD void fill_with_zeros(const array_layout& data) {
+        add({.kind = step::action::fill,
+             .at = {data.home, data.handle(data.home)},
+             .bytes = data.bytes(),
+             .element_bytes = data.element_bytes});
+        bind({bound_argument::source::value, 0});
+    }
+
     /// Has another library work on part `d`.
     FUSEL_DETAIL_COLD void call(std::size_t d, const library_problem& problem, library_buffers<buffer_id> buffers) {
         add({.kind = step::action::call, .at = {d}, .problem = made.problems.size()});

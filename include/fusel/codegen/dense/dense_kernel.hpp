@@ -15,6 +15,7 @@
 
 #include <fusel/codegen/custom_kernel.hpp>
 #include <fusel/codegen/dense/matrix_block.hpp>
+#include <fusel/codegen/group_waits.hpp>
 
 #include <cstddef>
 #include <initializer_list>
@@ -96,16 +97,12 @@ inline constexpr std::string_view shared_arithmetic = R"(
     number as_pivot(number x) { return isinf(real_of(x)) || isinf(imaginary_of(x)) ? from_real(NAN) : x; })";
 
 /// Groups that cooperate leave each other messages in the block `mail`. This waits until all have left those of
-/// `turn`. The counter in `arrivals` began as a zero of any type, and is never reset.
+/// `turn`. The counter in `arrivals` began as zero, and is never reset.
 inline constexpr std::string_view wait_for_groups_skeleton = R"(
     ${barrier}
     if (item == 0) {
-        volatile global uint* counter = (volatile global uint*)&arrivals(0, 0);
-        ${fence}
-        atomic_inc(counter);
-        while (*counter < (uint)(arrived + groups * (turn + 1))) {
-        }
-        ${fence}
+        count_finished(&arrivals(0, 0));
+        wait_until(&arrivals(0, 0), arrived + groups * (turn + 1));
     }
     ${barrier})";
 
@@ -143,13 +140,11 @@ FUSEL_DETAIL_COLD inline generated_kernel finish_dense(program_text& program, co
              {"cooperates", settings.cooperates ? 1 : 0},
              {"panel", panel_width},
              {"barrier", settings.group > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);" : ""},
-             {"local_barrier", settings.group > 1 ? "barrier(CLK_LOCAL_MEM_FENCE);" : ""},
-             {"fence", program.device.has_ptx ? R"(asm volatile("membar.gl;" ::: "memory");)"
-                                              : "mem_fence(CLK_GLOBAL_MEM_FENCE);"}});
+             {"local_barrier", settings.group > 1 ? "barrier(CLK_LOCAL_MEM_FENCE);" : ""}});
     };
-    program.definitions += filled(
-        concat({"typedef ${T} number;\ntypedef ${R} real;",
-                is_complex(settings.of) ? complex_arithmetic : real_arithmetic, shared_arithmetic, functions, "\n"}));
+    program.definitions += filled(concat(
+        {"typedef ${T} number;\ntypedef ${R} real;", is_complex(settings.of) ? complex_arithmetic : real_arithmetic,
+         shared_arithmetic, settings.cooperates ? waiting_functions(program.device) : "", functions, "\n"}));
     return std::move(program).finish(name, settings.group, concat({macros, filled(skeleton), end_of_macros}));
 }
 

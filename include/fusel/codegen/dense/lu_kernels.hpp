@@ -6,45 +6,39 @@
 // plus one, or else 0, and then the number of exchanges of rows. The first panel begins both.
 
 #include <fusel/codegen/dense/dense_kernel.hpp>
-
-#include <bit>
+#include <fusel/codegen/sub_group.hpp>
 
 namespace fusel::detail {
 
 inline constexpr std::size_t lu_status_length = 2;
 
 /// A candidate for the pivot has a `merit`, which is its magnitude, and a `place`, which is its row. NaN must win the
-/// choice, or a column of NaN would have no pivot. Of equal candidates the first wins.
+/// choice, or a column of NaN would have no pivot. Of equal candidates the first wins. The names are those that
+/// `lane_set::all_reduce` uses with the tag `_pivot`.
 inline constexpr std::string_view pivot_functions = R"(
+    typedef struct { real merit; int place; } totals_pivot;
+    totals_pivot candidate(real merit, int place) {
+        const totals_pivot made = {merit, place};
+        return made;
+    }
     real merit_of(number x) { return isnan(magnitude(x)) ? INFINITY : magnitude(x); }
-    void keep_better(real* merit, index* place, real other_merit, index other_place) {
-        const bool is_better = other_merit > *merit || (other_merit == *merit && other_place < *place);
-        *merit = is_better ? other_merit : *merit;
-        *place = is_better ? other_place : *place;
+    void merge_pivot(totals_pivot* best, totals_pivot other) {
+        const int is_better = (other.merit > best->merit) | ((other.merit == best->merit) & (other.place < best->place));
+        best->merit = is_better ? other.merit : best->merit;
+        best->place = is_better ? other.place : best->place;
     })";
 
-inline constexpr std::string_view pivot_memory = R"(
-    local real merits[${group} + ${leaders}];
-    local index places[${group} + ${leaders}];)";
-
-/// Gives every work-item the best `merit` of the group, and its `place`. A few leaders each go through a share first.
-inline constexpr std::string_view choose_pivot_skeleton = R"(
-    merits[item] = merit;
-    places[item] = place;
-    ${local_barrier}
-    if (item < ${leaders}) {
-        for (int k = 1; k < ${group} / ${leaders}; ++k)
-            keep_better(&merit, &place, merits[k * ${leaders} + item], places[k * ${leaders} + item]);
-        merits[${group} + item] = merit;
-        places[${group} + item] = place;
-    }
-    ${local_barrier}
-    for (int k = 0; k < ${leaders}; ++k) keep_better(&merit, &place, merits[${group} + k], places[${group} + k]);)";
-
-FUSEL_DETAIL_COLD inline std::string with_choice_of_pivot(std::string_view skeleton, std::size_t group) {
-    const std::size_t leaders = std::size_t{1} << (static_cast<std::size_t>(std::countr_zero(group)) / 2);
-    return fill_holes(concat({pivot_memory, fill_holes(skeleton, {{"choose_pivot", choose_pivot_skeleton}})}),
-                      {{"leaders", leaders}});
+/// The kernel of a skeleton that has the hole `choose_pivot`. That gives each work-item the best `own_pivot` of all.
+FUSEL_DETAIL_COLD inline generated_kernel finish_lu(program_text& program, const dense_settings& settings,
+                                                    const custom_arguments& arguments, std::string_view name,
+                                                    std::string_view skeleton) {
+    const lane_set whole_group{.group = settings.group, .lanes = settings.group, .neighbour = 1};
+    const group_code choice = whole_group.all_reduce(program, "_pivot", 2 * size_of(real_part(settings.of)));
+    // The definitions that this has added need the type of a candidate, and so must come after it.
+    const std::string functions = concat({pivot_functions, std::exchange(program.definitions, {})});
+    const std::string body = concat({choice.locals, "\nconst int lane = get_local_id(0), local_id = lane;",
+                                     fill_holes(skeleton, {{"choose_pivot", choice.statements}})});
+    return finish_dense(program, settings, arguments, name, body, functions);
 }
 
 inline constexpr std::string_view lu_in_memory_skeleton = R"(
@@ -55,10 +49,11 @@ inline constexpr std::string_view lu_in_memory_skeleton = R"(
     }
     for (index j = first; j < end; ++j) {
         ${barrier}
-        real merit = -1;
-        index place = n;
-        for (index i = j + item; i < n; i += ${group}) keep_better(&merit, &place, merit_of(a(i, j)), i);
+        totals_pivot own_pivot = candidate(-1, n);
+        for (index i = j + item; i < n; i += ${group}) merge_pivot(&own_pivot, candidate(merit_of(a(i, j)), i));
         ${choose_pivot}
+        const real merit = own_pivot.merit;
+        const index place = own_pivot.place;
         global number* pivot_row = &a(j, 0);
         global number* chosen_row = &a(place, 0);
         for (index c = item; c < (place == j ? 0 : n); c += ${group}) {
@@ -97,80 +92,95 @@ struct lu_in_memory_kernel {
     }
 
     FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
-        return finish_dense(program, settings, arguments(), "fusel_lu_in_memory",
-                            with_choice_of_pivot(lu_in_memory_skeleton, settings.group), pivot_functions);
+        return finish_lu(program, settings, arguments(), "fusel_lu_in_memory", lu_in_memory_skeleton);
     }
 };
 
-/// A work-item keeps one row, and an exchange only changes its `position`. The row is rotated by one element in each
-/// turn, so that the current column is always `row[0]`: registers cannot be indexed by a variable.
+/// A work-item keeps `held` rows, and an exchange only changes a row's `position`. Each row is rotated by one element
+/// in each turn, so that the current column is always the first: registers cannot be indexed by a variable.
 ///
 /// Groups that cooperate each mail their best row, followed by its merit and its place.
 inline constexpr std::string_view lu_in_registers_skeleton = R"(
-    local number pivot_row[${panel}];
+    local number pivot_rows[2][${panel}];
     const index which = get_group_id(0) / groups, member = get_group_id(0) % groups, item = get_local_id(0);
-    const index i = first + member * ${group} + item;
-    number row[${panel}];
-    #pragma unroll
-    for (int c = 0; c < ${panel}; ++c) row[c] = i < n && c < width ? (&a(i, first))[c] : from_real(0);
-    const long origin = first == 0 || i >= n ? i : permutation(0, i);
-    index position = i, zero_pivot = 0, exchanges = 0;
+    const index first_held = first + member * ${held} * ${group} + item;
+    number row[${held}][${panel}];
+    long origin[${held}];
+    index position[${held}], zero_pivot = 0, exchanges = 0;
+    ${for_each_row} {
+        const index i = position[r] = first_held + r * ${group};
+        origin[r] = first == 0 || i >= n ? i : permutation(0, i);
+        #pragma unroll
+        for (int c = 0; c < ${panel}; ++c) row[r][c] = i < n && c < width ? (&a(i, first))[c] : from_real(0);
+    }
 
     for (index turn = 0; turn < width; ++turn) {
         const index j = first + turn;
-        real merit = position >= j && position < n ? merit_of(row[0]) : -1;
-        index place = position;
+        local number* pivot_row = pivot_rows[turn % 2];
+        totals_pivot own_pivot = candidate(-2, 0);
+        ${for_each_row} {
+            const bool is_open = position[r] >= j && position[r] < n;
+            merge_pivot(&own_pivot, candidate(is_open ? merit_of(row[r][0]) : -1, position[r]));
+        }
         ${choose_pivot}
-        if (position == place) {
-            #pragma unroll
-            for (int c = 0; c < ${panel}; ++c) pivot_row[c] = c < width - turn ? row[c] : from_real(0);
+        index place = own_pivot.place;
+        ${for_each_row} {
+            if (position[r] == place) {
+                #pragma unroll
+                for (int c = 0; c < ${panel}; ++c) pivot_row[c] = c < width - turn ? row[r][c] : from_real(0);
+            }
         }
         ${local_barrier}
         #if ${cooperates}
         const index slot = turn % 2 * groups;
         if (item < ${panel}) mail(slot + member, item) = pivot_row[item];
         if (item == 0) {
-            mail(slot + member, ${panel}) = from_real(merit);
+            mail(slot + member, ${panel}) = from_real(own_pivot.merit);
             mail(slot + member, ${panel} + 1) = from_real(place - first);
         }
         ${wait_for_groups}
         // A sender's number goes along in the low digits of its place.
-        merit = -1;
+        own_pivot.merit = -2;
         if (item < groups) {
             volatile global number* message = &mail(slot + item, ${panel});
-            merit = real_of(message[0]);
-            place = (index)real_of(message[1]) * groups + item;
+            own_pivot = candidate(real_of(message[0]), (index)real_of(message[1]) * groups + item);
         }
         ${choose_pivot}
-        if (item < ${panel}) pivot_row[item] = *(volatile global number*)&mail(slot + place % groups, item);
-        place = first + place / groups;
+        if (item < ${panel}) pivot_row[item] = *(volatile global number*)&mail(slot + own_pivot.place % groups, item);
+        place = first + own_pivot.place / groups;
         ${local_barrier}
         #endif
-        if (merit == 0 && zero_pivot == 0) zero_pivot = j + 1;
+        if (own_pivot.merit == 0 && zero_pivot == 0) zero_pivot = j + 1;
         exchanges += place != j;
-        if (position == place) position = j;
-        else if (position == j) position = place;
 
-        const number pivot = as_pivot(pivot_row[0]);
-        const bool is_below = position > j;
-        number finished = position == j ? pivot : row[0];
-        if (is_below && merit != 0) finished = over(finished, pivot);
-        #pragma unroll
-        for (int c = 1; c < ${panel}; ++c) row[c - 1] = is_below ? row[c] - times(finished, pivot_row[c]) : row[c];
-        row[${panel} - 1] = finished;
+        const number pivot = as_pivot(pivot_row[0]), divisor = own_pivot.merit == 0 ? from_real(1) : pivot;
+        ${for_each_row} {
+            if (position[r] == place) position[r] = j;
+            else if (position[r] == j) position[r] = place;
+
+            const bool is_below = position[r] > j && position[r] < n;
+            const number quotient = over(is_below ? row[r][0] : divisor, divisor);
+            const number multiplier = is_below ? quotient : from_real(0);
+            const number finished = is_below ? quotient : position[r] == j ? pivot : row[r][0];
+            #pragma unroll
+            for (int c = 1; c < ${panel}; ++c) row[r][c - 1] = row[r][c] - times(multiplier, pivot_row[c]);
+            row[r][${panel} - 1] = finished;
+        }
     }
 
     // Other work-items have read the rows and the origins that this one overwrites.
     ${barrier}
-    if (i < n) {
+    ${for_each_row} {
+        const index i = first_held + r * ${group};
+        if (i >= n) continue;
         #pragma unroll
         for (int c = 0; c < ${panel}; ++c)
-            if (c >= ${panel} - width) (&a(position, first))[c - (${panel} - width)] = row[c];
-        permutation(0, position) = origin;
-        if (width < n && position < first + width) moves(0, position - first) = i;
-        if (width < n && i < first + width) moves(1, i - first) = position;
+            if (c >= ${panel} - width) (&a(position[r], first))[c - (${panel} - width)] = row[r][c];
+        permutation(0, position[r]) = origin[r];
+        if (width < n && position[r] < first + width) moves(0, position[r] - first) = i;
+        if (width < n && i < first + width) moves(1, i - first) = position[r];
     }
-    if (i == first) {
+    if (first_held == first) {
         if (first == 0 || status(0, 0) == 0) status(0, 0) = zero_pivot;
         status(0, 1) = exchanges + (first == 0 ? 0 : status(0, 1));
     })";
@@ -180,7 +190,12 @@ inline constexpr std::string_view lu_in_registers_skeleton = R"(
 struct lu_in_registers_kernel {
     static constexpr std::size_t message_length = panel_width + 2;
 
-    dense_settings settings;
+    struct lu_settings {
+        dense_settings dense;
+        std::size_t held; ///< the rows of a work-item
+
+        bool operator==(const lu_settings&) const = default;
+    } settings;
     matrix_block a{}, permutation{}, status{}, moves{};
     std::size_t first = 0, width = 0;
     group_team team{};
@@ -188,16 +203,18 @@ struct lu_in_registers_kernel {
     [[nodiscard]] custom_arguments arguments() const {
         const matrix_block &mail = team.mail, &arrivals = team.arrivals;
         return dense_arguments(
-            {FUSEL_DETAIL_BLOCK(output, settings.of, a), FUSEL_DETAIL_BLOCK(output, type::i64, permutation),
+            {FUSEL_DETAIL_BLOCK(output, settings.dense.of, a), FUSEL_DETAIL_BLOCK(output, type::i64, permutation),
              FUSEL_DETAIL_BLOCK(output, type::i64, status), FUSEL_DETAIL_BLOCK(output, type::i32, moves),
-             FUSEL_DETAIL_BLOCK(output, settings.of, mail), FUSEL_DETAIL_BLOCK(output, settings.of, arrivals)},
+             FUSEL_DETAIL_BLOCK(output, settings.dense.of, mail), FUSEL_DETAIL_BLOCK(output, type::i32, arrivals)},
             {index_argument("n", a.rows), index_argument("first", first), index_argument("width", width),
              index_argument("groups", team.groups), index_argument("arrived", team.arrived)});
     }
 
     FUSEL_DETAIL_COLD generated_kernel generate(program_text& program) const {
-        return finish_dense(program, settings, arguments(), "fusel_lu_in_registers",
-                            with_choice_of_pivot(lu_in_registers_skeleton, settings.group), pivot_functions);
+        constexpr std::string_view for_each_row = "#pragma unroll\nfor (int r = 0; r < ${held}; ++r)";
+        const std::string skeleton = fill_holes(fill_holes(lu_in_registers_skeleton, {{"for_each_row", for_each_row}}),
+                                                {{"held", settings.held}});
+        return finish_lu(program, settings.dense, arguments(), "fusel_lu_in_registers", skeleton);
     }
 };
 

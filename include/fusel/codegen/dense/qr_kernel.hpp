@@ -162,7 +162,7 @@ struct qr_kernel {
         const matrix_block &mail = team.mail, &arrivals = team.arrivals;
         return dense_arguments({FUSEL_DETAIL_BLOCK(output, of, a), FUSEL_DETAIL_BLOCK(output, of, v),
                                 FUSEL_DETAIL_BLOCK(output, of, z), FUSEL_DETAIL_BLOCK(output, of, mail),
-                                FUSEL_DETAIL_BLOCK(output, of, arrivals)},
+                                FUSEL_DETAIL_BLOCK(output, type::i32, arrivals)},
                                {index_argument("rows", a.rows), index_argument("width", a.columns),
                                 index_argument("groups", team.groups), index_argument("arrived", team.arrived)});
     }

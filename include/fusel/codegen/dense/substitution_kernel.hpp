@@ -12,7 +12,7 @@ namespace fusel::detail {
 enum class substitution_method : std::uint8_t {
     in_memory,    ///< a work-item has `share` right sides, and a triangle of any size
     in_registers, ///< a work-item has one right side, and a triangle of at most `panel_width` rows
-    by_rows,      ///< a work-item has one row of one right side, and a launch solves for one group's worth of rows
+    by_rows,      ///< a work-item has one row of one right side, and the groups solve for their rows in turn
 };
 
 inline constexpr std::string_view substitution_macros = R"(
@@ -61,28 +61,60 @@ inline constexpr std::string_view substitution_in_registers_skeleton = R"(
         x(at(j), c) = solved;
     })";
 
-/// All rows from `first` on lose what the previous launch has solved for. The first group then solves for its own.
+/// A group has a run of rows. It subtracts what the groups before it have solved for, and then solves for its own rows.
+///
+/// Groups that cooperate do all that in one launch. Each draws its number from a counter, so that it waits only for
+/// groups that have started, and `counters` also has how many have finished each right side. Otherwise a launch takes
+/// all rows from `first` on. They lose what the previous launch has solved for, and only the first group solves.
 inline constexpr std::string_view substitution_by_rows_skeleton = R"(
     local number triangle[${group}][${group}], solved[${group}];
-    const index groups = (n - first + ${group} - 1) / ${group}, member = get_group_id(0) % groups;
-    const index c = get_group_id(0) / groups % sides, which = get_group_id(0) / groups / sides;
-    const index item = get_local_id(0), own = first + member * ${group} + item, i = min(own, n - 1);
-    const index turns = member == 0 ? min((index)${group}, n - first) : 0;
+    const index item = get_local_id(0), groups = (n - first + ${group} - 1) / ${group};
+    #if ${cooperates}
+    local int drawn;
+    if (item == 0) drawn = atomic_inc(&counters_data[counters_offset]);
+    ${local_barrier}
+    const index group = drawn;
+    #else
+    const index group = get_group_id(0);
+    #endif
+    const index member = group % groups, c = group / groups % sides, which = group / groups / sides;
+    const index top = first + member * ${group}, own = top + item, i = min(own, n - 1);
+    const bool solves = ${cooperates} || member == 0;
     number rest = own < n ? x(at(i), c) : from_real(0);
-    if (member == 0) {
+    if (solves) {
         #pragma unroll 16
-        for (int k = 0; k < ${group}; ++k) triangle[k][item] = entry(i, min(first + k, i));
+        for (int k = 0; k < ${group}; ++k) triangle[k][item] = entry(i, min(top + k, i));
     }
-    if (first > 0) {
-        #pragma unroll 16
-        for (int k = 0; k < ${group}; ++k) rest -= times(entry(i, first - ${group} + k), x(at(first - ${group} + k), c));
-    }
-    for (index turn = 0; turn < turns; ++turn) {
-        if (item == turn) solved[turn] = rest = has_unit_diagonal ? rest : over(rest, as_pivot(triangle[turn][item]));
+
+    const index end = ${cooperates} ? top : first;
+    for (index left = max(first - ${group}, (index)0); left < end; left += ${group}) {
+        number factors[${group}];
+        #pragma unroll
+        for (int k = 0; k < ${group}; ++k) factors[k] = entry(i, left + k);
+        #if ${cooperates}
+        if (item == 0) wait_until(&counters(0, 1 + c), left / ${group} + 1);
+        #endif
+        ${barrier}
+        solved[item] = x(at(left + item), c);
         ${local_barrier}
-        if (item > turn) rest -= times(triangle[turn][item], solved[turn]);
+        #pragma unroll
+        for (int k = 0; k < ${group}; ++k) rest -= times(factors[k], solved[k]);
     }
-    if (own < n) x(at(i), c) = rest;)";
+
+    ${local_barrier}
+    const index turns = solves ? min((index)${group}, n - top) : 0;
+    for (index turn = 0; turn < turns; ++turn) {
+        const number factor = triangle[turn][item];
+        if (item == turn) solved[turn] = rest = has_unit_diagonal ? rest : over(rest, as_pivot(factor));
+        ${local_barrier}
+        if (item > turn) rest -= times(factor, solved[turn]);
+    }
+    if (own < n) x(at(i), c) = rest;
+    #if ${cooperates}
+    ${barrier}
+    if (item == 0) count_finished(&counters(0, 1 + c));
+    #endif
+    )";
 
 struct substitution_kernel {
     struct substitution_settings {
@@ -94,12 +126,14 @@ struct substitution_kernel {
     matrix_block t{}, x{};
     bool is_upper = false, has_unit_diagonal = false;
     std::size_t share = 1, first = 0;
+    matrix_block counters{}; ///< of groups that cooperate; they begin as zeros
 
     [[nodiscard]] std::size_t items() const { return x.count * divide_up(x.columns, share); }
 
     [[nodiscard]] custom_arguments arguments() const {
         return dense_arguments(
-            {FUSEL_DETAIL_BLOCK(input, settings.dense.of, t), FUSEL_DETAIL_BLOCK(output, settings.dense.of, x)},
+            {FUSEL_DETAIL_BLOCK(input, settings.dense.of, t), FUSEL_DETAIL_BLOCK(output, settings.dense.of, x),
+             FUSEL_DETAIL_BLOCK(output, type::i32, counters)},
             {index_argument("items", items()), index_argument("n", x.rows), index_argument("sides", x.columns),
              index_argument("share", share), index_argument("first", first), flag_argument("is_upper", is_upper),
              flag_argument("has_unit_diagonal", has_unit_diagonal), flag_argument("is_conjugated", t.is_conjugated)});

@@ -86,11 +86,16 @@ public:
         return device.has_grid_barrier && count * groups <= std::min(device.compute_units / 2, largest_group());
     }
 
+    /// A row of zeros of the type `int` for each of `count` matrices.
+    [[nodiscard]] matrix_block new_counters(std::size_t count, std::size_t length) const {
+        const matrix_block counters = scratch(count, 1, length, type::i32);
+        builder_.fill_with_zeros(*counters.data);
+        return counters;
+    }
+
     /// The memory through which groups cooperate. There are two sets of messages, for odd and even turns.
     [[nodiscard]] group_team new_team(std::size_t count, std::size_t slots, std::size_t length) const {
-        const group_team team{scratch(count, 2 * slots, length), scratch(count, 1, 1)};
-        set_zero(team.arrivals);
-        return team;
+        return {scratch(count, 2 * slots, length), new_counters(count, 1)};
     }
 
     void copy(const matrix_block& target, const matrix_block& source) const { add_up({{}, target, source}); }

@@ -50,9 +50,16 @@ private:
                       lu_in_memory_kernel{steps_.settings_for_panel(a_.rows), a_, permutation_, status_, first, width});
     }
 
+    /// How many rows of a panel each work-item holds. It takes several if one group can then do without the others.
+    [[nodiscard]] std::size_t rows_of_item(std::size_t height, std::size_t group) const {
+        const std::size_t most = tuning::panel_item_bytes / (panel_width * size_of(steps_.of));
+        return height > group && height <= most * group ? most : 1;
+    }
+
     FUSEL_DETAIL_COLD void factor_panel(std::size_t first, std::size_t width) {
         dense_settings settings = steps_.settings_for_panel(a_.rows);
-        const std::size_t groups = divide_up(a_.rows - first, settings.group);
+        const std::size_t held = rows_of_item(a_.rows - first, settings.group);
+        const std::size_t groups = divide_up(a_.rows - first, held * settings.group);
         settings.cooperates = groups > 1;
         if (!steps_.is_tuned_for_gpu() || (settings.cooperates && !steps_.can_cooperate(a_.count, groups))) {
             factor_in_memory(first, width);
@@ -66,7 +73,7 @@ private:
 
         team_.groups = groups;
         steps_.launch(a_.count * groups,
-                      lu_in_registers_kernel{settings, a_, permutation_, status_, moves_, first, width, team_});
+                      lu_in_registers_kernel{{settings, held}, a_, permutation_, status_, moves_, first, width, team_});
         team_.arrived += groups * width;
         steps_.launch_items(move_rows_kernel{steps_.settings_for_items(), a_, moves_, first, width});
     }

@@ -31,12 +31,18 @@ inline substitution_kernel substitution_by(substitution_method method, const den
     return {{settings, method}, t.square, x, t.is_upper, t.has_unit_diagonal};
 }
 
-/// For a GPU and few right sides. Each launch solves for the next rows, as many as a group has work-items.
+/// For a GPU and few right sides. Where groups cannot wait for each other, each launch solves for one group's rows.
 FUSEL_DETAIL_COLD inline void substitute_by_rows(const dense_steps& steps, const triangle_block& t,
                                                  const matrix_block& x) {
     dense_settings settings = steps.settings(2 * panel_width);
     while ((settings.group + 2) * settings.group * size_of(steps.of) > steps.device.local_bytes) settings.group /= 2;
     substitution_kernel kernel = substitution_by(substitution_method::by_rows, settings, t, x);
+    if (steps.device.has_grid_barrier && x.rows > 2 * settings.group) {
+        kernel.settings.dense.cooperates = true;
+        kernel.counters = steps.new_counters(x.count, 1 + x.columns);
+        steps.launch(x.count * x.columns * divide_up(x.rows, settings.group), kernel);
+        return;
+    }
     for (; kernel.first < x.rows; kernel.first += settings.group)
         steps.launch(x.count * x.columns * divide_up(x.rows - kernel.first, settings.group), kernel);
 }
