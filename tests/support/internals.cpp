@@ -1,6 +1,7 @@
 // What the fixture needs of the library's inner headers, so that no suite has to compile them.
 #include "described_devices.hpp"
 #include "fixture.hpp"
+#include "runner.hpp"
 
 #include <fusel/exec/statement_key.hpp>
 #include <fusel/graph/verifier.hpp>
@@ -66,5 +67,7 @@ std::vector<cl::Device> two_cores() {
     for (const cl::Device& core : cores) clRetainDevice(core());
     return {cores.at(0), cores.at(1)};
 }
+
+bool default_devices_have_double() { return fusel::detail::has_double(state_of(fusel::context())); }
 
 } // namespace support
