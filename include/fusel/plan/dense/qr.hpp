@@ -1,10 +1,11 @@
 #pragma once
 
-// The rule of the QR factorisation. Each panel's reflections are `I - z * adjoint(v)`, which takes two products to
-// apply to the columns on its right. Q is what their adjoints, from the last to the first, make of the identity.
+// The rule of the QR factorisation. One launch finds a panel's reflections, and two products apply them to the columns
+// on its right; see reflections.hpp.
 
 #include <fusel/codegen/dense/qr_kernel.hpp>
 #include <fusel/plan/dense/dense_node.hpp>
+#include <fusel/plan/dense/reflections.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -15,47 +16,33 @@ class qr_steps {
 public:
     /// Leaves R in the upper triangle of `a`.
     FUSEL_DETAIL_COLD qr_steps(const dense_steps& steps, const matrix_block& a)
-        : steps_(steps), order_(std::min(a.rows, a.columns)),
-          v_(steps.scratch(a.count, a.rows, divide_up(order_, panel_width) * panel_width)),
-          z_(steps.scratch(a.count, a.rows, v_.columns)), weights_(steps.scratch(a.count, panel_width, a.columns)) {
-        for (std::size_t first = 0; first < order_; first += panel_width) {
-            factor_panel(panel_of(a, first), panel_of(v_, first), panel_of(z_, first));
-            reflect(a.from(first, first + width_at(first)), panel_of(z_, first), panel_of(v_, first));
+        : steps_(steps), tallest_(a.rows), reflections_(room_for_reflections(steps, a)) {
+        for (std::size_t first = 0; first < std::min(a.rows, a.columns); first += panel_width) {
+            const matrix_block v = reflections_.v(first);
+            factor_panel(a.block(first, first, v.rows, v.columns), v, reflections_.z(first));
+            reflections_.apply(first, a.from(first, first + v.columns));
         }
     }
 
     /// Sets `q` to the first columns of Q.
-    FUSEL_DETAIL_COLD void form_q(const matrix_block& q) const {
-        steps_.set_identity(q);
-        for (std::size_t panel = divide_up(order_, panel_width); panel-- > 0;) {
-            const std::size_t first = panel * panel_width;
-            reflect(q.from(first, first), panel_of(v_, first), panel_of(z_, first));
-        }
-    }
+    void form_q(const matrix_block& q) const { reflections_.form_q(q); }
 
 private:
     const dense_steps& steps_;
-    std::size_t order_;
-    matrix_block v_, z_, weights_;
+    std::size_t tallest_; // the rows of the first panel
+    reflection_panels reflections_;
     group_team team_{};
 
-    [[nodiscard]] std::size_t width_at(std::size_t first) const { return std::min(panel_width, order_ - first); }
-
-    [[nodiscard]] matrix_block panel_of(const matrix_block& whole, std::size_t first) const {
-        return whole.block(first, first, whole.rows - first, width_at(first));
-    }
-
-    /// `rest -= outer * (adjoint(inner) * rest)`
-    FUSEL_DETAIL_COLD void reflect(const matrix_block& rest, const matrix_block& outer,
-                                   const matrix_block& inner) const {
-        const matrix_block amounts = weights_.block(0, 0, inner.columns, rest.columns);
-        steps_.multiply(amounts, inner.adjoint(), rest);
-        steps_.subtract(rest, outer, amounts);
+    FUSEL_DETAIL_COLD static reflection_panels room_for_reflections(const dense_steps& steps, const matrix_block& a) {
+        const std::size_t order = std::min(a.rows, a.columns);
+        const matrix_block v = steps.scratch(a.count, a.rows, in_whole_panels(order));
+        const matrix_block z = steps.scratch(a.count, a.rows, v.columns);
+        return {steps, v, z, order, a.columns};
     }
 
     FUSEL_DETAIL_COLD void factor_panel(const matrix_block& a, const matrix_block& v, const matrix_block& z) {
         // A group of one panel's width adds each column's terms in order, as a group of one does.
-        dense_settings settings = steps_.settings_for_panel(steps_.is_tuned() ? v_.rows : panel_width);
+        dense_settings settings = steps_.settings_for_panel(steps_.is_tuned() ? tallest_ : panel_width);
         const std::size_t groups = divide_up(a.rows, settings.group);
         const bool in_registers = steps_.is_tuned_for_gpu() && (groups == 1 || steps_.can_cooperate(a.count, groups));
         settings.cooperates = in_registers && groups > 1;
