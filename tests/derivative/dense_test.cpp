@@ -81,6 +81,14 @@ TEST_CASE("derivatives of eigenvalues and singular values, and of their vectors"
     });
 }
 
+TEST_CASE("derivatives of the eigenpairs of a matrix that is reduced to tridiagonal form", "[large]") {
+    namespace linalg = fusel::linalg;
+    check_derivatives(new_context(1), matrix_elements(std::size_t{66} * 66), [](real_vector& x) {
+        const real_matrix a = reshape(x, 66, 66), vectors = linalg::eigh(a).vectors;
+        return real_vector(concat(linalg::eigvalsh(a), flatten(vectors * vectors)));
+    });
+}
+
 TEST_CASE("derivatives of complex factorisations") {
     namespace linalg = fusel::linalg;
     check_derivatives(new_context(1), matrix_elements(), [](real_vector& x) {

@@ -162,6 +162,16 @@ TEST_CASE("reproducible dense factorisations give the same bytes on any split", 
     for (std::size_t k = 0; k < found.size(); ++k) CHECK(same_bytes(found.at(k), expected.at(k)));
 }
 
+TEST_CASE("a reproducible eigh of large matrices gives the same bytes on any split", "[large]") {
+    const auto compute = [](const fusel::context& ctx) {
+        const fusel::tensor<double, 3> a(ctx, {3, 70, 70}, random_values<double>(3 * 70 * 70, 1));
+        return fusel::to_host(fusel::linalg::eigh(a).vectors);
+    };
+    static const auto expected = compute(other_schedule());
+    const reproducibly mode(each_context());
+    CHECK(same_bytes(compute(mode.ctx), expected));
+}
+
 TEST_CASE("the reproducible mode refuses what would depend on the split") {
     const fusel::context ctx = each_context();
     const auto a = grid_matrix<double>(3).on(ctx);

@@ -102,6 +102,10 @@ TEST_CASE("QR, eigh and SVD take empty, tiny, wide and tall matrices") {
     check_qr<double>(ctx, with_singular_values<double>(2050, 5, values_of(spectrum::half_zero, 5, 0)));
 }
 
+host_matrix from_lower_triangle(const host_matrix& a) {
+    return tabulated(a.rows, a.cols, [&](std::size_t i, std::size_t j) { return a(std::max(i, j), std::min(i, j)); });
+}
+
 void check_stack(const fusel::context& ctx, std::size_t count, std::size_t n) {
     const host_matrix given = random_matrix<double>(count * n, n);
     const fusel::tensor<double, 3> stack(ctx, {count, n, n}, narrowed<double>(given.values));
@@ -111,9 +115,8 @@ void check_stack(const fusel::context& ctx, std::size_t count, std::size_t n) {
     for (std::size_t k = 0; k < count; ++k) {
         const auto own = [&](const auto& result) { return member(on_host(result), k, count); };
         const host_matrix a = member(given, k, count);
-        const auto mirrored = [&](std::size_t i, std::size_t j) { return a(std::max(i, j), std::min(i, j)); };
         check_qr_factors<double>(a, own(factors.q()), own(factors.r()));
-        check_eigenpairs<double>(tabulated(n, n, mirrored), own(values), own(vectors));
+        check_eigenpairs<double>(from_lower_triangle(a), own(values), own(vectors));
         check_triplets<double>(a, own(u), own(s), own(vh));
     }
 }
@@ -128,6 +131,104 @@ TEST_CASE("QR, eigh and SVD take stacks") {
 }
 
 TEST_CASE("QR, eigh and SVD take stacks by blocks", "[large]") { check_stack(new_context(1), 2, 66); }
+
+// Above 64 rows, eigh reduces a matrix to tridiagonal form.
+
+/// It checks `eigvalsh` too, which takes the same steps to the values.
+template <class T> void check_large_eigh(const fusel::context& ctx, const host_matrix& given) {
+    check_eigh<T>(ctx, given);
+    const fusel::matrix<T> a = on_device<T>(ctx, given);
+    CHECK(fusel::to_host(linalg::eigvalsh(a)) == fusel::to_host(linalg::eigh(a).values));
+}
+
+template <class Diagonal, class Below> host_matrix tridiagonal(std::size_t n, Diagonal diagonal, Below below) {
+    return tabulated(n, n, [&](std::size_t i, std::size_t j) {
+        if (i == j) return number(diagonal(i));
+        if (i == j + 1) return number(below(j));
+        return j == i + 1 ? std::conj(number(below(i))) : number(0);
+    });
+}
+
+/// Wilkinson's matrices, whose eigenvalues come in very close pairs. Each has `order` rows, and `glue` joins them.
+host_matrix glued_wilkinson(std::size_t order, std::size_t copies, double glue) {
+    return tridiagonal(
+        order * copies, [&](std::size_t i) { return std::abs(static_cast<double>(i % order) - (order - 1) / 2.0); },
+        [&](std::size_t i) { return (i + 1) % order == 0 ? glue : 1.0; });
+}
+
+TEMPLATE_TEST_CASE("eigh of a large matrix is as accurate as LAPACK on its kinds of matrix", "[large]", float, double,
+                   std::complex<float>, std::complex<double>) {
+    using T = TestType;
+    constexpr std::size_t n = 75;
+    const fusel::context ctx = new_context(1);
+    for (const spectrum kind : all_spectra) {
+        INFO("spectrum " << static_cast<int>(kind));
+        std::vector<double> values = values_of(kind, n, epsilon<T>);
+        for (std::size_t k = 1; k < n; k += 3) values[k] = -values[k];
+        check_large_eigh<T>(ctx, with_eigenvalues<T>(values));
+    }
+    for (const double scale : extreme_scales<T>()) {
+        INFO("scaled by " << scale);
+        check_large_eigh<T>(ctx, scale * hermitian<T>(n));
+    }
+    const host_matrix random = hermitian<T>(n);
+    const auto graded = [&](std::size_t i, std::size_t j) { return random(i, j) * std::pow(0.1, i + j); };
+    check_large_eigh<T>(ctx, tabulated(n, n, graded));
+    check_large_eigh<T>(ctx, tabulated(n, n, [](std::size_t, std::size_t) { return 1.0; }));
+    check_large_eigh<T>(ctx, diagonal_of(random_matrix<double>(n, 1).values));
+    check_large_eigh<T>(ctx, identity(n));
+    check_large_eigh<T>(ctx, {n, n});
+}
+
+TEMPLATE_TEST_CASE("eigh of a large tridiagonal matrix keeps close eigenvectors orthogonal", "[large]", float,
+                   std::complex<double>) {
+    using T = TestType;
+    constexpr std::size_t n = 75;
+    const fusel::context ctx = new_context(1);
+    check_large_eigh<T>(ctx, glued_wilkinson(n, 1, 0));
+    for (const double glue : {0.0, 10 * epsilon<T>, std::sqrt(epsilon<T>), 1e-2}) {
+        INFO("glued by " << glue);
+        check_large_eigh<T>(ctx, glued_wilkinson(15, n / 15, glue));
+    }
+    const host_matrix random = random_matrix<T>(n, 1);
+    const auto constant = [](double value) { return [=](std::size_t) { return value; }; };
+    check_large_eigh<T>(ctx, tridiagonal(n, constant(2), constant(-1)));
+    check_large_eigh<T>(ctx, tridiagonal(n, constant(1), constant(30 * epsilon<T>)));
+    check_large_eigh<T>(ctx, tridiagonal(n, constant(0), [&](std::size_t i) { return random(i, 0); }));
+}
+
+TEST_CASE("eigh takes orders on both sides of a power of two", "[large]") {
+    const fusel::context ctx = new_context(1);
+    for (const std::size_t n : {64, 65, 127, 128, 261}) check_large_eigh<float>(ctx, hermitian<float>(n));
+}
+
+TEST_CASE("eigh of a large matrix gives the same on one part and on three", "[large]") {
+    const auto found_on = [](const fusel::context& ctx) {
+        const auto [values, vectors] = linalg::eigh(on_device<double>(ctx, hermitian<double>(66)));
+        return std::pair(fusel::to_host(values), fusel::to_host(vectors));
+    };
+    CHECK(found_on(new_context(1)) == found_on(new_context(3)));
+}
+
+TEST_CASE("eigh takes a stack of large matrices", "[large]") {
+    constexpr std::size_t count = 4, n = 66;
+    const host_matrix given = random_matrix<double>(count * n, n);
+    const fusel::tensor<double, 3> stack(each_context(), {count, n, n}, narrowed<double>(given.values));
+    const auto [values, vectors] = linalg::eigh(stack);
+    for (std::size_t k = 0; k < count; ++k)
+        check_eigenpairs<double>(from_lower_triangle(member(given, k, count)), member(on_host(values), k, count),
+                                 member(on_host(vectors), k, count));
+    check_elements(linalg::eigvalsh(stack), fusel::to_host(values), rounding<double>);
+}
+
+TEST_CASE("eigh refuses a large matrix that is not finite") {
+    for (const double bad : {not_a_number, infinity}) {
+        host_matrix given = hermitian<double>(66);
+        given(50, 2) = bad;
+        const fusel::matrix<double> a = on_device<double>(new_context(1), given);
+        check_error<fusel::invalid_argument>([&] { return linalg::eigh(a); }, {"eigh", "finite"});
+    }
+}
 
 TEST_CASE("least squares fit a polynomial of high degree") {
     const fusel::context ctx = each_context();

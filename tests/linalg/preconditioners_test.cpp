@@ -324,6 +324,16 @@ TEST_CASE("lobpcg finds the extreme eigenvalues of a grid, and says when it has 
     CHECK(near(fusel::lobpcg(a, x, {.highest = true}).values.at(0), 2 * mode(20), 1e-10));
 }
 
+// Its projected matrices have 72 rows, at which `eigh` itself would lose their small eigenvalues.
+TEST_CASE("lobpcg is not misled by huge rows when it seeks many eigenvalues", "[large]") {
+    constexpr std::size_t n = 100, count = 24;
+    const auto a = spring_chain(n, 1e16).on(new_context(1));
+    fusel::matrix<double> x(a.context(), n, count, random_values<double>(count * n, 7, -1, 1));
+    const fusel::eigen_result found = fusel::lobpcg(a, x, {}, fusel::jacobi(a));
+    CHECK(found.converged);
+    CHECK(near(found.values.at(0), 2 - 2 * std::cos(std::numbers::pi / (n - 1)), 1e-10));
+}
+
 TEST_CASE("lobpcg is not misled by huge rows, and finds eigenvalues of zero", "[large]") {
     const fusel::context ctx = each_context();
     constexpr std::size_t n = 20;

@@ -327,4 +327,11 @@ inline constexpr std::size_t most_unrolled_taps = 32;
 /// The columns of a CPU's patch.
 inline constexpr std::size_t cpu_filter_columns = 16;
 
+// Dense factorisations
+
+/// The largest order at which `eigh` uses Jacobi's method. Above it, no device's kernel holds a whole matrix.
+inline constexpr std::size_t largest_jacobi_order = 64;
+/// The rows that one work-group updates in a reduction to tridiagonal form.
+inline constexpr std::size_t reflected_rows = 8;
+
 } // namespace fusel::detail::tuning

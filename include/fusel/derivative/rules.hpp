@@ -77,6 +77,8 @@ inline constexpr std::array derivative_rules{
     derivative_rule{array_op::tridiagonal_solve, dense::tridiagonal_tangent, dense::tridiagonal_adjoint},
     function_of_inputs({}, without_rules(array_op::qr, "known_qr has its derivative")),
     function_of_inputs({}, without_rules(array_op::jacobi_sweep, "its results only help eigh and svd")),
+    function_of_inputs({}, without_rules(array_op::tridiagonal_form, "its results only help eigh")),
+    function_of_inputs({}, without_rules(array_op::tridiagonal_eigh, "its results only help eigh")),
     function_of_inputs(first_input, {array_op::eigh,
                                      dense::eigenvalues_tangent,
                                      transposed_tangent,

@@ -66,7 +66,9 @@ enum class array_op : std::uint8_t {
     tridiagonal_solve, ///< [arguments: the three diagonals, b]: a solution for each column. Then each one's status.
     qr,                ///< [a]: R. Then the thin Q.
     jacobi_sweep,      ///< [a; basis]: both, rotated. Then the basis, and a number that is 0 once `a` has converged.
-    eigh,              ///< [a, the diagonal matrix B a B^H, B]: a row of rising eigenvalues. Then the eigenvectors.
+    tridiagonal_form,  ///< [a]: two rows, with the diagonal of the real Q^H a Q and the elements below that. Then Q.
+    tridiagonal_eigh,  ///< [those two rows]: a row of that matrix's eigenvalues, in no order. Then its eigenvectors.
+    eigh,              ///< [a, the row D for which B a B^H is diagonal(D); B]: D, sorted. Then the eigenvectors.
     svd,               ///< [a, the orthogonal rows B a, B]: a row of falling singular values. Then U, and V^H.
 
     // These only hand on what other nodes have computed from `a`. They stand where the steps that led there have no
@@ -175,6 +177,8 @@ inline constexpr std::array all{
     row(array_op::tridiagonal_solve, "tridiagonal_solve", costly, {swept, swept}, 2),
     row(array_op::qr, "qr", costly, {swept}, 2),
     row<jacobi_sweep_attributes>(array_op::jacobi_sweep, "jacobi_sweep", costly, {swept, swept}, 3),
+    row(array_op::tridiagonal_form, "tridiagonal_form", costly, {swept}, 2),
+    row(array_op::tridiagonal_eigh, "tridiagonal_eigh", costly, {swept}, 2),
     row(array_op::eigh, "eigh", costly, {unread, swept, swept}, 2),
     row(array_op::svd, "svd", costly, {unread, swept, swept}, 3),
     row(array_op::known_qr, "known_qr", costly, {unread, swept, swept}, 2),

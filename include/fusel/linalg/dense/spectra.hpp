@@ -7,6 +7,7 @@
 
 #include <fusel/linalg/dense/stacks.hpp>
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -23,13 +24,18 @@ struct qr_factors {
     [[nodiscard]] device_stack solve(statement& s, node_id b) const;
 };
 
+/// The fastest method for a large matrix makes errors of epsilon times the largest eigenvalue. Jacobi's is slower
+/// there, but also finds the tiny eigenvalues of a badly scaled matrix.
+enum class eigen_method : std::uint8_t { fastest, jacobi };
+
 /// `given` is the user's shape of the matrices. `values` has one row for each matrix.
 struct eigenpairs {
     shape given;
     device_stack values, vectors;
 
     /// Waits. Throws `size_mismatch`, or `invalid_argument` if an element is not finite.
-    eigenpairs(statement& s, node_id matrices, bool needs_vectors, std::string_view operation);
+    eigenpairs(statement& s, node_id matrices, bool needs_vectors, std::string_view operation,
+               eigen_method method = eigen_method::fastest);
 };
 
 /// The thin SVD. `given` is the user's shape of the matrices. `values` has one row for each matrix.

@@ -7,8 +7,10 @@
 #include <fusel/expr/stop_gradient.hpp>
 #include <fusel/linalg/dense/spectra.hpp>
 #include <fusel/linalg/dense/systems.hpp>
+#include <fusel/plan/dense/divide_and_conquer.hpp>
 #include <fusel/plan/dense/jacobi.hpp>
 #include <fusel/plan/dense/known_results.hpp>
+#include <fusel/plan/dense/tridiagonal_form.hpp>
 
 #include <algorithm>
 #include <array>
@@ -187,7 +189,36 @@ inline node_id add_hermitian(statement& s, node_id a) {
     return add_by_triangle(s, a, diagonal, add_adjoint(s, a));
 }
 
-FUSEL_DETAIL_API eigenpairs::eigenpairs(statement& s, node_id matrices, bool needs_vectors, std::string_view operation)
+/// What a reduction to tridiagonal form and divide and conquer end with: a row of eigenvalues in no order, and if it is
+/// needed, the adjoint of their eigenvectors. Both have the matrices' type of element.
+struct reduction_result {
+    device_stack values, basis;
+
+    /// It runs a statement of its own, which a derivative then need not compute again. It does not wait.
+    reduction_result(const device_stack& start, bool needs_basis) {
+        statement s;
+        s.rules.add(array_op::tridiagonal_form, tridiagonal_form_rule);
+        s.rules.add(array_op::tridiagonal_eigh, tridiagonal_eigh_rule);
+        const node_id a = start.node(s);
+        const type of = s.nodes[a].of, real = real_part(of);
+        const std::size_t count = start.size().extents[0], n = start.size().extents[1];
+        const node_id reduced = s.add({.kind = array_op::tridiagonal_form, .of = real, .in = {a, no_node, no_node}},
+                                      stack_shape(count, 2, n));
+        const node_id solved =
+            s.add({.kind = array_op::tridiagonal_eigh, .of = real, .in = {reduced, no_node, no_node}},
+                  stack_shape(count, 1, n));
+        values = {s, s.convert(solved, of)};
+        if (needs_basis) {
+            const node_id q = s.result(reduced, 1, of, start.size());
+            const node_id vectors = s.convert(s.result(solved, 1, real, start.size()), of);
+            basis = {s, add_stack_product(s, add_adjoint(s, vectors), add_adjoint(s, q))};
+        }
+        s.run();
+    }
+};
+
+FUSEL_DETAIL_API eigenpairs::eigenpairs(statement& s, node_id matrices, bool needs_vectors, std::string_view operation,
+                                        eigen_method method)
     : given(s.shape_of(matrices)) {
     require_square(given, operation);
     const node_id a = as_stack(s, matrices);
@@ -198,16 +229,25 @@ FUSEL_DETAIL_API eigenpairs::eigenpairs(statement& s, node_id matrices, bool nee
         vectors = {s, a};
         return;
     }
+    const bool needs_basis = needs_vectors || may_be_differentiated(s, a); // the values' derivative needs the vectors
     const scaled_stack start(s, add_hermitian(s, a), given, operation);
-    const jacobi_result found(start.scaled, false, operation);
 
     statement sorting;
-    sorting.rules.add(array_op::eigh, eigh_rule);
-    const std::array inputs{start.scaled.node(sorting), found.rotated.node(sorting), found.basis.node(sorting)};
-    const node_id sorted = sorting.add({.kind = array_op::eigh, .of = real_part(of), .in = inputs}, size_of_values);
-    values = {sorting, add_scaled(sorting, sorted, start.largest.node(sorting), scaling::back)};
-    if (needs_vectors) vectors = {sorting, sorting.result(sorted, 1, of, size)};
-    sorting.run();
+    const auto keep_sorted = [&](node_id unsorted, const device_stack& basis) {
+        sorting.rules.add(array_op::eigh, eigh_rule);
+        const std::array inputs{start.scaled.node(sorting), unsorted, needs_basis ? basis.node(sorting) : no_node};
+        const node_id sorted = sorting.add({.kind = array_op::eigh, .of = real_part(of), .in = inputs}, size_of_values);
+        values = {sorting, add_scaled(sorting, sorted, start.largest.node(sorting), scaling::back)};
+        if (needs_vectors) vectors = {sorting, sorting.result(sorted, 1, of, size)};
+        sorting.run();
+    };
+    if (method == eigen_method::jacobi || size.extents[1] <= tuning::largest_jacobi_order) {
+        const jacobi_result found(start.scaled, false, operation);
+        keep_sorted(add_diagonal(sorting, found.rotated.node(sorting)), found.basis);
+    } else {
+        const reduction_result found(start.scaled, needs_basis);
+        keep_sorted(found.values.node(sorting), found.basis);
+    }
 }
 
 /// A wide matrix is factored as its adjoint. Jacobi's method works on the triangle R of the QR factorisation, which is

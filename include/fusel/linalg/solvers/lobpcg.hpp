@@ -58,11 +58,13 @@ template <class T> struct column_bases {
         std::vector<real_of<T>> values; ///< they rise
         small vectors;
 
-        /// Waits. Throws `invalid_argument` if an element is not finite.
+        /// Waits. Throws `invalid_argument` if an element is not finite. Huge rows of the operator make `a` badly
+        /// scaled, so this needs Jacobi's method at any size.
         explicit eigenpairs(const matrix<T>& a) {
-            const linalg::eigh_result<T> found = linalg::eigh(a);
-            values = fusel::to_host(found.values);
-            vectors = fusel::to_host(found.vectors);
+            statement s;
+            const detail::eigenpairs found(s, lower_as<T>(s, a), true, "eigh", eigen_method::jacobi);
+            values = fusel::to_host(to_container<real_t<T>, 1>(shape::line(a.rows()), found.values));
+            vectors = fusel::to_host(to_container<T, 2>(found.given, found.vectors));
         }
 
         /// Element `i` of eigenvector `k`.

@@ -80,6 +80,12 @@ public:
         return scratch(count, rows, columns, of);
     }
 
+    [[nodiscard]] FUSEL_DETAIL_COLD matrix_block zeros(std::size_t count, std::size_t rows, std::size_t columns) const {
+        const matrix_block made = scratch(count, rows, columns);
+        set_zero(made);
+        return made;
+    }
+
     /// Whether so many groups for each of `count` matrices are sure to run at once, so that they can wait for each
     /// other. Half of the compute units leaves room for the launches of other queues.
     [[nodiscard]] bool can_cooperate(std::size_t count, std::size_t groups) const {

@@ -127,12 +127,6 @@ private:
         }
     };
 
-    [[nodiscard]] FUSEL_DETAIL_COLD matrix_block zeros(std::size_t count, std::size_t rows, std::size_t columns) const {
-        const matrix_block made = steps_.scratch(count, rows, columns);
-        steps_.set_zero(made);
-        return made;
-    }
-
     FUSEL_DETAIL_COLD void rotate_bands(const state& given, const state& made) const {
         const std::size_t count = given.a.count, n = given.a.rows, band = band_height();
         const std::size_t pairs = divide_up(n, 2 * band), padded = 2 * band * (pairs + 1);
@@ -141,8 +135,8 @@ private:
             return a.block(first, is_one_sided_ ? 0 : first, n, n);
         };
 
-        state now{zeros(count, padded, columns), zeros(count, padded, n)};
-        state next{zeros(count, padded, columns), zeros(count, padded, n)};
+        state now{steps_.zeros(count, padded, columns), steps_.zeros(count, padded, n)};
+        state next{steps_.zeros(count, padded, columns), steps_.zeros(count, padded, n)};
         steps_.copy(matrix_at(now.a, band), given.a);
         if (given.basis.data != nullptr)
             steps_.copy(now.basis.row_range(band, n), given.basis);
@@ -201,19 +195,22 @@ inline constexpr planning_rule jacobi_sweep_rule{.compute = compute_jacobi_sweep
 /// Each work-item ranks its row anew, so it should have as many elements to copy as there are rows.
 FUSEL_DETAIL_COLD inline void sort_rows(const dense_steps& steps, sort_rows_kernel kernel) {
     kernel.settings = steps.settings_for_items();
-    if (steps.device.gpu_schedule)
+    if (steps.device.gpu_schedule && !kernel.source.empty())
         kernel.lanes = panel_width * divide_up(kernel.source.columns, panel_width * kernel.keys.columns);
     steps.launch_items(kernel);
 }
 
+/// It only sorts the eigenpairs, whichever method has found them.
 FUSEL_DETAIL_COLD inline void compute_eigh(planner& plans, node_id id) {
     const array_node& n = plans.g.nodes[id];
-    const dense_node node(plans, id, n.in[1]);
-    const stored_stack diagonalised = node.input(n.in[1]), basis = node.input(n.in[2]);
-    const stored_stack values = node.new_stack(1, basis.rows, n.of), rows = node.new_stack(basis.rows, basis.rows);
+    const dense_node node(plans, id, n.in[0]);
+    const stored_stack unsorted = node.input(n.in[1]),
+                       basis = n.in[2] == no_node ? stored_stack{} : node.input(n.in[2]);
+    const std::size_t order = unsorted.columns;
+    const stored_stack values = node.new_stack(1, order, n.of), rows = node.new_stack(order, basis.columns);
     node.on_each_part([&](const dense_share& share) {
         const matrix_block conjugates = share[basis].adjoint().transposed();
-        sort_rows(share, {{}, share[diagonalised].diagonal(), share[values], conjugates, share[rows]});
+        sort_rows(share, {{}, share[unsorted], share[values], conjugates, share[rows]});
     });
     node.keep(0, values);
     node.keep(1, rows.transposed());
