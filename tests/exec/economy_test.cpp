@@ -98,3 +98,16 @@ TEST_CASE("a device with no share gets no work") {
     CHECK(near(fusel::sum(x), 1.0, 1e-14));
     CHECK(ctx.stats().bytes_exchanged == 0);
 }
+
+TEST_CASE("a loop over ever longer rows builds few kernels", "[large]") {
+    const fusel::context ctx = new_context(1);
+    traits(ctx, 0).gpu_schedule = true;
+    const fusel::matrix<int> a(ctx, 70, 3, 1);
+    fusel::vector<int> totals(ctx, 3);
+    const auto kernels_so_far = [&] { return ctx.stats().kernels_built + ctx.stats().disk_cache_hits; };
+    totals += sum(slice(a, 0, 33), fusel::axis(0));
+    const std::size_t before = kernels_so_far();
+    for (std::size_t rows = 34; rows <= 64; ++rows) totals += sum(slice(a, 0, rows), fusel::axis(0));
+    CHECK(kernels_so_far() == before);
+    check_elements(totals, std::vector(3, (33 + 64) * 32 / 2));
+}

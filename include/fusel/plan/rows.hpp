@@ -49,6 +49,9 @@ private:
     /// `packs` if a work-item can keep so many in registers, each with code of its own, and else 0.
     [[nodiscard]] std::size_t kept_packs(std::size_t packs, std::size_t most) const {
         constexpr std::size_t most_unrolled_values = 4096;
+        // A loop over ever longer rows would otherwise build a kernel for each number. Spare packs cost a small pass
+        // nothing.
+        if (device_.gpu_schedule && rows_ * length_ <= tuning::launch_bound_elements) packs = std::bit_ceil(packs);
         const bool fits = packs <= most && !has_loop_ && packs * work_.code.values.size() <= most_unrolled_values;
         return fits ? packs : 0;
     }
