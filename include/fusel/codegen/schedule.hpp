@@ -67,6 +67,17 @@ inline bool loops_over_memory(const graph& code) {
     return false;
 }
 
+/// Whether a function that the graph calls passes on structs of the user's text. Such a call is written out for each
+/// word of its result, and so would take long to build for several lanes.
+FUSEL_DETAIL_COLD inline bool returns_own_structs(const graph& code) {
+    for (const node& n : code.values) {
+        if (n.kind != op::function) continue;
+        for (const function* called : n.defined_by<function>().dependencies)
+            if (!called->own_result_type.empty()) return true;
+    }
+    return false;
+}
+
 /// What the choice of lanes needs to know about the loads and stores that a pass makes at each position.
 struct access_summary {
     std::size_t widest = 0;       ///< the bytes of the largest element
@@ -105,9 +116,19 @@ FUSEL_DETAIL_COLD inline std::size_t rows_of_packs(const graph& code, const vari
     return code.meets_boundaries() || needs_more_loads ? tuning::stencil_rows : 1;
 }
 
+/// Whether a kernel spends so long in functions such as `exp` that more lanes would only make it slow to build.
+FUSEL_DETAIL_COLD inline bool has_many_slow_functions(const graph& code) {
+    double work = 0;
+    for (const node& n : code.values)
+        if (n.kind == op::builtin && n.defined_by<builtin>().cost >= tuning::light_work)
+            work += n.defined_by<builtin>().cost;
+    return work > tuning::most_widened_work;
+}
+
 /// The lanes of a GPU's work-item in a pass over one axis. One pack is best, unless too few bytes would be in flight.
 FUSEL_DETAIL_COLD inline std::size_t gpu_lanes(const graph& code, const access_summary& accesses, std::size_t pack,
                                                bool reduces) {
+    if (has_many_slow_functions(code)) return pack;
     if (reduces) {
         if (accesses.loaded_bytes == 0) return pack;
         std::size_t lanes = pack;
@@ -126,6 +147,7 @@ FUSEL_DETAIL_COLD inline lane_layout choose_layout(const graph& code, const vari
     const std::size_t group = group_size(device, accumulator_bytes);
     if (column_rows != 0) return {.group = group, .height = column_rows};
     if (has_control_flow(code)) return {.group = group}; // each lane would take its own course
+    if (returns_own_structs(code)) return {.group = group};
 
     const access_summary accesses(code);
     const std::size_t height = rows_of_packs(code, form, accesses, device);

@@ -85,6 +85,8 @@ inline constexpr std::size_t gpu_line_elements = 32;
 inline constexpr std::size_t gpu_stencil_packs = 4;
 /// The packs of a work-item of a pass that loads nothing.
 inline constexpr std::size_t gpu_generating_packs = 4;
+/// A work-item has only one pack if its slow functions take more work than this for one element.
+inline constexpr double most_widened_work = 300;
 /// The fewest positions at boundaries for which a CPU gets a kernel that expects boundaries everywhere.
 inline constexpr std::int64_t least_exterior = 65536;
 
