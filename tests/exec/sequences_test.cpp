@@ -217,3 +217,26 @@ TEST_CASE("within fuse, a loop of shifts, reductions and writes of elements is o
     }
     check_elements(x, host);
 }
+
+TEST_CASE("within fuse, a loop of small products of matrices is one launch") {
+    const fusel::context ctx = new_context(one_then_three());
+    constexpr std::size_t n = 5;
+    const std::vector<unsigned> step = random_values<unsigned>(n * n, 1, 0, 9);
+    std::vector<unsigned> host = random_values<unsigned>(n * n, 2, 0, 9);
+    const fusel::matrix<unsigned> a(ctx, n, n, step);
+    fusel::matrix<unsigned> p(ctx, n, n, host);
+
+    const std::size_t before = ctx.stats().launches;
+    fusel::fuse(ctx, [&] {
+        for (unsigned k = 0; k < 10; ++k) p = prod(transpose(a), p) + k;
+    });
+    if (ctx.size() == 1 && joins_launches(ctx)) CHECK(ctx.stats().launches == before + 1);
+
+    for (unsigned k = 0; k < 10; ++k)
+        host = tabulate(n * n, [&](std::size_t at) {
+            unsigned total = k;
+            for (std::size_t t = 0; t < n; ++t) total += step[t * n + at / n] * host[t * n + at % n];
+            return total;
+        });
+    check_elements(p, host);
+}

@@ -62,7 +62,7 @@ void check_unit_product(const fusel::context& ctx, std::array<std::size_t, 3> si
 TEMPLATE_TEST_CASE("the matrix units multiply factors that lie either way, on both sides of a tile", "", fusel::half,
                    fusel::bfloat16, float, std::int8_t, std::uint8_t, double, std::complex<double>) {
     const fusel::context ctx = with_matrix_units();
-    check_unit_product<TestType>(ctx, {31, 70, 32}, false);
+    check_unit_product<TestType>(ctx, {63, 70, 32}, false); // a single tile would be a small product
     check_unit_product<TestType>(ctx, {33, 33, 29}, true);
 
     // The twin is slow to build, so only the real instructions get every tile.

@@ -119,10 +119,17 @@ public:
     /// Declares an array for each operand.
     FUSEL_DETAIL_COLD std::string separate_tiles() {
         std::string text;
-        for (const operand_tile& tile : operands)
-            append(text,
-                   {"${space} ", program.spell(tile.of), " ", tile.name, "[", settings.tile.stages, "]", tile.extents(),
-                    " __attribute__((aligned(", size_of(tile.of) * settings.tile.width, ")));\n"});
+        for (const operand_tile& tile : operands) {
+            const std::string declaration =
+                concat({program.spell(tile.of), " ", tile.name, "[", settings.tile.stages, "]", tile.extents(),
+                        " __attribute__((aligned(", size_of(tile.of) * settings.tile.width, ")));"});
+            if (settings.tile.group() == 1)
+                append(text, {"private ", declaration, "\n"});
+            else
+                append(text, {program.declare_local({tile.name, declaration},
+                                                    local_bytes_of(settings, tile.operand, tile.of)),
+                              "\n"});
+        }
         return text;
     }
 

@@ -47,6 +47,9 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_gemm(program_text& program, c
                                                           {"right", kernel.operands[1].at("${pack_of_patch}", "k")},
                                                           {"product", product}}),
         .store_totals = kernel.store_patch(concat({"const ", pack, " total", id, " = sums[r][c];"}))};
+    // A GPU's larger patches take so many registers that they would slow the other kernels of a sequence.
+    if (!program.device.gpu_schedule || settings.tile.rows * settings.tile.packs == 1)
+        program.allow_joining(kernel.code);
     return std::move(kernel).finish(form);
 }
 

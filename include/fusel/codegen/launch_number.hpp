@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace fusel::detail {
@@ -74,6 +75,9 @@ class launch_grid {
 public:
     std::size_t groups = 1;
     std::size_t partials = 1; ///< the partial results that a reduction leaves for each of its outputs
+
+    /// What the launch reads and writes, if that is not one element of each access at each position.
+    std::optional<std::size_t> bytes;
 
     FUSEL_DETAIL_NOINLINE void set(launch_number which, std::size_t value) { numbers_.push_back({which, value}); }
 

@@ -88,10 +88,15 @@ public:
     /// the body, at its outermost level.
     FUSEL_DETAIL_COLD std::string declare_local(std::string_view of, std::string_view name, std::size_t count,
                                                 std::size_t element_bytes) {
-        const local_variable variable{std::string(name),
-                                      concat({of, " ", name, count > 0 ? concat({"[", count, "]"}) : "", ";"})};
+        return declare_local(
+            {std::string(name), concat({of, " ", name, count > 0 ? concat({"[", count, "]"}) : "", ";"})},
+            std::max<std::size_t>(count, 1) * element_bytes);
+    }
+
+    /// Declares a variable of any form in local memory.
+    FUSEL_DETAIL_COLD std::string declare_local(const local_variable& variable, std::size_t bytes) {
         kernel_.pieces.locals.push_back(variable);
-        kernel_.pieces.local_bytes += std::max<std::size_t>(count, 1) * element_bytes;
+        kernel_.pieces.local_bytes += bytes;
         return concat({"${", variable.hole(), "}"});
     }
 

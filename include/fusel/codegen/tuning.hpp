@@ -224,6 +224,12 @@ inline constexpr std::size_t product_bytes = 128;
 inline constexpr std::size_t large_product_bytes = 64;
 /// The fewest terms that repay a large partial result.
 inline constexpr std::size_t least_product_chunk = 512;
+/// A product is small if it has at most one tile of so many terms for each compute unit.
+inline constexpr std::size_t small_product_terms = 512;
+/// The fewest terms of a small product's chunk.
+inline constexpr std::size_t small_product_chunk = 128;
+/// A small product's work-group takes this many terms in the time that merging its chunks would add.
+inline constexpr std::size_t terms_per_merging = 256;
 
 /// The fewest terms that repay the largest patch of plain arithmetic, whose kernel has few work-items at once.
 inline constexpr std::size_t least_deep_product = 1024;

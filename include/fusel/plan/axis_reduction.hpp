@@ -47,7 +47,9 @@ public:
         // A few columns with many partial results need all work-items of a group for each.
         const bool has_few_columns = !in_row_ && partial_results > tuning::axis_reduction_steps &&
                                      size_.without(axis_).count() <= device_.compute_units * tuning::gpu_reading_groups;
-        return with(has_few_columns ? 1 : items_across(), 0);
+        launch_grid grid = with(has_few_columns ? 1 : items_across(), 0);
+        grid.bytes = 0; // it reads none of the pass's arrays
+        return grid;
     }
 
 private:
@@ -154,7 +156,7 @@ inline void reduce_within_ranges(const pass& work, division& divided, std::size_
         launch_range& range = divided.ranges[k];
         const std::size_t chunks = range.grid.partials;
         range.grid = axis_reduction_grid(work, range).for_merging(chunks);
-        launch(work, range, {.buffer = uses[k].buffer, .merged = chunks, .last = true, .only_merges = true});
+        launch(work, range, {.buffer = uses[k].buffer, .merged = chunks, .last = true});
     }
 }
 

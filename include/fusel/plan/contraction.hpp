@@ -71,6 +71,13 @@ public:
         const bool can_merge_results = kind.composes && !kind.indexed && !kind.takes_count;
         const bool has_spare_axis = size_.rank + first_.terms.rank < max_rank;
         if (!can_merge_results || !has_spare_axis || !plans_.has_one_home()) return 1;
+        const auto small = first_.is_product() ? tile_of_small_product(extents_, of_, device_) : std::nullopt;
+        if (small) {
+            const std::size_t filling = device_.compute_units / extents_.tiles(*small);
+            const std::size_t count = std::clamp<std::size_t>(extents_.terms / tuning::small_product_chunk, 1, filling);
+            const std::size_t saved_terms = extents_.terms - extents_.terms / count;
+            return saved_terms >= tuning::terms_per_merging ? count : 1;
+        }
         if (extents_.terms < 2 * tuning::least_product_chunk) return 1;
 
         const std::size_t wanted_per_unit =

@@ -61,12 +61,12 @@ public:
         prepare(work_, range_, form_, product_ != no_value ? choose_for_product() : choose_for_reductions());
 
         const gemm_tile& tile = settings_.tile;
-        const std::size_t chunks = work_.splits_terms ? extents_.extents[0] : 1;
         range_.grid.groups = size_.tiles(tile);
         range_.grid.set(launch_number::rows, divide_up(size_.m, tile.tile_rows()));
         range_.grid.set(launch_number::columns, divide_up(size_.n, tile.tile_columns()));
         range_.grid.set(launch_number::chunk_length,
-                        divide_up(divide_up(size_.terms, chunks), tile.depth) * tile.depth);
+                        divide_up(divide_up(size_.terms, chunks()), tile.depth) * tile.depth);
+        range_.grid.bytes = moved_bytes();
     }
 
 private:
@@ -85,6 +85,18 @@ private:
 
     std::span<gemm_operand> operands() { return {settings_.operands.data(), settings_.operand_count}; }
     [[nodiscard]] type type_of(const gemm_operand& operand) const { return code_.values[operand.value].of; }
+
+    [[nodiscard]] std::size_t chunks() const { return work_.splits_terms ? extents_.extents[0] : 1; }
+
+    /// Each tile reads its own lines of each operand, and writes its results.
+    [[nodiscard]] std::size_t moved_bytes() {
+        std::size_t per_term = 0, per_result = 0;
+        for (const gemm_operand& operand : operands())
+            per_term += settings_.tile_lines_of(operand) * size_of(type_of(operand));
+        for (const node& output : code_.outputs) per_result += size_of(output.of);
+        return size_.tiles(settings_.tile) * (size_.terms / chunks()) * per_term +
+               size_.batch * size_.m * size_.n * per_result;
+    }
 
     /// Each access has its packs along its own axis. One that two operands, or the stores, share may have several.
     [[nodiscard]] bool has_aligned_packs(std::size_t slot) const {
@@ -233,8 +245,10 @@ private:
         settings_.operands = {{{product.in[0], true}, {product.in[1], false}}};
         orient_operands();
 
-        const bool has_matrix_units = try_matrix_units();
-        if (!has_matrix_units) settings_.tile = tile_for_plain_arithmetic(product.of);
+        const product_size of_chunk{size_.m, size_.n, size_.terms / chunks(), size_.batch};
+        const std::optional<gemm_tile> small = tile_of_small_product(of_chunk, product.of, device_);
+        const bool has_matrix_units = !small && try_matrix_units();
+        if (!has_matrix_units) settings_.tile = small ? *small : tile_for_plain_arithmetic(product.of);
         fit_packs(has_matrix_units ? tuning::gpu_pack_bytes / size_of(product.of) : settings_.tile.width);
         if (have_crossing_terms()) block_terms();
         settings_.is_symmetric = is_symmetric();

@@ -103,6 +103,22 @@ inline std::optional<gemm_tile> tuned_tile_of_words(const product_size& size, co
     return std::nullopt;
 }
 
+/// The tile of a *small product*: one that leaves part of a GPU idle, and so takes as long as one group needs for its
+/// terms. Each work-item has a single pack of results, so that many share that work. None if the product is not small.
+inline std::optional<gemm_tile> tile_of_small_product(const product_size& size, type of, const device_traits& device) {
+    constexpr std::size_t items_across = 8, most_depth = 64;
+    if (!device.gpu_schedule || group_size(device, 0) < tuning::gpu_group) return std::nullopt;
+    gemm_tile tile{.items_down = tuning::gpu_group / items_across,
+                   .items_across = items_across,
+                   .width = is_complex(of) ? 1 : std::min<std::size_t>(tuning::gpu_pack_bytes / size_of(of), 4),
+                   .depth = std::clamp<std::size_t>(std::bit_ceil(size.terms), most_depth / 4, most_depth)};
+    const std::size_t tiles = size.tiles(tile);
+    if (tiles > device.compute_units || tiles * size.terms > device.compute_units * tuning::small_product_terms)
+        return std::nullopt;
+    fit_depth(tile, size_of(of), tuning::product_bytes, device);
+    return tile;
+}
+
 /// For a product by plain arithmetic: the largest tile that the device, and each extent, has use for.
 inline gemm_tile choose_gemm_tile(const product_size& size, type of, const device_traits& device) {
     const std::size_t all_columns = std::bit_ceil(size.n);

@@ -96,7 +96,6 @@ struct scratch_use {
     buffer_id kept = no_buffer;                      ///< where a stream compaction says how many elements it kept
     workspace_kind workspace = workspace_kind::none; ///< takes the place of `buffer`
     std::size_t workspace_bytes = 0;
-    bool only_merges = false; ///< the launch reads none of the pass's arrays
 };
 
 template <class Integer> bound_argument bound_value(Integer number) {
@@ -158,12 +157,11 @@ FUSEL_DETAIL_NOINLINE inline bound_argument argument_for(const kernel_argument& 
 FUSEL_DETAIL_NOINLINE inline void launch(const pass& work, const launch_range& range, const scratch_use& scratch = {}) {
     std::size_t bytes = 0;
     for (const access& used : work.accesses)
-        if (used.follows_positions() && !scratch.only_merges)
-            bytes += size_of(used.of) * shape_of_range(work, range).count();
+        if (used.follows_positions()) bytes += size_of(used.of) * shape_of_range(work, range).count();
     const packed_buffers packed(work, range);
     work.out->add({.kind = step::action::launch,
                    .at = {range.part},
-                   .bytes = bytes,
+                   .bytes = range.grid.bytes.value_or(bytes),
                    .kernel = range.kernel,
                    .groups = range.grid.groups,
                    .workspace = scratch.workspace,

@@ -66,7 +66,7 @@ public:
             if (divided.ranges[k].part != merging_.part)
                 send(divided.ranges[k], uses[k].buffer, {merging_.part, gathered, first_entries[k] * entry_bytes_});
         work_.out->complete(merging_.part);
-        launch(work_, merging_, {.buffer = gathered, .merged = entries, .last = true, .only_merges = true});
+        launch(work_, merging_, {.buffer = gathered, .merged = entries, .last = true});
     }
 
 private:
