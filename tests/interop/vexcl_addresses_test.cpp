@@ -128,3 +128,11 @@ TEST_CASE("VEXCL_SHOW_KERNELS prints each new kernel to standard output", "[proc
     fusel::detail::process::get().kernel_observer = nullptr;
     CHECK(occurrences(text.str(), "k + 271828") == 1);
 }
+
+TEST_CASE("one reinterpreted vector is copied to another") {
+    const vex::Context ctx = vex_context();
+    const auto x = counting(ctx, 100);
+    vex::vector<int> y(ctx, 100);
+    y.reinterpret<short>() = x.reinterpret<short>();
+    check_each(y, [](int i) { return i; });
+}

@@ -72,7 +72,7 @@ public:
     vector() = default;
     vector(const vector&) = default;
     vector(vector&&) noexcept = default;
-    vector& operator=(vector&&) noexcept = default;
+    vector& operator=(vector&&) & noexcept = default;
     ~vector() = default;
 
     /// Zeros, without `host`. With `CL_MEM_USE_HOST_PTR`, it is over the host's memory, which must outlive it.
@@ -97,6 +97,11 @@ public:
 
     vector& operator=(const vector& other) {          // NOLINT(*-self-assignment)
         return take(static_cast<const base&>(other)); // NOLINT(*-assign-operator)
+    }
+
+    /// A temporary may share its memory, so `y.reinterpret<U>() = x.reinterpret<U>()` copies. A move would be lost.
+    vector& operator=(vector&& other) && {   // NOLINT(*-noexcept-move*, *-param-not-moved)
+        return *this = std::as_const(other); // NOLINT(*-assign-operator)
     }
 
     template <fusel::operand E>
