@@ -99,6 +99,23 @@ TEST_CASE("all pushed headers and options count, and none that was popped") {
     }
 }
 
+TEST_CASE("a header counts again when it is pushed again, and recorded code gets each header once") {
+    const vex::Context ctx = vex_context();
+    const std::string two = "#undef FACTOR\n#define FACTOR 2", three = "#undef FACTOR\n#define FACTOR 3";
+    const vex::scoped_program_header helper(ctx, "int successor(int k) { return k + 1; }");
+    const vex::scoped_program_header first(ctx, two), second(ctx, three), third(ctx, two);
+    VEX_FUNCTION(int, scaled, (int, k), return FACTOR * successor(k););
+    vex::vector<int> y = scaled(counting(ctx, 20));
+    check_each(y, [](int i) { return 2 * (i + 1); });
+
+    std::ostringstream body;
+    vex::generator::set_recorder(body);
+    vex::symbolic<int> value(vex::symbolic<int>::VectorParameter);
+    value = scaled(value);
+    vex::generator::build_kernel(ctx, "again", body.str(), value)(y);
+    check_each(y, [](int i) { return 2 * (2 * (i + 1) + 1); });
+}
+
 TEST_CASE("a struct of a pushed header is a function's argument, result and pointee") {
     const vex::Context ctx = vex_context();
     const vex::scoped_program_header header(ctx, tagged_weight_text);

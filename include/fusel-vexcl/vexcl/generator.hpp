@@ -35,9 +35,10 @@ public:
     /// Throws `fusel::build_error`.
     void build(const std::string& body) {
         detail::named_program callees;
+        const auto headers = detail::as_preambles(detail::preludes::get().program_header.of(queues_.at(0)));
         for (const fusel::detail::function* f : detail::recording::current().functions) {
-            fusel::detail::function own = *f; // the header comes once, before all
-            std::erase(own.preambles, get_program_header(queues_.at(0)));
+            fusel::detail::function own = *f; // the headers come once, before all
+            for (const std::string& header : headers) std::erase(own.preambles, header);
             callees.define(*intern(std::move(own)));
         }
         const std::string text = fusel::detail::concat(

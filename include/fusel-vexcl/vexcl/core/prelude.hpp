@@ -6,7 +6,9 @@
 #include <fusel/runtime/process_wide.hpp>
 #include <vexcl/core/objects.hpp>
 
+#include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <map>
 #include <mutex>
 #include <set>
@@ -81,12 +83,21 @@ struct preludes {
     }
 };
 
+/// The preambles that a stack of headers becomes. fusel writes a text only once, but a header that is pushed again may
+/// undo the one between, so each gets its number. Only a header pushed for each queue of a device in turn counts once.
+inline text_stack as_preambles(text_stack headers) {
+    headers.erase(std::unique(headers.begin(), headers.end()), headers.end());
+    for (std::size_t k = 0; k < headers.size(); ++k)
+        headers[k] = fusel::detail::concat({"// program header ", k + 1, "\n", headers[k]});
+    return headers;
+}
+
 /// A function, with the headers and the options that are pushed now.
 inline const fusel::detail::function* with_prelude(const fusel::detail::function* plain) {
     preludes& now = preludes::get();
     if (!now.program_header.is_used && !now.compile_options.is_used) return plain;
     fusel::detail::function changed = *plain;
-    const text_stack headers = now.program_header.common();
+    const text_stack headers = as_preambles(now.program_header.common());
     changed.preambles.insert(changed.preambles.begin(), headers.begin(), headers.end());
     changed.options = joined(now.compile_options.common(), " ");
     return intern(std::move(changed));
