@@ -136,3 +136,15 @@ TEST_CASE("one reinterpreted vector is copied to another") {
     y.reinterpret<short>() = x.reinterpret<short>();
     check_each(y, [](int i) { return i; });
 }
+
+TEST_CASE("a vector's map is that of a device_vector, and ends when it is reset") {
+    const vex::Context ctx = vex_context();
+    auto x = counting(ctx, 100);
+    vex::device_vector<int>::mapped_array mapped = x.map(0);
+    REQUIRE(mapped);
+    mapped[3] = -1;
+    mapped.reset();
+    x *= 2;
+    check_each(x, [](int i) { return i == 3 ? -2 : 2 * i; });
+    CHECK(std::as_const(x).map(0).get()[5] == 10);
+}

@@ -63,11 +63,7 @@ template <class T> class vector : public fusel::vector<T> {
 
 public:
     using element = typename base::reference;
-
-    /// One part in host memory.
-    struct mapped_array : fusel::mapped_range<T> {
-        [[nodiscard]] T* get() const { return this->data(); }
-    };
+    using mapped_array = typename device_vector<T>::mapped_array;
 
     vector() = default;
     vector(const vector&) = default;
@@ -168,8 +164,9 @@ public:
     // NOLINTNEXTLINE(*-const-return-type): refuses assignment
     [[nodiscard]] const device_vector<T> operator()(std::size_t d = 0) const { return this->buffer(d); }
 
-    [[nodiscard]] mapped_array map(std::size_t d = 0) { return {base::map(d)}; }
-    [[nodiscard]] auto map(std::size_t d = 0) const { return base::map(d); }
+    /// A part in host memory, until the result dies or is reset. That of a const vector is only for reading. Waits.
+    [[nodiscard]] mapped_array map(std::size_t d = 0) { return owning(base::map(d)); }
+    [[nodiscard]] mapped_array map(std::size_t d = 0) const { return owning(base::map(d)); }
 
     [[nodiscard]] const queues& queue_list() const {
         static const queues none;
@@ -199,6 +196,10 @@ private:
         base made(fusel_context(on), n, fusel::uninitialized, fusel::memory_flags(flags == usual ? 0 : flags));
         host != nullptr ? vex::copy(host, made) : made.fill(T{});
         return made;
+    }
+
+    template <class Range> static mapped_array owning(const Range& mapped) {
+        return {const_cast<T*>(mapped.data()), backend::buffer_unmapper{std::make_shared<Range>(mapped)}};
     }
 
     [[nodiscard]] std::size_t checked(std::size_t i) const {

@@ -81,15 +81,11 @@ inline void wait_for_events(const wait_list& events) {
     for (const event& e : events) fusel::detail::check(clWaitForEvents(1, &e()), "clWaitForEvents");
 }
 
-/// Ends a mapping of a buffer.
+/// Ends a mapping of a buffer, by letting go of what keeps it.
 struct buffer_unmapper {
-    command_queue queue;
-    cl::Buffer buffer;
+    std::shared_ptr<void> mapping;
 
-    void operator()(const void* start) const {
-        clEnqueueUnmapMemObject(queue(), buffer(), const_cast<void*>(start), 0, nullptr, nullptr);
-        clFinish(queue()); // the buffer may be used on another queue next
-    }
+    void operator()(const void* /*start*/) { mapping.reset(); }
 };
 
 /// A buffer of elements. Copies share it.
@@ -129,7 +125,11 @@ public:
         void* const start = clEnqueueMapBuffer(queue(), buffer_(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                                size() * sizeof(T), 0, nullptr, nullptr, &status);
         fusel::detail::check(status, "clEnqueueMapBuffer");
-        return {static_cast<T*>(start), buffer_unmapper{queue, buffer_}};
+        const auto unmap = [queue, buffer = buffer_](void* mapped) {
+            clEnqueueUnmapMemObject(queue(), buffer(), mapped, 0, nullptr, nullptr);
+            clFinish(queue()); // the buffer may be used on another queue next
+        };
+        return {static_cast<T*>(start), buffer_unmapper{{start, unmap}}};
     }
 
     [[nodiscard]] std::size_t size() const {
