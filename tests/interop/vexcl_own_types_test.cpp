@@ -13,6 +13,17 @@ struct tagged_weight {
 };
 constexpr const char* tagged_weight_text = "typedef struct { short tag; double weight; float scale; } tagged_weight;";
 
+/// The host can assign one precision to another.
+template <class T> struct interval {
+    T low, high;
+
+    template <class U> interval& operator=(const interval<U>& other) {
+        low = static_cast<T>(other.low);
+        high = static_cast<T>(other.high);
+        return *this;
+    }
+};
+
 using block_entry = std::array<std::array<float, 2>, 2>;
 using block_element = std::array<float, 2>;
 
@@ -184,4 +195,23 @@ TEST_CASE("reductions combine, and the user's own take an element otherwise than
     CHECK(three(vex::vector<int>(ctx, 0)).s[0] == std::numeric_limits<int>::lowest());
     const cl_int2 pair = vex::Reductor<int, count_and_sum>(ctx)(x);
     CHECK((pair.s[0] == 11 && pair.s[1] == 55));
+}
+
+TEST_CASE("a copy converts numbers at a pointer, and structs by their own assignment") {
+    const vex::Context ctx = vex_context();
+    std::vector<float> numbers(30);
+    vex::copy(counting<double>(ctx, 30), numbers.data());
+    vex::vector<int> whole(ctx, 30);
+    vex::copy(numbers.data(), whole);
+    check_each(whole, [](int i) { return i; });
+
+    const auto given = tabulate(30, [](std::size_t i) { return interval<float>{static_cast<float>(i), 0.5F}; });
+    vex::vector<interval<double>> x(ctx, 30);
+    vex::copy(given, x);
+    check_each(x.reinterpret<double>(), [](int i) { return i % 2 == 0 ? 0.5 * i : 0.5; });
+    std::vector<interval<float>> back(30);
+    vex::copy(x, back);
+    CHECK(std::ranges::equal(back, given, [](auto a, auto b) { return a.low == b.low && a.high == b.high; }));
+    back.pop_back();
+    CHECK_THROWS_AS(vex::copy(x, back), fusel::size_mismatch);
 }
