@@ -26,12 +26,14 @@ template <class T> struct interval {
 
 using block_entry = std::array<std::array<float, 2>, 2>;
 using block_element = std::array<float, 2>;
+using wide_element = std::array<double, 2>;
 
 } // namespace
 
 template <> struct vex::is_cl_native<tagged_weight> : std::true_type {};
 template <> struct vex::is_cl_native<block_entry> : std::true_type {};
 template <> struct vex::is_cl_native<block_element> : std::true_type {};
+template <> struct vex::is_cl_native<wide_element> : std::true_type {};
 
 template <> struct vex::type_name_impl<tagged_weight> {
     static std::string get() { return "tagged_weight"; }
@@ -41,6 +43,9 @@ template <> struct vex::type_name_impl<block_entry> {
 };
 template <> struct vex::type_name_impl<block_element> {
     static std::string get() { return "float2"; }
+};
+template <> struct vex::type_name_impl<wide_element> {
+    static std::string get() { return "double2"; }
 };
 
 template <> struct vex::sparse::rhs_of<block_entry> {
@@ -55,6 +60,14 @@ template <> struct vex::sparse::spmv_ops_impl<block_entry, block_element> {
     }
     static void append_product(backend::source_generator& source, text sum, text a, text x) {
         source.new_line() << sum << " += " << a << ".even * " << x << ".x + " << a << ".odd * " << x << ".y;";
+    }
+};
+
+/// It sums in the precision of the matrix, and not in that of the vector.
+template <>
+struct vex::sparse::spmv_ops_impl<block_entry, wide_element> : vex::sparse::spmv_ops_impl<block_entry, block_element> {
+    static void append_product(backend::source_generator& source, text sum, text a, text x) {
+        spmv_ops_impl<block_entry, block_element>::append_product(source, sum, a, "convert_float2(" + x + ")");
     }
 };
 
@@ -179,6 +192,9 @@ TEST_CASE("a sparse matrix of blocks multiplies by the user's arithmetic") {
     const vex::vector<block_element> y = scaled(3, a * scaled(2, x));
     CHECK(fusel::to_host(y) == expected);
     x = scaled(6, a * x);
+    CHECK(fusel::to_host(x) == expected);
+    const vex::vector<wide_element> wide(ctx, tabulate(n, [&](std::size_t i) { return wide_element{given[i][0], 1}; }));
+    x = scaled(6, a * wide);
     CHECK(fusel::to_host(x) == expected);
 
     CHECK_THROWS_AS(a * vex::vector<block_element>(ctx, n + 1), fusel::size_mismatch);

@@ -136,15 +136,20 @@ private:
 template <class P> struct passed_as : std::type_identity<P> {};
 template <own_struct T> struct passed_as<const T*> : std::type_identity<const word_of<T>*> {};
 
+/// A sparse product, which can give its sums as the struct `P`.
+template <class A, class P>
+concept sums_as = own_struct<P> && requires(A a) { leaf_in(a).template summed_as<P>(); };
+
 template <class A, class P>
 concept passes_to_wrapper =
-    fusel::detail::passes_as<A, P> || (own_struct<P> && std::same_as<std::remove_cvref_t<A>, P>) ||
+    fusel::detail::passes_as<A, P> || sums_as<A, P> || (own_struct<P> && std::same_as<std::remove_cvref_t<A>, P>) ||
     (std::is_pointer_v<P> &&
      std::derived_from<std::remove_cvref_t<A>, fusel::detail::pointer_argument<fusel::detail::pointee<P>>>);
 
-/// fusel would take a `std::array` for the components of a multivector.
-template <class A> auto wrapper_argument(const A& a) {
-    if constexpr (own_struct<A>)
+template <class P, class A> auto wrapper_argument(const A& a) {
+    if constexpr (sums_as<A, P>)
+        return leaf_in(a).template summed_as<P>();
+    else if constexpr (own_struct<A>) // fusel would take a `std::array` for the components of a multivector
         return fusel::detail::make_terminal(
             fusel::detail::host_aggregate_leaf<A>{std::bit_cast<std::array<std::byte, sizeof(A)>>(a)});
     else
@@ -162,9 +167,9 @@ public:
         using fusel::detail::make_call;
         if constexpr (own_struct<R>)
             return make_call<R(std::uint64_t, typename passed_as<P>::type...)>(
-                wrapper_(), 0, fusel::detail::make_terminal(lane_leaf{}), wrapper_argument(arguments)...);
+                wrapper_(), 0, fusel::detail::make_terminal(lane_leaf{}), wrapper_argument<P>(arguments)...);
         else
-            return make_call<R(typename passed_as<P>::type...)>(wrapper_(), 0, wrapper_argument(arguments)...);
+            return make_call<R(typename passed_as<P>::type...)>(wrapper_(), 0, wrapper_argument<P>(arguments)...);
     }
 
 private:

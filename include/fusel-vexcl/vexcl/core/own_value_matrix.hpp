@@ -25,9 +25,9 @@ concept has_own_arithmetic =
     own_struct<Value> || !unspecialised<sparse::spmv_ops_impl<Value, typename sparse::rhs_of<Value>::type>>;
 
 /// Takes a row's number, the starts, the columns, the entries and the vector.
-template <class Value, class X>
-struct row_product : UserFunction<row_product<Value, X>,
-                                  X(std::int64_t, const std::int64_t*, const std::int64_t*, const Value*, const X*)> {
+template <class Value, class X, class Sum>
+struct row_product : UserFunction<row_product<Value, X, Sum>,
+                                  Sum(std::int64_t, const std::int64_t*, const std::int64_t*, const Value*, const X*)> {
     static std::string name() { return "row_product"; }
 
     static std::string body() {
@@ -40,6 +40,24 @@ struct row_product : UserFunction<row_product<Value, X>,
         source.close("}").new_line() << "return row_sum;";
         return source.str();
     }
+};
+
+/// `A * x`. Only the user's text knows the type of a row's sum, which in mixed precision need not be `X`. So a function
+/// that takes the product as another struct asks for that by `summed_as`.
+template <class Value, class X, class Rows> struct own_product_leaf {
+    using value_type = X;
+    static constexpr fusel::detail::properties traits = Rows::traits;
+
+    Rows rows;
+    fusel::detail::pointer_argument<std::int64_t> starts, columns;
+    fusel::detail::pointer_argument<Value> values;
+    fusel::detail::pointer_argument<X> x;
+
+    template <class Sum> [[nodiscard]] auto summed_as() const {
+        return row_product<Value, X, Sum>()(rows, starts, columns, values, x);
+    }
+
+    fusel::detail::node_id lower(fusel::detail::statement& s) const { return fusel::detail::lower(summed_as<X>(), s); }
 };
 
 template <class Value> class own_value_matrix {
@@ -86,8 +104,9 @@ private:
         if (x.size() != cols_)
             fusel::detail::fail<fusel::size_mismatch>(
                 {"a matrix of ", cols_, " columns cannot multiply a vector of size ", x.size()});
-        return row_product<Value, X>()(fusel::iota(starts_.context(), rows_), fusel::pointer(starts_),
-                                       fusel::pointer(columns_), fusel::pointer(values_), fusel::pointer(x));
+        auto rows = fusel::iota(starts_.context(), rows_);
+        return fusel::detail::make_terminal(own_product_leaf<Value, X, decltype(rows)>{
+            rows, fusel::pointer(starts_), fusel::pointer(columns_), fusel::pointer(values_), fusel::pointer(x)});
     }
 
     void check_arrays(const std::vector<std::int64_t>& starts, const std::vector<std::int64_t>& columns,
