@@ -122,6 +122,9 @@ TEST_CASE("each of VexCL's sparse classes multiplies") {
     check_elements(*a * x + b * (2 * x), std::vector<double>{63, 90});
     CHECK((a->rows() == 2 && a->nonzeros() == 3));
 
+    const vex::sparse::csr<int> whole(ctx, 2, 2, starts, columns, std::vector{1, 2, 3});
+    check_elements(whole * (counting(ctx, 2) + 4) - 1, std::vector{13, 14});
+
     const std::vector<cl_double2> pairs{{{1, 4}}, {{2, 5}}, {{3, 6}}};
     const vex::SpMat<cl_double2, std::ptrdiff_t, std::ptrdiff_t> c(ctx, 2, 2, starts.data(), columns.data(),
                                                                    pairs.data());

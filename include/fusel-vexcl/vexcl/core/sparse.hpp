@@ -65,7 +65,7 @@ private:
 };
 
 template <class T> auto choose_matrix() {
-    if constexpr (has_own_arithmetic<T>)
+    if constexpr (has_own_arithmetic<T> || std::integral<fusel::detail::lane_of<T>>) // fusel's are floating
         return std::type_identity<own_value_matrix<T>>{};
     else if constexpr (fusel::detail::opencl_vector<T>)
         return std::type_identity<lane_matrices<T>>{};
