@@ -79,4 +79,17 @@ TEST_CASE("a backend::kernel runs generated source, and a profiler times it") {
         CHECK(e.err() == CL_BUILD_PROGRAM_FAILURE);
     }
 }
+
+TEST_CASE("a kernel_cache keeps one kernel for a device") {
+    const vex::Context ctx = vex_context();
+    vex::detail::kernel_cache cache;
+    const vex::command_queue& queue = ctx.queue(0);
+    CHECK(cache.find(queue) == cache.end());
+    cache.insert(queue, vex::backend::kernel(queue, "kernel void mark(global int* x) { x[2] = -1; }", "mark"));
+    auto x = counting(ctx, 1000);
+    cache.find(vex::backend::duplicate_queue(queue))->second(queue, x(0));
+    check_each(x, [](int i) { return i == 2 ? -1 : i; });
+    cache.erase(queue);
+    CHECK(cache.find(queue) == cache.end());
+}
 // NOLINTEND(concurrency-mt-unsafe)

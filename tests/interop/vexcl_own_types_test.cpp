@@ -71,6 +71,23 @@ struct vex::sparse::spmv_ops_impl<block_entry, wide_element> : vex::sparse::spmv
     }
 };
 
+/// A format that writes its own kernels, which must compile although nothing may use it.
+template <class T, class Column, class Start> struct vex::sparse::ell<std::array<std::array<T, 2>, 2>, Column, Start> {
+    template <class E>
+        requires boost::proto::matches<E, vector_expr_grammar>::value
+    matrix_vector_product<ell, E> operator*(const E& x) const {
+        return matrix_vector_product<ell, E>(*this, x);
+    }
+
+    template <class E>
+    static void write(const E& x, backend::source_generator& source, const command_queue& queue,
+                      const vex::detail::kernel_generator_state_ptr& state) {
+        vex::detail::vector_expr_context writer(source, queue, "x", state);
+        boost::proto::eval(boost::proto::as_child(x), writer);
+        vex::detail::extract_terminals()(x, vex::detail::declare_expression_parameter(source, queue, "x", state));
+    }
+};
+
 namespace {
 
 struct scaled_block : vex::UserFunction<scaled_block, block_element(float, block_element)> {

@@ -2,6 +2,8 @@
 
 // These are one matrix under four names, on which callers specialise their templates. Each may span devices.
 
+#include <vexcl/cache.hpp>
+#include <vexcl/core/own_format.hpp>
 #include <vexcl/core/sparse.hpp>
 #include <vexcl/eval.hpp>
 #include <vexcl/scan.hpp>
