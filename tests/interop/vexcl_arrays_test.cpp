@@ -180,6 +180,9 @@ TEST_CASE("vex::FFT agrees with the sums that define it") {
     const vex::FFT<cl_double2> columns(ctx, {3, 8}, {vex::fft::forward, vex::fft::none});
     const vex::FFT<cl_double2, double> back(ctx, {3, 8}, vex::fft::inverse);
     check_elements(back(2 * columns(spectrum)) / 2, host, 1e-12);
+    std::ostringstream text;
+    text << rows.plan;
+    CHECK(text.str() == "FFT(3 none, 8 forward)");
     CHECK(vex::fft::planner().best_size(17) == 18);
 }
 #endif

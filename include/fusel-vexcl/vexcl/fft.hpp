@@ -8,6 +8,7 @@
 #include <array>
 #include <complex>
 #include <cstddef>
+#include <ostream>
 #include <vector>
 
 namespace vex {
@@ -24,6 +25,22 @@ struct planner {
                 while (rest % prime == 0) rest /= prime;
             if (rest == 1) return n;
         }
+    }
+};
+
+/// What a transform does along each axis.
+struct plan {
+    std::vector<std::size_t> sizes;
+    std::vector<direction> directions;
+    profiler<>* profile = nullptr; ///< gets no intervals, since the steps of a transform are VkFFT's own
+
+    /// Prints `FFT(3 none, 8 forward)`.
+    friend std::ostream& operator<<(std::ostream& out, const plan& p) {
+        constexpr std::array names{"forward", "inverse", "none"};
+        out << "FFT(";
+        for (std::size_t k = 0; k < p.sizes.size(); ++k)
+            out << (k > 0 ? ", " : "") << p.sizes[k] << ' ' << names.at(p.directions[k]);
+        return out << ')';
     }
 };
 
@@ -63,12 +80,14 @@ template <class In, class Out = In, class Planner = fft::planner> class FFT { //
     using directions = std::vector<fft::direction>;
 
 public:
+    fft::plan plan;
+
     /// Throws `fusel::size_mismatch` unless each length has a direction.
     FFT(const queues& on, lengths sizes, directions ways, const Planner& /*planner*/ = {})
-        : context_(fusel_context(on)), lengths_(std::move(sizes)), directions_(std::move(ways)) {
-        if (lengths_.size() != directions_.size())
+        : plan{std::move(sizes), std::move(ways)}, context_(fusel_context(on)) {
+        if (plan.sizes.size() != plan.directions.size())
             fusel::detail::fail<fusel::size_mismatch>(
-                {"a transform has ", lengths_.size(), " lengths and ", directions_.size(), " directions"});
+                {"a transform has ", plan.sizes.size(), " lengths and ", plan.directions.size(), " directions"});
     }
 
     FFT(const queues& on, const lengths& sizes, fft::direction way = fft::forward, const Planner& /*planner*/ = {})
@@ -96,8 +115,6 @@ public:
 
 private:
     fusel::context context_;
-    lengths lengths_;
-    directions directions_;
 
     template <class E> static auto as_complex(const E& e) {
         using namespace fusel::detail;
@@ -113,20 +130,21 @@ private:
     fusel::detail::node_id add_to(fusel::detail::statement& s, fusel::detail::node_id values) const {
         using namespace fusel::detail;
         if (s.ctx == nullptr) s.join(&state_of(context_));
-        const std::size_t count = std::accumulate(lengths_.begin(), lengths_.end(), std::size_t{1}, std::multiplies());
+        const std::size_t count =
+            std::accumulate(plan.sizes.begin(), plan.sizes.end(), std::size_t{1}, std::multiplies());
         values = s.reshape(detail::with_size(s, values, count), shape::line(count));
         if (count == 0) return values;
-        if (!lengths_.empty() && lengths_.size() <= 3 && directions_[0] != fft::none &&
-            directions_ == directions(lengths_.size(), directions_[0])) {
+        if (!plan.sizes.empty() && plan.sizes.size() <= 3 && plan.directions[0] != fft::none &&
+            plan.directions == directions(plan.sizes.size(), plan.directions[0])) {
             shape size;
-            for (const std::size_t n : lengths_) size.add_axis(n);
-            return s.flatten(add_transform(s, s.reshape(values, size), no_axis, directions_[0] == fft::inverse));
+            for (const std::size_t n : plan.sizes) size.add_axis(n);
+            return s.flatten(add_transform(s, s.reshape(values, size), no_axis, plan.directions[0] == fft::inverse));
         }
-        for (std::size_t k = 0, before = 1; k < lengths_.size(); before *= lengths_[k++]) {
-            if (directions_[k] == fft::none) continue;
-            shape size{2, {before, lengths_[k]}};
+        for (std::size_t k = 0, before = 1; k < plan.sizes.size(); before *= plan.sizes[k++]) {
+            if (plan.directions[k] == fft::none) continue;
+            shape size{2, {before, plan.sizes[k]}};
             if (size.count() < count) size.add_axis(count / size.count());
-            values = add_transform(s, s.reshape(values, size), 1, directions_[k] == fft::inverse);
+            values = add_transform(s, s.reshape(values, size), 1, plan.directions[k] == fft::inverse);
         }
         return s.flatten(values);
     }
