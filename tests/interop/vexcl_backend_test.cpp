@@ -92,4 +92,19 @@ TEST_CASE("a kernel_cache keeps one kernel for a device") {
     cache.erase(queue);
     CHECK(cache.find(queue) == cache.end());
 }
+
+TEST_CASE("a kernel's config gives it local memory") {
+    const vex::command_queue queue = vex_context().queue(0);
+    constexpr const char* source = R"(
+        kernel void mirror(global int* x, local int* shared) {
+            shared[get_local_id(0)] = get_global_id(0);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            x[get_global_id(0)] = shared[3 - get_local_id(0)];
+        })";
+    vex::vector<int> x({queue}, 12);
+    vex::backend::kernel mirror(queue, source, "mirror");
+    mirror.push_arg(x(0));
+    mirror.config(3, 4, 4 * sizeof(int))(queue);
+    check_each(x, [](int i) { return i / 4 * 4 + 3 - i % 4; });
+}
 // NOLINTEND(concurrency-mt-unsafe)

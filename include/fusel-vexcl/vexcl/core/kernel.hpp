@@ -80,9 +80,11 @@ public:
         clFlush(queue());
     }
 
-    kernel& config(ndrange blocks, ndrange threads) {
+    /// Unless `group_bytes` is 0, it also adds an argument of so much local memory.
+    kernel& config(ndrange blocks, ndrange threads, std::size_t group_bytes = 0) {
         blocks_ = blocks;
         threads_ = threads;
+        if (group_bytes > 0) push_bytes(group_bytes, nullptr);
         return *this;
     }
 
