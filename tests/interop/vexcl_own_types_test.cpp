@@ -111,6 +111,15 @@ struct sum_of_squares {
     };
 };
 
+/// It takes its start and its `device_out` from `MAX`.
+struct greatest_last_digit {
+    template <class T> struct impl : vex::MAX::impl<T> {
+        struct device_in : vex::UserFunction<device_in, T(T, T)> {
+            static std::string body() { return "return max(prm1, prm2 % 10);"; }
+        };
+    };
+};
+
 struct count_and_sum {
     template <class T> struct impl {
         using result_type = cl_int2;
@@ -228,6 +237,8 @@ TEST_CASE("reductions combine, and the user's own take an element otherwise than
     CHECK(three(vex::vector<int>(ctx, 0)).s[0] == std::numeric_limits<int>::lowest());
     const cl_int2 pair = vex::Reductor<int, count_and_sum>(ctx)(x);
     CHECK((pair.s[0] == 11 && pair.s[1] == 55));
+    CHECK(vex::Reductor<int, greatest_last_digit>(ctx)(4 * x) == 8);
+    CHECK((vex::SUM::impl<int>()(2, 3) == 5 && vex::MIN::impl<int>()(2, 3) == 2));
 }
 
 TEST_CASE("a copy converts numbers at a pointer, and structs by their own assignment") {

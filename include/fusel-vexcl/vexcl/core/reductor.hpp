@@ -3,24 +3,40 @@
 #include <fusel/expr/reductions.hpp>
 #include <fusel/expr/views/slice.hpp>
 #include <vexcl/core/context.hpp>
+#include <vexcl/core/function.hpp>
 #include <vexcl/core/operations.hpp>
 #include <vexcl/core/types.hpp>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <limits>
+#include <string>
 #include <tuple>
 #include <type_traits>
 #include <vector>
 
 // NOLINTBEGIN(*-identifier-naming): the names are VexCL's
 namespace vex {
+namespace detail {
 
-struct SUM {};
-struct SUM_Kahan {}; ///< the same as `SUM`, which is compensated
-struct MIN {};
-struct MAX {};
+template <class Kind, class T> struct standard_impl;
+
+} // namespace detail
+
+// A `Reductor` runs fusel's own reductions for these. Their `impl` is there for kinds of the user's to build on.
+
+struct SUM {
+    template <class T> using impl = detail::standard_impl<SUM, T>;
+};
+struct SUM_Kahan : SUM {}; ///< the same as `SUM`, which is compensated
+struct MIN {
+    template <class T> using impl = detail::standard_impl<MIN, T>;
+};
+struct MAX {
+    template <class T> using impl = detail::standard_impl<MAX, T>;
+};
 
 /// Several kinds in one pass. The result is the smallest of OpenCL's vectors that holds them.
 template <class... Kind> struct CombineReductors {};
@@ -102,6 +118,30 @@ template <class T> struct reduction_of<MAX, T> {
     using result_type = T;
     static T initial() { return in_each_lane<T>(std::numeric_limits<fusel::detail::lane_of<T>>::lowest()); }
     template <class X> static auto lazy(const X& x) { return fusel::lazy::max(x); }
+};
+
+template <class Kind, class T> struct standard_impl {
+    using result_type = T;
+
+    static T initial() { return reduction_of<Kind, T>::initial(); }
+
+    struct device_in : UserFunction<device_in, T(T, T)> {
+        static std::string body() {
+            if constexpr (std::same_as<Kind, MIN>) return "return min(prm1, prm2);";
+            if constexpr (std::same_as<Kind, MAX>) return "return max(prm1, prm2);";
+            return "return prm1 + prm2;";
+        }
+    };
+    using device_out = device_in;
+
+    T operator()(const T& a, const T& b) const {
+        if constexpr (std::same_as<Kind, MIN>)
+            return std::min(a, b);
+        else if constexpr (std::same_as<Kind, MAX>)
+            return std::max(a, b);
+        else
+            return static_cast<T>(a + b);
+    }
 };
 
 /// The kinds that a `Reductor` runs together, and how their results become its own.
