@@ -105,6 +105,12 @@ TEST_CASE("a vector prints in numbered rows, and leaves the stream as it was") {
                         "     5:  5.000000e+00\n}\n0.12{\n     0:      0      1\n}\n");
 }
 
+TEST_CASE("a multivector prints a row for each element") {
+    std::ostringstream text;
+    text << vex::multivector<int, 2>(vex_context(), std::vector{1, 2, 30, 40});
+    CHECK(text.str() == "{\n     0: (      1     30)\n     1: (      2     40)\n}\n");
+}
+
 TEST_CASE("a filter is a class that keeps its meaning as a General, and the constants are Boost's") {
     static_assert(std::is_class_v<vex::Filter::Count>);
     const vex::Filter::General general = vex::Filter::Count(1); // NOLINT(*-slicing)

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstddef>
+#include <ostream>
 #include <tuple>
 #include <vector>
 
@@ -161,6 +162,17 @@ template <class T, std::size_t N, class U> void copy(const multivector<T, N>& fr
 template <class T, std::size_t N, class U> void copy(const std::vector<U>& from, multivector<T, N>& to) {
     fusel::detail::check_copy_sizes(from.size(), N * to.size());
     for (std::size_t k = 0; k < N; ++k) fusel::copy(std::span(from).subspan(k * to.size(), to.size()), to(k));
+}
+
+/// Prints a row for each element: its index, and its components in parentheses. Waits.
+template <class T, std::size_t N> std::ostream& operator<<(std::ostream& out, const multivector<T, N>& x) {
+    std::vector<T> values(N * x.size());
+    vex::copy(x, values);
+    return detail::print_rows(out, x.size(), 1, [&](std::size_t i) {
+        out << " (";
+        for (std::size_t k = 0; k < N; ++k) detail::print_value(out, values[k * x.size() + i]);
+        out << ')';
+    });
 }
 
 // Boost.odeint's adapter declares an `abs` of its own with these two names. The one below is more constrained, and

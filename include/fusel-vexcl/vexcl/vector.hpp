@@ -220,22 +220,36 @@ private:
     }
 };
 
-/// Prints rows of ten integers or five other values, each row after its first index. Waits.
-template <class T> std::ostream& operator<<(std::ostream& out, const vector<T>& x) {
-    constexpr std::size_t row_length = std::integral<T> ? 10 : 5;
+namespace detail {
+
+template <class T> void print_value(std::ostream& out, const T& value) {
+    if constexpr (std::integral<T>)
+        out << ' ' << std::setw(6) << +value;
+    else if constexpr (std::floating_point<T>)
+        out << std::scientific << std::setw(14) << value;
+    else
+        out << ' ' << value;
+}
+
+/// Calls `print_element(i)` for `n` elements, in rows that each begin with their first index.
+template <class Print>
+std::ostream& print_rows(std::ostream& out, std::size_t n, std::size_t row_length, const Print& print_element) {
     const boost::io::ios_all_saver state(out);
-    const std::vector<T> values = fusel::to_host(x);
     out << '{' << std::setprecision(6);
-    for (std::size_t i = 0; i < values.size(); ++i) {
+    for (std::size_t i = 0; i < n; ++i) {
         if (i % row_length == 0) out << '\n' << std::setw(6) << i << ':';
-        if constexpr (std::integral<T>)
-            out << ' ' << std::setw(6) << +values[i];
-        else if constexpr (std::floating_point<T>)
-            out << std::scientific << std::setw(14) << values[i];
-        else
-            out << ' ' << values[i];
+        print_element(i);
     }
     return out << "\n}\n";
+}
+
+} // namespace detail
+
+/// Prints rows of ten integers or five other values, each row after its first index. Waits.
+template <class T> std::ostream& operator<<(std::ostream& out, const vector<T>& x) {
+    const std::vector<T> values = fusel::to_host(x);
+    return detail::print_rows(out, values.size(), std::integral<T> ? 10 : 5,
+                              [&](std::size_t i) { detail::print_value(out, values[i]); });
 }
 
 } // namespace vex
