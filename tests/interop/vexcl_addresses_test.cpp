@@ -24,6 +24,9 @@ TEST_CASE("a built-in writes its second result within any formula") {
 
     CHECK(vex::Reductor<double>(ctx)(modf(x, &second)) == 7.5);
     check_each(second, [](int i) { return std::floor(0.75 * i + 1); });
+
+    vex::eval(fract(-x, &second));
+    check_each(second, [](int i) { return std::floor(-0.75 * i - 1); });
 }
 
 TEST_CASE("shuffles pick lanes, and a standard functor has a function for expressions") {

@@ -187,7 +187,15 @@ void eval(const detail::atomic_work<Change, Target, Value...>& work, const std::
     }
 }
 
+/// Runs `sincos(x, &y)` or one of its kin for the second result alone.
+template <class First, class Second, class Target>
+void eval(const fusel::detail::terminal<detail::two_results_leaf<First, Second, Target>>& call) {
+    Target target(leaf_in(call).target);
+    target = leaf_in(call).second;
+}
+
 template <fusel::operand E, class... Where>
-auto eval(const E&, const Where&...) FUSEL_DETAIL_REFUSED("eval runs only atomic_add and its kin; assign a formula");
+auto eval(const E&, const Where&...)
+    FUSEL_DETAIL_REFUSED("eval runs only atomic_add, sincos and their kin; assign a formula");
 
 } // namespace vex
