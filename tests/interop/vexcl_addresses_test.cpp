@@ -1,6 +1,8 @@
 // What VexCL does through addresses and references, and the small members of its classes.
 #include "support/vexcl.hpp"
 
+#include <boost/proto/operators.hpp> // it has an `if_else` too, which must not be chosen
+
 #include <cmath>
 #include <cstdlib>
 
@@ -66,6 +68,13 @@ TEST_CASE("a chosen address is read, and takes compound assignments") {
     check_each(b, [](int i) { return i < 5 ? 100 - i : -3 * i; });
     check_each(vex::vector<int>(1 + *if_else(is_early, &std::as_const(a), &b)),
                [](int i) { return i < 5 ? 1 + 3 * i : 1 - 3 * i; });
+}
+
+TEST_CASE("if_else takes operands that are all const") {
+    const auto x = counting(vex_context(), 12);
+    const auto is_odd = x % 2 == 1;
+    const int otherwise = -1;
+    check_each(vex::vector<int>(if_else(is_odd, x, otherwise)), [](int i) { return i % 2 == 1 ? i : -1; });
 }
 
 TEST_CASE("a slicer's box may be larger than its vector") {

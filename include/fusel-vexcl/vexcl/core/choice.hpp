@@ -60,6 +60,20 @@ template <class Where> struct choice_leaf {
     }
 };
 
+template <class C, class A, class B> auto make_choice(C&& condition, A&& a, B&& b) {
+    auto both =
+        fusel::where(fusel::detail::as_tree(std::forward<C>(condition)), std::forward<A>(a), std::forward<B>(b));
+    if constexpr (fusel::rank_of<A> + fusel::rank_of<B> > 0)
+        return fusel::detail::make_terminal(choice_leaf<decltype(both)>{std::move(both)});
+    else
+        return both;
+}
+
+/// Two vectors, of one type of element.
+template <class A, class B>
+concept same_vectors = std::derived_from<A, fusel::vector<typename A::value_type>> &&
+                       std::derived_from<B, fusel::vector<typename A::value_type>>;
+
 /// `*if_else(c, &y, &z)`: at each position, one of two vectors is read, or written unless `T` is const.
 template <class Condition, class T> struct chosen_target : fusel::expression_base {
     using value_type = std::remove_const_t<T>;
@@ -128,22 +142,21 @@ template <class Condition, class T> struct chosen_address {
 
 namespace fusel::detail::layers {
 
+// A formula is a Proto expression, so an unqualified call also finds Proto's `if_else` if the program includes that, as
+// Phoenix does. It takes three references to const, and these overloads must be a better match for any arguments.
+
 template <operand C, operand A, operand B> auto if_else(C&& condition, A&& a, B&& b) {
-    auto both = fusel::where(as_tree(std::forward<C>(condition)), std::forward<A>(a), std::forward<B>(b));
-    if constexpr (rank_of<A> + rank_of<B> > 0)
-        return make_terminal(vex::detail::choice_leaf<decltype(both)>{std::move(both)});
-    else
-        return both;
+    return vex::detail::make_choice(std::forward<C>(condition), std::forward<A>(a), std::forward<B>(b));
 }
 
-template <operand C, class T>
-vex::detail::chosen_address<tree_of<C>, T> if_else(C&& condition, vector<T>* yes, vector<T>* no) {
-    return {{as_tree(std::forward<C>(condition)), yes, no}};
+template <operand C, operand A, operand B> auto if_else(const C& condition, const A& a, const B& b) {
+    return vex::detail::make_choice(condition, a, b);
 }
 
-template <operand C, class T>
-vex::detail::chosen_address<tree_of<C>, const T> if_else(C&& condition, const vector<T>* yes, const vector<T>* no) {
-    return {{as_tree(std::forward<C>(condition)), yes, no}};
+template <operand C, class Yes, vex::detail::same_vectors<Yes> No> auto if_else(const C& condition, Yes* yes, No* no) {
+    using value = typename Yes::value_type;
+    using pointee = std::conditional_t<std::is_const_v<Yes> || std::is_const_v<No>, const value, value>;
+    return vex::detail::chosen_address<tree_of<const C&>, pointee>{{as_tree(condition), yes, no}};
 }
 
 } // namespace fusel::detail::layers
