@@ -26,7 +26,28 @@
 // NOLINTBEGIN(*-identifier-naming): the names are VexCL's
 namespace vex {
 namespace detail {
+
 template <class T> class part_buffers;
+
+/// Unmaps a buffer when it dies.
+class buffer_mapping {
+public:
+    buffer_mapping(cl::CommandQueue queue, cl::Buffer buffer, void* start)
+        : queue_(std::move(queue)), buffer_(std::move(buffer)), start_(start) {}
+    buffer_mapping(const buffer_mapping&) = delete;
+    buffer_mapping& operator=(const buffer_mapping&) = delete;
+
+    ~buffer_mapping() {
+        clEnqueueUnmapMemObject(queue_(), buffer_(), start_, 0, nullptr, nullptr);
+        clFinish(queue_()); // the buffer may be used on another queue next
+    }
+
+private:
+    cl::CommandQueue queue_;
+    cl::Buffer buffer_;
+    void* start_;
+};
+
 } // namespace detail
 
 namespace backend {
@@ -125,11 +146,8 @@ public:
         void* const start = clEnqueueMapBuffer(queue(), buffer_(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                                size() * sizeof(T), 0, nullptr, nullptr, &status);
         fusel::detail::check(status, "clEnqueueMapBuffer");
-        const auto unmap = [queue, buffer = buffer_](void* mapped) {
-            clEnqueueUnmapMemObject(queue(), buffer(), mapped, 0, nullptr, nullptr);
-            clFinish(queue()); // the buffer may be used on another queue next
-        };
-        return {static_cast<T*>(start), buffer_unmapper{{start, unmap}}};
+        return {static_cast<T*>(start),
+                buffer_unmapper{std::make_shared<detail::buffer_mapping>(queue, buffer_, start)}};
     }
 
     [[nodiscard]] std::size_t size() const {
