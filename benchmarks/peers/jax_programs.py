@@ -275,6 +275,20 @@ def sinkhorn(n: int, steps: int) -> Job:
     return run, [numbers(0, n, n), numbers(1, n), numbers(1, n)[::-1]]
 
 
+def kalman_filter(n: int, steps: int) -> Job:
+    def run(motion: Array, sensor: Array, measured: Array) -> Arrays:
+        def step(t: Array, state: Arrays) -> Arrays:
+            x = motion @ state[0]
+            covariance = motion @ state[1] @ motion.T + 0.1 * jnp.eye(n)
+            seen = covariance @ sensor
+            gain = seen / (sensor @ seen + 1)
+            return x + gain * (measured[t] - sensor @ x), covariance - jnp.outer(gain, seen)
+
+        return tuple(jax.lax.fori_loop(0, steps, step, (jnp.zeros(n), jnp.eye(n))))
+
+    return run, [numbers(0, n, n) / (2 * n), numbers(1, n), numbers(2, steps)]
+
+
 def gemver(n: int, _: int) -> Job:
     def run(a: Array, u: Array, v: Array, x: Array, w: Array) -> Arrays:
         a += jnp.outer(u, v) + jnp.outer(v, v)
@@ -419,6 +433,7 @@ PROGRAMS: dict[str, Callable[[int, int], Job]] = {
     "forward substitution/double": forward_substitution,
     "shortest paths/float": shortest_paths,
     "power steps/float": power_steps,
+    "Kalman filter/double": kalman_filter,
     "Sinkhorn/double": sinkhorn,
     "gemver/double": gemver,
     "cg iterations/double": cg_iterations,

@@ -129,7 +129,50 @@ struct cg_iterations : program {
     }
 };
 
+/// A Kalman filter with `n` states and one measurement in each step. All its arrays are tiny.
+struct kalman_filter : program {
+    fusel::matrix<double> motion = table(0, n, n) / static_cast<double>(2 * n), covariance = fusel::eye(ctx, n);
+    fusel::matrix<double> noise = 0.1 * covariance;
+    fusel::vector<double> sensor = numbers(1, n), x{ctx, n};
+    fusel::vector<double> measured = numbers(2, static_cast<std::size_t>(steps));
+
+    void run() {
+        for (std::size_t t = 0; t < measured.size(); ++t) {
+            x = prod(motion, x);
+            covariance = prod(prod(motion, covariance), transpose(motion)) + noise;
+            const fusel::vector<double> seen = prod(covariance, sensor);
+            const fusel::vector<double> gain = seen / (fusel::lazy::dot(sensor, seen) + 1);
+            x += gain * (measured[t] - fusel::lazy::dot(sensor, x));
+            covariance -= outer(gain, seen);
+        }
+    }
+    [[nodiscard]] const auto& result() const { return x; }
+
+    static host_vector on_host(std::size_t n, int steps) {
+        host_matrix motion = host_table(0, n, n), covariance = host_zeros(n, n), moved = covariance;
+        for (double& value : motion.values) value /= static_cast<double>(2 * n);
+        for (std::size_t i = 0; i < n; ++i) covariance(i, i) = 1;
+        const host_vector sensor = host_numbers(1, n);
+        host_vector x(n);
+        for (const double measured : host_numbers(2, static_cast<std::size_t>(steps))) {
+            x = host_product(motion, x);
+            for_each_point(n, 0, [&](auto i, auto j) {
+                moved(i, j) = sum_of(n, [&](auto k) { return motion(i, k) * covariance(k, j); });
+            });
+            for_each_point(n, 0, [&](auto i, auto j) {
+                covariance(i, j) = sum_of(n, [&](auto k) { return moved(i, k) * motion(j, k); }) + (i == j ? 0.1 : 0);
+            });
+            const host_vector seen = host_product(covariance, sensor);
+            const double spread = host_dot(sensor, seen) + 1, surprise = measured - host_dot(sensor, x);
+            for (std::size_t i = 0; i < n; ++i) x[i] += seen[i] / spread * surprise;
+            for_each_point(n, 0, [&](auto i, auto j) { covariance(i, j) -= seen[i] / spread * seen[j]; });
+        }
+        return x;
+    }
+};
+
 const registration linear_algebra_programs([] {
+    add_program<kalman_filter>("Kalman filter/double", 16, 500);
     add_program<power_steps>("power steps/float", 512, 500);
     add_program<sinkhorn>("Sinkhorn/double", 1000, 100);
     add_program<gemver>("gemver/double", on_gpu() ? 8000 : 2000, 1);
