@@ -8,13 +8,14 @@ namespace fusel::detail {
 struct device_traits {
     bool gpu_schedule = true;
     bool has_double = true;
-    bool has_wide_atomics = true;  ///< on 64-bit integers
-    bool groups_progress = false;  ///< a work-group may wait for one that started earlier
-    bool has_ptx = false;          ///< kernels may have NVIDIA's instructions inline
-    bool loses_signs = false;      ///< it compares an `int` that was widened to `long` with a constant as if unsigned
-    bool mishandles_gaps = false;  ///< it miscompiles a struct with padding between its members
-    bool mixes_lanes = false;      ///< some of its vector functions are wrong beside a special lane
-    bool has_grid_barrier = false; ///< a work-group that has waited for others is proven to see what they wrote
+    bool has_wide_atomics = true;    ///< on 64-bit integers
+    bool groups_progress = false;    ///< a work-group may wait for one that started earlier
+    bool has_ptx = false;            ///< kernels may have NVIDIA's instructions inline
+    bool loses_signs = false;        ///< it compares an `int` that was widened to `long` with a constant as if unsigned
+    bool mishandles_gaps = false;    ///< it miscompiles a struct with padding between its members
+    bool mixes_lanes = false;        ///< some of its vector functions are wrong beside a special lane
+    bool repeats_lone_items = false; ///< in a work-group of one, it may run code twice that all work-items would reach
+    bool has_grid_barrier = false;   ///< a work-group that has waited for others is proven to see what they wrote
     std::size_t compute_units = 1;
     std::size_t max_group = 256;
     std::size_t local_bytes = 16384;

@@ -190,7 +190,6 @@ FUSEL_DETAIL_COLD inline std::string write_reducing_pass(program_text& program, 
          {"shared", has_neighbours ? program.declare_local("totals", "partial", layout.group, totals.bytes()) : ""},
          {"keep_start", in_last_block ? "const totals nothing = own;" : ""},
          {"last_block", last_block},
-         // In a group of one, it makes PoCL 7.1 run the epilogue twice.
          {"unroll", has_neighbours ? "#pragma unroll 4" : ""},
          {"pass", loop},
          {"merge_vectors", totals.merge_vectors(program, accumulators::lane_merge::compensated)},

@@ -26,6 +26,12 @@ inline constexpr std::string_view recorded_mark = "// recorded\n";
 
 [[noreturn]] inline void fail_without_double() { fail<unsupported>({"the device has no double precision; use float"}); }
 
+/// The first statement of a kernel. PoCL 7.1 puts barriers of its own into loops that all work-items run alike, and in
+/// a group of one it may then run the code between them twice. After this test, it takes no loop to be such a one.
+constexpr std::string_view guard_of_lone_item(const device_traits& device, std::size_t group) {
+    return device.repeats_lone_items && group == 1 ? "if (get_local_id(0) != 0) return;\n" : "";
+}
+
 /// All of a program but its kernel's body. Arguments and functions are declared by being asked for.
 class program_text {
 public:
@@ -148,7 +154,8 @@ public:
         pieces.attributes = attributes_for(group);
         for (std::size_t k = 0; k < names_.size(); ++k) pieces.argument_types.push_back(type_of_argument(k));
         pieces.argument_names = names_;
-        pieces.body = concat({table_lookups(), body, device.most_iterations != 0 ? loop_canary : ""});
+        pieces.body = concat(
+            {guard_of_lone_item(device, group), table_lookups(), body, device.most_iterations != 0 ? loop_canary : ""});
         require_filled(name, definitions + body_of(pieces, true)); // which have none of the user's text
         pieces.needs = needs_of_code(concat({recorded_, definitions, pieces.body}));
         if (needs_table || pieces.has_users_text || !kernel_.options.empty()) kernel_.can_join = false;

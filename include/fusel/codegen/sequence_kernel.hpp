@@ -37,15 +37,16 @@ inline constexpr std::size_t sequence_counter_words = 64;
 inline constexpr std::size_t sequence_buffers = 64;   ///< that a sequence's kernel takes
 inline constexpr std::size_t most_move_arguments = 5; ///< of a copy or a fill
 
+/// PoCL 7.1, when it does not optimise, gets these functions wrong unless they are inlined.
 inline constexpr std::string_view sequence_definitions = R"(
     typedef struct { int which_case, first_ticket, end_ticket, waits_for, first_word, argument_count; } joined_launch;
-    void fetch_arguments(local ulong2* arguments, global const int* table, joined_launch launch) {
+    __attribute__((always_inline)) void fetch_arguments(local ulong2* arguments, global const int* table, joined_launch launch) {
         for (int k = get_local_id(0); k < launch.argument_count; k += ${group}) {
             const int word = table[launch.first_word + k];
             arguments[k] = word >= 0 ? (ulong2)(word, 0) : ((global const ulong2*)table)[~word];
         }
     }
-    void copy_bytes(local const ulong2* arguments, global char* local* buffers, uint item, uint items) {
+    __attribute__((always_inline)) void copy_bytes(local const ulong2* arguments, global char* local* buffers, uint item, uint items) {
         global const char* from = buffers[arguments[0].x] + arguments[1].x;
         global char* to = buffers[arguments[2].x] + arguments[3].x;
         const uint bytes = arguments[4].x, all_bits = bytes | arguments[1].x | arguments[3].x;
@@ -57,7 +58,7 @@ inline constexpr std::string_view sequence_definitions = R"(
             for (uint k = item; k < bytes; k += items) to[k] = from[k];
         }
     }
-    void fill_bytes(local const ulong2* arguments, global char* local* buffers, uint item, uint items) {
+    __attribute__((always_inline)) void fill_bytes(local const ulong2* arguments, global char* local* buffers, uint item, uint items) {
         global char* to = buffers[arguments[0].x] + arguments[1].x;
         const uint bytes = arguments[2].x, element_bytes = arguments[3].x, words = arguments[1].x % 8 == 0 ? bytes / 8 : 0;
         ulong low = arguments[4].x;
@@ -257,14 +258,14 @@ FUSEL_DETAIL_COLD inline generated_kernel generate_sequence(const graph& code, v
     pieces.definitions = fill_holes(sequence_definitions, {{"group", group}});
     if (recipe.crosses_groups) pieces.definitions += waiting_functions(device);
     pieces.attributes = concat({"__attribute__((reqd_work_group_size(", group, ", 1, 1)))\n"});
-    pieces.body =
-        fill_holes(concat({sequence_start, recipe.crosses_groups ? sequence_across_groups : sequence_in_one_group}),
-                   {{"buffers", sequence_buffers},
-                    {"most_arguments", most_arguments},
-                    {"locals", locals},
-                    {"list_buffers", list_buffers},
-                    {"barrier", group > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);" : ""},
-                    {"switch", fill_holes(sequence_switch, {{"group", group}, {"calls", calls}})}});
+    pieces.body = fill_holes(concat({guard_of_lone_item(device, group), sequence_start,
+                                     recipe.crosses_groups ? sequence_across_groups : sequence_in_one_group}),
+                             {{"buffers", sequence_buffers},
+                              {"most_arguments", most_arguments},
+                              {"locals", locals},
+                              {"list_buffers", list_buffers},
+                              {"barrier", group > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);" : ""},
+                              {"switch", fill_holes(sequence_switch, {{"group", group}, {"calls", calls}})}});
     sequence.source = program_header(pieces.needs) + kernel_text(sequence);
     return sequence;
 }

@@ -5,15 +5,27 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace fusel::detail {
 
 inline bool is_pocl(const cl::Device& device) {
     return contains(platform_text(device, CL_PLATFORM_NAME), "Portable Computing Language");
+}
+
+/// The major version of PoCL; 0 for any other driver.
+FUSEL_DETAIL_COLD inline int pocl_release(const cl::Device& device) {
+    constexpr std::string_view name = "PoCL ";
+    const std::string version = platform_text(device, CL_PLATFORM_VERSION);
+    int release = 0;
+    if (const std::size_t at = version.find(name); at != std::string::npos)
+        std::from_chars(version.data() + at + name.size(), version.data() + version.size(), release);
+    return release;
 }
 
 inline bool is_nvidia(const cl::Device& device) { return contains(platform_text(device, CL_PLATFORM_NAME), "NVIDIA"); }
@@ -63,6 +75,7 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
         .loses_signs = is_llvmpipe,
         .mishandles_gaps = is_llvmpipe,
         .mixes_lanes = is_pocl(device),
+        .repeats_lone_items = pocl_release(device) >= 6,
         .has_grid_barrier = is_nvidia(device) && generation >= 7, // older ones have no acquiring load
         .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
