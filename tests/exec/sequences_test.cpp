@@ -58,7 +58,10 @@ std::vector<float> reductions_in_turn(const fusel::context& ctx, std::size_t row
     }
     program.finish(joins);
     const std::size_t launches = launches_of_run(ctx, program);
-    if (joins && rows == 2 && joins_launches(ctx) && !state_of(ctx).reproducible) CHECK(launches == 1);
+    // A kernel with OpenCL's sub-groups needs options of its own, and so joins no sequence.
+    const bool has_sub_groups = traits(ctx, 0).gpu_schedule && traits(ctx, 0).sub_group_width != 0;
+    if (joins && rows == 2 && joins_launches(ctx) && !has_sub_groups && !state_of(ctx).reproducible)
+        CHECK(launches == 1);
     std::vector<float> results = fusel::to_host(x);
     for (const float column : fusel::to_host(sums)) results.push_back(column);
     return results;
