@@ -36,11 +36,12 @@ public:
         const watched_words words(reinterpret_cast<std::uint32_t*>(memory_), host.size() / sizeof vacant);
         for (volatile std::uint32_t& word : words) word = vacant;
 
+        cl::Event done;
         cl_int status =
-            clEnqueueReadBuffer(queue_, buffer, CL_FALSE, offset, host.size(), memory_, 0, nullptr, nullptr);
+            clEnqueueReadBuffer(queue_, buffer, CL_FALSE, offset, host.size(), memory_, 0, nullptr, &done());
         if (status != CL_SUCCESS) return status;
         clFlush(queue_);
-        if (!arrives_soon(words)) status = clFinish(queue_); // this also reports a kernel that has failed
+        if (!arrives_soon(words)) status = clWaitForEvents(1, &done()); // this also reports a kernel that has failed
         std::atomic_thread_fence(std::memory_order_acquire);
         if (status == CL_SUCCESS) std::memcpy(host.data(), memory_, host.size());
         return status;
@@ -49,6 +50,7 @@ public:
 private:
     using watched_words = std::span<volatile std::uint32_t>;
     static constexpr std::size_t capacity = 256;
+    static constexpr std::chrono::milliseconds patience{1}; // after so long, the driver's own delay no longer matters
 
     pinned_memory& pinned_;
     cl_command_queue queue_;
@@ -56,7 +58,7 @@ private:
     std::byte* memory_ = nullptr;
 
     static bool arrives_soon(watched_words words) {
-        const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+        const auto deadline = std::chrono::steady_clock::now() + patience;
         for (const volatile std::uint32_t& word : words)
             while (word == vacant)
                 if (std::chrono::steady_clock::now() > deadline) return false;
