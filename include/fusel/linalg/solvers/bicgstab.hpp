@@ -31,25 +31,26 @@ std::size_t bicgstab_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vecto
         // A step of the biconjugate gradient method.
         const vector<T>& y = precondition(m, p, workspace);
         const shared_formula next_v(times(a, y));
-        const shared_formula step_length(rho / lazy::dot(shadow, *next_v));
+        const shared_formula step_length(rho / lazy::dot(shadow, next_v));
         const auto is_unconverged = rr > cycle.target() * cycle.target();
-        const shared_formula takes_step(is_unconverged && isfinite(*step_length) && *step_length != 0);
+        const shared_formula takes_step(is_unconverged && isfinite(step_length) && step_length != 0);
         fusel::tie(v, alpha, iterations) =
-            std::tuple(*next_v, where(*takes_step, *step_length, 0), iterations + *takes_step);
+            std::forward_as_tuple(next_v, where(takes_step, step_length, 0), iterations + takes_step);
         fusel::tie(x, r) =
             std::tuple(where(alpha != 0, x + cycle.scale * alpha * y, x), where(alpha != 0, r - alpha * v, r));
 
         // The stabilising step, of the length that leaves the least residual.
         const vector<T>& z = precondition(m, r, workspace);
         const shared_formula next_t(times(a, z));
-        const shared_formula best_length(lazy::dot(*next_t, r) / real(lazy::dot(*next_t, *next_t)));
-        fusel::tie(t, omega) = std::tuple(*next_t, where(alpha != 0 && isfinite(*best_length), *best_length, 0));
+        const shared_formula best_length(lazy::dot(next_t, r) / real(lazy::dot(next_t, next_t)));
+        fusel::tie(t, omega) =
+            std::forward_as_tuple(next_t, where(alpha != 0 && isfinite(best_length), best_length, 0));
 
         const auto next_x = where(omega != 0, x + cycle.scale * omega * z, x);
         const shared_formula next_r(where(omega != 0, r - omega * t, r));
-        const shared_formula next_rho(lazy::dot(shadow, *next_r));
-        fusel::tie(x, r, rr, rho, beta) =
-            std::tuple(next_x, *next_r, real(lazy::dot(*next_r, *next_r)), *next_rho, *next_rho / rho * alpha / omega);
+        const shared_formula next_rho(lazy::dot(shadow, next_r));
+        fusel::tie(x, r, rr, rho, beta) = std::forward_as_tuple(next_x, next_r, real(lazy::dot(next_r, next_r)),
+                                                                next_rho, next_rho / rho * alpha / omega);
         p = r + beta * (p - omega * v);
     });
 }

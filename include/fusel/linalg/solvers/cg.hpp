@@ -29,21 +29,21 @@ std::size_t cg_cycle(const A& a, const M& m, solver_cycle<T>& cycle, vector<T>& 
 
     return cycle.repeat(iterations, rr, [&] {
         const shared_formula next_q(times(a, p));
-        const shared_formula step_length(rz / real(lazy::dot(p, *next_q)));
+        const shared_formula step_length(rz / real(lazy::dot(p, next_q)));
         const auto is_unconverged = rr > cycle.target() * cycle.target();
-        const shared_formula takes_step(is_unconverged && isfinite(*step_length) && *step_length != 0);
+        const shared_formula takes_step(is_unconverged && isfinite(step_length) && step_length != 0);
         fusel::tie(q, alpha, iterations) =
-            std::tuple(*next_q, where(*takes_step, *step_length, 0), iterations + *takes_step);
+            std::forward_as_tuple(next_q, where(takes_step, step_length, 0), iterations + takes_step);
 
         const shared_formula next_r(where(alpha != 0, r - alpha * q, r));
-        const shared_formula next_rr(real(lazy::dot(*next_r, *next_r)));
+        const shared_formula next_rr(real(lazy::dot(next_r, next_r)));
         if constexpr (is_preconditioned) {
-            fusel::tie(r, rr) = std::tuple(*next_r, *next_rr);
+            fusel::tie(r, rr) = std::forward_as_tuple(next_r, next_rr);
             const shared_formula next_z(m(std::as_const(r)));
-            const shared_formula next_rz(real(lazy::dot(r, *next_z)));
-            fusel::tie(preconditioned, rz, beta) = std::tuple(*next_z, *next_rz, *next_rz / rz);
+            const shared_formula next_rz(real(lazy::dot(r, next_z)));
+            fusel::tie(preconditioned, rz, beta) = std::forward_as_tuple(next_z, next_rz, next_rz / rz);
         } else {
-            fusel::tie(r, rz, beta) = std::tuple(*next_r, *next_rr, *next_rr / rz);
+            fusel::tie(r, rz, beta) = std::forward_as_tuple(next_r, next_rr, next_rr / rz);
         }
         fusel::tie(x, p) = std::tuple(where(alpha != 0, x + cycle.scale * alpha * p, x), z + beta * p);
     });

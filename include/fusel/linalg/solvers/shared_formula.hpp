@@ -10,16 +10,17 @@
 
 namespace fusel::detail {
 
-/// Holds a formula of numbers, which a statement then lowers only once. It must outlive that statement.
-template <class Tree> class shared_formula {
+/// A formula of numbers that a statement lowers only once. It must outlive that statement.
+template <class Tree> class shared_formula : public expression_base {
+    static_assert(element<typename Tree::value_type> && Tree::traits.components == 0, "it remembers only one node");
+
 public:
     template <class E> explicit shared_formula(E&& formula) : tree_(as_tree(std::forward<E>(formula))) {}
     shared_formula(const shared_formula&) = delete;
     shared_formula& operator=(const shared_formula&) = delete;
     ~shared_formula() = default;
 
-    /// An expression that stands for the formula.
-    auto operator*() const { return make_terminal(leaf{&tree_}); }
+    friend auto leaf_of(const shared_formula& shared) { return leaf{&shared.tree_}; }
 
 private:
     struct leaf {
