@@ -85,9 +85,7 @@ public:
     /// Throws `fusel::size_mismatch` unless each length has a direction.
     FFT(const queues& on, lengths sizes, directions ways, const Planner& /*planner*/ = {})
         : plan{std::move(sizes), std::move(ways)}, context_(fusel_context(on)) {
-        if (plan.sizes.size() != plan.directions.size())
-            fusel::detail::fail<fusel::size_mismatch>(
-                {"a transform has ", plan.sizes.size(), " lengths and ", plan.directions.size(), " directions"});
+        check_plan();
     }
 
     FFT(const queues& on, const lengths& sizes, fft::direction way = fft::forward, const Planner& /*planner*/ = {})
@@ -116,6 +114,12 @@ public:
 private:
     fusel::context context_;
 
+    void check_plan() const {
+        if (plan.sizes.size() != plan.directions.size())
+            fusel::detail::fail<fusel::size_mismatch>(
+                {"a transform has ", plan.sizes.size(), " lengths and ", plan.directions.size(), " directions"});
+    }
+
     template <class E> static auto as_complex(const E& e) {
         using namespace fusel::detail;
         if constexpr (fusel::element<In>)
@@ -129,6 +133,7 @@ private:
 
     fusel::detail::node_id add_to(fusel::detail::statement& s, fusel::detail::node_id values) const {
         using namespace fusel::detail;
+        check_plan(); // it is public, and may have changed
         if (s.ctx == nullptr) s.join(&state_of(context_));
         const std::size_t count =
             std::accumulate(plan.sizes.begin(), plan.sizes.end(), std::size_t{1}, std::multiplies());
