@@ -254,11 +254,6 @@ inline constexpr std::size_t least_matrix_unit_side = 24;
 /// The fewest terms whose saving repays the scattered stores of a symmetric product's other triangle.
 inline constexpr std::size_t least_symmetric_terms = 256;
 
-// Dense factorisations
-
-/// The most of a panel of LU that a GPU's work-item keeps in registers.
-inline constexpr std::size_t panel_item_bytes = 512;
-
 // Sparse products
 
 /// The rows whose entries are interleaved on a GPU.
@@ -339,6 +334,8 @@ inline constexpr std::size_t cpu_filter_columns = 16;
 
 // Dense factorisations
 
+/// The most of a panel of LU that a GPU's work-item keeps in registers.
+inline constexpr std::size_t panel_item_bytes = 512;
 /// The largest order at which `eigh` uses Jacobi's method. Above it, no device's kernel holds a whole matrix.
 inline constexpr std::size_t largest_jacobi_order = 64;
 /// The rows that one work-group updates in a reduction to tridiagonal form.

@@ -68,7 +68,7 @@ concept updates_on_device = number_type<T> != type::own && !std::same_as<T, bool
 
 } // namespace detail
 
-/// What `x[i]` gives for a vector that is not const. Reading it as a number waits. Writing it, and using it in a
+/// What `x[i]` gives for a vector that is not const. Reading it as a number may wait. Writing it, and using it in a
 /// formula over arrays, do not.
 template <storable T> class element_reference : public proxy_base<T> {
 public:

@@ -91,6 +91,7 @@ private:
         std::exchange(buffer.pool, nullptr)->give_back(cl::Buffer(buffer.handle), buffer.bytes, true);
     }
 
+    /// `block::make_current` would do this, but neither a window nor a statement on current arrays calls that.
     void discard_host_copies() const {
         for (const std::uint32_t array : plan_.written_arrays)
             for (const counted_ptr<block>& written : s_.arrays[array]->blocks)

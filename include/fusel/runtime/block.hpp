@@ -58,7 +58,8 @@ public:
 
     [[nodiscard]] bool is_current() const { return waiting_windows == 0 && watchers == 0 && !is_lost; }
 
-    /// Goes before each use of the buffer. It runs the windows that must come first.
+    /// Goes before each use of the buffer. It runs the windows that must come first. A write also discards the host's
+    /// copy.
     void make_current(data_use use) {
         if (!is_current()) wait_for_contents(use);
         if (use != data_use::read) host_copy.discard();

@@ -17,7 +17,7 @@ struct cached_plan : counted {
     plan content;
     small_vector<std::uint64_t, 1> key;
 
-    /// About how much of the host's memory it takes.
+    /// About how much of the host's memory it takes. The arguments stand for the tables of its sequences too.
     [[nodiscard]] std::size_t bytes() const {
         return sizeof *this + key.size() * sizeof(std::uint64_t) + content.steps.size() * sizeof(step) +
                content.arguments.size() * sizeof(bound_argument);
@@ -70,10 +70,11 @@ public:
 
     FUSEL_DETAIL_NOINLINE void add(const handle& fresh, std::uint64_t hash) {
         const std::lock_guard lock(mutex_);
-        // Plans give way in no particular order. By age, a loop that is too long for the cache would never find one.
+        // Over the limit, any plan may go. If the oldest went, a loop that is too long for the cache would find none.
         while (count_ > 0 && bytes_ + fresh->bytes() > most_bytes) evict(entries_[++last_evicted_ % entries_.size()]);
         if (count_ * ways >= 2 * entries_.size()) double_sets(); // two plans to a set
 
+        // In a full set, the plan that was used longest ago gives way.
         entry* oldest = set_of(hash).data();
         for (entry& e : set_of(hash))
             if (e.used < oldest->used) oldest = &e;

@@ -98,6 +98,7 @@ struct lu_in_memory_kernel {
 
 /// A work-item keeps `held` rows, and an exchange only changes a row's `position`. Each row is rotated by one element
 /// in each turn, so that the current column is always the first: registers cannot be indexed by a variable.
+/// A finished row goes through the same steps with a multiplier of 0. An infinite pivot row then makes NaN of it too.
 ///
 /// Groups that cooperate each mail their best row, followed by its merit and its place.
 inline constexpr std::string_view lu_in_registers_skeleton = R"(

@@ -63,7 +63,7 @@ inline constexpr std::string_view substitution_in_registers_skeleton = R"(
 
 /// A group has a run of rows. It subtracts what the groups before it have solved for, and then solves for its own rows.
 ///
-/// Groups that cooperate do all that in one launch. Each draws its number from a counter, so that it waits only for
+/// Groups that cooperate do all that in one launch. Each draws its ticket from a counter, so that it waits only for
 /// groups that have started, and `counters` also has how many have finished each right side. Otherwise a launch takes
 /// all rows from `first` on. They lose what the previous launch has solved for, and only the first group solves.
 inline constexpr std::string_view substitution_by_rows_skeleton = R"(
@@ -73,11 +73,11 @@ inline constexpr std::string_view substitution_by_rows_skeleton = R"(
     local int drawn;
     if (item == 0) drawn = atomic_inc(&counters_data[counters_offset]);
     ${local_barrier}
-    const index group = drawn;
+    const index ticket = drawn;
     #else
-    const index group = get_group_id(0);
+    const index ticket = get_group_id(0);
     #endif
-    const index member = group % groups, c = group / groups % sides, which = group / groups / sides;
+    const index member = ticket % groups, c = ticket / groups % sides, which = ticket / groups / sides;
     const index top = first + member * ${group}, own = top + item, i = min(own, n - 1);
     const bool solves = ${cooperates} || member == 0;
     number rest = own < n ? x(at(i), c) : from_real(0);

@@ -63,7 +63,7 @@ inline constexpr std::string_view rank_two_functions = R"(
 inline constexpr std::string_view tridiagonal_form_skeleton = R"(
     local number curvatures[1][${group}], sums[${height} + 1][${group}];
     const index which = get_group_id(0) / groups, member = get_group_id(0) % groups, item = get_local_id(0);
-    const index next = k + 1, top = next + member * ${height}, height = min(n - top, (index)${height});
+    const index next = k + 1, top = next + member * ${height}, own_rows = min(n - top, (index)${height});
     global const number *v = &vectors(k, 0), *y = &products(k % 2, 0), *pivot_row = &a(k, 0);
     const number factor = factors(0, k);
 
@@ -89,7 +89,7 @@ inline constexpr std::string_view tridiagonal_form_skeleton = R"(
     for (index j = first_own; j < n; j += ${group}) {
         number elements[${height}];
         #pragma unroll
-        for (int r = 0; r < ${height}; ++r) elements[r] = r < height ? a(top + r, j) : from_real(0);
+        for (int r = 0; r < ${height}; ++r) elements[r] = r < own_rows ? a(top + r, j) : from_real(0);
         const update of_column = update_of(v[j], y[j], factor, correction);
         const number below = conjugate(updated(pivot_row[j], of_pivot, of_column));
         squares_below += squared(below);
@@ -97,7 +97,7 @@ inline constexpr std::string_view tridiagonal_form_skeleton = R"(
         for (int r = 0; r < ${height}; ++r) {
             const number element = updated(elements[r], of_rows[r], of_column);
             row_products[r] += times(element, below);
-            if (r < height) a(top + r, j) = element;
+            if (r < own_rows) a(top + r, j) = element;
         }
     }
     #pragma unroll
@@ -106,7 +106,7 @@ inline constexpr std::string_view tridiagonal_form_skeleton = R"(
     add_runs(sums, ${height} + 1);
 
     // The pass has left out column `next`, which meets the 1 of the next vector.
-    for (index r = item; r < height; r += ${group}) {
+    for (index r = item; r < own_rows; r += ${group}) {
         const index i = top + r;
         const update of_row = update_of(v[i], y[i], factor, correction);
         const update of_next = update_of(v[next], y[next], factor, correction);

@@ -191,11 +191,11 @@ inline node_id add_hermitian(statement& s, node_id a) {
 
 /// What a reduction to tridiagonal form and divide and conquer end with: a row of eigenvalues in no order, and if it is
 /// needed, the adjoint of their eigenvectors. Both have the matrices' type of element.
-struct reduction_result {
+struct tridiagonal_eigenpairs {
     device_stack values, basis;
 
     /// It runs a statement of its own, which a derivative then need not compute again. It does not wait.
-    reduction_result(const device_stack& start, bool needs_basis) {
+    tridiagonal_eigenpairs(const device_stack& start, bool needs_basis) {
         statement s;
         s.rules.add(array_op::tridiagonal_form, tridiagonal_form_rule);
         s.rules.add(array_op::tridiagonal_eigh, tridiagonal_eigh_rule);
@@ -245,7 +245,7 @@ FUSEL_DETAIL_API eigenpairs::eigenpairs(statement& s, node_id matrices, bool nee
         const jacobi_result found(start.scaled, false, operation);
         keep_sorted(add_diagonal(sorting, found.rotated.node(sorting)), found.basis);
     } else {
-        const reduction_result found(start.scaled, needs_basis);
+        const tridiagonal_eigenpairs found(start.scaled, needs_basis);
         keep_sorted(found.values.node(sorting), found.basis);
     }
 }
