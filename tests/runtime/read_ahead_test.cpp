@@ -4,10 +4,10 @@
 
 namespace {
 
-/// Reads each element by itself, twice over, so that the host has its copy by the end.
+/// Reads each element by itself, ten times over, so that the host has its copy by the end.
 template <class T> std::vector<T> read_each(const fusel::vector<T>& x) {
     std::vector<T> values(x.size());
-    for (std::size_t k = 0; k < 2 * x.size(); ++k) values[k % x.size()] = x[k % x.size()];
+    for (std::size_t k = 0; k < 10 * x.size(); ++k) values[k % x.size()] = x[k % x.size()];
     return values;
 }
 
@@ -23,7 +23,7 @@ TEST_CASE("reading many elements of an unchanged array seldom waits", "[quick][p
     const fusel::context ctx = each_context();
     const std::vector<int> host = random_values<int>(1000, 1);
     const fusel::vector<int> x(ctx, host);
-    CHECK(waits_of(ctx, [&] { CHECK(read_each(x) == host); }) <= 2 * ctx.size());
+    CHECK(waits_of(ctx, [&] { CHECK(read_each(x) == host); }) <= 10 * ctx.size());
 }
 
 TEST_CASE("an element that is read after any kind of write has its new value", "[process]") {

@@ -23,6 +23,8 @@ public:
     static constexpr std::size_t range_bytes = std::size_t{4} << 20U;
     /// What a transfer moves in the time of one wait.
     static constexpr std::size_t bytes_per_wait = std::size_t{64} << 10U;
+    /// Fewer reads than this are no sign of a loop, however small the buffer is.
+    static constexpr std::size_t least_waits = 8;
 
     /// Gets the `element` at an offset of a buffer of `buffer_bytes`. It calls `download(offset, host)` at most once.
     template <class Download>
@@ -66,7 +68,7 @@ private:
     bool repays_copy(std::size_t start, std::size_t bytes) {
         if (missed_start_ != start) waits_ = 0;
         missed_start_ = start;
-        return waits_++ * bytes_per_wait >= bytes;
+        return waits_++ >= std::max(least_waits, bytes / bytes_per_wait);
     }
 
     FUSEL_DETAIL_NOINLINE void forget_reads() {
