@@ -200,15 +200,13 @@ inline constexpr std::size_t least_tiled_plane = 8192;
 /// The fewest launches that repay a sequence's kernel and its table.
 inline constexpr std::size_t least_joined_launches = 8;
 /// A launch is small if it has at most this many work-groups for each compute unit.
-inline constexpr std::size_t joined_groups_per_unit = 8;
+inline constexpr std::size_t joined_groups_per_unit = 4;
 /// A launch is small if each of its work-groups reads and writes at most this much, with each tap of a stencil counted.
 inline constexpr std::size_t joined_group_bytes = 1048576;
 /// A launch of one work-group on a CPU is small if it reads and writes at most this much.
 inline constexpr std::size_t cpu_joined_bytes = 4194304;
 /// What a GPU's work-item copies or fills within a sequence.
 inline constexpr std::size_t joined_move_bytes = 16;
-/// The most work-groups for each compute unit that a sequence's kernel has. They take a wider launch's in turn.
-inline constexpr std::size_t running_groups_per_unit = 4;
 /// A sequence's kernel has this many work-groups for each of its widest launch, so that some wait ready for the next.
 inline constexpr std::size_t launches_in_flight = 2;
 /// It has such waiting work-groups only up to this many groups for each compute unit.

@@ -271,7 +271,7 @@ private:
         const std::size_t with_waiting = std::min(tuning::launches_in_flight * widest_phase_,
                                                   tuning::waiting_groups_per_unit * device.compute_units);
         return std::min({std::max(widest_phase_, with_waiting), static_cast<std::size_t>(tickets()),
-                         tuning::running_groups_per_unit * device.compute_units});
+                         tuning::joined_groups_per_unit * device.compute_units});
     }
 
     step make_launch(planned_devices& devices, std::size_t number) {
