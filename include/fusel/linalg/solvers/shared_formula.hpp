@@ -6,8 +6,6 @@
 
 #include <fusel/expr/operators.hpp>
 
-#include <utility>
-
 namespace fusel::detail {
 
 /// A formula of numbers that a statement lowers only once. It must outlive that statement.
@@ -15,7 +13,7 @@ template <class Tree> class shared_formula : public expression_base {
     static_assert(element<typename Tree::value_type> && Tree::traits.components == 0, "it remembers only one node");
 
 public:
-    template <class E> explicit shared_formula(E&& formula) : tree_(as_tree(std::forward<E>(formula))) {}
+    template <class E> explicit shared_formula(const E& formula) : tree_(as_tree(formula)) {}
     shared_formula(const shared_formula&) = delete;
     shared_formula& operator=(const shared_formula&) = delete;
     ~shared_formula() = default;
@@ -43,6 +41,6 @@ private:
     Tree tree_;
 };
 
-template <class E> shared_formula(E&&) -> shared_formula<tree_of<E>>;
+template <class E> shared_formula(const E&) -> shared_formula<tree_of<const E&>>;
 
 } // namespace fusel::detail
