@@ -140,11 +140,19 @@ template <own_struct T> struct passed_as<const T*> : std::type_identity<const wo
 template <class A, class P>
 concept sums_as = own_struct<P> && requires(A a) { leaf_in(a).template summed_as<P>(); };
 
+/// One struct of the type `P`, on the host.
 template <class A, class P>
-concept passes_to_wrapper =
-    fusel::detail::passes_as<A, P> || sums_as<A, P> || (own_struct<P> && std::same_as<std::remove_cvref_t<A>, P>) ||
-    (std::is_pointer_v<P> &&
-     std::derived_from<std::remove_cvref_t<A>, fusel::detail::pointer_argument<fusel::detail::pointee<P>>>);
+concept host_struct = own_struct<P> && std::same_as<std::remove_cvref_t<A>, P>;
+
+/// A pointer to a vector, whose elements are of the type that the pointer `P` points to.
+template <class A, class P>
+concept points_as =
+    std::is_pointer_v<P> &&
+    std::derived_from<std::remove_cvref_t<A>, fusel::detail::pointer_argument<fusel::detail::pointee<P>>>;
+
+/// An argument `A` can be given for the parameter `P` of a function whose signature has own structs.
+template <class A, class P>
+concept passes_to_wrapper = fusel::detail::passes_as<A, P> || sums_as<A, P> || host_struct<A, P> || points_as<A, P>;
 
 template <class P, class A> auto wrapper_argument(const A& a) {
     if constexpr (sums_as<A, P>)

@@ -162,7 +162,8 @@ inline constexpr std::string_view lu_in_registers_skeleton = R"(
             const bool is_below = position[r] > j && position[r] < n;
             const number quotient = over(is_below ? row[r][0] : divisor, divisor);
             const number multiplier = is_below ? quotient : from_real(0);
-            const number finished = is_below ? quotient : position[r] == j ? pivot : row[r][0];
+            const number of_upper = position[r] == j ? pivot : row[r][0];
+            const number finished = is_below ? quotient : of_upper;
             #pragma unroll
             for (int c = 1; c < ${panel}; ++c) row[r][c - 1] = row[r][c] - times(multiplier, pivot_row[c]);
             row[r][${panel} - 1] = finished;
