@@ -24,7 +24,7 @@ complex_values host_transform(const complex_values& x, std::size_t length, std::
 
 TEST_CASE("transforms of any length follow NumPy's conventions, and leave their source alone", "[quick]") {
     const fusel::context ctx = each_context();
-    for (const std::size_t n : {0, 1, 2, 60, 101}) {
+    for (const std::size_t n : {0, 1, 2, 24, 60, 101}) {
         const complex_values values = random_values<std::complex<double>>(n, 1, -1, 1);
         fusel::vector x(ctx, values);
         check_elements(fft(x), host_transform(values, n, 1), 1e-12);

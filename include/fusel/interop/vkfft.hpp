@@ -1,14 +1,16 @@
 #pragma once
 
-// VkFFT itself, with limits that CPU drivers can meet. Include this before <vkFFT.h>.
+// VkFFT itself, with limits and kernels that suit CPU drivers too. Include this before <vkFFT.h>.
 
 #include <fusel/runtime/device_info.hpp>
+#include <fusel/runtime/traits_of.hpp>
 
 #include <algorithm>
 #include <array>
 #include <clocale>
 #include <cstddef>
 #include <locale.h> // NOLINT(*-deprecated-headers): it has POSIX's locales of one thread
+#include <string>
 
 namespace fusel::detail {
 
@@ -29,6 +31,18 @@ inline cl_int device_info_for_vkfft(cl_device_id device, cl_device_info name, st
     if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE || name == CL_DEVICE_MAX_WORK_ITEM_SIZES) limit(most_items);
     if (name == CL_DEVICE_LOCAL_MEM_SIZE) limit(most_local_bytes);
     return status;
+}
+
+/// PoCL 7.1 does not keep a loaded value across a barrier, but loads it again, by which time VkFFT has reused the
+/// memory. It may not repeat a volatile load, so from PoCL 6 on, all of a kernel's memory is declared volatile.
+inline cl_program program_for_vkfft(cl_context context, cl_uint count, const char** texts, const std::size_t* lengths,
+                                    cl_int* status) {
+    std::string source;
+    if (pocl_release(cl::Context(context, true).getInfo<CL_CONTEXT_DEVICES>().at(0)) >= 6)
+        source = "#define __local volatile __local\n#define __global volatile __global\n";
+    for (cl_uint k = 0; k < count; ++k) source.append(texts[k], lengths[k]);
+    const char* whole = source.c_str();
+    return clCreateProgramWithSource(context, 1, &whole, nullptr, status);
 }
 
 /// VkFFT prints numbers into its kernels, and would set the whole process's locale for that. It gets this instead.
@@ -75,6 +89,8 @@ private:
 #endif
 #define setlocale(category, name) ::fusel::detail::locale_for_vkfft() // NOLINT(*-identifier-naming)
 #define clGetDeviceInfo ::fusel::detail::device_info_for_vkfft        // NOLINT(*-identifier-naming)
+#define clCreateProgramWithSource ::fusel::detail::program_for_vkfft  // NOLINT(*-identifier-naming)
 #include <vkFFT.h>
+#undef clCreateProgramWithSource
 #undef clGetDeviceInfo
 #undef setlocale
