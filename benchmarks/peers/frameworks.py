@@ -208,8 +208,6 @@ ROWS: dict[str, Callable[[Peer], Job | None]] = {
                                                              [p.floats(56, 56, 56, 56) for _ in range(2)]),
     "contraction: convolution of 64 channels/float": lambda p: (p.convolved, [p.floats(64, 58, 58, 64), p.floats(3, 3, 64, 64)]),
     "contraction: min-plus product/float": min_plus,
-    "contraction: Gaussians of all pairs/float": gaussians,
-    "contraction: L1 distances/float": distances,
     "layer: attention/float": attention,
     "layer: batch norm/float": lambda p: (partial(standardised, axis=(0, 2, 3)), [p.floats(64, 128, 112, 112)]),
     "layer: scatter_add of rows/float": lambda p: (p.scatter_add, [p.floats(50000, 128), p.integers(N // 128, 50000),
@@ -233,6 +231,9 @@ ROWS: dict[str, Callable[[Peer], Job | None]] = {
     **{f"convolve by {width}/float": partial(convolve, width) for width in (3, 7, 15)},
     **{f"linalg {name}/{c_type}": partial(dense, work, dtype, size) for name, (work, size) in DENSE_ROWS.items()
        for c_type, dtype in (("float", "float32"), ("double", "float64"))},
+    # JAX takes minutes over these two. They come last, so that its timeout costs no other row.
+    "contraction: Gaussians of all pairs/float": gaussians,
+    "contraction: L1 distances/float": distances,
 }
 
 
