@@ -15,6 +15,7 @@ struct device_traits {
     bool mishandles_gaps = false;    ///< it miscompiles a struct with padding between its members
     bool mixes_lanes = false;        ///< some of its vector functions are wrong beside a special lane
     bool repeats_lone_items = false; ///< in a work-group of one, it may run code twice that all work-items would reach
+    bool reorders_sums = false;      ///< it vectorises a loop that adds floats, and so changes the order of the terms
     bool has_grid_barrier = false;   ///< a work-group that has waited for others is proven to see what they wrote
     std::size_t compute_units = 1;
     std::size_t max_group = 256;

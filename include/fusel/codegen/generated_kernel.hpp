@@ -52,6 +52,7 @@ struct program_needs {
     bool uses_double = false;
     bool uses_wide_atomics = false;
     bool rounds_each_operation = false; ///< the compiler must not fuse a product with a sum
+    bool keeps_loops_scalar = false;    ///< the compiler must not vectorise a loop, since it would reorder a sum
     bool has_ptx = false;
 };
 

@@ -19,6 +19,9 @@ using kernel_list = std::span<const generated_kernel* const>;
 
 inline constexpr std::string_view double_pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
 
+/// No pragma or option turns the vectoriser off for a whole program, so each loop gets a pragma of its own.
+inline constexpr std::string_view scalar_loops = "#define for _Pragma(\"clang loop vectorize(disable)\") for\n";
+
 /// Where a launch may be cut into several, each counts its groups from 0, and only its offset tells where it starts.
 inline constexpr std::string_view group_id_with_offset =
     "#define get_group_id(axis) (get_group_id(axis) + get_global_offset(axis) / ${group})\n";
@@ -32,6 +35,7 @@ FUSEL_DETAIL_COLD inline program_needs needs_of(kernel_list kernels) {
         all.uses_double |= own.uses_double;
         all.uses_wide_atomics |= own.uses_wide_atomics;
         all.rounds_each_operation |= own.rounds_each_operation;
+        all.keeps_loops_scalar |= own.keeps_loops_scalar;
         all.has_ptx |= own.has_ptx;
     }
     return all;
@@ -41,6 +45,7 @@ FUSEL_DETAIL_COLD inline program_needs needs_of(kernel_list kernels) {
 FUSEL_DETAIL_COLD inline std::string program_header(const program_needs& needs) {
     return concat({needs.uses_double ? double_pragma : "",
                    needs.rounds_each_operation ? "#pragma OPENCL FP_CONTRACT OFF\n" : "",
+                   needs.keeps_loops_scalar ? scalar_loops : "",
                    needs.uses_wide_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "",
                    fill_holes(helpers_for(needs.helper_calls), {{"has_ptx", needs.has_ptx ? 1 : 0}})});
 }

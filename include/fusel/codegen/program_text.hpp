@@ -237,9 +237,11 @@ private:
     }
 
     [[nodiscard]] FUSEL_DETAIL_COLD program_needs needs_of_code(std::string_view code) const {
+        const bool must_round_as_written = form.reproducible || forbids_fma;
         program_needs needs{.helper_calls = helper_calls_in(code),
                             .uses_double = uses_double_,
-                            .rounds_each_operation = form.reproducible || forbids_fma,
+                            .rounds_each_operation = must_round_as_written,
+                            .keeps_loops_scalar = must_round_as_written && device.reorders_sums,
                             .has_ptx = device.has_ptx};
         needs.uses_wide_atomics = contains(helpers_for(needs.helper_calls), "atom_") || contains(code, "atom_add(");
         if (needs.uses_wide_atomics && !device.has_wide_atomics)

@@ -76,6 +76,7 @@ FUSEL_DETAIL_COLD inline device_traits traits_of(const cl::Device& device) {
         .mishandles_gaps = is_llvmpipe,
         .mixes_lanes = is_pocl(device),
         .repeats_lone_items = pocl_release(device) >= 6,
+        .reorders_sums = is_cpu && contains(platform, "Intel"),
         .has_grid_barrier = is_nvidia(device) && generation >= 7, // older ones have no acquiring load
         .compute_units = device_property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_group = device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
