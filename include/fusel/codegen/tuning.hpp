@@ -339,4 +339,9 @@ inline constexpr std::size_t largest_jacobi_order = 64;
 /// The rows that one work-group updates in a reduction to tridiagonal form.
 inline constexpr std::size_t reflected_rows = 8;
 
+// Iterative solvers
+
+/// The iterations that are planned and enqueued together.
+inline constexpr std::size_t fused_iterations = 8;
+
 } // namespace fusel::detail::tuning

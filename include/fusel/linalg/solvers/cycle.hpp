@@ -10,6 +10,7 @@
 // once the method has converged or broken down.
 
 #include <fusel/base/floating.hpp>
+#include <fusel/codegen/tuning.hpp>
 #include <fusel/container/scalar.hpp>
 #include <fusel/container/vector.hpp>
 #include <fusel/exec/fuse.hpp>
@@ -126,10 +127,10 @@ private:
     /// The device is idle after a convergence check. So it gets the next iterations a few at a time, and works on those
     /// while the host prepares more.
     template <class Iteration> void queue(std::size_t count, Iteration& iteration) const {
-        constexpr std::size_t at_once = 8;
-        for (std::size_t first = 0; first < count; first += at_once) {
+        for (std::size_t first = 0; first < count; first += tuning::fused_iterations) {
+            const std::size_t end = std::min(count, first + tuning::fused_iterations);
             fusel::fuse(x.context(), [&] {
-                for (std::size_t k = first; k < std::min(count, first + at_once); ++k) iteration();
+                for (std::size_t k = first; k < end; ++k) iteration();
             });
             state_of(x.context()).run_window(); // the user's own `fuse` would keep it open
         }
