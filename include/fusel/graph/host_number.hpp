@@ -10,8 +10,9 @@ namespace fusel::detail {
 /// The value of an element of any type.
 struct host_number {
     type of;
-    std::uint64_t integer =
-        0; ///< extended by its sign; for a `float` its bits, which a host that flushes subnormals keeps
+    /// An integer, extended by its sign. A `float` has its bits here too, since a host that flushes subnormal numbers
+    /// to zero would lose those on the way through `real`.
+    std::uint64_t integer = 0;
     double real = 0, imag = 0;
 };
 
