@@ -59,7 +59,8 @@ struct array_output {
 /// A reduction, apart from its elements.
 struct reduction_details {
     const reduction* kind;
-    const char* refuses_nothing = nullptr; ///< its name, if no elements are an error
+    /// If it is an error to reduce an empty array, the reduction's name for that message; else null.
+    const char* refuses_nothing = nullptr;
     const function* combine = nullptr;
 };
 

@@ -153,7 +153,8 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::add_words(const arra
     for (node_id known = bucket; known != no_node; known = earlier_in_bucket_[known])
         if (nodes[known].in == n.in && has_operation(known, n, more_words)) return known;
 
-    // A window's graph has no `scalars`: its plan must serve for any values.
+    // A costly node is also shared if it differs only in host scalars that have equal values. That never happens in
+    // a window's graph, which has no `scalars`, since its plan must serve for any values.
     if (is_costly(n.kind) && !scalars.empty())
         if (const node_id known = find_same_computation(n, more_words); known != no_node) return known;
 
@@ -200,13 +201,19 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::constant(type to, co
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id array_graph::convert(node_id value, type to) {
     const type from = nodes[value].of;
     if (from == to || to == type::own) return value;
-    if (is_small_float(from))
-        return convert(apply(from == type::f16 ? interned<from_half>() : interned<from_bfloat16>(), type::f32, value),
-                       to);
-    if (is_small_float(to))
-        return apply(to == type::f16 ? interned<to_half>() : interned<to_bfloat16>(), to,
-                     from == type::f32 || size_of(from) < 4 ? convert(value, type::f32)
-                                                            : apply(interned<to_odd>(), type::f32, value));
+    // A `half` or a `bfloat16` is converted by way of `float`.
+    if (is_small_float(from)) {
+        const builtin* widen = from == type::f16 ? interned<from_half>() : interned<from_bfloat16>();
+        return convert(apply(widen, type::f32, value), to);
+    }
+    if (is_small_float(to)) {
+        // Rounding to the nearest twice could miss the nearest value, so the first rounding is to odd.
+        const bool is_exact_as_float = from == type::f32 || size_of(from) < sizeof(float);
+        const node_id as_float =
+            is_exact_as_float ? convert(value, type::f32) : apply(interned<to_odd>(), type::f32, value);
+        const builtin* narrow = to == type::f16 ? interned<to_half>() : interned<to_bfloat16>();
+        return apply(narrow, to, as_float);
+    }
     return add_elementwise({.kind = array_op::convert, .of = to, .in = {value, no_node, no_node}});
 }
 

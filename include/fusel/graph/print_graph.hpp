@@ -10,18 +10,22 @@
 
 namespace fusel::detail {
 
+/// The index along one axis of a view's source, such as `3 + 2 * i0`.
+FUSEL_DETAIL_COLD inline std::string describe_route(const view_attributes::route& route) {
+    const std::size_t driver = route.driver;
+    if (driver == no_axis) return concat({route.offset});
+    std::string index;
+    if (route.offset != 0) append(index, {route.offset, " + "});
+    if (route.step != 1) append(index, {route.step, " * "});
+    append(index, {"i", driver});
+    return index;
+}
+
 FUSEL_DETAIL_COLD inline std::string describe_routes(const array_graph& g, node_id id) {
     const auto view = g.attributes<view_attributes>(id);
     std::string indices;
-    for (std::size_t axis = 0; axis < g.shape_of(g.nodes[id].in[0]).rank; ++axis) {
-        const view_attributes::route& route = view.routes[axis];
-        const std::size_t driver = route.driver;
-        std::string index = route.offset != 0 || driver == no_axis ? concat({route.offset}) : "";
-        if (driver != no_axis)
-            append(index,
-                   {index.empty() ? "" : " + ", route.step == 1 ? "" : concat({route.step, " * "}), "i", driver});
-        append_item(indices, {index});
-    }
+    for (std::size_t axis = 0; axis < g.shape_of(g.nodes[id].in[0]).rank; ++axis)
+        append_item(indices, {describe_route(view.routes[axis])});
     return concat({"at (", indices, ")"});
 }
 
