@@ -78,9 +78,7 @@ public:
         const storage& known = arrays_[k].data;
         for (std::size_t d = 0; d < data.blocks.size(); ++d)
             if (known.blocks[d].get() != data.blocks[d].get()) return true;
-        const bool has_same_lines = known.grid.lines == data.grid.lines && known.grid.length == data.grid.length &&
-                                    known.grid.pitch == data.grid.pitch;
-        return !has_same_lines || known.element_bytes != data.element_bytes || known.offsets != data.offsets ||
+        return known.grid != data.grid || known.element_bytes != data.element_bytes || known.offsets != data.offsets ||
                known.pattern.get() != data.pattern.get();
     }
 

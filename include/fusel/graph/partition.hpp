@@ -18,6 +18,7 @@ struct line_grid {
 
     /// Where an element lies that is number `i` without the padding.
     [[nodiscard]] std::size_t place_of(std::size_t i) const { return pitch == 0 ? i : i / length * pitch + i % length; }
+    bool operator==(const line_grid&) const = default;
 };
 
 inline shape matrix_shape(const line_grid& grid, bool by_columns) {

@@ -110,10 +110,8 @@ private:
     /// Whether a node of one array could stand for the same elements of the other.
     [[nodiscard]] bool are_interchangeable(std::size_t first, std::size_t second) const {
         const array_layout &a = window_.arrays[first], &b = window_.arrays[second];
-        const bool have_same_lines =
-            a.grid.lines == b.grid.lines && a.grid.length == b.grid.length && a.grid.pitch == b.grid.pitch;
         const bool are_plain = a.pattern == nullptr && b.pattern == nullptr && !a.wrapped && !b.wrapped;
-        return are_plain && have_same_lines && a.element_bytes == b.element_bytes && a.is_cut_at(b.offsets);
+        return are_plain && a.grid == b.grid && a.element_bytes == b.element_bytes && a.is_cut_at(b.offsets);
     }
 
     /// If an output only copies a whole array into one that is laid out alike, the output that made the original.
@@ -124,8 +122,8 @@ private:
 
         const array_version source = g_.array_of(root);
         const bool moves_no_element = window_.in_array(window_.place_at(copy), source) == value;
-        return moves_no_element && are_interchangeable(source.array, window_.array_at(copy)) ? writer_of(source)
-                                                                                             : no_output;
+        if (!moves_no_element || !are_interchangeable(source.array, window_.array_at(copy))) return no_output;
+        return writer_of(source);
     }
 
     bool try_to_coalesce(std::size_t copy) {
