@@ -180,9 +180,9 @@ private:
                                             launch_resources& held) const {
         const auto bits_of = [](cl_mem buffer) { return reinterpret_cast<std::uintptr_t>(buffer); };
         switch (argument.from) {
-        // A new buffer may have the handle of one that was released.
         case bound_argument::source::buffer:
             if (argument.bits == no_buffer) return {{}, true};
+            // The handle alone would not do, since a new buffer may have that of one that was released.
             return {{bits_of(handle(argument.bits)), process::get().buffers_met}, true};
         case bound_argument::source::fault: return {{bits_of(ctx_.faults.buffer_on(where))}, false};
         case bound_argument::source::workspace: return {{bits_of(held.workspace())}, false};
@@ -220,10 +220,13 @@ private:
         std::size_t done = 0;
         do {
             const std::size_t items = std::min(most, total - done);
+            const bool has_offset = done > 0;
             // PoCL loads a kernel anew for its first launch with an offset.
-            ctx_.launch(where, kernel.identity + (done > 0 ? 1 : 0), items, [&] {
-                where.enqueue(kernel.handle(), 1, done > 0 ? &done : nullptr, &items, &kernel.group,
-                              done > 0 ? 0 : next.bytes, label);
+            const auto identity = kernel.identity + (has_offset ? 1 : 0);
+            const std::size_t* offset = has_offset ? &done : nullptr;
+            const std::size_t counted_bytes = has_offset ? 0 : next.bytes; // the first launch counts them all
+            ctx_.launch(where, identity, items, [&] {
+                where.enqueue(kernel.handle(), 1, offset, &items, &kernel.group, counted_bytes, label);
             });
             ctx_.counts.launches += 1;
             done += items;
@@ -245,7 +248,8 @@ private:
         ctx_.counts.launches += 1;
     }
 
-    /// One collective step gives every process a result, which is zeros in all but one, and says if any has failed.
+    /// Gives every process a result that only one has. The others have zeros, so a sum over all processes does it. One
+    /// more word of that sum counts the processes that have failed.
     FUSEL_DETAIL_NOINLINE void share_result(std::span<std::byte> result) {
         small_vector<std::int64_t> words(result.size() / sizeof(std::int64_t) + 2);
         std::memcpy(words.data(), result.data(), result.size());

@@ -112,11 +112,10 @@ FUSEL_DETAIL_NOINLINE inline plan_cache::handle plan_afresh(statement& s, statem
     plan steps = make_plan(s, s.rules, layouts, devices, printed_graph);
     while (build_kernels(devices, steps) == build_outcome::plan_again)
         steps = make_plan(s, s.rules, layouts, devices, printed_graph);
-    if (s.ctx->shows_plans)
-        std::fputs(concat({"// statement: ", describe(lines_at_work()), "\n", graph_text,
-                           describe(steps, s.arrays.size(), devices.size)})
-                       .c_str(),
-                   stderr);
+    if (s.ctx->shows_plans) {
+        const std::string heading = concat({"// statement: ", describe(lines_at_work()), "\n"});
+        std::fputs((heading + graph_text + describe(steps, s.arrays.size(), devices.size)).c_str(), stderr);
+    }
     return plan_cache::handle(new cached_plan{{}, steps, {words.data(), words.data() + words.size()}});
 }
 
@@ -150,9 +149,11 @@ FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API void statement::run_now() {
 }
 
 FUSEL_DETAIL_API void statement::store(node_id target, const element_layout& layout, const node_id* values) {
-    for (const scalar_place& place : layout.scalars)
-        store(size_of(place.of) == layout.bytes && place.of == nodes[target].of ? target : scalar_within(target, place),
-              *values++);
+    for (const scalar_place& place : layout.scalars) {
+        const bool is_whole_element = size_of(place.of) == layout.bytes && place.of == nodes[target].of;
+        const node_id destination = is_whole_element ? target : scalar_within(target, place);
+        store(destination, *values++);
+    }
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API storage materialize(statement& s, const element_layout& layout,

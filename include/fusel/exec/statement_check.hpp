@@ -109,9 +109,9 @@ private:
         if (is_nan(value)) return "nan";
         std::array<char, 32> text{};
         char* const last = &text.back();
-        return {text.data(), (is_single ? std::to_chars(text.data(), last, static_cast<float>(value))
-                                        : std::to_chars(text.data(), last, value))
-                                 .ptr};
+        const std::to_chars_result written = is_single ? std::to_chars(text.data(), last, static_cast<float>(value))
+                                                       : std::to_chars(text.data(), last, value);
+        return {text.data(), written.ptr};
     }
 
     FUSEL_DETAIL_COLD static std::string describe_number(const host_number& number) {
@@ -277,14 +277,15 @@ private:
             values.request(id, positions);
         }
         values.request(value, positions);
+        const std::size_t result = operands.size(); // the number of that last request
         values.fetch();
 
         // An operand's NaN excuses the result's only if it was read. A view or a reduction may also have made its own.
         small_vector<char> passes_nan_on;
         for (std::size_t k = 0; k < operands.size(); ++k)
             passes_nan_on.push_back(values.has_nan(k) && reads_nan(operands[k]) ? 1 : 0);
-        for (std::size_t position = 0; position < values.count(operands.size()); ++position) {
-            bool is_new = values.is_nan_at(operands.size(), position);
+        for (std::size_t position = 0; position < values.count(result); ++position) {
+            bool is_new = values.is_nan_at(result, position);
             for (std::size_t k = 0; is_new && k < operands.size(); ++k)
                 is_new = passes_nan_on[k] == 0 || !values.is_nan_at(k, position);
             if (is_new) return describe_nan(operands, values, position, positions);

@@ -22,8 +22,7 @@ public:
         bool any_wrapped = false;
         for (const storage* data : s.arrays) {
             any_wrapped = any_wrapped || data->wrapped;
-            words_.push_back(data->element_bytes << 3U | (data->ctx ? 4U : 0U) | (data->wrapped ? 2U : 0U) |
-                             (is_replaceable(*data) ? 1U : 0U));
+            words_.push_back(element_size_and_flags(*data));
             if (!s.guests.empty()) words_.push_back(data->ctx ? data->ctx->guest_number : 0);
             words_.push_back(data->grid.pitch);
             if (data->grid.pitch != 0)
@@ -67,7 +66,17 @@ private:
     /// A guest's buffers stay in their own pool.
     [[nodiscard]] bool is_replaceable(const storage& data) const { return s_.guests.empty() && data.is_private(); }
 
-    /// A root is named by the first block that has it.
+    /// One word, in which three flags lie below the size of an element.
+    [[nodiscard]] std::uint64_t element_size_and_flags(const storage& data) const {
+        std::uint64_t packed = data.element_bytes << 3U;
+        if (data.ctx) packed |= 4U;
+        if (data.wrapped) packed |= 2U;
+        if (is_replaceable(data)) packed |= 1U;
+        return packed;
+    }
+
+    /// Adds where each block lies within its *root*, the buffer whose memory it uses. A key must hold no address, so
+    /// a root goes by the number of the first block that has it.
     FUSEL_DETAIL_NOINLINE void add_places() {
         small_vector<cl_mem, 64> roots;
         for (const storage* data : s_.arrays) {

@@ -101,7 +101,8 @@ private:
             const std::size_t known = arrays_.size(), k = arrays_.number_of(*data);
             arrays_[k].last_statement = log_.size();
             numbers.push_back(k);
-            if (k < known || !arrays_[k].has_values) continue;
+            const bool is_new_with_memory = k >= known && arrays_[k].has_values;
+            if (!is_new_with_memory) continue;
             held_bytes_ += data->bytes();
             has_new_memory_ = true;
         }
@@ -241,17 +242,20 @@ private:
         return true;
     }
 
-    /// Gives the arrays that live on their memory, and says whether the plan's temporaries will fit beside them.
+    /// The bytes that a part's pool can still give. A part of another process counts as having room for anything.
+    static std::size_t free_bytes_on(part& where) {
+        if (!where.is_here()) return SIZE_MAX / 2;
+        return where.pool.capacity - std::min(where.pool.capacity, where.pool.used().in_use);
+    }
+
+    /// Gets memory for all arrays that the plan binds, and says whether its temporaries will fit beside them.
     bool has_room_for(const plan& steps) {
         for (const storage* data : inputs_.arrays)
             for (const counted_ptr<block>& held : data->blocks)
                 if (held) held->get_memory();
 
         small_vector<std::size_t, 8> room;
-        for (const auto& where : inputs_.ctx->parts)
-            room.push_back(where->is_here()
-                               ? where->pool.capacity - std::min(where->pool.capacity, where->pool.used().in_use)
-                               : SIZE_MAX / 2);
+        for (const auto& where : inputs_.ctx->parts) room.push_back(free_bytes_on(*where));
         for (const step& next : steps.steps) {
             if (next.kind == step::action::release) room[next.at.part] += next.bytes;
             if (next.kind != step::action::acquire) continue;
