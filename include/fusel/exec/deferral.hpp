@@ -13,8 +13,8 @@
 
 namespace fusel::detail {
 
-/// Whether each part works only on its own elements, so that no process has to talk to another.
-inline bool needs_no_exchange(const statement& s) {
+/// Whether each position reads only its own elements, and nothing goes to the host.
+inline bool works_element_by_element(const statement& s) {
     for (const array_node& n : s.nodes) {
         const op_class group = row_of(n.kind).group;
         const bool reads_whole_array =
@@ -24,7 +24,11 @@ inline bool needs_no_exchange(const statement& s) {
         if (reads_whole_array || moves_elements || n.kind == array_op::to_host) return false;
     }
 
-    // All arrays then have to be laid out alike.
+    return true;
+}
+
+/// Whether all of a statement's data has one shape, and is laid out and divided among the parts alike.
+inline bool has_one_layout(const statement& s) {
     node_id first = no_node;
     for (node_id id = 0; id < s.nodes.size(); ++id) {
         if (s.nodes[id].kind != array_op::data) continue;
@@ -38,6 +42,9 @@ inline bool needs_no_exchange(const statement& s) {
     }
     return true;
 }
+
+/// Whether each part works only on its own elements, so that no process has to talk to another.
+inline bool needs_no_exchange(const statement& s) { return works_element_by_element(s) && has_one_layout(s); }
 
 /// A wrapped buffer may share memory with any other, and its owner may use it at any time.
 inline bool has_ordinary_arrays(const statement& s) {
@@ -60,7 +67,8 @@ inline bool has_shared_blocks(const statement& s) {
 
 /// What such a sort gives depends on where its keys lie, and a window may put another array in their place.
 inline bool sorts_each_part(const statement& s) {
-    for (node_id id = 0; id < s.nodes.size() && s.ctx->size() > 1; ++id) {
+    if (s.ctx->size() <= 1) return false;
+    for (node_id id = 0; id < s.nodes.size(); ++id) {
         const bool is_sort = s.nodes[id].kind == array_op::sort || s.nodes[id].kind == array_op::merge;
         if (is_sort && s.attributes<sort_attributes>(id).by_parts) return true;
     }
@@ -97,7 +105,8 @@ inline bool ends_window(const statement& s) {
 inline bool writes_an_array_twice(const statement& s) {
     for (std::size_t j = 0; j < s.outputs.size(); ++j) {
         const std::size_t array = array_written_by(s, s.outputs[j].node);
-        for (std::size_t k = 0; k < j && array != no_array; ++k)
+        if (array == no_array) continue;
+        for (std::size_t k = 0; k < j; ++k)
             if (array_written_by(s, s.outputs[k].node) == array) return true;
     }
     return false;
