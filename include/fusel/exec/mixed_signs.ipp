@@ -27,7 +27,10 @@ inline constexpr builtin integer_remainder =
     named("integer_remainder", {"xx", operand_rule::common, result_rule::same, "(${a} % ${b} + ${b}) % ${b}", "", ""});
 
 constexpr std::uint64_t greatest_of(type t) {
-    return t == type::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * size_of(t) + (is_signed_integer(t) ? 1 : 0));
+    if (t == type::boolean) return 1;
+    const std::size_t sign_bits = is_signed_integer(t) ? 1 : 0;
+    const std::size_t value_bits = 8 * size_of(t) - sign_bits;
+    return ~std::uint64_t{0} >> (64 - value_bits);
 }
 
 /// `a * b + c` or `a * b - c` by signs and magnitudes, of which the product's may have 65 bits and still count.
@@ -164,7 +167,8 @@ private:
         return g_.apply(row_, to, g_.convert(condition, type::boolean), first, second);
     }
 
-    /// Where the signed operand is negative, 0 stands in for it and 1 for the other.
+    /// Compares a signed operand with an unsigned one, in the unsigned type. A negative number is less than any
+    /// unsigned one. So where the signed operand is negative, it becomes 0 and the other becomes 1.
     node_id compare() {
         const std::size_t with_sign = nodes_.fits(operands_[0], types_.shared) ? 1 : 0;
         node_id& other = operands_[1 - with_sign];
