@@ -21,8 +21,11 @@ inline void plan_pass(planner& plans, output_range outputs) {
     const array_graph& g = plans.g;
     if (!has_elements(g, outputs)) return;
 
-    const auto own_way = plans.rules[g.nodes[g.outputs[outputs.first].node].kind].write;
-    (own_way != nullptr ? own_way : plan_plain_assignments)(plans, outputs);
+    const array_op kind = g.nodes[g.outputs[outputs.first].node].kind;
+    if (const auto plan_write = plans.rules[kind].write)
+        plan_write(plans, outputs);
+    else
+        plan_plain_assignments(plans, outputs);
 }
 
 FUSEL_DETAIL_NOINLINE inline void plan_statement(planner& plans, output_range outputs) {
@@ -49,9 +52,8 @@ FUSEL_DETAIL_NOINLINE inline void plan_statement(planner& plans, output_range ou
 
 FUSEL_DETAIL_COLD inline std::string remark_on_storing(const node_facts& facts) {
     if (facts.stored.data == nullptr) return {};
-    return concat({", stored because ", facts.is_chosen
-                                            ? facts.why_chosen
-                                            : "its reader needs it in memory, or it needs a kernel of its own"});
+    if (facts.is_chosen) return concat({", stored because ", facts.why_chosen});
+    return ", stored because its reader needs it in memory, or it needs a kernel of its own";
 }
 
 /// The plan of a graph, from that, the layouts of its arrays and the devices' traits alone.

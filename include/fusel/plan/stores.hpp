@@ -34,33 +34,37 @@ FUSEL_DETAIL_NOINLINE inline void mask_store(pass& kernel, small_vector<interval
 
 /// Plans a recorded pass so that every load sees the data as it was before.
 FUSEL_DETAIL_NOINLINE inline void plan_stores(pass& kernel) {
-    small_vector<access> targets;
-    for (std::size_t k = 0; kernel.code.outputs.size() > 1 && k < kernel.code.outputs.size(); ++k)
-        targets.push_back(kernel.accesses[kernel.code.outputs[k].slot]);
-    const std::size_t home = kernel.positions().empty() ? kernel.out->devices.lead : common_home(kernel),
-                      finisher = finishing_part(kernel);
+    small_vector<access> targets; // as they are before any is redirected; a lone one needs no check
+    if (kernel.code.outputs.size() > 1)
+        for (const node& output : kernel.code.outputs) targets.push_back(kernel.accesses[output.slot]);
+    const std::size_t home = kernel.positions().empty() ? kernel.out->devices.lead : common_home(kernel);
+    const std::size_t finisher = finishing_part(kernel);
     small_vector<interval> shares;
     if (home == no_part) shares = shares_of(kernel);
 
     stable_list<alias_temporary> alias_temporaries;
     for (std::size_t k = 0, outputs = kernel.code.outputs.size(); k < outputs; ++k) {
         const access& target = kernel.accesses[kernel.code.outputs[k].slot];
-        const bool goes_later = check_target(kernel, targets, k);
+        const bool may_overlap_earlier_target = check_target(kernel, targets, k);
         if (target.in_epilogue) {
-            if (goes_later || owner_of(kernel, target) != finisher)
+            if (may_overlap_earlier_target || owner_of(kernel, target) != finisher)
                 alias_temporaries.emplace_back(kernel, k, finisher, small_vector<interval>{}, false);
             continue;
         }
         const bool local = stays_local(kernel, target, shares);
         const bool can_be_masked = outputs <= 1 && kernel.cuts.empty();
-        if (goes_later || is_hazard(kernel, target) || (!local && !can_be_masked))
+        const bool must_travel = !local && !can_be_masked;
+        if (may_overlap_earlier_target || is_hazard(kernel, target) || must_travel)
             alias_temporaries.emplace_back(kernel, k, home, shares, local);
         else if (!local)
             mask_store(kernel, shares);
     }
 
-    division work(kernel, home, shares);
-    (kernel.family() == pass_family::plain ? schedule_pass : kernel.schedule.launch)(kernel, work);
+    division divided(kernel, home, shares);
+    if (kernel.family() == pass_family::plain)
+        schedule_pass(kernel, divided);
+    else
+        kernel.schedule.launch(kernel, divided);
     for (alias_temporary& temporary : alias_temporaries) temporary.finish(*kernel.out, plan_stores);
 }
 
