@@ -50,7 +50,7 @@ inline bool is_in_place_already(planner& plans, node_id output) {
     const array_node& update = plans.g.nodes[output];
     if (update.kind != array_op::update) return false;
     const planning_rule& rule = plans.rules[plans.g.nodes[update.in[1]].kind];
-    const bool may_work_in_place = rule.compute != nullptr && rule.join == nullptr && rule.compute_in_place == nullptr;
+    const bool may_work_in_place = rule.always_stores() && rule.compute_in_place == nullptr;
     if (may_work_in_place && plans.g.shape_of(update.in[1]).count() > 0) plans.stored(update.in[1]);
 
     const array_layout* holder = plans.facts[update.in[1]].stored.data;

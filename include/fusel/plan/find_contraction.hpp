@@ -91,8 +91,11 @@ private:
             add_array(unstretched(id, moved));
             return;
         }
-        const bool has_gone_too_far = ++visits_ > most_visits;
-        switch (has_gone_too_far ? array_op::count : n.kind) {
+        if (++visits_ > most_visits) {
+            add_array(moved); // giving up is safe, since it can only report too many axes
+            return;
+        }
+        switch (n.kind) {
         case array_op::scalar:
         case array_op::constant:
         case array_op::pointer:
@@ -149,10 +152,11 @@ private:
     std::size_t reduced_ = 0; // of its axes
 
     [[nodiscard]] const shape& size() const { return g_.shape_of(formula_); }
+    [[nodiscard]] bool is_reduced(std::size_t axis) const { return (reduced_ >> axis & 1U) != 0; }
 
     [[nodiscard]] bool is_only_read_here(node_id id) const {
         const node_facts& facts = plans_.facts[id];
-        return !facts.is_chosen && !facts.has_joined && facts.stored.data == nullptr;
+        return !facts.is_chosen && !facts.is_planned();
     }
 
     /// A reduction over several axes is lowered as one for each run of neighbours.
@@ -179,8 +183,11 @@ private:
         formula_ = g_.nodes[formula_].in[0];
         const std::size_t count = merged_axes(formula_, axis);
         if (count > 1) formula_ = g_.nodes[formula_].in[0];
-        const std::size_t before = reduced_ & ((std::size_t{1} << axis) - 1), added = (std::size_t{1} << count) - 1;
-        reduced_ = before | added << axis | (reduced_ ^ before) << count;
+        // The source has `count` more axes, from `axis` on, so the later reduced axes move up by that many.
+        const std::size_t earlier = reduced_ & ((std::size_t{1} << axis) - 1);
+        const std::size_t later = reduced_ ^ earlier;
+        const std::size_t added = ((std::size_t{1} << count) - 1) << axis;
+        reduced_ = earlier | added | later << count;
     }
 
     [[nodiscard]] bool needs_exact_order() const { return plans_.devices.reproducible && kind_->exact_form != nullptr; }
@@ -190,7 +197,7 @@ private:
         if (plans_.has_one_home()) return false;
         const memory_walk walk = plans_.walks.of(formula_);
         const auto outermost = std::max_element(walk.steps.begin(), walk.steps.end()) - walk.steps.begin();
-        return (reduced_ >> outermost & 1U) != 0 && g_.shape_of(id_).count() < walk.elements;
+        return is_reduced(static_cast<std::size_t>(outermost)) && g_.shape_of(id_).count() < walk.elements;
     }
 
     [[nodiscard]] bool are_worth_tiles(sides found) const {
@@ -202,7 +209,7 @@ private:
     [[nodiscard]] FUSEL_DETAIL_COLD contraction with_sides(sides found) const {
         contraction whole{.id = id_, .kind = kind_, .left = {formula_, &size()}};
         for (std::size_t axis = 0, kept = 0; axis < size().rank; ++axis) {
-            if ((reduced_ >> axis & 1U) == 0) {
+            if (!is_reduced(axis)) {
                 whole.rows |= (found.rows >> axis & 1U) << kept;
                 whole.columns |= (found.columns >> axis & 1U) << kept;
                 whole.left.axes[axis] = kept++;
@@ -263,7 +270,7 @@ private:
         const auto area = [&](sides of) { return count_along(size(), of.rows | of.columns); };
         for (std::size_t a = 0; a < size().rank; ++a) {
             for (std::size_t b = 0; b < size().rank; ++b) {
-                if (((reduced_ >> a | reduced_ >> b) & 1U) != 0) continue;
+                if (is_reduced(a) || is_reduced(b)) continue;
                 const std::size_t columns = axes_like(a, arrays);
                 const sides tried{axes_like(b, arrays) & ~columns, columns};
                 if (any_varies_along_both(arrays, tried.rows, columns) || area(tried) <= area(best)) continue;

@@ -41,6 +41,9 @@ struct node_facts {
 
     stored_node stored{};                     ///< once it has been
     const array_layout* candidates = nullptr; ///< of a `sparse_gather`
+
+    /// Whether it is a costly node that has joined a kernel already, or any node that has been stored.
+    [[nodiscard]] bool is_planned() const { return has_joined || stored.data != nullptr; }
 };
 
 class planner : public plan_builder {
@@ -129,9 +132,8 @@ public:
     [[nodiscard]] FUSEL_DETAIL_COLD small_vector<node_id> with_siblings(node_id id) {
         small_vector<node_id> all{id};
         for (const node_id other : needed_) {
-            const bool is_planned = facts[other].has_joined || facts[other].stored.data != nullptr;
-            if (other != id && !is_planned && all.size() < tuning::most_siblings && are_siblings(id, other))
-                all.push_back(other);
+            if (other == id || facts[other].is_planned()) continue;
+            if (all.size() < tuning::most_siblings && are_siblings(id, other)) all.push_back(other);
         }
         return all;
     }

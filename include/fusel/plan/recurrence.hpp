@@ -164,8 +164,8 @@ inline void compute_recurrence(planner& plans, node_id id) {
 
     small_vector<node_id> states{id};
     for (const node_id other : plans.needed()) {
-        const bool is_planned = plans.facts[other].has_joined || plans.facts[other].stored.data != nullptr;
-        if (other != id && !is_planned && share_recurrence(g, id, other)) states.push_back(other);
+        if (other == id || plans.facts[other].is_planned()) continue;
+        if (share_recurrence(g, id, other)) states.push_back(other);
     }
     for (const node_id state : states) {
         const type of = g.nodes[state].of;

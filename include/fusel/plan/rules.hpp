@@ -33,6 +33,9 @@ struct planning_rule {
 
     /// For a gather: reads its source at the index with this map in a way of its own, or returns `no_value`.
     std::uint32_t (*read_source)(recorder&, node_id, const frame&, std::uint32_t index_map) = nullptr;
+
+    /// Whether such a node is stored wherever it is needed, since it can join no kernel.
+    [[nodiscard]] bool always_stores() const { return compute != nullptr && join == nullptr; }
 };
 
 /// The rules of the kinds that a graph has. Each feature registers its own as it adds a node, so that a program

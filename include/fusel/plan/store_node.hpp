@@ -79,7 +79,7 @@ FUSEL_DETAIL_NOINLINE inline const array_layout& in_memory(planner& plans, node_
     if (const array_layout* own = n.of == type::boolean ? nullptr : plans.whole_array(id); suits(own)) return *own;
 
     const planning_rule& rule = plans.rules[n.kind];
-    const bool is_always_stored = plans.facts[id].is_chosen || (rule.compute != nullptr && rule.join == nullptr);
+    const bool is_always_stored = plans.facts[id].is_chosen || rule.always_stores();
     if (is_always_stored) plans.stored(id);
     if (const array_layout* known = plans.facts[id].stored.data; suits(known)) return *known;
 

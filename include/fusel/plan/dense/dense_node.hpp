@@ -50,7 +50,7 @@ FUSEL_DETAIL_COLD inline std::optional<stored_node> find_in_memory(planner& plan
     const array_graph& g = plans.g;
     const array_node& n = g.nodes[id];
     const planning_rule& rule = plans.rules[n.kind];
-    const bool is_always_stored = n.kind == array_op::result || (rule.compute != nullptr && rule.join == nullptr);
+    const bool is_always_stored = n.kind == array_op::result || rule.always_stores();
     if (g.shape_of(id).rank == 0) return std::nullopt;
     if (is_always_stored || plans.facts[id].is_chosen) return plans.stored(id);
 
