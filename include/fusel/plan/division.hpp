@@ -116,8 +116,11 @@ FUSEL_DETAIL_NOINLINE inline small_vector<interval> shares_of(const pass& work) 
 /// Whether the shares follow each other in the order of the parts.
 inline bool in_order(const small_vector<interval>& shares) {
     std::int64_t next = 0;
-    for (const interval& share : shares)
-        if (!share.empty() && share.begin != std::exchange(next, share.end)) return false;
+    for (const interval& share : shares) {
+        if (share.empty()) continue;
+        if (share.begin != next) return false;
+        next = share.end;
+    }
     return true;
 }
 
@@ -192,8 +195,9 @@ private:
             if (!needs_buffer_in_main_pass(used) || is_local(used, range.part, range.positions)) continue;
             const interval wanted = reach(work_, used, range.positions);
             const byte_block lines = lines_read(work_, used, range.positions);
-            range.bindings[slot] =
-                fetch(used, lines.lines > 1 ? wanted : widened(used, wanted, range), lines, range.part);
+            const bool has_gaps = lines.lines > 1;
+            const interval fetched = has_gaps ? wanted : widened(used, wanted, range);
+            range.bindings[slot] = fetch(used, fetched, lines, range.part);
             range.fetches = true;
         }
     }

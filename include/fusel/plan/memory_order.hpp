@@ -19,20 +19,21 @@ struct memory_walk {
     std::array<double, max_rank> steps{}; ///< how far a step along each axis of the node goes in it
 };
 
-/// The first of the last axes, as a pass has them, that a tile joins as its columns. They end before the axis along
-/// which a load with these steps has its neighbours; `turns` says whether there is one.
+/// The last axes of a pass that a tile joins as its columns. They are taken from the last one backwards, until they
+/// fill a tile's width, or until the next is the axis along which a load with these `steps` has its neighbours. No axis
+/// before `least` is taken.
 struct joined_columns {
-    std::size_t first;
-    double widest = 0; ///< of their steps
-    bool turns = false;
+    std::size_t first;          ///< of those axes
+    double widest = 0;          ///< of their steps
+    bool is_transposed = false; ///< the load's neighbours lie along the axis before them
 
     joined_columns(const shape& size, const std::array<double, max_rank>& steps, std::size_t least) : first(size.rank) {
         for (std::size_t count = 1; first > least; count *= size.extents[first]) {
             const double next = size.extents[first - 1] > 1 ? steps[first - 1] : 0;
-            turns = next > 0 && next < widest;
+            is_transposed = next > 0 && next < widest;
             for (std::size_t axis = least; axis < first; ++axis)
-                if (size.extents[axis] > 1 && steps[axis] > 0 && steps[axis] < next) turns = false;
-            if (turns || count >= tuning::tile_columns) break;
+                if (size.extents[axis] > 1 && steps[axis] > 0 && steps[axis] < next) is_transposed = false;
+            if (is_transposed || count >= tuning::tile_columns) break;
             widest = std::max(widest, next);
             --first;
         }

@@ -45,8 +45,11 @@ FUSEL_DETAIL_COLD inline byte_block lines_read(const pass& work, const access& l
     }
     block.bytes = static_cast<std::size_t>(reach(work, load, positions).size()) * size_of(load.of) -
                   (block.lines - 1) * block.pitch;
-    // A driver moves short lines slowly.
-    const bool pays = block.bytes >= 64 ? 8 * block.bytes <= 7 * block.pitch : 16 * block.bytes <= block.pitch;
+    // A driver moves short lines slowly, so those must leave out far more.
+    constexpr std::size_t least_long_line = 64;
+    const bool saves_an_eighth = 8 * block.bytes <= 7 * block.pitch;
+    const bool keeps_a_sixteenth = 16 * block.bytes <= block.pitch;
+    const bool pays = block.bytes >= least_long_line ? saves_an_eighth : keeps_a_sixteenth;
     return pays && block.pitch <= INT32_MAX ? block : byte_block{};
 }
 

@@ -103,7 +103,7 @@ public:
 
     void send(buffer_address from, buffer_address to, std::size_t bytes, std::size_t lines = 1, std::size_t pitch = 0) {
         add({.kind = step::action::send, .at = from, .to = to, .bytes = bytes, .lines = lines, .pitch = pitch});
-        travelling_ = travelling_ || from.part != to.part;
+        has_pending_exchange_ = has_pending_exchange_ || from.part != to.part;
     }
 
     /// Sends the bytes of `from` from `first` on, from whichever parts hold them.
@@ -122,13 +122,15 @@ public:
                               end = from.offsets[d + 1] * from.element_bytes;
             const buffer_address place{to.part, to.buffer, to.offset + at - first};
             const bool goes_alone = block.lines == 1 || at + block.bytes > end; // as does a line that two parts share
-            const std::size_t whole =
-                goes_alone ? 0 : std::min(block.lines - line, (end - at - block.bytes) / block.pitch + 1);
-            if (whole > 0)
-                send({d, from.handle(d), at - start}, place, block.bytes, whole, block.pitch);
-            else
+            if (goes_alone) {
                 send(from, at, place, block.bytes);
-            line += std::max<std::size_t>(whole, 1);
+                ++line;
+                continue;
+            }
+            const std::size_t lines_in_part = (end - at - block.bytes) / block.pitch + 1;
+            const std::size_t count = std::min(block.lines - line, lines_in_part);
+            send({d, from.handle(d), at - start}, place, block.bytes, count, block.pitch);
+            line += count;
         }
     }
 
@@ -141,7 +143,7 @@ public:
     }
 
     void complete(std::size_t center = no_part) {
-        if (std::exchange(travelling_, false)) add({.kind = step::action::complete, .at = {center}});
+        if (std::exchange(has_pending_exchange_, false)) add({.kind = step::action::complete, .at = {center}});
     }
 
     void flush(std::size_t d) {
@@ -191,7 +193,7 @@ private:
     small_vector<buffer_id> delivered_to_; // by temporary buffer: the one that takes its place, if any
     small_vector<char> is_used_;           // by buffer, within the first `scanned_` steps
     std::size_t scanned_ = 0;
-    bool travelling_ = false;
+    bool has_pending_exchange_ = false;
 
     [[nodiscard]] std::size_t first_temporary() const { return arrays.size() * devices.size; }
 

@@ -78,11 +78,14 @@ private:
             if (all.part_size(d) == 0) continue;
             pass kernel(plans_, indices_);
             recorder record(plans_, kernel);
-            const op given = operation_of(boundary_of(id_)), rule = given == op::check ? op::clamp : given;
-            const map_id index =
-                kernel.bounded(rule, kernel.gathered(record.value(node_.in[1], kernel.everywhere())), cut(all.parts()));
-            const map_id own = kernel.affine(
-                kernel.bounded(op::clamp, kernel.affine(index, {-cut(d), 1}), cut(d + 1) - cut(d)), {cut(d), 1});
+            // The pass that reads the candidates reports a bad index, so this one only has to stay within the source.
+            const op given = operation_of(boundary_of(id_));
+            const op rule = given == op::check ? op::clamp : given;
+            const map_id wanted = kernel.gathered(record.value(node_.in[1], kernel.everywhere()));
+            const map_id in_source = kernel.bounded(rule, wanted, cut(all.parts()));
+            const map_id from_own_start = kernel.affine(in_source, {-cut(d), 1});
+            const map_id in_own_range = kernel.bounded(op::clamp, from_own_start, cut(d + 1) - cut(d));
+            const map_id own = kernel.affine(in_own_range, {cut(d), 1});
             const value_id value = record.value(node_.in[0], {{own}, &source_});
             kernel.write(op::store,
                          {&all, node_.of, kernel.affine(position_map, {all.held(d, size_of(node_.of)).begin, 1})},

@@ -52,7 +52,7 @@ public:
         for (const access& load : work.accesses) {
             if (!is_linear_load(load)) continue;
             const joined_columns columns(size, steps_of(load), 0);
-            if (!columns.turns || work.has_near_columns(load, device)) continue;
+            if (!columns.is_transposed || work.has_near_columns(load, device)) continue;
             x_first_ = std::max(x_first_, columns.first);
             transposes_ = true;
         }

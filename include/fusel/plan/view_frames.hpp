@@ -67,32 +67,36 @@ inline op operation_of(boundary_rule rule) {
     }
 }
 
-/// A frame whose indices have been brought within their source, and whether they all were there already.
+/// A frame whose indices have been brought within their source, and whether they all were there already. That is
+/// recorded only for the axes that are bounded with `notes_inside`.
 struct bounded_frame {
     frame within;
     value_id inside = no_value; ///< absent if that is certain, or was not asked
 
-    void bound(pass& kernel, std::size_t axis, map_id index, boundary_rule rule, bool ask) {
+    void bound(pass& kernel, std::size_t axis, map_id index, boundary_rule rule, bool notes_inside) {
         within.at[axis] =
             kernel.bounded(operation_of(rule), index, static_cast<std::int64_t>(within.size->extents[axis]));
-        if (ask) inside = kernel.both_true(inside, kernel.inside(within.at[axis]));
+        if (notes_inside) inside = kernel.both_true(inside, kernel.inside(within.at[axis]));
     }
 
     /// Moves the `count` indices along an axis by a distance. Those that go far round a source take a division.
     FUSEL_DETAIL_NOINLINE void shift(pass& kernel, std::size_t axis, std::int64_t distance, std::size_t count,
-                                     boundary_rule rule, bool ask) {
+                                     boundary_rule rule, bool notes_inside) {
         map_id& index = within.at[axis];
         const auto extent = static_cast<std::int64_t>(within.size->extents[axis]);
-        const std::int64_t beyond = std::max(-distance, distance + static_cast<std::int64_t>(count) - extent),
-                           period = period_of(rule, extent);
+        const std::int64_t before_start = -distance;
+        const std::int64_t past_end = distance + static_cast<std::int64_t>(count) - extent;
+        const std::int64_t beyond = std::max(before_start, past_end); // how far any index leaves the source
+        const std::int64_t period = period_of(rule, extent);
         if (beyond <= 0) {
             index = kernel.affine(index, {distance, 1});
         } else if (period > 0 && beyond >= extent) {
-            index =
-                kernel.divided(op::remainder, kernel.affine(index, {(distance % period + period) % period, 1}), period);
-            if (period > extent) bound(kernel, axis, index, rule, false);
+            const std::int64_t forward = (distance % period + period) % period;
+            index = kernel.divided(op::remainder, kernel.affine(index, {forward, 1}), period);
+            const bool is_mirrored = period > extent;
+            if (is_mirrored) bound(kernel, axis, index, rule, false);
         } else {
-            bound(kernel, axis, kernel.affine(index, {distance, 1}), rule, ask);
+            bound(kernel, axis, kernel.affine(index, {distance, 1}), rule, notes_inside);
         }
     }
 };
