@@ -120,6 +120,14 @@ private:
                 {"a transform has ", plan.sizes.size(), " lengths and ", plan.directions.size(), " directions"});
     }
 
+    /// Whether all axes go in one direction, and are few enough for VkFFT to take them together.
+    [[nodiscard]] bool is_one_transform() const {
+        constexpr std::size_t most_axes = 3;
+        if (plan.sizes.empty() || plan.sizes.size() > most_axes) return false;
+        const fft::direction first = plan.directions[0];
+        return first != fft::none && plan.directions == directions(plan.sizes.size(), first);
+    }
+
     template <class E> static auto as_complex(const E& e) {
         using namespace fusel::detail;
         if constexpr (fusel::element<In>)
@@ -139,8 +147,7 @@ private:
             std::accumulate(plan.sizes.begin(), plan.sizes.end(), std::size_t{1}, std::multiplies());
         values = s.reshape(detail::with_size(s, values, count), shape::line(count));
         if (count == 0) return values;
-        if (!plan.sizes.empty() && plan.sizes.size() <= 3 && plan.directions[0] != fft::none &&
-            plan.directions == directions(plan.sizes.size(), plan.directions[0])) {
+        if (is_one_transform()) {
             shape size;
             for (const std::size_t n : plan.sizes) size.add_axis(n);
             return s.flatten(add_transform(s, s.reshape(values, size), no_axis, plan.directions[0] == fft::inverse));
