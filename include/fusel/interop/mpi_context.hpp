@@ -33,12 +33,16 @@ inline std::pair<std::size_t, std::size_t> place_on_node(MPI_Comm communicator) 
     return {place, ranks};
 }
 
-/// A run of the devices, or, if they are fewer than the ranks, one that neighbours use too.
+/// The devices of the rank at `place` among the `ranks` of a node. If there are fewer devices than ranks, neighbouring
+/// ranks share one.
 inline device_share divide_devices(const device_list& devices, std::size_t place, std::size_t ranks) {
     const std::size_t n = devices.size(), first = place * n / ranks;
-    if (n < ranks) return {{devices[first]}, divide_up((first + 1) * ranks, n) - divide_up(first * ranks, n)};
-    return {{devices.begin() + static_cast<std::ptrdiff_t>(first),
-             devices.begin() + static_cast<std::ptrdiff_t>((place + 1) * n / ranks)}};
+    if (n < ranks) {
+        const auto first_rank_on = [&](std::size_t device) { return divide_up(device * ranks, n); };
+        return {.devices = {devices[first]}, .sharers = first_rank_on(first + 1) - first_rank_on(first)};
+    }
+    const std::size_t end = (place + 1) * n / ranks;
+    return {{devices.begin() + static_cast<std::ptrdiff_t>(first), devices.begin() + static_cast<std::ptrdiff_t>(end)}};
 }
 
 /// The context of the devices that `pick(place on the node, ranks there)` gives each rank, in the order of the ranks.
@@ -97,7 +101,7 @@ namespace mpi {
     });
 }
 
-/// The same with the devices that pass a filter.
+/// `make_context` with the devices that pass a filter.
 [[nodiscard]] inline context make_context(MPI_Comm communicator, const filter::selector& wanted,
                                           const weighting& weights = {}) {
     return detail::span_ranks(communicator, weights, [&](std::size_t place, std::size_t ranks) {
@@ -105,14 +109,14 @@ namespace mpi {
     });
 }
 
-/// The same where each rank names its own devices, of which it has at least one.
+/// `make_context` where each rank names its own devices, of which it has at least one.
 [[nodiscard]] inline context make_context(MPI_Comm communicator, const std::vector<cl::Device>& own,
                                           const weighting& weights = {}) {
     return detail::span_ranks(communicator, weights,
                               [&](std::size_t, std::size_t) { return detail::device_share{own}; });
 }
 
-/// The same with its own in-order queues.
+/// `make_context` where each rank gives its own in-order queues.
 [[nodiscard]] inline context make_context(MPI_Comm communicator, const std::vector<cl::CommandQueue>& own,
                                           const weighting& weights = {}) {
     return detail::span_ranks(communicator, weights,

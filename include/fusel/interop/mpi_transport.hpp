@@ -87,11 +87,14 @@ public:
     }
 
     void agree(const std::exception_ptr& failure, std::size_t size) override {
+        // One minimum over the ranks gives all three answers, since the least complement is that of the greatest size.
         std::array<std::uint64_t, 3> least{static_cast<std::uint64_t>(failure ? rank : ranks), size, ~size};
         collective(MPI_Iallreduce, MPI_IN_PLACE, least.data(), 3, MPI_UINT64_T, MPI_MIN);
-        if (const auto first = static_cast<int>(least[0]); first < ranks) share_failure(failure, first);
-        if (least[1] != ~least[2])
-            fail<size_mismatch>({"the ranks ask for different sizes: ", least[1], " and ", ~least[2]});
+        const auto first_failed_rank = static_cast<int>(least[0]);
+        const std::uint64_t least_size = least[1], greatest_size = ~least[2];
+        if (first_failed_rank < ranks) share_failure(failure, first_failed_rank);
+        if (least_size != greatest_size)
+            fail<size_mismatch>({"the ranks ask for different sizes: ", least_size, " and ", greatest_size});
     }
 
 private:
@@ -153,39 +156,46 @@ private:
                  out_of_memory>(failure, first);
     }
 
+    /// Rank `first` broadcasts its exception. The others throw a `build_error` if it is one, or else the first type
+    /// among `Error` that it has, or else a plain `error`.
     template <class... Error> [[noreturn]] void share_as(const std::exception_ptr& failure, int first) {
+        constexpr std::string_view prefix = "fusel: "; // the constructor of each error adds it again
         struct {
-            std::array<bool, sizeof...(Error)> is{};
+            std::array<bool, sizeof...(Error)> has_type{};
             std::array<char, 1024> cause{};
-            std::array<std::size_t, 3> built{}; ///< the sizes of the texts of a `build_error`
-        } news;
-        std::array<std::string, 3> built;
+            std::array<std::size_t, 3> build_text_sizes{};
+        } report;
+        std::array<std::string, 3> build_texts; // the cause, the log and the source of a `build_error`
         try {
             if (rank == first) std::rethrow_exception(failure);
         } catch (const build_error& e) {
             const std::string_view text = e.what();
-            built = {std::string(text.substr(0, text.find('\n')).substr(std::string_view("fusel: ").size())), e.log(),
-                     e.source()};
-            news.built = {built[0].size(), built[1].size(), built[2].size()};
+            const std::string_view first_line = text.substr(0, text.find('\n'));
+            build_texts = {std::string(first_line.substr(prefix.size())), e.log(), e.source()};
+            report.build_text_sizes = {build_texts[0].size(), build_texts[1].size(), build_texts[2].size()};
         } catch (const std::exception& e) {
-            const bool no_room = dynamic_cast<const std::bad_alloc*>(&e) != nullptr;
-            news.is = {
-                (dynamic_cast<const Error*>(&e) != nullptr || (no_room && std::same_as<Error, out_of_memory>))...};
+            const bool is_bad_alloc = dynamic_cast<const std::bad_alloc*>(&e) != nullptr;
+            report.has_type = {
+                (dynamic_cast<const Error*>(&e) != nullptr || (is_bad_alloc && std::same_as<Error, out_of_memory>))...};
             std::string_view text = e.what();
-            if (dynamic_cast<const error*>(&e) != nullptr) text.remove_prefix(std::string_view("fusel: ").size());
-            text.copy(news.cause.data(), news.cause.size() - 1);
+            if (dynamic_cast<const error*>(&e) != nullptr) text.remove_prefix(prefix.size());
+            text.copy(report.cause.data(), report.cause.size() - 1);
         } catch (...) { // NOLINT(bugprone-empty-catch): the others get an error without a cause
         }
-        broadcast(first, std::as_writable_bytes(std::span(&news, 1)));
-        for (std::size_t k = 0; k < built.size(); ++k) {
-            built.at(k).resize(news.built.at(k));
-            broadcast(first, std::as_writable_bytes(std::span(built.at(k))));
+
+        broadcast(first, std::as_writable_bytes(std::span(&report, 1)));
+        for (std::size_t k = 0; k < build_texts.size(); ++k) {
+            build_texts.at(k).resize(report.build_text_sizes.at(k));
+            broadcast(first, std::as_writable_bytes(std::span(build_texts.at(k))));
         }
+
         if (failure) std::rethrow_exception(failure);
-        if (!built[0].empty()) throw build_error(concat({"on rank ", first, ": ", built[0]}), built[1], built[2]);
-        const std::string cause = concat({"on rank ", first, ": ", news.cause.data()});
+        const auto& [build_cause, build_log, build_source] = build_texts;
+        if (!build_cause.empty())
+            throw build_error(concat({"on rank ", first, ": ", build_cause}), build_log, build_source);
+        const std::string cause = concat({"on rank ", first, ": ", report.cause.data()});
         std::size_t k = 0;
-        ((news.is.at(k++) ? throw Error(cause) : void()), ...);
+        ((report.has_type.at(k++) ? throw Error(cause) : void()), ...);
         throw error(cause);
     }
 };
