@@ -51,7 +51,7 @@ inline term triangular_solve(term a, term b, const triangular_solve_attributes& 
 }
 
 /// The row of the dot products of two matrices' columns.
-inline term dots_of_columns(term a, term b) { return sum_along(conjugate(a) * b, 0b010); }
+inline term dots_of_columns(term a, term b) { return sum_along(conjugate(a) * b, stack_axes::within_column); }
 
 /// `a(i, j) / (row(j) - row(i))`, with zeros on the diagonal. Where `a` is 0, so is this, even if the two are equal.
 inline term over_gaps(term a, term row) {
@@ -146,7 +146,7 @@ inline term determinant_tangent(forward_pass& tangents, term node) {
     const node_id identity = add_identity(*a.g, a.of(), a.size());
     term slopes = conjugate(a.with(add_lu_solve(*a.g, a.id, node.input(1).id, identity, true)));
     if (!node.attributes<determinant_attributes>().takes_logarithm) slopes = slopes * spread_like(node, a);
-    return sum_along(slopes * tangents.shaped(a), 0b110);
+    return sum_along(slopes * tangents.shaped(a), stack_axes::within_matrix);
 }
 
 /// With `X = L^-1 P dA U^-1`, `dL` is `L` times what `X` has below its diagonal, and `dU` is the rest of `X` times `U`.
@@ -157,8 +157,10 @@ inline term lu_tangent(forward_pass& tangents, term factors) {
     const term change = factors.with(
         add_gather(*factors.g, tangents.shaped(factors.input(0)).id, origins.id, 1, boundary_rule::clamp, no_node));
 
-    const term left = triangular_solve(factors, change, {false, false, true});
-    const term x = adjoint_matrix(triangular_solve(factors, adjoint_matrix(left), {true, true, false}));
+    const term left =
+        triangular_solve(factors, change, {.is_upper = false, .is_adjoint = false, .has_unit_diagonal = true});
+    const term x = adjoint_matrix(triangular_solve(factors, adjoint_matrix(left),
+                                                   {.is_upper = true, .is_adjoint = true, .has_unit_diagonal = false}));
     const term zeros = filled_like(factors, 0);
     return matrix_product(by_triangle(factors, filled_like(factors, 1), zeros), by_triangle(x, zeros, zeros)) +
            matrix_product(by_triangle(zeros, x, x), by_triangle(zeros, factors, factors));
@@ -168,8 +170,9 @@ inline term lu_tangent(forward_pass& tangents, term factors) {
 inline term cholesky_tangent(forward_pass& tangents, term lower) {
     const term given = tangents.shaped(lower.input(0));
     const term change = by_triangle(given, real_part_of(given).as(given.of()), adjoint_matrix(given));
-    const term left = triangular_solve(lower, change, {false, false, false});
-    const term x = triangular_solve(lower, adjoint_matrix(left), {false, false, false});
+    const triangular_solve_attributes with_lower{.is_upper = false, .is_adjoint = false, .has_unit_diagonal = false};
+    const term left = triangular_solve(lower, change, with_lower);
+    const term x = triangular_solve(lower, adjoint_matrix(left), with_lower);
     return matrix_product(lower, by_triangle(x, 0.5 * x, filled_like(x, 0)));
 }
 
@@ -184,7 +187,8 @@ struct qr_node {
         const std::size_t order = r.size().extents[1];
         const term triangle = slice_along(r, 2, 0, order);
         const term change = slice_along(tangents.shaped(node.input(0)), 2, 0, order);
-        change_over_t = adjoint_matrix(triangular_solve(triangle, adjoint_matrix(change), {true, true, false}));
+        change_over_t = adjoint_matrix(triangular_solve(
+            triangle, adjoint_matrix(change), {.is_upper = true, .is_adjoint = true, .has_unit_diagonal = false}));
 
         const term x = matrix_product(adjoint_matrix(q), change_over_t);
         rotation = by_triangle(x, 0.5 * (x - conjugate(x)), -adjoint_matrix(x));

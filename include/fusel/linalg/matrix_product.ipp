@@ -25,6 +25,21 @@ inline node_id add_product_by_sums(statement& s, node_id a, node_id b, shape siz
                         false);
 }
 
+/// A product of two stacks of small matrices, in which the `terms` of each element's sum are written out.
+inline node_id add_written_out_product(statement& s, node_id a, node_id b, const shape& size, std::size_t terms) {
+    const type of = s.nodes[a].of;
+    const axis_plan::route by_matrix{0, {}}, by_row{1, {}}, by_column{2, {}};
+    node_id total = no_node;
+    for (std::size_t k = 0; k < terms; ++k) {
+        const axis_plan::route at_term{no_axis, {static_cast<std::int64_t>(k), 0}};
+        const node_id x = s.view(a, {size, {by_matrix, by_row, at_term}});
+        const node_id y = s.view(b, {size, {by_matrix, at_term, by_column}});
+        const node_id term = s.apply(interned<rows::times>(), of, x, y);
+        total = k == 0 ? term : s.apply(interned<rows::plus>(), of, total, term);
+    }
+    return total;
+}
+
 /// A stack of one matrix is repeated to be as long as the other stack.
 inline node_id as_long_as(statement& s, node_id stack, const shape& other) {
     const shape size = s.sized(stack);
@@ -48,20 +63,11 @@ FUSEL_DETAIL_API node_id add_product(statement& s, node_id a, node_id b, const r
     const type of = s.nodes[a].of;
     if (terms == 0) return s.view(s.constant(of, {type::i32}), {size});
     if (is_reproducible(s) && !is_integer(of)) return add_product_by_sums(s, a, b, size, sum);
-    if (left.rank == 3 && terms <= tuning::short_loop &&
-        size.extents[1] * size.extents[2] <= tuning::least_product_group) {
-        // Matrices too small for a tile: each element is a short sum, which is written out.
-        node_id total = no_node;
-        for (std::size_t k = 0; k < terms; ++k) {
-            const axis_plan::route at_term{no_axis, {static_cast<std::int64_t>(k), 0}};
-            const node_id x = s.view(a, {size, {{{0, {}}, {1, {}}, at_term}}});
-            const node_id term =
-                s.apply(interned<rows::times>(), of, x, s.view(b, {size, {{{0, {}}, at_term, {2, {}}}}}));
-            total = k == 0 ? term : s.apply(interned<rows::plus>(), of, total, term);
-        }
-        return total;
-    }
-    const library_function offered = s.libraries[static_cast<std::size_t>(library::gemm)] = gemm_library();
+    const bool is_too_small_for_tiles = left.rank == 3 && terms <= tuning::short_loop &&
+                                        size.extents[1] * size.extents[2] <= tuning::least_product_group;
+    if (is_too_small_for_tiles) return add_written_out_product(s, a, b, size, terms);
+    const library_function offered = gemm_library();
+    s.libraries[static_cast<std::size_t>(library::gemm)] = offered;
     s.rules.add(array_op::product, product_rule);
     return s.add({.kind = array_op::product, .of = of, .in = {a, b, no_node}}, size,
                  product_attributes{sum, offered != nullptr});

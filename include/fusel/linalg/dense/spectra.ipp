@@ -25,7 +25,7 @@ inline node_id add_largest(statement& s, node_id stack, bool by_columns) {
     const type real = real_part(s.nodes[stack].of);
     const node_id magnitudes = s.apply(interned<rows::abs_row>(), real, stack);
     const node_id largest = reduce_along(s, magnitudes, real, {interned<reductions::greatest_magnitude>()}, no_node,
-                                         by_columns ? 0b010 : 0b110, false);
+                                         by_columns ? stack_axes::within_column : stack_axes::within_matrix, false);
     return s.reshape(largest, stack_shape(size.extents[0], 1, by_columns ? size.extents[2] : 1));
 }
 
@@ -154,8 +154,11 @@ struct jacobi_result {
     jacobi_result(device_stack start, bool is_one_sided, std::string_view operation) : rotated(std::move(start)) {
         // Rounding may keep bringing back the tiny elements that a thorough sweep removes.
         constexpr std::size_t most_sweeps = 60, most_thorough_sweeps = 10;
-        for (std::size_t done = 0; done < most_sweeps; ++done)
-            if (sweep({is_one_sided, !is_one_sided && done < most_thorough_sweeps})) return;
+        for (std::size_t done = 0; done < most_sweeps; ++done) {
+            const bool is_thorough = !is_one_sided && done < most_thorough_sweeps;
+            const bool has_converged = sweep({is_one_sided, is_thorough});
+            if (has_converged) return;
+        }
         fail<error>({operation, " has not converged after ", most_sweeps, " sweeps of Jacobi's method"});
     }
 
@@ -317,15 +320,16 @@ FUSEL_DETAIL_API bool singular_triplets::is_truncated_by(double cutoff) const {
 
 FUSEL_DETAIL_API node_id singular_triplets::rank(statement& s, std::optional<double> cutoff) const {
     const node_id ones = s.convert(is_significant(s, cutoff), type::i64);
-    return reduce_along(s, ones, type::i64, {interned<reductions::integer_sum>()}, no_node, 0b100, false);
+    return reduce_along(s, ones, type::i64, {interned<reductions::integer_sum>()}, no_node, stack_axes::within_row,
+                        false);
 }
 
 FUSEL_DETAIL_API node_id singular_triplets::divided_by_values(statement& s, node_id stack,
                                                               std::optional<double> cutoff) const {
     const type of = s.nodes[stack].of;
-    const axis_plan along_rows{s.shape_of(stack), {{{0, {}}, {}, {1, {}}}}};
-    const node_id quotients = s.apply(interned<rows::over>(), of, stack, s.view(values.node(s), along_rows));
-    const node_id is_kept = s.view(is_significant(s, cutoff), along_rows);
+    const axis_plan value_of_row{s.shape_of(stack), {{{0, {}}, {}, {1, {}}}}};
+    const node_id quotients = s.apply(interned<rows::over>(), of, stack, s.view(values.node(s), value_of_row));
+    const node_id is_kept = s.view(is_significant(s, cutoff), value_of_row);
     return s.apply(interned<choose>(), of, is_kept, quotients, s.constant(of, {type::f64}));
 }
 

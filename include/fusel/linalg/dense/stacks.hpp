@@ -42,6 +42,11 @@ inline shape stack_shape(std::size_t count, std::size_t rows, std::size_t column
     return {3, {count, rows, columns}};
 }
 
+/// What a reduction of a stack may run over, with a bit for each axis.
+namespace stack_axes {
+inline constexpr std::size_t within_column = 0b010, within_row = 0b100, within_matrix = within_column | within_row;
+} // namespace stack_axes
+
 /// The first `rank` axes of a shape, and then those with the extents `more`.
 shape leading_axes(const shape& size, std::size_t rank, std::initializer_list<std::size_t> more = {});
 

@@ -132,22 +132,25 @@ FUSEL_DETAIL_API device_stack factor_by_cholesky(statement& s, node_id matrices)
 }
 
 FUSEL_DETAIL_API node_id add_cholesky_solve(statement& s, node_id lower, node_id b) {
-    const node_id half_solved = add_triangular_solve(s, lower, b, {false, false, false});
-    return add_triangular_solve(s, lower, half_solved, {false, true, false});
+    const node_id half_solved =
+        add_triangular_solve(s, lower, b, {.is_upper = false, .is_adjoint = false, .has_unit_diagonal = false});
+    return add_triangular_solve(s, lower, half_solved,
+                                {.is_upper = false, .is_adjoint = true, .has_unit_diagonal = false});
 }
 
 FUSEL_DETAIL_API node_id add_cholesky_log_determinant(statement& s, node_id lower) {
     const type real = real_part(s.nodes[lower].of);
     const node_id diagonal = s.apply(interned<rows::real_row>(), real, add_diagonal(s, lower));
     const node_id logarithms = s.apply(interned<rows::log_row>(), real, diagonal);
-    const node_id total =
-        reduce_along(s, logarithms, real, {interned<reductions::floating_sum>()}, no_node, 0b100, false);
+    const node_id total = reduce_along(s, logarithms, real, {interned<reductions::floating_sum>()}, no_node,
+                                       stack_axes::within_row, false);
     return s.apply(interned<rows::plus>(), real, total, total);
 }
 
 FUSEL_DETAIL_API device_stack solve_by_substitution(statement& s, node_id a, node_id b, bool is_upper,
                                                     const shape& given, std::string_view operation) {
-    const node_id x = add_triangular_solve(s, a, b, {is_upper, false, false});
+    const node_id x =
+        add_triangular_solve(s, a, b, {.is_upper = is_upper, .is_adjoint = false, .has_unit_diagonal = false});
     device_stack solution(s, x);
     const device_stack status = store_status(s, x);
     s.run();
