@@ -40,12 +40,14 @@ public:
     }
 
 private:
+    static constexpr std::size_t capacity = 4096;
+
     struct entry {
         std::vector<std::uint64_t> key;
         std::shared_ptr<const statement_adjoint> adjoint;
     };
     std::mutex mutex_;
-    std::vector<entry> entries_{4096};
+    std::vector<entry> entries_{capacity};
 };
 
 class recording final : public differentiator {
@@ -78,7 +80,7 @@ public:
         for (value_number number = 0; number < a->recorded.values.size(); ++number) {
             taped_value& value = a->recorded.values[number];
             if (!value.is_read_by_adjoint) a->recorded.let_go(value);
-            if (!value.held || value.is_tapes_alone) continue;
+            if (!value.is_shared()) continue;
             a->borrowed.push_back(number);
             taped.before.push_back(note_read(watch(*value.held), *value.held, true));
             value.held.reset();
@@ -135,13 +137,13 @@ private:
     }
 
     /// Gives the tape a copy of an array's value, if it holds that in the array's own memory.
-    void rescue(const entry& array) {
+    void copy_if_shared(const entry& array) {
         taped_value& value = tape_.values[array.state.current];
-        if (value.held && !value.is_tapes_alone) tape_.keep(value, array.form->copy_of(*value.held));
+        if (value.is_shared()) tape_.keep(value, array.form->copy_of(*value.held));
     }
 
     void forget_before_write(const entry& array) {
-        rescue(array);
+        copy_if_shared(array);
         arrays_.remove(array);
     }
 
@@ -152,9 +154,9 @@ private:
     void forget_dead_arrays() {
         arrays_.forget_dead([&](const entry& array) {
             taped_value& value = tape_.values[array.state.current];
-            const bool is_shared = value.held && !value.is_tapes_alone;
+            const bool is_shared = value.is_shared();
             if (!array.is_dead(is_shared ? 1 : 0)) return false;
-            if (is_shared) tape_.count(value);
+            if (is_shared) tape_.take_ownership(value);
             return true;
         });
     }
@@ -163,7 +165,7 @@ private:
         tape::share(tape_.values[array.state.current], data);
 
         // A user who has the buffer may write to it unseen.
-        if (data.wrapped || array.blocks[0]->is_exposed()) rescue(array);
+        if (data.wrapped || array.blocks[0]->is_exposed()) copy_if_shared(array);
     }
 
     void run_formulas(statement& s) override {
@@ -208,7 +210,7 @@ private:
                 taped.before[k] = note_read(*arrays[k], *s.arrays[k], facts.adjoint_reads_before);
         }
         for (std::size_t k = 0; k < arrays.size(); ++k)
-            if (arrays[k] != nullptr && taped.kind->arrays[k].is_written) rescue(*arrays[k]);
+            if (arrays[k] != nullptr && taped.kind->arrays[k].is_written) copy_if_shared(*arrays[k]);
     }
 
     static std::vector<storage> run_and_save(statement& s, const taped_statement& taped) {

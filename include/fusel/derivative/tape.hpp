@@ -39,10 +39,12 @@ struct taped_value {
     bool is_read_by_producers_adjoint = false;
 
     std::unique_ptr<storage> held;    ///< null unless the tape holds it
-    bool is_tapes_alone = false;      ///< no container has that memory too, so it counts towards the limit
+    bool is_owned_by_tape = false;    ///< no container has that memory too, so it counts towards the limit
     std::unique_ptr<storage> adjoint; ///< null while that is 0
 
     [[nodiscard]] bool can_be_recomputed() const { return producer != never; }
+    /// Whether the tape holds it in memory that a container has too.
+    [[nodiscard]] bool is_shared() const { return held && !is_owned_by_tape; }
 };
 
 /// What stands on the tape for a solved system, in place of the solver's iterations.
@@ -109,18 +111,18 @@ public:
     /// Holds a value in memory of the tape's own.
     void keep(taped_value& value, storage data) {
         value.held = std::make_unique<storage>(std::move(data));
-        count(value);
+        take_ownership(value);
     }
 
-    /// Notes that no container has a held value's memory any more.
-    void count(taped_value& value) {
-        if (std::exchange(value.is_tapes_alone, true)) return;
+    /// Notes that no container has a held value's memory any more, so that it counts towards the limit.
+    void take_ownership(taped_value& value) {
+        if (std::exchange(value.is_owned_by_tape, true)) return;
         held_bytes_ += value.bytes;
         if (value.can_be_recomputed()) bytes_of_last_segment_ += value.bytes;
     }
 
     void let_go(taped_value& value) {
-        if (std::exchange(value.is_tapes_alone, false)) held_bytes_ -= value.bytes;
+        if (std::exchange(value.is_owned_by_tape, false)) held_bytes_ -= value.bytes;
         value.held.reset();
     }
 
@@ -154,7 +156,7 @@ private:
         for (std::size_t k = segment_starts_[segment]; k < end; ++k) {
             statements[k].for_each_result([&](value_number number) {
                 taped_value& value = values[number];
-                if (value.can_be_recomputed() && value.is_tapes_alone && value.last_reader < end) let_go(value);
+                if (value.can_be_recomputed() && value.is_owned_by_tape && value.last_reader < end) let_go(value);
             });
         }
     }
