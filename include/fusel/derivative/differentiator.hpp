@@ -120,33 +120,37 @@ private:
         run_without_derivative(s);
     }
 
-    /// A fill or a copy by the driver has no types. Where it touches an active array, it is done by assignments
-    /// instead.
+    /// A fill or a copy by the driver has no types. Where it touches an active array, this does it by assignments
+    /// instead. Returns whether it has.
     bool runs_as_assignments(const statement& s) {
         const node_id output = s.outputs[0].node;
         const array_node& write = s.nodes[output];
         const storage& to = *s.arrays[array_written_by(s, output)];
         const storage* from = write.kind == array_op::copy_bytes ? s.arrays[s.array_of(write.in[1]).array] : nullptr;
         const bool fills_all = from == nullptr && s.shape_of(write.in[0]).count() == to.size();
-        const array_form* form =
-            from != nullptr && active_form(*from) != nullptr ? active_form(*from) : active_form(to);
+        const array_form* source_form = from != nullptr ? active_form(*from) : nullptr;
+        const array_form* form = source_form != nullptr ? source_form : active_form(to);
         if (form == nullptr || fills_all) return false;
         if (form->mixes_precisions())
             fail_without_derivative("a copy of structs that have members of several precisions", "assign each member");
 
         const type number = form->number();
-        if (from == nullptr) {
+        if (from == nullptr)
             fill_element_by_numbers(s, to, number);
-            return true;
-        }
-        for (std::span<const std::uint64_t> rest = s.list_after<write_attributes>(output); !rest.empty();
-             rest = rest.subspan(3)) {
+        else
+            copy_by_numbers(s.list_after<write_attributes>(output), *from, to, number);
+        return true;
+    }
+
+    /// Each move has three words: its first byte in the source, its first in the target, and how many bytes it moves.
+    void copy_by_numbers(std::span<const std::uint64_t> moves, const storage& from, const storage& to, type number) {
+        for (std::size_t k = 0; k < moves.size(); k += 3) {
+            const std::size_t source_byte = moves[k], target_byte = moves[k + 1], bytes = moves[k + 2];
             statement copy;
-            const node_id source = numbers_at(copy, *from, number, rest[0], rest[2]);
-            copy.store(numbers_at(copy, to, number, rest[1], rest[2]), source);
+            const node_id source = numbers_at(copy, from, number, source_byte, bytes);
+            copy.store(numbers_at(copy, to, number, target_byte, bytes), source);
             run_formulas(copy);
         }
-        return true;
     }
 
     /// A range of bytes of an array, as numbers.
@@ -181,14 +185,14 @@ inline void copy_statement(const statement& from, statement& to) {
     to.guests = from.guests;
 }
 
-/// The same node of another array.
+/// A node like `leaf`, but of another array.
 inline node_id of_array(statement& g, node_id leaf, std::uint32_t array) {
     array_node n = g.nodes[leaf];
     n.set_array({array});
     return g.add_changed(n);
 }
 
-/// The same place in another array.
+/// The elements of another array that lie where `place` lies in its own.
 inline node_id place_in_array(statement& g, node_id place, std::uint32_t array) {
     return with_root(g, place, of_array(g, root_of(g, place), array));
 }

@@ -98,19 +98,21 @@ private:
     small_vector<std::size_t> add_tangent_outputs(const statement& original, statement& s,
                                                   const forward_pass& tangents) {
         small_vector<char> gets_tangent(original.arrays.size());
-        for (const array_output& output : original.outputs)
-            if (const std::size_t array = array_written_by(s, output.node);
-                array != no_array && tangents[{&s, value_of_output(s, output.node)}])
-                gets_tangent[array] = 1;
+        for (const array_output& output : original.outputs) {
+            const std::size_t array = array_written_by(s, output.node);
+            if (array == no_array) continue;
+            const term value{&s, value_of_output(s, output.node)};
+            if (tangents[value]) gets_tangent[array] = 1;
+        }
 
         small_vector<std::size_t> becoming_constant;
         s.outputs.clear();
         for (const array_output& output : original.outputs) {
             s.outputs.push_back(output);
             const std::size_t array = array_written_by(s, output.node);
-            if (array == no_array || !is_differentiable(s.nodes[output.node].of) ||
-                shape_of_output(s, output.node).count() == 0)
-                continue;
+            const bool writes_floating_elements = array != no_array && is_differentiable(s.nodes[output.node].of) &&
+                                                  shape_of_output(s, output.node).count() > 0;
+            if (!writes_floating_elements) continue;
             const bool was_active = active_form(*s.arrays[array]) != nullptr;
             if (gets_tangent[array] == 0 && was_active && replaces_array(original, array))
                 becoming_constant.push_back(array);

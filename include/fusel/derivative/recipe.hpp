@@ -20,7 +20,6 @@ struct array_role {
         adjoint_before, ///< the derivative of the result by an array as it was before
         adjoint_after,  ///< that by an array as it has left it
         seed,           ///< a copy of what one output has written to, in `adjoint_after`
-        kind_count
     };
     kind is;
     std::uint32_t number;

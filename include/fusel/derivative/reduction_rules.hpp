@@ -77,7 +77,8 @@ private:
         return is_candidate / for_each_term(sum(is_candidate));
     }
 
-    /// It divides by no zero. Where just one other term is 0, it has that term as a factor, for the second derivative.
+    /// For each term, the product of all the others, found without dividing by zero. Where just one of the others is 0,
+    /// that term stays a factor of the formula, so that the second derivative is right.
     [[nodiscard]] term product_of_others() const {
         const term zero = terms_.number(0), one = terms_.number(1), is_own_zero = is_zero(terms_);
         const term nonzero = select(is_own_zero, one, terms_), own_zero = select(is_own_zero, terms_, zero);
@@ -135,9 +136,10 @@ private:
     [[nodiscard]] bool is_sum() const {
         const graph& trace = combine_->trace;
         const node& result = trace.values[trace.outputs[0].in[0]];
-        return result.kind == op::builtin && result.defined_by<builtin>().name == "add" &&
-               result.in[0] != result.in[1] && trace.values[result.in[0]].kind == op::input &&
-               trace.values[result.in[1]].kind == op::input;
+        const bool is_addition = result.kind == op::builtin && result.defined_by<builtin>().name == "add";
+        if (!is_addition) return false;
+        const auto is_argument = [&](value_id id) { return trace.values[id].kind == op::input; };
+        return result.in[0] != result.in[1] && is_argument(result.in[0]) && is_argument(result.in[1]);
     }
 
     [[nodiscard]] term summed(term terms, term heads) const {
@@ -149,9 +151,10 @@ private:
     [[nodiscard]] term solve(term carried, term added, std::int64_t direction) const {
         added = added.broadcast(size_);
         for (std::int64_t distance = 1; distance < static_cast<std::int64_t>(size_.count()); distance *= 2) {
-            added = added.with(
-                added.g->copy((added + call<chain_product>(carried, moved(added, direction * distance))).id));
-            carried = added.with(added.g->copy(call<chain_product>(carried, moved(carried, direction * distance)).id));
+            const term next_added = added + call<chain_product>(carried, moved(added, direction * distance));
+            added = added.with(added.g->copy(next_added.id));
+            const term next_carried = call<chain_product>(carried, moved(carried, direction * distance));
+            carried = added.with(added.g->copy(next_carried.id));
         }
         return added;
     }

@@ -194,7 +194,8 @@ private:
         return copy;
     }
 
-    /// Those to whole arrays share one statement, so that they share what they have in common.
+    /// Adds each contribution to the adjoint of its array. The first additions to whole arrays share one statement, so
+    /// that their common values are computed once. Any other addition is a statement of its own.
     void add_contributions() {
         small_vector<char> has_whole_addition(made_.arrays.size());
         for (const reverse_pass::contribution& each : cotangents_.contributions) {
@@ -205,10 +206,15 @@ private:
                 continue;
             }
             const term sum = (adjoint.as(cotangent.of()) + cotangent).as(adjoint.of());
-            char& has_one = has_whole_addition[g_.array_of(root_of(g_, each.place)).array];
-            const bool can_share = g_.nodes[each.place].kind == array_op::data && has_one == 0;
-            (can_share ? whole_additions_ : lone_additions_).push_back(g_.write(array_op::update, adjoint.id, sum.id));
-            if (can_share) has_one = 1;
+            const node_id addition = g_.write(array_op::update, adjoint.id, sum.id);
+            const std::size_t array = g_.array_of(root_of(g_, each.place)).array;
+            const bool is_whole = g_.nodes[each.place].kind == array_op::data;
+            if (is_whole && has_whole_addition[array] == 0) {
+                whole_additions_.push_back(addition);
+                has_whole_addition[array] = 1;
+            } else {
+                lone_additions_.push_back(addition);
+            }
         }
     }
 

@@ -42,7 +42,8 @@ public:
 
     /// Null if the block is not watched. Programs mostly use their newest arrays.
     [[nodiscard]] entry* find(const block& wanted) const {
-        for (std::size_t k = wanted.watchers > 0 ? entries_.size() : 0; k-- > 0;)
+        if (wanted.watchers == 0) return nullptr;
+        for (std::size_t k = entries_.size(); k-- > 0;)
             for (const counted_ptr<block>& held : entries_[k]->blocks)
                 if (held.get() == &wanted) return entries_[k].get();
         return nullptr;
@@ -73,8 +74,6 @@ public:
         for (std::size_t turn = 0; turn < others && entries_.size() > newest; ++turn)
             look_at(next_++ % (entries_.size() - newest));
     }
-
-    void clear() { entries_.clear(); }
 
 private:
     std::vector<std::unique_ptr<entry>> entries_;
