@@ -31,7 +31,9 @@ inline storage without_gaps(const statement& s, storage target) {
     }
 
     // A buffer that is a third full is kept, as a `std::vector` keeps spare capacity.
-    if (moves.size() <= 1 && 3 * total >= target.size()) {
+    const bool has_gaps = moves.size() > 1;
+    const bool is_full_enough = 3 * total >= target.size();
+    if (!has_gaps && is_full_enough) {
         for (std::size_t& offset : target.offsets) offset = std::min(offset, total);
         return target;
     }

@@ -24,7 +24,7 @@ namespace detail {
 /// Whether every device can count the numbers up to `bins` in local memory.
 bool counts_locally(const context_state& ctx, std::size_t bins);
 
-/// Runs a statement that does. `sum` adds integers.
+/// Runs a statement that counts `places` in local memory, and gives the counts. `sum` adds integers.
 storage run_tally(statement& s, node_id places, std::size_t bins, const reduction* sum);
 
 /// The function of `(x, first, last, scale, margin, guess, bins, low, step)` that gives the bin of `x`, or else `bins`.
@@ -37,20 +37,25 @@ template <class Flat>
 auto bins_by_search(const context& ctx, const Flat& x, std::size_t bins, double low, double high) {
     using value = value_t<Flat>;
     using limits = std::numeric_limits<value>;
-    const double unit = is_finite(high - low) ? 1 : 2;
+    const double unit = is_finite(high - low) ? 1 : 2; // halving the bounds keeps their distance finite
     const double step = (high / unit - low / unit) / static_cast<double>(bins);
     std::vector<value> before; // the greatest value before each bin, and then that of the last
     std::int64_t passed = 0;   // edges that lie before every value
     for (std::size_t k = 0; k <= bins; ++k) {
-        const double edge = k < bins ? (std::fma(static_cast<double>(k), step, 0.0) + low / unit) * unit : high;
+        // A bin begins at its edge, but the last edge belongs to the bin before it.
+        const bool is_last = k == bins;
+        const double edge = is_last ? high : (std::fma(static_cast<double>(k), step, 0.0) + low / unit) * unit;
         if constexpr (std::floating_point<value>) {
-            before.push_back(k < bins ? std::nextafter(static_cast<value>(edge), -limits::infinity())
-                                      : static_cast<value>(edge));
-        } else if (const double whole = k < bins ? std::ceil(edge) - 1 : std::floor(edge);
-                   whole < static_cast<double>(limits::lowest())) {
-            ++passed;
+            const auto rounded = static_cast<value>(edge);
+            before.push_back(is_last ? rounded : std::nextafter(rounded, -limits::infinity()));
         } else {
-            before.push_back(whole < static_cast<double>(limits::max()) ? static_cast<value>(whole) : limits::max());
+            const double whole = is_last ? std::floor(edge) : std::ceil(edge) - 1;
+            if (whole < static_cast<double>(limits::lowest()))
+                ++passed;
+            else if (whole < static_cast<double>(limits::max()))
+                before.push_back(static_cast<value>(whole));
+            else
+                before.push_back(limits::max());
         }
     }
     const auto place = fusel::searchsorted(vector<value>(ctx, before), x) + (passed - 1);

@@ -23,19 +23,22 @@ template <class E> auto lines_along(E&& e, axis k) {
     return fusel::flatten(fusel::moveaxis(std::forward<E>(e), k, axis(rank_of<E> - 1)));
 }
 
-/// The length of those, and at least 1, to divide by.
+/// The length of the lines along an axis. It is at least 1, so that one can divide by it.
 template <class E> std::int64_t line_length(const E& e, axis k) {
     return std::max<std::int64_t>(static_cast<std::int64_t>(borrow_tree(e).extent(k.value)), 1);
 }
 
-/// Whether each position starts such a line. Times the inverse of an odd number, only its multiples come out small;
-/// that is much cheaper than a remainder.
+/// Whether each position is a multiple of `extent`, and so starts a line.
+///
+/// A remainder would be slow, so the two factors of `extent` are tested apart. The power of two needs only a mask. For
+/// the odd factor, the position is multiplied by its inverse modulo 2^64. That maps its multiples, and nothing else, to
+/// the numbers up to `UINT64_MAX / odd`.
 template <class Position = terminal<unshaped_position_leaf>>
 auto line_heads(std::int64_t extent, const Position& position = element_index()) {
     const auto length = static_cast<std::uint64_t>(extent);
     const std::uint64_t odd = length >> std::countr_zero(length);
     std::uint64_t inverse = odd;
-    while (inverse * odd != 1) inverse *= 2 - inverse * odd;
+    while (inverse * odd != 1) inverse *= 2 - inverse * odd; // Newton's method
     const auto i = fusel::cast<std::uint64_t>(position);
     return (i & (length / odd - 1)) == constant<0U> && i * inverse <= UINT64_MAX / odd;
 }

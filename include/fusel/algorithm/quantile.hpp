@@ -14,7 +14,8 @@
 namespace fusel {
 namespace detail {
 
-/// What lies at a `place` in sorted lines along the first axis. An infinite neighbour of no weight has no say.
+/// The value at a fractional `place` in sorted lines along the first axis. At a whole place only that element counts,
+/// even if the next is infinite. A line that has a NaN, which is then its last element, gives NaN.
 template <class Sorted> auto interpolate(const Sorted& sorted, double place) {
     using value = as_floating<value_t<Sorted>>;
     const std::size_t n = borrow_tree(sorted).extent(0);

@@ -21,7 +21,8 @@ public:
 
     [[nodiscard]] bool suits(node_id target) const {
         const bool is_large = s_.shape_of(target).count() >= least_size;
-        return is_large && !is_scatter(s_, target) && memory_walks(s_).of(target).steps[axis_] >= 4;
+        if (!is_large || is_scatter(s_, target)) return false;
+        return memory_walks(s_).of(target).steps[axis_] >= least_step;
     }
 
     /// The source is read twice, and after parts of the target are written.
@@ -35,6 +36,7 @@ public:
 
 private:
     static constexpr std::size_t chunk = 16, least_size = 4096;
+    static constexpr double least_step = 4; // between neighbours along the axis
 
     statement& s_;
     std::size_t axis_;
@@ -58,6 +60,7 @@ private:
         return s_.call(combine_, 0, s_.nodes[a].of, s_.argument(b, s_.argument(a, no_node)));
     }
 
+    /// The view of `count` indices along the axis, from `first` on and a chunk apart.
     node_id indices(node_id of, std::size_t first, std::size_t count) {
         return along_axis(s_, of, axis_,
                           {static_cast<std::int64_t>(first), count > 1 ? static_cast<std::int64_t>(chunk) : 1}, count);
@@ -98,19 +101,32 @@ private:
 
     void scan(node_id target, node_id source) {
         const std::size_t length = s_.shape_of(target).extents[axis_], chunks = length / chunk;
-        node_id running = chunks > 0 ? carried(source, chunks) : no_node;
-        for (std::size_t k = 0; k < chunk && chunks > 0; ++k) {
+        if (chunks > 0) scan_chunks(target, source, chunks);
+        scan_rest(target, source, chunks * chunk, length);
+    }
+
+    /// One statement runs through all whole chunks at once.
+    void scan_chunks(node_id target, node_id source, std::size_t chunks) {
+        node_id running = carried(source, chunks);
+        for (std::size_t k = 0; k < chunk; ++k) {
             if (k > 0) running = combined(running, indices(source, k, chunks));
             s_.store(indices(target, k, chunks), running);
         }
-        if (chunks > 0) flush();
-        // The rest takes a statement for each bit of its length.
-        for (std::size_t k = chunks * chunk; k < length; flush()) {
-            running = k > 0 ? indices(target, k - 1, 1) : no_node;
-            for (const std::size_t end = k + std::bit_floor(length - k); k < end; ++k) {
-                running = k > 0 ? combined(running, indices(source, k, 1)) : indices(source, k, 1);
+        flush();
+    }
+
+    /// Scans the indices from `first` to before `length`, with a statement for each bit of their number.
+    void scan_rest(node_id target, node_id source, std::size_t first, std::size_t length) {
+        while (first < length) {
+            const std::size_t end = first + std::bit_floor(length - first);
+            node_id running = first > 0 ? indices(target, first - 1, 1) : no_node;
+            for (std::size_t k = first; k < end; ++k) {
+                const node_id next = indices(source, k, 1);
+                running = k > 0 ? combined(running, next) : next;
                 s_.store(indices(target, k, 1), running);
             }
+            flush();
+            first = end;
         }
     }
 };

@@ -57,13 +57,17 @@ template <class T, class Less> sort_order order_of(const Less& less) {
     return {type_of<T>, trace_operator<Less, T>(before), direction_of<T, Less>()};
 }
 
-/// The storage of a whole vector, or else `copy`, which gets the elements.
-template <class Tree> const storage& storage_to_sort(const Tree& e, storage& copy, bool shared = false) {
+/// The storage of `e` itself, if that is a whole vector and not `needs_copy`. Otherwise it is `copy`, which gets the
+/// elements.
+template <class Tree> const storage& storage_to_sort(const Tree& e, storage& copy, bool needs_copy = false) {
+    using value = typename Tree::value_type;
     statement s;
     // Only a statement turns any byte into a `bool`.
-    const storage* whole =
-        shared || std::same_as<typename Tree::value_type, bool> ? nullptr : s.whole_storage(lower(e, s));
-    return whole != nullptr ? *whole : copy = materialize<typename Tree::value_type>(e);
+    const bool may_sort_in_place = !needs_copy && !std::same_as<value, bool>;
+    const storage* whole = may_sort_in_place ? s.whole_storage(lower(e, s)) : nullptr;
+    if (whole != nullptr) return *whole;
+    copy = materialize<value>(e);
+    return copy;
 }
 
 template <class Tree> void store_sorted(const Tree& e, storage copy) {
@@ -93,14 +97,17 @@ template <class Keys, class Values>
 void sort_pairs(const Keys& keys, sort_order order, const Values& values) {
     if (!has_pairs(keys, values)) return;
     storage key_copy, value_copy;
-    const storage *k = &storage_to_sort(keys, key_copy), *v = &storage_to_sort(values, value_copy);
-    if (k == v || (k->wrapped && v->wrapped) || k->offsets != v->offsets) {
-        k = &storage_to_sort(keys, key_copy, true);
-        v = &storage_to_sort(values, value_copy, true);
+    const storage* key_data = &storage_to_sort(keys, key_copy);
+    const storage* value_data = &storage_to_sort(values, value_copy);
+    const bool may_overlap = key_data == value_data || (key_data->wrapped && value_data->wrapped);
+    const bool are_cut_alike = key_data->offsets == value_data->offsets;
+    if (may_overlap || !are_cut_alike) {
+        key_data = &storage_to_sort(keys, key_copy, true);
+        value_data = &storage_to_sort(values, value_copy, true);
     }
     if constexpr (floating_element<computed<typename Values::value_type>>)
         order.value = type_of<typename Values::value_type>;
-    sort_storage(*k, *v, order);
+    sort_storage(*key_data, *value_data, order);
     store_sorted(values, std::move(value_copy));
     store_sorted(keys, std::move(key_copy));
 }
@@ -146,7 +153,7 @@ void sort_by_key(Keys&& keys, Values&& values, const Less& less = {}, detail::so
     detail::sort_pairs(detail::borrow_tree(keys), detail::order_of<value_t<Keys>>(less), detail::borrow_tree(values));
 }
 
-/// The same with several vectors of values, from `std::tie` or `std::forward_as_tuple`.
+/// `sort_by_key` with several vectors of values, from `std::tie` or `std::forward_as_tuple`.
 template <detail::sortable Keys, detail::sortable... Values, detail::order_on<value_t<Keys>> Less = std::less<>>
     requires(sizeof...(Values) > 0) && ((std::is_reference_v<Values> || detail::is_tree<Values>) && ...)
 void sort_by_key(Keys&& keys, const std::tuple<Values...>& values, const Less& less = {},
@@ -158,7 +165,7 @@ void sort_by_key(Keys&& keys, const std::tuple<Values...>& values, const Less& l
         values);
 }
 
-/// The same, from `fusel::tie`.
+/// `sort_by_key` with several vectors of values, from `fusel::tie`.
 template <detail::sortable Keys, detail::sortable... Values, detail::order_on<value_t<Keys>> Less = std::less<>>
 void sort_by_key(Keys&& keys, const detail::tied<Values...>& values, const Less& less = {},
                  detail::source_line line = detail::here()) {

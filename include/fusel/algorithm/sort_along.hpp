@@ -55,8 +55,10 @@ template <class E, class Less> vector<value_t<E>> long_lines_sorted(const E& e, 
     return keys;
 }
 
-/// The positions of the `count` greatest elements of each row. No fewer lie at or above the least of the maxima of
-/// `count` interleaved groups, so only those are sorted.
+/// The positions of the `count` greatest elements of each row.
+///
+/// A row is dealt into `count` groups, and its `floor` is the least of their maxima. Each group has an element at or
+/// above that, so the `count` greatest are among those elements, and only they are sorted.
 template <class Rows> auto greatest_places(const Rows& rows, std::int64_t count) {
     using value = computed<value_t<Rows>>;
     using limits = std::numeric_limits<value>;
@@ -125,7 +127,8 @@ top_k(const E& e, detail::element_count count, axis k, detail::source_line line 
         return fusel::moveaxis(fusel::slice(fusel::moveaxis(lines, k, axis(0)), 0, count.value), axis(0), k);
     };
     array_of<std::int64_t, rank_of<E>> places;
-    if (e.size() > 0 && count.value > 0 && count.value <= length / 16)
+    const bool takes_few = e.size() > 0 && count.value > 0 && count.value <= length / 16;
+    if (takes_few)
         places = detail::from_lines(
             detail::greatest_places(fusel::reshape(detail::lines_along(e, k), e.size() / length, length),
                                     static_cast<std::int64_t>(count.value)),

@@ -56,18 +56,22 @@ template <std::size_t N> struct spline_lattice {
 
     /// Adds a fit of the residuals, and takes it from them.
     void absorb(std::span<const point> points, std::span<double> residuals) {
-        std::vector<double> change(coefficients.size()), say(coefficients.size());
+        std::vector<double> change(coefficients.size()), weight_sums(coefficients.size());
         for (std::size_t i = 0; i < points.size(); ++i) {
             const auto nearby = around(points[i]);
             double squares = 0;
             for (const auto& [place, w] : nearby) squares += w * w;
             for (const auto& [place, w] : nearby) {
                 change[place] += w * w * (w * residuals[i] / squares);
-                say[place] += w * w;
+                weight_sums[place] += w * w;
             }
         }
-        for (std::size_t place = 0; place < change.size(); ++place)
-            if (say[place] > 0) coefficients[place] += change[place] /= say[place];
+        for (std::size_t place = 0; place < change.size(); ++place) {
+            const bool is_near_a_point = weight_sums[place] > 0;
+            if (!is_near_a_point) continue;
+            change[place] /= weight_sums[place];
+            coefficients[place] += change[place];
+        }
         for (std::size_t i = 0; i < points.size(); ++i)
             for (const auto& [place, w] : around(points[i])) residuals[i] -= w * change[place];
     }
