@@ -21,9 +21,10 @@ template <class T, class F> sparse_matrix<T> mapped(const sparse_matrix<T>& a, c
     return sparse_matrix<T>(mapped_values<T, T>(values_of(a), f));
 }
 
-/// Whether both have a context. It throws unless they fit.
-template <class T> bool meet(const sparse_matrix<T>& a, const sparse_matrix<T>& b, bool fit, const char* verb) {
-    if (!fit)
+/// Throws `size_mismatch` unless `sizes_fit`, or `context_mismatch`. Returns whether both matrices have a context.
+template <class T>
+bool check_operands(const sparse_matrix<T>& a, const sparse_matrix<T>& b, bool sizes_fit, const char* verb) {
+    if (!sizes_fit)
         fail<size_mismatch>({"cannot ", verb, " ", a.rows(), " x ", a.cols(), " and ", b.rows(), " x ", b.cols()});
     statement s;
     s.join(values_of(a).ctx.get());
@@ -69,7 +70,7 @@ template <floating_element T> [[nodiscard]] sparse_matrix<T> stop_gradient(const
 template <floating_element T>
 [[nodiscard]] sparse_matrix<T> operator+(const sparse_matrix<T>& a, const sparse_matrix<T>& b) {
     using namespace detail;
-    if (!meet(a, b, a.rows() == b.rows() && a.cols() == b.cols(), "add")) return {};
+    if (!check_operands(a, b, a.rows() == b.rows() && a.cols() == b.cols(), "add")) return {};
     const entry_keys code{a.rows(), a.cols()};
     const entries<T> x = entries_of<T>(values_of(a)), y = entries_of<T>(values_of(b));
     rows_by_part<T> parts(x.keys.nparts());
@@ -93,7 +94,7 @@ template <floating_element T>
 template <floating_element T>
 [[nodiscard]] sparse_matrix<T> operator*(const sparse_matrix<T>& a, const sparse_matrix<T>& b) {
     using namespace detail;
-    if (!meet(a, b, a.cols() == b.rows(), "multiply")) return {};
+    if (!check_operands(a, b, a.cols() == b.rows(), "multiply")) return {};
     check_sparse_size(a.context(), a.rows(), b.cols());
     return sparse_matrix<T>(store_rows(
         a.context(), {a.rows(), b.cols()},

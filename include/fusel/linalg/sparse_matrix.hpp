@@ -61,8 +61,9 @@ template <class T, class I>
 storage store_given(entries<T, I> given, const entry_keys& code, given_order& order, bool is_from_host) {
     const context ctx = given.keys.context();
     order.count = given.keys.size();
-    if (!fusel::any_of(given.keys <= fusel::shift(given.keys, -1, boundary::value(I{-1}))))
-        return store_rows(ctx, code, deal_rows(std::move(given), code, false));
+    const bool are_sorted_and_distinct =
+        !fusel::any_of(given.keys <= fusel::shift(given.keys, -1, boundary::value(I{-1})));
+    if (are_sorted_and_distinct) return store_rows(ctx, code, deal_rows(std::move(given), code, false));
     if (is_from_host)
         order.on_host = fusel::to_host(given.keys);
     else
@@ -166,8 +167,10 @@ public:
         row_size_ratio_ = {};
         const bool has_keys = given.keys.ctx || !given.on_host.empty();
         vector<index> keys;
-        if (has_keys)
-            keys = given.keys.ctx ? vector_over<index>(duplicate(given.keys)) : vector<index>(context(), given.on_host);
+        if (given.keys.ctx)
+            keys = vector_over<index>(duplicate(given.keys));
+        else if (has_keys)
+            keys = vector<index>(context(), given.on_host);
         if (statement_watcher* derivative = watcher_that_follows(storage_of(values))) {
             data_.reset(derivative->sparse_values(data_.data(), storage_of(keys), storage_of(values), type_of<T>));
             return;
@@ -218,10 +221,10 @@ public:
         if (pattern() == nullptr) return {};
         check_sparse_size(context(), cols(), rows());
         const entry_keys code{cols(), rows()};
-        detail::entries<T> turned =
+        detail::entries<T> mirrored =
             entries_of<T>(data_.data(), [&](const auto& i, const auto& j) { return code.of(j, i); });
-        sort_entries(turned, place_at(code.bits), code.all_bits());
-        return sparse_matrix(store_rows(context(), code, deal_rows(std::move(turned), code, false)));
+        sort_entries(mirrored, place_at(code.bits), code.all_bits());
+        return sparse_matrix(store_rows(context(), code, deal_rows(std::move(mirrored), code, false)));
     }
 
     /// The product with a vector, a multivector or a dense matrix, as an expression. Throws `size_mismatch` at each

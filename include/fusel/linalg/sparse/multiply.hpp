@@ -47,8 +47,8 @@ local_rows<T> sorted_terms(const local_rows<T, I>& a, const local_rows<T, I>& b,
         sums.push_back(
             {code.of(picked(rows, left), picked(b.columns, right)), picked(a.values, left) * picked(b.values, right)});
         if (sums.size() > 1 && ctx.reproducible()) {
-            // Where a batch ends depends on the split. So its terms go on from the earlier sums, and make none of their
-            // own.
+            // Where a batch ends depends on the split. So its terms are added to the earlier sums one by one,
+            // and not to each other first.
             sums[0] = {end_to_end(sums[0].keys, sums[1].keys), end_to_end(sums[0].values, sums[1].values)};
             sums.pop_back();
         }
@@ -75,8 +75,9 @@ local_rows<T> multiply_rows(const local_rows<T, I>& a, const local_rows<T, I>& b
     if (a.columns.empty() || b.columns.empty())
         return {vector<I>(ctx, a.starts.size()), vector<I>(ctx), vector<T>(ctx)};
     const I ways = fusel::max(lengths_of(a.starts));
-    if (ways > most_ways || fusel::max(lengths_of(b.starts)) > longest_merged || traits_of(ctx).most_iterations != 0)
-        return sorted_terms(a, b, cols);
+    const bool has_long_rows = ways > most_ways || fusel::max(lengths_of(b.starts)) > longest_merged;
+    const bool driver_limits_loops = traits_of(ctx).most_iterations != 0;
+    if (has_long_rows || driver_limits_loops) return sorted_terms(a, b, cols);
     return merged_rows(a, b, ways <= few_ways ? few_ways : most_ways);
 }
 

@@ -121,8 +121,13 @@ FUSEL_DETAIL_API bool needs_splitting(const context& one_part, const sell_sizes&
     const device_traits& device = traits_of(one_part);
     const std::size_t items = device.compute_units * (device.gpu_schedule ? tuning::gpu_items_per_unit : 2);
     const std::size_t harmless = device.gpu_schedule ? 2 * tuning::sparse_run : few_entries;
-    if (rows.longest > std::max(harmless, rows.slots / items)) return true;
-    return device.gpu_schedule && rows.shift == 0 && rows.slots > std::max(few_entries, short_row * rows.runs);
+    const bool has_too_long_row = rows.longest > std::max(harmless, rows.slots / items);
+    if (has_too_long_row) return true;
+
+    // Without interleaving, a GPU's neighbouring work-items read far apart, unless the rows are short.
+    const bool is_interleaved = rows.shift != 0;
+    const bool has_many_long_rows = rows.slots > std::max(few_entries, short_row * rows.runs);
+    return device.gpu_schedule && !is_interleaved && has_many_long_rows;
 }
 
 FUSEL_DETAIL_COLD FUSEL_DETAIL_API void describe_stage(const context& ctx, sparse_pattern& a,
@@ -132,11 +137,10 @@ FUSEL_DETAIL_COLD FUSEL_DETAIL_API void describe_stage(const context& ctx, spars
     };
     const index_list lengths = each(&sell_sizes::longest);
     const std::size_t longest = std::max<std::size_t>(place_at(*std::max_element(lengths.begin(), lengths.end())), 1);
-    // Each batch is a kernel of its own, so long runs all have one.
-    a.stages.push_back({each(&sell_sizes::runs), each(&sell_sizes::shift),
-                        longest > 2 * tuning::sparse_batch
-                            ? tuning::sparse_batch
-                            : divide_up(longest, divide_up(longest, tuning::sparse_batch))});
+    // Short runs are cut into equal batches. Each batch size needs its own kernel, so long runs all share one size.
+    const std::size_t batches = divide_up(longest, tuning::sparse_batch);
+    const std::size_t batch = batches > 2 ? tuning::sparse_batch : divide_up(longest, batches);
+    a.stages.push_back({each(&sell_sizes::runs), each(&sell_sizes::shift), batch});
 }
 
 FUSEL_DETAIL_API node_id add_sparse_product(statement& s, const storage& values, type entry, node_id x) {

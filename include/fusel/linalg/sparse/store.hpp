@@ -35,16 +35,19 @@ storage store_rows(const context& ctx, const entry_keys& code, std::vector<local
 
     std::vector<std::vector<sell_stage<I>>> stages(ctx.size());
     std::vector<vector<I>> totals(ctx.size());
-    a.is_split = largest([&](std::size_t d) {
-                     return needs_splitting(parts[d].starts.context(), stages[d].emplace_back(parts[d].starts));
-                 }) > 0;
+    const std::size_t any_needs_splitting = largest([&](std::size_t d) {
+        const sell_stage<I>& whole_rows = stages[d].emplace_back(parts[d].starts);
+        return needs_splitting(parts[d].starts.context(), whole_rows);
+    });
+    a.is_split = any_needs_splitting > 0;
     const std::size_t depth = largest([&](std::size_t d) {
         if (!a.is_split) {
             stages[d][0].place_rows(parts[d].starts);
             return std::size_t{1};
         }
         row_splitter<I> pieces(parts[d].starts);
-        for (stages[d][0] = pieces.next_stage(); !pieces.is_done();) stages[d].push_back(pieces.next_stage());
+        stages[d][0] = pieces.next_stage();
+        while (!pieces.is_done()) stages[d].push_back(pieces.next_stage());
         totals[d] = std::move(pieces.totals);
         return stages[d].size();
     });
@@ -63,10 +66,12 @@ storage store_rows(const context& ctx, const entry_keys& code, std::vector<local
             sizes[d] = stages[d][level];
         }
         describe_stage(ctx, a, sizes);
-        a.on_devices.push_back(
-            {list([&](std::size_t d) { return shared(stages[d][level].starts); }), list([&](std::size_t d) {
-                 return stages[d][level].filled(level == 0 ? parts[d].columns : stages[d][level].terms, I{-1});
-             })});
+        storage starts = list([&](std::size_t d) { return shared(stages[d][level].starts); });
+        storage indices = list([&](std::size_t d) {
+            const sell_stage<I>& stage = stages[d][level];
+            return stage.filled(level == 0 ? parts[d].columns : stage.terms, I{-1});
+        });
+        a.on_devices.push_back({std::move(starts), std::move(indices)});
     }
     a.row_starts = list([&](std::size_t d) {
         return stages[d][0].places.nparts() > 0 || a.is_split ? shared(parts[d].starts) : vector<I>();
@@ -92,7 +97,7 @@ template <class T, class I, class ValuesOf> storage store_values(const storage& 
     return values;
 }
 
-/// The same with `f` of each value.
+/// The storage of a matrix with the same pattern, and with `f` of each value. Its padding stays 0.
 template <class U, class T, class I = std::int64_t, class F> storage mapped_values(const storage& values, const F& f) {
     if (!values.ctx) return {};
     storage mapped = make_cut(*values.ctx, sizeof(U), values.offsets);
