@@ -77,7 +77,8 @@ aggregates<I> aggregate(const sparse_pattern& a, const std::vector<local_rows<T,
     const context ctx(a.ghosts.ctx);
     std::vector<I> longest(ctx.size());
     for_own_parts(ctx, [&](std::size_t d) { longest[d] = row_length_bound(graph[d]); });
-    const auto spread = [&](const vector<I>& x) {
+    // For each unknown, the greatest `x` among itself and its neighbours.
+    const auto neighbourhood_max = [&](const vector<I>& x) {
         const std::vector<vector<I>> seen = with_ghosts(a, x);
         return vector_by_part<I>(ctx, [&](std::size_t d) {
             return fold_rows(
@@ -86,20 +87,21 @@ aggregates<I> aggregate(const sparse_pattern& a, const std::vector<local_rows<T,
                 });
         });
     };
-    // An unknown is a root, is out at 0, or has its priority.
+    // The state of an unknown is `root`, or 0 if it cannot become one, or else its priority. A priority has 21 random
+    // bits above 40 bits of the position, which break ties, and so lies below `root`.
     constexpr I root = I{1} << 62;
     const vector<I> degrees = vector_by_part<I>(ctx, [&](std::size_t d) { return lengths_of(graph[d].starts); });
     vector<I> state = fusel::where(
         degrees > 1, (fusel::cast<I>(fusel::random_bits<std::uint32_t>(I{1}) >> 11) << 40) + element_index() + 1, 0);
     while (fusel::any_of(state != 0 && state != root)) {
-        const vector<I> best = spread(spread(state));
+        const vector<I> best = neighbourhood_max(neighbourhood_max(state));
         state = fusel::where(state == 0 || state == root, state,
                              fusel::where(best == state, root, fusel::where(best == root, 0, state)));
     }
     const vector<I> numbers = starts_of(vector<I>(state == root));
     aggregates<I> found{fusel::where(state == root, fusel::slice(numbers, 0, state.size()), -1), total_of(numbers)};
     for (int distance = 0; distance < 2; ++distance)
-        found.labels = fusel::where(found.labels < 0, spread(found.labels), found.labels);
+        found.labels = fusel::where(found.labels < 0, neighbourhood_max(found.labels), found.labels);
     return found;
 }
 

@@ -45,8 +45,8 @@ public:
         using detail::fail;
         const amg_options<T>& o = options_;
         if (a.rows() != a.cols()) fail<size_mismatch>({"amg needs a square matrix, not ", a.rows(), " x ", a.cols()});
-        if (detail::is_nan(o.threshold) || o.threshold < 0 || o.threshold > 1 || o.smoothing_steps == 0 ||
-            o.coarse_size > 4096)
+        const bool has_bad_threshold = detail::is_nan(o.threshold) || o.threshold < 0 || o.threshold > 1;
+        if (has_bad_threshold || o.smoothing_steps == 0 || o.coarse_size > 4096)
             fail<invalid_argument>(
                 {"amg needs a threshold from 0 to 1, a smoothing step, and a coarse_size of at most 4096"});
         if (o.block_size == 0 || a.rows() % o.block_size != 0)
@@ -262,7 +262,8 @@ private:
             own.found = block == 1 ? aggregate(pattern, graph) : aggregate_blocks(own.a, block, threshold);
         graph.clear();
         const std::size_t coarse = own.found.count * std::max<std::size_t>(space.size(), 1);
-        if (coarse == 0 || coarse > own.a.rows() - own.a.rows() / 5) return {};
+        const bool is_smaller_by_a_fifth = coarse <= own.a.rows() - own.a.rows() / 5;
+        if (coarse == 0 || !is_smaller_by_a_fifth) return {};
 
         rows_by_part<T> smoothed =
             multiply(pattern, std::exchange(steps, {}), tentative_rows(own.found, space), coarse);

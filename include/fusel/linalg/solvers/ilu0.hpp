@@ -96,8 +96,9 @@ private:
         }
         const vector<I> before = steps_before_entries(row);
         const vector<I> before_rows = picked(before, lu_.starts);
-        if (device().gpu_schedule &&
-            place_at(fusel::max(lengths_of(before_rows))) <= within_loop_limit(most_row_steps)) {
+        const bool suits_sweeps =
+            device().gpu_schedule && place_at(fusel::max(lengths_of(before_rows))) <= within_loop_limit(most_row_steps);
+        if (suits_sweeps) {
             most_sweeps_ = std::clamp<std::size_t>(rows() / 8, 32, 4096);
             if (factor_by_sweeps()) return;
         }
@@ -183,16 +184,7 @@ public:
         for_own_parts(context_, [&](std::size_t d) {
             if (parts[d].rows() > 0) blocks_[d].emplace(parts[d], cuts_[d]).allow(coarsest);
         });
-        // The substitutions need only be more exact than the factors are. Those may be exact.
-        const vector<T> x = fusel::random_uniform<real_t<T>>(2, iota(context_, a.rows()));
-        for (double tolerance = coarsest, last = 1; tolerance < last / 2;) {
-            const double error = fusel::norm_inf((*this)(a * x) - x);
-            last =
-                std::exchange(tolerance, std::clamp<double>(is_finite(error) ? error / 50 : 0,
-                                                            64 * std::numeric_limits<real_t<T>>::epsilon(), tolerance));
-            for (auto& block : blocks_)
-                if (block) block->allow(tolerance);
-        }
+        choose_sweeps(a);
     }
 
     /// On one process it does not wait. Throws `size_mismatch`.
@@ -213,6 +205,24 @@ private:
     context context_;
     std::vector<std::size_t> cuts_;
     std::vector<std::optional<detail::block_factors<T>>> blocks_;
+
+    /// The substitutions need only be more exact than the factors are, but those may be exact. So this measures the
+    /// error of both together and tightens the substitutions' tolerance, for as long as that more than halves it.
+    /// Waits.
+    void choose_sweeps(const sparse_matrix<T>& a) {
+        constexpr double margin = 50; // by which the tolerance stays below the error
+        constexpr double finest = 64 * std::numeric_limits<real_t<T>>::epsilon();
+        const vector<T> x = fusel::random_uniform<real_t<T>>(2, iota(context_, a.rows()));
+        double tolerance = coarsest, previous = 1;
+        while (tolerance < previous / 2) {
+            const double error = fusel::norm_inf((*this)(a * x) - x);
+            const double wanted = detail::is_finite(error) ? error / margin : 0;
+            previous = tolerance;
+            tolerance = std::clamp(wanted, finest, previous);
+            for (auto& block : blocks_)
+                if (block) block->allow(tolerance);
+        }
+    }
 
     void refuse_if_reproducible() const {
         if (context_.reproducible())

@@ -3,8 +3,8 @@
 // The loops around the methods of `cg`, `bicgstab` and `gmres`. There are three, one inside the other.
 //
 // 1. A *cycle* is one run of the method (see `cycle.hpp`). The method updates its residual by a recurrence, and
-// rounding
-//    makes that drift away from the *true residual*, `b - a x`. So a cycle only ever believes that it has converged.
+//    rounding makes that drift away from the *true residual*, `b - a x`. So a cycle only ever believes that it has
+//    converged.
 //
 // 2. `run_cycles` computes the true residual after each cycle, and restarts the method from it. That is the restart of
 //    GMRES, the recovery from a breakdown, and iterative refinement, all in one. It keeps the best `x` that it has

@@ -93,9 +93,12 @@ template <class T> struct column_bases {
         const eigenpairs gram(inner(x, x));
         small weights(n * n);
         std::size_t kept = 0;
-        for (; kept < n && gram.values[n - 1 - kept] > least; ++kept)
-            for (std::size_t i = 0; i < n; ++i)
-                weights[i * n + kept] = gram.element(i, n - 1 - kept) / std::sqrt(gram.values[n - 1 - kept]);
+        for (; kept < n; ++kept) {
+            const std::size_t k = n - 1 - kept; // the eigenvalues rise, and the greatest goes first
+            const bool is_independent = gram.values[k] > least;
+            if (!is_independent) break;
+            for (std::size_t i = 0; i < n; ++i) weights[i * n + kept] = gram.element(i, k) / std::sqrt(gram.values[k]);
+        }
         x = combined(x, weights);
         return kept;
     }
@@ -291,7 +294,7 @@ template <floating_element T, layout Layout, linear_operator<T> A, preconditione
         if (weights.empty()) break;
         now = bases::combined(basis, weights);
         bases::normalize(now);
-        std::fill_n(weights.begin(), k * k, T{});
+        std::fill_n(weights.begin(), k * k, T{}); // a step is what the new vectors have beside the old ones
         search.block(0, k, n, k) = bases::combined(basis, weights);
 
         const matrix<T> images = bases::image(a, now);
