@@ -59,7 +59,8 @@ public:
             fail<fusel::context_mismatch>({"a vector is not on the queues of kernel ", name_});
         if (place > 0 && !known.empty() && known != x.partition())
             fail<fusel::size_mismatch>({"the vectors of kernel ", name_, " differ in size or parts"});
-        for (std::size_t d = 0; d < built_.size(); ++d) cl::Kernel(built_[d].get()).setArg(place + 2, x.buffer(d));
+        for (std::size_t d = 0; d < built_.size(); ++d)
+            cl::Kernel(built_[d].get()).setArg(place + leading_arguments, x.buffer(d));
         cuts_ = x.partition();
         pushed_ = place + 1;
     }
@@ -67,7 +68,8 @@ public:
     template <fusel::computable T> void push_arg(const T& value) {
         const cl_uint place = next_place(type_name<T>());
         if (place == 0) cuts_.clear();
-        for (const backend::kernel& k : built_) cl::Kernel(k.get()).setArg(place + 2, sizeof value, &value);
+        for (const backend::kernel& k : built_)
+            cl::Kernel(k.get()).setArg(place + leading_arguments, sizeof value, &value);
         pushed_ = place + 1;
     }
 
@@ -92,6 +94,8 @@ public:
     }
 
 private:
+    static constexpr cl_uint leading_arguments = 2; // `first` and `n` come before the symbols
+
     std::vector<command_queue> queues_;
     std::string name_, parameters_, loads_, stores_;
     std::vector<std::string> signature_;

@@ -35,7 +35,10 @@ public:
 
     /// `y = alpha * (x * S)`, or `+=`.
     void apply(const vector<T>& x, vector<T>& y, T alpha = 1, bool append = false) const {
-        append ? y += alpha * (x * *this) : y = alpha * (x * *this);
+        if (append)
+            y += alpha * (x * *this);
+        else
+            y = alpha * (x * *this);
     }
 
 private:

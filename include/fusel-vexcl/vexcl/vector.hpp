@@ -194,7 +194,10 @@ private:
             return detail::over_host_memory(on, n, host, flags);
         flags &= ~backend::mem_flags{CL_MEM_COPY_HOST_PTR};
         base made(fusel_context(on), n, fusel::uninitialized, fusel::memory_flags(flags == usual ? 0 : flags));
-        host != nullptr ? vex::copy(host, made) : made.fill(T{});
+        if (host != nullptr)
+            vex::copy(host, made);
+        else
+            made.fill(T{});
         return made;
     }
 

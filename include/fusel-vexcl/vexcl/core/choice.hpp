@@ -24,12 +24,14 @@ inline fusel::detail::node_id checked_where(fusel::detail::statement& s, fusel::
     if (done[id] != no_node) return done[id];
     array_node n = s.nodes[id];
     const std::array given = n.in;
-    if (n.kind == gather && s.attributes<gather_attributes>(id).boundary == boundary_rule::check &&
-        s.shape_of(id).rank <= 1) {
-        const node_id own = checked_where(s, n.in[1], condition, wanted, done),
-                      first = s.constant(s.nodes[own].of, {type::i32});
-        const node_id indices =
-            s.apply(interned<choose>(), s.nodes[own].of, condition, wanted ? own : first, wanted ? first : own);
+    const bool is_checked_gather =
+        n.kind == gather && s.attributes<gather_attributes>(id).boundary == boundary_rule::check;
+    if (is_checked_gather && s.shape_of(id).rank <= 1) {
+        // Where the arm is not taken, it reads element 0 instead.
+        const node_id own = checked_where(s, n.in[1], condition, wanted, done);
+        const node_id zero = s.constant(s.nodes[own].of, {type::i32});
+        const node_id if_true = wanted ? own : zero, if_false = wanted ? zero : own;
+        const node_id indices = s.apply(interned<choose>(), s.nodes[own].of, condition, if_true, if_false);
         return done[id] = s.gather(n.in[0], indices, 0, boundary_rule::check, no_node);
     }
     if (n.kind == convert || n.kind == builtin || n.kind == argument || n.kind == call)
@@ -54,9 +56,9 @@ template <class Where> struct choice_leaf {
         const bool is_where =
             n.kind == array_op::builtin && s.attributes<builtin_attributes>(plain).row == interned<rows::where_row>();
         if (!has_gather || !is_where) return plain;
-        std::vector<node_id> taken(s.nodes.size(), no_node), passed = taken;
-        return s.apply(interned<choose>(), n.of, n.in[0], checked_where(s, n.in[1], n.in[0], true, taken),
-                       checked_where(s, n.in[2], n.in[0], false, passed));
+        std::vector<node_id> done_if_true(s.nodes.size(), no_node), done_if_false = done_if_true;
+        return s.apply(interned<choose>(), n.of, n.in[0], checked_where(s, n.in[1], n.in[0], true, done_if_true),
+                       checked_where(s, n.in[2], n.in[0], false, done_if_false));
     }
 };
 

@@ -6,7 +6,7 @@
 #include <boost/fusion/container/vector.hpp>
 #include <boost/fusion/sequence/intrinsic/at_c.hpp>
 
-// It needs the ones above.
+// This header of Boost's compiles only after the ones above.
 #include <boost/fusion/container/generation/vector_tie.hpp>
 
 #include <cstddef>

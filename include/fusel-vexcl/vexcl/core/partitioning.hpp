@@ -72,10 +72,12 @@ inline fusel::context fusel_context(const std::vector<command_queue>& queues) {
     const std::lock_guard lock(all.mutex);
     const fusel::context found = all.find(queues);
     std::erase_if(all.sets, [](const auto& known) { return known.expired(); });
-    for (const auto& known : all.sets)
-        if (const auto set = known.lock();
-            set && set->has_all(queues) && std::find(set->made.begin(), set->made.end(), found) == set->made.end())
-            set->made.push_back(found);
+    for (const auto& known : all.sets) {
+        const auto set = known.lock();
+        if (!set || !set->has_all(queues)) continue;
+        const bool is_kept = std::find(set->made.begin(), set->made.end(), found) != set->made.end();
+        if (!is_kept) set->made.push_back(found);
+    }
     return found;
 }
 

@@ -101,7 +101,10 @@ public:
     /// `y = alpha * A * x`, or `+=`.
     template <class X, class Y>
     void apply(const X& x, Y& y, fusel::detail::lane_of<T> alpha = 1, bool append = false) const {
-        append ? y += alpha * (*this * x) : y = alpha * (*this * x);
+        if (append)
+            y += alpha * (*this * x);
+        else
+            y = alpha * (*this * x);
     }
 
 private:
