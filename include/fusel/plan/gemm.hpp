@@ -149,8 +149,12 @@ private:
             const axis_group lines = in_memory_order(own_lines, apart), terms = in_memory_order(axes.terms, apart);
             operand.along_terms = lines.count == 0 || !is_better_as_last(apart, lines.fastest(), terms.fastest());
             if (product_ == no_value) continue;
-            if (!operand.along_terms) own_lines = lines;
-            if (operand.along_terms && !std::exchange(has_ordered_terms, true)) axes.terms = terms;
+            if (!operand.along_terms) {
+                own_lines = lines;
+            } else if (!has_ordered_terms) { // the factors share their terms, so the first decides
+                axes.terms = terms;
+                has_ordered_terms = true;
+            }
         }
     }
 

@@ -69,11 +69,13 @@ private:
 inline value_id operand_of_instruction(const matrix_instruction& instruction, const graph& code, value_id factor) {
     const node& n = code.values[factor];
     if (n.of != instruction.total) return no_value;
-    if (!instruction.last_step.empty() &&
-        (n.kind != op::builtin || n.defined_by<builtin>().name != instruction.last_step))
-        return no_value;
+    const bool needs_last_step = !instruction.last_step.empty();
+    if (needs_last_step) {
+        const bool has_last_step = n.kind == op::builtin && n.defined_by<builtin>().name == instruction.last_step;
+        if (!has_last_step) return no_value;
+    }
     if (instruction.operand == instruction.total) return factor;
-    const bool is_widened = n.kind == op::convert || !instruction.last_step.empty();
+    const bool is_widened = n.kind == op::convert || needs_last_step;
     return is_widened && code.values[n.in[0]].of == instruction.operand ? n.in[0] : no_value;
 }
 

@@ -84,11 +84,11 @@ inline std::optional<gemm_tile> tuned_tile_of_words(const product_size& size, co
     constexpr gemm_tile wide{
         .items_down = 8, .items_across = 16, .rows = 8, .packs = 2, .width = 4, .depth = 16, .stages = 2};
     constexpr std::size_t most_bytes = 36864;
-    if (!device.gpu_schedule || !device.has_ptx || device.local_bytes < most_bytes ||
-        device.max_group < square.group() || size.terms < deep.depth)
-        return std::nullopt;
+    const bool is_nvidia_gpu = device.gpu_schedule && device.has_ptx;
+    const bool has_room = device.local_bytes >= most_bytes && device.max_group >= square.group();
+    if (!is_nvidia_gpu || !has_room || size.terms < deep.depth) return std::nullopt;
 
-    // A tile must be mostly within the result.
+    // At least three quarters of the tiles' area must lie within the result.
     const auto fills = [&](const gemm_tile& tile, double tiles_per_unit) {
         const std::size_t tiles = size.tiles(tile);
         const bool wastes_little =
@@ -153,7 +153,10 @@ inline gemm_tile choose_reduction_tile(const product_size& size, std::size_t cou
     const std::size_t group = std::min(group_size(device, 0), tuning::gpu_group / (size.m == 1 ? 2 : 1));
 
     gemm_tile tile;
-    (has_complex_total ? tile.packs : tile.width) = columns;
+    if (has_complex_total)
+        tile.packs = columns; // a pack holds only one complex number
+    else
+        tile.width = columns;
     tile.rows = std::min(std::bit_floor(std::max<std::size_t>(side / count, 1)), all_rows);
     tile.items_down = std::min(all_rows / tile.rows, group / std::min({all_across, std::size_t{16}, group}));
     tile.items_across = std::min(all_across, group / tile.items_down);

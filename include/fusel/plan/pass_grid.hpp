@@ -102,15 +102,19 @@ private:
         return across;
     }
 
+    /// The patches down the whole pass, whose rows are the axes from `y_first` up to `x_first`. A GPU's patch may run
+    /// from one of those axes into another. A CPU's stays within the last.
+    [[nodiscard]] FUSEL_DETAIL_COLD std::size_t patches_down(std::size_t y_first, std::size_t x_first) const {
+        if (device_.gpu_schedule) return divide_up(count_between(size_, y_first, x_first), layout_.height);
+        return count_between(size_, 0, x_first - 1) * divide_up(size_.extents[x_first - 1], layout_.height);
+    }
+
     [[nodiscard]] FUSEL_DETAIL_COLD pass_blocks tiles() const {
         // A CPU's tile has no layers: its rows run through all the axes before its columns.
         const std::size_t x_first = size_.rank - tile_.x_axes;
         const std::size_t y_first = device_.gpu_schedule ? x_first - tile_.y_axes : 0;
         const std::size_t all_across = divide_up(count_between(size_, x_first, size_.rank), layout_.width);
-        const std::size_t all_down =
-            device_.gpu_schedule
-                ? divide_up(count_between(size_, y_first, x_first), layout_.height)
-                : count_between(size_, 0, x_first - 1) * divide_up(size_.extents[x_first - 1], layout_.height);
+        const std::size_t all_down = patches_down(y_first, x_first);
         const std::size_t all_layers = count_between(size_, 0, y_first);
 
         const std::size_t patches = patches_of_tile();

@@ -21,9 +21,9 @@ inline void prepare_scan(const pass& work, launch_range& range, scan_stage stage
 /// The tree of tiles takes local memory in proportion to an element's size.
 inline bool allows_single_pass(const device_traits& device, const scan_element& element) {
     constexpr std::size_t least_group = 32, least_local_bytes = 16384, least_local_elements = 512;
-    return device.gpu_schedule && device.groups_progress && device.max_group >= least_group &&
-           device.local_bytes >=
-               std::max(least_local_bytes, least_local_elements * (element.bytes() + sizeof(std::int64_t)));
+    if (!device.gpu_schedule || !device.groups_progress || device.max_group < least_group) return false;
+    const std::size_t tree_bytes = least_local_elements * (element.bytes() + sizeof(std::int64_t));
+    return device.local_bytes >= std::max(least_local_bytes, tree_bytes);
 }
 
 inline void scan_in_one_pass(const pass& work, division& divided, scratch_use scratch) {
@@ -113,19 +113,25 @@ FUSEL_DETAIL_NOINLINE inline void schedule_scan(pass& work, division& divided) {
 
 inline constexpr pass_schedule scan_schedule{pass_family::scan, schedule_scan};
 
+/// The traced function that adds two integers of this type.
+inline const function* integer_addition(type of) {
+    return intern_once(static_cast<std::uint64_t>(of), [&] {
+        function add{.name = "add", .result = of, .parameters = {{of}, {of}}};
+        const value_id a = add.trace.add({.kind = op::input, .of = of});
+        const value_id b = add.trace.add({.kind = op::input, .of = of, .slot = 1});
+        const value_id sum = add.trace.add({.kind = op::sum, .of = of, .in = {a, b, no_value}});
+        add.trace.outputs.push_back({.kind = op::store, .of = of, .in = {sum, no_value, no_value}});
+        return add;
+    });
+}
+
 /// Replaces each integer by the sum of those before it.
 inline void sum_before(plan_builder& out, const array_layout& counts, type of) {
     pass work(out, shape::line(counts.size()));
-    const value_id zero = work.code.constant(of, 0), count = work.read(op::load, counts, of, position_map, false);
-    work.write(op::scan, {&counts, of, position_map, zero}, count).definition =
-        intern_once(static_cast<std::uint64_t>(of), [&] {
-            function add{.name = "add", .result = of, .parameters = {{of}, {of}}};
-            const value_id a = add.trace.add({.kind = op::input, .of = of}),
-                           b = add.trace.add({.kind = op::input, .of = of, .slot = 1});
-            const value_id sum = add.trace.add({.kind = op::sum, .of = of, .in = {a, b, no_value}});
-            add.trace.outputs.push_back({.kind = op::store, .of = of, .in = {sum, no_value, no_value}});
-            return add;
-        });
+    const value_id zero = work.code.constant(of, 0);
+    const value_id count = work.read(op::load, counts, of, position_map, false);
+    node& output = work.write(op::scan, {&counts, of, position_map, zero}, count);
+    output.definition = integer_addition(of);
     work.schedule = scan_schedule;
     plan_stores(work);
 }

@@ -78,9 +78,10 @@ public:
         uses_.clear();
         if (next.kind == step::action::launch)
             launch.which_case = add_arguments_of_launch(next);
+        else if (next.kind == step::action::send)
+            launch.which_case = add_arguments_of_copy(next);
         else
-            launch.which_case =
-                next.kind == step::action::send ? add_arguments_of_copy(next) : add_arguments_of_fill(next);
+            launch.which_case = add_arguments_of_fill(next);
         launch.argument_count = static_cast<std::int32_t>(argument_words_.size()) - launch.first_word;
         launch.waits_for = enter_phase(first_ticket);
         widest_phase_ = std::max(widest_phase_, static_cast<std::size_t>(launch.end_ticket - launch.waits_for));
@@ -188,6 +189,8 @@ private:
         if (needs_order) uses_.push_back({k, writes});
     }
 
+    /// A small constant is its own word. Any other value goes among the table's values, and its word is the
+    /// complement of its place there, which is negative.
     void add_value(const bound_argument& argument) {
         if (argument.from == source::value && argument.bits <= INT32_MAX) {
             argument_words_.push_back(static_cast<std::int32_t>(argument.bits));
@@ -245,7 +248,10 @@ private:
         if (depends) phase_ = first_ticket;
         for (const use& used : uses_) {
             parameter& buffer = parameters_[used.parameter];
-            (used.writes ? buffer.written_in : buffer.read_in) = phase_;
+            if (used.writes)
+                buffer.written_in = phase_;
+            else
+                buffer.read_in = phase_;
         }
         return phase_;
     }

@@ -137,10 +137,11 @@ private:
             return kernel.read(op::own, data, element, no_map);
         };
         kernel.effort = std::max(kernel.effort, a_.nonzeros / a_.rows());
-        return add_call(kernel.code,
-                        run_sum{entry, of_, index, level == 0, &ghosts != &items, is_wide_,
-                                plans_.devices.reproducible ? 0 : a_.stages[level].batch}
-                            .find(),
+        const bool reads_vector = level == 0;
+        const bool has_ghosts = &ghosts != &items;
+        const std::size_t batch = plans_.devices.reproducible ? 0 : a_.stages[level].batch;
+        const run_sum summation{entry, of_, index, reads_vector, has_ghosts, is_wide_, batch};
+        return add_call(kernel.code, summation.find(),
                         {own(starts, index), own(indices, index), own(array(arrays_.values), entry), own(items, of_),
                          own(ghosts, of_), kernel.add_by_part(a_.held_columns),
                          kernel.add_by_part(a_.stages[level].shifts), run, width(kernel), column(kernel, across)},

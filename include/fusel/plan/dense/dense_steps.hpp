@@ -244,9 +244,10 @@ private:
 /// rounded up to whole panels. But it is no more than the product that updates the other columns needs to run well,
 /// since the triangular solve before that product is slower than it, and grows with this width.
 inline std::size_t first_share(const dense_steps& steps, std::size_t width, std::size_t order) {
-    const std::size_t widest =
-        steps.is_tuned_for_gpu() ? std::clamp<std::size_t>(std::bit_floor(order / 16), panel_width, 512) : 256;
-    return std::min(divide_up(width / 2, panel_width) * panel_width, widest);
+    constexpr std::size_t widest_on_gpu = 512, widest_on_cpu = 256;
+    const std::size_t half = divide_up(width / 2, panel_width) * panel_width;
+    if (!steps.is_tuned_for_gpu()) return std::min(half, widest_on_cpu);
+    return std::min(half, std::clamp<std::size_t>(std::bit_floor(order / 16), panel_width, widest_on_gpu));
 }
 
 /// Up to this order, a CPU factors a whole matrix in one kernel. It fits a cache, and needs no products built.
