@@ -1,5 +1,7 @@
 #include "support/grids.hpp"
 
+#include <memory>
+
 using fusel::column_major;
 using fusel::row_major;
 
@@ -67,6 +69,22 @@ TEMPLATE_TEST_CASE("rows, columns, blocks and the diagonal are writable views", 
     check_error<fusel::invalid_argument>([&] { swap_elements(a.block(0, 0, 9, 9), a.block(8, 8, 9, 9)); }, {"overlap"});
     check_error<fusel::out_of_range>([&] { (void)a.row(m); }, {"37"});
     check_error<fusel::out_of_range>([&] { (void)a.block(0, 45, 1, 6); }, {"51", "50"});
+}
+
+TEMPLATE_TEST_CASE("a kept row outlives its matrix, and follows it through a move", "", row_major, column_major) {
+    const fusel::context ctx = each_context();
+    auto owner = std::make_unique<fusel::matrix<int, TestType>>(entries<int, TestType>(ctx, 9, 11));
+    const auto row = (*owner)[7];
+    const auto read_only = std::as_const(*owner)[7];
+    {
+        const fusel::matrix<int, TestType> taker = std::move(*owner);
+        owner.reset();
+        row[3] = -1;
+        CHECK(taker(7, 3) == -1);
+    }
+    CHECK(read_only[3] == -1);
+    CHECK(read_only[10] == entry(7, 10));
+    check_error<fusel::out_of_range>([&] { return read_only[11]; }, {"11"});
 }
 
 TEMPLATE_TEST_CASE("a matrix's elements and iterators skip the padding", "", row_major, column_major) {

@@ -177,7 +177,7 @@ public:
 
     using brackets::operator(), brackets::operator[];
 
-    /// Element access waits, and throws `out_of_range`.
+    /// One element. Reading it may wait. Throws `out_of_range`.
     [[nodiscard]] reference operator()(std::size_t i, std::size_t j, detail::source_line line = detail::here()) & {
         return {data_.share(), place_of(i, j), line};
     }
@@ -194,8 +194,10 @@ public:
     // NOLINTEND(*-const-return-type, *-use-nodiscard)
 
     /// Row `i`, as a view. `A[i][j]` is `A(i, j)`.
-    [[nodiscard]] auto operator[](std::size_t i) & { return detail::matrix_row<matrix>(*this, i); }
-    [[nodiscard]] auto operator[](std::size_t i) const& { return detail::matrix_row<const matrix>(*this, i); }
+    [[nodiscard]] auto operator[](std::size_t i) & { return detail::matrix_row<matrix>(*this, data_.share(), i); }
+    [[nodiscard]] auto operator[](std::size_t i) const& {
+        return detail::matrix_row<const matrix>(*this, data_.share(), i);
+    }
 
     /// Views, which are writable unless the matrix is const. They throw `out_of_range`.
     [[nodiscard]] auto block(std::size_t i, std::size_t j, std::size_t rows, std::size_t cols) {
@@ -222,9 +224,7 @@ private:
     [[nodiscard]] detail::shape extents() const noexcept { return detail::matrix_shape(data_.data().grid, by_columns); }
 
     [[nodiscard]] std::size_t place_of(std::size_t i, std::size_t j) const {
-        detail::check_index(i, rows());
-        detail::check_index(j, cols());
-        return by_columns ? j * pitch() + i : i * pitch() + j;
+        return detail::place_in_matrix(data_.data(), by_columns, i, j);
     }
 
     /// An uninitialised matrix to take this one's place.

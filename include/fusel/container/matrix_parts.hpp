@@ -1,11 +1,13 @@
 #pragma once
 
 #include <fusel/container/copy.hpp>
+#include <fusel/container/element_reference.hpp>
 #include <fusel/container/matrix_data.hpp>
 #include <fusel/expr/views/slice.hpp>
 
 #include <algorithm>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 namespace fusel::detail {
@@ -18,14 +20,26 @@ struct main_diagonal {
     }
 };
 
+/// Where element `(i, j)` lies in a matrix's storage. Throws `out_of_range`.
+inline std::size_t place_in_matrix(const storage& data, bool by_columns, std::size_t i, std::size_t j) {
+    const shape size = matrix_shape(data.grid, by_columns);
+    check_index(i, size.extents[0]);
+    check_index(j, size.extents[1]);
+    return by_columns ? j * data.grid.pitch + i : i * data.grid.pitch + j;
+}
+
 template <class Matrix> using row_view = decltype(std::declval<Matrix&>().row(0));
 
-/// What `A[i]` gives: the view `A.row(i)`, except that `A[i][j]` is the matrix's own element `A(i, j)`.
+/// What `A[i]` gives: the view `A.row(i)`, except that `A[i][j]` is the matrix's own element `A(i, j)`. Like any
+/// view, it keeps the matrix's data alive, and follows it through a move.
 template <class Matrix> class matrix_row : public row_view<Matrix> {
     using view = row_view<Matrix>;
+    using number = typename Matrix::value_type;
+    using element = std::conditional_t<std::is_const_v<Matrix>, const number, element_reference<number>>;
 
 public:
-    matrix_row(Matrix& whole, std::size_t i) : view(whole.row(i)), whole_(&whole), index_(i) {}
+    matrix_row(Matrix& whole, storage_handle data, std::size_t i)
+        : view(whole.row(i)), data_(std::move(data)), index_(i) {}
     matrix_row(const matrix_row&) = default;
     ~matrix_row() = default;
 
@@ -36,10 +50,13 @@ public:
     }
 
     using indexable<view, 1, false>::operator[];
-    [[nodiscard]] decltype(auto) operator[](std::size_t j) const { return (*whole_)(index_, j); }
+    [[nodiscard]] element operator[](std::size_t j) const { // NOLINT(*-const-return-type): const refuses an assignment
+        constexpr bool by_columns = std::same_as<typename Matrix::layout_type, column_major>;
+        return element_reference<number>(data_, place_in_matrix(data_->current(), by_columns, index_, j));
+    }
 
 private:
-    Matrix* whole_;
+    storage_handle data_;
     std::size_t index_;
 };
 

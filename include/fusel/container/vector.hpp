@@ -243,7 +243,7 @@ public:
     [[nodiscard]] std::size_t part_start(std::size_t d) const { return data_.having(d).offsets[d]; }
     [[nodiscard]] std::size_t part_size(std::size_t d) const { return data_.having(d).part_size(d); }
 
-    /// The buffer of part `d`; a null one if that is empty. Use it on `context().queue(d)`.
+    /// The buffer of part `d`; a null one if that is empty. Use it on `context().queue(d)`. May wait.
     [[nodiscard]] cl::Buffer buffer(std::size_t d) const { return data_.buffer(d); }
 
     /// Part `d` in host memory. Waits.
