@@ -87,9 +87,9 @@ FUSEL_DETAIL_API node_id from_stack(statement& s, node_id source, const shape& s
 }
 
 FUSEL_DETAIL_API void require_square(const shape& matrices, std::string_view operation) {
-    if (matrices.extents[matrices.rank - 2] != matrices.extents[matrices.rank - 1])
-        fail<size_mismatch>({operation, " needs a square matrix, and this one is ", to_string(matrices),
-                             "; for least squares, use linalg::lstsq"});
+    if (matrices.extents[matrices.rank - 2] == matrices.extents[matrices.rank - 1]) return;
+    const char* advice = operation == "solve" ? "; for least squares, use linalg::lstsq" : "";
+    fail<size_mismatch>({operation, " needs a square matrix, and this one is ", to_string(matrices), advice});
 }
 
 FUSEL_DETAIL_API std::string name_of_matrix(const shape& matrices, std::size_t number) {
