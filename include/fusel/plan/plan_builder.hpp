@@ -215,7 +215,9 @@ private:
         small_vector<buffer_id> names(made.buffers);
         for (buffer_id buffer = 0; buffer < names.size(); ++buffer) names[buffer] = buffer;
         std::size_t kept = 0;
+        small_vector<std::size_t> kept_before; // by the number that a step has had so far
         for (step& next : made.steps) {
+            kept_before.push_back(kept);
             if (next.kind == step::action::adopt && next.to.buffer >= first_temporary()) {
                 std::swap(names[next.at.buffer], names[next.to.buffer]);
                 continue;
@@ -223,7 +225,9 @@ private:
             for_each_buffer(made, next, [&](buffer_id used) { return names[used]; });
             made.steps[kept++] = next;
         }
+        kept_before.push_back(kept);
         made.steps.resize(kept, {step::action::flush});
+        for (temporary_buffer& temporary : temporaries_) temporary.asked_at = kept_before[temporary.asked_at];
     }
 
     /// Whether any step so far uses the array.
