@@ -38,7 +38,8 @@ TEST_CASE("a histogram counts as the host does, with few bins and with many") {
 
 TEST_CASE("a histogram's bins have NumPy's edges, with double or without", "[process]") {
     const fusel::context ctx = new_context(one_then_three());
-    traits(ctx, 0).has_double = GENERATE(true, false);
+    const bool may_use_double = GENERATE(true, false);
+    if (!may_use_double) traits(ctx, 0).has_double = false;
     const auto whole = fusel::iota(ctx, 5001);
     check_elements(histogram(fusel::cast<float>(whole), 5001, 0, 5001), std::vector<std::size_t>(5001, 1));
     check_elements(histogram(whole - 2, 4, -0.5, 9), std::vector<std::size_t>{2, 3, 2, 3});

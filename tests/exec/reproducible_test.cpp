@@ -54,8 +54,8 @@ TEMPLATE_TEST_CASE("a reproducible sum is the exact one, rounded once", "", floa
         std::shuffle(terms.begin(), terms.end(), bits);
         CHECK(sum_of(terms) == std::ldexp(static_cast<TestType>(total), scale));
     }
-    const TestType half = limits::epsilon() / 2, tiny = limits::denorm_min(), huge = limits::max(),
-                   inf = limits::infinity();
+    const TestType tiny = keeps_subnormals<TestType>(mode.ctx) ? limits::denorm_min() : limits::min();
+    const TestType half = limits::epsilon() / 2, huge = limits::max(), inf = limits::infinity();
     CHECK(sum_of({1, half}) == 1);
     CHECK(sum_of({-1, -half, -tiny}) == -1 - 2 * half);
     CHECK(sum_of({huge, tiny, huge, -huge, tiny, -huge}) == 2 * tiny);

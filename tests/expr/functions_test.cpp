@@ -92,9 +92,11 @@ TEMPLATE_TEST_CASE("erfc is within OpenCL's 16 ulp over its whole range", "[larg
     a.insert(a.end(), {0, limits::min(), limits::max(), limits::infinity(), -limits::infinity()});
     const fusel::context ctx = each_context();
     const std::vector<T> got = fusel::to_host(erfc(fusel::vector<T>(ctx, a)));
+    const bool flushes = !keeps_subnormals<T>(ctx);
     long double worst = 0;
     for (std::size_t i = 0; i < a.size(); ++i) {
         const long double exact = std::erfc(static_cast<long double>(a[i]));
+        if (flushes && exact < limits::min() && got[i] == 0) continue;
         const T rounded = static_cast<T>(exact), ulp = std::nextafter(rounded, T(3)) - rounded;
         worst = std::isnan(got[i]) ? infinity : std::max(worst, std::abs(got[i] - exact) / ulp);
     }

@@ -16,6 +16,7 @@ struct even_first {
 } // namespace
 
 TEST_CASE("a vex::Context follows filters and the OCL variables") {
+    needs_device_with("double", fusel::detail::has_extension(devices(1)[0], "cl_khr_fp64"));
     const vex::Context ctx(vex::Filter::Env && vex::Filter::DoublePrecision && vex::Filter::Count(1));
     REQUIRE(ctx);
     const std::vector<vex::command_queue>& queues = ctx;

@@ -29,7 +29,8 @@ TEST_CASE("filters choose and combine") {
     CHECK(is_first(chosen(filter::name(first.getInfo<CL_DEVICE_NAME>().substr(1, 5))).device(0)));
     CHECK(is_first(chosen(filter::vendor(first.getInfo<CL_DEVICE_VENDOR>())).device(0)));
     CHECK(is_first(chosen(filter::platform(platform.getInfo<CL_PLATFORM_NAME>())).device(0)));
-    CHECK(chosen(filter::double_precision).size() == chosen(filter::extension("cl_khr_fp64")).size());
+    CHECK(filter::selector(filter::double_precision).select({first}).size() ==
+          filter::selector(filter::extension("cl_khr_fp64")).select({first}).size());
     CHECK(chosen(!filter::name("no such device")).size() == all.size());
     CHECK(chosen(filter::env).size() >= 1);
 
@@ -94,8 +95,10 @@ TEST_CASE("a context runs on the caller's queues, if they are in order") {
     const fusel::context ctx(queues, fusel::equal_weights);
     CHECK(ctx.queue(1)() == queues[1]());
     CHECK(fusel::sum(fusel::vector<int>(ctx, 1000, 2)) == 2000);
-    const std::vector unordered{cl::CommandQueue(own, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
-    check_error<fusel::invalid_argument>([&] { (void)fusel::context(unordered); }, {"in-order"});
+    if ((device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+        const std::vector unordered{cl::CommandQueue(own, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
+        check_error<fusel::invalid_argument>([&] { (void)fusel::context(unordered); }, {"in-order"});
+    }
     check_error<fusel::invalid_argument>([&] { (void)fusel::context(std::vector<cl::CommandQueue>(1)); }, {"null"});
     check_error<fusel::out_of_range>([&] { (void)ctx.device(2); });
 }

@@ -9,7 +9,9 @@ namespace detail = fusel::detail;
 
 /// A kernel that stores a number. All of them define the same two names, and no earlier run has cached them.
 detail::generated_kernel storing_kernel(const fusel::context& ctx, const std::string& number) {
-    detail::program_text program(traits(ctx, 0), {});
+    detail::device_traits device = traits(ctx, 0);
+    device.most_iterations = 0; // else the kernel would take a second argument, for reporting a loop that was cut short
+    detail::program_text program(device, {});
     program.definitions = "// " + std::to_string(std::random_device{}()) + "\ntypedef struct { int x; } box;\n" +
                           "box boxed(void) { return (box){integer_floor_int(" + number + ", 1)}; }\n";
     const std::string body = program.buffer(detail::launch_buffer::scratch, "int") + "[0] = boxed().x;";

@@ -69,6 +69,17 @@ inline fusel::context each_context() {
     return shared_contexts[one_then_three() == 1 ? 0 : 1];
 }
 
+/// Ends the calling case unless its device has something. The case fails, or counts as skipped if the device also lacks
+/// `double`; see `runner.cpp`.
+inline void needs_device_with(const char* feature, bool is_present) {
+    if (!is_present) FAIL("the case needs a device with " << feature);
+}
+
+/// OpenCL lets a device flush subnormal floats to zero, but not doubles.
+template <class T> bool keeps_subnormals(const fusel::context& ctx) {
+    return std::same_as<T, double> || (ctx.device(0).getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0;
+}
+
 /// Whether data moves between all parts with no wait.
 inline bool shares_events(const fusel::context& ctx) {
     for (std::size_t d = 0; d < ctx.size(); ++d)

@@ -54,10 +54,12 @@ private:
     std::string name_, first_failure_;
 };
 
-/// Whether a failure has one of the messages by which fusel refuses work that the device cannot do.
+/// Whether a failure has one of the messages by which fusel, the driver's compiler or `needs_device_with` refuses
+/// work that the device cannot do.
 bool is_refusal(const std::string& failure) {
-    constexpr std::array<std::string_view, 4> refusals{"has no double precision", "64-bit atomic",
-                                                       "the driver ended a loop", "the driver limits loops"};
+    constexpr std::array<std::string_view, 6> refusals{"has no double precision",      "requires cl_khr_fp64 support",
+                                                       "the case needs a device with", "64-bit atomic",
+                                                       "the driver ended a loop",      "the driver limits loops"};
     return std::ranges::any_of(refusals,
                                [&](std::string_view text) { return failure.find(text) != std::string::npos; });
 }

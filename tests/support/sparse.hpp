@@ -18,7 +18,7 @@ template <class T> struct triplets {
 
     template <class U> [[nodiscard]] std::vector<U> times(const std::vector<U>& x) const {
         std::vector<U> y(rows);
-        for (std::size_t k = 0; k < values.size(); ++k) y[i[k]] += static_cast<U>(values[k]) * x[j[k]];
+        for (std::size_t k = 0; k < values.size(); ++k) y[i[k]] += static_cast<U>(values[k]) * x.at(j[k]);
         return y;
     }
 
