@@ -25,9 +25,9 @@
 namespace fusel::detail {
 
 /// A row of `shared` has a term from each work-item. `add_runs` leaves a few partial sums at the start of each row, and
-/// `total_of` adds those.
+/// `total_of` adds those. Without optimisation, PoCL 7.1 runs `add_runs` wrongly unless it is inlined.
 inline constexpr std::string_view group_sum_functions = R"(
-    void add_runs(local number (*shared)[${group}], int rows) {
+    __attribute__((always_inline)) void add_runs(local number (*shared)[${group}], int rows) {
         ${local_barrier}
         for (int task = get_local_id(0); task < rows * ${runs}; task += ${group}) {
             const int row = task / ${runs}, run = task % ${runs};
