@@ -267,8 +267,9 @@ FUSEL_DETAIL_NO_SYMBOL const builtin* row_to_apply(statement& s, std::array<node
 /// Adds an expression, converted to `to`, to a statement. A weak one is computed in the precision of `to` if that is
 /// single, so that a program of floats has no double in its kernels; `wide_numbers.hpp` has the exception.
 template <class Expr>
-node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename tree<Expr>::value_type>,
-              precision_rule rule = precision_rule::exact) {
+FUSEL_DETAIL_NO_SYMBOL node_id lower(const tree<Expr>& e, statement& s,
+                                     type to = stored_type<typename tree<Expr>::value_type>,
+                                     precision_rule rule = precision_rule::exact) {
     using own = node_traits<Expr>;
     const Expr& node = e.proto_expr_;
     constexpr type declared = type_of<typename own::value_type>;
@@ -305,8 +306,8 @@ node_id lower(const tree<Expr>& e, statement& s, type to = stored_type<typename 
 
 /// Adds each scalar of an expression, as those of a `T`.
 template <class T, class Expr>
-std::array<node_id, scalar_count<T>> lower_scalars(const tree<Expr>& e, statement& s,
-                                                   precision_rule rule = precision_rule::exact) {
+FUSEL_DETAIL_NO_SYMBOL std::array<node_id, scalar_count<T>> lower_scalars(const tree<Expr>& e, statement& s,
+                                                                          precision_rule rule = precision_rule::exact) {
     std::array<node_id, scalar_count<T>> values{};
     if constexpr (aggregate_element<T>)
         for_each_scalar<T>(s, [&](std::size_t k) { values[k] = lower(e, s, scalars_of<T>[k].of); });
