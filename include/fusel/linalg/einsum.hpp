@@ -65,9 +65,14 @@ template <std::size_t N> struct subscript_text {
     }
 };
 
+/// It takes a copy of the text. With `-fsanitize=undefined`, g++ cannot search a template's argument at compile time.
+template <std::size_t N, std::size_t Operands>
+constexpr subscripts parse_subscripts(subscript_text<N> text, const std::array<std::size_t, Operands>& ranks) {
+    return subscript_parser({text.characters.data(), N - 1}, ranks).parsed();
+}
+
 template <subscript_text Text, std::size_t... Rank>
-inline constexpr subscripts subscripts_of =
-    subscript_parser({Text.characters.data(), Text.characters.size() - 1}, std::array{Rank...}).parsed();
+inline constexpr subscripts subscripts_of = parse_subscripts(Text, std::array{Rank...});
 
 template <subscript_fault Fault, subscript_text Text, class... E>
 concept subscripts_with = (sizeof...(E) > 0) && (sizeof...(E) <= most_einsum_operands) && (factors<E, E> && ...) &&
