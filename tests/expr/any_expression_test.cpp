@@ -116,5 +116,5 @@ TEST_CASE("a very long formula is cut into kernels, even if only a part of it is
     erased_line e = x;
     for (int k = 0; k < 30000; ++k) e = e + x;
     const std::size_t additions = occurrences(kernel_source(part, e[fusel::from(1)]), " + v");
-    CHECK((additions > 0 && additions < 5000));
+    CHECK((additions > 0 && additions < 1000));
 }

@@ -49,8 +49,10 @@ inline constexpr double most_repeated_nodes = 256;
 inline constexpr double short_formula_nodes = 24;
 /// The most nodes of one formula. Past this, the time to build a kernel grows faster than its size.
 inline constexpr double most_formula_nodes = 2048;
-/// The most nodes of a formula of which only some elements are read. Recording a longer one could exhaust the stack.
+/// The most nodes of a formula of which only some elements are read. Storing it computes the others too.
 inline constexpr double most_partly_read_nodes = 2 * most_formula_nodes;
+/// The longest chain of nodes in one formula. The recorder recurses along it, with about 1 KiB of stack for each.
+inline constexpr std::size_t most_formula_depth = 512;
 /// The most nodes of a formula that `fuse` puts together from several statements.
 inline constexpr double most_forwarded_nodes = 200;
 /// The nodes that a reduction or a product counts as.

@@ -20,10 +20,11 @@ namespace fusel::detail {
 
 /// What computing a node takes, down to the stored nodes and the arrays that it loads.
 struct formula_cost {
-    double work = 0;  ///< the instructions for one element
-    double loads = 0; ///< for one element
-    double nodes = 0; ///< which its source code grows with
-    double bytes = 0; ///< that computing all elements reads from memory
+    double work = 0;       ///< the instructions for one element
+    double loads = 0;      ///< for one element
+    double nodes = 0;      ///< which its source code grows with
+    double bytes = 0;      ///< that computing all elements reads from memory
+    std::size_t depth = 0; ///< of its longest chain of nodes
 
     bool has_costly_node = false;
     bool has_row_reduction = false; ///< one that runs in the same kernel as the formula's readers
@@ -124,8 +125,11 @@ private:
         cost.has_costly_node = true;
         cost.has_row_reduction = readings_[id].joins_rows;
         cost.nodes = tuning::costly_node_size;
-        for (const node_id input : g_.nodes[id].in)
-            if (input != no_node) cost.nodes += costs_[input].nodes * share_of_one_use(input);
+        for (const node_id input : g_.nodes[id].in) {
+            if (input == no_node) continue;
+            cost.nodes += costs_[input].nodes * share_of_one_use(input);
+            cost.depth = std::max(cost.depth, costs_[input].depth + 1);
+        }
         return cost;
     }
 
@@ -138,6 +142,7 @@ private:
         const formula_cost& cost = costs_[input];
         const double share = share_of_one_use(input);
         total.nodes += share * cost.nodes;
+        total.depth = std::max(total.depth, cost.depth + 1);
         total.has_costly_node = total.has_costly_node || cost.has_costly_node;
         total.has_row_reduction = total.has_row_reduction || cost.has_row_reduction;
         total.has_position = total.has_position || cost.has_position;
@@ -162,8 +167,11 @@ private:
         if (size.stretch != 0 && costs_[id].has_position) return false;
 
         // Storing would compute elements that nothing reads. Those may be very many, or have bad indices.
-        return readings_[id].elements >= elements_of(id) || costs_[id].nodes > tuning::most_partly_read_nodes;
+        const bool is_wholly_read = readings_[id].elements >= elements_of(id);
+        return is_wholly_read || costs_[id].nodes > tuning::most_partly_read_nodes || is_too_deep(id);
     }
+
+    [[nodiscard]] bool is_too_deep(node_id id) const { return costs_[id].depth > tuning::most_formula_depth; }
 
     void store(node_id id, const char* reason) {
         plans_.facts[id].is_chosen = true;
@@ -178,6 +186,7 @@ private:
             return "the program assigns it";
         if (!can_be_stored(id)) return nullptr;
         if (costs_[id].nodes > tuning::most_formula_nodes) return "its formula is too long for one kernel";
+        if (is_too_deep(id)) return "its formula is nested too deeply for one kernel";
         if (is_costly(kind) || is_write(kind)) return nullptr;
         if (would_bloat_kernels(id)) return "repeating it for each reading would make a kernel too long";
         if (is_heavy_and_shared(id)) return "it is slow to compute, and several kernels read it";
