@@ -54,7 +54,7 @@ TEMPLATE_TEST_CASE("a reproducible sum is the exact one, rounded once", "", floa
         std::shuffle(terms.begin(), terms.end(), bits);
         CHECK(sum_of(terms) == std::ldexp(static_cast<TestType>(total), scale));
     }
-    const TestType tiny = keeps_subnormals<TestType>(mode.ctx) ? limits::denorm_min() : limits::min();
+    const TestType tiny = keeps_subnormals<TestType>(fusel::context()) ? limits::denorm_min() : limits::min();
     const TestType half = limits::epsilon() / 2, huge = limits::max(), inf = limits::infinity();
     CHECK(sum_of({1, half}) == 1);
     CHECK(sum_of({-1, -half, -tiny}) == -1 - 2 * half);
