@@ -6,6 +6,7 @@
 // what the same step reads.
 
 #include <fusel/codegen/dense/block_kernels.hpp>
+#include <fusel/graph/axis_plan.hpp>
 #include <fusel/plan/custom_launch.hpp>
 #include <fusel/plan/gemm.hpp>
 
