@@ -30,7 +30,8 @@ inline fusel::detail::node_id checked_where(fusel::detail::statement& s, fusel::
         // Where the arm is not taken, it reads element 0 instead.
         const node_id own = checked_where(s, n.in[1], condition, wanted, done);
         const node_id zero = s.constant(s.nodes[own].of, {type::i32});
-        const node_id if_true = wanted ? own : zero, if_false = wanted ? zero : own;
+        const node_id if_true = wanted ? own : zero;
+        const node_id if_false = wanted ? zero : own;
         const node_id indices = s.apply(interned<choose>(), s.nodes[own].of, condition, if_true, if_false);
         return done[id] = s.gather(n.in[0], indices, 0, boundary_rule::check, no_node);
     }
