@@ -282,6 +282,14 @@ TEST_CASE("a stencil on three parts fetches its halos, and runs the rest meanwhi
     CHECK(first(planned::launch) < first(planned::complete));
 }
 
+TEST_CASE("each part sends the partial results of all its launches as one parcel", "[quick]") {
+    described_statement s(described_h100, 3);
+    const auto x = s.vector(3000), y = s.vector(3000);
+    s.plan(y, x * fusel::lazy::sum(shift(x, -1) * shift(x, 1)));
+    const std::size_t halos = 4, partial_results = 2, copies_of_the_sum = 2;
+    CHECK(s.count(planned::send) == halos + partial_results + copies_of_the_sum);
+}
+
 TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vendors]") {
     namespace detail = fusel::detail;
     const bool is_amd = GENERATE(false, true);

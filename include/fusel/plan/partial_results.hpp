@@ -44,56 +44,80 @@ public:
         : work_(work), merging_(merging), entry_bytes_(outputs * merging.kernel->scratch_bytes) {}
 
     FUSEL_DETAIL_NOINLINE void launch_and_merge(const division& divided) const {
-        small_vector<std::size_t> first_entries; // of each launch range, among the gathered ones
-        std::size_t entries = 0;
-        for (const launch_range& range : divided.ranges) {
-            first_entries.push_back(entries);
-            entries += merges_before_sending(range) ? 1 : range.grid.partials;
+        small_vector<contribution> contributions = contributions_of(divided);
+        std::size_t gathered_entries = 0;
+        for (contribution& own : contributions) {
+            own.first_gathered = gathered_entries;
+            gathered_entries += merges_before_sending(own) ? 1 : own.entries;
         }
-        const buffer_id gathered = work_.out->scratch(merging_.part, entries * entry_bytes_);
+        const buffer_id gathered = work_.out->scratch(merging_.part, gathered_entries * entry_bytes_);
 
         scratch_uses uses;
-        for (std::size_t k = 0; k < divided.ranges.size(); ++k) {
-            const launch_range& range = divided.ranges[k];
-            if (range.part == merging_.part)
-                uses.push_back({.buffer = gathered, .slot = first_entries[k]});
-            else // with room for one more entry, in case it merges them first
-                uses.push_back({.buffer = work_.out->scratch(range.part, (range.grid.partials + 1) * entry_bytes_)});
+        for (contribution& own : contributions) {
+            // Another part has a buffer of its own, with room for one more entry in case it merges them first.
+            const bool is_on_merging_part = own.part == merging_.part;
+            own.buffer = is_on_merging_part ? gathered : work_.out->scratch(own.part, (own.entries + 1) * entry_bytes_);
+            std::size_t slot = is_on_merging_part ? own.first_gathered : 0;
+            for (std::size_t k = own.first_range; k < own.end_range; ++k) {
+                uses.push_back({.buffer = own.buffer, .slot = slot});
+                slot += divided.ranges[k].grid.partials;
+            }
         }
         launch_all(work_, divided, uses);
 
-        for (std::size_t k = 0; k < divided.ranges.size(); ++k)
-            if (divided.ranges[k].part != merging_.part)
-                send(divided.ranges[k], uses[k].buffer, {merging_.part, gathered, first_entries[k] * entry_bytes_});
+        for (const contribution& own : contributions)
+            if (own.part != merging_.part) send(own, divided.ranges[own.first_range], gathered);
         work_.out->complete(merging_.part);
-        launch(work_, merging_, {.buffer = gathered, .merged = entries, .last = true});
+        launch(work_, merging_, {.buffer = gathered, .merged = gathered_entries, .last = true});
     }
 
 private:
+    /// The entries of all launch ranges of one part. They lie side by side, so that they travel as one parcel.
+    struct contribution {
+        std::size_t part;
+        std::size_t first_range, end_range;
+        std::size_t entries = 0;
+        std::size_t first_gathered = 0; ///< its place among the gathered entries
+        buffer_id buffer = no_buffer;   ///< where its launches leave the entries
+    };
+
     const pass& work_;
     const launch_range& merging_;
     std::size_t entry_bytes_;
 
-    /// A plain pass in another process merges its own entries, and sends one.
-    [[nodiscard]] bool merges_before_sending(const launch_range& range) const {
-        const planned_devices& devices = work_.out->devices;
-        return range.grid.partials > 1 && work_.code.has_output(op::result) &&
-               devices.rank(range.part) != devices.rank(merging_.part);
+    static small_vector<contribution> contributions_of(const division& divided) {
+        small_vector<contribution> contributions;
+        for (std::size_t k = 0; k < divided.ranges.size(); ++k) {
+            const launch_range& range = divided.ranges[k];
+            if (contributions.empty() || contributions.back().part != range.part)
+                contributions.push_back({.part = range.part, .first_range = k, .end_range = k});
+            contributions.back().end_range += 1;
+            contributions.back().entries += range.grid.partials;
+        }
+        return contributions;
     }
 
-    void send(const launch_range& range, buffer_id entries, buffer_address target) const {
-        const std::size_t count = range.grid.partials;
-        if (!merges_before_sending(range)) {
-            work_.out->send({range.part, entries, 0}, target, count * entry_bytes_);
+    /// A plain pass in another process merges its own entries, and sends one.
+    [[nodiscard]] bool merges_before_sending(const contribution& own) const {
+        const planned_devices& devices = work_.out->devices;
+        return own.entries > 1 && work_.code.has_output(op::result) &&
+               devices.rank(own.part) != devices.rank(merging_.part);
+    }
+
+    /// `range` is one of the part's. Its kernel merges the entries, if they are merged first.
+    void send(const contribution& own, const launch_range& range, buffer_id gathered) const {
+        const buffer_address target{merging_.part, gathered, own.first_gathered * entry_bytes_};
+        if (!merges_before_sending(own)) {
+            work_.out->send({own.part, own.buffer, 0}, target, own.entries * entry_bytes_);
             return;
         }
-        const launch_range own_merging{.part = range.part,
+        const launch_range own_merging{.part = own.part,
                                        .positions = {},
                                        .bindings = range.bindings,
                                        .kernel = range.kernel,
                                        .grid = merging_.grid};
-        launch(work_, own_merging, {.buffer = entries, .slot = count, .merged = count});
-        work_.out->send({range.part, entries, count * entry_bytes_}, target, entry_bytes_);
+        launch(work_, own_merging, {.buffer = own.buffer, .slot = own.entries, .merged = own.entries});
+        work_.out->send({own.part, own.buffer, own.entries * entry_bytes_}, target, entry_bytes_);
     }
 };
 
