@@ -290,6 +290,20 @@ TEST_CASE("each part sends the partial results of all its launches as one parcel
     CHECK(s.count(planned::send) == halos + partial_results + copies_of_the_sum);
 }
 
+TEST_CASE("a stencil that two kernels need is stored if that saves an exchange", "[quick]") {
+    const auto plan_on = [](described_statement& s) {
+        const auto x = s.vector(3000), y = s.vector(3000);
+        const auto stencil = shift(x, -1) + shift(x, 1);
+        s.plan(y, stencil / fusel::lazy::sum(stencil));
+    };
+    described_statement whole, split(described_h100, 3);
+    plan_on(whole);
+    CHECK(whole.peak() < 3000 * sizeof(float));
+    plan_on(split);
+    const std::size_t halos = 4, partial_results = 2, copies_of_the_sum = 2;
+    CHECK(split.count(planned::send) == halos + partial_results + copies_of_the_sum);
+}
+
 TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vendors]") {
     namespace detail = fusel::detail;
     const bool is_amd = GENERATE(false, true);

@@ -33,6 +33,8 @@ inline constexpr double cpu_work_per_byte = 2.5;
 inline constexpr double gpu_launch_work = 3e7;
 /// The work that a CPU does in the time of one launch.
 inline constexpr double cpu_launch_work = 4e5;
+/// What an exchange of halos costs for each part, with the launches that wait for it, as a multiple of a launch's work.
+inline constexpr double launches_per_exchange = 30;
 /// The work of a load that hits the cache.
 inline constexpr double load_work = 2;
 /// What memory moves for one element at a random index.

@@ -29,6 +29,8 @@ struct formula_cost {
     bool has_costly_node = false;
     bool has_row_reduction = false; ///< one that runs in the same kernel as the formula's readers
     bool has_position = false;
+    bool reads_split_array = false; ///< one that several parts share
+    bool needs_halo = false;        ///< it reads such an array at a distance along the axis that the parts divide
 };
 
 /// The instructions of one call of a user's function.
@@ -105,7 +107,7 @@ private:
 
     [[nodiscard]] formula_cost cost_of(node_id id) const {
         const array_node& n = g_.nodes[id];
-        if (n.kind == array_op::data) return cost_of_loading(id);
+        if (n.kind == array_op::data) return cost_of_data(id);
         if (is_costly(n.kind) || is_write(n.kind)) return cost_of_costly(id);
 
         formula_cost cost{.work = own_work(id),
@@ -116,7 +118,23 @@ private:
 
         const bool reads_at_random = n.kind == array_op::gather && g_.shape_of(n.in[0]).rank == 1;
         if (reads_at_random) cost.bytes += elements_of(id) * tuning::random_read_bytes;
+        cost.needs_halo = cost.needs_halo || (cost.reads_split_array && moves_first_axis(id));
         return cost;
+    }
+
+    [[nodiscard]] formula_cost cost_of_data(node_id id) const {
+        formula_cost cost = cost_of_loading(id);
+        cost.reads_split_array = plans_.arrays[g_.array_of(id).array].home == no_part;
+        return cost;
+    }
+
+    /// Whether a node is a shift or a slice that reads its source at a distance along the first axis.
+    [[nodiscard]] bool moves_first_axis(node_id id) const {
+        const array_op kind = g_.nodes[id].kind;
+        if (kind == array_op::shift) return g_.attributes<shift_attributes>(id).distances[0] != 0;
+        if (kind != array_op::view) return false;
+        const view_attributes::route first = g_.attributes<view_attributes>(id).routes[0];
+        return first.driver == 0 && first.offset != 0;
     }
 
     /// A costly node is never computed twice, so its readers pay as for a load. It may still make their kernel long.
@@ -146,6 +164,8 @@ private:
         total.has_costly_node = total.has_costly_node || cost.has_costly_node;
         total.has_row_reduction = total.has_row_reduction || cost.has_row_reduction;
         total.has_position = total.has_position || cost.has_position;
+        total.reads_split_array = total.reads_split_array || cost.reads_split_array;
+        total.needs_halo = total.needs_halo || cost.needs_halo;
 
         const bool is_same_everywhere = g_.shape_of(input).rank == 0 && !cost.has_position;
         if (is_same_everywhere || g_.shape_of(input).count() == 0) return;
@@ -252,7 +272,11 @@ private:
         const double saved_work = std::max(repeated_work - hidden_work, 0.0);
         const double saved_bytes = (readings.kernels - 1) * cost.bytes;
         const double added_bytes = (readings.kernels + 1) * bytes_of(id);
-        return saved_work + saved_bytes * work_per_byte > added_bytes * work_per_byte + launch;
+
+        // Each kernel that computes a stencil of a split array has to exchange halos first.
+        const double exchange = tuning::launches_per_exchange * launch * static_cast<double>(plans_.devices.size);
+        const double saved_exchanges = cost.needs_halo ? (readings.kernels - 1) * exchange : 0;
+        return saved_work + saved_bytes * work_per_byte + saved_exchanges > added_bytes * work_per_byte + launch;
     }
 
     /// A costly node with several readings is stored, and so is one within a formula that is computed several times.
