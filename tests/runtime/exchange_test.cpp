@@ -123,10 +123,10 @@ TEST_CASE("a sort sends each key once, waits twice, and keeps equal keys in orde
 
 TEST_CASE("the host forwards what events cannot, of any size", "[large]") {
     const fusel::context ctx = separate_contexts();
-    for (const int n : {100, 16000000}) {
-        fusel::vector<int> x = fusel::iota(ctx, n);
+    for (const std::int64_t n : {100, 32000000}) { // two sevenths of the latter are more than one chunk of 64 MiB
+        fusel::vector<std::int64_t> x = fusel::iota(ctx, n);
         x = reverse(x);
-        check_elements(x, tabulate(n, [&](int i) { return n - 1 - i; }));
+        check_elements(x, tabulate(n, [&](std::int64_t i) { return n - 1 - i; }));
     }
 }
 

@@ -5,6 +5,7 @@
 #include <fusel/runtime/block.hpp>
 #include <fusel/runtime/staging.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -32,7 +33,8 @@ struct address {
 ///   the device that touches it. The target unpacks it after an event, and the host never waits.
 /// - Between contexts, the source reads it into a pinned `relay` at once. `complete` waits for all such reads together,
 ///   and the target's second queue uploads them beside whatever kernel is running there.
-/// - What is too large for a relay goes through the heap, by the staged transfers that any large copy takes.
+/// - What is too large for a relay goes through the heap, by the staged transfers that any large copy takes. Within a
+///   process it goes a chunk at a time, so that the host needs little memory. A message to another process is whole.
 class exchange {
 public:
     explicit exchange(context_state& ctx) : ctx_(ctx) {}
@@ -62,7 +64,7 @@ public:
             if (p.way == route::by_event) continue;
             has_waited = true;
             if (ctx_.is_here(p.from)) ctx_.attempt([&] { bring_to_host(p); });
-            if (rank_of(p.from) != rank_of(p.to.part))
+            if (leaves_its_process(p))
                 messages.push_back({rank_of(p.from),
                                     rank_of(p.to.part),
                                     {ctx_.is_here(p.from) ? p.outgoing : p.incoming, p.block.total()}});
@@ -81,6 +83,9 @@ public:
 
 private:
     enum class route : std::uint8_t { by_event, by_relay, by_heap };
+
+    /// What passes through the heap at once. It is large enough for all threads of a staged transfer.
+    using chunk = std::array<std::byte, 2 * staging::most_threads * staging::piece_bytes>;
 
     struct parcel {
         std::size_t from;
@@ -112,7 +117,11 @@ private:
     small_vector<relay_use, 16> relays_;
     std::size_t between_ranks_ = 0; // the bytes of all processes, so that all know if any travel
 
+    // All parcels share one chunk, since the first use of new memory is slower than the transfer.
+    std::unique_ptr<chunk> chunk_;
+
     [[nodiscard]] int rank_of(std::size_t d) const { return ctx_.parts[d]->about.rank; }
+    [[nodiscard]] bool leaves_its_process(const parcel& p) const { return rank_of(p.from) != rank_of(p.to.part); }
 
     /// It starts `after` an event, and sets `done` to its own, where those are given. The last line goes alone:
     /// NVIDIA's driver wants its padding too.
@@ -177,7 +186,7 @@ private:
             if (try_relays(p)) p.way = route::by_relay;
         });
         if (p.way == route::by_relay) return;
-        p.outgoing = p.incoming = new std::byte[p.block.total()];
+        p.outgoing = p.incoming = leaves_its_process(p) ? new std::byte[p.block.total()] : nullptr;
         p.way = route::by_heap;
     }
 
@@ -201,7 +210,7 @@ private:
     void bring_to_host(parcel& p) const {
         part& source = *ctx_.parts[p.from];
         if (p.way == route::by_heap) {
-            move_now(source, {direction::down, p.packed, 0, p.outgoing, p.block.total()});
+            if (leaves_its_process(p)) move_now(source, {direction::down, p.packed, 0, p.outgoing, p.block.total()});
             return;
         }
         source.check(clWaitForEvents(1, &p.done), "an exchange");
@@ -213,6 +222,21 @@ private:
         part& target = *ctx_.parts[use.part];
         target.relays.upload(*use.taken, use.filled,
                              target.takes_events() ? target.relays.upload_queue() : target.queue());
+    }
+
+    /// A message from another process is on the heap already. Any other parcel is still in its source's packed buffer.
+    FUSEL_DETAIL_COLD void upload_from_heap(const parcel& p, address to) {
+        part &source = *ctx_.parts[p.from], &target = *ctx_.parts[to.part];
+        if (leaves_its_process(p)) {
+            move_now(target, {direction::up, to.buffer, to.offset, p.incoming, p.block.total()});
+            return;
+        }
+        if (chunk_ == nullptr) chunk_.reset(new chunk); // `make_unique` would fill it with zeros
+        for (std::size_t done = 0; done < p.block.total(); done += chunk_->size()) {
+            const std::size_t bytes = std::min(chunk_->size(), p.block.total() - done);
+            move_now(source, {direction::down, p.packed, done, chunk_->data(), bytes});
+            move_now(target, {direction::up, to.buffer, to.offset + done, chunk_->data(), bytes});
+        }
     }
 
     FUSEL_DETAIL_NOINLINE void unpack(parcel& p, part& target) {
@@ -227,10 +251,10 @@ private:
                  target.takes_events() ? inbound.last_use() : nullptr, &is_unpacked());
             inbound.last_use = std::move(is_unpacked);
         } else if (p.block.lines == 1) {
-            move_now(target, {direction::up, p.to.buffer, p.to.offset, p.incoming, p.block.total()});
+            upload_from_heap(p, p.to);
         } else {
             const block arrived(ctx_, p.to.part, scratch_size(p.block.total()));
-            move_now(target, {direction::up, arrived.handle(), 0, p.incoming, p.block.total()});
+            upload_from_heap(p, {p.to.part, arrived.handle(), 0});
             copy(target, {p.to.part, arrived.handle(), 0}, p.block.bytes, p.to, p.block.pitch, p.block);
         }
     }
