@@ -102,6 +102,20 @@ TEST_CASE("a shared erased expression is added once, however many paths lead to 
     check_elements(e, std::vector{std::int64_t{1} << 60U, -(std::int64_t{1} << 61U)});
 }
 
+TEST_CASE("two equal formulas with shared nodes are compared once, however many paths lead through them") {
+    using erased_longs = fusel::any_expression<std::int64_t, 1>;
+    const fusel::context ctx = each_context();
+    const fusel::vector<std::int64_t> x(ctx, {1, -2, 3});
+    const auto doubled_often = [&] {
+        erased_longs e = x + 1; // each call has a host number of its own, so the formulas share no node but `x`
+        for (int k = 0; k < 50; ++k) e = e + e;
+        return e;
+    };
+    const std::int64_t total = std::int64_t{5} << 50U;
+    check_elements(x + fusel::lazy::sum(doubled_often()) + fusel::lazy::sum(doubled_often()),
+                   std::vector{2 * total + 1, 2 * total - 2, 2 * total + 3});
+}
+
 TEST_CASE("a very deep erased expression is computed and freed") {
     const fusel::context ctx = each_context();
     const fusel::vector<int> x(ctx, {1, 2, 3});

@@ -12,6 +12,7 @@
 // The graph knows its arrays and host scalars only by their numbers. So it holds no address and no host value, and can
 // be the key by which a statement finds its plan.
 
+#include <fusel/base/equal_pairs.hpp>
 #include <fusel/base/small_vector.hpp>
 #include <fusel/graph/axis_plan.hpp>
 #include <fusel/graph/host_number.hpp>
@@ -252,7 +253,8 @@ private:
     node_id& bucket_of(const array_node& n, std::span<const std::uint64_t> more_words);
     void grow_buckets();
     [[nodiscard]] bool has_operation(node_id id, const array_node& n, std::span<const std::uint64_t> more_words) const;
-    [[nodiscard]] bool computes_same(node_id a, node_id b) const;
+    [[nodiscard]] bool computes_same(node_id a, node_id b, equal_pairs& found) const;
+    [[nodiscard]] bool has_same_inputs(const array_node& x, const array_node& y, equal_pairs& found) const;
     [[nodiscard]] node_id find_same_computation(const array_node& n, std::span<const std::uint64_t> more_words) const;
 
     std::uint32_t shape_after_stretching(array_node& n);

@@ -124,25 +124,30 @@ FUSEL_DETAIL_API bool array_graph::has_operation(node_id id, const array_node& n
 }
 
 /// Whether two nodes are equal but for host scalars that were written twice.
-FUSEL_DETAIL_API bool array_graph::computes_same(node_id a, node_id b) const {
+FUSEL_DETAIL_API bool array_graph::computes_same(node_id a, node_id b, equal_pairs& found) const {
     if (a == b || a == no_node || b == no_node) return a == b;
     const array_node &x = nodes[a], &y = nodes[b];
     if (x.kind == array_op::scalar && y.kind == array_op::scalar) {
         const auto bits_of = [&](node_id id) { return scalars[nodes[id].scalar()].bits; };
         return x.of == y.of && bits_of(a) == bits_of(b);
     }
-    return has_operation(a, y, more_words_of(b)) && computes_same(x.in[0], y.in[0]) &&
-           computes_same(x.in[1], y.in[1]) && computes_same(x.in[2], y.in[2]);
+    if (found.contains(a, b)) return true;
+    if (!has_operation(a, y, more_words_of(b)) || !has_same_inputs(x, y, found)) return false;
+    found.add(a, b);
+    return true;
+}
+
+FUSEL_DETAIL_API bool array_graph::has_same_inputs(const array_node& x, const array_node& y, equal_pairs& found) const {
+    for (std::size_t k = 0; k < x.in.size(); ++k)
+        if (!computes_same(x.in[k], y.in[k], found)) return false;
+    return true;
 }
 
 FUSEL_DETAIL_NOINLINE FUSEL_DETAIL_API node_id
 array_graph::find_same_computation(const array_node& n, std::span<const std::uint64_t> more_words) const {
-    for (node_id known = 0; known < nodes.size(); ++known) {
-        const std::array<node_id, 3>& inputs = nodes[known].in;
-        if (has_operation(known, n, more_words) && computes_same(inputs[0], n.in[0]) &&
-            computes_same(inputs[1], n.in[1]) && computes_same(inputs[2], n.in[2]))
-            return known;
-    }
+    equal_pairs found;
+    for (node_id known = 0; known < nodes.size(); ++known)
+        if (has_operation(known, n, more_words) && has_same_inputs(nodes[known], n, found)) return known;
     return no_node;
 }
 

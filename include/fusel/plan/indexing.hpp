@@ -4,6 +4,7 @@
 // parameters. The host has an `index_map` for each such node, with the numbers, so that it can tell which elements an
 // access touches. Each function here adds both, and returns the map's id.
 
+#include <fusel/base/equal_pairs.hpp>
 #include <fusel/base/small_vector.hpp>
 #include <fusel/ir/graph.hpp>
 #include <fusel/ir/index_map.hpp>
@@ -140,8 +141,9 @@ struct indexed_graph {
 
     /// An index that comes from data. It must be `bounded` before it is used.
     map_id gathered(value_id index) {
+        equal_pairs found;
         for (map_id id = 0; id < maps.size(); ++id)
-            if (maps[id].kind == op::load && same_value(maps[id].value, index)) return id;
+            if (maps[id].kind == op::load && same_value(maps[id].value, index, found)) return id;
         maps.push_back({.kind = op::load, .value = index, .linear = false, .from_data = true});
         return static_cast<map_id>(maps.size() - 1);
     }
@@ -169,14 +171,17 @@ private:
         return affine(quotient.parent, {outer.offset + inner.offset, inner.step});
     }
 
-    [[nodiscard]] FUSEL_DETAIL_NOINLINE bool same_value(value_id a, value_id b) const {
+    [[nodiscard]] FUSEL_DETAIL_NOINLINE bool same_value(value_id a, value_id b, equal_pairs& found) const {
         if (a == b || a == no_value || b == no_value) return a == b;
+        if (found.contains(a, b)) return true;
         node x = code.values[a];
         const node& y = code.values[b];
         for (std::size_t k = 0; k < x.in.size(); ++k)
-            if (!same_value(x.in.at(k), y.in.at(k))) return false;
+            if (!same_value(x.in.at(k), y.in.at(k), found)) return false;
         x.in = y.in;
-        return x == y;
+        if (x != y) return false;
+        found.add(a, b);
+        return true;
     }
 
     FUSEL_DETAIL_NOINLINE map_id find_or_add(index_map map) {
