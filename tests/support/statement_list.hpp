@@ -54,7 +54,8 @@ public:
     void finish(bool joins) {
         steps = std::move(*builder_).finish();
         if (joins) join_small_launches(steps, devices_);
-        if (build_kernels(devices_, steps) != fusel::detail::build_outcome::ready)
+        if (build_kernels(devices_, steps, fusel::detail::agreement::among_processes) !=
+            fusel::detail::build_outcome::ready)
             throw std::logic_error("small groups");
     }
 

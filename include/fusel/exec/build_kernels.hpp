@@ -1,7 +1,7 @@
 #pragma once
 
 // The step between planning and running. A plan's kernels are only source at first. This builds those that each part
-// lacks, together, and tells the caller to plan again if the driver allows one of them only smaller work-groups.
+// lacks, together, and plans again if the driver allows one of them only smaller work-groups.
 
 #include <fusel/base/small_vector.hpp>
 #include <fusel/exec/context_devices.hpp>
@@ -38,7 +38,7 @@ enum class build_outcome : std::uint8_t {
 
 /// Builds the kernels that a plan lacks. Throws `build_error`, in all processes if one of them cannot build a kernel.
 [[nodiscard]] FUSEL_DETAIL_NOINLINE inline build_outcome build_kernels(context_devices& devices, const plan& steps,
-                                                                       agreement wanted = agreement::among_processes) {
+                                                                       agreement wanted) {
     const context_state& ctx = devices.context();
     const bool must_agree = ctx.network && wanted == agreement::among_processes;
     const auto lacking_on = [&](std::size_t d) { return lacking_kernels(ctx, steps, d, must_agree); };
@@ -61,6 +61,14 @@ enum class build_outcome : std::uint8_t {
         outcome = build_outcome::plan_again;
     }
     return outcome;
+}
+
+/// A plan that can run. It calls `make_plan()` until the driver allows the work-groups of all the plan's kernels.
+template <class MakePlan> plan plan_and_build(context_devices& devices, agreement wanted, const MakePlan& make_plan) {
+    for (;;) {
+        plan steps = make_plan();
+        if (build_kernels(devices, steps, wanted) == build_outcome::ready) return steps;
+    }
 }
 
 } // namespace fusel::detail

@@ -109,9 +109,8 @@ FUSEL_DETAIL_NOINLINE inline plan_cache::handle plan_afresh(statement& s, statem
     std::string graph_text;
     std::string* const printed_graph = s.ctx->shows_plans ? &graph_text : nullptr;
 
-    plan steps = make_plan(s, s.rules, layouts, devices, printed_graph);
-    while (build_kernels(devices, steps) == build_outcome::plan_again)
-        steps = make_plan(s, s.rules, layouts, devices, printed_graph);
+    const plan steps = plan_and_build(devices, agreement::among_processes,
+                                      [&] { return make_plan(s, s.rules, layouts, devices, printed_graph); });
     if (s.ctx->shows_plans) {
         const std::string heading = concat({"// statement: ", describe(lines_at_work()), "\n"});
         std::fputs((heading + graph_text + describe(steps, s.arrays.size(), devices.size)).c_str(), stderr);

@@ -173,7 +173,7 @@ private:
                        "\n//   it runs because ", reason_to_run_, line_remark, describe(lines_at_work()), ")\n"});
     }
 
-    plan plan_and_build(statement_key& key, std::size_t first, std::size_t count) {
+    plan plan_afresh(statement_key& key, std::size_t first, std::size_t count) {
         context_state& ctx = *inputs_.ctx;
         small_vector<array_layout, 8> layouts = key.layouts();
         for (std::size_t k = 0; k < layouts.size(); ++k) {
@@ -188,14 +188,12 @@ private:
 
         context_devices devices(ctx);
         std::string graph_text;
-        const auto make = [&] {
+        plan steps = plan_and_build(devices, agreement::none, [&] {
             plan made = plan_window(log_, first, count, inputs_.rules, layouts, devices,
                                     ctx.shows_plans ? &graph_text : nullptr);
             join_small_launches(made, devices);
             return made;
-        };
-        plan steps = make();
-        while (build_kernels(devices, steps, agreement::none) == build_outcome::plan_again) steps = make();
+        });
         if (ctx.shows_plans)
             std::fputs((heading + graph_text + describe(steps, layouts.size(), devices.size, lines())).c_str(), stderr);
         return steps;
@@ -211,7 +209,7 @@ private:
         const std::uint64_t hash = plan_cache::hash_of(words);
         if (plan_cache::handle known = plans_.find(words, hash)) return known;
         plan_cache::handle made(
-            new cached_plan{{}, plan_and_build(key, 0, log_.size()), {words.data(), words.data() + words.size()}});
+            new cached_plan{{}, plan_afresh(key, 0, log_.size()), {words.data(), words.data() + words.size()}});
         plans_.add(made, hash);
         return made;
     }
@@ -283,7 +281,7 @@ private:
         const line_scope scope(lines_[number]);
         decide_fates(number + 1);
         statement_key key(inputs_);
-        const plan steps = plan_and_build(key, number, 1);
+        const plan steps = plan_afresh(key, number, 1);
 
         const std::span<const std::uint64_t> used = log_[number].arrays;
         for (std::size_t k = 0; k < arrays_.size(); ++k)
