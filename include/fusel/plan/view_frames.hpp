@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fusel/codegen/positions.hpp>
 #include <fusel/graph/array_graph.hpp>
 #include <fusel/plan/pass.hpp>
 
@@ -26,33 +27,50 @@ FUSEL_DETAIL_NOINLINE inline frame through_view(pass& kernel, const frame& f, co
     return inner;
 }
 
-/// The coordinates in `to` of the element that has `f`'s in `from`, both counted row by row. Runs of axes with equal
-/// products map to each other, so only an axis that is split needs a division.
+/// Where the element at `f` lies within a run of the axes of `size`, if the run is counted row by row.
+inline map_id position_within(pass& kernel, const frame& f, const shape& size, axis_run run) {
+    coordinates at{};
+    shape long_axes;
+    for (std::size_t axis = run.first; axis < run.last; ++axis) {
+        if (size.extents[axis] == 1) continue;
+        at[long_axes.rank] = f.at[axis];
+        long_axes.add_axis(size.extents[axis]);
+    }
+    return kernel.strided(at, long_axes.rank, dense_strides(long_axes));
+}
+
+/// Sets the coordinates along a run of axes from the position within that run.
+inline void split_position(pass& kernel, map_id position, axis_run run, frame& f) {
+    for (std::size_t axis = run.last - 1; axis > run.first; --axis) {
+        const auto extent = static_cast<std::int64_t>(f.size->extents[axis]);
+        f.at[axis] = kernel.divided(op::remainder, position, extent);
+        position = kernel.divided(op::quotient, position, extent);
+    }
+    f.at[run.first] = position;
+}
+
+/// The coordinates in `to` of the element that has `f`'s in `from`, both counted row by row.
+///
+/// The two shapes are cut into the shortest runs of axes that have equally many elements. From 6 x 5 to 2 x 3 x 5, the
+/// 6 pairs with 2 x 3, and the 5 with the 5. So only an axis that is split needs a division.
 FUSEL_DETAIL_NOINLINE inline frame through_reshape(pass& kernel, const frame& f, const shape& from, const shape& to) {
     frame inner{{}, &to};
-    for (std::size_t j = 0, k = 0; k < to.rank;) {
-        if (to.extents[k] == 1 || to.count() == 0) {
-            inner.at[k++] = kernel.fixed(0);
+    axis_run from_run{0, 0}, to_run{0, 0};
+    while (to_run.last < to.rank) {
+        from_run = {from_run.last, from_run.last};
+        to_run = {to_run.last, to_run.last + 1};
+        std::size_t from_count = 1, to_count = to.extents[to_run.first];
+        if (to_count == 1 || to.count() == 0) {
+            inner.at[to_run.first] = kernel.fixed(0);
             continue;
         }
-        const std::size_t first = k;
-        coordinates at{};
-        shape run;
-        for (std::size_t wanted = to.extents[k++]; run.count() != wanted;) {
-            if (run.count() > wanted) {
-                wanted *= to.extents[k++];
-            } else if (from.extents[j++] > 1) {
-                at[run.rank] = f.at[j - 1];
-                run.add_axis(from.extents[j - 1]);
-            }
+        while (from_count != to_count) {
+            if (from_count < to_count)
+                from_count *= from.extents[from_run.last++];
+            else
+                to_count *= to.extents[to_run.last++];
         }
-        map_id rest = kernel.strided(at, run.rank, dense_strides(run));
-        for (std::size_t axis = k - 1; axis > first; --axis) {
-            const auto extent = static_cast<std::int64_t>(to.extents[axis]);
-            inner.at[axis] = kernel.divided(op::remainder, rest, extent);
-            rest = kernel.divided(op::quotient, rest, extent);
-        }
-        inner.at[first] = rest;
+        split_position(kernel, position_within(kernel, f, from, from_run), to_run, inner);
     }
     return inner;
 }
