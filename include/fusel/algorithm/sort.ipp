@@ -44,92 +44,144 @@ inline void run_sorter(const storage& keys, const storage& values, const sort_or
     s.run();
 }
 
-/// Finds where the sorted runs of the parts must be cut, so that each part gets its share of the whole. The order of a
-/// regular sample confines each cut to a few keys of each run, and the order of those decides. It waits for both.
+/// Finds where the sorted runs of the parts must be cut, so that each part gets its share of the whole.
+///
+/// Each part holds one sorted *run*. *Cut* number `c` is where the share of part `c` starts in the sorted whole, and
+/// the last cut is the end. Some keys from the front of each run go before a cut. Two rounds find how many:
+///
+/// 1. A regular sample of the runs is sorted. For each cut, that leaves only a few keys of each run in doubt.
+/// 2. The keys in doubt are sorted. Each cut takes the least of its own, until enough keys go before it.
+///
+/// The host waits once in each round.
 class run_splitter {
 public:
     run_splitter(const storage& keys, const sort_order& order)
-        : keys_(keys), order_(order), parts_(keys.blocks.size()), low_((parts_ + 1) * parts_), high_(low_.size()) {
-        while (4 * parts_ * parts_ * stride_ * stride_ < keys.size()) stride_ *= 2;
+        : keys_(keys), order_(order), runs_(keys.blocks.size()), bounds_((runs_ + 1) * runs_) {
+        // A wider stride gives the first round fewer keys to sort, and the second more. This balances the two.
+        while (4 * runs_ * runs_ * stride_ * stride_ < keys.size()) stride_ *= 2;
     }
 
-    /// For each part, and then for the end, where its share of each run starts.
+    /// For each cut, and within that for each run, the position of the first key that goes after the cut.
     std::vector<std::size_t> cuts() && {
-        confine();
-        std::vector<byte_move> windows;
-        std::vector<std::size_t> ends, wanted = keys_.offsets;
-        const std::size_t element = keys_.element_bytes;
-        for (std::size_t k = 0, count = 0; k < low_.size(); ++k) {
-            windows.push_back(
-                {(keys_.offsets[k % parts_] + low_[k]) * element, count * element, (high_[k] - low_[k]) * element});
-            ends.push_back(count += high_[k] - low_[k]);
-            wanted[k / parts_] -= low_[k];
+        const std::vector<std::size_t> run_of_sample = sort_samples();
+        for (std::size_t cut = 1; cut <= runs_; ++cut) narrow_by_samples(cut, run_of_sample);
+        decide_doubtful_keys();
+
+        std::vector<std::size_t> positions;
+        for (std::size_t cut = 0; cut <= runs_; ++cut) {
+            for (std::size_t run = 0; run < runs_; ++run) {
+                if (cut > 0 && before(cut, run).least < before(cut - 1, run).least)
+                    fail<invalid_argument>({"a sort needs a strict weak order, such as < or >"});
+                positions.push_back(keys_.offsets[run] + before(cut, run).least);
+            }
         }
-        const storage candidates = storage::on_lead(*keys_.ctx, element, ends.back());
-        copy_bytes(keys_, candidates, windows);
-        for (const std::size_t k : groups_in_order(candidates, ends)) {
-            if (wanted[k / parts_] == 0) continue;
-            --wanted[k / parts_];
-            ++low_[k];
-        }
-        for (std::size_t k = 0; k < low_.size(); ++k) {
-            low_[k] += keys_.offsets[k % parts_];
-            if (k >= parts_ && low_[k] < low_[k - parts_])
-                fail<invalid_argument>({"a sort needs a strict weak order, such as < or >"});
-        }
-        return std::move(low_);
+        return positions;
     }
 
 private:
+    /// How many keys of one run go before one cut. Those between the two numbers are in doubt.
+    struct bounds {
+        std::size_t least = 0, most = 0;
+    };
+
     const storage& keys_;
     const sort_order& order_;
-    std::size_t parts_, stride_ = 16;
-    std::vector<std::size_t> low_, high_; // by cut and run: the least and the most keys that go before the cut
+    std::size_t runs_;
+    std::size_t stride_ = 16;    // each sample is the last of so many keys
+    std::vector<bounds> bounds_; // by cut, and within that by run
 
-    /// Sorts keys that come in groups, and gives the group of each.
+    bounds& before(std::size_t cut, std::size_t run) { return bounds_[cut * runs_ + run]; }
+
+    /// Sorts keys that lie in groups, which end at `ends`. It gives the group that each sorted key has come from.
     [[nodiscard]] std::vector<std::size_t> groups_in_order(const storage& some,
                                                            const std::vector<std::size_t>& ends) const {
-        std::vector<std::size_t> groups(some.size());
-        if (groups.empty()) return groups;
-        const storage places(*keys_.ctx, sizeof(std::size_t), some.offsets);
+        std::vector<std::size_t> places(some.size());
+        if (places.empty()) return {};
+        const storage device_places(*keys_.ctx, sizeof(std::size_t), some.offsets);
         statement s;
-        s.store(s.elements(places, type::i64), s.position(no_axis, {}));
+        s.store(s.elements(device_places, type::i64), s.position(no_axis, {}));
         s.run();
-        run_sorter(some, places, {order_.key, order_.before, order_.way});
-        download(places, 0, groups.data(), places.bytes());
-        for (std::size_t& k : groups)
-            k = static_cast<std::size_t>(std::upper_bound(ends.begin(), ends.end(), k) - ends.begin());
+        run_sorter(some, device_places, {order_.key, order_.before, order_.way});
+        download(device_places, 0, places.data(), device_places.bytes());
+
+        std::vector<std::size_t> groups;
+        groups.reserve(places.size());
+        for (const std::size_t place : places)
+            groups.push_back(
+                static_cast<std::size_t>(std::upper_bound(ends.begin(), ends.end(), place) - ends.begin()));
         return groups;
     }
 
-    void confine() {
+    /// A view of `count` keys of `data`, a `step` apart.
+    node_id spaced_keys(statement& s, const storage& data, std::size_t first, std::size_t step,
+                        std::size_t count) const {
+        axis_plan spaced = axis_plan::same_as(shape::line(count));
+        spaced.routes[0].path = {static_cast<std::int64_t>(first), static_cast<std::int64_t>(step)};
+        return s.view(s.elements(data, order_.key), spaced);
+    }
+
+    /// The run of each sample, in the order of the samples' keys.
+    [[nodiscard]] std::vector<std::size_t> sort_samples() const {
         std::vector<std::size_t> ends;
-        for (std::size_t d = 0, count = 0; d < parts_; ++d) ends.push_back(count += keys_.part_size(d) / stride_);
-        const storage samples = storage::on_lead(*keys_.ctx, keys_.element_bytes, ends.back());
-        for (std::size_t d = 0; d < parts_; ++d) {
-            const std::size_t count = keys_.part_size(d) / stride_;
+        std::size_t total = 0;
+        for (std::size_t run = 0; run < runs_; ++run) {
+            total += keys_.part_size(run) / stride_;
+            ends.push_back(total);
+        }
+        const storage samples = storage::on_lead(*keys_.ctx, keys_.element_bytes, total);
+        for (std::size_t run = 0; run < runs_; ++run) {
+            const std::size_t count = keys_.part_size(run) / stride_;
             statement s;
-            const auto every = [&](const storage& data, std::size_t first, std::size_t step) {
-                return s.view(
-                    s.elements(data, order_.key),
-                    {shape::line(count), {{{0, {static_cast<std::int64_t>(first), static_cast<std::int64_t>(step)}}}}});
-            };
-            s.store(every(samples, ends[d] - count, 1), every(keys_, keys_.offsets[d] + stride_ - 1, stride_));
+            const node_id target = spaced_keys(s, samples, ends[run] - count, 1, count);
+            s.store(target, spaced_keys(s, keys_, keys_.offsets[run] + stride_ - 1, stride_, count));
             s.run();
         }
-        // Each sample is the last of `stride_` keys. So up to the nth, there lie from n to n + parts_ times that many.
-        const std::vector<std::size_t> runs = groups_in_order(samples, ends);
-        for (std::size_t cut = 1; cut <= parts_; ++cut) {
-            const std::size_t rank = keys_.offsets[cut], most = rank / stride_ + 1;
-            std::size_t *low = &low_[cut * parts_], *high = &high_[cut * parts_];
-            for (std::size_t n = 0; n < std::min(most, runs.size()); ++n) {
-                if (n + parts_ + 1 < most) low[runs[n]] += stride_;
-                high[runs[n]] += stride_;
+        return groups_in_order(samples, ends);
+    }
+
+    /// Up to the nth least sample, the sorted whole has at least n strides of keys, and at most one more for each run.
+    void narrow_by_samples(std::size_t cut, const std::vector<std::size_t>& run_of_sample) {
+        const std::size_t keys_before = keys_.offsets[cut];
+        const std::size_t samples_maybe_before = keys_before / stride_ + 1;
+        for (std::size_t n = 0; n < std::min(samples_maybe_before, run_of_sample.size()); ++n) {
+            bounds& own = before(cut, run_of_sample[n]);
+            const bool is_surely_before = n + runs_ + 1 < samples_maybe_before;
+            if (is_surely_before) own.least += stride_;
+            own.most += stride_;
+        }
+        for (std::size_t run = 0; run < runs_; ++run) {
+            bounds& own = before(cut, run);
+            own.most = std::min(own.most + stride_, keys_.part_size(run)); // with the keys up to its next sample
+            if (keys_before == 0) own.most = 0;
+            if (keys_before == keys_.size()) own.least = own.most;
+        }
+    }
+
+    /// Afterwards each `least` is the exact number.
+    void decide_doubtful_keys() {
+        const std::size_t key_bytes = keys_.element_bytes;
+        std::vector<std::size_t> lacking = keys_.offsets; // by cut: how many more keys must go before it
+        std::vector<byte_move> moves;
+        std::vector<std::size_t> ends; // one group of keys for each element of `bounds_`
+        std::size_t total = 0;
+        for (std::size_t cut = 0; cut <= runs_; ++cut) {
+            for (std::size_t run = 0; run < runs_; ++run) {
+                const bounds own = before(cut, run);
+                const std::size_t first = keys_.offsets[run] + own.least, count = own.most - own.least;
+                moves.push_back({.from = first * key_bytes, .to = total * key_bytes, .bytes = count * key_bytes});
+                total += count;
+                ends.push_back(total);
+                lacking[cut] -= own.least;
             }
-            for (std::size_t d = 0; d < parts_; ++d) {
-                high[d] = rank == 0 ? 0 : std::min(high[d] + stride_, keys_.part_size(d));
-                if (rank == keys_.size()) low[d] = high[d];
-            }
+        }
+        const storage doubtful = storage::on_lead(*keys_.ctx, key_bytes, total);
+        copy_bytes(keys_, doubtful, moves);
+
+        for (const std::size_t group : groups_in_order(doubtful, ends)) {
+            const std::size_t cut = group / runs_, run = group % runs_;
+            if (lacking[cut] == 0) continue;
+            --lacking[cut];
+            ++before(cut, run).least;
         }
     }
 };
