@@ -24,32 +24,50 @@ concept record_order = requires(const Less& less, symbolic_t<value_t<Keys>>&... 
 template <class E>
 concept aggregate_keys = vector_expression<E> && aggregate_element<value_t<E>>;
 
-/// A merge sort of positions, in which each finds its place by a search of the other run.
-template <class Less, class... Keys> vector<std::int64_t> order_of_records(const Less& less, const Keys&... given) {
-    const auto merged_place = traced([&](auto i, auto width, auto order, auto... keys) {
-        const auto run = i / width, first = fusel::min((run ^ 1) * width, order.size()), own = order[i];
+/// One round of a merge sort, as a traced function. `order` lists records in sorted runs of `width`, and runs 0 and 1
+/// are merged, runs 2 and 3, and so on. It gives the place of entry `i` afterwards, by a binary search of the other
+/// run.
+template <class Less> auto place_after_merging(const Less& less) {
+    return traced([&less](auto i, auto width, auto order, auto... keys) {
+        const auto run = i / width;
+        const auto is_second_run = (run & 1) == 1;
+        const auto other_first = fusel::min((run ^ 1) * width, order.size());
+        const auto other_end = fusel::min(other_first + width, order.size());
+        const auto own = order[i];
+
         const auto is_open = [](auto range) { return range.first < range.second; };
         const auto halve = [&](auto range) {
-            const auto middle = (range.first + range.second) / 2, other = order[middle];
-            const auto is_later = (run & 1) == 1;
-            const auto a = fusel::where(is_later, own, other), b = fusel::where(is_later, other, own);
-            const auto passes = symbolic<bool>(less(keys[a]..., keys[b]...)) != is_later;
-            return std::pair(fusel::where(passes, middle + 1, range.first), fusel::where(passes, range.second, middle));
+            const auto middle = (range.first + range.second) / 2;
+            const auto other = order[middle];
+            // The sort is stable: a record of the second run goes first only if it is strictly less.
+            const auto of_second = fusel::where(is_second_run, own, other);
+            const auto of_first = fusel::where(is_second_run, other, own);
+            const auto second_goes_first = symbolic<bool>(less(keys[of_second]..., keys[of_first]...));
+            const auto other_goes_first = second_goes_first != is_second_run;
+            return std::pair(fusel::where(other_goes_first, middle + 1, range.first),
+                             fusel::where(other_goes_first, range.second, middle));
         };
-        const auto found = while_loop(std::pair(first, fusel::min(first + width, order.size())), is_open, halve).first;
-        return i - (run & 1) * width + found - first;
+        const auto others_before = while_loop(std::pair(other_first, other_end), is_open, halve).first - other_first;
+        const auto place_without_others = i - (run & 1) * width;
+        return place_without_others + others_before;
     });
+}
+
+/// The positions of the records in their sorted order, by a merge sort.
+template <class Less, class... Keys> vector<std::int64_t> order_of_records(const Less& less, const Keys&... given) {
+    const auto merged_place = detail::place_after_merging(less);
     const std::tuple<vector<value_t<Keys>>...> keys(given...);
-    vector<position_t<Less>> order = positions_of(std::get<0>(keys)), next = order;
-    for (std::int64_t width = 1; std::cmp_less(width, order.size()); width *= 2, order.swap(next)) {
-        next = -1;
-        std::apply(
-            [&](const auto&... k) {
-                fusel::permute(next, merged_place(positions_of(order), width, fusel::pointer(order),
-                                                  fusel::pointer(k)...)) = order;
-            },
-            keys);
-        if (fusel::any_of(next < 0)) fail<invalid_argument>({"a sort needs a strict weak order, such as < or >"});
+    vector<position_t<Less>> order = positions_of(std::get<0>(keys)), merged = order;
+    for (std::int64_t width = 1; std::cmp_less(width, order.size()); width *= 2) {
+        const auto merge = [&](const auto&... fields) {
+            const auto places =
+                merged_place(positions_of(order), width, fusel::pointer(order), fusel::pointer(fields)...);
+            fusel::permute(merged, places) = order;
+        };
+        merged = -1; // a bad comparison sends two records to one place, and so leaves another place empty
+        std::apply(merge, keys);
+        if (fusel::any_of(merged < 0)) fail<invalid_argument>({"a sort needs a strict weak order, such as < or >"});
+        order.swap(merged);
     }
     return order;
 }
