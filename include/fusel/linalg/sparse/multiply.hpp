@@ -27,42 +27,70 @@ local_rows<T> merged_rows(const local_rows<T, I>& a, const local_rows<T, I>& b, 
     return c;
 }
 
-/// Lists the terms, sorts them and adds them up, a bounded number at a time, whatever the lengths of the rows.
+/// The terms `a(i, k) * b(k, j)` of a product, numbered by the entry of `a` and then by that of `b`.
+template <class T, class I> class product_terms {
+public:
+    product_terms(const local_rows<T, I>& a, const local_rows<T, I>& b)
+        : a_(a), b_(b), row_of_entry_(owners_of(a.starts, a.columns.size())),
+          first_term_(starts_of(vector<I>(picked(lengths_of(b.starts), a.columns)))) {}
+
+    /// Waits.
+    [[nodiscard]] std::size_t count() const { return total_of(first_term_); }
+
+    /// Some of the terms, each with the key of its place in the product.
+    [[nodiscard]] entries<T> batch(std::size_t first, std::size_t size, const entry_keys& code) const {
+        const vector<I> entry_of_a = owners_of(first_term_, size, as_index(first));
+        const auto row_start_in_b = picked(b_.starts, picked(a_.columns, entry_of_a));
+        const auto place_in_row = element_index() + as_index(first) - picked(first_term_, entry_of_a);
+        const vector<I> entry_of_b = row_start_in_b + place_in_row;
+        return {code.of(picked(row_of_entry_, entry_of_a), picked(b_.columns, entry_of_b)),
+                picked(a_.values, entry_of_a) * picked(b_.values, entry_of_b)};
+    }
+
+private:
+    const local_rows<T, I>& a_;
+    const local_rows<T, I>& b_;
+    vector<I> row_of_entry_; // for each entry of `a`
+    vector<I> first_term_;   // for each entry of `a`, and then the number of all terms
+};
+
+/// Replaces several lists of entries by one, which has them all in their order.
+template <class T, class I> void join_lists(std::vector<entries<T, I>>& lists) {
+    std::vector<const storage*> keys, values;
+    for (const entries<T, I>& list : lists) {
+        keys.push_back(&storage_of(list.keys));
+        values.push_back(&storage_of(list.values));
+    }
+    lists[0] = {vector_over<I>(end_to_end(keys)), vector_over<T>(end_to_end(values))};
+    lists.resize(1);
+}
+
+/// The product for rows of any length. It lists the terms, sorts them by their places, and adds up those of one place.
+/// It does so in batches, since all terms may not fit in memory.
 template <class T, class I>
 local_rows<T> sorted_terms(const local_rows<T, I>& a, const local_rows<T, I>& b, std::size_t cols) {
     const context ctx = a.starts.context();
     const entry_keys code{a.rows(), cols};
-    const std::size_t most = std::clamp<std::size_t>(capacity_of(state_of(ctx)) / 512, 1024, std::size_t{1} << 27U);
-    const vector<I> rows = owners_of(a.starts, a.columns.size()),
-                    terms_at = starts_of(vector<I>(picked(lengths_of(b.starts), a.columns)));
-    std::vector<entries<T>> sums;
-    const auto condense = [&](entries<T>& some) {
-        sort_entries(some, 0, code.all_bits());
-        add_repeats(some);
+    const auto add_up = [&](entries<T>& terms) {
+        sort_entries(terms, 0, code.all_bits());
+        add_repeats(terms);
     };
-    for (std::size_t first = 0, total = total_of(terms_at); first < total || first == 0; first += most) {
-        const vector<I> left = owners_of(terms_at, std::min(most, total - first), as_index(first));
-        const vector<I> right =
-            picked(b.starts, picked(a.columns, left)) + element_index() + as_index(first) - picked(terms_at, left);
-        sums.push_back(
-            {code.of(picked(rows, left), picked(b.columns, right)), picked(a.values, left) * picked(b.values, right)});
-        if (sums.size() > 1 && ctx.reproducible()) {
-            // Where a batch ends depends on the split. So its terms are added to the earlier sums one by one,
-            // and not to each other first.
-            sums[0] = {end_to_end(sums[0].keys, sums[1].keys), end_to_end(sums[0].values, sums[1].values)};
-            sums.pop_back();
-        }
-        condense(sums.back());
+
+    const product_terms<T, I> terms(a, b);
+    const std::size_t total = terms.count();
+    const std::size_t batch_size =
+        std::clamp<std::size_t>(capacity_of(state_of(ctx)) / 512, 1024, std::size_t{1} << 27U);
+    std::vector<entries<T>> sums; // of each batch; a product without terms has one empty batch
+    for (std::size_t first = 0; first < total || sums.empty(); first += batch_size) {
+        sums.push_back(terms.batch(first, std::min(batch_size, total - first), code));
+        // Where a batch ends depends on how `a` is split among the devices. For the same bits with any split, its terms
+        // are added to the earlier sums one by one, and not to each other first.
+        if (ctx.reproducible() && sums.size() > 1) join_lists(sums);
+        add_up(sums.back());
     }
     if (sums.size() > 1) {
-        std::vector<const storage*> keys, values;
-        for (const entries<T>& some : sums) {
-            keys.push_back(&storage_of(some.keys));
-            values.push_back(&storage_of(some.values));
-        }
-        sums[0] = {vector_over<I>(end_to_end(keys)), vector_over<T>(end_to_end(values))};
-        sums.resize(1);
-        condense(sums[0]);
+        join_lists(sums);
+        add_up(sums[0]);
     }
     return as_rows(std::move(sums[0]), code, 0, a.rows());
 }
