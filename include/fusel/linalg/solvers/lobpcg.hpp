@@ -19,6 +19,7 @@
 #include <limits>
 #include <numeric>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace fusel {
@@ -259,6 +260,62 @@ private:
     std::size_t last_gain_ = 0;
 };
 
+/// The space in which `lobpcg` looks for better eigenvectors. The present ones span it, with the directions of search.
+template <class T> class eigen_subspace {
+public:
+    /// Guesses that depend on the others are replaced by random vectors.
+    explicit eigen_subspace(matrix<T> guesses)
+        : n_(guesses.rows()), k_(guesses.cols()), vectors_(std::move(guesses)), search_(vectors_.context(), n_, 2 * k_),
+          basis_(vectors_.context(), n_, 3 * k_), values_(k_) {
+        const std::size_t independent = bases::make_basis(vectors_);
+        if (independent == k_) return;
+        const auto positions = fusel::reshape(iota(vectors_.context(), n_ * k_), n_, k_);
+        const auto noise = 2 * fusel::random_uniform<real_t<T>>(1, positions) - 1;
+        vectors_ = fusel::where(axis_index(1) < static_cast<position_t<T>>(independent), vectors_, noise);
+        bases::make_basis(vectors_);
+    }
+
+    [[nodiscard]] const matrix<T>& vectors() const { return vectors_; }
+    [[nodiscard]] const std::vector<double>& values() const { return values_; }
+
+    /// Replaces the vectors and values by the best within the space. Returns false if a number is not finite.
+    template <class A> bool take_best_pairs(const A& a, bool highest) {
+        fusel::tie(third_of_basis(0), third_of_basis(1), third_of_basis(2)) =
+            std::tuple(+vectors_, residual_directions(), latest_steps());
+        auto weights = bases::ritz_weights(a, basis_, k_ + directions_, highest, values_);
+        if (weights.empty()) return false;
+        vectors_ = bases::combined(basis_, weights);
+        bases::normalize(vectors_);
+        std::fill_n(weights.begin(), k_ * k_, T{}); // a step is what the new vectors have beside the old ones
+        latest_steps() = bases::combined(basis_, weights);
+        return true;
+    }
+
+    /// Makes new directions of the residuals and the latest steps. Returns false if the vectors span them all already.
+    template <class M> bool choose_directions(const matrix<T>& residuals, const M& preconditioner) {
+        if constexpr (std::same_as<M, no_preconditioner>)
+            residual_directions() = residuals;
+        else
+            residual_directions() = bases::by_columns(residuals, preconditioner);
+        directions_ = bases::make_basis(search_, &vectors_);
+        return directions_ > 0;
+    }
+
+private:
+    using bases = column_bases<T>;
+
+    std::size_t n_, k_;          // the rows and columns of `vectors_`
+    matrix<T> vectors_;          // the Ritz vectors
+    matrix<T> search_;           // their preconditioned residuals, and then their latest steps
+    matrix<T> basis_;            // `vectors_`, and then `search_`
+    std::vector<double> values_; // the Ritz values
+    std::size_t directions_ = 0; // how many columns of `search_` are independent; they come first
+
+    auto third_of_basis(std::size_t third) { return basis_.block(0, third * k_, n_, k_); }
+    auto residual_directions() { return search_.block(0, 0, n_, k_); }
+    auto latest_steps() { return search_.block(0, k_, n_, k_); }
+};
+
 } // namespace detail
 
 /// The lowest or highest eigenvalues of a Hermitian operator, by Knyazev's locally optimal block preconditioned
@@ -268,7 +325,6 @@ template <floating_element T, layout Layout, linear_operator<T> A, preconditione
 [[nodiscard]] eigen_result lobpcg(const A& a, matrix<T, Layout>& x, const eigen_options& options = {}, const M& m = {},
                                   detail::source_line line = detail::here()) {
     const detail::line_scope scope(line);
-    using bases = detail::column_bases<T>;
     const std::size_t n = x.rows(), k = x.cols();
     if (k == 0 || k > n) detail::fail<invalid_argument>({"lobpcg needs from 1 to ", n, " guesses, not ", k});
     if (detail::is_nan(options.tolerance) || options.tolerance < 0)
@@ -276,47 +332,31 @@ template <floating_element T, layout Layout, linear_operator<T> A, preconditione
     eigen_result result{.residual = std::numeric_limits<double>::infinity(),
                         .tolerance = detail::default_eigen_tolerance.resolve<T>(options.tolerance)};
 
-    matrix<T> now = x;                       // the Ritz vectors
-    matrix<T> search(x.context(), n, 2 * k); // their preconditioned residuals, and then their latest steps
-    matrix<T> basis(x.context(), n, 3 * k);  // `now`, and then `search`
-    const detail::eigen_check<A, T> check(a, now, result.tolerance);
-    if (const std::size_t independent = bases::make_basis(now); independent < k) {
-        const auto noise = 2 * fusel::random_uniform<real_t<T>>(1, fusel::reshape(iota(x.context(), n * k), n, k)) - 1;
-        now = fusel::where(axis_index(1) < static_cast<detail::position_t<T>>(independent), now, noise);
-        bases::make_basis(now);
-    }
-    std::vector<double> values(k);
+    matrix<T> guesses = x;
+    const detail::eigen_check<A, T> check(a, guesses, result.tolerance);
+    detail::eigen_subspace<T> space(std::move(guesses));
     detail::eigen_progress progress(std::numeric_limits<real_t<T>>::epsilon());
-    for (std::size_t iteration = 0, added = 0;; ++iteration) {
-        fusel::tie(basis.block(0, 0, n, k), basis.block(0, k, n, k), basis.block(0, 2 * k, n, k)) =
-            std::tuple(+now, search.block(0, 0, n, k), search.block(0, k, n, k));
-        auto weights = bases::ritz_weights(a, basis, k + added, options.highest, values);
-        if (weights.empty()) break;
-        now = bases::combined(basis, weights);
-        bases::normalize(now);
-        std::fill_n(weights.begin(), k * k, T{}); // a step is what the new vectors have beside the old ones
-        search.block(0, k, n, k) = bases::combined(basis, weights);
-
-        const matrix<T> images = bases::image(a, now);
-        const matrix<T> residuals = images - now * fusel::expand_dims(vector<real_t<T>>(x.context(), values), axis(0));
-        const detail::eigen_error worst = check.measure(now, values, images, residuals);
+    for (std::size_t iteration = 0; space.take_best_pairs(a, options.highest); ++iteration) {
+        const matrix<T>& vectors = space.vectors();
+        const std::vector<double>& values = space.values();
+        const matrix<T> images = detail::column_bases<T>::image(a, vectors);
+        const vector<real_t<T>> device_values(x.context(), values);
+        const matrix<T> residuals = images - vectors * fusel::expand_dims(device_values, axis(0));
+        const detail::eigen_error worst = check.measure(vectors, values, images, residuals);
         if (options.progress) options.progress(iteration, worst.residual);
-        const double total = std::accumulate(values.begin(), values.end(), 0.0);
         result.iterations = iteration;
         result.converged = worst.residual <= result.tolerance;
+
+        // The caller gets the best pairs, which need not be the last.
+        const double total = std::accumulate(values.begin(), values.end(), 0.0);
         if (result.converged || progress.improves(iteration, options.highest ? -total : total, worst.excess)) {
             result.residual = worst.residual;
             result.values = values;
-            x = now;
+            x = vectors;
         }
-        if (result.converged || iteration == options.max_iterations || progress.has_stalled(iteration)) break;
 
-        if constexpr (std::same_as<M, no_preconditioner>)
-            search.block(0, 0, n, k) = residuals;
-        else
-            search.block(0, 0, n, k) = bases::by_columns(residuals, m);
-        added = bases::make_basis(search, &now);
-        if (added == 0) break;
+        if (result.converged || iteration == options.max_iterations || progress.has_stalled(iteration)) break;
+        if (!space.choose_directions(residuals, m)) break;
     }
     result.stalled = !result.converged && result.iterations < options.max_iterations;
     return result;
