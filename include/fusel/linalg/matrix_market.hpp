@@ -105,7 +105,7 @@ void load_matrix_market(const std::filesystem::path& path, Target&& target) {
 template <floating_element T> void save_matrix_market(const std::filesystem::path& path, const sparse_matrix<T>& a) {
     using namespace detail;
     const entry_keys code{a.rows(), a.cols()};
-    const entries<T> whole = a.nonzeros() > 0 ? entries_of<T>(values_of(a)) : entries<T>();
+    const entries<T> whole = a.nonzeros() > 0 ? entries_of<T>(storage_of(a)) : entries<T>();
     write_market(path, a.context(), {a.rows(), a.cols()}, type_of<T>, a.nonzeros(),
                  [&](std::size_t first, std::size_t last) {
                      std::vector<market_entry> some = fetched_values(fusel::slice(whole.values, first, last));

@@ -18,7 +18,7 @@ template <class S, class T>
 concept factor_for = scalar_operand<S> && converts_to<value_t<S>, T>;
 
 template <class T, class F> sparse_matrix<T> mapped(const sparse_matrix<T>& a, const F& f) {
-    return sparse_matrix<T>(mapped_values<T, T>(values_of(a), f));
+    return sparse_matrix<T>(mapped_values<T, T>(storage_of(a), f));
 }
 
 /// Throws `size_mismatch` unless `sizes_fit`, or `context_mismatch`. Returns whether both matrices have a context.
@@ -27,9 +27,9 @@ bool check_operands(const sparse_matrix<T>& a, const sparse_matrix<T>& b, bool s
     if (!sizes_fit)
         fail<size_mismatch>({"cannot ", verb, " ", a.rows(), " x ", a.cols(), " and ", b.rows(), " x ", b.cols()});
     statement s;
-    s.join(values_of(a).ctx.get());
-    s.join(values_of(b).ctx.get());
-    return values_of(a).ctx && values_of(b).ctx;
+    s.join(storage_of(a).ctx.get());
+    s.join(storage_of(b).ctx.get());
+    return storage_of(a).ctx && storage_of(b).ctx;
 }
 
 } // namespace detail
@@ -58,7 +58,7 @@ template <floating_element T> [[nodiscard]] sparse_matrix<T> conj(const sparse_m
     if constexpr (complex_element<T>)
         return detail::mapped(a, [](const auto& x) { return fusel::conj(x); });
     else
-        return sparse_matrix<T>(detail::shared(values_of(a))); // computed, unlike a copy
+        return sparse_matrix<T>(detail::shared(detail::storage_of(a))); // computed, unlike a copy
 }
 
 /// A copy of the values, which a derivative takes as constants.
@@ -72,9 +72,9 @@ template <floating_element T>
     using namespace detail;
     if (!check_operands(a, b, a.rows() == b.rows() && a.cols() == b.cols(), "add")) return {};
     const entry_keys code{a.rows(), a.cols()};
-    const entries<T> x = entries_of<T>(values_of(a)), y = entries_of<T>(values_of(b));
+    const entries<T> x = entries_of<T>(storage_of(a)), y = entries_of<T>(storage_of(b));
     rows_by_part<T> parts(x.keys.nparts());
-    const std::vector<std::size_t>& cuts = pattern_of(values_of(a))->row_cuts;
+    const std::vector<std::size_t>& cuts = pattern_of(storage_of(a))->row_cuts;
     for_own_parts(a.context(), [&](std::size_t d) {
         entries<T> both{end_to_end(part_of(x.keys, d), part_of(y.keys, d)),
                         end_to_end(part_of(x.values, d), part_of(y.values, d))};
@@ -98,7 +98,7 @@ template <floating_element T>
     check_sparse_size(a.context(), a.rows(), b.cols());
     return sparse_matrix<T>(store_rows(
         a.context(), {a.rows(), b.cols()},
-        multiply(*pattern_of(values_of(a)), local_rows_of<T>(values_of(a)), rows_of<T>(values_of(b)), b.cols())));
+        multiply(*pattern_of(storage_of(a)), local_rows_of<T>(storage_of(a)), rows_of<T>(storage_of(b)), b.cols())));
 }
 
 template <floating_element T>

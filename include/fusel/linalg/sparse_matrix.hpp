@@ -16,6 +16,9 @@
 #include <vector>
 
 namespace fusel {
+
+template <floating_element T> class sparse_matrix;
+
 namespace detail {
 
 /// An adapter gives another library's sparse matrix a `value_type` and `for_each_entry(matrix, visit(i, j, value))`.
@@ -55,6 +58,9 @@ public:
 private:
     mutable std::atomic<double> value_ = 0;
 };
+
+template <class T> const storage& storage_of(const sparse_matrix<T>& a) { return a.data_.data(); }
+template <class T> const cached_number& cached_row_size_ratio(const sparse_matrix<T>& a) { return a.row_size_ratio_; }
 
 /// The storage of a user's entries. Their keys are kept in `order` if new values will need them.
 template <class T, class I>
@@ -120,7 +126,7 @@ public:
     /// With each value converted.
     template <detail::converts_to<T> U>
     explicit sparse_matrix(const sparse_matrix<U>& other)
-        : data_(detail::mapped_values<T, U>(values_of(other), [](const auto& x) { return x; })) {}
+        : data_(detail::mapped_values<T, U>(detail::storage_of(other), [](const auto& x) { return x; })) {}
 
     /// For fusel's own use: a computed matrix, and one whose entries a user has given.
     explicit sparse_matrix(detail::storage values) : data_(std::move(values)) {}
@@ -128,13 +134,14 @@ public:
         : data_(std::move(values)), given_(std::make_shared<const detail::given_order>(std::move(order))) {}
 
     sparse_matrix(const sparse_matrix& other)
-        : data_(detail::shared(values_of(other))), given_(other.given_), row_size_ratio_(other.row_size_ratio_) {}
+        : data_(detail::shared(detail::storage_of(other))), given_(other.given_),
+          row_size_ratio_(other.row_size_ratio_) {}
     sparse_matrix(sparse_matrix&&) noexcept = default;
     sparse_matrix& operator=(sparse_matrix&&) noexcept = default;
     ~sparse_matrix() = default;
 
     sparse_matrix& operator=(const sparse_matrix& other) { // NOLINT(*-self-assignment): the copy is made first
-        data_.reset(detail::shared(values_of(other)));
+        data_.reset(detail::shared(detail::storage_of(other)));
         given_ = other.given_;
         row_size_ratio_ = other.row_size_ratio_;
         return *this;
@@ -236,10 +243,10 @@ public:
             detail::sparse_product_leaf<T, detail::tree_of<X>>{a.data_.share(), detail::as_tree(x)});
     }
 
-    friend const detail::storage& values_of(const sparse_matrix& a) { return a.data_.data(); }
-    friend const detail::cached_number& cached_row_size_ratio(const sparse_matrix& a) { return a.row_size_ratio_; }
-
 private:
+    template <class U> friend const detail::storage& detail::storage_of(const sparse_matrix<U>&);
+    template <class U> friend const detail::cached_number& detail::cached_row_size_ratio(const sparse_matrix<U>&);
+
     detail::variable data_;
     std::shared_ptr<const detail::given_order> given_; ///< null if new values go row by row
     detail::cached_number row_size_ratio_; ///< of the largest row to the smallest, which the solvers ask for

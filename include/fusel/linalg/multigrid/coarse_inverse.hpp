@@ -28,7 +28,7 @@ template <class T> struct host_entry {
 
 /// Waits.
 template <class T> std::vector<host_entry<T>> entries_on_host(const sparse_matrix<T>& a) {
-    const entries<T> all = entries_of<T>(values_of(a));
+    const entries<T> all = entries_of<T>(storage_of(a));
     const auto keys = fusel::to_host(all.keys);
     const std::vector<T> values = fusel::to_host(all.values);
     const entry_keys code{a.rows(), a.cols()};

@@ -21,7 +21,7 @@ template <class T, class I = std::int64_t>
 aggregates<I> aggregate_blocks(const sparse_matrix<T>& a, std::size_t block, double threshold) {
     const entry_keys code{a.rows() / block, a.rows() / block};
     entries<T> squares = entries_of<T>(
-        values_of(a), [&](const auto& i, const auto& j) { return code.of(i / as_index(block), j / as_index(block)); });
+        storage_of(a), [&](const auto& i, const auto& j) { return code.of(i / as_index(block), j / as_index(block)); });
     const real_t<T> scale = fusel::norm_inf(squares.values);
     squares.values = squares.values / scale * fusel::conj(squares.values / scale);
     const storage nodes = store_rows(a.context(), code, assemble(std::move(squares), code));

@@ -89,15 +89,15 @@ private:
 template <class T, class I = std::int64_t>
 sparse_matrix<T> scaled_by(const sparse_matrix<T>& a, const vector<real_t<T>>& row_factors,
                            const vector<real_t<T>>& column_factors) {
-    rows_by_part<T> parts = local_rows_of<T>(values_of(a));
-    const auto columns_seen = with_ghosts(*pattern_of(values_of(a)), column_factors);
+    rows_by_part<T> parts = local_rows_of<T>(storage_of(a));
+    const auto columns_seen = with_ghosts(*pattern_of(storage_of(a)), column_factors);
     for_own_parts(a.context(), [&](std::size_t d) {
         local_rows<T>& own = parts[d];
         const vector<I> row = owners_of(own.starts, own.columns.size());
         own.values = picked(part_of(row_factors, d), row) * own.values * picked(columns_seen[d], own.columns);
     });
     return sparse_matrix<T>(
-        store_values<T, I>(values_of(a), [&](std::size_t d) -> const auto& { return parts[d].values; }));
+        store_values<T, I>(storage_of(a), [&](std::size_t d) -> const auto& { return parts[d].values; }));
 }
 
 /// Searches for a positive vector that a matrix nearly takes to zero.

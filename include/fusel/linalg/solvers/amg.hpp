@@ -235,7 +235,7 @@ private:
         if (own.a.rows() <= options_.coarse_size) return begun;
         const context ctx = own.a.context();
         const bool has_near_null_space = !options_.near_null.empty() || options_.block_size > 1;
-        begun.rows = local_rows_of<T>(values_of(own.a));
+        begun.rows = local_rows_of<T>(storage_of(own.a));
         begun.graph.resize(ctx.size());
         begun.steps.resize(ctx.size());
         own.weights = vector_by_part<T>(ctx, [&](std::size_t d) -> vector<T> {
@@ -255,7 +255,7 @@ private:
         using namespace detail;
         auto& [own, rows, graph, steps] = begun;
         const context ctx = own.a.context();
-        const sparse_pattern& pattern = *pattern_of(values_of(own.a));
+        const sparse_pattern& pattern = *pattern_of(storage_of(own.a));
         const double threshold = options_.threshold;
         const std::size_t block = k == 0 ? options_.block_size : std::max<std::size_t>(space.size(), 1);
         if (own.found.labels.empty())
@@ -269,7 +269,7 @@ private:
             multiply(pattern, std::exchange(steps, {}), tentative_rows(own.found, space), coarse);
         own.prolongation = sparse_matrix<T>(store_rows(ctx, {own.a.rows(), coarse}, smoothed));
         own.restriction = fusel::conj(transpose(own.prolongation));
-        const storage& restriction = values_of(own.restriction);
+        const storage& restriction = storage_of(own.restriction);
         return sparse_matrix<T>(store_rows(ctx, {coarse, coarse},
                                            multiply(*pattern_of(restriction), local_rows_of<T>(restriction),
                                                     multiply(pattern, rows, std::move(smoothed), coarse), coarse)));

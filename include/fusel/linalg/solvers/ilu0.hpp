@@ -180,7 +180,7 @@ public:
         if (a.rows() != a.cols()) fail<size_mismatch>({"ilu0 needs a square matrix, not ", a.rows(), " x ", a.cols()});
         refuse_if_reproducible();
         if (a.rows() == 0) return;
-        const rows_by_part<T> parts = local_rows_of<T>(values_of(a));
+        const rows_by_part<T> parts = local_rows_of<T>(storage_of(a));
         for_own_parts(context_, [&](std::size_t d) {
             if (parts[d].rows() > 0) blocks_[d].emplace(parts[d], cuts_[d]).allow(coarsest);
         });

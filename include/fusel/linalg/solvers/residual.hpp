@@ -50,7 +50,7 @@ template <class A, class T> vector<real_of<T>> row_sizes(const A& a, const vecto
 /// The sum of the magnitudes in each row of a sparse matrix.
 template <class U, class T> vector<real_of<T>> row_sizes(const sparse_matrix<U>& a, const vector<T>& x) {
     const auto magnitude = [](const auto& value) { return fusel::abs(value); };
-    const sparse_matrix<real_of<T>> magnitudes(mapped_values<real_of<T>, U>(values_of(a), magnitude));
+    const sparse_matrix<real_of<T>> magnitudes(mapped_values<real_of<T>, U>(storage_of(a), magnitude));
     return magnitudes * vector<real_of<T>>(x.context(), x.size(), 1);
 }
 
