@@ -106,7 +106,7 @@ local_rows<T> multiply_rows(const local_rows<T, I>& a, const local_rows<T, I>& b
     const bool has_long_rows = ways > most_ways || fusel::max(lengths_of(b.starts)) > longest_merged;
     const bool driver_limits_loops = traits_of(ctx).most_iterations != 0;
     if (has_long_rows || driver_limits_loops) return sorted_terms(a, b, cols);
-    return merged_rows(a, b, ways <= few_ways ? few_ways : most_ways);
+    return merged_rows(a, b, place_at(ways <= few_ways ? few_ways : most_ways));
 }
 
 /// Appends to each part's rows of `b` those that the ghosts of `a` name.
