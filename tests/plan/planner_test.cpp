@@ -302,6 +302,20 @@ TEST_CASE("a stencil that two kernels need is stored if that saves an exchange",
     plan_on(split);
     const std::size_t halos = 4, partial_results = 2, copies_of_the_sum = 2;
     CHECK(split.count(planned::send) == halos + partial_results + copies_of_the_sum);
+    CHECK(split.peak() >= 3000 * sizeof(float));
+}
+
+TEST_CASE("the pieces of a stencil are not stored, since each would need an exchange", "[quick]") {
+    described_statement s(described_h100, 3);
+    const auto x = s.vector(3000), y = s.vector(3000);
+    const auto forward = shift(x, 1) - x;
+    const auto backward = x - shift(x, -1);
+    s.plan(y, (forward + backward) / fusel::lazy::sum(forward * backward));
+    CHECK(s.peak() < 3000 * sizeof(float));
+
+    const auto tail = slice(x, 1, 3000);
+    s.plan(slice(y, 1, 3000), tail / fusel::lazy::sum(tail));
+    CHECK(s.peak() < 2999 * sizeof(float));
 }
 
 TEST_CASE("the kernels of NVIDIA's and AMD's GPUs are written to files", "[.vendors]") {

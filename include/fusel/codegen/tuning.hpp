@@ -33,8 +33,9 @@ inline constexpr double cpu_work_per_byte = 2.5;
 inline constexpr double gpu_launch_work = 3e7;
 /// The work that a CPU does in the time of one launch.
 inline constexpr double cpu_launch_work = 4e5;
-/// What an exchange of halos costs for each part, with the launches that wait for it, as a multiple of a launch's work.
-inline constexpr double launches_per_exchange = 30;
+/// What an exchange of halos costs for each part, as a multiple of a launch's work. The host queues four copies and
+/// their events, and two more launches for the edges, and the device waits for each of them.
+inline constexpr double exchange_cost_in_launches = 30;
 /// The work of a load that hits the cache.
 inline constexpr double load_work = 2;
 /// What memory moves for one element at a random index.

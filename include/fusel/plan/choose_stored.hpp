@@ -4,7 +4,8 @@
 //
 // A formula that is not stored is computed again for each of its readings; see `readings.hpp`. One that is stored costs
 // a launch, a write, and a read in each kernel. A loop from the leaves to the outputs weighs the two for each node. At
-// that point it knows the cost of the node's formula, since the choice has been made for all of its inputs.
+// that point it knows the cost of the node's formula, since the choice has been made for all of its inputs. On several
+// parts, each kernel that computes a stencil also pays for an exchange of halos.
 //
 // Costs are counted in instructions on one `float`, and a byte of memory traffic is worth several of those.
 
@@ -14,6 +15,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace fusel::detail {
@@ -29,8 +31,11 @@ struct formula_cost {
     bool has_costly_node = false;
     bool has_row_reduction = false; ///< one that runs in the same kernel as the formula's readers
     bool has_position = false;
-    bool reads_split_array = false; ///< one that several parts share
-    bool needs_halo = false;        ///< it reads such an array at a distance along the axis that the parts divide
+    bool reads_split_array = false; ///< one that is divided among several parts
+
+    /// The share that the formula has of the shifts of such an array. It is 1 for a whole stencil, and 1/2 for one of
+    /// two one-sided differences.
+    double halo_share = 0;
 };
 
 /// The instructions of one call of a user's function.
@@ -54,9 +59,11 @@ public:
     /// more readily, since that is what the program would do without `fuse`.
     storing_choice(planner& plans, std::span<const char> is_assigned)
         : plans_(plans), g_(plans.g), is_assigned_(is_assigned), readings_(plans), costs_(g_.nodes.size()),
-          is_on_gpu_(plans.devices.traits(plans.devices.lead).gpu_schedule) {
-        for (node_id id = 0; id < g_.nodes.size(); ++id)
+          shifts_of_(g_.nodes.size()), is_on_gpu_(plans.devices.traits(plans.devices.lead).gpu_schedule) {
+        for (node_id id = 0; id < g_.nodes.size(); ++id) {
             if (g_.nodes[id].kind == array_op::data) largest_array_ = std::max(largest_array_, elements_of(id));
+            if (readings_[id].count > 0 && shifts_along_first_axis(id)) shifts_of_[g_.nodes[id].in[0]] += 1;
+        }
     }
 
     FUSEL_DETAIL_NOINLINE void choose() {
@@ -66,7 +73,9 @@ public:
             const char* const reason = reason_to_store(id);
             if (reason == nullptr) continue;
             store(id, reason);
+            const bool is_split = costs_[id].reads_split_array;
             costs_[id] = cost_of_loading(id);
+            costs_[id].reads_split_array = is_split;
         }
         store_repeated_costly_nodes();
     }
@@ -77,6 +86,7 @@ private:
     std::span<const char> is_assigned_;
     reading_count readings_;
     small_vector<formula_cost, 32> costs_;
+    small_vector<std::uint32_t, 32> shifts_of_; // by node: how many shift it along the axis that parts divide
     bool is_on_gpu_;
     double largest_array_ = 0; // the elements of the largest that the graph reads or writes
 
@@ -118,18 +128,19 @@ private:
 
         const bool reads_at_random = n.kind == array_op::gather && g_.shape_of(n.in[0]).rank == 1;
         if (reads_at_random) cost.bytes += elements_of(id) * tuning::random_read_bytes;
-        cost.needs_halo = cost.needs_halo || (cost.reads_split_array && moves_first_axis(id));
+        if (cost.reads_split_array && shifts_along_first_axis(id)) cost.halo_share += 1.0 / shifts_of_[n.in[0]];
         return cost;
     }
 
     [[nodiscard]] formula_cost cost_of_data(node_id id) const {
         formula_cost cost = cost_of_loading(id);
-        cost.reads_split_array = plans_.arrays[g_.array_of(id).array].home == no_part;
+        const array_layout& layout = plans_.arrays[g_.array_of(id).array];
+        cost.reads_split_array = layout.home == no_part && layout.size() > 0;
         return cost;
     }
 
     /// Whether a node is a shift or a slice that reads its source at a distance along the first axis.
-    [[nodiscard]] bool moves_first_axis(node_id id) const {
+    [[nodiscard]] bool shifts_along_first_axis(node_id id) const {
         const array_op kind = g_.nodes[id].kind;
         if (kind == array_op::shift) return g_.attributes<shift_attributes>(id).distances[0] != 0;
         if (kind != array_op::view) return false;
@@ -165,7 +176,7 @@ private:
         total.has_row_reduction = total.has_row_reduction || cost.has_row_reduction;
         total.has_position = total.has_position || cost.has_position;
         total.reads_split_array = total.reads_split_array || cost.reads_split_array;
-        total.needs_halo = total.needs_halo || cost.needs_halo;
+        total.halo_share += share * cost.halo_share;
 
         const bool is_same_everywhere = g_.shape_of(input).rank == 0 && !cost.has_position;
         if (is_same_everywhere || g_.shape_of(input).count() == 0) return;
@@ -255,6 +266,16 @@ private:
         return is_light ? positions : std::min(positions, largest_array_);
     }
 
+    /// What storing a stencil saves in exchanges of halos, as a number of launches. Storing only a piece of a stencil
+    /// saves none: each piece would get an exchange of its own, where one serves for all.
+    [[nodiscard]] double launches_saved_in_exchanges(node_id id) const {
+        const formula_cost& cost = costs_[id];
+        const bool is_whole_stencil = cost.loads > 1 && cost.halo_share > 0.99;
+        if (!is_whole_stencil) return 0;
+        const double exchanges = readings_[id].kernels - 1;
+        return exchanges * tuning::exchange_cost_in_launches * static_cast<double>(plans_.devices.size);
+    }
+
     [[nodiscard]] bool storing_saves_time(node_id id) const {
         const formula_cost& cost = costs_[id];
         const node_readings& readings = readings_[id];
@@ -272,10 +293,7 @@ private:
         const double saved_work = std::max(repeated_work - hidden_work, 0.0);
         const double saved_bytes = (readings.kernels - 1) * cost.bytes;
         const double added_bytes = (readings.kernels + 1) * bytes_of(id);
-
-        // Each kernel that computes a stencil of a split array has to exchange halos first.
-        const double exchange = tuning::launches_per_exchange * launch * static_cast<double>(plans_.devices.size);
-        const double saved_exchanges = cost.needs_halo ? (readings.kernels - 1) * exchange : 0;
+        const double saved_exchanges = launches_saved_in_exchanges(id) * launch;
         return saved_work + saved_bytes * work_per_byte + saved_exchanges > added_bytes * work_per_byte + launch;
     }
 
