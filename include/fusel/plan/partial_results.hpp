@@ -46,27 +46,28 @@ public:
     FUSEL_DETAIL_NOINLINE void launch_and_merge(const division& divided) const {
         small_vector<contribution> contributions = contributions_of(divided);
         std::size_t gathered_entries = 0;
-        for (contribution& own : contributions) {
-            own.first_gathered = gathered_entries;
-            gathered_entries += merges_before_sending(own) ? 1 : own.entries;
+        for (contribution& sender : contributions) {
+            sender.first_gathered = gathered_entries;
+            gathered_entries += merges_before_sending(sender) ? 1 : sender.entries;
         }
         const buffer_id gathered = work_.out->scratch(merging_.part, gathered_entries * entry_bytes_);
 
         scratch_uses uses;
-        for (contribution& own : contributions) {
+        for (contribution& sender : contributions) {
             // Another part has a buffer of its own, with room for one more entry in case it merges them first.
-            const bool is_on_merging_part = own.part == merging_.part;
-            own.buffer = is_on_merging_part ? gathered : work_.out->scratch(own.part, (own.entries + 1) * entry_bytes_);
-            std::size_t slot = is_on_merging_part ? own.first_gathered : 0;
-            for (std::size_t k = own.first_range; k < own.end_range; ++k) {
-                uses.push_back({.buffer = own.buffer, .slot = slot});
+            const bool is_on_merging_part = sender.part == merging_.part;
+            sender.buffer =
+                is_on_merging_part ? gathered : work_.out->scratch(sender.part, (sender.entries + 1) * entry_bytes_);
+            std::size_t slot = is_on_merging_part ? sender.first_gathered : 0;
+            for (std::size_t k = sender.first_range; k < sender.end_range; ++k) {
+                uses.push_back({.buffer = sender.buffer, .slot = slot});
                 slot += divided.ranges[k].grid.partials;
             }
         }
         launch_all(work_, divided, uses);
 
-        for (const contribution& own : contributions)
-            if (own.part != merging_.part) send(own, divided.ranges[own.first_range], gathered);
+        for (const contribution& sender : contributions)
+            if (sender.part != merging_.part) send(sender, divided.ranges[sender.first_range], gathered);
         work_.out->complete(merging_.part);
         launch(work_, merging_, {.buffer = gathered, .merged = gathered_entries, .last = true});
     }
@@ -85,6 +86,7 @@ private:
     const launch_range& merging_;
     std::size_t entry_bytes_;
 
+    /// The launch ranges of a part are neighbours in the division.
     static small_vector<contribution> contributions_of(const division& divided) {
         small_vector<contribution> contributions;
         for (std::size_t k = 0; k < divided.ranges.size(); ++k) {
@@ -97,27 +99,28 @@ private:
         return contributions;
     }
 
-    /// A plain pass in another process merges its own entries, and sends one.
-    [[nodiscard]] bool merges_before_sending(const contribution& own) const {
+    /// In a reduction of all elements, a part in another process merges its entries first, so that its message is
+    /// short.
+    [[nodiscard]] bool merges_before_sending(const contribution& sender) const {
         const planned_devices& devices = work_.out->devices;
-        return own.entries > 1 && work_.code.has_output(op::result) &&
-               devices.rank(own.part) != devices.rank(merging_.part);
+        return sender.entries > 1 && work_.code.has_output(op::result) &&
+               devices.rank(sender.part) != devices.rank(merging_.part);
     }
 
-    /// `range` is one of the part's. Its kernel merges the entries, if they are merged first.
-    void send(const contribution& own, const launch_range& range, buffer_id gathered) const {
-        const buffer_address target{merging_.part, gathered, own.first_gathered * entry_bytes_};
-        if (!merges_before_sending(own)) {
-            work_.out->send({own.part, own.buffer, 0}, target, own.entries * entry_bytes_);
+    /// If the entries are merged first, that takes the kernel of `range`, which is any launch range of the sender.
+    void send(const contribution& sender, const launch_range& range, buffer_id gathered) const {
+        const buffer_address target{merging_.part, gathered, sender.first_gathered * entry_bytes_};
+        if (!merges_before_sending(sender)) {
+            work_.out->send({sender.part, sender.buffer, 0}, target, sender.entries * entry_bytes_);
             return;
         }
-        const launch_range own_merging{.part = own.part,
+        const launch_range own_merging{.part = sender.part,
                                        .positions = {},
                                        .bindings = range.bindings,
                                        .kernel = range.kernel,
                                        .grid = merging_.grid};
-        launch(work_, own_merging, {.buffer = own.buffer, .slot = own.entries, .merged = own.entries});
-        work_.out->send({own.part, own.buffer, own.entries * entry_bytes_}, target, entry_bytes_);
+        launch(work_, own_merging, {.buffer = sender.buffer, .slot = sender.entries, .merged = sender.entries});
+        work_.out->send({sender.part, sender.buffer, sender.entries * entry_bytes_}, target, entry_bytes_);
     }
 };
 
