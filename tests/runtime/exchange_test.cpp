@@ -130,6 +130,14 @@ TEST_CASE("the host forwards what events cannot, of any size", "[large]") {
     }
 }
 
+TEST_CASE("the host forwards a block of many lines that no relay can hold", "[large]") {
+    const fusel::context ctx = separate_contexts();
+    const std::int64_t n = 4000; // the block between the two larger parts has over 16 MiB
+    const fusel::matrix<std::int64_t> a = reshape(fusel::iota(ctx, n * n), n, n);
+    const fusel::matrix<std::int64_t> b = transpose(a);
+    check_elements(b, tabulate(n * n, [&](std::int64_t k) { return k % n * n + k / n; }));
+}
+
 TEST_CASE("a wrapped buffer stays in step with the queue of any device of its platform", "[unsimulated]") {
     const std::vector<cl::Device> cores = two_cores();
     const fusel::context ctx(cores, fusel::equal_weights);
