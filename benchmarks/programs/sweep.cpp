@@ -122,7 +122,7 @@ private:
         time("sum", work, a.size() + totals.size(), [&] { totals = fusel::sum<T>(a, k); });
         time("argmax", work, a.size() + totals.size(), [&] { totals = argmax(a, k); });
         time("var", work, a.size() + totals.size(), [&] { totals = var(a, k); });
-        time("less the maximum", work, 2 * a.size(), [&] { shaped(out_, size) = a - max(a, k, keepdims); });
+        time("subtracting the maximum", work, 2 * a.size(), [&] { shaped(out_, size) = a - max(a, k, keepdims); });
     }
 
     void stencil() {
