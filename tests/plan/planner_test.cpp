@@ -286,7 +286,8 @@ TEST_CASE("each part sends the partial results of all its launches as one parcel
     described_statement s(described_h100, 3);
     const auto x = s.vector(3000), y = s.vector(3000);
     s.plan(y, x * fusel::lazy::sum(shift(x, -1) * shift(x, 1)));
-    const std::size_t halos = 4, partial_results = 2, copies_of_the_sum = 2;
+    // Each term is computed where its left element lies, so only the first two parts fetch a halo.
+    const std::size_t halos = 2, partial_results = 2, copies_of_the_sum = 2;
     CHECK(s.count(planned::send) == halos + partial_results + copies_of_the_sum);
 }
 
