@@ -175,6 +175,14 @@ TEST_CASE("long messages are split") {
     CHECK(fusel::sum(x) == std::accumulate(values.begin(), values.end(), 0));
 }
 
+TEST_CASE("ranks exchange blocks that no relay can hold") {
+    const fusel::context ctx = mpi::make_context(MPI_COMM_WORLD, fusel::filter::count(1));
+    const std::int64_t n = 4500; // on three ranks, a ninth of the matrix has over 16 MiB
+    const fusel::matrix<std::int64_t> a = reshape(fusel::iota(ctx, n * n), n, n);
+    const fusel::matrix<std::int64_t> b = transpose(a);
+    check_elements(b, tabulate(n * n, [&](std::int64_t k) { return k % n * n + k / n; }));
+}
+
 TEST_CASE("a failure on one rank is raised on all, and the context works on") {
     const fusel::context ctx = each_context();
     const bool fails = is_last_rank();
