@@ -230,7 +230,7 @@ private:
 
     FUSEL_DETAIL_COLD void forward_in_chunks(const parcel& p, address to) {
         part &source = *ctx_.parts[p.from], &target = *ctx_.parts[to.part];
-        if (chunk_ == nullptr) chunk_.reset(new chunk); // `make_unique` would fill it with zeros
+        if (chunk_ == nullptr) chunk_ = std::make_unique_for_overwrite<chunk>();
         for (std::size_t moved = 0; moved < p.extent.total(); moved += chunk_->size()) {
             const std::size_t bytes = std::min(chunk_->size(), p.extent.total() - moved);
             move_now(source, {direction::down, p.packed, moved, chunk_->data(), bytes});
