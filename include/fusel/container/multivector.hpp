@@ -76,7 +76,8 @@ public:
         requires false
     = delete;
 
-    template <std::same_as<const multivector> Same> multivector& operator=(Same& other) & {
+    template <std::same_as<const multivector> Same>
+    multivector& operator=(Same& other) & { // NOLINT(*-assign-operator): `Same` is `const multivector`
         assign(detail::as_tree(other));
         return *this;
     }
