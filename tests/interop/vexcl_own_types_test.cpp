@@ -14,10 +14,10 @@ struct tagged_weight {
 constexpr const char* tagged_weight_text = "typedef struct { short tag; double weight; float scale; } tagged_weight;";
 
 /// The host can assign one precision to another.
-template <class T> struct interval {
+template <class T> struct bounded_value {
     T low, high;
 
-    template <class U> interval& operator=(const interval<U>& other) {
+    template <class U> bounded_value& operator=(const bounded_value<U>& other) {
         low = static_cast<T>(other.low);
         high = static_cast<T>(other.high);
         return *this;
@@ -249,11 +249,11 @@ TEST_CASE("a copy converts numbers at a pointer, and structs by their own assign
     vex::copy(numbers.data(), whole);
     check_each(whole, [](int i) { return i; });
 
-    const auto given = tabulate(30, [](std::size_t i) { return interval<float>{static_cast<float>(i), 0.5F}; });
-    vex::vector<interval<double>> x(ctx, 30);
+    const auto given = tabulate(30, [](std::size_t i) { return bounded_value<float>{static_cast<float>(i), 0.5F}; });
+    vex::vector<bounded_value<double>> x(ctx, 30);
     vex::copy(given, x);
     check_each(x.reinterpret<double>(), [](int i) { return i % 2 == 0 ? 0.5 * i : 0.5; });
-    std::vector<interval<float>> back(30);
+    std::vector<bounded_value<float>> back(30);
     vex::copy(x, back);
     CHECK(std::ranges::equal(back, given, [](auto a, auto b) { return a.low == b.low && a.high == b.high; }));
     back.pop_back();
