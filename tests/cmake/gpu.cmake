@@ -16,6 +16,8 @@ foreach(suite IN LISTS suites lone_suites)
     set_tests_properties(${suite}:separate PROPERTIES DEPENDS ${suite}:gpu PROCESSORS 2)
   endif()
 endforeach()
+# It makes a hundred OpenCL contexts, which takes minutes while other tests use the driver. So it starts first.
+set_tests_properties(runtime/memory:gpu runtime/memory:separate PROPERTIES COST 1000)
 
 foreach(suite IN LISTS suites lone_suites)
   if(${suite}_has_gpu_cases)
