@@ -15,6 +15,7 @@
 #include <fusel/exec/statement_class.hpp>
 #include <fusel/graph/node_walk.hpp>
 #include <fusel/graph/places.hpp>
+#include <fusel/runtime/context_state.hpp>
 #include <fusel/runtime/transfer.hpp>
 
 #include <array>

@@ -15,6 +15,7 @@
 
 #include <fusel/codegen/dense/dense_kernel.hpp>
 #include <fusel/codegen/dense/secular_equation.hpp>
+#include <fusel/codegen/tiling.hpp>
 
 #include <array>
 #include <cstddef>

@@ -4,6 +4,7 @@
 // a lower one whose rows and columns are counted from the end, which is what `at` does.
 
 #include <fusel/codegen/dense/dense_kernel.hpp>
+#include <fusel/codegen/tiling.hpp>
 
 #include <cstdint>
 

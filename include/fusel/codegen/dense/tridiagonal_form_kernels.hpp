@@ -16,6 +16,7 @@
 // The elements must have been scaled to a size of about 1.
 
 #include <fusel/codegen/dense/qr_kernel.hpp>
+#include <fusel/codegen/tiling.hpp>
 #include <fusel/codegen/tuning.hpp>
 
 #include <algorithm>
