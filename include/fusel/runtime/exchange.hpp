@@ -33,10 +33,10 @@ struct address {
 ///   the device that touches it. The target unpacks it after an event, and the host never waits.
 /// - Between OpenCL contexts, the source reads it into a pinned `relay` at once. `complete` waits for all such reads
 ///   together, and the target's second queue uploads them beside whatever kernel is running there.
-/// - If it is too large for a relay, or none can be had, it goes through the heap, by the staged transfers that any
-/// large
-///   copy takes. Within a process it goes a chunk at a time, so that the host needs little memory. A message to another
-///   process is whole.
+/// - If it is too large for a relay, or no relay can be had, it goes through the heap instead. That uses the same
+///   staged transfers as any large copy.
+///   Within one process it goes a chunk at a time, so that the host needs little memory. To another process it goes
+///   whole, as one message.
 class exchange {
 public:
     explicit exchange(context_state& ctx) : ctx_(ctx) {}
